@@ -1,0 +1,73 @@
+/** The engine's stable codes. An `end` node's `error` adds codes of the author's own. */
+export type ErrorCode =
+  | "INVALID_COMMAND"
+  | "INVALID_INPUT"
+  | "INVALID_DEFINITION"
+  | "INVALID_CONFIG"
+  | "INVALID_TARGET"
+  | "INVALID_OUTPUT"
+  | "UNKNOWN_PROCESS"
+  | "UNKNOWN_TOOL"
+  | "NOT_FOUND"
+  | "ALREADY_EXISTS"
+  | "FORBIDDEN"
+  | "TASK_CLOSED"
+  | "INSTANCE_CLOSED"
+  | "IRREVERSIBLE"
+  | "OUTCOME_UNKNOWN"
+  | "TOO_LARGE"
+  | "BUSY"
+  | "TIMEOUT"
+  | "MAX_VISITS"
+  | "MAX_SEND_BACKS"
+  | "NO_ASSIGNEE"
+  | "EXPRESSION_FAILED"
+  | "MODEL_FAILED"
+  | "TOOL_FAILED"
+  | "TOOL_REJECTED"
+  | "COMPENSATION_FAILED"
+  | "MERGE_CONFLICT"
+  | "HOOK_REFUSED"
+  | "HOOK_FAILED"
+  | "CONTEXT_LOST"
+  | "CONTEXT_DEGRADED"
+  | "INSTANCE_RESET"
+  | "DAMAGED"
+  | "UNAVAILABLE"
+  | "CANCELLED"
+  | "TERMINATED"
+  | "INTERNAL";
+
+/** An error as data: what crosses Temporal, HTTP and the sandbox. */
+export interface Failure {
+  code: string;
+  message: string;
+}
+
+/** An error with a stable code. Match with `hasCode`: classes do not cross the workflow sandbox. */
+export class StepwellError extends Error implements Failure {
+  override readonly name = "StepwellError";
+  readonly code: string;
+
+  constructor(code: ErrorCode | (string & {}), message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function isStepwellError(error: unknown): error is StepwellError {
+  return typeof error === "object" && error !== null && "name" in error && error.name === "StepwellError";
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is StepwellError {
+  return isStepwellError(error) && (codes as string[]).includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
+}
+
+/** Keeps the code of one of our errors, and gives any other the code `otherwise`. */
+export function failureOf(error: unknown, otherwise: ErrorCode = "INTERNAL"): Failure {
+  return { code: isStepwellError(error) ? error.code : otherwise, message: messageOf(error) };
+}
