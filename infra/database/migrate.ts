@@ -1,0 +1,68 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isStepwellError, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import type { Database, Queryable } from "./database.ts";
+
+const MIGRATIONS = fileURLToPath(new URL("./migrations/", import.meta.url));
+const FILE_NAME = /^\d{4}-.+\.sql$/;
+
+/** "Stepwell" in ASCII. Every release must use the same key. */
+const LOCK_KEY = "6013542936160332908";
+
+/**
+ * Applies the files in `folder` that the database lacks, in order and in one transaction, and returns their names.
+ * Of several processes that start together, one applies them while the others wait.
+ */
+export async function migrate(db: Database, folder: string = MIGRATIONS): Promise<string[]> {
+  const known = await migrationNames(folder);
+  return db.transaction(async (tx) => {
+    // At a stricter level, a process that waited for the lock would not see what its holder did.
+    await tx.script(`set transaction isolation level read committed; select pg_advisory_xact_lock(${LOCK_KEY})`);
+    const applied = await appliedNames(tx);
+    const unknown = applied.filter((name) => !known.includes(name));
+    if (unknown.length > 0) {
+      throw new StepwellError(
+        "INVALID_CONFIG",
+        `The database was migrated by a newer release of Stepwell: this one does not know ${unknown.join(", ")}. ` +
+          "Upgrade Stepwell, or use another database.",
+      );
+    }
+    const pending = known.filter((name) => !applied.includes(name));
+    for (const name of pending) await apply(tx, folder, name);
+    return pending;
+  });
+}
+
+async function migrationNames(folder: string): Promise<string[]> {
+  const names = (await readdir(folder)).filter((name) => name.endsWith(".sql") && !name.startsWith(".")).sort();
+  const misnamed = names.find((name) => !FILE_NAME.test(name));
+  if (misnamed !== undefined) {
+    throw new StepwellError("INTERNAL", `Migration ${join(folder, misnamed)} needs a name like 0001-initial.sql.`);
+  }
+  return names;
+}
+
+async function appliedNames(tx: Queryable): Promise<string[]> {
+  // `if not exists` would need the right to create tables even when there is nothing to do.
+  const [table] = await tx.query<{ found: boolean }>("select to_regclass('stepwell_migrations') is not null as found");
+  if (!table?.found) {
+    await tx.script(
+      "create table stepwell_migrations (name text primary key, applied_at timestamptz not null default now())",
+    );
+  }
+  const rows = await tx.query<{ name: string }>("select name from stepwell_migrations order by name");
+  return rows.map((row) => row.name);
+}
+
+async function apply(tx: Queryable, folder: string, name: string): Promise<void> {
+  try {
+    await tx.script(await readFile(join(folder, name), "utf8"));
+  } catch (error) {
+    if (isStepwellError(error)) throw error;
+    throw new StepwellError("INTERNAL", `Migration ${name} failed, and nothing was changed: ${messageOf(error)}`, {
+      cause: error,
+    });
+  }
+  await tx.query("insert into stepwell_migrations (name) values ($1)", [name]);
+}

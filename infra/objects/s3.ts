@@ -1,0 +1,141 @@
+import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type BucketItem, Client } from "minio";
+import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { checkKey, checkPrefix } from "./keys.ts";
+import type { ObjectStore } from "./object-store.ts";
+import { s3Transport } from "./s3-transport.ts";
+
+export interface S3Settings {
+  /** A URL, or `host:port`. Without a scheme, HTTPS is used when the port is 443 or absent. */
+  endpoint: string;
+  bucket: string;
+  accessKey: string;
+  secretKey: string;
+  region?: string;
+}
+
+const SILENCE_MS = 30_000;
+const BUSY_PAUSE_MS = 100;
+const MAX_BUCKET_TRIES = 5;
+
+const RESET = ["ECONNRESET", "EPIPE"];
+const REFUSED = ["AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"];
+const BUCKET_RACED = ["BucketAlreadyOwnedByYou", "BucketAlreadyExists", "OperationAborted"];
+
+/** Makes the bucket if it is missing. A request fails once the store has been silent for `silenceMs`. */
+export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_MS): Promise<ObjectStore> {
+  const { bucket, accessKey, secretKey, region } = settings;
+  const url = endpointUrl(settings.endpoint);
+  const useSSL = url.protocol === "https:";
+  const transport = s3Transport(useSSL, silenceMs);
+  let client: Client;
+  try {
+    client = new Client({
+      endPoint: url.hostname.replace(/^\[|\]$/g, ""),
+      port: Number(url.port),
+      useSSL,
+      accessKey,
+      secretKey,
+      region,
+      transport,
+      transportAgent: transport.agent,
+      // Its own retry skips socket errors, and writes to the console.
+      retryOptions: { disableRetry: true },
+    });
+  } catch (error) {
+    throw new StepwellError("INVALID_CONFIG", `S3_ENDPOINT cannot be used: ${messageOf(error)}.`);
+  }
+
+  /** `run` may be called twice, and the first call may have taken effect. */
+  async function attempt<T>(run: () => Promise<T>): Promise<T> {
+    try {
+      return await run().catch(async (error: unknown) => {
+        if (RESET.includes(codeOf(error))) transport.dropIdleConnections();
+        else if (busyStatus(error) !== undefined) await sleep(BUSY_PAUSE_MS);
+        else throw error;
+        return run();
+      });
+    } catch (error) {
+      throw explain(error, url, bucket);
+    }
+  }
+
+  await attempt(() => ensureBucket(client, bucket, region));
+  return {
+    async put(key: string, bytes: Uint8Array): Promise<void> {
+      checkKey(key);
+      const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+      await attempt(() => client.putObject(bucket, key, body, body.length));
+    },
+    async get(key: string): Promise<Uint8Array | null> {
+      checkKey(key);
+      return attempt(async () => {
+        try {
+          return await buffer(await client.getObject(bucket, key));
+        } catch (error) {
+          // Not any 404: that may be a missing bucket, or a proxy's page.
+          if (codeOf(error) === "NoSuchKey") return null;
+          throw error;
+        }
+      });
+    },
+    async remove(key: string): Promise<void> {
+      checkKey(key);
+      await attempt(() => client.removeObject(bucket, key));
+    },
+    async list(prefix: string): Promise<string[]> {
+      checkPrefix(prefix);
+      const items: BucketItem[] = await attempt(() => client.listObjectsV2(bucket, prefix, true).toArray());
+      return items.flatMap((item) => item.name ?? []).sort();
+    },
+  };
+}
+
+function endpointUrl(endpoint: string): URL {
+  const scheme = endpoint.includes("://") ? "" : /:(?!443\b)\d+\/?$/.test(endpoint) ? "http://" : "https://";
+  const url = URL.canParse(scheme + endpoint) ? new URL(scheme + endpoint) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url;
+  // The value is not repeated, since it may hold a secret.
+  throw new StepwellError(
+    "INVALID_CONFIG",
+    "S3_ENDPOINT must look like https://host, http://host:9000 or host:9000, with no path or credentials.",
+  );
+}
+
+/** Looks first, because credentials for one bucket often may not make buckets. */
+async function ensureBucket(client: Client, bucket: string, region: string | undefined): Promise<void> {
+  for (let tries = 1; !(await client.bucketExists(bucket)); tries++) {
+    try {
+      return await client.makeBucket(bucket, region);
+    } catch (error) {
+      if (!BUCKET_RACED.includes(codeOf(error)) || tries === MAX_BUCKET_TRIES) throw error;
+      await sleep(BUSY_PAUSE_MS * tries);
+    }
+  }
+}
+
+function explain(error: unknown, url: URL, bucket: string): StepwellError {
+  if (error instanceof Error && error.name === "InvalidBucketNameError") {
+    const rule = "3 to 63 lower-case letters, digits, dots and hyphens";
+    return new StepwellError("INVALID_CONFIG", `S3_BUCKET is ${JSON.stringify(bucket)}, but must be ${rule}.`);
+  }
+  const store = `The object store at ${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`;
+  const code = codeOf(error);
+  if (REFUSED.includes(code)) {
+    const advice = `Check S3_ACCESS_KEY and S3_SECRET_KEY, and that they may use the bucket ${bucket}.`;
+    return new StepwellError("UNAVAILABLE", `${store} refused the credentials (${code}). ${advice}`);
+  }
+  const cause = busyStatus(error) ?? (messageOf(error) || code || "its answer was not S3");
+  const advice = `Check the server, S3_ENDPOINT and the bucket ${bucket}.`;
+  return new StepwellError("UNAVAILABLE", `${store} is unavailable: ${cause}. ${advice}`, { cause: error });
+}
+
+/** The client reports 408, 429 and 5xx only in the text of a plain error. */
+function busyStatus(error: unknown): string | undefined {
+  return /Retryable (HTTP status: \d+)/.exec(messageOf(error))?.[1];
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}

@@ -1,0 +1,63 @@
+import { chmod, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestProject } from "vitest/node";
+import { startMinio } from "../../infra/local/minio.ts";
+import { startPostgres } from "../../infra/local/postgres.ts";
+import { startTemporal } from "../../infra/local/temporal.ts";
+import type { SearchAttributes } from "../../infra/local/temporal-namespace.ts";
+import type { S3Settings } from "../../infra/objects/s3.ts";
+import { messageOf } from "../../workflows/contract/errors.ts";
+
+export interface Services {
+  root: string;
+  temporalAddress: string;
+  searchAttributes: SearchAttributes;
+  stores: { databaseUrl: string; s3: S3Settings } | null;
+}
+
+declare module "vitest" {
+  interface ProvidedContext {
+    services?: Services;
+  }
+}
+
+const searchAttributes: SearchAttributes = {
+  StepwellProcess: "Keyword",
+  StepwellStatus: "Keyword",
+  StepwellNode: "KeywordList",
+};
+
+export default async function setup(project: TestProject) {
+  const root = await mkdtemp(join(tmpdir(), "stepwell-test-"));
+  // Under root, PostgreSQL runs as another user.
+  await chmod(root, 0o711);
+  const notify = (line: string) => console.error(line);
+  // A new namespace's attributes cannot be used until this cache has been refreshed.
+  const dynamicConfig = { "system.namespaceCacheRefreshInterval": "200ms" };
+  const started = await Promise.allSettled([
+    startTemporal({ dir: join(root, "temporal"), searchAttributes, ui: false, dynamicConfig, notify }),
+    startPostgres({ dir: join(root, "postgres"), notify }),
+    startMinio({ dir: join(root, "minio"), notify }),
+  ]);
+  async function teardown() {
+    await Promise.all(started.map((result) => (result.status === "fulfilled" ? result.value.stop() : undefined)));
+    await rm(root, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  const [temporal, postgres, minio] = started;
+  const problems = started.flatMap((result) => (result.status === "rejected" ? [messageOf(result.reason)] : []));
+  if (temporal.status === "rejected" || (problems.length > 0 && process.env.CI === "true")) {
+    await teardown();
+    throw new Error(`A service that the integration tests need did not start.\n${problems.join("\n")}`);
+  }
+  if (problems.length > 0) {
+    console.error(`\n*** SKIPPING EVERY TEST THAT NEEDS POSTGRESQL OR MINIO ***\n${problems.join("\n")}\n`);
+  }
+  const stores =
+    postgres.status === "fulfilled" && minio.status === "fulfilled"
+      ? { databaseUrl: postgres.value.url, s3: minio.value.settings }
+      : null;
+  project.provide("services", { root, temporalAddress: temporal.value.address, searchAttributes, stores });
+  return teardown;
+}
