@@ -14,8 +14,6 @@ export interface TemporalOptions extends ServiceOptions {
   searchAttributes?: SearchAttributes;
   /** Whether to serve the Web UI, on `port` + 1000. True by default. */
   ui?: boolean;
-  /** More of the server's dynamic configuration. */
-  dynamicConfig?: Record<string, string | number | boolean>;
 }
 
 export interface LocalTemporal extends Service {
@@ -38,7 +36,7 @@ const DYNAMIC_CONFIG = {
 
 /** Starts Temporal's dev server on a SQLite file in `dir`. */
 export async function startTemporal(options: TemporalOptions): Promise<LocalTemporal> {
-  const { searchAttributes = {}, ui = true, dynamicConfig } = options;
+  const { searchAttributes = {}, ui = true } = options;
   const dir = resolve(options.dir);
   const program = await findTemporalCli(options.notify);
   const port = options.port ?? (await freePortWith([UI_PORT_OFFSET]));
@@ -51,10 +49,7 @@ export async function startTemporal(options: TemporalOptions): Promise<LocalTemp
     ...["server", "start-dev", "--ip", LOOPBACK, "--port", String(port), "--db-filename", database],
     ...(ui ? ["--ui-port", String(uiPort)] : ["--headless"]),
     ...["--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=full"],
-    ...Object.entries({ ...DYNAMIC_CONFIG, ...dynamicConfig }).flatMap(([key, value]) => [
-      "--dynamic-config-value",
-      `${key}=${JSON.stringify(value)}`,
-    ]),
+    ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ["--dynamic-config-value", `${key}=${value}`]),
   ];
   const service = await startService({
     name: "Temporal",

@@ -33,10 +33,8 @@ export default async function setup(project: TestProject) {
   // Under root, PostgreSQL runs as another user.
   await chmod(root, 0o711);
   const notify = (line: string) => console.error(line);
-  // A new namespace's attributes cannot be used until this cache has been refreshed.
-  const dynamicConfig = { "system.namespaceCacheRefreshInterval": "200ms" };
   const started = await Promise.allSettled([
-    startTemporal({ dir: join(root, "temporal"), searchAttributes, ui: false, dynamicConfig, notify }),
+    startTemporal({ dir: join(root, "temporal"), searchAttributes, ui: false, notify }),
     startPostgres({ dir: join(root, "postgres"), notify }),
     startMinio({ dir: join(root, "minio"), notify }),
   ]);
