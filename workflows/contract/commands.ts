@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { jsonSchema } from "./json.ts";
+
+/** A user, tenant or command id: text that is safe in a log line, a path and a database column. */
+export const idSchema = z
+  .string()
+  .min(1)
+  .max(200)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
+
+const common = { actor: idSchema, commandId: idSchema.optional() };
+const name = z.string().min(1).max(200);
+const comment = z.string().optional();
+
+/** Each is a signal and an update of the same name, with this as its one argument. */
+export const commandSchemas = {
+  decide: z.strictObject({
+    ...common,
+    task: name.optional(),
+    node: name.optional(),
+    decision: name,
+    comment,
+    data: jsonSchema.optional(),
+  }),
+  routeTo: z.strictObject({ ...common, to: name, task: name.optional(), data: jsonSchema.optional(), comment }),
+  routeBack: z.strictObject({
+    ...common,
+    to: z.union([name, z.int().min(1)], "must be a node id or a visit number"),
+    task: name.optional(),
+    comment,
+    then: z.enum(["redo", "return"]).optional(),
+    force: z.boolean().optional(),
+  }),
+  retract: z.strictObject({ ...common, task: name, comment }),
+  complete: z.strictObject({ ...common, result: jsonSchema.optional(), comment }),
+  message: z.strictObject({ ...common, name: name.optional(), text: z.string().optional(), data: jsonSchema.optional() }),
+  reassign: z.strictObject({
+    ...common,
+    task: name,
+    to: idSchema,
+    mode: z.enum(["transfer", "delegate", "add", "remove"]),
+    from: idSchema.optional(),
+    comment,
+  }),
+  pause: z.strictObject({ ...common, comment }),
+  resume: z.strictObject({ ...common, comment }),
+};
+
+export type CommandName = keyof typeof commandSchemas;
+export const COMMAND_NAMES: CommandName[] = Object.keys(commandSchemas) as CommandName[];
+export type Command<Name extends CommandName = CommandName> = z.infer<(typeof commandSchemas)[Name]>;
+
+export const answerSchema = z.union([
+  z.object({ ok: z.literal(true) }),
+  z.object({ ok: z.literal(false), code: z.string(), message: z.string() }),
+]);
+export type Answer = z.infer<typeof answerSchema>;
+
+export function isCommandName(text: string): text is CommandName {
+  return Object.hasOwn(commandSchemas, text);
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+function limit(standard: number, most: number = Number.MAX_SAFE_INTEGER): z.ZodDefault<z.ZodInt> {
+  return z.int().min(1).max(most).default(standard);
+}
+
+/** Everything that can grow has a bound here. The upper ends keep payloads within what Temporal accepts. */
+export const limitsSchema = z.strictObject({
+  definitionBytes: limit(MIB, 1.5 * MIB),
+  definitionNodes: limit(2000),
+  inputBytes: limit(MIB, 1.5 * MIB),
+  commandBytes: limit(256 * KIB, MIB),
+  nestingLevels: limit(64, 500),
+  fileBytes: limit(64 * MIB),
+  inlineValueBytes: limit(8 * KIB, 64 * KIB),
+  inlineContextBytes: limit(256 * KIB, 512 * KIB),
+  inlineResultBytes: limit(256 * KIB, 512 * KIB),
+  maxVisits: limit(100),
+  promptTokens: limit(12_000),
+  historyTokens: limit(2000),
+  earlyMessages: limit(100, 500),
+  waitingCommands: limit(1000),
+  commandAnswers: limit(1000, 1000),
+  unsyncedEvents: limit(1000, 5000),
+  waitingHooks: limit(50, 100),
+  eventsPerRun: limit(4000, 20_000),
+});
+export type Limits = z.infer<typeof limitsSchema>;
+
+export const DEFAULT_LIMITS: Limits = limitsSchema.parse({});

@@ -1,0 +1,35 @@
+import type { Problem } from "../../contract/problems.ts";
+import type { Definition } from "../schema.ts";
+import { checkExpressions } from "./expressions.ts";
+import { checkFlow } from "./flow.ts";
+import { checkNodes } from "./nodes.ts";
+import { checkRoutes } from "./routes.ts";
+
+/** What the configuration offers. Whatever is left out is not checked. */
+export interface Surroundings {
+  tools?: Record<string, { scopes: string[] }>;
+  models?: string[];
+  /** The scopes that a definition may be granted. */
+  scopes?: string[];
+}
+
+/** How much of the definition could be parsed. */
+export interface Extent {
+  /** Nodes that exist but did not fit their schema. */
+  broken: Set<string>;
+  whole: boolean;
+}
+
+/** Everything that can be known to be wrong before an instance runs. */
+export function checkDefinition(definition: Definition, surroundings: Surroundings, extent: Extent): Problem[] {
+  const ids = [...Object.keys(definition.nodes), ...extent.broken];
+  const routes = checkRoutes(definition, ids);
+  // With a node or an edge missing, whatever lies behind it would be reported as unreachable too.
+  const connected = extent.whole && routes.length === 0;
+  return [
+    ...routes,
+    ...checkNodes(definition, surroundings),
+    ...(connected ? checkFlow(definition) : []),
+    ...checkExpressions(definition, ids, { connected, allWritesKnown: extent.broken.size === 0 }),
+  ];
+}

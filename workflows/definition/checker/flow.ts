@@ -1,0 +1,106 @@
+import type { Problem } from "../../contract/problems.ts";
+import { type Arc, arcsOf, areSiblings, type Placement, placementOf, type Region } from "../graph.ts";
+import { branchesOf } from "../routes.ts";
+import { type Definition, nodeOf, startOf } from "../schema.ts";
+import { precedence, reachable } from "./reach.ts";
+
+/**
+ * Soundness, by structure: regions nest, so each branch holds one token, and its join gets it at most once.
+ * Then it is enough that every node is reachable and that every token can go on to an end.
+ */
+export function checkFlow(definition: Definition): Problem[] {
+  const pairing = checkPairs(definition);
+  if (pairing.length > 0) return pairing;
+  const placement = placementOf(definition);
+  if (placement.crossings.length > 0) {
+    return placement.crossings.map(({ arc, region }) => crossing(definition, placement, arc, region));
+  }
+  return [...checkReach(definition, placement), ...checkBacks(definition, placement)];
+}
+
+function checkPairs(definition: Definition): Problem[] {
+  const problems: Problem[] = [];
+  const splitOf = new Map<string, string>();
+  for (const [id, node] of Object.entries(definition.nodes)) {
+    if (node.type !== "split") continue;
+    const join = nodeOf(definition, node.join);
+    const path = ["nodes", id, "join"];
+    const other = splitOf.get(node.join);
+    splitOf.set(node.join, id);
+    if (join.type !== "join") problems.push({ path, message: `names "${node.join}", which is not a join` });
+    else if (other) problems.push({ path, message: `"${node.join}" already joins "${other}". Each split needs its own` });
+    else if (typeof join.wait === "number") {
+      const certain = branchesOf(node).filter(({ when }) => when === undefined).length;
+      if (join.wait > Math.max(1, certain)) {
+        const message = `is ${join.wait}, but only ${certain} of the branches of "${id}" are sure to start, so the join can starve`;
+        problems.push({ path: ["nodes", node.join, "wait"], message });
+      }
+    }
+  }
+  for (const [id, node] of Object.entries(definition.nodes)) {
+    if (node.type !== "join") continue;
+    if (!splitOf.has(id)) problems.push({ path: ["nodes", id], message: "is a join that no split names" });
+    else if (id === startOf(definition)) problems.push({ path: ["nodes", id], message: "is a join, and cannot be the start" });
+  }
+  return problems;
+}
+
+/** The way from the start to a node, for a reader to follow. */
+function wayTo({ reachedBy }: Placement, id: string, then?: string): string {
+  const way = [id];
+  for (let arc = reachedBy.get(id); arc; arc = reachedBy.get(arc.from)) way.push(arc.from);
+  way.reverse();
+  if (then) way.push(then);
+  return `Path: ${(way.length > 14 ? [...way.slice(0, 3), "…", ...way.slice(-10)] : way).join(" -> ")}`;
+}
+
+function regionText(region: Region | undefined): string {
+  return region ? `branch "${region.branch}" of "${region.split}"` : "the top level";
+}
+
+function crossing(definition: Definition, placement: Placement, arc: Arc, region: Region): Problem {
+  const way = wayTo(placement, arc.from, arc.to);
+  const leads = `leads from "${arc.from}" in ${regionText(region)} to "${arc.to}"`;
+  const message =
+    nodeOf(definition, arc.to).type === "join"
+      ? `${leads}, which is not that branch's join, so it could fire twice or starve. ${way}`
+      : `${leads}, which is in ${regionText(placement.regions.get(arc.to))}. A branch is entered only from its split, ` +
+        `and left only by its join, a send-back or an end. ${way}. Other ${wayTo(placement, arc.to).replace("Path", "path")}`;
+  return { path: arc.path.at(-1) === "to" ? arc.path.slice(0, -1) : arc.path, message };
+}
+
+function checkReach(definition: Definition, placement: Placement): Problem[] {
+  const sources = new Map<string, string[]>();
+  for (const arc of [...arcsOf(definition).values()].flat()) {
+    // Failing is no way to finish, and a send-back that returns leaves the work where it was.
+    if (arc.inherited || arc.returns) continue;
+    sources.set(arc.to, sources.get(arc.to) ?? []);
+    sources.get(arc.to)?.push(arc.from);
+  }
+  const ids = Object.keys(definition.nodes);
+  const ends = ids.filter((id) => nodeOf(definition, id).type === "end");
+  const ending = reachable(ends, (id) => sources.get(id) ?? []);
+  return ids.flatMap((id): Problem[] => {
+    const path = ["nodes", id];
+    if (!placement.regions.has(id)) return [{ path, message: `cannot be reached from the start, "${startOf(definition)}"` }];
+    if (ending.has(id) || nodeOf(definition, id).type === "end") return [];
+    return [{ path, message: `has no way to an end. ${wayTo(placement, id)}` }];
+  });
+}
+
+function checkBacks(definition: Definition, placement: Placement): Problem[] {
+  const precedes = precedence(definition);
+  const fault = ({ from, to, returns }: Arc): string | undefined => {
+    if (areSiblings(definition, from, to)) return `leads into a sibling branch, ${regionText(placement.regions.get(to))}`;
+    if (from !== to && !precedes(to, from)) return `names "${to}", which cannot have run before "${from}"`;
+    const { type } = nodeOf(definition, to);
+    if (returns && (from === to || ["choice", "split", "join"].includes(type))) {
+      return `cannot return from "${to}": only an earlier node that does work can run again alone`;
+    }
+    return undefined;
+  };
+  return [...arcsOf(definition).values()].flat().flatMap((arc) => {
+    const message = arc.kind === "back" && !arc.inherited && placement.regions.has(arc.from) && fault(arc);
+    return message ? [{ path: arc.path, message: `${message}. ${wayTo(placement, arc.from)}` }] : [];
+  });
+}

@@ -1,0 +1,106 @@
+import { isObject, type JsonObject, own } from "../../contract/json.ts";
+import type { Path, Problem } from "../../contract/problems.ts";
+import { listed, suggest } from "../../contract/text.ts";
+import { DURATION_FORM, parseDuration, parseInstant } from "../duration.ts";
+import { schemaFault } from "../json-schema.ts";
+import type { Definition, Node, NodeOf } from "../schema.ts";
+import type { Surroundings } from "./check.ts";
+
+type Report = (path: Path, message: string) => void;
+
+/** What must hold between the keys of one node, and between a node and the configuration. */
+export function checkNodes(definition: Definition, surroundings: Surroundings): Problem[] {
+  const problems: Problem[] = [];
+  const top: Report = (path, message) => problems.push({ path, message });
+  checkSchema(definition.input, ["input"], top);
+  checkSystem(definition.system, top);
+  for (const [at, scope] of (definition.scopes ?? []).entries()) {
+    if (surroundings.scopes?.includes(scope) === false) top(["scopes", at], `"${scope}" is not allowed by the configuration`);
+  }
+  for (const [name, { initial = null, merge }] of Object.entries(definition.vars ?? {})) {
+    if (initial === null) continue;
+    if (merge === "append" && !Array.isArray(initial)) top(["vars", name, "initial"], "must be a list, for append");
+    if (merge === "sum" && typeof initial !== "number") top(["vars", name, "initial"], "must be a number, for sum");
+  }
+  for (const [id, node] of Object.entries(definition.nodes)) {
+    checkNode(node, definition, surroundings, (path, message) => top(["nodes", id, ...path], message));
+  }
+  return problems;
+}
+
+function checkNode(node: Node, definition: Definition, { tools, models }: Surroundings, report: Report): void {
+  if (node.type === "agent") {
+    checkSchema(node.output, ["output"], report);
+    checkSystem(node.system, report);
+    checkFields(node, report);
+    if (node.model !== undefined && node.model !== "default" && models?.includes(node.model) === false) {
+      report(["model"], `names "${node.model}", which is not a configured model.${suggest(node.model, models)}`);
+    }
+  }
+  if (node.type === "tool" && tools) {
+    const tool = own(tools, node.tool);
+    const lacking = tool?.scopes.filter((scope) => !definition.scopes?.includes(scope)) ?? [];
+    if (!tool) report(["tool"], `names "${node.tool}", which is not a configured tool.${suggest(node.tool, Object.keys(tools))}`);
+    if (lacking.length > 0) report(["tool"], `"${node.tool}" needs ${listed(lacking)} in the definition's scopes`);
+  }
+  if (node.type === "human") checkHuman(node, report);
+  if (node.type === "wait") checkWait(node, report);
+  if (node.type === "human" || node.type === "wait") {
+    if (node.timeout && !node.onTimeout) report(["timeout"], "needs onTimeout, to say where work goes then");
+    if (node.onTimeout && !node.timeout) report(["onTimeout"], "needs a timeout");
+  }
+  if (node.type === "end" && node.error !== undefined && node.result !== undefined) {
+    report(["result"], "cannot go with error: a failed instance has no result");
+  }
+}
+
+function checkSchema(schema: JsonObject | undefined, path: Path, report: Report): void {
+  const fault = schema && schemaFault(schema);
+  if (fault) report(path, `is not valid JSON Schema: ${fault}`);
+}
+
+function checkSystem(system: string | undefined, report: Report): void {
+  if (system && /\{\{\s*(input|vars|nodes|working|instance|now)\b/.test(system)) {
+    report(["system"], "is fixed text, so that no data reaches the system role. Cite values in a prompt");
+  }
+}
+
+function checkFields(node: NodeOf<"agent">, report: Report): void {
+  const properties = node.output ? node.output.properties : {};
+  if (!isObject(properties)) return;
+  for (const key of ["preserve", "compress"] as const) {
+    for (const [at, field] of (node[key] ?? []).entries()) {
+      const [first = ""] = field.split(".");
+      if (first === "output" || Object.hasOwn(properties, first)) continue;
+      const hint = node.output ? suggest(first, Object.keys(properties)) : ' The output is text: name all of it as "output".';
+      report([key, at], `"${field}" is not a field of the output.${hint}`);
+    }
+  }
+}
+
+function checkHuman(node: NodeOf<"human">, report: Report): void {
+  checkSchema(node.form, ["form"], report);
+  for (const [name, route] of Object.entries(node.decisions)) {
+    if (typeof route === "object" && "form" in route) checkSchema(route.form, ["decisions", name, "form"], report);
+  }
+  const assignees = [node.assignees].flat();
+  if (assignees.length === 0) report(["assignees"], "must name somebody");
+  if ((node.rule ?? "any") !== "any" && assignees.includes("anyone")) {
+    report(["assignees"], 'cannot hold "anyone" in a vote, whose voters are fixed when it opens');
+  }
+  const named = assignees.every((one) => !one.startsWith("role:") && !one.includes("{{"));
+  if (typeof node.rule === "object" && named && new Set(assignees).size < node.rule.quorum) {
+    report(["rule", "quorum"], `is ${node.rule.quorum}, but there are only ${new Set(assignees).size} assignees`);
+  }
+}
+
+function checkWait(node: NodeOf<"wait">, report: Report): void {
+  if ([node.for, node.until, node.message].filter((key) => key !== undefined).length !== 1) {
+    report([], "needs exactly one of for, until and message");
+  }
+  if (node.match !== undefined && node.message === undefined) report(["match"], "goes with message");
+  if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined) report(["for"], `must be ${DURATION_FORM}`);
+  if (node.until?.includes("{{") === false && parseInstant(node.until) === undefined) {
+    report(["until"], 'must be a time such as "2030-01-31T09:00:00Z", or an expression inside {{ }}');
+  }
+}

@@ -1,0 +1,91 @@
+/** YAML or JSON text as a value that remembers its lines. The workflow never loads this. */
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { messageOf } from "../contract/errors.ts";
+import { type Path, type Problem, pathText } from "../contract/problems.ts";
+
+/** Something wrong in a file, with its place. */
+export interface Finding {
+  file: string;
+  line?: number;
+  column?: number;
+  node?: string;
+  path: string;
+  message: string;
+}
+
+export interface SourceDocument {
+  value: unknown;
+  /** Syntax errors. With any of these, `value` means nothing. */
+  findings: Finding[];
+  locate(problem: Problem): Finding;
+}
+
+export function readDocument(file: string, text: string): SourceDocument {
+  const lines = new LineCounter();
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true, uniqueKeys: false });
+  const at = (offset: number): { line: number; column: number } => {
+    const { line, col } = lines.linePos(offset);
+    return { line, column: col };
+  };
+  const findings: Finding[] = [...document.errors, ...document.warnings].map(({ pos, message, code }) => ({
+    file,
+    ...at(pos[0]),
+    path: "",
+    message: code === "MULTIPLE_DOCS" ? "a file holds one document, and a second starts here" : message,
+  }));
+  const report = (node: unknown, message: string): void => {
+    findings.push({ file, ...at((isNode(node) && node.range?.[0]) || 0), path: "", message });
+  };
+  visit(document, {
+    // The library's own check for repeated keys takes quadratic time.
+    Map(_, map) {
+      const seen = new Set<string>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) report(map, 'a value that starts with {{ must be in quotes: "{{ ... }}"');
+        else if (seen.has(String(key.value))) report(key, `the key "${String(key.value)}" is repeated`);
+        else seen.add(String(key.value));
+      }
+    },
+    Scalar(_, scalar) {
+      if (typeof scalar.value === "number" && !Number.isFinite(scalar.value)) report(scalar, "JSON has no such number");
+    },
+  });
+
+  let value: unknown;
+  try {
+    if (findings.length === 0) value = document.toJS({ maxAliasCount: 10_000 });
+  } catch (error) {
+    findings.push({ file, path: "", message: messageOf(error) });
+  }
+  return {
+    value,
+    findings,
+    locate: (problem) => ({ ...findingOf(file, problem), ...at(offsetOf(document.contents, problem.path)) }),
+  };
+}
+
+/** The offset of the deepest key along `path` that the text has. */
+function offsetOf(root: unknown, path: Path): number {
+  let here = root;
+  let offset = (isNode(root) && root.range?.[0]) || 0;
+  for (const key of path) {
+    const pair = isMap(here) ? here.items.find((item) => isScalar(item.key) && String(item.key.value) === key) : undefined;
+    const marker = isSeq(here) ? here.items[Number(key)] : pair?.key;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+    here = pair ? pair.value : marker;
+  }
+  return offset;
+}
+
+export function findingOf(file: string, { path, message }: Problem): Finding {
+  const inNode = path[0] === "nodes" && path.length > 1;
+  return inNode
+    ? { file, node: String(path[1]), path: pathText(path.slice(2)), message }
+    : { file, path: pathText(path), message };
+}
+
+export function findingText({ file, line, column, node, path, message }: Finding): string {
+  const place = line === undefined ? file : `${file}:${line}:${column}`;
+  return `${place}: ${node === undefined ? "" : `node "${node}": `}${path ? `${path} ` : ""}${message}`;
+}

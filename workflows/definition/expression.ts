@@ -1,0 +1,114 @@
+import { type ASTNode, Optional } from "@marcbachmann/cel-js";
+import { Duration, UnsignedInt } from "@marcbachmann/cel-js/evaluator";
+import { messageOf, StepwellError } from "../contract/errors.ts";
+import { isObject, type Json, type JsonObject, mapValues } from "../contract/json.ts";
+import { excerpt } from "../contract/text.ts";
+import { compileTree, nameOf, parseTree } from "./cel.ts";
+
+export interface Expression {
+  /** What it reads, each as far as the keys are spelled out: `nodes.a.b[i]` cites `nodes`, `a`, `b`. */
+  cites: string[][];
+  /** Set when the whole expression is one such path. */
+  path: string[] | undefined;
+  /** Throws `EXPRESSION_FAILED`. */
+  evaluate(scope: JsonObject): Json;
+}
+
+const CACHED_EXPRESSIONS = 10_000;
+const cache = new Map<string, Expression>();
+
+/** Throws `EXPRESSION_FAILED` for text that is not CEL. */
+export function expression(source: string): Expression {
+  const known = cache.get(source);
+  if (known) return known;
+  const { tree, program } = naming(source, () => {
+    const parsed = parseTree(source);
+    return { tree: parsed, program: compileTree(parsed) };
+  });
+  const compiled: Expression = {
+    cites: citations(tree, []),
+    path: pathOf(tree),
+    evaluate: (scope) => naming(source, () => fromCel(program(celScope(scope)))),
+  };
+  if (cache.size >= CACHED_EXPRESSIONS) cache.clear();
+  cache.set(source, compiled);
+  return compiled;
+}
+
+export function holds(source: string, scope: JsonObject): boolean {
+  const value = expression(source).evaluate(scope);
+  if (typeof value === "boolean") return value;
+  throw failed(source, `gave ${excerpt(JSON.stringify(value), 60)}, and a condition must be true or false`);
+}
+
+function failed(source: string, cause: string): StepwellError {
+  return new StepwellError("EXPRESSION_FAILED", `\`${excerpt(source.trim(), 200)}\`: ${cause}`);
+}
+
+function naming<T>(source: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw failed(source, nameOf(messageOf(error).split("\n")[0] ?? ""));
+  }
+}
+
+function pathOf(node: ASTNode): string[] | undefined {
+  if (node.op === "id") return [nameOf(node.args)];
+  if (node.op !== "." && node.op !== ".?" && node.op !== "[]" && node.op !== "[?]") return undefined;
+  const [target, field] = node.args;
+  const key = typeof field === "string" ? nameOf(field) : field.op === "value" ? field.args : undefined;
+  const parent = pathOf(target);
+  return parent && (typeof key === "string" || typeof key === "bigint") ? [...parent, String(key)] : undefined;
+}
+
+const BINDS_A_NAME = new Set(["all", "exists", "exists_one", "map", "filter", "bind"]);
+const BUILT_IN_NAMES = "int uint double string bool bytes list map type null_type cel optional google".split(" ");
+
+function citations(node: ASTNode, bound: string[]): string[][] {
+  const path = pathOf(node);
+  if (path) return [...bound, ...BUILT_IN_NAMES].includes(path[0] ?? "") ? [] : [path];
+  if (node.op === "value") return [];
+  if (node.op === "rcall") {
+    const [method, receiver, args] = node.args;
+    const inner = BINDS_A_NAME.has(method) && args[0]?.op === "id" ? [...bound, nameOf(args[0].args)] : bound;
+    return [...citations(receiver, bound), ...args.flatMap((arg) => citations(arg, inner))];
+  }
+  const children = [node.args].flat(3).filter((child): child is ASTNode => typeof child !== "string");
+  return children.flatMap((child) => citations(child, bound));
+}
+
+/** `now` and `instance.startedAt` are timestamps in CEL, and text in JSON. */
+function celScope(scope: JsonObject): Record<string, unknown> {
+  const converted = mapValues(scope, toCel);
+  const { now, instance } = converted;
+  if (typeof now === "string") converted.now = new Date(now);
+  if (instance instanceof Map && instance.has("startedAt")) instance.set("startedAt", new Date(instance.get("startedAt")));
+  return converted;
+}
+
+/** Maps rather than objects, since the library takes a key named `constructor` for the value's class. */
+function toCel(value: Json): unknown {
+  if (Array.isArray(value)) return value.map(toCel);
+  return isObject(value) ? new Map(Object.entries(value).map(([key, field]) => [key, toCel(field)])) : value;
+}
+
+function fromCel(value: unknown): Json {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  if (typeof value === "number") {
+    if (!Number.isFinite(value)) throw new Error(`the result is ${value}, which JSON cannot carry`);
+    return value + 0;
+  }
+  if (typeof value === "bigint" || value instanceof UnsignedInt) {
+    const whole = Number(value.valueOf());
+    if (!Number.isSafeInteger(whole)) throw new Error(`${value} is too large for JSON to carry exactly`);
+    return whole;
+  }
+  if (Array.isArray(value)) return value.map(fromCel);
+  if (value instanceof Date) return value.toISOString();
+  if (value instanceof Duration) return String(value);
+  if (value instanceof Optional) return value.hasValue() ? fromCel(value.value()) : null;
+  if (value instanceof Map) return Object.fromEntries([...value].map(([key, field]) => [String(key), fromCel(field)]));
+  if (isObject(value) && Object.getPrototypeOf(value) === Object.prototype) return mapValues(value, fromCel);
+  throw new Error("the result is of a type that JSON cannot carry");
+}

@@ -1,0 +1,73 @@
+/** Checks values against an author's JSON Schema. For workers and tools: the workflow never loads this. */
+import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import formats from "ajv-formats";
+import { messageOf } from "../contract/errors.ts";
+import type { Json, JsonObject } from "../contract/json.ts";
+import type { Problem } from "../contract/problems.ts";
+import { likelySpelling, listed } from "../contract/text.ts";
+
+const CACHED_SCHEMAS = 1000;
+const cache = new Map<string, ValidateFunction>();
+const dialects = new Map<string, Ajv>();
+
+function dialectOf(schema: JsonObject, strict: boolean): Ajv {
+  const old = /draft-0[467]/.test(String(schema.$schema));
+  const key = `${old} ${strict}`;
+  let ajv = dialects.get(key);
+  if (!ajv) {
+    const options = { allErrors: true, strict: false, strictSchema: strict, addUsedSchema: false, logger: false } as const;
+    ajv = old ? new Ajv({ ...options, ownProperties: true }) : new Ajv2020({ ...options, ownProperties: true });
+    formats.default(ajv);
+    dialects.set(key, ajv);
+  }
+  return ajv;
+}
+
+function compile(schema: JsonObject, strict: boolean): ValidateFunction {
+  const key = `${strict} ${JSON.stringify(schema)}`;
+  let validate = cache.get(key);
+  if (!validate) {
+    // Keys that start with "x-" are the customary place for a form's own hints.
+    const plain = JSON.parse(JSON.stringify(schema), (name, value) =>
+      name === "$schema" || (strict && name.startsWith("x-")) ? undefined : value,
+    );
+    const ajv = dialectOf(schema, strict);
+    validate = ajv.compile(plain);
+    ajv.removeSchema(plain);
+    if (cache.size >= CACHED_SCHEMAS) cache.clear();
+    cache.set(key, validate);
+  }
+  return validate;
+}
+
+/** Why this is no JSON Schema, if it is none. A misspelt keyword counts, as it would silently check nothing. */
+export function schemaFault(schema: JsonObject): string | undefined {
+  try {
+    compile(schema, true);
+    return undefined;
+  } catch (error) {
+    const keyword = /unknown keyword: "(.*)"/.exec(messageOf(error))?.[1];
+    if (keyword === undefined) return messageOf(error).replace(/^(schema is invalid|strict mode): /, "").replaceAll("data/", "");
+    const likely = likelySpelling(keyword, Object.keys(dialectOf(schema, true).RULES.keywords));
+    return `"${keyword}" is not a keyword.${likely ? ` Did you mean "${likely}"?` : ""}`;
+  }
+}
+
+export function problemsAgainst(schema: JsonObject, value: Json): Problem[] {
+  const validate = compile(schema, false);
+  return validate(value) ? [] : (validate.errors ?? []).map(problemOf);
+}
+
+function problemOf({ instancePath, keyword, params, message }: ErrorObject): Problem {
+  const path = instancePath
+    .split("/")
+    .slice(1)
+    .map((key) => (/^\d+$/.test(key) ? Number(key) : key.replaceAll("~1", "/").replaceAll("~0", "~")));
+  if (keyword === "required") return { path: [...path, params.missingProperty], message: "is required" };
+  if (keyword === "additionalProperties") return { path: [...path, params.additionalProperty], message: "is not allowed" };
+  if (keyword === "enum") {
+    return { path, message: `must be one of ${listed(params.allowedValues.map((one: Json) => JSON.stringify(one)))}` };
+  }
+  return { path, message: message ?? "is not valid" };
+}

@@ -1,0 +1,100 @@
+import { isDeeperThan, isObject, type Json, jsonBytes, own } from "../contract/json.ts";
+import type { Limits } from "../contract/limits.ts";
+import { type Path, type Problem, parseWith } from "../contract/problems.ts";
+import { suggest } from "../contract/text.ts";
+import { checkDefinition, type Surroundings } from "./checker/check.ts";
+import { type Definition, type Node, nodeSchemas, outlineSchema } from "./schema.ts";
+
+export interface ParseOptions extends Surroundings {
+  limits: Limits;
+  /** Reads the text that a `{ file }` names. */
+  readText?: (file: string) => string;
+}
+
+export type Parsed = { definition: Definition } | { problems: Problem[] };
+
+/** Names that the definition format reserves. They are refused by name, so that none is silently ignored. */
+const UNSUPPORTED_TYPES = ["call", "conversation"];
+const UNSUPPORTED_KEYS = new Set(
+  `budget learn attach tools knowledge check minConfidence fallback maxTurns maxToolErrors
+   forEach concurrency batch onItemError key`.split(/\s+/),
+);
+
+/** Turns what an author wrote into a checked definition, or reports everything that is wrong with it. */
+export function parseDefinition(source: unknown, options: ParseOptions): Parsed {
+  const refusal = sizeProblem(source, options.limits);
+  if (refusal) return { problems: [{ path: [], message: refusal }] };
+  const problems: Problem[] = [];
+  const raw = withTexts(JSON.parse(JSON.stringify(source)), [], options, problems);
+  const outline = parseWith(outlineSchema, raw);
+  if ("problems" in outline) problems.push(...outline.problems);
+
+  const nodes: Record<string, Node> = {};
+  const written = isObject(raw) && isObject(raw.nodes) ? raw.nodes : {};
+  const broken = new Set<string>();
+  for (const [id, value] of Object.entries(written)) {
+    const node = parseNode(withTexts(value, ["nodes", id], options, problems));
+    if ("problems" in node) {
+      broken.add(id);
+      problems.push(...node.problems.map(({ path, message }) => ({ path: ["nodes", id, ...path], message })));
+    } else if (!(id in Object.prototype)) nodes[id] = node.value;
+  }
+
+  const head = "value" in outline ? outline.value : soundPart(raw, outline.problems);
+  const definition = { ...head, nodes };
+  const grown = sizeProblem(definition, options.limits);
+  if (grown) return { problems: [{ path: [], message: grown }] };
+  problems.push(...checkDefinition(definition, options, { broken, whole: problems.length === 0 }));
+  return problems.length === 0 ? { definition } : { problems: problems.map(namingUnsupported) };
+}
+
+/** The top-level keys that have no problem, so that the checker can still look at the nodes. */
+function soundPart(raw: Json, problems: Problem[]): Omit<Definition, "nodes"> {
+  const sound = Object.entries(isObject(raw) ? raw : {}).filter(([key]) => !problems.some(({ path }) => path[0] === key));
+  const head = outlineSchema.partial().parse(Object.fromEntries(sound));
+  const declared = Object.keys(isObject(raw) && isObject(raw.vars) ? raw.vars : {});
+  return { name: "", vars: Object.fromEntries(declared.map((name) => [name, {}])), ...head };
+}
+
+function sizeProblem(source: unknown, limits: Limits): string | undefined {
+  if (!isObject(source)) return "must be an object with a name and nodes";
+  if (isDeeperThan(source, limits.nestingLevels)) return `is nested deeper than ${limits.nestingLevels} levels`;
+  if (jsonBytes(source) > limits.definitionBytes) return `is larger than ${limits.definitionBytes} bytes`;
+  const count = isObject(source.nodes) ? Object.keys(source.nodes).length : 0;
+  return count > limits.definitionNodes ? `has ${count} nodes, and the limit is ${limits.definitionNodes}` : undefined;
+}
+
+function parseNode(value: Json): { value: Node } | { problems: Problem[] } {
+  if (!isObject(value)) return { problems: [{ path: [], message: "must be an object with a type" }] };
+  const type = String(value.type);
+  const schema = own(nodeSchemas, type);
+  if (schema) return parseWith<Node>(schema, value);
+  const types = Object.keys(nodeSchemas);
+  let message = `cannot be "${type}".${suggest(type, types)}`;
+  if (value.type === undefined) message = `is required: one of ${types.join(", ")}`;
+  if (UNSUPPORTED_TYPES.includes(type)) message = `"${type}" is not supported by this version of Stepwell`;
+  return { problems: [{ path: ["type"], message }] };
+}
+
+function withTexts(holder: Json, path: Path, { readText }: ParseOptions, problems: Problem[]): Json {
+  if (!isObject(holder)) return holder;
+  for (const key of ["system", "prompt"]) {
+    const text = holder[key];
+    if (!isObject(text) || typeof text.file !== "string" || Object.keys(text).length > 1) continue;
+    try {
+      if (!readText) throw new Error("there is no folder to read it from");
+      holder[key] = readText(text.file);
+    } catch (error) {
+      holder[key] = text.file;
+      problems.push({ path: [...path, key], message: `cannot read "${text.file}": ${(error as Error).message}` });
+    }
+  }
+  return holder;
+}
+
+function namingUnsupported(problem: Problem): Problem {
+  const { path, message } = problem;
+  const isKey = message.startsWith("is not a known key") && (path.length === 1 || (path.length === 3 && path[0] === "nodes"));
+  if (!isKey || !UNSUPPORTED_KEYS.has(String(path.at(-1)))) return problem;
+  return { path, message: "is not supported by this version of Stepwell" };
+}

@@ -1,0 +1,176 @@
+import { z } from "zod";
+import { jsonObjectSchema, jsonSchema } from "../contract/json.ts";
+import { DURATION_FORM, parseDuration } from "./duration.ts";
+
+/** A name that starts with a digit would be reordered as an object key, and the order of names has meaning. */
+const name = z
+  .string()
+  .regex(/^[\p{L}_][\p{L}\p{M}\p{N}_-]{0,63}$/u, "must start with a letter and hold at most 64 letters, digits, _ or -")
+  .refine((text) => !(text in Object.prototype), "is a reserved name");
+
+const duration = z.string(`must be ${DURATION_FORM}`).refine((text) => parseDuration(text), `must be ${DURATION_FORM}`);
+const condition = z.union([z.string().min(1), z.boolean().transform(String)], "must be an expression");
+const count = z.int().min(1);
+const strings = z.array(z.string().min(1));
+const people = z.union([z.string().min(1), strings], "must be a user id, role:NAME or anyone, or a list of those");
+
+const edgeKeys = {
+  when: condition.optional(),
+  to: z.string().optional(),
+  back: z.string().optional(),
+  then: z.enum(["redo", "return"]).optional(),
+  max: count.optional(),
+  else: z.string().optional(),
+};
+const edge = z.strictObject(edgeKeys);
+const edges = z.array(z.union([z.string(), edge], "must be a node id, { to } or { back }")).min(1);
+const ROUTE_FORM = "must be a node id, { to }, { back }, or a list of those";
+const route = z.union([z.string(), edge, edges], ROUTE_FORM);
+const decision = z.union(
+  [z.string(), z.strictObject({ ...edgeKeys, form: jsonObjectSchema.optional() }), edges],
+  ROUTE_FORM,
+);
+
+const everyNode = {
+  title: z.string().max(200).optional(),
+  set: z.record(name, jsonSchema).optional(),
+  maxVisits: count.optional(),
+  onError: route.optional(),
+};
+const withOutput = { ...everyNode, preserve: strings.optional(), compress: strings.optional() };
+const timeout = duration.optional();
+const retry = z.strictObject({ attempts: count.max(1000) }).optional();
+
+export const nodeSchemas = {
+  agent: z.strictObject({
+    type: z.literal("agent"),
+    ...withOutput,
+    prompt: z.string().min(1),
+    system: z.string().optional(),
+    model: z.string().optional(),
+    output: jsonObjectSchema.optional(),
+    reads: strings.optional(),
+    maxTokens: count.optional(),
+    timeout,
+    retry,
+    next: route,
+  }),
+  tool: z.strictObject({
+    type: z.literal("tool"),
+    ...withOutput,
+    tool: z.string().min(1),
+    args: jsonSchema.optional(),
+    timeout,
+    retry,
+    next: route,
+  }),
+  human: z.strictObject({
+    type: z.literal("human"),
+    ...withOutput,
+    assignees: people,
+    exclude: people.optional(),
+    cc: people.optional(),
+    show: strings.optional(),
+    form: jsonObjectSchema.optional(),
+    defaults: jsonSchema.optional(),
+    decisions: z.record(name, decision).refine((all) => Object.keys(all).length > 0, "must name a decision"),
+    rule: z
+      .union(
+        [z.string().pipe(z.enum(["any", "all", "sequence"])), z.strictObject({ quorum: count })],
+        "must be any, all, sequence or { quorum }",
+      )
+      .optional(),
+    remind: z.strictObject({ after: duration, every: duration.optional() }).optional(),
+    escalate: z.strictObject({ after: duration, to: people }).optional(),
+    timeout,
+    onTimeout: route.optional(),
+  }),
+  choice: z.strictObject({ type: z.literal("choice"), ...everyNode, next: route }),
+  split: z.strictObject({
+    type: z.literal("split"),
+    ...everyNode,
+    branches: z
+      .record(
+        name,
+        z.union(
+          [z.string(), z.strictObject({ when: condition.optional(), to: z.string() })],
+          "must be a node id or { when, to }",
+        ),
+      )
+      .refine((all) => Object.keys(all).length > 0, "must name a branch"),
+    join: z.string(),
+  }),
+  join: z.strictObject({
+    type: z.literal("join"),
+    ...withOutput,
+    wait: z.union([z.string().pipe(z.enum(["all", "any"])), count], "must be all, any or a number").optional(),
+    onConflict: z.enum(["defer", "agent", "human", "fail"]).optional(),
+    next: route,
+  }),
+  wait: z.strictObject({
+    type: z.literal("wait"),
+    ...withOutput,
+    for: z.string(`must be ${DURATION_FORM}`).optional(),
+    until: z.string().optional(),
+    message: z.string().min(1).max(200).optional(),
+    match: condition.optional(),
+    timeout,
+    onTimeout: route.optional(),
+    next: route,
+  }),
+  end: z.strictObject({
+    type: z.literal("end"),
+    ...everyNode,
+    result: jsonSchema.optional(),
+    warning: z.string().min(1).optional(),
+    error: name.optional(),
+  }),
+};
+
+export type NodeType = keyof typeof nodeSchemas;
+export type NodeOf<Type extends NodeType> = z.infer<(typeof nodeSchemas)[Type]>;
+export type Node = NodeOf<NodeType>;
+export type Route = z.infer<typeof route>;
+export type Edge = z.infer<typeof edge>;
+
+const variable = z.strictObject({
+  initial: jsonSchema.optional(),
+  merge: z.enum(["append", "sum", "max", "min", "first"]).optional(),
+});
+export type MergeRule = NonNullable<z.infer<typeof variable>["merge"]>;
+
+/** A definition with its nodes left unread: each is parsed by its own type's schema, for errors that say more. */
+export const outlineSchema = z.strictObject({
+  name,
+  description: z.string().optional(),
+  system: z.string().optional(),
+  input: jsonObjectSchema.optional(),
+  vars: z.record(name, variable).optional(),
+  start: z.string().optional(),
+  onError: route.optional(),
+  context: z.strictObject({ maxTokens: count.optional(), historyTokens: count.min(200).optional() }).optional(),
+  scopes: strings.optional(),
+  nodes: z.record(name, jsonSchema).refine((all) => Object.keys(all).length > 0, "must hold a node"),
+});
+
+/** A definition that has been checked, with any `{ file }` read in. */
+export type Definition = Omit<z.infer<typeof outlineSchema>, "nodes"> & { nodes: Record<string, Node> };
+
+type Text = string | { file: string };
+type Authored<T> = T extends unknown ? { [Key in keyof T]: Key extends "prompt" | "system" ? Text : T[Key] } : never;
+
+/** A definition as its author writes it. */
+export type DefinitionSource = Authored<Omit<z.input<typeof outlineSchema>, "nodes">> & {
+  nodes: Record<string, Authored<z.input<(typeof nodeSchemas)[NodeType]>>>;
+};
+
+export function startOf(definition: Definition): string {
+  return definition.start ?? Object.keys(definition.nodes)[0] ?? "";
+}
+
+/** For an id that the checker has vouched for. */
+export function nodeOf(definition: Definition, id: string): Node {
+  const node = definition.nodes[id];
+  if (!node) throw new Error(`${definition.name} has no node "${id}"`);
+  return node;
+}
