@@ -33,7 +33,12 @@ export const commandSchemas = {
   }),
   retract: z.strictObject({ ...common, task: name, comment }),
   complete: z.strictObject({ ...common, result: jsonSchema.optional(), comment }),
-  message: z.strictObject({ ...common, name: name.optional(), text: z.string().optional(), data: jsonSchema.optional() }),
+  message: z.strictObject({
+    ...common,
+    name: name.optional(),
+    text: z.string().optional(),
+    data: jsonSchema.optional(),
+  }),
   reassign: z.strictObject({
     ...common,
     task: name,

@@ -71,3 +71,8 @@ export function messageOf(error: unknown): string {
 export function failureOf(error: unknown, otherwise: ErrorCode = "INTERNAL"): Failure {
   return { code: isStepwellError(error) ? error.code : otherwise, message: messageOf(error) };
 }
+
+/** How a tool or a hook says that trying again would not help. */
+export function isNonRetryable(error: unknown): boolean {
+  return typeof error === "object" && error !== null && "nonRetryable" in error && error.nonRetryable === true;
+}

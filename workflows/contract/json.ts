@@ -65,3 +65,8 @@ export function valueAt(value: Json | undefined, path: readonly string[]): Json 
   }
   return here;
 }
+
+/** Clients in other languages send null for an argument that they leave out. */
+export function withoutNulls(value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : value;
+}

@@ -1,5 +1,8 @@
 /** The names by which Temporal knows the engine. */
 
+export const DEFAULT_TEMPORAL_PORT = 7233;
+export const DEFAULT_TEMPORAL_ADDRESS = `127.0.0.1:${DEFAULT_TEMPORAL_PORT}`;
+
 export const WORKFLOW_TYPE = "process";
 
 export const TASK_QUEUES = {

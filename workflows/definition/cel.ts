@@ -36,7 +36,8 @@ const plus = environment.parse("a + b");
 /** Methods whose numeric arguments must be integers, although every number that comes from JSON is a double. */
 const TAKES_INTEGERS = new Set(["substring", "indexOf", "lastIndexOf", "split"]);
 
-export const STRING_LITERAL = /(?:\b[rR](?:"[^"\n]*"|'[^'\n]*'))|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/;
+export const STRING_LITERAL =
+  /(?:\b[rR](?:"[^"\n]*"|'[^'\n]*'))|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/;
 const LITERAL_OR_LETTER = new RegExp(`${STRING_LITERAL.source}|((?![a-zA-Z])[\\p{L}\\p{M}])`, "gu");
 
 /** CEL's names are ASCII. Other letters are spelled out for its parser, and `nameOf` gives them back. */

@@ -69,7 +69,9 @@ function offsetOf(root: unknown, path: Path): number {
   let here = root;
   let offset = (isNode(root) && root.range?.[0]) || 0;
   for (const key of path) {
-    const pair = isMap(here) ? here.items.find((item) => isScalar(item.key) && String(item.key.value) === key) : undefined;
+    const pair = isMap(here)
+      ? here.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined;
     const marker = isSeq(here) ? here.items[Number(key)] : pair?.key;
     if (!isNode(marker)) break;
     offset = marker.range?.[0] ?? offset;

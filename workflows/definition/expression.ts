@@ -83,7 +83,8 @@ function celScope(scope: JsonObject): Record<string, unknown> {
   const converted = mapValues(scope, toCel);
   const { now, instance } = converted;
   if (typeof now === "string") converted.now = new Date(now);
-  if (instance instanceof Map && instance.has("startedAt")) instance.set("startedAt", new Date(instance.get("startedAt")));
+  if (instance instanceof Map && instance.has("startedAt"))
+    instance.set("startedAt", new Date(instance.get("startedAt")));
   return converted;
 }
 

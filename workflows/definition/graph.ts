@@ -1,6 +1,7 @@
 import type { Path } from "../contract/problems.ts";
+import { startOf } from "./lookup.ts";
 import { branchesOf, edgesOf, errorPolicy, routesOf } from "./routes.ts";
-import { type Definition, type Route, startOf } from "./schema.ts";
+import type { Definition, Route } from "./schema.ts";
 
 /** One way from a node to another. */
 export interface Arc {

@@ -16,7 +16,13 @@ function dialectOf(schema: JsonObject, strict: boolean): Ajv {
   const key = `${old} ${strict}`;
   let ajv = dialects.get(key);
   if (!ajv) {
-    const options = { allErrors: true, strict: false, strictSchema: strict, addUsedSchema: false, logger: false } as const;
+    const options = {
+      allErrors: true,
+      strict: false,
+      strictSchema: strict,
+      addUsedSchema: false,
+      logger: false,
+    } as const;
     ajv = old ? new Ajv({ ...options, ownProperties: true }) : new Ajv2020({ ...options, ownProperties: true });
     formats.default(ajv);
     dialects.set(key, ajv);
@@ -48,7 +54,10 @@ export function schemaFault(schema: JsonObject): string | undefined {
     return undefined;
   } catch (error) {
     const keyword = /unknown keyword: "(.*)"/.exec(messageOf(error))?.[1];
-    if (keyword === undefined) return messageOf(error).replace(/^(schema is invalid|strict mode): /, "").replaceAll("data/", "");
+    if (keyword === undefined)
+      return messageOf(error)
+        .replace(/^(schema is invalid|strict mode): /, "")
+        .replaceAll("data/", "");
     const likely = likelySpelling(keyword, Object.keys(dialectOf(schema, true).RULES.keywords));
     return `"${keyword}" is not a keyword.${likely ? ` Did you mean "${likely}"?` : ""}`;
   }
@@ -65,7 +74,8 @@ function problemOf({ instancePath, keyword, params, message }: ErrorObject): Pro
     .slice(1)
     .map((key) => (/^\d+$/.test(key) ? Number(key) : key.replaceAll("~1", "/").replaceAll("~0", "~")));
   if (keyword === "required") return { path: [...path, params.missingProperty], message: "is required" };
-  if (keyword === "additionalProperties") return { path: [...path, params.additionalProperty], message: "is not allowed" };
+  if (keyword === "additionalProperties")
+    return { path: [...path, params.additionalProperty], message: "is not allowed" };
   if (keyword === "enum") {
     return { path, message: `must be one of ${listed(params.allowedValues.map((one: Json) => JSON.stringify(one)))}` };
   }

@@ -50,7 +50,9 @@ export function parseDefinition(source: unknown, options: ParseOptions): Parsed 
 
 /** The top-level keys that have no problem, so that the checker can still look at the nodes. */
 function soundPart(raw: Json, problems: Problem[]): Omit<Definition, "nodes"> {
-  const sound = Object.entries(isObject(raw) ? raw : {}).filter(([key]) => !problems.some(({ path }) => path[0] === key));
+  const sound = Object.entries(isObject(raw) ? raw : {}).filter(
+    ([key]) => !problems.some(({ path }) => path[0] === key),
+  );
   const head = outlineSchema.partial().parse(Object.fromEntries(sound));
   const declared = Object.keys(isObject(raw) && isObject(raw.vars) ? raw.vars : {});
   return { name: "", vars: Object.fromEntries(declared.map((name) => [name, {}])), ...head };
@@ -94,7 +96,8 @@ function withTexts(holder: Json, path: Path, { readText }: ParseOptions, problem
 
 function namingUnsupported(problem: Problem): Problem {
   const { path, message } = problem;
-  const isKey = message.startsWith("is not a known key") && (path.length === 1 || (path.length === 3 && path[0] === "nodes"));
+  const isKey =
+    message.startsWith("is not a known key") && (path.length === 1 || (path.length === 3 && path[0] === "nodes"));
   if (!isKey || !UNSUPPORTED_KEYS.has(String(path.at(-1)))) return problem;
   return { path, message: "is not supported by this version of Stepwell" };
 }

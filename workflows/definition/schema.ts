@@ -163,14 +163,3 @@ type Authored<T> = T extends unknown ? { [Key in keyof T]: Key extends "prompt" 
 export type DefinitionSource = Authored<Omit<z.input<typeof outlineSchema>, "nodes">> & {
   nodes: Record<string, Authored<z.input<(typeof nodeSchemas)[NodeType]>>>;
 };
-
-export function startOf(definition: Definition): string {
-  return definition.start ?? Object.keys(definition.nodes)[0] ?? "";
-}
-
-/** For an id that the checker has vouched for. */
-export function nodeOf(definition: Definition, id: string): Node {
-  const node = definition.nodes[id];
-  if (!node) throw new Error(`${definition.name} has no node "${id}"`);
-  return node;
-}

@@ -31,7 +31,10 @@ function closingOf(text: string, from: number): number {
     if (token[0] === "}") depth--;
   }
   const start = excerpt(text.slice(from - 2), 60);
-  throw new StepwellError("EXPRESSION_FAILED", `\`${start}\` has no closing }}. For the braces alone, write {{ "{{" }}`);
+  throw new StepwellError(
+    "EXPRESSION_FAILED",
+    `\`${start}\` has no closing }}. For the braces alone, write {{ "{{" }}`,
+  );
 }
 
 /** The expression of a string that is exactly one `{{ }}`. */
@@ -42,7 +45,8 @@ export function soleExpression(text: string): string | undefined {
 
 /** The expressions in every string of a value. */
 export function expressionsIn(template: Json | undefined): string[] {
-  if (typeof template === "string") return partsOf(template).flatMap((part) => (typeof part === "string" ? [] : part.source));
+  if (typeof template === "string")
+    return partsOf(template).flatMap((part) => (typeof part === "string" ? [] : part.source));
   return typeof template === "object" && template !== null ? Object.values(template).flatMap(expressionsIn) : [];
 }
 

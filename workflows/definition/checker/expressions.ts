@@ -41,9 +41,11 @@ function sitesOf(node: Node): Site[] {
     listing("show", node.show);
     sites.push({ path: ["escalate", "to"], form: "template", text: node.escalate?.to });
   }
-  if (node.type === "wait") sites.push({ path: ["match"], form: "condition", text: node.match, extra: ["message", "output"] });
+  if (node.type === "wait")
+    sites.push({ path: ["match"], form: "condition", text: node.match, extra: ["message", "output"] });
   if (node.type === "split") {
-    for (const { name, when } of branchesOf(node)) sites.push({ path: ["branches", name, "when"], form: "condition", text: when });
+    for (const { name, when } of branchesOf(node))
+      sites.push({ path: ["branches", name, "when"], form: "condition", text: when });
   }
   return sites;
 }
@@ -55,7 +57,10 @@ export function checkExpressions(
   known: { connected: boolean; allWritesKnown: boolean },
 ): Problem[] {
   const nodes = Object.entries(definition.nodes);
-  const vars = new Set([...Object.keys(definition.vars ?? {}), ...nodes.flatMap(([, node]) => Object.keys(node.set ?? {}))]);
+  const vars = new Set([
+    ...Object.keys(definition.vars ?? {}),
+    ...nodes.flatMap(([, node]) => Object.keys(node.set ?? {})),
+  ]);
   const exists = new Set(ids);
   const precedes = known.connected ? precedence(definition) : (): boolean => true;
 

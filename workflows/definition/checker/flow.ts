@@ -1,7 +1,8 @@
 import type { Problem } from "../../contract/problems.ts";
 import { type Arc, arcsOf, areSiblings, type Placement, placementOf, type Region } from "../graph.ts";
+import { nodeOf, startOf } from "../lookup.ts";
 import { branchesOf } from "../routes.ts";
-import { type Definition, nodeOf, startOf } from "../schema.ts";
+import type { Definition } from "../schema.ts";
 import { precedence, reachable } from "./reach.ts";
 
 /**
@@ -28,7 +29,8 @@ function checkPairs(definition: Definition): Problem[] {
     const other = splitOf.get(node.join);
     splitOf.set(node.join, id);
     if (join.type !== "join") problems.push({ path, message: `names "${node.join}", which is not a join` });
-    else if (other) problems.push({ path, message: `"${node.join}" already joins "${other}". Each split needs its own` });
+    else if (other)
+      problems.push({ path, message: `"${node.join}" already joins "${other}". Each split needs its own` });
     else if (typeof join.wait === "number") {
       const certain = branchesOf(node).filter(({ when }) => when === undefined).length;
       if (join.wait > Math.max(1, certain)) {
@@ -40,7 +42,8 @@ function checkPairs(definition: Definition): Problem[] {
   for (const [id, node] of Object.entries(definition.nodes)) {
     if (node.type !== "join") continue;
     if (!splitOf.has(id)) problems.push({ path: ["nodes", id], message: "is a join that no split names" });
-    else if (id === startOf(definition)) problems.push({ path: ["nodes", id], message: "is a join, and cannot be the start" });
+    else if (id === startOf(definition))
+      problems.push({ path: ["nodes", id], message: "is a join, and cannot be the start" });
   }
   return problems;
 }
@@ -82,7 +85,8 @@ function checkReach(definition: Definition, placement: Placement): Problem[] {
   const ending = reachable(ends, (id) => sources.get(id) ?? []);
   return ids.flatMap((id): Problem[] => {
     const path = ["nodes", id];
-    if (!placement.regions.has(id)) return [{ path, message: `cannot be reached from the start, "${startOf(definition)}"` }];
+    if (!placement.regions.has(id))
+      return [{ path, message: `cannot be reached from the start, "${startOf(definition)}"` }];
     if (ending.has(id) || nodeOf(definition, id).type === "end") return [];
     return [{ path, message: `has no way to an end. ${wayTo(placement, id)}` }];
   });
@@ -91,7 +95,8 @@ function checkReach(definition: Definition, placement: Placement): Problem[] {
 function checkBacks(definition: Definition, placement: Placement): Problem[] {
   const precedes = precedence(definition);
   const fault = ({ from, to, returns }: Arc): string | undefined => {
-    if (areSiblings(definition, from, to)) return `leads into a sibling branch, ${regionText(placement.regions.get(to))}`;
+    if (areSiblings(definition, from, to))
+      return `leads into a sibling branch, ${regionText(placement.regions.get(to))}`;
     if (from !== to && !precedes(to, from)) return `names "${to}", which cannot have run before "${from}"`;
     const { type } = nodeOf(definition, to);
     if (returns && (from === to || ["choice", "split", "join"].includes(type))) {

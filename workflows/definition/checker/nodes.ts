@@ -15,7 +15,8 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   checkSchema(definition.input, ["input"], top);
   checkSystem(definition.system, top);
   for (const [at, scope] of (definition.scopes ?? []).entries()) {
-    if (surroundings.scopes?.includes(scope) === false) top(["scopes", at], `"${scope}" is not allowed by the configuration`);
+    if (surroundings.scopes?.includes(scope) === false)
+      top(["scopes", at], `"${scope}" is not allowed by the configuration`);
   }
   for (const [name, { initial = null, merge }] of Object.entries(definition.vars ?? {})) {
     if (initial === null) continue;
@@ -40,7 +41,11 @@ function checkNode(node: Node, definition: Definition, { tools, models }: Surrou
   if (node.type === "tool" && tools) {
     const tool = own(tools, node.tool);
     const lacking = tool?.scopes.filter((scope) => !definition.scopes?.includes(scope)) ?? [];
-    if (!tool) report(["tool"], `names "${node.tool}", which is not a configured tool.${suggest(node.tool, Object.keys(tools))}`);
+    if (!tool)
+      report(
+        ["tool"],
+        `names "${node.tool}", which is not a configured tool.${suggest(node.tool, Object.keys(tools))}`,
+      );
     if (lacking.length > 0) report(["tool"], `"${node.tool}" needs ${listed(lacking)} in the definition's scopes`);
   }
   if (node.type === "human") checkHuman(node, report);
@@ -72,7 +77,9 @@ function checkFields(node: NodeOf<"agent">, report: Report): void {
     for (const [at, field] of (node[key] ?? []).entries()) {
       const [first = ""] = field.split(".");
       if (first === "output" || Object.hasOwn(properties, first)) continue;
-      const hint = node.output ? suggest(first, Object.keys(properties)) : ' The output is text: name all of it as "output".';
+      const hint = node.output
+        ? suggest(first, Object.keys(properties))
+        : ' The output is text: name all of it as "output".';
       report([key, at], `"${field}" is not a field of the output.${hint}`);
     }
   }
@@ -99,7 +106,8 @@ function checkWait(node: NodeOf<"wait">, report: Report): void {
     report([], "needs exactly one of for, until and message");
   }
   if (node.match !== undefined && node.message === undefined) report(["match"], "goes with message");
-  if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined) report(["for"], `must be ${DURATION_FORM}`);
+  if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined)
+    report(["for"], `must be ${DURATION_FORM}`);
   if (node.until?.includes("{{") === false && parseInstant(node.until) === undefined) {
     report(["until"], 'must be a time such as "2030-01-31T09:00:00Z", or an expression inside {{ }}');
   }

@@ -1,0 +1,9 @@
+/** A `text` column cannot hold NUL or half of a surrogate pair. Names lose them; values are `json`, and lose nothing. */
+export function storable(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\ufffd");
+}
+
+/** For a `json` parameter. Undefined becomes SQL's null. */
+export function json(value: unknown): string | null {
+  return JSON.stringify(value) ?? null;
+}

@@ -1,0 +1,92 @@
+import { LRUCache } from "lru-cache";
+import type { Database } from "../../infra/database/database.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
+import type { Deployment, ProcessRow } from "../../workflows/contract/records.ts";
+import { suggest } from "../../workflows/contract/text.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
+import { sha256Of } from "../files/file-system.ts";
+
+/** Deployed definitions. They belong to the default tenant, and every tenant may start them. */
+export class Definitions {
+  readonly #database: Database;
+  readonly #byHash = new LRUCache<string, Definition>({ max: 200 });
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** All or none. Content that equals the latest version makes no new one. */
+  deploy(definitions: readonly Definition[]): Promise<Deployment[]> {
+    return this.#database.transaction(async (tx) => {
+      await tx.query("lock table definitions in share row exclusive mode");
+      const deployed: Deployment[] = [];
+      for (const definition of definitions) {
+        const { name } = definition;
+        const body = JSON.stringify(definition);
+        const hash = sha256Of(body);
+        const [latest] = await tx.query<{ version: number; hash: string }>(
+          "select version, hash from definitions where tenant = $1 and name = $2 order by version desc limit 1",
+          [DEFAULT_TENANT, name],
+        );
+        const changed = latest?.hash !== hash;
+        const version = (latest?.version ?? 0) + Number(changed);
+        if (changed)
+          await tx.query("insert into definitions (tenant, name, version, hash, body) values ($1, $2, $3, $4, $5)", [
+            DEFAULT_TENANT,
+            name,
+            version,
+            hash,
+            body,
+          ]);
+        deployed.push({ name, version, changed });
+      }
+      return deployed;
+    });
+  }
+
+  /** `process` reads `name` or `name@version`. Throws `UNKNOWN_PROCESS`. */
+  async find(process: string): Promise<{ name: string; version: number; hash: string }> {
+    const [name = "", version] = process.split("@");
+    const [found] = await this.#database.query<{ name: string; version: number; hash: string }>(
+      `select name, version, hash from definitions where tenant = $1 and name = $2 and version = coalesce($3, version)
+       order by version desc limit 1`,
+      [DEFAULT_TENANT, name, version === undefined ? null : Number(version)],
+    );
+    if (found) return found;
+    const all = await this.list();
+    const latest = all.find((one) => one.name === name)?.version;
+    if (latest)
+      throw new StepwellError("UNKNOWN_PROCESS", `"${name}" has no version ${version}. Its latest is ${latest}.`);
+    const hint =
+      suggest(
+        name,
+        all.map((one) => one.name),
+      ) || " Deploy one with `stepwell deploy`.";
+    throw new StepwellError("UNKNOWN_PROCESS", `No process "${name}" is deployed.${hint}`);
+  }
+
+  async load(hash: string): Promise<Definition> {
+    const known = this.#byHash.get(hash);
+    if (known) return known;
+    const [row] = await this.#database.query<{ body: Definition }>(
+      "select body from definitions where hash = $1 limit 1",
+      [hash],
+    );
+    // Not a code of ours, so that it is retried: a worker that points at the wrong database must not fail instances.
+    if (!row)
+      throw new Error(
+        `The database has no definition with the hash ${hash}. Do all workers have the same DATABASE_URL?`,
+      );
+    this.#byHash.set(hash, row.body);
+    return row.body;
+  }
+
+  async list(): Promise<ProcessRow[]> {
+    const rows = await this.#database.query<{ name: string; version: number; deployed_at: Date }>(
+      "select distinct on (name) name, version, deployed_at from definitions where tenant = $1 order by name, version desc",
+      [DEFAULT_TENANT],
+    );
+    return rows.map(({ name, version, deployed_at }) => ({ name, version, deployedAt: deployed_at.toISOString() }));
+  }
+}

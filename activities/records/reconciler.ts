@@ -1,0 +1,69 @@
+/** Termination runs no workflow code, so somebody else has to close the instance's row and its tasks. */
+import { type Client, WorkflowNotFoundError } from "@temporalio/client";
+import type { Database } from "../../infra/database/database.ts";
+import { WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
+import { json, storable } from "./columns.ts";
+import { withdrawOpenTasks } from "./rows.ts";
+
+/** Temporal's listing lags behind, so each look goes back this much further than the one before reached. */
+const OVERLAP_MS = 30_000;
+const SWEEP_ROWS = 50;
+
+type OpenRow = { uid: string; id: string };
+
+export class Reconciler {
+  readonly #database: Database;
+  readonly #client: Client;
+  #since = Date.now() - 3_600_000;
+
+  constructor(database: Database, client: Client) {
+    this.#database = database;
+    this.#client = client;
+  }
+
+  /** Looks at what Temporal has lately ended by force, and at some rows that nobody has checked for an hour. */
+  async round(): Promise<void> {
+    const began = Date.now();
+    const since = new Date(this.#since - OVERLAP_MS).toISOString();
+    const query = `WorkflowType = '${WORKFLOW_TYPE}' AND ExecutionStatus IN ('Terminated', 'TimedOut') AND CloseTime > '${since}'`;
+    const ids: string[] = [];
+    for await (const { workflowId } of this.#client.workflow.list({ query })) ids.push(workflowId);
+    const rows = await this.#database.query<OpenRow>(
+      `update instances set checked_at = now() where closed_at is null and (id = any($1) or uid in (
+         select uid from instances where closed_at is null and checked_at < now() - interval '1 hour' order by checked_at limit $2
+       )) returning uid, id`,
+      [ids.map(storable), SWEEP_ROWS],
+    );
+    for (const row of rows) if (await this.#isGone(row)) await this.#close(row.uid);
+    this.#since = began;
+  }
+
+  /** A reset terminates a run too, but leaves a later run of the same instance. */
+  async #isGone({ uid, id }: OpenRow): Promise<boolean> {
+    try {
+      const { status, raw } = await this.#client.workflow.getHandle(id).describe();
+      return (
+        raw.workflowExecutionInfo?.firstRunId !== uid ||
+        (status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW")
+      );
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return true;
+      throw error;
+    }
+  }
+
+  /** Clearing `head` makes the next batch diverge, should an operator bring the workflow back by a reset. */
+  #close(uid: string): Promise<void> {
+    return this.#database.transaction(async (tx) => {
+      const closed = await tx.query(
+        `with closed as (
+           update instances set status = 'terminated', nodes = '[]', closed_at = now(), events = events + 1, head = 'terminated'
+           where uid = $1 and closed_at is null returning tenant, events, epoch
+         ) insert into events (uid, tenant, seq, epoch, type, time, data)
+         select $1, tenant, events, epoch, 'instance.terminated', now(), $2 from closed returning seq`,
+        [uid, json({ status: "terminated" })],
+      );
+      if (closed.length > 0) await withdrawOpenTasks(tx, uid);
+    });
+  }
+}

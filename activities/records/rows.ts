@@ -1,0 +1,131 @@
+/** The rows that a batch of records adds. Each table takes one statement however long the batch, or one for each rare record. */
+import type { Queryable } from "../../infra/database/database.ts";
+import type { JournalRecord } from "../../workflows/engine/journal.ts";
+import { json } from "./columns.ts";
+
+export interface Place {
+  uid: string;
+  tenant: string;
+  epoch: number;
+  /** The number that users will see on the batch's first event. */
+  firstSeq: number;
+}
+
+/** SQL for: the row's `branch` and `visit` lie in the span given by three other expressions. */
+export function inSpan(branch: string, from: string, to: string): string {
+  return `(${branch} = '' or branch = ${branch} or starts_with(branch, ${branch} || '/')) and visit >= ${from} and visit <= coalesce(${to}, visit)`;
+}
+
+export async function writeEvents(
+  tx: Queryable,
+  { uid, tenant, epoch, firstSeq }: Place,
+  records: JournalRecord[],
+): Promise<void> {
+  const events = records.map(({ event }) => event);
+  await tx.query(
+    `insert into events (uid, tenant, epoch, core_seq, type, time, node, visit, actor, command_id, data, link, seq)
+     select $1, $2, $3, core_seq, type, time::timestamptz, node, visit, actor, command_id, data::json, link::json, $4::bigint + rank - 1
+     from unnest($5::bigint[], $6::text[], $7::text[], $8::text[], $9::integer[], $10::text[], $11::text[], $12::text[], $13::text[])
+       with ordinality as batch (core_seq, type, time, node, visit, actor, command_id, data, link, rank)`,
+    [
+      ...[uid, tenant, epoch, firstSeq],
+      events.map(({ seq }) => seq),
+      events.map(({ type }) => type),
+      events.map(({ time }) => time),
+      events.map(({ node }) => node ?? null),
+      events.map(({ visit }) => visit ?? null),
+      events.map(({ actor }) => actor ?? null),
+      events.map(({ type, data }) =>
+        type.startsWith("command.") && typeof data.commandId === "string" ? data.commandId : null,
+      ),
+      events.map(({ data }) => json(data)),
+      records.map(({ link }) => json(link)),
+    ],
+  );
+}
+
+export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
+  const entered = records.filter(({ mark }) => mark);
+  if (entered.length > 0) {
+    await tx.query(
+      `insert into visits (uid, tenant, visit, node, branch, mark, entered_at)
+       select $1, $2, visit, node, branch, mark::json, seq
+       from unnest($3::integer[], $4::text[], $5::text[], $6::text[], $7::bigint[]) as batch (visit, node, branch, mark, seq)
+       on conflict (uid, visit) do update set node = excluded.node, branch = excluded.branch, mark = excluded.mark,
+         entered_at = excluded.entered_at, left_at = null, live = false`,
+      [
+        ...[uid, tenant],
+        entered.map(({ event }) => event.visit ?? null),
+        entered.map(({ event }) => event.node ?? null),
+        entered.map(({ mark }) => mark?.branch ?? null),
+        entered.map(({ mark }) => json(mark)),
+        entered.map(({ event }) => event.seq),
+      ],
+    );
+  }
+  const left = records.filter(({ onPath }) => onPath).map(({ event }) => event);
+  if (left.length > 0) {
+    await tx.query(
+      `update visits set live = true, left_at = batch.seq from unnest($2::integer[], $3::bigint[]) as batch (visit, seq)
+       where uid = $1 and visits.visit = any($2::integer[]) and visits.visit = batch.visit`,
+      [uid, left.map(({ visit }) => visit ?? null), left.map(({ seq }) => seq)],
+    );
+  }
+  for (const { event, abandons = [] } of records) {
+    for (const { branch, from, to = null } of abandons) {
+      await tx.query(
+        `update visits set live = false where uid = $1 and live and entered_at < $2 and ${inSpan("$3::text", "$4", "$5")}`,
+        [uid, event.seq, branch, from, to],
+      );
+    }
+  }
+}
+
+export async function writeCalls(
+  tx: Queryable,
+  { uid, tenant, firstSeq }: Place,
+  records: JournalRecord[],
+): Promise<void> {
+  for (const [at, { call, compensated }] of records.entries()) {
+    if (compensated)
+      await tx.query("update calls set compensated = true where uid = $1 and key = $2", [uid, compensated]);
+    if (!call) continue;
+    await tx.query(
+      `insert into calls (uid, tenant, key, seq, visit, branch, body) values ($1, $2, $3, $4, $5, $6, $7)
+       on conflict (uid, key) do update set seq = $4, visit = $5, branch = $6, body = $7, compensated = false`,
+      [uid, tenant, call.key, firstSeq + at, call.visit, call.branch, json(call)],
+    );
+  }
+}
+
+export async function writeTasks(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
+  for (const { event, tasks = [] } of records) {
+    for (const { id, kind, node, visit, state, assignees, exclude, decisions, details, reply } of tasks) {
+      await tx.query(
+        `insert into tasks (uid, tenant, id, kind, node, visit, state, assignees, excluded, decisions, details, reply, opened_at, closed_at)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+         on conflict (uid, id) do update set state = $7, assignees = $8, details = $11, reply = $12, closed_at = $14`,
+        [
+          uid,
+          tenant,
+          id,
+          kind,
+          node,
+          visit,
+          state,
+          assignees,
+          exclude,
+          json(decisions),
+          json(details),
+          json(reply),
+          event.time,
+          state === "open" ? null : event.time,
+        ],
+      );
+    }
+  }
+}
+
+export async function withdrawOpenTasks(tx: Queryable, uid: string): Promise<void> {
+  await tx.query("update tasks set state = 'withdrawn', closed_at = now() where uid = $1 and state = 'open'", [uid]);
+}

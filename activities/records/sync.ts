@@ -1,0 +1,85 @@
+/** Applies one batch of an instance's records: bytes first, then every row in one transaction. */
+import type { Queryable } from "../../infra/database/database.ts";
+import type { Stores } from "../../infra/stores.ts";
+import { isFinalEvent } from "../../workflows/contract/events.ts";
+import { paths } from "../../workflows/contract/files.ts";
+import { type JournalRecord, linkOf } from "../../workflows/engine/journal.ts";
+import type { Identity } from "../../workflows/engine/state.ts";
+import { type Batch, type Receipt, unpackRecords } from "../../workflows/engine/storage.ts";
+import { FileSystem, type NewFile, sha256Of } from "../files/file-system.ts";
+import { json, storable } from "./columns.ts";
+import { withdrawOpenTasks, writeCalls, writeEvents, writeTasks, writeVisits } from "./rows.ts";
+
+interface Head {
+  events: number;
+  epoch: number;
+  head: string | null;
+}
+
+export async function syncBatch(stores: Stores, instance: Identity, batch: Batch): Promise<Receipt> {
+  const hash = sha256Of(JSON.stringify(batch));
+  const records = unpackRecords(batch.records);
+  const upload = await new FileSystem(stores, instance).upload(records.flatMap((record) => filesOf(instance, record)));
+
+  return stores.database.transaction(async (tx) => {
+    const before = await lockInstance(tx, instance, batch);
+    const diverged = before.head !== batch.previous;
+    if (diverged) {
+      const [repeat] = await tx.query<Receipt>("select hash, diverged from batches where uid = $1 and hash = $2", [
+        instance.uid,
+        hash,
+      ]);
+      if (repeat) return repeat;
+      await withdrawOpenTasks(tx, instance.uid);
+    }
+
+    const place = { ...instance, epoch: before.epoch + Number(diverged), firstSeq: before.events + 1 };
+    await writeEvents(tx, place, records);
+    await writeVisits(tx, place, records);
+    await writeCalls(tx, place, records);
+    await writeTasks(tx, place, records);
+    await upload.commit(tx);
+
+    const { standing } = batch;
+    const final = records.find(({ event }) => isFinalEvent(event.type))?.event;
+    await tx.query(
+      `with noted as (insert into batches (uid, tenant, hash, diverged) values ($1, $2, $3, $4))
+       update instances set head = $3, epoch = $5, events = events + $6, status = coalesce($7, 'running'),
+         nodes = coalesce($8, nodes), usage = coalesce($9, usage), warnings = coalesce($10, warnings), closed_at = $11, outcome = $12,
+         checked_at = now()
+       where uid = $1`,
+      [
+        ...[instance.uid, instance.tenant, hash, diverged, place.epoch, records.length, standing?.status ?? null],
+        ...[json(standing?.nodes), json(standing?.usage), json(standing?.warnings)],
+        ...[final?.time ?? null, json(final && { result: final.data.result, error: final.data.error })],
+      ],
+    );
+    return { hash, diverged };
+  });
+}
+
+/** The row lock makes batches take turns, so event numbers have no gap and commit in order. */
+async function lockInstance(tx: Queryable, { uid, tenant, id }: Identity, { header }: Batch): Promise<Head> {
+  const [head] = await tx.query<Head>(
+    `insert into instances (uid, tenant, id, process, version, status, started_by, started_at)
+     values ($1, $2, $3, $4, $5, 'running', $6, $7)
+     on conflict (uid) do update set status = instances.status
+     returning events, epoch, head`,
+    [uid, tenant, storable(id), header.process.name, header.process.version, header.startedBy, header.startedAt],
+  );
+  return head as Head;
+}
+
+function filesOf({ id }: Identity, record: JournalRecord): NewFile[] {
+  const { event, working, mark, shortened } = record;
+  const { visit = 0, seq, data } = event;
+  const contents: [string, unknown][] = [
+    [paths.snapshot(id, seq), linkOf(record)],
+    [paths.working(id, visit), mark && working],
+    [paths.leftWorking(id, visit), !mark && working ? { ...working, output: data.output } : undefined],
+    [paths.original(id, visit), shortened && data.output],
+  ];
+  return contents.flatMap(([path, value]) =>
+    value === undefined ? [] : { path, bytes: Buffer.from(JSON.stringify(value)), mediaType: "application/json" },
+  );
+}

@@ -1,0 +1,29 @@
+import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Stores } from "../../infra/stores.ts";
+import { resolve } from "../../workflows/context/values.ts";
+import type { JsonObject } from "../../workflows/contract/json.ts";
+import type { Performer } from "../../workflows/engine/effects.ts";
+import { hookReply } from "../../workflows/engine/remote/hooks.ts";
+import type { Identity } from "../../workflows/engine/state.ts";
+import { FileSystem } from "../files/file-system.ts";
+import { valueStoreOf } from "../files/value-store.ts";
+import { untilAvailable } from "../runtime.ts";
+import { calling } from "./tools.ts";
+
+const HOOK_TIMEOUT_MS = 30_000;
+
+export function hookActivities(stores: Stores, { hooks, limits }: Configuration): Pick<Performer<Identity>, "hook"> {
+  return {
+    async hook(instance, { hook, process, event }) {
+      const run = hooks[hook];
+      if (!run) return {};
+      const store = valueStoreOf(new FileSystem(stores, instance), limits.fileBytes, untilAvailable);
+      const data = (await resolve(event.data, store)) as JsonObject;
+      const told = { ...event, data, instanceId: instance.id, tenant: instance.tenant, process };
+      const answer = await calling(`The hook ${hook}`, HOOK_TIMEOUT_MS, "HOOK_FAILED", (signal) =>
+        run(told, { signal }),
+      );
+      return hookReply(hook, event, answer);
+    },
+  };
+}

@@ -1,0 +1,124 @@
+/** The one path of a tool call on a worker: is it known, are its scopes granted, do the arguments fit; then run and keep the result. */
+import { Context } from "@temporalio/activity";
+import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Tool, ToolContext } from "../../infra/config/tool.ts";
+import type { Stores } from "../../infra/stores.ts";
+import { hold, resolve, type ValueStore } from "../../workflows/context/values.ts";
+import { failureOf, isNonRetryable, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
+import type { Performer, ToolRequest } from "../../workflows/engine/effects.ts";
+import { checkScopes, factsOf, findTool, parseArguments } from "../../workflows/engine/remote/tools.ts";
+import type { Identity } from "../../workflows/engine/state.ts";
+import { FileSystem, sha256Of } from "../files/file-system.ts";
+import { valueStoreOf } from "../files/value-store.ts";
+import { VisitFiles } from "../files/working-files.ts";
+import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
+
+type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "compensate">;
+
+export function toolActivities(stores: Stores, { tools, scopes, limits }: Configuration): ToolActivities {
+  const storeOf = (instance: Identity): ValueStore =>
+    valueStoreOf(new FileSystem(stores, instance), limits.fileBytes, untilAvailable);
+
+  async function check(
+    instance: Identity,
+    request: ToolRequest,
+  ): Promise<{ tool: Tool<unknown>; given: Json; args: unknown }> {
+    const tool = findTool(tools, request.tool);
+    checkScopes(tool, request.scopes, scopes);
+    const given = await resolve(request.args, storeOf(instance));
+    return { tool, given, args: await parseArguments(tool, given) };
+  }
+
+  async function keep(instance: Identity, tool: Tool<unknown>, returned: unknown): Promise<Json> {
+    try {
+      const result: Json = JSON.parse(JSON.stringify(returned) ?? "null");
+      if (isDeeperThan(result, limits.nestingLevels))
+        throw new StepwellError("TOO_LARGE", `It is nested deeper than ${limits.nestingLevels} levels.`);
+      return await hold(result, storeOf(instance), limits.inlineValueBytes);
+    } catch (error) {
+      // A plain failure would invite a retry of something that has in fact been done.
+      const { code, message } = failureOf(error, "INVALID_OUTPUT");
+      throw new StepwellError(
+        tool.risk === "read" ? code : "OUTCOME_UNKNOWN",
+        `${tool.name} ran, but its result cannot be kept. ${message}`,
+      );
+    }
+  }
+
+  return {
+    async checkTool(instance, request) {
+      await check(instance, request);
+      return null;
+    },
+
+    async tool(instance, request) {
+      const { tool, given, args } = await check(instance, request);
+      // The workflow went by the configuration that its instance started with.
+      if (Context.current().info.attempt > 1 && !factsOf(tool).repeatable) {
+        throw new StepwellError("OUTCOME_UNKNOWN", `${tool.name} is no longer idempotent, so it was not tried again.`);
+      }
+      const files = new VisitFiles(new FileSystem(stores, instance), request.visit, request.files, limits.fileBytes);
+      const context = contextFor(instance, request.node, `${request.visit}:${request.call}`, given, files);
+      const returned = await calling(tool.name, request.timeoutMs, "TOOL_FAILED", (signal) =>
+        tool.run(args, { ...context, signal }),
+      );
+      return { result: await keep(instance, tool, returned), ...(files.written && { files: files.written }) };
+    },
+
+    async compensate(instance, { call, timeoutMs }) {
+      const tool = findTool(tools, call.tool);
+      const { compensate } = tool;
+      if (compensate === "none") return null;
+      if (!compensate) throw new StepwellError("COMPENSATION_FAILED", `${tool.name} no longer has a compensate.`);
+      const [given, result] = await Promise.all([
+        resolve(call.args, storeOf(instance)),
+        resolve(call.result, storeOf(instance)),
+      ]);
+      const args = await parseArguments(tool, given);
+      const files = new VisitFiles(
+        new FileSystem(stores, instance),
+        Number.parseInt(call.key, 10),
+        call.files,
+        limits.fileBytes,
+      );
+      const context = contextFor(instance, call.node, `${call.key}:compensate`, given, files);
+      await calling(`Compensating ${tool.name}`, timeoutMs, "COMPENSATION_FAILED", (signal) =>
+        compensate.call(tool, args, result, { ...context, signal }),
+      );
+      return null;
+    },
+  };
+}
+
+function contextFor(
+  { uid, id, tenant }: Identity,
+  node: string,
+  call: string,
+  args: Json,
+  files: VisitFiles,
+): Omit<ToolContext, "signal"> {
+  return {
+    idempotencyKey: `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`,
+    instanceId: id,
+    tenant,
+    node,
+    files,
+  };
+}
+
+/** Whether there is another attempt is for the workflow to say, unless the error has `nonRetryable: true`. */
+export function calling(
+  what: string,
+  timeoutMs: number,
+  code: string,
+  run: (signal: AbortSignal) => unknown,
+): Promise<unknown> {
+  return withDeadline(timeoutMs, what, async (signal) => {
+    try {
+      return await run(signal);
+    } catch (error) {
+      throw new (isNonRetryable(error) ? StepwellError : PassingFault)(code, `${what} failed: ${messageOf(error)}`);
+    }
+  });
+}

@@ -1,0 +1,78 @@
+/** Turns what an instance did into a scenario that does the same. */
+import { resolve } from "../../../workflows/context/values.ts";
+import { type InstanceEvent, isFinalEvent } from "../../../workflows/contract/events.ts";
+import type { Status } from "../../../workflows/contract/instance.ts";
+import { isObject, type Json, type JsonObject, toJson } from "../../../workflows/contract/json.ts";
+import type { Records } from "../../sdk/records.ts";
+import { pathOf } from "../simulation.ts";
+
+export function wholeValue(records: Records, id: string, value: Json): Promise<Json> {
+  return resolve(value, {
+    get: async ({ $file }) => JSON.parse(new TextDecoder().decode(await records.file(id, $file))),
+    put: () => Promise.reject(new Error("Records are only read.")),
+  });
+}
+
+/** `events` must have their references read in. */
+export function suiteFrom(id: string, events: InstanceEvent[], status: Status): JsonObject {
+  const [started] = events;
+  const final = events.find(({ type }) => isFinalEvent(type));
+  const expect = toJson({
+    status: status.status,
+    path: pathOf(events),
+    result: final?.data.result,
+    error: status.error?.code,
+    tasks: status.tasks.length > 0 ? status.tasks.flatMap(({ node }) => node ?? []) : undefined,
+  });
+  const scenario = toJson({
+    name: `as recorded from ${id}`,
+    startAt: started?.time,
+    actor: started?.actor,
+    input: started?.data.input,
+    answers: scriptFor("model", events),
+    results: scriptFor("tool", events),
+    steps: stepsOf(events),
+    expect,
+  });
+  return { process: status.process, scenarios: [scenario] };
+}
+
+function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObject {
+  const script = new Map<string, Json[]>();
+  const types = new Map<number | undefined, Json | undefined>();
+  /** Visits whose output did not come from the call. */
+  const otherwise = new Set<number | undefined>();
+  const add = (node: string, ...values: Json[]): unknown => script.set(node, [...(script.get(node) ?? []), ...values]);
+  for (const { type, node = "", visit, data } of events) {
+    if (type === "node.started") types.set(visit, data.type);
+    if (type === "node.reused" || (type === "task.closed" && data.decision === "skip")) otherwise.add(visit);
+    if (types.get(visit) !== (caller === "model" ? "agent" : "tool")) continue;
+    if (type === "model.answered" && data.problem) add(node, "");
+    if (type === "node.completed" && !otherwise.has(visit)) add(node, data.output ?? null);
+    const error = type === "node.failed" && isObject(data.error) ? data.error : {};
+    if (!/^(MODEL_FAILED|TOOL_FAILED|TIMEOUT|OUTCOME_UNKNOWN)$/.test(String(error.code))) continue;
+    add(node, { $error: error.message ?? "", code: error.code ?? null });
+  }
+  return Object.fromEntries(script);
+}
+
+function stepsOf(events: InstanceEvent[]): Json[] {
+  const steps: Json[] = [];
+  const nodeOfTask = new Map<Json | undefined, string | undefined>();
+  let clock = Date.parse(events[0]?.time ?? "");
+  for (const { type, time, node, actor, data } of events) {
+    if (type === "task.opened") nodeOfTask.set(data.task, node);
+    // Time is recorded only where it changed something.
+    if (type === "task.escalated" || data.timedOut) {
+      const seconds = Math.ceil((Date.parse(time) - clock) / 1000);
+      if (seconds > 0) steps.push({ wait: `${seconds}s` });
+      clock = Date.parse(time);
+    }
+    if (type === "instance.cancelled") steps.push({ cancel: true });
+    if (type !== "command.accepted" || !isObject(data.args)) continue;
+    const { task, ...args } = data.args;
+    steps.push({ [String(data.command)]: toJson({ node: nodeOfTask.get(task), actor, ...args }) });
+    clock = Date.parse(time);
+  }
+  return steps;
+}

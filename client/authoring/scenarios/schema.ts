@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { COMMAND_NAMES, type CommandName } from "../../../workflows/contract/commands.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { CLOSED_STATUSES, OPEN_STATUSES } from "../../../workflows/contract/instance.ts";
+import { type Json, jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
+import { type Problem, parseWith } from "../../../workflows/contract/problems.ts";
+import { suggest } from "../../../workflows/contract/text.ts";
+import { findingText, readDocument } from "../../../workflows/definition/document.ts";
+import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/duration.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+
+/** By node: one value, or a list of them to give in turn. A value that is itself a list goes inside another. */
+const script = z.record(
+  z.string(),
+  jsonSchema.transform((value): Json[] => (Array.isArray(value) ? value : [value])),
+);
+
+const commands = Object.fromEntries(COMMAND_NAMES.map((name) => [name, jsonObjectSchema.optional()])) as Record<
+  CommandName,
+  z.ZodOptional<typeof jsonObjectSchema>
+>;
+
+const stepSchema = z
+  .strictObject({
+    ...commands,
+    wait: z
+      .string()
+      .refine((text) => parseDuration(text), `must be ${DURATION_FORM}`)
+      .optional(),
+    cancel: z.literal(true).optional(),
+    refused: z.string().optional(),
+  })
+  .refine(
+    ({ refused, ...actions }) => Object.keys(actions).length === 1,
+    "must be exactly one command, wait or cancel",
+  );
+export type Step = z.infer<typeof stepSchema>;
+
+const setting = {
+  input: jsonSchema.optional(),
+  actor: z.string().optional(),
+  startAt: z
+    .string()
+    .refine((text) => parseInstant(text) !== undefined, "must be an ISO 8601 time")
+    .optional(),
+  answers: script.optional(),
+  results: script.optional(),
+};
+
+const scenarioSchema = z.strictObject({
+  name: z.string().min(1),
+  ...setting,
+  steps: z.array(stepSchema).optional(),
+  expect: z.strictObject({
+    status: z.enum([...OPEN_STATUSES, ...CLOSED_STATUSES]).optional(),
+    path: z.array(z.string()).optional(),
+    result: jsonSchema.optional(),
+    error: z.string().optional(),
+    warnings: z.array(z.string()).optional(),
+    tasks: z.array(z.string()).optional(),
+    vars: jsonObjectSchema.optional(),
+    modelCalls: z.int().min(0).optional(),
+  }),
+});
+export type Scenario = z.infer<typeof scenarioSchema>;
+
+const suiteSchema = z.strictObject({
+  suite: z.string().optional(),
+  process: z.string(),
+  ...setting,
+  scenarios: z.array(scenarioSchema).min(1),
+});
+export type SuiteSource = z.input<typeof suiteSchema>;
+
+export interface Suite {
+  name: string;
+  file: string;
+  definition: Definition;
+  /** Each with the suite's own settings filled in. */
+  scenarios: Scenario[];
+}
+
+/** Throws `INVALID_INPUT` with every finding, each with its line. */
+export function parseSuite(file: string, text: string, definitions: readonly Definition[]): Suite {
+  const document = readDocument(file, text);
+  const refusal = (findings: typeof document.findings): StepwellError =>
+    new StepwellError("INVALID_INPUT", findings.map(findingText).join("\n"));
+  if (document.findings.length > 0) throw refusal(document.findings);
+  const parsed = parseWith(suiteSchema, document.value);
+  if ("problems" in parsed) throw refusal(parsed.problems.map(document.locate));
+
+  const { suite, process, scenarios, ...shared } = parsed.value;
+  const definition = definitions.find(({ name }) => name === process);
+  const unknown = {
+    path: ["process"],
+    message: `"${process}" is not in the configuration.${suggest(
+      process,
+      definitions.map(({ name }) => name),
+    )}`,
+  };
+  const problems = definition
+    ? [shared, ...scenarios].flatMap((one, at) => unknownNodes(one, at === 0 ? [] : ["scenarios", at - 1], definition))
+    : [unknown];
+  if (!definition || problems.length > 0) throw refusal(problems.map(document.locate));
+  return {
+    name: suite ?? process,
+    file,
+    definition,
+    scenarios: scenarios.map((own) => ({
+      ...shared,
+      ...own,
+      answers: { ...shared.answers, ...own.answers },
+      results: { ...shared.results, ...own.results },
+    })),
+  };
+}
+
+function unknownNodes(
+  { answers = {}, results = {}, expect }: Partial<Scenario>,
+  path: Problem["path"],
+  definition: Definition,
+): Problem[] {
+  const check = (id: string, where: Problem["path"], types?: string[]): Problem[] => {
+    const known = Object.entries(definition.nodes).flatMap(([name, { type }]) =>
+      !types || types.includes(type) ? name : [],
+    );
+    return known.includes(id)
+      ? []
+      : [
+          {
+            path: [...path, ...where],
+            message: `"${id}" is not ${types ? `a node of type ${types[0]}` : "a node"}.${suggest(id, known)}`,
+          },
+        ];
+  };
+  return [
+    ...Object.keys(answers).flatMap((id) => check(id, ["answers", id], ["agent", "join"])),
+    ...Object.keys(results).flatMap((id) => check(id, ["results", id], ["tool"])),
+    ...(expect?.path ?? []).flatMap((id, at) => check(id, ["expect", "path", at])),
+  ];
+}

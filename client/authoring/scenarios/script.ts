@@ -1,0 +1,16 @@
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { isObject, type Json } from "../../../workflows/contract/json.ts";
+import { inTurn } from "../simulate.ts";
+
+/** Gives a node's next scripted value. `{ $error: message, code? }` is a call that has failed for good. */
+export function scriptOf(values: Record<string, Json[]> | undefined, standardCode: string): (node: string) => Json {
+  const next = inTurn(values ?? {});
+  const failure = (code: string, message: string): Error =>
+    Object.assign(new StepwellError(code, message), { nonRetryable: true });
+  return (node) => {
+    const value = next(node);
+    if (value === undefined) throw failure("NOT_SCRIPTED", `The scenario scripts nothing for "${node}".`);
+    if (!isObject(value) || typeof value.$error !== "string") return value;
+    throw failure(typeof value.code === "string" ? value.code : standardCode, value.$error);
+  };
+}

@@ -1,0 +1,71 @@
+import { resolve } from "../../../workflows/context/values.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+import { openVisits } from "../../../workflows/engine/queries.ts";
+import type { ToolPolicy } from "../../../workflows/engine/remote/tools.ts";
+import { type SimulateOptions, simulate } from "../simulate.ts";
+import type { Simulation } from "../simulation.ts";
+import type { SimulatedTool } from "../world.ts";
+import { type Played, play, type Subject } from "./play.ts";
+import type { Scenario } from "./schema.ts";
+import { scriptOf } from "./script.ts";
+
+/** A process that only ever sleeps would otherwise be fast-forwarded for ever. */
+const MOST_TIMERS_IN_A_ROW = 10_000;
+
+/** What a scenario takes from the configuration. Of a tool it takes only the policy: no real tool runs. */
+export interface Surroundings extends Pick<SimulateOptions, "people" | "directory" | "limits" | "models"> {
+  tools?: readonly ToolPolicy[];
+}
+
+/** Plays a scenario on the pure core. `virtualMs` is how much time passed in it. */
+export async function playSimulated(
+  definition: Definition,
+  scenario: Scenario,
+  surroundings: Surroundings = {},
+): Promise<Played & { virtualMs: number }> {
+  const result = scriptOf(scenario.results, "TOOL_FAILED");
+  const answer = scriptOf(scenario.answers, "MODEL_FAILED");
+  const named = Object.values(definition.nodes).flatMap((node) => (node.type === "tool" ? { name: node.tool } : []));
+  const tools = (surroundings.tools ?? named).map((policy: ToolPolicy): SimulatedTool => {
+    const { compensate, ...rest } = policy;
+    const undoing = compensate === "none" ? "none" : (): void => undefined;
+    return {
+      ...rest,
+      run: (_args, { node }) => result(node),
+      ...(compensate !== undefined && { compensate: undoing }),
+    };
+  });
+  const { input, actor, startAt } = scenario;
+  const simulation = await simulate(definition, {
+    ...surroundings,
+    tools,
+    input,
+    actor,
+    startAt,
+    model: ({ node }) => answer(node),
+  });
+  const outcome = await play(definition, scenario, subjectOf(simulation));
+  return { ...outcome, virtualMs: simulation.now - Date.parse(simulation.state.startedAt) };
+}
+
+function subjectOf(simulation: Simulation): Subject {
+  return {
+    /** Time runs on by itself only while nothing else could move the instance. */
+    async atRest() {
+      for (let fired = 0; fired < MOST_TIMERS_IN_A_ROW; fired++) {
+        const { state } = simulation;
+        const timer = simulation.nextTimer();
+        if (!timer || state.paused || state.tasks.length > 0 || openVisits(state).some(({ data }) => data.awaits))
+          break;
+        await simulation.wait(Math.max(0, timer.request.at - simulation.now));
+      }
+      return simulation.status();
+    },
+    send: (name, body) => simulation.send(name, body),
+    wait: (duration) => simulation.wait(duration),
+    cancel: () => simulation.cancel(),
+    events: async () => simulation.events,
+    vars: async () => simulation.context().PROCESS.vars,
+    whole: (value) => resolve(value, simulation.records),
+  };
+}

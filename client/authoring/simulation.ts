@@ -1,0 +1,215 @@
+import type { Answer, CommandName } from "../../workflows/contract/commands.ts";
+import { failureOf, isStepwellError } from "../../workflows/contract/errors.ts";
+import type { InstanceEvent } from "../../workflows/contract/events.ts";
+import type { Layers, Status, Task } from "../../workflows/contract/instance.ts";
+import type { Json } from "../../workflows/contract/json.ts";
+import { durationMs } from "../../workflows/definition/duration.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
+import type { Effect, Performer } from "../../workflows/engine/effects.ts";
+import type { JournalRecord } from "../../workflows/engine/journal.ts";
+import { layersOf, statusOf } from "../../workflows/engine/queries.ts";
+import type { Settled, State } from "../../workflows/engine/state.ts";
+import { type Input, step } from "../../workflows/engine/step.ts";
+import type { MemoryRecords } from "./memory-records.ts";
+import type { Trace } from "./world.ts";
+
+/** A process that never waits for anybody would otherwise run a test for ever. */
+const MOST_EFFECTS_IN_A_ROW = 1_000_000;
+
+export interface Stage {
+  definition: Definition;
+  state: State;
+  records: MemoryRecords;
+  world: Performer<number>;
+  trace: Trace;
+  now: number;
+}
+
+/** One instance on the pure core, in virtual time. Make one with `simulate`. */
+export class Simulation {
+  readonly definition: Definition;
+  readonly records: MemoryRecords;
+  readonly trace: Trace;
+  /** Issued and not yet done, oldest first. */
+  pending: Effect[] = [];
+  /** Effects for which this holds are left running until `release`. */
+  holds: (effect: Effect) => boolean = () => false;
+  /** While this is true nothing is stored, as in an outage. */
+  storageDown = false;
+  /** Passes the state through JSON after every input, as continue-as-new would. */
+  roundTrips = false;
+  state: State;
+  now: number;
+  readonly #world: Performer<number>;
+  readonly #answers = new Map<string, Answer>();
+  #unstored: JournalRecord[] = [];
+  #tickets = 0;
+
+  constructor({ definition, state, records, world, trace, now }: Stage) {
+    this.definition = definition;
+    this.state = state;
+    this.records = records;
+    this.trace = trace;
+    this.now = now;
+    this.#world = world;
+  }
+
+  get events(): InstanceEvent[] {
+    return this.records.events;
+  }
+
+  /** The nodes entered, in order. */
+  get path(): string[] {
+    return pathOf(this.events);
+  }
+
+  /** The result of an instance that has completed. */
+  get result(): Json | undefined {
+    return this.events.findLast(({ type }) => type === "instance.completed")?.data.result;
+  }
+
+  status(): Status {
+    return copy(statusOf(this));
+  }
+
+  context(branch?: string): Layers {
+    return copy(layersOf(this, branch));
+  }
+
+  /** The open task at a node, or the only one. Throws if there is none. */
+  task(node?: string): Task {
+    const { tasks, status } = this.status();
+    const [task, another] = tasks.filter((open) => node === undefined || open.node === node);
+    if (task && !another) return task;
+    const open = tasks.map(
+      (one) => `${one.kind} at ${one.node}${one.details.message ? ` (${one.details.message})` : ""}`,
+    );
+    throw new Error(
+      `Expected one open task${node ? ` at ${node}` : ""}. The instance is ${status}, with: ${open.join("; ") || "no task"}.`,
+    );
+  }
+
+  /** Sends a command and lets the instance run. Undefined if the command itself is still held up. */
+  async send(name: CommandName, body: unknown): Promise<Answer | undefined> {
+    const answer = this.post(name, body);
+    await this.settle();
+    return answer();
+  }
+
+  /** Answers the open task at a node. */
+  decide(
+    node: string,
+    decision: string,
+    actor: string,
+    more: { comment?: string; data?: Json } = {},
+  ): Promise<Answer | undefined> {
+    return this.send("decide", { task: this.task(node).id, decision, actor, ...more });
+  }
+
+  /** Hands in a command without running anything, so that several can race. Gives a way to read its answer. */
+  post(name: string, body: unknown): () => Answer | undefined {
+    const ticket = String(++this.#tickets);
+    this.feed({ type: "command", name, body, ticket });
+    return () => this.#answers.get(ticket);
+  }
+
+  async cancel(): Promise<void> {
+    this.feed({ type: "cancel" });
+    await this.settle();
+  }
+
+  /** Lets time pass, firing each timer at its own moment. */
+  async wait(duration: string | number): Promise<void> {
+    const until = this.now + (typeof duration === "string" ? durationMs(duration) : duration);
+    for (let timer = this.nextTimer(); timer && timer.request.at <= until; timer = this.nextTimer()) {
+      await this.perform(timer);
+      await this.settle();
+    }
+    this.now = until;
+  }
+
+  nextTimer(): Extract<Effect, { type: "timer" }> | undefined {
+    return this.pending.filter((effect) => effect.type === "timer").sort((a, b) => a.request.at - b.request.at)[0];
+  }
+
+  /** Lets the held effects of a node finish, or all of them. */
+  async release(node?: string): Promise<void> {
+    for (const effect of this.pending.filter(
+      (one) => this.holds(one) && (node === undefined || nodeOfEffect(one) === node),
+    )) {
+      await this.perform(effect);
+    }
+    await this.settle();
+  }
+
+  /** Does everything that takes no time and is not held. */
+  async settle(): Promise<void> {
+    for (let done = 0; done < MOST_EFFECTS_IN_A_ROW; done++) {
+      if (this.store()) continue;
+      const effect = this.pending.find((one) => one.type !== "timer" && !this.holds(one));
+      if (!effect) return;
+      await this.perform(effect);
+    }
+    throw new Error(`The process has not come to rest after ${MOST_EFFECTS_IN_A_ROW} effects.`);
+  }
+
+  /** Stores the records made so far. False if there were none to store. */
+  store(): boolean {
+    const seq = this.#unstored.at(-1)?.event.seq;
+    if (seq === undefined || this.storageDown) return false;
+    for (const record of this.#unstored.splice(0)) this.records.add(record);
+    this.feed({ type: "stored", seq });
+    return true;
+  }
+
+  /** Does one effect and feeds its result back, whether or not it is still wanted. */
+  async perform(effect: Effect): Promise<void> {
+    this.pending = this.pending.filter(({ id }) => id !== effect.id);
+    if (effect.type === "timer") this.now = Math.max(this.now, effect.request.at);
+    this.feed({
+      type: "result",
+      effect: effect.id,
+      settled: effect.type === "timer" ? { value: null } : await this.#attempts(effect),
+    });
+  }
+
+  feed(input: Input): void {
+    const { effects, cancelled, records, answers } = step(this.definition, this.state, {
+      ...input,
+      now: this.now,
+      entropy: "sim",
+    });
+    this.pending = [...this.pending.filter(({ id }) => !cancelled.includes(id)), ...copy(effects)];
+    this.#unstored = this.#unstored.concat(copy(records));
+    for (const { ticket, answer } of answers) this.#answers.set(ticket, answer);
+    if (this.roundTrips) this.state = copy(this.state);
+  }
+
+  async #attempts(effect: Exclude<Effect, { type: "timer" }>): Promise<Settled> {
+    const perform = this.#world[effect.type] as (now: number, request: unknown) => Promise<unknown>;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return { value: copy(await perform(this.now, effect.request)) };
+      } catch (error) {
+        if (!isStepwellError(error)) throw error;
+        const isPassing = "isPassing" in error && error.isPassing;
+        if (!isPassing || attempt >= (effect.attempts ?? 1)) return { failure: failureOf(error) };
+      }
+    }
+  }
+}
+
+export function pathOf(events: readonly InstanceEvent[]): string[] {
+  return events.flatMap(({ type, node }) => (type === "node.started" && node) || []);
+}
+
+/** The node that a model call, tool call or compensation is for. */
+export function nodeOfEffect(effect: Effect): string | undefined {
+  if (effect.type === "compensate") return effect.request.call.node;
+  return effect.type === "model" || effect.type === "tool" ? effect.request.node : undefined;
+}
+
+/** As the wire would carry it. */
+function copy<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value));
+}

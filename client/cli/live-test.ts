@@ -1,0 +1,92 @@
+/** Scenarios on Temporal with the configured models. They get a server and stores of their own, and touch no real instance. */
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Tool } from "../../infra/config/tool.ts";
+import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { NO_USAGE } from "../../workflows/contract/instance.ts";
+import type { Json } from "../../workflows/contract/json.ts";
+import { liveSubject } from "../authoring/scenarios/live.ts";
+import { play } from "../authoring/scenarios/play.ts";
+import type { Outcome, Run } from "../authoring/scenarios/report.ts";
+import { scriptOf } from "../authoring/scenarios/script.ts";
+import { remark } from "./output.ts";
+import { type Stack, startStack } from "./stack.ts";
+
+const LONGEST_WAIT_MS = 30_000;
+const RUN_MS = 600_000;
+
+type Scripts = Map<string, { nodes: string[]; next(node: string): Json }>;
+
+/** Only a tool that reads runs for real, and only where the scenario gives no result for it. */
+function scripted(tool: Tool<unknown>, scripts: Scripts): Tool<unknown> {
+  return {
+    ...tool,
+    run(args, context) {
+      const script = scripts.get(context.instanceId);
+      return tool.risk === "read" && !script?.nodes.includes(context.node)
+        ? tool.run(args, context)
+        : script?.next(context.node);
+    },
+    ...(typeof tool.compensate === "function" && { compensate: () => undefined }),
+  };
+}
+
+export async function playLive(
+  given: Configuration,
+  simulated: (Outcome & { virtualMs: number })[],
+  runs: number,
+): Promise<Outcome[]> {
+  const asksModels = simulated.some(({ suite }) =>
+    Object.values(suite.definition.nodes).some(({ type }) => type === "agent"),
+  );
+  if (asksModels && Object.keys(given.models).length === 0) {
+    throw new StepwellError(
+      "INVALID_CONFIG",
+      "--live needs a model. Set OPENAI_API_KEY or OPENAI_BASE_URL, or models in the configuration.",
+    );
+  }
+  const scripts: Scripts = new Map();
+  const isolated = {
+    temporal: { ...given.temporal, address: undefined },
+    databaseUrl: undefined,
+    s3: undefined,
+    hooks: {},
+  };
+  const configuration = { ...given, ...isolated, tools: given.tools.map((tool) => scripted(tool, scripts)) };
+  const data = await mkdtemp(join(tmpdir(), "stepwell-live-"));
+  let stack: Stack | undefined;
+  try {
+    stack = await startStack(configuration, { data, port: 0, ui: false, logLevel: "error", notify: remark });
+    const outcomes: Outcome[] = [];
+    for (const { suite, scenario, virtualMs } of simulated) {
+      const outcome: Outcome = { suite, scenario, runs: [] };
+      outcomes.push(outcome);
+      if (virtualMs > LONGEST_WAIT_MS) outcome.skipped = "it needs virtual time";
+      else for (let run = 0; run < runs; run++) outcome.runs.push(await playOnce(stack, scripts, outcome));
+    }
+    return outcomes;
+  } finally {
+    await stack?.stop();
+    await rm(data, { recursive: true, force: true });
+  }
+}
+
+async function playOnce({ stepwell, records }: Stack, scripts: Scripts, { suite, scenario }: Outcome): Promise<Run> {
+  const id = `run-${scripts.size + 1}`;
+  scripts.set(id, { nodes: Object.keys(scenario.results ?? {}), next: scriptOf(scenario.results, "TOOL_FAILED") });
+  const began = performance.now();
+  const instance = await stepwell.start(suite.definition.name, scenario.input, { id, actor: scenario.actor });
+  const played = await play(
+    suite.definition,
+    scenario,
+    liveSubject(suite.definition, instance, records, AbortSignal.timeout(RUN_MS)),
+  ).catch((error) => ({
+    failures: [`the run broke off: ${messageOf(error)}`],
+    events: [],
+    usage: NO_USAGE,
+  }));
+  await instance.cancel();
+  return { ...played, ms: performance.now() - began };
+}

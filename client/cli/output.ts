@@ -1,0 +1,53 @@
+import type { Failure } from "../../workflows/contract/errors.ts";
+
+export interface Printing {
+  json?: boolean;
+}
+
+/** Text from users and models must not be able to move the cursor or retitle the terminal. */
+export function harmless(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function say(text: string = ""): void {
+  process.stdout.write(`${harmless(text)}\n`);
+}
+
+/** For whatever is not the command's result. */
+export function remark(text: string): void {
+  process.stderr.write(`${harmless(text)}\n`);
+}
+
+export function print({ json }: Printing, data: unknown, text: () => string): void {
+  say(json ? JSON.stringify(data, null, 2) : text());
+}
+
+export function printError({ code, message }: Failure, json: boolean): void {
+  if (json) say(JSON.stringify({ ok: false, code, message }));
+  remark(`${code}:${message.includes("\n") ? "\n" : " "}${message}`);
+}
+
+/** Wide East Asian characters take two columns. */
+function widthOf(text: string): number {
+  return (
+    [...text].length +
+    (text.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff01-\uff60]/gu)?.length ?? 0)
+  );
+}
+
+export function table(head: string[], rows: (string | number | null)[][], empty: string): string {
+  if (rows.length === 0) return empty;
+  const cells = [head, ...rows.map((row) => row.map((cell) => String(cell ?? "")))];
+  const widths = head.map((_, column) => Math.max(...cells.map((row) => widthOf(row[column] ?? ""))));
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell)))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

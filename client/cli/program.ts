@@ -1,0 +1,178 @@
+/** The commands and their flags. What each one does is loaded only when it runs, so that the CLI starts fast. */
+import { Command, InvalidArgumentError, Option } from "commander";
+import { readTextFile } from "../../infra/config/text-file.ts";
+import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
+import { messageOf } from "../../workflows/contract/errors.ts";
+import type { Json } from "../../workflows/contract/json.ts";
+import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
+import { suggest } from "../../workflows/contract/text.ts";
+
+const ARGUMENT_FILE_BYTES = 2 * 1024 * 1024;
+
+function json(text: string): Json {
+  try {
+    return JSON.parse(text.startsWith("@") ? readTextFile(text.slice(1), ARGUMENT_FILE_BYTES) : text);
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be JSON, or @FILE: ${messageOf(error)}.`);
+  }
+}
+
+function numberIn(least: number, most: number, whole: boolean = true): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (text.trim() !== "" && value >= least && value <= most && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`It must be a ${whole ? "whole " : ""}number from ${least} to ${most}.`);
+  };
+}
+
+function roles(text: string, earlier: Role[] = []): Role[] {
+  const named = text.split(",").map((name) => name.trim());
+  const unknown = named.find((name) => !(ROLES as string[]).includes(name));
+  if (unknown !== undefined) throw new InvalidArgumentError(`"${unknown}" is not a role.${suggest(unknown, ROLES)}`);
+  return [...new Set([...earlier, ...(named as Role[])])];
+}
+
+/** Commander passes the arguments, then the options, then itself. */
+function runs<Module>(load: () => Promise<Module>, name: keyof Module): (...args: unknown[]) => Promise<void> {
+  return async (...args) => ((await load())[name] as (...given: unknown[]) => Promise<void>)(...args.slice(0, -1));
+}
+
+function configured(parent: Command, usage: string, description: string): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .option("--config <file>", "the configuration (default: ./stepwell.config.ts)");
+}
+
+function printing(parent: Command, usage: string, description: string): Command {
+  return configured(parent, usage, description).option("--json", "print JSON");
+}
+
+function actor(): Option {
+  return new Option("--actor <id>", "who is acting").env("STEPWELL_ACTOR");
+}
+
+function addServices(cli: Command): void {
+  const services = (): Promise<typeof import("./services.ts")> => import("./services.ts");
+  cli.commandsGroup("Running the engine:");
+  configured(cli, "dev", "run Temporal, the stores, all workers and the HTTP server, and deploy the definitions")
+    .option("--data <dir>", "where everything is kept (default: .stepwell beside the configuration)")
+    .option("--port <n>", "the HTTP port", numberIn(0, 65535))
+    .option("--temporal-port <n>", "Temporal's port; its Web UI is 1000 above", numberIn(1, 64535))
+    .action(runs(services, "dev"));
+  configured(cli, "worker", "run workers")
+    .option("--role <a,b>", `of ${ROLES.join(", ")} (default: all)`, roles)
+    .action(runs(services, "worker"));
+  configured(cli, "serve", "run the HTTP server, on loopback")
+    .option("--port <n>", "the port", numberIn(0, 65535))
+    .action(runs(services, "serve"));
+  printing(cli, "migrate", "bring the database's tables up to date").action(
+    runs(() => import("./deploy.ts"), "migrate"),
+  );
+}
+
+function addAuthoring(cli: Command): void {
+  const definitions = (): Promise<typeof import("./definitions.ts")> => import("./definitions.ts");
+  const testing = (): Promise<typeof import("./testing.ts")> => import("./testing.ts");
+  cli.commandsGroup("Writing processes:");
+  cli
+    .command("init [dir]")
+    .description("write a small project to start from")
+    .action(runs(() => import("./init.ts"), "init"));
+  printing(cli, "validate [files...]", "check definitions (default: those of the configuration)").action(
+    runs(definitions, "validate"),
+  );
+  printing(cli, "graph <file>", "print a definition as a Mermaid flowchart").action(runs(definitions, "graph"));
+  printing(cli, "test [paths...]", "run scenario files (default: scenarios/ beside the configuration)")
+    .option("--live", "run on Temporal, with the configured models")
+    .option("--runs <n>", "with --live: runs of each scenario (default: 3)", numberIn(1, 1000))
+    .option(
+      "--pass-rate <share>",
+      "the share of its runs that a scenario must pass (default: 1)",
+      numberIn(0.01, 1, false),
+    )
+    .option("--name <text>", "only the scenarios or suites whose name holds this")
+    .option("--junit <file>", "also write JUnit XML")
+    .action(runs(testing, "test"));
+  printing(cli, "record <id>", "print an instance as a scenario file")
+    .option("--out <file>", "write it to a new file")
+    .action(runs(testing, "record"));
+  printing(cli, "deploy [files...]", "store new versions of definitions (default: those of the configuration)").action(
+    runs(() => import("./deploy.ts"), "deploy"),
+  );
+}
+
+function addInstances(cli: Command): void {
+  const steering = (): Promise<typeof import("./steering.ts")> => import("./steering.ts");
+  const starting = (usage: string, description: string): Command =>
+    printing(cli, usage, description)
+      .option("--input <json>", "the input, or @FILE", json)
+      .option("--id <id>", "the instance's id")
+      .option("--tenant <id>", "its tenant")
+      .addOption(actor());
+  const commanding = (usage: string, description: string): Command =>
+    printing(cli, usage, description)
+      .addOption(actor().makeOptionMandatory())
+      .option("--task <id>", "the task")
+      .option("--comment <text>", "why")
+      .option("--command-id <id>", "makes it safe to send again");
+  cli.commandsGroup("Steering instances:");
+  starting("run <process>", "start an instance, follow it, and ask at the terminal").action(runs(steering, "run"));
+  starting("start <process>", "start an instance and print its id").action(runs(steering, "start"));
+  commanding("decide <id> [decision]", "answer a task (default: the only open one)")
+    .option("--decision <name>", "the decision, if not given as an argument")
+    .option("--node <id>", "the task, by its node")
+    .option("--data <json>", "the form, or @FILE", json)
+    .action(runs(steering, "decide"));
+  commanding("route-to <id> [node]", "leave along an edge or, as an admin, jump")
+    .option("--to <node>", "the node, if not given as an argument")
+    .option("--data <json>", "the form, or @FILE", json)
+    .action(runs(steering, "routeTo"));
+  commanding("route-back <id> [target]", "send work back to a node or visit")
+    .option("--to <target>", "the target, if not given as an argument")
+    .addOption(new Option("--then <how>", "how to go on").choices(["redo", "return"]))
+    .option("--force", "as an admin, go back past what cannot be undone")
+    .action(runs(steering, "routeBack"));
+  printing(cli, "send", `send any command: ${COMMAND_NAMES.join(", ")}`)
+    .argument("<id>")
+    .argument("<command>")
+    .argument("[json]", "its argument, or @FILE", json)
+    .addOption(actor())
+    .action(runs(steering, "send"));
+  printing(cli, "cancel <id>", "cancel an instance").action(runs(steering, "cancel"));
+}
+
+function addReading(cli: Command): void {
+  const reading = (): Promise<typeof import("./reading.ts")> => import("./reading.ts");
+  const paged = (usage: string, description: string): Command =>
+    printing(cli, usage, description)
+      .option("--limit <n>", "at most this many (default: 100)", numberIn(1, 1000))
+      .option("--after <cursor>", "the next page");
+  cli.commandsGroup("Looking at instances:");
+  paged("list", "list instances, newest first")
+    .option("--process <name>")
+    .option("--status <status>")
+    .option("--tenant <id>")
+    .action(runs(reading, "list"));
+  printing(cli, "status <id>", "show where an instance stands").action(runs(reading, "status"));
+  printing(cli, "context <id>", "show its six layers")
+    .option("--branch <name>", "those of a branch")
+    .action(runs(reading, "context"));
+  printing(cli, "events <id>", "show its events")
+    .option("--follow", "go on to its end; with --json, one event a line")
+    .action(runs(reading, "events"));
+  paged("files <id> [path]", "list its files under a folder, or print one").action(runs(reading, "files"));
+  paged("tasks [id]", "list open tasks")
+    .option("--actor <id>", "only this person's")
+    .option("--tenant <id>")
+    .action(runs(reading, "tasks"));
+}
+
+export function program(): Command {
+  const cli = new Command("stepwell")
+    .description("A process-driven agent engine on Temporal.")
+    .exitOverride()
+    .showHelpAfterError("See stepwell --help.");
+  for (const add of [addServices, addAuthoring, addInstances, addReading]) add(cli);
+  return cli;
+}

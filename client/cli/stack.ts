@@ -1,0 +1,147 @@
+/** Everything that one process can run: for `stepwell dev`, live scenarios, the examples and the benchmarks. */
+import { join } from "node:path";
+import { Definitions } from "../../activities/records/definitions.ts";
+import { type Configuration, secretsOf } from "../../infra/config/configuration.ts";
+import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
+import { startTemporal } from "../../infra/local/temporal.ts";
+import { createLogger } from "../../infra/log.ts";
+import { openStores, type Stores } from "../../infra/stores.ts";
+import { workflowBundle } from "../../workers/bundle.ts";
+import { startWorkers } from "../../workers/workers.ts";
+import type { Deployment } from "../../workflows/contract/records.ts";
+import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
+import { startScriptedModel } from "../authoring/scripted-model.ts";
+import { startHttpServer } from "../http/server.ts";
+import { Records } from "../sdk/records.ts";
+import { Stepwell } from "../sdk/stepwell.ts";
+
+/** Things to stop, in the reverse of the order that they started in. */
+export class Teardown {
+  readonly #steps: (() => unknown)[] = [];
+
+  add(step: () => unknown): void {
+    this.#steps.unshift(step);
+  }
+
+  async run(): Promise<void> {
+    // One that fails must not leave the rest running.
+    for (const step of this.#steps.splice(0)) await Promise.allSettled([(async () => step())()]);
+  }
+}
+
+/** Serves each model that has a `script` over HTTP, and points the configuration at it. */
+export async function serveScripts(
+  configuration: Configuration,
+  teardown: Teardown,
+  notify: (line: string) => void,
+): Promise<Configuration> {
+  const models = { ...configuration.models };
+  for (const [name, { script, ...settings }] of Object.entries(models)) {
+    if (!script) continue;
+    const { baseURL, stop } = await startScriptedModel(script);
+    teardown.add(stop);
+    models[name] = { ...settings, baseURL, model: "scripted" };
+    notify(`The model "${name}" is scripted: its answers come from the configuration, not from a language model.`);
+  }
+  return { ...configuration, models };
+}
+
+export interface StackOptions {
+  data: string;
+  /** 0 takes any that is free. */
+  port: number;
+  /** For the Temporal server that is started when the configuration names none. Default: any that is free. */
+  temporalPort?: number | undefined;
+  ui?: boolean;
+  logLevel?: string;
+  notify(line: string): void;
+}
+
+export interface Stack {
+  stepwell: Stepwell;
+  records: Records;
+  stores: Stores;
+  address: string;
+  /** Only of a Temporal server that was started here. */
+  uiUrl: string | undefined;
+  deployed: Deployment[];
+  /** Rejects if a worker dies. */
+  stopped: Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startStack(given: Configuration, options: StackOptions): Promise<Stack> {
+  const { data, notify } = options;
+  const definitions = definitionsOf(loadProcesses(given));
+  const logger = createLogger(secretsOf(given), options.logLevel ?? "warn");
+  const teardown = new Teardown();
+  const local = async (): Promise<{ address: string; uiUrl?: string }> => {
+    if (given.temporal.address !== undefined) return { address: given.temporal.address };
+    const server = await startTemporal({
+      dir: join(data, "temporal"),
+      port: options.temporalPort,
+      ui: options.ui,
+      searchAttributes: SEARCH_ATTRIBUTES,
+      notify,
+    });
+    teardown.add(server.stop);
+    return server;
+  };
+  const opening = async (): Promise<Stores> => {
+    const opened = await openStores(given, data);
+    teardown.add(() => opened.database.close());
+    return opened;
+  };
+
+  // These three each take seconds on a first start. All are awaited, so that none is left running if another fails.
+  const starting = [local(), opening(), workflowBundle()] as const;
+  await Promise.allSettled(starting);
+  try {
+    const [{ address, uiUrl }, stores] = await Promise.all(starting);
+    const temporal = uiUrl
+      ? { address, namespace: "default", connection: { apiKey: undefined, tls: false } }
+      : given.temporal;
+    const configuration = { ...(await serveScripts(given, teardown, notify)), temporal };
+    const stepwell = await Stepwell.connect(temporal);
+    teardown.add(() => stepwell.close());
+    const deployed = await new Definitions(stores.database).deploy(definitions);
+    const server = await startHttpServer({ configuration, stepwell, stores }, options.port, logger);
+    teardown.add(server.stop);
+    const workers = await startWorkers({
+      configuration,
+      client: stepwell.temporal,
+      stores,
+      roles: ROLES,
+      logger,
+      label: server.url,
+    });
+    teardown.add(workers.stop);
+    return {
+      stepwell,
+      records: new Records(server.url),
+      stores,
+      address,
+      uiUrl,
+      deployed,
+      stopped: workers.stopped,
+      stop: () => teardown.run(),
+    };
+  } catch (error) {
+    await teardown.run();
+    throw error;
+  }
+}
+
+/** Resolves on SIGINT or SIGTERM. A second one ends the process at once. */
+export function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    let firstAt: number | undefined;
+    const onSignal = (): void => {
+      firstAt ??= Date.now();
+      // npm passes on a Ctrl-C that the terminal has already delivered, which is not a second one.
+      if (Date.now() - firstAt > 1000) process.exit(1);
+      resolve();
+    };
+    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  });
+}

@@ -1,0 +1,120 @@
+/** The commands that start instances and move them. They go through Temporal. */
+import { CommanderError } from "commander";
+import {
+  type Answer,
+  COMMAND_NAMES,
+  type Command,
+  type CommandName,
+  isCommandName,
+} from "../../workflows/contract/commands.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import type { Task } from "../../workflows/contract/instance.ts";
+import { isObject, type Json } from "../../workflows/contract/json.ts";
+import { listed, suggest } from "../../workflows/contract/text.ts";
+import type { InstanceHandle } from "../sdk/instance.ts";
+import { type Options, recordsFor, withStepwell } from "./connect.ts";
+import { askAtTerminal, type Decision, follow } from "./follow.ts";
+import { print, remark, say } from "./output.ts";
+import { usageText } from "./views.ts";
+
+type Starting = Options & { input?: Json; id?: string; actor?: string; tenant?: string };
+type Commanding = Options & { actor: string; task?: string; comment?: string; commandId?: string };
+
+const FIRST_ANSWER_MS = 10_000;
+
+function wrongUsage(message: string): CommanderError {
+  remark(`error: ${message}`);
+  return new CommanderError(2, "stepwell.usage", message);
+}
+
+export function start(name: string, options: Starting): Promise<void> {
+  return withStepwell(options, async (stepwell) => {
+    const instance = await stepwell.start(name, options.input, options);
+    // An unknown process or a bad input fails at once, and the person who typed it should hear of that.
+    const opened = await instance
+      .waitFor(({ version }) => version !== null, AbortSignal.timeout(FIRST_ANSWER_MS))
+      .catch(() => undefined);
+    if (opened?.error) throw new StepwellError(opened.error.code, opened.error.message);
+    if (!opened) remark("It is started, but no worker has taken it up yet.");
+    print(options, { id: instance.id }, () => instance.id);
+  });
+}
+
+export function run(name: string, options: Starting): Promise<void> {
+  return withStepwell(options, async (stepwell, configuration) => {
+    const records = await recordsFor(configuration);
+    // Found out before anything starts: the events come from there.
+    await records.processes();
+    const instance = await stepwell.start(name, options.input, options);
+    const write = options.json ? remark : say;
+    write(`Started ${instance.id}`);
+    const decide = (task: Task): Promise<Decision> => askAtTerminal(task, options.actor);
+    const outcome = await follow(instance, records, { write, ...(process.stdin.isTTY && { decide }) });
+    const warnings = outcome.warnings.map(({ code, message }) => `Warning ${code}: ${message}`);
+    print(options, { id: instance.id, ...outcome }, () =>
+      [...warnings, `${outcome.status} (${usageText(outcome.usage)})`, JSON.stringify(outcome.result, null, 2)].join(
+        "\n",
+      ),
+    );
+  });
+}
+
+function answered(id: string, options: Options, send: (instance: InstanceHandle) => Promise<Answer>): Promise<void> {
+  return withStepwell(options, async (stepwell) => {
+    const answer = await send(stepwell.instance(id));
+    if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+    print(options, answer, () => "ok");
+  });
+}
+
+function sendFlags(id: string, name: CommandName, options: Options, more: object): Promise<void> {
+  const { config, json, ...flags } = options;
+  return answered(id, options, (instance) => instance.send(name, { ...flags, ...more } as Command));
+}
+
+export async function decide(
+  id: string,
+  given: string | undefined,
+  options: Commanding & { decision?: string; node?: string },
+): Promise<void> {
+  const decision = given ?? options.decision;
+  if (decision === undefined) throw wrongUsage("name the decision");
+  if (options.task !== undefined || options.node !== undefined) return sendFlags(id, "decide", options, { decision });
+  const { tasks, status } = await withStepwell(options, (stepwell) => stepwell.instance(id).status());
+  const [task, another] = tasks;
+  if (!task) throw new StepwellError("TASK_CLOSED", `The instance is ${status}, and has no open task.`);
+  if (another)
+    throw new StepwellError(
+      "INVALID_COMMAND",
+      `Several tasks are open, so name one with --task: ${listed(tasks.map((one) => `${one.id} (${one.node})`))}.`,
+    );
+  return sendFlags(id, "decide", options, { decision, task: task.id });
+}
+
+export async function routeTo(
+  id: string,
+  node: string | undefined,
+  options: Commanding & { to?: string },
+): Promise<void> {
+  if ((node ?? options.to) === undefined) throw wrongUsage("name the node to route to");
+  return sendFlags(id, "routeTo", options, { to: node ?? options.to });
+}
+
+export async function routeBack(
+  id: string,
+  target: string | undefined,
+  options: Commanding & { to?: string },
+): Promise<void> {
+  if ((target ?? options.to) === undefined) throw wrongUsage("name the node or visit to go back to");
+  return sendFlags(id, "routeBack", options, { to: target ?? options.to });
+}
+
+export async function send(id: string, name: string, body: Json | undefined, options: Options): Promise<void> {
+  if (!isCommandName(name)) throw wrongUsage(`"${name}" is not a command.${suggest(name, COMMAND_NAMES)}`);
+  if (body !== undefined && !isObject(body)) throw wrongUsage("the argument must be a JSON object");
+  return sendFlags(id, name, options, body ?? {});
+}
+
+export function cancel(id: string, options: Options): Promise<void> {
+  return answered(id, options, (instance) => instance.cancel());
+}

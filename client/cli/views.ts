@@ -1,0 +1,86 @@
+/** Instances, tasks and events as text for a terminal. */
+import { stringify } from "yaml";
+import type { InstanceEvent } from "../../workflows/contract/events.ts";
+import type { Layers, Status, Task, Usage } from "../../workflows/contract/instance.ts";
+import { isObject, type Json } from "../../workflows/contract/json.ts";
+import { asText, excerpt } from "../../workflows/contract/text.ts";
+
+const LINE_CHARS = 140;
+
+function brief(value: Json | undefined): string {
+  return value === undefined || value === null ? "" : excerpt(asText(value).replace(/\s+/g, " "), LINE_CHARS);
+}
+
+function indented(value: unknown): string {
+  return stringify(value, { aliasDuplicateObjects: false, lineWidth: 110 }).trimEnd().replace(/^/gm, "    ");
+}
+
+export function usageText({ calls, inputTokens, outputTokens, cost }: Usage): string {
+  return `${calls} model calls, ${inputTokens} tokens in, ${outputTokens} out${cost > 0 ? `, cost ${cost}` : ""}`;
+}
+
+export function layersText(layers: Layers): string {
+  const history = layers.HISTORY.map((entry) => `    ${JSON.stringify(entry)}`).join("\n");
+  return Object.entries(layers)
+    .map(([name, layer]) => `  ${name}\n${name === "HISTORY" && history ? history : indented(layer)}`)
+    .join("\n");
+}
+
+export function taskText({ id, kind, node, assignees, decisions, details }: Task): string {
+  const head = `${kind === "human" ? "Task" : `Task (${kind})`} ${id}${node ? ` at ${node}` : ""}, for ${assignees.join(", ")}: ${decisions.join(" | ")}`;
+  return Object.keys(details).length > 0 ? `${head}\n${indented(details)}` : head;
+}
+
+export function statusText(id: string, status: Status): string {
+  const { active, backTargets, error, sync } = status;
+  return [
+    `${id}: ${status.status} (${status.process}${status.version === null ? "" : `@${status.version}`})`,
+    error && `${error.code}: ${error.message}`,
+    sync && `${sync.waitingEvents} events wait to be stored: ${sync.error}`,
+    active.length > 0 &&
+      `At: ${active.map(({ node, visit, branch }) => `${node} (visit ${visit}, ${branch})`).join(", ")}`,
+    ...status.tasks.map(taskText),
+    backTargets.length > 0 && `Can go back to: ${backTargets.map(({ node }) => node).join(", ")}`,
+    ...status.warnings.map(({ code, message }) => `Warning ${code}: ${message}`),
+    usageText(status.usage),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function eventText({ seq, time, type, node, visit, actor, data }: InstanceEvent): string {
+  const place = node === undefined ? "" : `${node}${visit === undefined ? "" : `#${visit}`} `;
+  const rest = Object.keys(data).length > 0 ? brief(data) : "";
+  return `${String(seq).padStart(4)}  ${time.slice(11, 23)}  ${type.padEnd(20)} ${place}${actor ? `by ${actor} ` : ""}${rest}`.trimEnd();
+}
+
+/** One line for each event that somebody following along would want to see. */
+export function progressText({ type, node = "", actor, data }: InstanceEvent): string | undefined {
+  const line = (mark: string, text: string): string => `${mark} ${node.padEnd(10)} ${text}`.trimEnd();
+  const error = isObject(data.error) ? `${data.error.code}: ${brief(data.error.message)}` : "";
+  const said = data.comment ? `: ${brief(data.comment)}` : "";
+  switch (type) {
+    case "node.started":
+      return data.type === "agent" ? line("·", "asking the model") : undefined;
+    case "node.completed": {
+      if (isObject(data.output) && data.output.decision && data.output.by)
+        return line("✓", `${data.output.by} decided ${data.output.decision}`);
+      return line(
+        "✓",
+        Array.isArray(data.branches) ? `runs ${data.branches.join(", ")} side by side` : brief(data.output),
+      );
+    }
+    case "node.reused":
+      return line("=", "its input is unchanged, so its earlier answer is reused");
+    case "node.failed":
+      return line("✗", error);
+    case "task.opened":
+      return line("?", `waits for ${[data.assignees].flat().join(", ")}`);
+    case "routed.back":
+      return line("↩", `${actor ? `${actor} sends` : "sends"} the work back to ${data.to}${said}`);
+    case "tool.compensated":
+      return line("↩", `${data.tool} is compensated`);
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,14 @@
+import type { Definitions } from "../../activities/records/definitions.ts";
+import type { RecordReader } from "../../activities/records/reader.ts";
+import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Stores } from "../../infra/stores.ts";
+import type { Stepwell } from "../sdk/stepwell.ts";
+
+/** What the routes work with. */
+export interface Services {
+  configuration: Configuration;
+  stepwell: Stepwell;
+  stores: Stores;
+  definitions: Definitions;
+  reader: RecordReader;
+}

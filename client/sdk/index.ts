@@ -1,0 +1,10 @@
+export type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
+export { type ErrorCode, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+export type { EventType, InstanceEvent } from "../../workflows/contract/events.ts";
+export type { FileRef } from "../../workflows/contract/files.ts";
+export type { Layers, Result, Status, StatusName, Task, Usage, Warning } from "../../workflows/contract/instance.ts";
+export type { Json, JsonObject } from "../../workflows/contract/json.ts";
+export type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
+export { InstanceHandle } from "./instance.ts";
+export { Records } from "./records.ts";
+export { type ConnectOptions, type StartOptions, Stepwell } from "./stepwell.ts";

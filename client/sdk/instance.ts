@@ -1,0 +1,175 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  ApplicationFailure,
+  CancelledFailure,
+  type Client,
+  QueryNotRegisteredError,
+  WorkflowFailedError,
+  type WorkflowHandle,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+} from "@temporalio/client";
+import type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import {
+  isClosed,
+  type Layers,
+  NO_USAGE,
+  type Result,
+  type Status,
+  type Task,
+} from "../../workflows/contract/instance.ts";
+import type { Json } from "../../workflows/contract/json.ts";
+import { translate } from "./failures.ts";
+
+const QUERY_MS = 20_000;
+const COMMAND_MS = 60_000;
+const POLL_MS = { first: 20, longest: 500 };
+
+/** One instance, through Temporal. A refused command is an answer. Everything else that goes wrong throws a `StepwellError`. */
+export class InstanceHandle<Value = Json> {
+  readonly id: string;
+  readonly #client: Client;
+  readonly #address: string;
+  readonly #workflow: WorkflowHandle;
+
+  constructor(client: Client, address: string, id: string) {
+    this.id = id;
+    this.#client = client;
+    this.#address = address;
+    this.#workflow = client.workflow.getHandle(id);
+  }
+
+  async status(): Promise<Status> {
+    const { status, memo } = await this.#call(QUERY_MS, () => this.#workflow.describe());
+    if (status.name !== "TERMINATED" && status.name !== "TIMED_OUT") return this.#query("status");
+    // A terminated run's own state, if it can be read at all, still says that it is waiting.
+    const unknown = { process: String(memo?.process ?? ""), version: null, usage: NO_USAGE, warnings: [] };
+    const last = await this.#query<Status>("status").catch(() => unknown);
+    return { ...last, status: "terminated", active: [], tasks: [], backTargets: [] };
+  }
+
+  context(branch?: string): Promise<Layers> {
+    return this.#query("context", branch === undefined ? {} : { branch });
+  }
+
+  /** The answer that a command got, or null if it has had none. */
+  answer(commandId: string): Promise<Answer | null> {
+    return this.#query("command", commandId);
+  }
+
+  /** Sends a command as an update. Give it a `commandId` to be able to send it again safely. */
+  async send<Name extends CommandName>(name: Name, command: Command<Name>): Promise<Answer> {
+    const commandId = command.commandId ?? randomUUID();
+    const answer = await this.#call(COMMAND_MS, () =>
+      this.#workflow.executeUpdate<Answer, [unknown]>(name, { args: [{ ...command, commandId }] }).catch((error) => {
+        if (error instanceof WorkflowNotFoundError || error instanceof WorkflowUpdateFailedError) return undefined;
+        throw error;
+      }),
+    );
+    if (answer) return answer;
+    const { status } = await this.status();
+    const first = status === "terminated" ? null : await this.answer(commandId);
+    if (first) return first;
+    if (!isClosed(status))
+      throw new StepwellError("UNAVAILABLE", `Instance "${this.id}" did not take the command. Send it again.`);
+    return {
+      ok: false,
+      code: name === "decide" ? "TASK_CLOSED" : "INSTANCE_CLOSED",
+      message: `The instance has ended as ${status}.`,
+    };
+  }
+
+  decide(command: Command<"decide">): Promise<Answer> {
+    return this.send("decide", command);
+  }
+
+  routeTo(command: Command<"routeTo">): Promise<Answer> {
+    return this.send("routeTo", command);
+  }
+
+  routeBack(command: Command<"routeBack">): Promise<Answer> {
+    return this.send("routeBack", command);
+  }
+
+  retract(command: Command<"retract">): Promise<Answer> {
+    return this.send("retract", command);
+  }
+
+  reassign(command: Command<"reassign">): Promise<Answer> {
+    return this.send("reassign", command);
+  }
+
+  complete(command: Command<"complete">): Promise<Answer> {
+    return this.send("complete", command);
+  }
+
+  message(command: Command<"message">): Promise<Answer> {
+    return this.send("message", command);
+  }
+
+  pause(command: Command<"pause">): Promise<Answer> {
+    return this.send("pause", command);
+  }
+
+  resume(command: Command<"resume">): Promise<Answer> {
+    return this.send("resume", command);
+  }
+
+  async cancel(): Promise<Answer> {
+    const { status } = await this.#call(QUERY_MS, () => this.#workflow.describe());
+    if (status.name !== "RUNNING")
+      return { ok: false, code: "INSTANCE_CLOSED", message: "The instance has already ended." };
+    await this.#call(QUERY_MS, () => this.#workflow.cancel());
+    return { ok: true };
+  }
+
+  /** Waits for the end. A failed instance throws its code; any other end throws `CANCELLED` or `TERMINATED`. */
+  result(): Promise<Result<Value>> {
+    return this.#workflow.result().catch((error) => {
+      if (!(error instanceof WorkflowFailedError)) throw translate(error, this.#address, this.id);
+      const { cause } = error;
+      if (cause instanceof ApplicationFailure) throw new StepwellError(cause.type ?? "INTERNAL", cause.message);
+      const how = cause instanceof CancelledFailure ? "cancelled" : "terminated";
+      throw new StepwellError(how.toUpperCase(), `Instance "${this.id}" was ${how}.`);
+    });
+  }
+
+  /** Asks for the status until `wanted` holds or the instance has ended. */
+  async waitFor(wanted: (status: Status) => unknown, signal?: AbortSignal): Promise<Status> {
+    for (let pause = POLL_MS.first; ; pause = Math.min(pause * 1.5, POLL_MS.longest)) {
+      const status = await this.status();
+      if (wanted(status) || isClosed(status.status)) return status;
+      await delay(pause, undefined, { signal });
+    }
+  }
+
+  /** The first open task, at `node` if that is given. Throws `INSTANCE_CLOSED` if the instance ends without one. */
+  async nextTask(node?: string, signal?: AbortSignal): Promise<Task> {
+    const taskIn = ({ tasks }: Status): Task | undefined =>
+      tasks.find((task) => node === undefined || task.node === node);
+    const status = await this.waitFor(taskIn, signal);
+    const task = taskIn(status);
+    if (task) return task;
+    throw new StepwellError(
+      "INSTANCE_CLOSED",
+      `The instance has ended as ${status.status}${status.error ? `: ${status.error.message}` : "."}`,
+    );
+  }
+
+  #query<T>(name: string, ...args: unknown[]): Promise<T> {
+    return this.#call(QUERY_MS, () =>
+      this.#workflow.query<T, unknown[]>(name, ...args).catch((error) => {
+        // The SDK reports any error that a query handler throws under this name.
+        throw error instanceof QueryNotRegisteredError ? new StepwellError("NOT_FOUND", error.message) : error;
+      }),
+    );
+  }
+
+  #call<T>(ms: number, call: () => Promise<T>): Promise<T> {
+    return this.#client
+      .withDeadline(Date.now() + ms, call)
+      .catch((error) => Promise.reject(translate(error, this.#address, this.id)));
+  }
+}

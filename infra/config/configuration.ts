@@ -1,0 +1,155 @@
+/** The configuration, checked, with the environment filling in what it leaves out. */
+import { loadClientConnectConfig } from "@temporalio/envconfig";
+import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { isObject, mapValues } from "../../workflows/contract/json.ts";
+import type { Limits } from "../../workflows/contract/limits.ts";
+import { type Directory, directoryOf } from "../../workflows/contract/people.ts";
+import { type Problem, parseWith, pathText } from "../../workflows/contract/problems.ts";
+import type { Role } from "../../workflows/contract/temporal.ts";
+import { durationMs } from "../../workflows/definition/duration.ts";
+import type { DefinitionSource } from "../../workflows/definition/schema.ts";
+import type { S3Settings } from "../objects/s3.ts";
+import { type Config, configSchema, type Hooks, type ModelSettings, profilesSchema } from "./schema.ts";
+import type { Tool } from "./tool.ts";
+
+export interface TemporalSettings {
+  /** Undefined when nothing names one. */
+  address: string | undefined;
+  namespace: string;
+  connection: Omit<ReturnType<typeof loadClientConnectConfig>["connectionOptions"], "address">;
+}
+
+export interface Configuration {
+  /** Undefined when only the environment configures. */
+  file: string | undefined;
+  /** What relative paths start from. */
+  folder: string;
+  processes: string | (DefinitionSource | string)[] | undefined;
+  models: Record<string, ModelSettings>;
+  directory: Directory;
+  tools: Tool<unknown>[];
+  hooks: Hooks;
+  scopes: string[] | undefined;
+  limits: Limits;
+  temporal: TemporalSettings;
+  databaseUrl: string | undefined;
+  s3: S3Settings | undefined;
+  /** Where the CLI finds the HTTP server. */
+  url: string | undefined;
+  workers: Partial<Record<Role, { slots?: number; ratePerSecond?: number }>>;
+  shutdownGraceMs: number;
+}
+
+type Environment = Record<string, string | undefined>;
+
+const DEFAULT_MODEL = "gpt-4.1-mini";
+
+/** Throws `INVALID_CONFIG` with everything that is wrong. */
+export function configure(
+  given: unknown,
+  folder: string,
+  file?: string,
+  environment: Environment = process.env,
+): Configuration {
+  const env: Environment = mapValues(environment, (value) => value || undefined);
+  const parsed = parseWith(configSchema, given);
+  const problems = [...("problems" in parsed ? parsed.problems : []), ...otherProblems(given)];
+  if ("problems" in parsed || problems.length > 0) {
+    const lines = problems.map(({ path, message }) => `  ${pathText(path) || "The default export"} ${message}`);
+    throw new StepwellError("INVALID_CONFIG", `${file ?? "The configuration"} is not valid:\n${lines.join("\n")}`);
+  }
+  const config = parsed.value;
+  return {
+    file,
+    folder,
+    processes: config.processes,
+    models: modelsOf(config.models ?? {}, env),
+    directory: directoryFor(config.people ?? {}),
+    // The author's own objects, so that a method's `this` is what they expect.
+    tools: (given as Config).tools ?? [],
+    hooks: config.hooks ?? {},
+    scopes: config.scopes,
+    limits: config.limits,
+    temporal: temporalOf(config.temporal ?? {}, env),
+    databaseUrl: config.database?.url ?? env.DATABASE_URL,
+    s3: s3Of(config.s3 ?? {}, env),
+    url: config.url ?? env.STEPWELL_URL,
+    workers: config.workers ?? {},
+    shutdownGraceMs: durationMs(config.shutdownGrace ?? "30s"),
+  };
+}
+
+function isDirectory(people: unknown): people is Directory {
+  return typeof people === "object" && people !== null && "get" in people && typeof people.get === "function";
+}
+
+function otherProblems(given: unknown): Problem[] {
+  const { people, tools } = isObject(given) ? given : {};
+  const profiles = isObject(people) && !isDirectory(people) ? parseWith(profilesSchema, people) : { value: {} };
+  const names = Array.isArray(tools) ? tools.map((tool) => (isObject(tool) ? tool.name : undefined)) : [];
+  return [
+    ...("problems" in profiles ? profiles.problems : []).map(({ path, message }) => ({
+      path: ["people", ...path],
+      message,
+    })),
+    ...names.flatMap((name, at) =>
+      name && names.indexOf(name) < at ? { path: ["tools", at, "name"], message: `"${name}" is used twice` } : [],
+    ),
+  ];
+}
+
+function directoryFor(people: NonNullable<Config["people"]>): Directory {
+  if (typeof people === "function") return { get: people };
+  return isDirectory(people) ? people : directoryOf(people);
+}
+
+/** The environment's key goes only to the environment's endpoint, or to a default model that names no key of its own. */
+function modelsOf(models: Record<string, ModelSettings>, env: Environment): Record<string, ModelSettings> {
+  const { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey, STEPWELL_MODEL: name = DEFAULT_MODEL } = env;
+  const all = baseURL || apiKey ? { default: {}, ...models } : models;
+  return mapValues<ModelSettings, ModelSettings>(all, (model, key) => {
+    if (model.script) return model;
+    const inherits = key === "default" || model.baseURL === undefined;
+    return {
+      ...model,
+      baseURL: model.baseURL ?? baseURL,
+      apiKey: model.apiKey ?? (inherits ? apiKey : undefined),
+      model: model.model ?? name,
+    };
+  });
+}
+
+function temporalOf(stated: NonNullable<Config["temporal"]>, env: Environment): TemporalSettings {
+  try {
+    const overrideEnvVars = Object.fromEntries(
+      Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined),
+    );
+    const { namespace, connectionOptions } = loadClientConnectConfig({ overrideEnvVars });
+    const { address, ...connection } = connectionOptions;
+    return { address: stated.address ?? address, namespace: stated.namespace ?? namespace ?? "default", connection };
+  } catch (error) {
+    throw new StepwellError("INVALID_CONFIG", `The TEMPORAL_* settings cannot be read: ${messageOf(error)}`);
+  }
+}
+
+function s3Of(stated: Partial<S3Settings>, env: Environment): S3Settings | undefined {
+  const { endpoint = env.S3_ENDPOINT, accessKey = env.S3_ACCESS_KEY, secretKey = env.S3_SECRET_KEY } = stated;
+  const { bucket = env.S3_BUCKET ?? "stepwell", region = env.S3_REGION } = stated;
+  if (endpoint === undefined) return undefined;
+  if (!accessKey || !secretKey)
+    throw new StepwellError("INVALID_CONFIG", "S3_ENDPOINT is set, so S3_ACCESS_KEY and S3_SECRET_KEY are needed too.");
+  return { endpoint, bucket, accessKey, secretKey, ...(region && { region }) };
+}
+
+/** What must never appear in a log, an error or an event. */
+export function secretsOf({ models, s3, databaseUrl, temporal }: Configuration): string[] {
+  const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
+  const secrets = [
+    ...Object.values(models).map(({ apiKey }) => apiKey),
+    s3?.secretKey,
+    password,
+    temporal.connection.apiKey,
+  ];
+  // Replacing a very short one would garble ordinary words, and hide nothing.
+  return secrets.filter((secret): secret is string => typeof secret === "string" && secret.length >= 8);
+}

@@ -1,0 +1,95 @@
+/** Finds, reads and checks the definitions that a configuration names. */
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import type { Surroundings } from "../../workflows/definition/checker/check.ts";
+import { type Finding, findingOf, findingText, readDocument } from "../../workflows/definition/document.ts";
+import { type ParseOptions, parseDefinition } from "../../workflows/definition/parse.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
+import type { Configuration } from "./configuration.ts";
+import { readTextFile } from "./text-file.ts";
+
+export interface Loaded {
+  file: string;
+  definition?: Definition;
+  findings: Finding[];
+}
+
+export type Checking = Omit<ParseOptions, "readText">;
+
+export function checkingFor({ tools, models, scopes, limits }: Configuration): Checking {
+  const surroundings: Surroundings = {
+    tools: Object.fromEntries(tools.map((tool) => [tool.name, { scopes: tool.scopes ?? [] }])),
+    models: Object.keys(models),
+    ...(scopes && { scopes }),
+  };
+  return { ...surroundings, limits };
+}
+
+function readingFrom(folder: string, checking: Checking): ParseOptions {
+  return {
+    ...checking,
+    readText: (file) => readTextFile(resolve(folder, file.replaceAll("\\", "/")), checking.limits.definitionBytes),
+  };
+}
+
+/** For a definition that is already an object. `file` says where it came from. */
+export function loadDefinition(file: string, source: unknown, options: ParseOptions): Loaded {
+  const parsed = parseDefinition(source, options);
+  return "definition" in parsed
+    ? { file, ...parsed, findings: [] }
+    : { file, findings: parsed.problems.map((problem) => findingOf(file, problem)) };
+}
+
+export function loadDefinitionFile(file: string, checking: Checking): Loaded {
+  let text: string;
+  try {
+    text = readTextFile(file, checking.limits.definitionBytes);
+  } catch (error) {
+    return { file, findings: [{ file, path: "", message: messageOf(error) }] };
+  }
+  const document = readDocument(file, text);
+  if (document.findings.length > 0) return { file, findings: document.findings };
+  const parsed = parseDefinition(document.value, readingFrom(dirname(file), checking));
+  if ("definition" in parsed) return { file, definition: parsed.definition, findings: [] };
+  return { file, findings: parsed.problems.map(document.locate).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
+}
+
+/** The YAML and JSON files under a folder, or the file itself. Editors' hidden files and backups are passed over. */
+export function dataFilesIn(path: string): string[] {
+  const shown = relative(process.cwd(), path).startsWith("..") ? path : relative(process.cwd(), path) || ".";
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [shown];
+  const names = readdirSync(path)
+    .filter((name) => !/^[.~]|^node_modules$/.test(name))
+    .sort();
+  return names.flatMap((name) =>
+    statSync(join(path, name)).isDirectory() || /\.(ya?ml|json)$/i.test(name) ? dataFilesIn(join(path, name)) : [],
+  );
+}
+
+export function loadProcesses(configuration: Configuration): Loaded[] {
+  const { folder, processes = existsSync(join(folder, "processes")) ? "processes" : [] } = configuration;
+  const checking = checkingFor(configuration);
+  const loaded = [processes].flat().flatMap((source, at): Loaded[] => {
+    if (typeof source === "string")
+      return dataFilesIn(resolve(folder, source)).map((file) => loadDefinitionFile(file, checking));
+    return [loadDefinition(`processes[${at}]`, source, readingFrom(folder, checking))];
+  });
+  return loaded.map((one) => {
+    const first = loaded.find((other) => other.definition?.name === one.definition?.name);
+    if (!one.definition || first === one) return one;
+    return {
+      file: one.file,
+      findings: [
+        { file: one.file, path: "name", message: `"${one.definition.name}" is also the name in ${first?.file}` },
+      ],
+    };
+  });
+}
+
+/** All of the definitions, or else `INVALID_DEFINITION` with every finding. */
+export function definitionsOf(loaded: Loaded[]): Definition[] {
+  const findings = loaded.flatMap((one) => one.findings);
+  if (findings.length > 0) throw new StepwellError("INVALID_DEFINITION", findings.map(findingText).join("\n"));
+  return loaded.flatMap(({ definition }) => definition ?? []);
+}

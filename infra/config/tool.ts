@@ -1,0 +1,48 @@
+import type { z } from "zod";
+import type { FileRef } from "../../workflows/contract/files.ts";
+import type { Json, JsonObject } from "../../workflows/contract/json.ts";
+
+/** The working files that a visit sees. They flow along the process, and a send-back restores them. */
+export interface WorkingFiles {
+  list(): Promise<{ name: string; file: FileRef }[]>;
+  /** By name, or by a reference to any file of this instance. */
+  read(file: string | FileRef): Promise<Uint8Array>;
+  write(name: string, content: string | Uint8Array, mediaType?: string): Promise<FileRef>;
+}
+
+export interface ToolContext {
+  /** The same for every attempt at this call, and new in each round. Hand it to the system that you call. */
+  idempotencyKey: string;
+  /** Aborts on a timeout, a cancellation, or the end of a worker's grace time. */
+  signal: AbortSignal;
+  instanceId: string;
+  tenant: string;
+  node: string;
+  files: WorkingFiles;
+}
+
+export interface Tool<Args = Json, Result = unknown> {
+  name: string;
+  description?: string;
+  input?: z.ZodType<Args> | JsonObject;
+  /** Default: `write`. */
+  risk?: "read" | "write" | "external";
+  scopes?: string[];
+  /** A person approves each call first: the admins, or `assignees`. */
+  confirm?: boolean;
+  assignees?: string[];
+  /** Running it twice with one idempotency key does no harm, so it may be retried. */
+  idempotent?: boolean;
+  timeout?: string;
+  run(args: Args, context: ToolContext): Result | Promise<Result>;
+  /** Undoes a call when work is sent back past it. "none": it is harmless to leave done. */
+  compensate?: "none" | Compensation<Args, Result>;
+}
+
+/** Taken from a method, so that a tool with narrow types still fits in a list of tools. */
+type Compensation<Args, Result> = { undo(args: Args, result: Result, context: ToolContext): unknown }["undo"];
+
+/** Only adds types. */
+export function defineTool<Args = JsonObject, Result = unknown>(tool: Tool<Args, Result>): Tool<Args, Result> {
+  return tool;
+}

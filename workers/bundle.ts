@@ -1,0 +1,44 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { extname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
+import { cacheFolder } from "../infra/local/cache.ts";
+
+const SOURCE = fileURLToPath(new URL("../workflows/", import.meta.url));
+const EXTENSION = extname(import.meta.url);
+/** The libraries inside the bundle. They are pinned, and their versions are part of its name. */
+const BUNDLED = ["@temporalio/workflow", "@marcbachmann/cel-js", "@noble/hashes/sha2.js", "zod", "fastest-levenshtein"];
+
+/** The workflow code as one script. Bundling takes seconds, so the result is kept under a hash of what went in. */
+export async function workflowBundle(): Promise<{ code: string }> {
+  const folder = join(cacheFolder(), "bundles");
+  const file = join(folder, `${await sourceHash()}.js`);
+  const kept = await readFile(file, "utf8").catch(() => undefined);
+  if (kept) return { code: kept };
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
+    payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
+    logger: new DefaultLogger("ERROR"),
+  });
+  const partial = `${file}.${randomUUID()}`;
+  await mkdir(folder, { recursive: true })
+    .then(() => writeFile(partial, code))
+    .then(() => rename(partial, file))
+    // A read-only home only costs the time to bundle again.
+    .catch(() => undefined);
+  return { code };
+}
+
+async function sourceHash(): Promise<string> {
+  const hash = createHash("sha256");
+  const names = (await readdir(SOURCE, { recursive: true })).filter((name) => name.endsWith(EXTENSION)).sort();
+  for (const name of names) hash.update(name).update(await readFile(join(SOURCE, name)));
+  const { resolve } = createRequire(import.meta.url);
+  for (const library of BUNDLED) {
+    const [root] = /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(resolve(library)) ?? [];
+    hash.update(await readFile(root ? join(root, "package.json") : resolve(library)));
+  }
+  return hash.digest("hex").slice(0, 32);
+}

@@ -1,0 +1,58 @@
+/** What each role's worker runs. */
+import type { Client } from "@temporalio/client";
+import type { WorkerOptions } from "@temporalio/worker";
+import { modelActivities } from "../activities/model/model.ts";
+import { storageActivities } from "../activities/records/storage.ts";
+import { asActivities } from "../activities/runtime.ts";
+import { hookActivities } from "../activities/tools/hooks.ts";
+import { toolActivities } from "../activities/tools/tools.ts";
+import { type Configuration, secretsOf } from "../infra/config/configuration.ts";
+import { redactor } from "../infra/log.ts";
+import type { Stores } from "../infra/stores.ts";
+import type { Role } from "../workflows/contract/temporal.ts";
+import { workflowBundle } from "./bundle.ts";
+
+export interface Wiring {
+  configuration: Configuration;
+  client: Client;
+  /** Needed by the roles for which `needsStores` holds. */
+  stores: Stores | undefined;
+}
+
+const ACTIVITIES: Partial<Record<Role, (stores: Stores, configuration: Configuration, client: Client) => object>> = {
+  model: modelActivities,
+  tool: (stores, configuration) => ({
+    ...toolActivities(stores, configuration),
+    ...hookActivities(stores, configuration),
+  }),
+  storage: storageActivities,
+};
+
+export function needsStores(role: Role): boolean {
+  return role in ACTIVITIES;
+}
+
+export async function roleOptions(
+  role: Role,
+  { configuration, client, stores }: Wiring,
+): Promise<Partial<WorkerOptions>> {
+  const { slots, ratePerSecond } = configuration.workers[role] ?? {};
+  if (role === "workflow") {
+    return {
+      workflowBundle: await workflowBundle(),
+      // The SDK needs two, to poll both its own queue and the shared one.
+      maxConcurrentWorkflowTaskExecutions: Math.max(2, slots ?? 40),
+      // After a crash, an instance waits this long for its old worker before another may take it.
+      stickyQueueScheduleToStartTimeout: "3s",
+    };
+  }
+  const make = ACTIVITIES[role];
+  if (make && !stores) throw new Error(`The ${role} role needs the stores.`);
+  const own = make && stores ? make(stores, configuration, client) : {};
+  return {
+    // Every queue answers `ping`, which shows that a worker is polling it.
+    activities: asActivities({ ...own, ping: async () => role }, redactor(secretsOf(configuration))),
+    maxConcurrentActivityTaskExecutions: slots ?? 100,
+    ...(ratePerSecond && { maxTaskQueueActivitiesPerSecond: ratePerSecond }),
+  };
+}

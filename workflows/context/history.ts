@@ -1,0 +1,148 @@
+import { isValueRef } from "../contract/files.ts";
+import { isObject, type Json, type JsonObject, own } from "../contract/json.ts";
+import { asText, excerpt } from "../contract/text.ts";
+import { estimateTokens } from "./tokens.ts";
+
+/** What HISTORY says of one finished visit. */
+export type VisitEntry = {
+  visit: number;
+  node: string;
+  output?: Json;
+  preserved?: JsonObject;
+  /** Why the process went on as it did. */
+  reason?: string;
+  /** The file with the whole output, when `output` shows only part of it. */
+  original?: string;
+};
+
+/** What stands for entries that were folded away. */
+export type Summary = {
+  summary: string;
+  entries: number;
+  visitsByNode: Record<string, number>;
+  /** The latest reasons among the folded entries. */
+  reasons: string[];
+  /** The latest preserved value of each node and field, word for word. */
+  preserved: Record<string, JsonObject>;
+};
+
+export type Entry = VisitEntry | Summary;
+
+/** Replaces the `count` oldest entries. */
+export type Fold = { count: number; summary: Summary };
+
+const SHORT_CHARS = 240;
+const FIELD_CHARS = 80;
+const REASON_CHARS = 400;
+const SUMMARY_REASONS = 4;
+const SUMMARY_NODES = 12;
+
+/** The end-of-visit compression: no model, and the same entry for the same visit. */
+export function entryOf(visit: {
+  id: number;
+  node: string;
+  output: Json | undefined;
+  preserved: JsonObject;
+  compress: readonly string[];
+  reasons: readonly (string | undefined)[];
+  originalPath: string;
+}): VisitEntry {
+  const entry: VisitEntry = { visit: visit.id, node: visit.node };
+  if (visit.output !== undefined && !Object.hasOwn(visit.preserved, "output")) {
+    const { shown, whole } = shorten(visit.output, Object.keys(visit.preserved), visit.compress);
+    if (shown !== undefined) entry.output = shown;
+    if (!whole) entry.original = visit.originalPath;
+  }
+  if (Object.keys(visit.preserved).length > 0) entry.preserved = visit.preserved;
+  const stated = isObject(visit.output) ? visit.output.reason : undefined;
+  const reasons = [...visit.reasons, typeof stated === "string" ? stated : undefined].filter(Boolean);
+  if (reasons.length > 0) entry.reason = excerpt(reasons.join("; "), REASON_CHARS);
+  return entry;
+}
+
+function shorten(output: Json, preserved: string[], compress: readonly string[]): { shown?: Json; whole: boolean } {
+  if (compress.includes("output") || isValueRef(output)) return { whole: false };
+  if (!isObject(output)) {
+    const text = asText(output);
+    return text.length <= SHORT_CHARS
+      ? { shown: output, whole: true }
+      : { shown: excerpt(text, SHORT_CHARS), whole: false };
+  }
+  const shown: [string, Json][] = [];
+  let room = SHORT_CHARS;
+  let whole = true;
+  for (const [key, value] of Object.entries(output)) {
+    if (preserved.includes(key)) continue;
+    const text = asText(value);
+    const size = key.length + Math.min(text.length, FIELD_CHARS);
+    const moved = compress.some((path) => path.split(".")[0] === key) || isValueRef(value) || size > room;
+    if (moved || text.length > FIELD_CHARS) whole = false;
+    if (moved) continue;
+    room -= size;
+    shown.push([key, text.length > FIELD_CHARS ? excerpt(text, FIELD_CHARS) : value]);
+  }
+  return shown.length > 0 ? { shown: Object.fromEntries(shown), whole } : { whole };
+}
+
+/** Preserved values are left out of the count: no fold could make them smaller. */
+function tokensOf(entry: Entry): number {
+  return estimateTokens(JSON.stringify({ ...entry, preserved: undefined }));
+}
+
+export function historyTokens(history: readonly Entry[]): number {
+  return history.reduce((sum, entry) => sum + tokensOf(entry), 0);
+}
+
+/** The fold that brings HISTORY back to about half of its budget, once it has passed it. */
+export function foldFor(history: readonly Entry[], budgetTokens: number): Fold | undefined {
+  let remaining = historyTokens(history);
+  if (remaining <= budgetTokens) return undefined;
+  let count = 0;
+  for (const entry of history.slice(0, -1)) {
+    if (remaining <= budgetTokens / 2) break;
+    remaining -= tokensOf(entry);
+    count++;
+  }
+  return count > 0 ? { count, summary: summarize(history.slice(0, count), budgetTokens / 2) } : undefined;
+}
+
+export function applyFold(history: readonly Entry[], fold: Fold | undefined): Entry[] {
+  return fold ? [fold.summary, ...history.slice(fold.count)] : [...history];
+}
+
+export function summarize(history: readonly Entry[], budgetTokens: number): Summary {
+  const visits = new Map<string, number>();
+  const preserved: Record<string, JsonObject> = {};
+  const reasons: string[] = [];
+  let entries = 0;
+  for (const part of history.map(asSummary)) {
+    entries += part.entries;
+    reasons.push(...part.reasons);
+    for (const [node, fields] of Object.entries(part.preserved))
+      preserved[node] = { ...own(preserved, node), ...fields };
+    for (const [node, count] of Object.entries(part.visitsByNode)) {
+      const total = (visits.get(node) ?? 0) + count;
+      visits.delete(node);
+      visits.set(node, total);
+    }
+  }
+  const keeping = (share: number): Summary => ({
+    summary: `${entries} earlier ${entries === 1 ? "visit" : "visits"}`,
+    entries,
+    visitsByNode: Object.fromEntries([...visits].slice(-Math.ceil(SUMMARY_NODES * share))),
+    reasons: reasons.slice(Math.max(0, reasons.length - Math.floor(SUMMARY_REASONS * share))),
+    preserved,
+  });
+  return [1, 0.5, 0.25].map(keeping).find((summary) => tokensOf(summary) <= budgetTokens) ?? keeping(0.1);
+}
+
+function asSummary(entry: Entry): Summary {
+  if ("summary" in entry) return entry;
+  return {
+    summary: "",
+    entries: 1,
+    visitsByNode: { [entry.node]: 1 },
+    reasons: entry.reason ? [excerpt(`${entry.node}: ${entry.reason}`, 200)] : [],
+    preserved: entry.preserved ? { [entry.node]: entry.preserved } : {},
+  };
+}

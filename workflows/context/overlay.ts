@@ -1,0 +1,58 @@
+import type { Json, JsonObject } from "../contract/json.ts";
+import { applyFold, type Entry, type Fold } from "./history.ts";
+
+/** A node's latest finished visit on the live path. */
+export type Footprint = {
+  visit: number;
+  /** The branch that it ran in. */
+  branch: string;
+  /** The joins, outermost first, that carried it from there into the overlay that now holds it. */
+  via?: number[];
+  /** A hash of all that the node saw, if its answer can be reused. */
+  inputHash?: string;
+};
+
+/** A folder of working files, seen under the prefix `at`. A later mount hides an earlier one's files. */
+export type Mount = { at: string; folder: string };
+
+/**
+ * What one branch has added to the context since it began. A branch sees its own overlay on top of those of the
+ * branches around it, which is how it gets a copy at a split without anything being copied.
+ * Values inside an overlay are never changed in place, so they can be shared.
+ */
+export type Overlay = {
+  vars: JsonObject;
+  nodes: JsonObject;
+  trail: Record<string, Footprint>;
+  history: Entry[];
+  /** For each variable whose merge conflict was deferred, the join; null once somebody has set it. */
+  unsettled: Record<string, string | null>;
+  files?: Mount[];
+  error?: Json;
+};
+
+/** The one way an overlay changes. A snapshot is a chain of these. */
+export type Change = Partial<Overlay> & { fold?: Fold };
+
+export function emptyOverlay(): Overlay {
+  return { vars: {}, nodes: {}, trail: {}, history: [], unsettled: {} };
+}
+
+export function applyChange(overlay: Overlay, change: Change): Overlay {
+  Object.assign(overlay.vars, change.vars);
+  Object.assign(overlay.nodes, change.nodes);
+  Object.assign(overlay.trail, change.trail);
+  Object.assign(overlay.unsettled, change.unsettled);
+  overlay.history = [...applyFold(overlay.history, change.fold), ...(change.history ?? [])];
+  if (change.files) overlay.files = change.files;
+  if (change.error !== undefined) overlay.error = change.error;
+  return overlay;
+}
+
+/** One new overlay from several, the outermost first. */
+export function flatten(overlays: readonly Change[]): Overlay {
+  return overlays.reduce<Overlay>(applyChange, emptyOverlay());
+}
+
+/** A visit's private data. The predecessor's output is kept by name, since `nodes` already holds it. */
+export type Working = { previous: string | null; data: JsonObject };

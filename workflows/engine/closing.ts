@@ -1,0 +1,57 @@
+import { flatten } from "../context/overlay.ts";
+import { resolvedBytes } from "../context/values.ts";
+import { isStepwellError } from "../contract/errors.ts";
+import { hasValueRef } from "../contract/files.ts";
+import type { StatusName } from "../contract/instance.ts";
+import type { Json } from "../contract/json.ts";
+import { branchOf } from "./branches.ts";
+import { compute } from "./compute.ts";
+import { emit, type Run, warn } from "./run.ts";
+import { type Ending, ROOT, type State } from "./state.ts";
+import { BLOCKED, forget } from "./work.ts";
+
+export function endStatus(state: State, ending: Ending): StatusName {
+  return ending.status === "completed" && state.warnings.length > 0 ? "completed_with_warnings" : ending.status;
+}
+
+/** Makes the final event, once all that was changing the world has settled. */
+export function advanceClosing(run: Run, ending: Ending): void {
+  const { state } = run;
+  // Earlier hooks go first, so that a failure among them is recorded before the final event.
+  if (Object.keys(state.works).length > 0 || (state.notices.length > 0 && ending.status !== "cancelled")) throw BLOCKED;
+  if (ending.status === "completed") {
+    ending.result = inlined(run, ending.result);
+    for (const [name, join] of Object.entries(flatten([branchOf(state, ROOT).overlay]).unsettled)) {
+      if (join)
+        warn(run, {
+          code: "MERGE_CONFLICT",
+          message: `branches disagreed on vars.${name}, and nothing set it since`,
+          node: join,
+        });
+    }
+  }
+  forget(run, state.services.spill);
+  const { usage, warnings } = state;
+  const record = emit(
+    run,
+    `instance.${ending.status}`,
+    {},
+    { ...ending, status: endStatus(state, ending), usage, warnings },
+  );
+  state.closedAt = record.event.seq;
+  state.journal.awaited = record.event.seq;
+}
+
+/** A stock Temporal client cannot follow a reference, so a result is given whole if it can be. */
+function inlined(run: Run, result: Json): Json {
+  const inlineBytes = run.state.settings.limits.inlineResultBytes;
+  if (!hasValueRef(result) || resolvedBytes(result) > inlineBytes) return result;
+  try {
+    const job = { operation: { kind: "copy" }, data: { result }, inlineBytes } as const;
+    return compute(run, run.state.services.closing, "result", () => job).result ?? null;
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    warn(run, { code: error.code, message: `the result could not be read back from its files: ${error.message}` });
+    return result;
+  }
+}

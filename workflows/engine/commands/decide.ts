@@ -1,0 +1,117 @@
+import type { Command } from "../../contract/commands.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { isObject, type Json, type JsonObject, own, toJson } from "../../contract/json.ts";
+import { suggest } from "../../contract/text.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import type { Edge } from "../../definition/schema.ts";
+import { behaviourOf } from "../../nodes/table.ts";
+import type { Caller } from "../effects.ts";
+import type { Run } from "../run.ts";
+import { planEdgeBack, withinMax } from "../send-back/plan.ts";
+import type { OpenTask, Reply } from "../state.ts";
+import { closeTask, emitTask } from "../tasks.ts";
+import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
+import { admit, type Plan, requireStanding, type Standing } from "./rights.ts";
+
+export function planDecide(run: Run, command: Command<"decide">): Plan {
+  if (command.task === undefined && command.node === undefined)
+    throw new StepwellError("INVALID_COMMAND", "task is required");
+  const task = command.task === undefined ? taskByNode(run, command.node ?? "") : taskById(run.state, command.task);
+  if (command.node !== undefined && command.node !== task.node) {
+    throw new StepwellError("INVALID_COMMAND", `Task ${task.id} belongs to "${task.node}", not to "${command.node}".`);
+  }
+  return planDecision(run, task, command);
+}
+
+/** The edges that each of a task's decisions leads along. None for a task that does not route. */
+export function edgesOfDecision(run: Run, task: OpenTask, decision: string): Edge[] {
+  if (task.kind !== "human" || task.node === null) return [];
+  const node = nodeOf(run.definition, task.node);
+  return behaviourOf(node).edgesOf?.(node, decision) ?? [];
+}
+
+type Decision = Pick<Command<"decide">, "actor" | "decision" | "comment" | "data">;
+
+export function planDecision(run: Run, task: OpenTask, { actor, decision, comment, data }: Decision): Plan {
+  if (!task.decisions.includes(decision)) {
+    throw new StepwellError(
+      "INVALID_COMMAND",
+      `"${decision}" is not a decision of this task.${suggest(decision, task.decisions)}`,
+    );
+  }
+  const edges = edgesOfDecision(run, task, decision);
+  const form = formFor(task, decision, edges, data);
+  const caller = admit(run, `${task.id} ${decision}`, {
+    actor,
+    seats: task.seats,
+    values: { comment, data },
+    ...(form && { form, defaults: task.details.defaults }),
+  });
+  const standing = requireStanding(task, caller);
+  if (caller.problem)
+    throw new StepwellError("INVALID_INPUT", `The form is not filled in correctly: ${caller.problem}`);
+  const reply: Reply = { decision, by: actor, comment: caller.values.comment, data: caller.values.data };
+  if (standing.as === "delegate") return { caller, act: () => advise(run, task, reply, standing.for) };
+  if (standing.as === "substitute") reply.for = standing.for;
+
+  // A send-back that cannot happen is refused now, while the task is still open for another answer.
+  const visit = visitOf(run.state, task);
+  const [edge] = edges.length === 1 && visit ? edges.map((only) => withinMax(run.state, visit.node, only)) : [];
+  if (visit && edge?.back !== undefined) planEdgeBack(run, visit, edge, { by: actor, comment: reply.comment });
+
+  const settle = planReply(run, task, caller, standing, reply);
+  return {
+    caller,
+    act: () => {
+      if (visit && task.kind === "human") {
+        run.state.acts[visit.node] = {
+          task: task.id,
+          by: actor,
+          visit: visit.id,
+          branch: visit.branch,
+          seq: run.state.journal.written,
+        };
+      }
+      settle();
+    },
+  };
+}
+
+/** The shared form need not be filled in just to send work back, nor need anything be given for a plain `skip`. */
+function formFor(task: OpenTask, decision: string, edges: Edge[], data: Json | undefined): JsonObject | undefined {
+  const { form, forms } = task.details;
+  const specific = isObject(forms) ? own(forms, decision) : undefined;
+  if (isObject(specific)) return data === undefined && specific["x-optional"] ? undefined : specific;
+  const onlyGoesBack = edges.length > 0 && edges.every(({ back }) => back !== undefined);
+  return isObject(form) && !(onlyGoesBack && data === undefined) ? form : undefined;
+}
+
+function planReply(
+  run: Run,
+  task: OpenTask,
+  caller: Caller,
+  standing: Exclude<Standing, { as: "delegate" }>,
+  reply: Reply,
+): () => void {
+  const vote = voteOf(run, task);
+  if (!vote) return () => closeTask(run, task, reply);
+  if (standing.as === "admin") {
+    throw new StepwellError(
+      "FORBIDDEN",
+      `${caller.id} has no vote to cast on task ${task.id}. An admin can reassign one.`,
+    );
+  }
+  if (vote.hasVoted(caller.id) && !vote.overseers.includes(standing.seat)) {
+    throw new StepwellError("FORBIDDEN", `${caller.id} has already voted on task ${task.id}.`);
+  }
+  return () => vote.cast(standing.seat, reply);
+}
+
+/** A delegate's answer settles nothing. It goes back, as advice, to the person who asked for it. */
+function advise(run: Run, task: OpenTask, reply: Reply, principal: string): void {
+  const earlier = Array.isArray(task.details.advice) ? task.details.advice : [];
+  const advice = toJson({ ...reply, for: principal });
+  task.delegations = task.delegations.filter(({ to }) => to !== reply.by);
+  task.details = { ...task.details, advice: [...earlier, advice].slice(-10) };
+  emitTask(run, "task.advised", task, reply.by, advice);
+}

@@ -1,0 +1,58 @@
+import { StepwellError } from "../../contract/errors.ts";
+import { own } from "../../contract/json.ts";
+import { listed, suggest } from "../../contract/text.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import { behaviourOf } from "../../nodes/table.ts";
+import type { Caller } from "../effects.ts";
+import type { Vote } from "../node-type.ts";
+import type { Run } from "../run.ts";
+import type { OpenTask, State, Visit } from "../state.ts";
+import { standingOf } from "./rights.ts";
+
+export function taskById(state: State, id: string): OpenTask {
+  const task = state.tasks.find((open) => open.id === id);
+  if (task) return task;
+  const closed = Object.values(state.taskLog).find((log) => log.id === id)?.closed;
+  const open = listed(state.tasks.map((one) => one.id)) || "none";
+  throw new StepwellError(
+    "TASK_CLOSED",
+    `Task ${id} ${closed ? `was ${closed}` : "is not open"}. Open tasks: ${open}.`,
+  );
+}
+
+/** A node names a task only while it has had no other, so that a late answer cannot land on a later round. */
+export function taskByNode({ state, definition }: Run, node: string): OpenTask {
+  if (!own(definition.nodes, node)) {
+    throw new StepwellError(
+      "INVALID_COMMAND",
+      `"${node}" is not a node.${suggest(node, Object.keys(definition.nodes))}`,
+    );
+  }
+  const log = own(state.taskLog, node);
+  if (!log) throw new StepwellError("TASK_CLOSED", `"${node}" has no open task.`);
+  if (log.count === 1 || log.closed) return taskById(state, log.id);
+  throw new StepwellError(
+    "INVALID_COMMAND",
+    `"${node}" has had ${log.count} tasks, so name the one you mean. The open one is ${log.id}.`,
+  );
+}
+
+/** The task that a command comes from when it names none: the only one that the sender is asked to answer. */
+export function impliedTask(state: State, caller: Caller): OpenTask | undefined {
+  const theirs = state.tasks.filter((task) => (standingOf(task, caller)?.as ?? "admin") !== "admin");
+  if (theirs.length <= 1) return theirs[0];
+  const open = listed(theirs.map(({ id, node }) => `${id} (${node})`));
+  throw new StepwellError("INVALID_COMMAND", `${caller.id} has several open tasks, so say which with task: ${open}.`);
+}
+
+export function visitOf(state: State, task: OpenTask | undefined): Visit | undefined {
+  const work = task && state.works[task.work];
+  return work?.kind === "visit" ? work : undefined;
+}
+
+export function voteOf(run: Run, task: OpenTask): Vote | undefined {
+  const visit = visitOf(run.state, task);
+  return visit && task.kind === "human"
+    ? behaviourOf(nodeOf(run.definition, visit.node)).voteOf?.(run, visit, task)
+    : undefined;
+}

@@ -1,0 +1,69 @@
+/** The commands that concern the whole instance. */
+import type { Command } from "../../contract/commands.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { suggest } from "../../contract/text.ts";
+import { emit, type Run } from "../run.ts";
+import { beginEnding } from "../stop.ts";
+import { admit, type Plan, requireAdmin } from "./rights.ts";
+
+/** Once this many messages wait, further ones go into files unless they are tiny. */
+const INLINE_MESSAGES = 8;
+const TINY_BYTES = 400;
+
+export function planComplete(run: Run, { actor, result, comment }: Command<"complete">): Plan {
+  const caller = admit(run, "sender", { actor, values: { result, comment } });
+  requireAdmin(caller, "complete an instance");
+  return { caller, act: () => beginEnding(run, { status: "completed", result: caller.values.result }, "running") };
+}
+
+export function planPause(run: Run, { actor, comment }: Command<"pause">, paused: boolean): Plan {
+  const caller = admit(run, "sender", { actor, values: { comment } });
+  requireAdmin(caller, `${paused ? "pause" : "resume"} an instance`);
+  return {
+    caller,
+    act: () => {
+      if (run.state.paused !== paused) emit(run, paused ? "instance.paused" : "instance.resumed", { actor });
+      run.state.paused = paused;
+    },
+  };
+}
+
+export function planMessage(run: Run, command: Command<"message">): Plan {
+  const { state, definition } = run;
+  const { actor, text, data } = command;
+  const names = [
+    ...new Set(Object.values(definition.nodes).flatMap((node) => ("message" in node && node.message) || [])),
+  ];
+  const name = command.name ?? (names.length === 1 ? names[0] : undefined);
+  if (name === undefined || !names.includes(name)) {
+    const what = name === undefined ? "a message without a name" : `a message named "${name}"`;
+    throw new StepwellError(
+      "INVALID_COMMAND",
+      `Nothing in this process waits for ${what}.${suggest(name ?? "", names)}`,
+    );
+  }
+  const { earlyMessages, inlineValueBytes } = state.settings.limits;
+  const inlineBytes = state.inbox.length < INLINE_MESSAGES ? inlineValueBytes : TINY_BYTES;
+  const caller = admit(run, "sender", { actor, values: { text, data }, inlineBytes });
+  const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.data.awaits === name);
+  // A name that is being waited for has room of its own, so that early messages cannot shut it out.
+  if (state.inbox.length >= (isAwaited ? 2 : 1) * earlyMessages) {
+    throw new StepwellError(
+      "BUSY",
+      `${state.inbox.length} messages are already waiting to be taken (limits.earlyMessages).`,
+    );
+  }
+  return {
+    caller,
+    act: () => {
+      state.inbox.push({
+        id: ++state.counters.message,
+        name,
+        actor,
+        text: caller.values.text,
+        data: caller.values.data,
+      });
+      for (const work of Object.values(state.works)) work.asleep = false;
+    },
+  };
+}

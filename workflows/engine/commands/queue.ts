@@ -1,0 +1,140 @@
+/** Commands are judged one at a time, in the order they came. A refusal has a stable code and changes nothing. */
+import {
+  type Answer,
+  COMMAND_NAMES,
+  type Command,
+  type CommandName,
+  commandSchemas,
+  idSchema,
+  isCommandName,
+} from "../../contract/commands.ts";
+import { type Failure, failureOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
+import { isDeeperThan, isObject, jsonBytes, mapValues, withoutNulls } from "../../contract/json.ts";
+import { parseWith, problemsText } from "../../contract/problems.ts";
+import { excerpt, suggest } from "../../contract/text.ts";
+import { answerOf } from "../queries.ts";
+import { emit, type Run } from "../run.ts";
+import type { QueuedCommand } from "../state.ts";
+import { forget } from "../work.ts";
+import { planDecide } from "./decide.ts";
+import { planComplete, planMessage, planPause } from "./instance.ts";
+import { planReassign } from "./reassign.ts";
+import type { Plan } from "./rights.ts";
+import { planRetract, planRouteBack } from "./route-back.ts";
+import { planRouteTo } from "./route-to.ts";
+
+const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => Plan } = {
+  decide: planDecide,
+  routeTo: planRouteTo,
+  routeBack: planRouteBack,
+  retract: planRetract,
+  reassign: planReassign,
+  complete: planComplete,
+  message: planMessage,
+  pause: (run, command) => planPause(run, command, true),
+  resume: (run, command) => planPause(run, command, false),
+};
+
+interface Arrival {
+  name: string;
+  body: unknown;
+  ticket: string;
+  unreadable?: string | undefined;
+}
+
+type Envelope = { name: string; actor?: string | undefined; commandId?: string | undefined; tickets: string[] };
+
+export function receiveCommand(run: Run, arrival: Arrival): void {
+  const { state } = run;
+  const { name, body, ticket } = arrival;
+  const idAt = (key: string): string | undefined => idSchema.safeParse(isObject(body) ? body[key] : undefined).data;
+  const commandId = idAt("commandId");
+  if (commandId !== undefined) {
+    const first = answerOf(state, commandId);
+    // BUSY asks the sender to send the same command again, so a repeat of one is judged afresh.
+    const answer = first?.ok === false && first.code === "BUSY" ? null : first;
+    const queued = state.commands.find((command) => command.body.commandId === commandId);
+    if (answer) run.answers.push({ ticket, answer });
+    else queued?.tickets.push(ticket);
+    if (answer || queued) return;
+  }
+  try {
+    state.commands.push(parseCommand(run, arrival));
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    refuse(run, { name: excerpt(name, 100), actor: idAt("actor"), commandId, tickets: [ticket] }, failureOf(error));
+  }
+}
+
+function parseCommand({ state }: Run, { name, body, ticket, unreadable }: Arrival): QueuedCommand {
+  const { commandBytes, nestingLevels, waitingCommands } = state.settings.limits;
+  if (!isCommandName(name))
+    throw new StepwellError(
+      "INVALID_COMMAND",
+      `"${excerpt(name, 100)}" is not a command.${suggest(name, COMMAND_NAMES)}`,
+    );
+  if (unreadable !== undefined)
+    throw new StepwellError("INVALID_COMMAND", `The argument could not be decoded: ${unreadable}`);
+  if (isDeeperThan(body, nestingLevels))
+    throw new StepwellError("TOO_LARGE", `A command may be nested ${nestingLevels} levels deep at most.`);
+  if (jsonBytes(body) > commandBytes)
+    throw new StepwellError("TOO_LARGE", `A command may have ${commandBytes} bytes at most.`);
+  const parsed = parseWith<Command>(commandSchemas[name], withoutNulls(body));
+  if ("problems" in parsed) throw new StepwellError("INVALID_COMMAND", problemsText(parsed.problems, "The argument"));
+  if (state.commands.length >= waitingCommands)
+    throw new StepwellError("BUSY", `${waitingCommands} commands are already waiting.`);
+  return { name, body: parsed.value, tickets: [ticket] };
+}
+
+export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand): void {
+  const { state } = run;
+  const envelope: Envelope = { name, actor: body.actor, commandId: body.commandId, tickets };
+  let plan: Plan | undefined;
+  try {
+    checkStillOpen(run, name);
+    plan = (PLANNERS[name] as (run: Run, command: Command) => Plan)(run, body);
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    refuse(run, envelope, failureOf(error));
+  }
+  forget(run, state.services.commands);
+  state.commands.shift();
+  if (!plan) return;
+
+  const { actor, commandId, ...args } = body;
+  const held: Record<string, unknown> = plan.caller.values;
+  emit(
+    run,
+    "command.accepted",
+    { actor },
+    { command: name, commandId, args: mapValues<unknown, unknown>(args, (value, key) => held[key] ?? value) },
+  );
+  plan.act();
+  answer(run, envelope, { ok: true });
+}
+
+/** While an instance is ending, only the incidents that hold up its end can still be answered. */
+function checkStillOpen({ state }: Run, name: CommandName): void {
+  if (!state.ending || name === "decide" || name === "reassign") return;
+  throw new StepwellError(
+    "INSTANCE_CLOSED",
+    `The instance has ${state.ending.status === "cancelled" ? "been cancelled" : state.ending.status}.`,
+  );
+}
+
+function refuse(run: Run, envelope: Envelope, { code, message }: Failure): void {
+  const refusal = { code, message: excerpt(message, 500) };
+  const { name, actor, commandId } = envelope;
+  // Nothing follows the final event.
+  if (run.state.closedAt === undefined)
+    emit(run, "command.refused", { actor }, { command: name, commandId, ...refusal });
+  answer(run, envelope, { ok: false, ...refusal });
+}
+
+function answer(run: Run, { commandId, tickets }: Envelope, given: Answer): void {
+  const { state } = run;
+  for (const ticket of tickets) run.answers.push({ ticket, answer: given });
+  if (commandId === undefined) return;
+  state.answers.push([commandId, given]);
+  if (state.answers.length > state.settings.limits.commandAnswers) state.answers.shift();
+}

@@ -1,0 +1,79 @@
+/** Who the sender of a command is, and what that lets them do. */
+import { StepwellError } from "../../contract/errors.ts";
+import { listed } from "../../contract/text.ts";
+import type { AdmitRequest, Caller, Person } from "../effects.ts";
+import type { Run } from "../run.ts";
+import type { OpenTask } from "../state.ts";
+import { publicTask } from "../tasks.ts";
+import { ask } from "../work.ts";
+
+/** A command's check either refuses by throwing, or gives what to do. Up to then it has changed nothing. */
+export interface Plan {
+  caller: Caller;
+  act(): void;
+}
+
+type Question = Omit<AdmitRequest, "inlineBytes" | "seats"> & Partial<Pick<AdmitRequest, "inlineBytes" | "seats">>;
+
+/** Has a worker look the sender up, check their data against a form, and move large values into files. */
+export function admit(run: Run, tag: string, question: Question): Caller {
+  const { services, settings } = run.state;
+  return ask(run, services.commands, `admit ${tag}`, () => ({
+    type: "admit",
+    request: { seats: [], inlineBytes: settings.limits.inlineValueBytes, ...question },
+    summary: `check the rights of ${question.actor}`,
+  }));
+}
+
+export function isAdmin(person: Person): boolean {
+  return person.roles.includes("admin");
+}
+
+export function requireAdmin(caller: Caller, action: string): void {
+  if (!isAdmin(caller))
+    throw new StepwellError("FORBIDDEN", `Only an admin may ${action}, and ${caller.id} is not one.`);
+}
+
+export function fills(person: Person, seat: string): boolean {
+  return seat.startsWith("role:")
+    ? person.roles.includes(seat.slice("role:".length))
+    : seat === "anyone" || seat === person.id;
+}
+
+export function isExcluded(task: OpenTask, person: Person): boolean {
+  return task.exclude.some((seat) => fills(person, seat));
+}
+
+/** On what ground somebody acts on a task. */
+export type Standing =
+  | { as: "assignee"; seat: string }
+  | { as: "substitute"; seat: string; for: string }
+  | { as: "delegate"; for: string }
+  | { as: "admin" };
+
+export function standingOf(task: OpenTask, caller: Caller): Standing | undefined {
+  if (isExcluded(task, caller)) return undefined;
+  const advised = task.delegations.find(({ to }) => to === caller.id);
+  if (advised) return { as: "delegate", for: advised.from };
+  const seatOf = (person: Person): string | undefined => {
+    if (isExcluded(task, person) || task.delegations.some(({ from }) => from === person.id)) return undefined;
+    return task.seats.find((seat) => seat === person.id) ?? task.seats.find((seat) => fills(person, seat));
+  };
+  const own = seatOf(caller);
+  if (own) return { as: "assignee", seat: own };
+  for (const absent of caller.standsInFor) {
+    const seat = seatOf(absent);
+    if (seat) return { as: "substitute", seat, for: absent.id };
+  }
+  return isAdmin(caller) ? { as: "admin" } : undefined;
+}
+
+export function requireStanding(task: OpenTask, caller: Caller): Standing {
+  const standing = standingOf(task, caller);
+  if (standing) return standing;
+  const delegate = task.delegations.find(({ from }) => from === caller.id)?.to;
+  let why = `It waits for ${listed(publicTask(task).assignees)}.`;
+  if (delegate) why = `They delegated it to ${delegate}, who has not answered yet.`;
+  if (isExcluded(task, caller)) why = "They are excluded from it.";
+  throw new StepwellError("FORBIDDEN", `${caller.id} may not act on task ${task.id}. ${why}`);
+}

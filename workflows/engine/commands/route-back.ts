@@ -1,0 +1,106 @@
+import type { Command } from "../../contract/commands.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { own } from "../../contract/json.ts";
+import { areSiblings } from "../../definition/graph.ts";
+import { isInSpans } from "../branches.ts";
+import { openVisits } from "../queries.ts";
+import type { Run } from "../run.ts";
+import { planSendBack } from "../send-back/plan.ts";
+import {
+  backTargets,
+  branchesBehind,
+  holderOf,
+  isBeingAbandoned,
+  noSuchTarget,
+  spansAfter,
+} from "../send-back/targets.ts";
+import type { Target, Visit } from "../state.ts";
+import { ask, awaitStored } from "../work.ts";
+import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
+import { admit, isAdmin, type Plan, requireAdmin, requireStanding } from "./rights.ts";
+
+export function planRouteBack(run: Run, command: Command<"routeBack">): Plan {
+  const { state } = run;
+  const { actor, comment, force } = command;
+  const named = command.task === undefined ? undefined : taskById(state, command.task);
+  const caller = admit(run, "sender", { actor, seats: state.tasks.flatMap(({ seats }) => seats), values: { comment } });
+  const returns = command.then === "return";
+  // An admin who names no task sends back from anywhere, and so is not tied to a task that happens to be theirs.
+  const task = named ?? (isAdmin(caller) ? undefined : impliedTask(state, caller));
+  if (!task) requireAdmin(caller, "send back work that is not theirs");
+  else if (requireStanding(task, caller).as === "delegate") {
+    throw new StepwellError("FORBIDDEN", `${actor} only advises on task ${task.id}, and may not send it back.`);
+  }
+  if (force) requireAdmin(caller, "force a send-back");
+
+  const [only, another] = openVisits(state).filter(({ abandoned }) => !abandoned);
+  const from = task ? visitOf(state, task) : another ? undefined : only;
+  if (task && (!from || from.abandoned))
+    throw new StepwellError("BUSY", `Task ${task.id} belongs to work that is already being withdrawn.`);
+  const target = findTarget(run, command.to, task || returns ? from : undefined);
+  return {
+    caller,
+    act: planSendBack(run, { target, from, returns, force, by: actor, comment: caller.values.comment }),
+  };
+}
+
+function findTarget(run: Run, to: string | number, from: Visit | undefined): Target {
+  const wanted = typeof to === "string" && /^\d{1,15}$/.test(to) ? Number(to) : to;
+  const latest = backTargets(run, from).find(({ node, visit }) => node === wanted || visit === wanted);
+  const target = latest ?? (typeof wanted === "number" ? locate(run, wanted, from) : undefined);
+  if (!target) throw noSuchTarget(run, from, wanted);
+  return target;
+}
+
+/** The state knows only each node's latest visit. An earlier one, in a loop, is looked up in the records. */
+function locate(run: Run, visit: number, from: Visit | undefined): Target | undefined {
+  const { state, definition } = run;
+  if (visit > state.counters.visit) return undefined;
+  const work = state.services.commands;
+  // Any send-back since the look-up may have outdated its answer.
+  const tag = `visit ${visit} after ${state.counters.sendBack}`;
+  awaitStored(run, work, `flush for ${tag}`);
+  const { target } = ask(run, work, tag, () => ({
+    type: "locate",
+    request: { visit },
+    summary: `look up visit ${visit}`,
+  }));
+  if (!target || isBeingAbandoned(state, target) || (from && areSiblings(definition, from.node, target.node)))
+    return undefined;
+  const holder = branchesBehind(state, from).find(({ id }) => id === holderOf(target));
+  const latest = own(holder?.overlay.trail, target.node);
+  return latest && latest.visit >= visit ? target : undefined;
+}
+
+export function planRetract(run: Run, { actor, task: id, comment }: Command<"retract">): Plan {
+  const { state } = run;
+  const caller = admit(run, "sender", { actor, values: { comment } });
+  const open = state.tasks.find((task) => task.id === id);
+  if (open) {
+    const vote = voteOf(run, open);
+    if (!vote)
+      throw new StepwellError("INVALID_COMMAND", `Task ${id} is still open, so there is no decision to take back.`);
+    return { caller, act: vote.planRetraction(actor) };
+  }
+
+  const tooLate = (why: string): StepwellError =>
+    new StepwellError("TASK_CLOSED", `Task ${id} cannot be taken back: ${why}.`);
+  const [node, act] = Object.entries(state.acts).find(([, { task }]) => task === id) ?? [];
+  if (!act) throw tooLate("it is not the latest decision at any node");
+  if (act.by !== actor)
+    throw new StepwellError("FORBIDDEN", `The last to act on task ${id} was ${act.by}, not ${actor}.`);
+  const target = backTargets(run, undefined).find(({ visit }) => visit === act.visit);
+  if (!target) throw tooLate(`that visit of "${node}" is no longer on the live path`);
+  const spans = spansAfter(target);
+  const next = Object.values(state.acts).find((other) => other.seq > act.seq && isInSpans(spans, other));
+  if (next) throw tooLate(`${next.by} has acted since`);
+  const order = {
+    target,
+    from: undefined,
+    returns: false,
+    by: actor,
+    comment: caller.values.comment,
+    stamps: { _retractedBy: actor },
+  };
+  return { caller, act: planSendBack(run, order) };
+}

@@ -1,0 +1,100 @@
+import type { Command } from "../../contract/commands.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { own } from "../../contract/json.ts";
+import { listed, suggest } from "../../contract/text.ts";
+import { placementOf } from "../../definition/graph.ts";
+import { branchOf, parentOf, subtree } from "../branches.ts";
+import type { Caller } from "../effects.ts";
+import { giveUpRegion, moveTo } from "../regions.ts";
+import { emit, type Run } from "../run.ts";
+import { type Branch, type OpenTask, ROOT } from "../state.ts";
+import { stopBranch } from "../stop.ts";
+import { edgesOfDecision, planDecision } from "./decide.ts";
+import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
+import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, standingOf } from "./rights.ts";
+
+export function planRouteTo(run: Run, command: Command<"routeTo">): Plan {
+  const { state, definition } = run;
+  const { actor, to, comment } = command;
+  const named = command.task === undefined ? undefined : taskById(state, command.task);
+  const caller = admit(run, "sender", { actor, seats: state.tasks.flatMap(({ seats }) => seats), values: { comment } });
+  const task = named ?? impliedTask(state, caller);
+  if (task) requireStanding(task, caller);
+  else requireAdmin(caller, "route work that is not theirs");
+  if (!own(definition.nodes, to)) {
+    throw new StepwellError("INVALID_TARGET", `"${to}" is not a node.${suggest(to, Object.keys(definition.nodes))}`);
+  }
+
+  // An edge behind a condition is not the sender's to choose.
+  const leadingTo = (open: OpenTask, node: string): string[] =>
+    open.decisions.filter((decision) => {
+      const edges = edgesOfDecision(run, open, decision);
+      return edges.length > 0 && edges.every((edge) => (edge.to ?? edge.back) === node);
+    });
+  const mayDecide = task && !(voteOf(run, task) && standingOf(task, caller)?.as === "admin");
+  const [decision, another] = task && mayDecide ? leadingTo(task, to) : [];
+  if (task && decision !== undefined && another === undefined) return planDecision(run, task, { ...command, decision });
+  if (!task || isAdmin(caller)) return planJump(run, command, caller, task);
+
+  const exits = task.decisions.flatMap((name) =>
+    edgesOfDecision(run, task, name).flatMap((edge) => edge.to ?? edge.back ?? []),
+  );
+  const hint = exits.includes(to)
+    ? "More than the target decides that, so use decide."
+    : `Its edges lead to: ${listed([...new Set(exits)]) || "nothing"}.`;
+  throw new StepwellError("INVALID_TARGET", `Task ${task.id} cannot be routed to "${to}". ${hint}`);
+}
+
+function planJump(run: Run, { to, data }: Command<"routeTo">, caller: Caller, task: OpenTask | undefined): Plan {
+  const { state } = run;
+  if (data !== undefined)
+    throw new StepwellError("INVALID_COMMAND", "data goes with a declared edge, and this is a jump.");
+  const from = visitOf(state, task);
+  const candidates = (from && !from.abandoned ? [branchOf(state, from.branch)] : subtree(state, ROOT)).filter((open) =>
+    canJump(run, open, to),
+  );
+  const [branch, another] = candidates;
+  if (!branch)
+    throw new StepwellError(
+      "INVALID_TARGET",
+      `A jump stays within one parallel region, and no work stands in that of "${to}".`,
+    );
+  if (another)
+    throw new StepwellError("INVALID_COMMAND", `Several branches could go to "${to}", so say which with task.`);
+  const { at } = branch;
+  const visit = at.kind === "busy" ? state.works[at.work] : undefined;
+  if (branch.detour || visit?.kind === "sendBack")
+    throw new StepwellError("BUSY", "A send-back is under way there. Send this again when it has finished.");
+  if (state.tasks.some((open) => open.work === visit?.key && isExcluded(open, caller))) {
+    throw new StepwellError(
+      "FORBIDDEN",
+      `${caller.id} is excluded from the task at "${visit?.node}", and may not jump past it.`,
+    );
+  }
+  const previous = visit?.working.previous ?? (at.kind === "entering" ? at.working.previous : null);
+  return {
+    caller,
+    act: () => {
+      emit(
+        run,
+        "routed.to",
+        { node: visit?.node, visit: visit?.id, actor: caller.id },
+        { to, comment: caller.values.comment },
+      );
+      giveUpRegion(run, branch);
+      stopBranch(run, branch, `${caller.id} routed the work to "${to}"`, "running");
+      moveTo(run, branch, to, { previous, data: {} });
+    },
+  };
+}
+
+function canJump({ state, definition }: Run, branch: Branch, to: string): boolean {
+  const { at } = branch;
+  const work = at.kind === "busy" ? state.works[at.work] : undefined;
+  const here = at.kind === "entering" ? at.node : work?.kind === "visit" ? work.node : work?.target.node;
+  if (here === undefined) return false;
+  const type = definition.nodes[to]?.type;
+  if (type === "join") return parentOf(state, branch.id)?.region?.join === to;
+  const { regions } = placementOf(definition);
+  return type === "end" || regions.get(here) === regions.get(to);
+}

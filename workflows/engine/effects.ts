@@ -1,0 +1,129 @@
+/** Everything that the core can ask of the world, and what it gets back. */
+import type { Mount, Overlay } from "../context/overlay.ts";
+import type { ContextDelta } from "../context/parts.ts";
+import type { Prompt } from "../context/prompt.ts";
+import type { HookName, InstanceEvent } from "../contract/events.ts";
+import type { Usage } from "../contract/instance.ts";
+import type { Json, JsonObject } from "../contract/json.ts";
+import type { Job } from "./jobs.ts";
+import type { Call, Mark } from "./journal.ts";
+import type { Span, Target } from "./state.ts";
+
+export interface ModelRequest {
+  /** The definition's hash. */
+  definition: string;
+  node: string;
+  visit: number;
+  context: ContextDelta;
+  /** For a question that the definition does not spell out. */
+  question?: { prompt: string; output: JsonObject };
+  budgetTokens: number;
+  timeoutMs: number;
+}
+
+export interface ModelReply {
+  answer: { output: Json } | { problem: string; text: string };
+  model: string;
+  usage: Usage;
+  report: Prompt["report"];
+  /** The hash under which the context was stored; null if it could not be. */
+  context: string | null;
+}
+
+export interface ToolRequest {
+  tool: string;
+  node: string;
+  visit: number;
+  /** Its number within the visit. */
+  call: number;
+  args: Json;
+  scopes: string[];
+  files: Mount[];
+  timeoutMs: number;
+}
+
+export interface ToolReply {
+  result: Json;
+  /** Present if the tool wrote working files. */
+  files?: Mount[];
+}
+
+export type Person = { id: string; roles: string[] };
+
+export interface AdmitRequest {
+  actor: string;
+  /** The seats in question, so that those whom the actor stands in for can be found. */
+  seats: string[];
+  /** Somebody else whose roles matter. */
+  other?: string;
+  values: { comment?: Json; data?: Json; result?: Json; text?: Json };
+  form?: JsonObject;
+  defaults?: Json;
+  inlineBytes: number;
+}
+
+export interface Caller extends Person {
+  /** Those who are away and have named the actor as their substitute. */
+  standsInFor: Person[];
+  other?: Person;
+  /** Why `data` does not fit the form. */
+  problem?: string;
+  values: { comment: Json; data: Json; result: Json; text: Json };
+}
+
+export interface RestoreRequest {
+  target: Target;
+  /** Whether to load the context as the target left it, too. */
+  withOutcome: boolean;
+}
+
+/** A snapshot as it was recovered. At level 3 only `vars` can be trusted, and they are from an earlier point. */
+export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay };
+
+export interface Restored {
+  /** Each join of `target.via`, and last the target itself. */
+  stages: { mark: Mark; own: Recovered; siblings: Record<string, Recovered> }[];
+  outcome?: { output: Json; vars: JsonObject };
+}
+
+export type HookRequest = { hook: HookName; process: string; event: Omit<InstanceEvent, "seq"> };
+
+export interface EffectTypes {
+  model: { request: ModelRequest; reply: ModelReply };
+  checkTool: { request: ToolRequest; reply: null };
+  tool: { request: ToolRequest; reply: ToolReply };
+  compensate: { request: { call: Call; timeoutMs: number }; reply: null };
+  hook: { request: HookRequest; reply: { refusal?: string } };
+  evaluate: { request: Job; reply: JsonObject };
+  admit: { request: AdmitRequest; reply: Caller };
+  /** The user ids behind some seats, in order. Null if the directory cannot list a role's members. */
+  people: { request: { seats: string[]; exclude: string[] }; reply: { ids: string[] | null } };
+  /** A visit by its number, with the joins between it and the outermost branch. Null if it is off the live path. */
+  locate: { request: { visit: number }; reply: { target: Target | null } };
+  /** Calls that are still to be compensated, newest first. */
+  calls: { request: { spans: Span[] }; reply: { calls: Call[]; more: boolean } };
+  restore: { request: RestoreRequest; reply: Restored };
+  timer: { request: { at: number }; reply: null };
+}
+
+export type EffectType = keyof EffectTypes;
+export type Request<Type extends EffectType> = EffectTypes[Type]["request"];
+export type ReplyTo<Type extends EffectType> = EffectTypes[Type]["reply"];
+
+export interface Order<Type extends EffectType> {
+  type: Type;
+  request: Request<Type>;
+  /** One line for an operator. */
+  summary: string;
+  /** Absent: a passing fault is retried for as long as it takes. */
+  attempts?: number;
+  /** Such an effect is never cancelled by a send-back, only awaited. */
+  changesWorld?: true;
+}
+
+export type Effect = { [Type in EffectType]: Order<Type> & { id: string } }[EffectType];
+
+/** Does effects other than timers. The activities are one, and the scenario runner is another. */
+export type Performer<Target> = {
+  [Type in Exclude<EffectType, "timer">]: (instance: Target, request: Request<Type>) => Promise<ReplyTo<Type>>;
+};

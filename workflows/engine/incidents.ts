@@ -1,0 +1,46 @@
+import type { Failure } from "../contract/errors.ts";
+import type { JsonObject } from "../contract/json.ts";
+import type { Run } from "./run.ts";
+import type { Reply, Work } from "./state.ts";
+import { beginEnding } from "./stop.ts";
+import { askPerson } from "./tasks.ts";
+import { forget } from "./work.ts";
+
+interface Incident {
+  node: string | null;
+  visit: number | null;
+  canSkip: boolean;
+  details?: JsonObject;
+}
+
+/** Asks the admins what to do about a failure. Gives their `retry` or `skip`; on `fail` it ends the instance. */
+export function decideIncident(run: Run, work: Work, error: Failure, incident: Incident): Reply | undefined {
+  const reply = askPerson(run, work, "incident", () => ({
+    kind: "incident",
+    node: incident.node,
+    visit: incident.visit,
+    decisions: incident.canSkip ? ["retry", "skip", "fail"] : ["retry", "fail"],
+    details: { code: error.code, message: error.message, ...incident.details },
+  }));
+  forget(run, work, ["incident"]);
+  if (reply.decision !== "fail") {
+    delete work.fault;
+    return reply;
+  }
+  // An end that was waiting for this very work gives way to the failure.
+  delete run.state.ending;
+  beginEnding(run, { status: "failed", error }, "running");
+  return undefined;
+}
+
+/** After an operator's reset, steps that had already run are about to run again, which an admin must allow. */
+export function advanceReset(run: Run): void {
+  const error: Failure = {
+    code: "INSTANCE_RESET",
+    message:
+      "The workflow was reset. What it did after the reset point may be done again, with the same idempotency keys. " +
+      "Decide retry to go on.",
+  };
+  decideIncident(run, run.state.services.reset, error, { node: null, visit: null, canSkip: false });
+  run.state.wasReset = false;
+}

@@ -1,0 +1,78 @@
+/** What a visit sees: its six layers, and the scope of its expressions. */
+import { applyFold, type Entry, foldFor } from "../context/history.ts";
+import type { Mount, Overlay, Working } from "../context/overlay.ts";
+import { narrow } from "../context/scope.ts";
+import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
+import type { Definition } from "../definition/schema.ts";
+import { historyBudget, overlaysOf } from "./branches.ts";
+import { type Instance, isoTime, type Run } from "./run.ts";
+import type { Visit } from "./state.ts";
+
+export function systemOf(definition: Definition, nodeId: string | undefined): string {
+  const node = own(definition.nodes, nodeId ?? "");
+  return [definition.system, node?.type === "agent" && node.system].filter(Boolean).join("\n\n");
+}
+
+export function varsOf(definition: Definition, overlays: readonly Overlay[]): JsonObject {
+  const initial = mapValues(definition.vars ?? {}, (variable) => variable.initial ?? null);
+  return Object.assign(initial, ...overlays.map(({ vars }) => vars));
+}
+
+export function outputOf(overlays: readonly Overlay[], node: string | null): Json {
+  if (node === null) return null;
+  return overlays.findLast(({ nodes }) => Object.hasOwn(nodes, node))?.nodes[node] ?? null;
+}
+
+/** Each overlay keeps to the budget by itself. Inside a branch they can pass it together, and are folded for the view. */
+export function historyOf(instance: Instance, overlays: readonly Overlay[]): Entry[] {
+  const history = overlays.flatMap((overlay) => overlay.history);
+  return overlays.length === 1 ? history : applyFold(history, foldFor(history, historyBudget(instance)));
+}
+
+export function filesOf(overlays: readonly Overlay[]): Mount[] {
+  return overlays.findLast(({ files }) => files)?.files ?? [];
+}
+
+export function workingLayer(overlays: readonly Overlay[], { previous, data }: Working): JsonObject {
+  const output = outputOf(overlays, previous);
+  // A join's output is its branches' outputs, which WORKING also gives under a name of their own.
+  return { previous: output, ...data, ...("_mergedConflicts" in data && { _mergedOutputs: output }) };
+}
+
+/** What a visit knows that the context does not yet: its output, its writes, a message under test. */
+export interface Extra {
+  names?: JsonObject;
+  /** Laid over the context, as if the visit had finished. */
+  overlay?: Overlay;
+}
+
+/** The part of a visit's scope that `cites` can see. */
+export function scopeOf(run: Run, visit: Visit, cites: readonly string[][], extra: Extra = {}): JsonObject {
+  const { definition, state } = run;
+  const entered = overlaysOf(state, visit.branch);
+  const overlays = extra.overlay ? [...entered, extra.overlay] : entered;
+  const keysUnder = (root: string, all: () => string[]): string[] => {
+    const keys = cites.filter(([first]) => first === root).map(([, key]) => key);
+    return keys.includes(undefined) ? all() : keys.filter((key) => key !== undefined);
+  };
+  const byNode = (root: string, read: (node: string) => Json): JsonObject =>
+    Object.fromEntries(keysUnder(root, () => Object.keys(definition.nodes)).map((node) => [node, read(node)]));
+  const roots: Record<string, () => Json> = {
+    input: () => state.input,
+    // A variable that only some `set` names is null until that has run.
+    vars: () => ({
+      ...Object.fromEntries(keysUnder("vars", () => []).map((name) => [name, null])),
+      ...varsOf(definition, overlays),
+    }),
+    working: () => ({ _retryCount: 0, _feedback: null, ...workingLayer(entered, visit.working) }),
+    knowledge: () => ({}),
+    nodes: () => byNode("nodes", (node) => outputOf(overlays, node)),
+    visits: () => byNode("visits", (node) => own(state.visits, node) ?? 0),
+    instance: () => ({ id: state.identity.id, startedBy: state.startedBy, startedAt: state.startedAt }),
+    now: () => isoTime(run.now),
+    error: () => overlays.findLast(({ error }) => error !== undefined)?.error ?? null,
+  };
+  const scope: JsonObject = { ...extra.names };
+  for (const [root = ""] of cites) scope[root] ??= own(roots, root)?.() ?? null;
+  return narrow(scope, cites);
+}

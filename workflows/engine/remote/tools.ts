@@ -1,0 +1,94 @@
+/** The checks that every tool call passes, wherever it then runs. */
+import { StepwellError } from "../../contract/errors.ts";
+import type { Json, JsonObject } from "../../contract/json.ts";
+import { type Problem, problemsText } from "../../contract/problems.ts";
+import { listed, suggest } from "../../contract/text.ts";
+import { durationMs } from "../../definition/duration.ts";
+import { problemsAgainst } from "../../definition/json-schema.ts";
+import type { Definition } from "../../definition/schema.ts";
+import type { ToolFacts } from "../state.ts";
+
+/** A tool, less what it does. */
+export interface ToolPolicy {
+  name: string;
+  input?: object;
+  risk?: ToolFacts["risk"];
+  scopes?: string[];
+  confirm?: boolean;
+  assignees?: string[];
+  idempotent?: boolean;
+  timeout?: string;
+  compensate?: unknown;
+}
+
+/** What zod has in common with other schema libraries: standardschema.dev. */
+interface StandardSchema {
+  "~standard": {
+    validate(value: unknown): Validated | Promise<Validated>;
+  };
+}
+type Validated = { value?: unknown; issues?: { message: string; path?: (PropertyKey | { key: PropertyKey })[] }[] };
+
+export function factsOf({
+  risk = "write",
+  idempotent,
+  compensate,
+  confirm = false,
+  assignees,
+  timeout,
+}: ToolPolicy): ToolFacts {
+  const undoing = compensate === undefined ? "impossible" : "compensate";
+  return {
+    risk,
+    repeatable: risk === "read" || idempotent === true,
+    undo: risk === "read" || compensate === "none" ? "unneeded" : undoing,
+    confirm,
+    ...(assignees && { assignees }),
+    ...(timeout && { timeoutMs: durationMs(timeout) }),
+  };
+}
+
+/** The facts of the tools that a definition uses. */
+export function factsFor(definition: Definition, tools: readonly ToolPolicy[]): Record<string, ToolFacts> {
+  const used = new Set(Object.values(definition.nodes).map((node) => node.type === "tool" && node.tool));
+  return Object.fromEntries(tools.filter(({ name }) => used.has(name)).map((tool) => [tool.name, factsOf(tool)]));
+}
+
+export function findTool<Tool extends ToolPolicy>(tools: readonly Tool[], name: string): Tool {
+  const tool = tools.find((one) => one.name === name);
+  if (tool) return tool;
+  throw new StepwellError(
+    "UNKNOWN_TOOL",
+    `This worker has no tool "${name}".${suggest(
+      name,
+      tools.map((one) => one.name),
+    )}`,
+  );
+}
+
+/** `allowed` is the configuration's limit on what a definition may be granted. */
+export function checkScopes(tool: ToolPolicy, granted: string[], allowed: string[] | undefined): void {
+  const lacking = (tool.scopes ?? []).filter((scope) => !granted.includes(scope) || allowed?.includes(scope) === false);
+  if (lacking.length > 0)
+    throw new StepwellError(
+      "FORBIDDEN",
+      `${tool.name} needs the scopes ${listed(lacking)}, which this process is not granted.`,
+    );
+}
+
+/** The arguments as the tool's schema parses them. Throws `INVALID_INPUT`. */
+export async function parseArguments({ name, input }: ToolPolicy, args: Json): Promise<unknown> {
+  let problems: Problem[] = [];
+  let value: unknown = args;
+  if (input && "~standard" in input) {
+    const result = await (input as StandardSchema)["~standard"].validate(args);
+    value = result.value;
+    problems = (result.issues ?? []).map(({ path = [], message }) => ({
+      path: path.map((key) => String(typeof key === "object" ? key.key : key)),
+      message,
+    }));
+  } else if (input) problems = problemsAgainst(input as JsonObject, args);
+  if (problems.length > 0)
+    throw new StepwellError("INVALID_INPUT", `The arguments do not fit ${name}: ${problemsText(problems, "args")}`);
+  return value;
+}

@@ -1,0 +1,32 @@
+import type { Overlay } from "../../context/overlay.ts";
+import { jsonBytes } from "../../contract/json.ts";
+import { childId, commitBase, labelOf } from "../branches.ts";
+import type { Restored } from "../effects.ts";
+import { newBranch } from "../regions.ts";
+import { emit, type Run } from "../run.ts";
+import type { Branch, SendBack } from "../state.ts";
+import { rebuild } from "./rebuild.ts";
+
+/** Puts the instance where it stood when the target was entered, with every region on the way open again. */
+export function commitRedo(run: Run, work: SendBack, restored: Restored): void {
+  const { state } = run;
+  const { stages, level, working } = rebuild(run, work, restored);
+  const install = (id: string, overlay: Overlay): Branch => {
+    const branch = Object.assign(state.branches[id] ?? newBranch(id), { overlay });
+    state.branches[id] = branch;
+    state.grownBytes += jsonBytes(overlay);
+    commitBase(branch, emit(run, "context.restored", { node: work.target.node }, { branch: labelOf(id), level }));
+    return branch;
+  };
+
+  for (const stage of stages) {
+    const branch = install(stage.branch, stage.overlay);
+    branch.at = stage === stages.at(-1) ? { kind: "entering", node: work.target.node, working } : { kind: "parallel" };
+    if (!stage.mark.region) continue;
+    const { arrivals, ...region } = stage.mark.region;
+    branch.region = region;
+    for (const [name, overlay] of Object.entries(stage.siblings)) {
+      install(childId(branch.id, name), overlay).at = { kind: "arrived", previous: arrivals[name]?.previous ?? null };
+    }
+  }
+}

@@ -1,0 +1,94 @@
+/** `then: return`: the target runs again alone, in the context that it first had, and work comes back to the sender. */
+import { flatten } from "../../context/overlay.ts";
+import { isEqual, isObject, type JsonObject, mapValues, own } from "../../contract/json.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import type { Edge } from "../../definition/schema.ts";
+import { branchOf, commitChange, labelOf, lineage, subtree } from "../branches.ts";
+import type { Restored } from "../effects.ts";
+import { outputOf, varsOf } from "../layers.ts";
+import { emit, type Run } from "../run.ts";
+import type { Correction, Detour, Outcome, SendBack, Visit } from "../state.ts";
+import { once } from "../work.ts";
+import { correctionChange } from "./corrections.ts";
+import { rebuild } from "./rebuild.ts";
+import { branchesBehind } from "./targets.ts";
+
+/** Older ones are forgotten: a send-back to before them then restores the answer that was there at the time. */
+const MOST_CORRECTIONS = 20;
+
+export function beginDetour(run: Run, work: SendBack, restored: Restored, sender: Detour["sender"]): void {
+  const { state } = run;
+  const { target } = work;
+  const { around, stages, level, working } = rebuild(run, work, restored);
+  const context = flatten([...around, ...stages.map(({ overlay }) => overlay)]);
+  const earlier = state.corrections.filter((correction) => correction.target.visit === target.visit);
+  const oldVars = { ...restored.outcome?.vars, ...mapValues(earlier.at(-1)?.vars ?? {}, ({ fresh }) => fresh) };
+  working.data._retryCount = Number(working.data._retryCount) + earlier.length;
+
+  const branch = branchOf(state, work.branch);
+  state.earlier[target.node] = { visit: target.visit, output: work.feedback.output ?? null };
+  branch.detour = { target, context, oldVars, sender };
+  branch.at = { kind: "entering", node: target.node, working };
+  emit(run, "context.restored", { node: target.node }, { branch: labelOf(branch.id), level });
+}
+
+/**
+ * The action that takes a redone target's answer into the live context and goes back to the sender.
+ * Undefined when the target's own route has to be followed instead: it sends work further back, or a person
+ * has changed their decision to one that ends the instance.
+ */
+export function planReturn(
+  run: Run,
+  visit: Visit,
+  outcome: Outcome,
+  edge: Edge | undefined,
+  writes: JsonObject,
+): (() => void) | undefined {
+  const { state, definition } = run;
+  const branch = branchOf(state, visit.branch);
+  const { detour } = branch;
+  if (!detour) throw new Error(`visit ${visit.id} has no detour`);
+  const holder = branchesBehind(state, visit).findLast(({ overlay }) => own(overlay.trail, visit.node));
+  const oldOutput = outputOf(holder ? [holder.overlay] : [], visit.node);
+  const { output = null } = outcome;
+  const changedMind =
+    outcome.sender && isObject(output) && isObject(oldOutput) && output.decision !== oldOutput.decision;
+  if (edge?.back !== undefined || (changedMind && nodeOf(definition, edge?.to ?? visit.node).type === "end"))
+    return undefined;
+
+  const before = varsOf(definition, [detour.context]);
+  const vars = mapValues(writes, (fresh, name) => {
+    const was = own(before, name) ?? null;
+    return { before: was, old: Object.hasOwn(detour.oldVars, name) ? (detour.oldVars[name] ?? null) : was, fresh };
+  });
+  const correction: Correction = {
+    seq: once(visit, "correction", () => state.journal.written),
+    target: detour.target,
+    oldOutput,
+    output,
+    vars,
+  };
+  const changes = (holder ? subtree(state, holder.id) : []).map((open) => {
+    const overlays = lineage(open.id).map((id) => branchOf(state, id).overlay);
+    return { open, change: correctionChange(run, visit, correction, open.id, overlays) };
+  });
+
+  return () => {
+    delete branch.detour;
+    // Snapshots from here on have the correction in them.
+    state.corrections = [...state.corrections, { ...correction, seq: state.journal.written + 1 }].slice(
+      -MOST_CORRECTIONS,
+    );
+    for (const { open, change } of changes.filter((one) => Object.keys(one.change).length > 0)) {
+      commitChange(
+        run,
+        open,
+        emit(run, "context.corrected", { node: visit.node, visit: visit.id }, { branch: labelOf(open.id) }),
+        change,
+      );
+    }
+    const { node, working } = detour.sender;
+    const _changes = isEqual(oldOutput, output) ? [] : [{ node: visit.node, before: oldOutput, after: output }];
+    branch.at = { kind: "entering", node, working: { ...working, data: { ...working.data, _changes } } };
+  };
+}

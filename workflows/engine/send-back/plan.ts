@@ -1,0 +1,182 @@
+/** Deciding whether a send-back may happen, and beginning it. Planning changes nothing: it refuses, or gives an action. */
+
+import type { Overlay } from "../../context/overlay.ts";
+import { hasCode, StepwellError } from "../../contract/errors.ts";
+import { type Json, type JsonObject, own } from "../../contract/json.ts";
+import { listed } from "../../contract/text.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import type { Edge } from "../../definition/schema.ts";
+import { branchOf, isInSpans, isWithin, lineage, subtree } from "../branches.ts";
+import { outputOf } from "../layers.ts";
+import { emit, type Run } from "../run.ts";
+import type { Branch, SendBack, Span, State, Target, Visit } from "../state.ts";
+import { abandonedWithin, type Patience, stopBranch, stopOwnWork } from "../stop.ts";
+import { BLOCKED, newWork } from "../work.ts";
+import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter } from "./targets.ts";
+
+export interface SendBackOrder {
+  target: Target;
+  /** The open visit that it is sent from. An admin need not name one. */
+  from: Visit | undefined;
+  returns: boolean;
+  force?: boolean | undefined;
+  by?: string | undefined;
+  comment: Json;
+  stamps?: JsonObject;
+}
+
+export function planSendBack(run: Run, order: SendBackOrder): () => void {
+  const { target, from, returns } = order;
+  const spans = returns ? [{ branch: target.branch, from: target.visit, to: target.visit }] : spansAfter(target);
+  if (returns) checkReturn(run, order);
+  const branch = branchOf(run.state, returns && from ? from.branch : holderOf(target));
+  checkNothingIsRedone(run.state, order, branch, spans);
+  const irreversible = irreversibleIn(run, spans);
+  if (irreversible.length > 0 && !order.force) {
+    throw new StepwellError(
+      "IRREVERSIBLE",
+      `Going back to "${target.node}" would leave ${listed(irreversible)} done, with no compensate. An admin can send routeBack with force.`,
+    );
+  }
+  return () => begin(run, order, branch, spans, irreversible);
+}
+
+function checkReturn(run: Run, { target, from }: SendBackOrder): void {
+  const refuse = (why: string): never => {
+    throw new StepwellError("INVALID_TARGET", `then: return ${why}.`);
+  };
+  if (!from) refuse("needs a task to return to");
+  if (from && (from.replaces || branchOf(run.state, from.branch).region))
+    refuse(`cannot come back to "${from.node}" now. Use redo`);
+  if (["choice", "split", "join"].includes(nodeOf(run.definition, target.node).type)) {
+    refuse(`needs a target that does work, and "${target.node}" only routes`);
+  }
+  if (!backTargets(run, from).some(({ visit }) => visit === target.visit))
+    refuse(`goes only to the latest visit of "${target.node}"`);
+}
+
+/** A step that is being redone has had its call compensated. It must not be left out, nor be run twice. */
+function checkNothingIsRedone(state: State, { target, returns }: SendBackOrder, branch: Branch, spans: Span[]): void {
+  const underWay = [
+    ...sendBacksUnderWay(state).filter(({ abandoned }) => !abandoned),
+    ...Object.values(state.branches).flatMap(({ id, detour }) => (detour ? { branch: id, target: detour.target } : [])),
+  ];
+  for (const other of underWay) {
+    const clashes = returns
+      ? other.target.visit === target.visit
+      : isWithin(other.branch, branch.id) && !isInSpans(spans, other.target);
+    if (clashes)
+      throw new StepwellError("BUSY", `"${other.target.node}" is being redone. Send this again when it has finished.`);
+  }
+}
+
+function irreversibleIn({ state }: Run, spans: Span[]): string[] {
+  return Object.entries(state.irreversible)
+    .filter(([, call]) => isInSpans(spans, call))
+    .map(([node, { tool }]) => `${tool} (at "${node}")`);
+}
+
+function begin(run: Run, order: SendBackOrder, branch: Branch, spans: Span[], forced: string[]): void {
+  const { state } = run;
+  const { target, from, returns, by, comment } = order;
+  const patience: Patience = order.force ? "running" : "all";
+  const reason = `sent back to "${target.node}"`;
+  const holder = branchOf(state, holderOf(target));
+  const feedback: JsonObject = { from: from?.node ?? null, by: by ?? null, comment };
+  if (own(holder.overlay.trail, target.node)?.visit === target.visit)
+    feedback.output = outputOf([holder.overlay], target.node);
+
+  const data = { to: target.node, toVisit: target.visit, then: returns ? "return" : "redo", comment };
+  const place = { node: from?.node, visit: from?.id, actor: by };
+  const record = emit(run, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data);
+  if (returns) stopOwnWork(run, branch, reason, patience);
+  else {
+    record.abandons = spans;
+    keepEarlierAnswers(run, branch, spans);
+    state.corrections = state.corrections.filter((correction) => !isInSpans(spans, correction.target));
+    stopBranch(run, branch, reason, patience);
+    reopenAround(run, branch, reason);
+  }
+
+  const awaits = abandonedWithin(state, branch.id).map(({ key }) => key);
+  const key = `b${++state.counters.sendBack}`;
+  const work: SendBack = {
+    ...newWork(key, branch.id),
+    kind: "sendBack",
+    target,
+    spans,
+    feedback,
+    awaits,
+    stamps: order.stamps ?? {},
+  };
+  if (returns && from) work.sender = { node: from.node, working: from.working };
+  state.works[key] = work;
+  branch.at = { kind: "busy", work: key };
+}
+
+/** A form comes back filled in, and a model's answer is reused if its input turns out the same. */
+function keepEarlierAnswers({ state, definition }: Run, branch: Branch, spans: Span[]): void {
+  for (const { overlay } of subtree(state, branch.id)) {
+    for (const [node, footprint] of Object.entries(overlay.trail)) {
+      const { visit, inputHash } = footprint;
+      if (!isInSpans(spans, footprint) || !(inputHash || "decisions" in nodeOf(definition, node))) continue;
+      state.earlier[node] = { visit, output: outputOf([overlay], node), ...(inputHash && { inputHash }) };
+    }
+  }
+}
+
+/** A branch that had arrived is at work again, so a join that had begun must wait for it once more. */
+function reopenAround(run: Run, branch: Branch, reason: string): void {
+  for (const outer of lineage(branch.id)
+    .slice(0, -1)
+    .map((id) => branchOf(run.state, id))) {
+    stopOwnWork(run, outer, reason, "all");
+    outer.at = { kind: "parallel" };
+  }
+}
+
+type Sender = Pick<SendBackOrder, "by" | "comment">;
+/** The visits that a join is about to take in from its branches. Without them, those branches are being given up. */
+type Trail = Overlay["trail"];
+
+function countKey(node: string, edge: Edge): string {
+  return `${node}>${edge.back}`;
+}
+
+/** A declared send-back that has used up its `max` turns into its `else`, if it has one. */
+export function withinMax(state: State, node: string, edge: Edge): Edge {
+  const isSpent = edge.max !== undefined && (state.sendBacks[countKey(node, edge)] ?? 0) >= edge.max;
+  return isSpent && edge.else !== undefined ? { to: edge.else } : edge;
+}
+
+/** Refuses a declared send-back that cannot happen, or gives the action that begins it. */
+export function planEdgeBack(run: Run, visit: Visit, edge: Edge, sender: Sender, merged: Trail = {}): () => void {
+  const { state } = run;
+  const key = countKey(visit.node, edge);
+  if (edge.max !== undefined && (state.sendBacks[key] ?? 0) >= edge.max) {
+    throw new StepwellError(
+      "MAX_SEND_BACKS",
+      `"${visit.node}" has sent work back to "${edge.back}" ${edge.max} times, which is its max.`,
+    );
+  }
+  const { back = "" } = edge;
+  const coming =
+    back === visit.node ? (visit.replaces ?? { visit: visit.id, branch: visit.branch }) : own(merged, back);
+  const target = coming ? { ...coming, node: back } : backTargets(run, visit).find(({ node }) => node === back);
+  if (!target || (!coming && isWithin(holderOf(target), visit.branch) && holderOf(target) !== visit.branch))
+    throw noSuchTarget(run, visit, back);
+  const start = planSendBack(run, { target, from: visit, returns: edge.then === "return", ...sender });
+  return () => {
+    state.sendBacks[key] = (state.sendBacks[key] ?? 0) + 1;
+    start();
+  };
+}
+
+/** The same for a visit that is leaving. Nobody is there to try again, so it waits for a redo in another branch. */
+export function planDeclaredBack(run: Run, visit: Visit, edge: Edge, sender: Sender, merged: Trail): () => void {
+  try {
+    return planEdgeBack(run, visit, edge, sender, merged);
+  } catch (error) {
+    throw hasCode(error, "BUSY") && !visit.replaces ? BLOCKED : error;
+  }
+}

@@ -1,0 +1,199 @@
+/** The pure core's entry: an instance and one input in; the instance and what it wants done out. */
+import type { Failure } from "../contract/errors.ts";
+import { NO_USAGE } from "../contract/instance.ts";
+import type { Json } from "../contract/json.ts";
+import { startOf } from "../definition/lookup.ts";
+import type { Definition } from "../definition/schema.ts";
+import { branchOf } from "./branches.ts";
+import { advanceClosing } from "./closing.ts";
+import { advanceCommand, receiveCommand } from "./commands/queue.ts";
+import { advanceNotice } from "./hooks.ts";
+import { advanceReset } from "./incidents.ts";
+import { STATE_VERSION } from "./migrate.ts";
+import { isWaitingOnPeople } from "./queries.ts";
+import { moveTo, newBranch } from "./regions.ts";
+import { emit, isoTime, type Produced, type Run } from "./run.ts";
+import { advanceSendBack } from "./send-back/advance.ts";
+import { advanceSpill, isSpillDue } from "./spill.ts";
+import { type Identity, ROOT, type Settings, type Settled, type State } from "./state.ts";
+import { abandonedWithin, beginEnding } from "./stop.ts";
+import { taskRecord } from "./tasks.ts";
+import { advanceVisit, enter } from "./visit.ts";
+import { attempt, deliver, newWork } from "./work.ts";
+
+export type Input =
+  /** With a `refusal`, the instance goes on record and fails at once. */
+  | { type: "start"; refusal?: Failure | undefined }
+  | { type: "result"; effect: string; settled: Settled }
+  /** `ticket` names the sender in `answers`. `unreadable` says why there is no body. */
+  | { type: "command"; name: string; body: unknown; ticket: string; unreadable?: string | undefined }
+  /** `diverged`: the store held records that this instance does not remember making. */
+  | { type: "stored"; seq: number; diverged?: boolean }
+  | { type: "cancel" };
+
+/** What the core may not get for itself. `entropy` is a few random characters. */
+export interface Moment {
+  now: number;
+  entropy: string;
+}
+
+export interface Step extends Produced {
+  state: State;
+}
+
+export interface Opening {
+  identity: Identity;
+  process: State["process"];
+  startedBy: string | null;
+  settings: Settings;
+  input: Json;
+}
+
+export function initialState(opening: Opening, now: number): State {
+  const { identity, process, startedBy, settings, input } = opening;
+  return {
+    version: STATE_VERSION,
+    identity,
+    process,
+    startedBy,
+    startedAt: isoTime(now),
+    settings,
+    input,
+    branches: { [ROOT]: newBranch(ROOT) },
+    works: {},
+    services: {
+      commands: newWork("commands"),
+      hooks: newWork("hooks"),
+      spill: newWork("spill"),
+      reset: newWork("reset"),
+      closing: newWork("closing"),
+    },
+    tasks: [],
+    commands: [],
+    answers: [],
+    inbox: [],
+    notices: [],
+    counters: { visit: 0, effect: 0, task: 0, sendBack: 0, message: 0 },
+    journal: { written: 0, stored: 0, awaited: 0 },
+    visits: {},
+    forgiven: {},
+    sendBacks: {},
+    taskLog: {},
+    acts: {},
+    irreversible: {},
+    earlier: {},
+    corrections: [],
+    modelContext: null,
+    grownBytes: 0,
+    usage: NO_USAGE,
+    warnings: [],
+    paused: false,
+    interrupted: false,
+    distrusted: false,
+    wasReset: false,
+  };
+}
+
+/**
+ * Applies one input, and moves everything as far as it can go without the world.
+ *
+ * The same arguments always give the same result. The state is taken over and updated in place, so that a step
+ * costs what it changes and not what the instance holds: copy it first to keep the old one.
+ * No input can make it throw. If it does, an invariant is broken.
+ */
+export function step(definition: Definition, state: State, input: Input & Moment): Step {
+  const produced: Produced = { effects: [], cancelled: [], records: [], answers: [] };
+  const run: Run = { definition, state, now: input.now, entropy: input.entropy, ...produced };
+  apply(run, input);
+  while (advance(run));
+  const waiting = isWaitingOnPeople(state);
+  if (waiting && !state.interrupted) emit(run, "instance.interrupted", {}, { tasks: state.tasks.map(({ id }) => id) });
+  state.interrupted = waiting;
+  return { state, ...produced };
+}
+
+/** Whether the instance has ended, its records are stored and its hooks have been told. */
+export function isFinished({ closedAt, journal, notices }: State): boolean {
+  return closedAt !== undefined && journal.stored >= journal.written && notices.length === 0;
+}
+
+function apply(run: Run, input: Input): void {
+  const { state, definition } = run;
+  switch (input.type) {
+    case "start": {
+      const { name, version } = state.process;
+      emit(
+        run,
+        "instance.started",
+        { actor: state.startedBy ?? undefined },
+        { process: name, version, input: state.input },
+      );
+      if (input.refusal) beginEnding(run, { status: "failed", error: input.refusal }, "nothing");
+      else moveTo(run, branchOf(state, ROOT), startOf(definition), { previous: null, data: {} });
+      return;
+    }
+    case "result":
+      deliver(state, input.effect, input.settled);
+      return;
+    case "command":
+      receiveCommand(run, input);
+      return;
+    case "stored":
+      state.journal.stored = Math.max(state.journal.stored, input.seq);
+      if (input.diverged && state.closedAt === undefined) {
+        emit(run, "instance.reset", {}).tasks = state.tasks.map(taskRecord);
+        state.wasReset = !state.ending;
+      }
+      return;
+    case "cancel":
+      beginEnding(run, { status: "cancelled" }, "nothing");
+  }
+}
+
+/** One pass over everything that can move. True if anything did. */
+function advance(run: Run): boolean {
+  const { state } = run;
+  const { services } = state;
+  let moved = false;
+  for (const work of Object.values(state.works)) {
+    if (state.works[work.key] !== work) continue;
+    moved =
+      attempt(work, () => (work.kind === "visit" ? advanceVisit(run, work) : advanceSendBack(run, work))) || moved;
+  }
+  if (!state.ending) {
+    if (state.wasReset) moved = attempt(services.reset, () => advanceReset(run)) || moved;
+    if (isSpillDue(state)) moved = attempt(services.spill, () => advanceSpill(run)) || moved;
+    moved = enterWaiting(run) || moved;
+  }
+  if (moved) return true;
+
+  // A command is judged only against a state that has come to rest.
+  const [command] = state.commands;
+  if (command && attempt(services.commands, () => advanceCommand(run, command))) return true;
+  const [notice] = state.notices;
+  if (notice && attempt(services.hooks, () => advanceNotice(run, notice))) return true;
+  const { ending } = state;
+  if (!ending || state.closedAt !== undefined) return false;
+  return attempt(services.closing, () => advanceClosing(run, ending));
+}
+
+function enterWaiting(run: Run): boolean {
+  const { state } = run;
+  let entered = false;
+  for (const branch of Object.values(state.branches)) {
+    if (branch.at.kind !== "entering" || !mayEnter(state) || abandonedWithin(state, branch.id).length > 0) continue;
+    enter(run, branch, branch.at.node, branch.at.working);
+    entered = true;
+  }
+  return entered;
+}
+
+/** New steps also wait while whatever trails behind them has reached its bound. */
+function mayEnter(state: State): boolean {
+  const { journal, settings } = state;
+  if (state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks) return false;
+  if (state.grownBytes > 2 * settings.limits.inlineContextBytes) return false;
+  if (journal.written - journal.stored < settings.limits.unsyncedEvents) return true;
+  journal.awaited = journal.written;
+  return false;
+}

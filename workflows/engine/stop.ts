@@ -1,0 +1,76 @@
+/** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
+import { branchOf, childId, isWithin } from "./branches.ts";
+import { emit, type Run, warn } from "./run.ts";
+import type { Branch, Ending, SendBack, State, Visit } from "./state.ts";
+import { withdrawTasks } from "./tasks.ts";
+import { forget } from "./work.ts";
+
+/**
+ * How much to wait for.
+ * - `all`: running changes to the world, compensation, and incidents about either.
+ * - `running`: the same, but an open incident is dropped, because an admin has said to go on.
+ * - `nothing`: even running tools are cancelled.
+ */
+export type Patience = "all" | "running" | "nothing";
+
+function isUnsettled(work: Visit | SendBack): boolean {
+  if (work.kind === "sendBack" || work.fault?.code === "OUTCOME_UNKNOWN") return true;
+  return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
+}
+
+function stopWork(run: Run, work: Visit | SendBack, reason: string, patience: Patience): void {
+  if (!isUnsettled(work)) removeWork(run, work, reason);
+  else if (patience === "all" || (patience === "running" && !work.fault)) work.abandoned = true;
+  else {
+    const [node, code, message] =
+      work.kind === "visit"
+        ? [work.node, "OUTCOME_UNKNOWN", "a tool may or may not have done its work"]
+        : [work.target.node, "COMPENSATION_FAILED", "a send-back was cut short, and some calls may not be compensated"];
+    warn(run, { code, message, node });
+    removeWork(run, work, reason);
+  }
+}
+
+/** Ends work that did not finish. Its late results and answers change nothing. */
+export function removeWork(run: Run, work: Visit | SendBack, reason: string): void {
+  withdrawTasks(run, work, reason);
+  forget(run, work);
+  delete run.state.works[work.key];
+  if (work.kind === "visit") emit(run, "node.cancelled", { node: work.node, visit: work.id }, { reason });
+}
+
+/** Stops what a branch itself is doing, and leaves any region that it has open. */
+export function stopOwnWork(run: Run, branch: Branch, reason: string, patience: Patience): void {
+  const work = branch.at.kind === "busy" ? run.state.works[branch.at.work] : undefined;
+  if (work) stopWork(run, work, reason, patience);
+  branch.at = { kind: "stopped" };
+  delete branch.detour;
+}
+
+/** Stops a branch and removes all that are open inside it. Its own overlay stays. */
+export function stopBranch(run: Run, branch: Branch, reason: string, patience: Patience): void {
+  stopOwnWork(run, branch, reason, patience);
+  for (const name of branch.region?.branches ?? []) dropBranch(run, childId(branch.id, name), reason, patience);
+  delete branch.region;
+}
+
+export function dropBranch(run: Run, id: string, reason: string, patience: Patience): void {
+  stopBranch(run, branchOf(run.state, id), reason, patience);
+  delete run.state.branches[id];
+}
+
+export function abandonedWithin(state: State, branch: string): (Visit | SendBack)[] {
+  return Object.values(state.works).filter((work) => work.abandoned && isWithin(work.branch, branch));
+}
+
+/** Begins the end of the instance. Only a cancellation overrides an end that has begun. */
+export function beginEnding(run: Run, ending: Ending, patience: Patience): void {
+  const { state } = run;
+  if (state.closedAt !== undefined || (state.ending && ending.status !== "cancelled")) return;
+  state.ending = ending;
+  const reason = `the instance ${ending.status === "cancelled" ? "was cancelled" : ending.status}`;
+  for (const work of Object.values(state.works)) stopWork(run, work, reason, patience);
+  for (const branch of Object.values(state.branches)) branch.at = { kind: "stopped" };
+  withdrawTasks(run, state.services.reset, reason);
+  forget(run, state.services.closing);
+}

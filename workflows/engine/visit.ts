@@ -1,0 +1,121 @@
+/** A visit from entry to outcome, and what happens when it fails. */
+import type { Working } from "../context/overlay.ts";
+import { type Failure, failureOf, isStepwellError, StepwellError } from "../contract/errors.ts";
+import { own, toJson } from "../contract/json.ts";
+import { excerpt } from "../contract/text.ts";
+import { nodeOf } from "../definition/lookup.ts";
+import { errorPolicy } from "../definition/routes.ts";
+import type { Node } from "../definition/schema.ts";
+import { behaviourOf } from "../nodes/table.ts";
+import { branchOf, childId, labelOf, overlaysOf } from "./branches.ts";
+import { askBeforeNode } from "./hooks.ts";
+import { decideIncident } from "./incidents.ts";
+import type { Mark } from "./journal.ts";
+import { workingLayer } from "./layers.ts";
+import { leave } from "./leave.ts";
+import { emit, type Run } from "./run.ts";
+import type { Branch, State, Visit } from "./state.ts";
+import { beginEnding, removeWork } from "./stop.ts";
+import { withdrawTasks } from "./tasks.ts";
+import { forget, forgetFailures, newWork } from "./work.ts";
+
+export function enter(run: Run, branch: Branch, node: string, working: Working): void {
+  const { state } = run;
+  const id = ++state.counters.visit;
+  const visit: Visit = { ...newWork(`v${id}`, branch.id), kind: "visit", id, node, working, ephemeral: {}, data: {} };
+  if (branch.detour) visit.replaces = branch.detour.target;
+  state.works[visit.key] = visit;
+  state.visits[node] = (own(state.visits, node) ?? 0) + 1;
+  branch.at = { kind: "busy", work: visit.key };
+  const data = { type: nodeOf(run.definition, node).type, branch: labelOf(branch.id) };
+  const record = emit(run, "node.started", { node, visit: id }, data);
+  record.mark = markOf(state, branch, working);
+  record.working = workingLayer(overlaysOf(state, branch.id), working);
+}
+
+function markOf(state: State, { id, snapshot, region }: Branch, working: Working): Mark {
+  if (!region) return { branch: id, snapshot, working };
+  const arrivals = region.branches.map((name) => {
+    const child = branchOf(state, childId(id, name));
+    return [name, { snapshot: child.snapshot, previous: child.at.kind === "arrived" ? child.at.previous : null }];
+  });
+  return { branch: id, snapshot, working, region: { ...region, arrivals: Object.fromEntries(arrivals) } };
+}
+
+export function advanceVisit(run: Run, visit: Visit): void {
+  const node = nodeOf(run.definition, visit.node);
+  if (visit.fault) {
+    settleIncident(run, visit, node, visit.fault);
+    return;
+  }
+  try {
+    if (!visit.outcome) admit(run, visit, node);
+    visit.outcome ??= behaviourOf(node).perform(run, visit, node);
+    if (visit.abandoned) removeWork(run, visit, "its tool finished after the work was withdrawn");
+    else leave(run, visit, node, visit.outcome);
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    fail(run, visit, failureOf(error));
+  }
+}
+
+function admit(run: Run, visit: Visit, node: Node): void {
+  if (visit.admitted) return;
+  const most = node.maxVisits ?? run.state.settings.limits.maxVisits;
+  if (countedVisits(run.state, visit.node) > most) {
+    throw new StepwellError("MAX_VISITS", `"${visit.node}" has been entered more than ${most} times (maxVisits)`);
+  }
+  askBeforeNode(run, visit);
+  visit.admitted = true;
+}
+
+function countedVisits(state: State, node: string): number {
+  return (own(state.visits, node) ?? 0) - (own(state.forgiven, node) ?? 0);
+}
+
+function fail(run: Run, visit: Visit, failure: Failure): void {
+  const error = { code: failure.code, message: excerpt(failure.message, 2000) };
+  const isUnknown = error.code === "OUTCOME_UNKNOWN";
+  withdrawTasks(run, visit, "the step failed");
+  forget(run, visit, Object.keys(visit.waiting));
+  const policy =
+    isUnknown || !mayLeaveByError(run, visit, error) ? "incident" : errorPolicy(run.definition, visit.node);
+  if (typeof policy === "object" && !visit.abandoned) {
+    forget(run, visit);
+    visit.outcome = { next: policy, error, reason: `failed with ${error.code}: ${error.message}` };
+    return;
+  }
+  emit(run, "node.failed", { node: visit.node, visit: visit.id }, { error });
+  if (visit.abandoned && !isUnknown) removeWork(run, visit, "its tool failed after the work was withdrawn");
+  else if (policy === "fail") beginEnding(run, { status: "failed", error }, "all");
+  else visit.fault = error;
+}
+
+/** An error route must not become a way around a bound, or around the step that somebody is waiting to see redone. */
+function mayLeaveByError(run: Run, visit: Visit, error: Failure): boolean {
+  if (errorPolicy(run.definition, visit.node) === "fail") return true;
+  if (visit.outcome?.error || visit.replaces) return false;
+  const most = nodeOf(run.definition, visit.node).maxVisits ?? run.state.settings.limits.maxVisits;
+  return error.code !== "MAX_VISITS" || countedVisits(run.state, visit.node) <= 2 * most;
+}
+
+function settleIncident(run: Run, visit: Visit, node: Node, fault: Failure): void {
+  const behaviour = behaviourOf(node);
+  const form = behaviour.skipForm?.(node);
+  const reply = decideIncident(run, visit, fault, {
+    node: visit.node,
+    visit: visit.id,
+    canSkip: behaviour.skip !== undefined,
+    details: toJson({ title: node.title, forms: form && { skip: form } }),
+  });
+  if (!reply) return;
+  if (fault.code === "MAX_VISITS") run.state.forgiven[visit.node] = (own(run.state.visits, visit.node) ?? 1) - 1;
+  if (reply.decision === "retry") {
+    forgetFailures(run, visit);
+    return;
+  }
+  const skipped = behaviour.skip?.(run, visit, node, reply.data, reply.by);
+  if (!skipped) throw new Error(`a ${node.type} cannot be skipped`);
+  forget(run, visit);
+  visit.outcome = { ...skipped, reason: `skipped by ${reply.by} after ${fault.code}` };
+}

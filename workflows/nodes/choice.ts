@@ -1,0 +1,6 @@
+import type { NodeOf } from "../definition/schema.ts";
+import type { NodeBehaviour } from "../engine/node-type.ts";
+
+export const choice: NodeBehaviour<NodeOf<"choice">> = {
+  perform: (_run, _visit, node) => ({ next: { route: node.next } }),
+};

@@ -1,0 +1,26 @@
+import { isValueRef } from "../contract/files.ts";
+import type { Json } from "../contract/json.ts";
+import { asText, excerpt } from "../contract/text.ts";
+import type { NodeOf } from "../definition/schema.ts";
+import { renderAll } from "../engine/compute.ts";
+import type { NodeBehaviour } from "../engine/node-type.ts";
+
+export const end: NodeBehaviour<NodeOf<"end">> = {
+  perform(run, visit, node) {
+    const { result = null, warning = null } = renderAll(run, visit, "result", {
+      result: node.result,
+      warning: node.warning,
+    });
+    const message = warning === null ? undefined : textOf(warning);
+    if (node.error !== undefined) {
+      const error = { code: node.error, message: message ?? node.title ?? `The process ended at "${visit.node}".` };
+      return { next: { ending: { status: "failed", error } } };
+    }
+    const next = { ending: { status: "completed", result } } as const;
+    return message ? { next, warning: { code: "WARNING", message, node: visit.node } } : { next };
+  },
+};
+
+function textOf(value: Json): string {
+  return isValueRef(value) ? `See ${value.$file}` : excerpt(asText(value), 2000);
+}

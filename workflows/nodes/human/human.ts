@@ -1,0 +1,131 @@
+import { StepwellError } from "../../contract/errors.ts";
+import { isValueRef } from "../../contract/files.ts";
+import { isObject, type Json, type JsonObject, own, toJson } from "../../contract/json.ts";
+import { asText, excerpt } from "../../contract/text.ts";
+import { edgesOf } from "../../definition/routes.ts";
+import type { NodeOf, Route } from "../../definition/schema.ts";
+import { pathTemplate, pathTemplates } from "../../definition/template.ts";
+import { overlaysOf } from "../../engine/branches.ts";
+import { renderAll } from "../../engine/compute.ts";
+import { timeoutOutcome } from "../../engine/deadline.ts";
+import { outputOf } from "../../engine/layers.ts";
+import type { NodeBehaviour } from "../../engine/node-type.ts";
+import type { Run } from "../../engine/run.ts";
+import type { Outcome, Reply, Visit } from "../../engine/state.ts";
+import { closeTask, pollPerson, type TaskOrder, taskOf } from "../../engine/tasks.ts";
+import { ASLEEP } from "../../engine/work.ts";
+import { openBallot, voteOf } from "./ballot.ts";
+import { chase } from "./chase.ts";
+import { seatingOf } from "./seats.ts";
+
+type Human = NodeOf<"human">;
+
+const TASK = "task";
+
+export const human: NodeBehaviour<Human> = {
+  perform(run, visit, node) {
+    const reply = pollPerson(run, visit, TASK, () => orderOf(run, visit, node));
+    if (reply) return decided(node, reply);
+    const task = taskOf(run.state, visit, TASK);
+    if (!task) throw new Error(`visit ${visit.id} has neither a task nor its answer`);
+    const timedOut = timeoutOutcome(run, visit, node);
+    if (timedOut) {
+      closeTask(run, task, `it timed out after ${node.timeout}`);
+      return timedOut;
+    }
+    chase(run, visit, node, task);
+    throw ASLEEP;
+  },
+
+  /** Skipping is never an approval by itself: the admin has to name the decision. */
+  skip(_run, _visit, node, output, by) {
+    const { decision, comment = null, data = null } = isObject(output) ? output : {};
+    return decided(node, { decision: String(decision), by, comment, data });
+  },
+  skipForm: (node) => ({
+    type: "object",
+    required: ["decision"],
+    properties: {
+      decision: { enum: Object.keys(node.decisions) },
+      comment: { type: "string", maxLength: 1000 },
+      data: {},
+    },
+    additionalProperties: false,
+  }),
+  edgesOf: (node, decision) => edgesOf(routeOf(node, decision)),
+  voteOf,
+};
+
+function routeOf(node: Human, decision: string): Route {
+  const route = own(node.decisions, decision);
+  if (!route) throw new StepwellError("INVALID_COMMAND", `"${decision}" is not a decision of this node`);
+  return route;
+}
+
+function decided(node: Human, reply: Reply): Outcome {
+  const { decision, by, comment } = reply;
+  const said = comment === null || isValueRef(comment) ? "" : `: ${excerpt(asText(comment), 300)}`;
+  return {
+    output: reply,
+    next: { route: routeOf(node, decision) },
+    sender: { by, comment },
+    reason: `${by} decided ${decision}${said}`,
+  };
+}
+
+function orderOf(run: Run, visit: Visit, node: Human): TaskOrder {
+  const { seats, exclude, cc } = seatingOf(run, visit, node);
+  const earlier = earlierAnswer(run, visit);
+  const { defaults, show, answered, votes } = renderAll(
+    run,
+    visit,
+    "details",
+    {
+      defaults: node.defaults,
+      show: node.show && pathTemplates(node.show),
+      answered: pathTemplate(["output", "data"]),
+      votes: pathTemplate(["output", "votes"]),
+    },
+    { names: { output: earlier } },
+  );
+  const { _feedback, _changes, _retractedBy } = visit.working.data;
+  const ballot = openBallot(visit, node, seats, _retractedBy, votes);
+  const forms = Object.entries(node.decisions).flatMap(([name, route]) =>
+    typeof route === "object" && "form" in route && route.form ? [[name, route.form]] : [],
+  );
+  const details = toJson({
+    title: node.title,
+    show,
+    // With nothing listed in `show`, the person at least sees what they are deciding on.
+    previous: node.show
+      ? undefined
+      : (outputOf(overlaysOf(run.state, visit.branch), visit.working.previous) ?? undefined),
+    form: node.form,
+    forms: forms.length > 0 ? Object.fromEntries(forms) : undefined,
+    defaults: filledIn(defaults, answered),
+    cc: cc.length > 0 ? cc : undefined,
+    feedback: _feedback,
+    changes: _changes,
+    ...ballot?.details,
+  });
+  return {
+    kind: "human",
+    node: visit.node,
+    visit: visit.id,
+    seats: ballot?.seats ?? seats,
+    exclude,
+    decisions: Object.keys(node.decisions),
+    details,
+  };
+}
+
+/** This node's answer in the round that was sent back. Under `then: return` that round was never abandoned. */
+function earlierAnswer({ state }: Run, visit: Visit): Json {
+  const kept = own(state.earlier, visit.node)?.output;
+  return kept ?? ("_changes" in visit.working.data ? outputOf(overlaysOf(state, visit.branch), visit.node) : null);
+}
+
+function filledIn(defaults: Json | undefined, answered: Json | undefined): Json | undefined {
+  const isFields = (value: Json | undefined): value is JsonObject => isObject(value) && !isValueRef(value);
+  return isFields(defaults) && isFields(answered) ? { ...defaults, ...answered } : (answered ?? defaults);
+}

@@ -1,0 +1,125 @@
+import type { Writes } from "../context/merge.ts";
+import { type Change, flatten, type Mount } from "../context/overlay.ts";
+import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
+import { listed } from "../contract/text.ts";
+import type { NodeOf } from "../definition/schema.ts";
+import { pathTemplate } from "../definition/template.ts";
+import { branchOf, childId, overlaysOf } from "../engine/branches.ts";
+import { compute, renderAll } from "../engine/compute.ts";
+import { filesOf, outputOf, varsOf } from "../engine/layers.ts";
+import type { NodeBehaviour } from "../engine/node-type.ts";
+import type { Run } from "../engine/run.ts";
+import type { Branch, Visit } from "../engine/state.ts";
+import { askPerson } from "../engine/tasks.ts";
+import { askModel } from "./agent/ask-model.ts";
+
+type Arrived = Record<string, Branch>;
+type Conflicts = Record<string, { before: Json; branches: JsonObject }>;
+
+export const join: NodeBehaviour<NodeOf<"join">> = {
+  perform(run, visit, node) {
+    const { state } = run;
+    const names = branchOf(state, visit.branch).region?.branches ?? [];
+    const arrived: Arrived = Object.fromEntries(
+      names.map((name) => [name, branchOf(state, childId(visit.branch, name))]),
+    );
+    const output = mapValues(arrived, ({ overlay, at }) =>
+      outputOf([overlay], at.kind === "arrived" ? at.previous : null),
+    );
+
+    const writes = writesOf(run, visit, arrived);
+    const merged = compute(run, visit, "merge", () => ({ operation: { kind: "merge" }, data: writes }));
+    const conflicts: Conflicts = Object.fromEntries(
+      Object.entries(writes).flatMap(([name, { before, branches }]) =>
+        name in merged ? [] : [[name, { before, branches }]],
+      ),
+    );
+    const disputed = Object.keys(conflicts);
+    if (disputed.length > 0 && node.onConflict === "fail") {
+      const error = {
+        code: "MERGE_CONFLICT",
+        message: `The branches of "${visit.node}" disagree on ${listed(disputed)}.`,
+      };
+      return { output, next: { ending: { status: "failed", error } } };
+    }
+
+    const settled = disputed.length > 0 ? settle(run, visit, node, conflicts) : {};
+    const open = Object.fromEntries(Object.entries(conflicts).filter(([name]) => !(name in settled)));
+    const change = combine(run, visit, arrived);
+    change.vars = { ...merged, ...settled };
+    change.unsettled = {
+      ...change.unsettled,
+      ...mapValues(conflicts, (_, name) => (name in open ? visit.node : null)),
+    };
+    return {
+      output,
+      next: { route: node.next },
+      change,
+      stamps: { _mergedConflicts: Object.entries(open).map(([variable, conflict]) => ({ variable, ...conflict })) },
+      ...(disputed.length > 0 && {
+        reason: `branches disagreed on ${listed(disputed)} (${node.onConflict ?? "defer"})`,
+      }),
+    };
+  },
+};
+
+function writesOf({ state, definition }: Run, visit: Visit, arrived: Arrived): Record<string, Writes> {
+  const before = varsOf(definition, overlaysOf(state, visit.branch));
+  const writes: Record<string, Writes> = {};
+  for (const [branch, { overlay }] of Object.entries(arrived)) {
+    for (const [name, value] of Object.entries(overlay.vars)) {
+      writes[name] ??= { rule: own(definition.vars, name)?.merge ?? null, before: before[name] ?? null, branches: {} };
+      writes[name].branches[branch] = value;
+    }
+  }
+  return writes;
+}
+
+/** Everything but the variables: no two branches can have made the same output, visit or entry. */
+function combine({ state }: Run, visit: Visit, arrived: Arrived): Change {
+  const { nodes, trail, history, unsettled, error } = flatten(Object.values(arrived).map(({ overlay }) => overlay));
+  const change: Change = {
+    nodes,
+    history,
+    unsettled,
+    trail: mapValues(trail, (footprint) => ({ ...footprint, via: [visit.id, ...(footprint.via ?? [])] })),
+  };
+  if (error !== undefined) change.error = error;
+  const mounts = Object.entries(arrived).flatMap(([name, { overlay }]): Mount[] =>
+    (overlay.files ?? []).map(({ at, folder }) => ({ at: `${name}/${at}`, folder })),
+  );
+  if (mounts.length > 0) change.files = [...filesOf(overlaysOf(state, visit.branch)), ...mounts];
+  return change;
+}
+
+/** The values that a model or a person chose. None when the conflicts are deferred. */
+function settle(run: Run, visit: Visit, node: NodeOf<"join">, conflicts: Conflicts): JsonObject {
+  if (node.onConflict !== "agent" && node.onConflict !== "human") return {};
+  const required = Object.keys(conflicts);
+  const form = { type: "object", required, properties: mapValues(conflicts, () => ({})), additionalProperties: false };
+  const chosen =
+    node.onConflict === "human"
+      ? askPerson(run, visit, "conflict", () => ({
+          kind: "conflict",
+          node: visit.node,
+          visit: visit.id,
+          decisions: ["resolve"],
+          details: { conflicts, form },
+        })).data
+      : askModel(run, visit, {
+          question: {
+            prompt:
+              "Steps that ran side by side gave different values to the same variables. " +
+              "Choose the value that each variable should have.\n{{ working._conflicts }}",
+            output: form,
+          },
+          working: { _conflicts: conflicts },
+        });
+  return renderAll(
+    run,
+    visit,
+    "settled",
+    mapValues(conflicts, (_, name) => pathTemplate(["output", name])),
+    { names: { output: chosen } },
+  );
+}

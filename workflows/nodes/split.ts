@@ -1,0 +1,16 @@
+import { branchesOf } from "../definition/routes.ts";
+import type { NodeOf } from "../definition/schema.ts";
+import { evaluate } from "../engine/compute.ts";
+import type { NodeBehaviour } from "../engine/node-type.ts";
+
+export const split: NodeBehaviour<NodeOf<"split">> = {
+  perform(run, visit, node) {
+    const all = branchesOf(node);
+    const conditions = Object.fromEntries(all.flatMap(({ name, when }) => (when === undefined ? [] : [[name, when]])));
+    const holds = evaluate(run, visit, "branches", { kind: "each", conditions });
+    const skipped = all.filter(({ name }) => holds[name] === false);
+    const next = { branches: all.filter((branch) => !skipped.includes(branch)).map(({ name }) => name) };
+    if (skipped.length === 0) return { next };
+    return { next, reason: skipped.map(({ name, when }) => `skipped ${name}: not ${when}`).join("; ") };
+  },
+};

@@ -1,0 +1,62 @@
+import { hasCode, StepwellError } from "../contract/errors.ts";
+import { asText, excerpt } from "../contract/text.ts";
+import { DURATION_FORM, parseDuration, parseInstant } from "../definition/duration.ts";
+import type { NodeOf } from "../definition/schema.ts";
+import { evaluate, renderAll } from "../engine/compute.ts";
+import { timeoutOutcome } from "../engine/deadline.ts";
+import type { NodeBehaviour } from "../engine/node-type.ts";
+import { isoTime, type Run } from "../engine/run.ts";
+import type { Message, Outcome, Visit } from "../engine/state.ts";
+import { ASLEEP, isDue, once } from "../engine/work.ts";
+
+type Wait = NodeOf<"wait">;
+
+export const wait: NodeBehaviour<Wait> = {
+  perform(run, visit, node) {
+    const timedOut = timeoutOutcome(run, visit, node);
+    const ended = node.message === undefined ? elapsed(run, visit, node) : received(run, visit, node, node.message);
+    const outcome = ended ?? timedOut;
+    if (!outcome) throw ASLEEP;
+    return outcome;
+  },
+  skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),
+};
+
+function elapsed(run: Run, visit: Visit, node: Wait): Outcome | undefined {
+  const text = asText(renderAll(run, visit, "when", { when: node.for ?? node.until }).when ?? null);
+  const at = once(visit, "at", () => {
+    const span = parseDuration(text);
+    const end = node.for === undefined ? parseInstant(text) : span === undefined ? undefined : run.now + span;
+    if (end !== undefined) return end;
+    const form = node.for === undefined ? "an ISO 8601 time" : DURATION_FORM;
+    throw new StepwellError("EXPRESSION_FAILED", `"${visit.node}" needs ${form}, and got ${excerpt(text, 60)}`);
+  });
+  return isDue(run, visit, "timer", at, `${visit.node}: wait until ${isoTime(at)}`)
+    ? { output: null, next: { route: node.next } }
+    : undefined;
+}
+
+function received(run: Run, visit: Visit, node: Wait, name: string): Outcome | undefined {
+  const { state } = run;
+  visit.data.awaits = name;
+  const message = state.inbox.find((one) => one.name === name && matches(run, visit, node, one));
+  if (!message) return undefined;
+  state.inbox = state.inbox.filter((one) => one !== message);
+  return {
+    output: message.data ?? message.text,
+    next: { route: node.next },
+    reason: `message "${name}" from ${message.actor}`,
+  };
+}
+
+/** A message that the condition cannot even be tested on is not the one awaited. It must not stop the instance. */
+function matches(run: Run, visit: Visit, { match }: Wait, { id, ...message }: Message): boolean {
+  if (match === undefined) return true;
+  try {
+    const names = { message, output: message.data ?? message.text };
+    return evaluate(run, visit, `match ${id}`, { kind: "each", conditions: { match } }, { names }).match === true;
+  } catch (error) {
+    if (hasCode(error, "EXPRESSION_FAILED")) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,89 @@
+/** How a run gets its instance: by opening a new one, or from the run before it. */
+import { ApplicationFailure, workflowInfo } from "@temporalio/workflow";
+import type { Failure } from "../contract/errors.ts";
+import { DEFAULT_TENANT, type Start, startSchema } from "../contract/instance.ts";
+import { isDeeperThan, isObject, jsonBytes, withoutNulls } from "../contract/json.ts";
+import { DEFAULT_LIMITS } from "../contract/limits.ts";
+import { parseWith, problemsText } from "../contract/problems.ts";
+import type { Definition } from "../definition/schema.ts";
+import type { Effect } from "../engine/effects.ts";
+import { migrateState } from "../engine/migrate.ts";
+import type { State } from "../engine/state.ts";
+import { type Input, initialState } from "../engine/step.ts";
+import type { Opened } from "../engine/storage.ts";
+import { callStorage } from "./activities.ts";
+import { unreadable } from "./payloads.ts";
+
+/** What crosses continue-as-new. */
+export interface Carried {
+  fromRun: string;
+  state: State;
+  effects: Effect[];
+  /** The store's hash of the last batch of records. */
+  head: string | null;
+  searchAttributes: boolean;
+  /** Only a small one. Any other is loaded again by its hash. */
+  definition?: Definition;
+}
+
+export type Beginning = Omit<Carried, "fromRun" | "definition"> & { definition: Definition; first?: Input };
+
+/** No configuration allows more, and more could not be handed to an activity. */
+const HARD_INPUT_BYTES = 1.5 * 1024 * 1024 + 4096;
+const HARD_NESTING_LEVELS = 502;
+
+/** Nobody but the run before can know that run's id, so nobody else can hand in a state. */
+export function carriedState(argument: unknown): Carried | undefined {
+  if (argument === undefined || argument === null) return undefined;
+  const from = workflowInfo().continuedFromExecutionRunId;
+  if (from && isObject(argument) && argument.fromRun === from) {
+    const carried = argument as unknown as Carried;
+    return { ...carried, state: migrateState(carried.state) };
+  }
+  throw ApplicationFailure.nonRetryable(
+    "The workflow takes one argument: { process, input, actor, tenant }.",
+    "INVALID_INPUT",
+  );
+}
+
+export async function resume(carried: Carried): Promise<Beginning> {
+  const { identity, process } = carried.state;
+  const definition =
+    carried.definition ??
+    (await callStorage("definition", [identity, process.hash], `load ${process.name}@${process.version}`));
+  return { ...carried, definition };
+}
+
+export async function open(argument: unknown): Promise<Beginning> {
+  const { firstExecutionRunId, workflowId } = workflowInfo();
+  const parsed = parseStart(argument);
+  const start = "code" in parsed ? undefined : parsed;
+  const identity = { uid: firstExecutionRunId, id: workflowId, tenant: start?.tenant ?? DEFAULT_TENANT };
+  const opened: Opened =
+    "code" in parsed
+      ? {
+          refusal: parsed,
+          settings: { limits: DEFAULT_LIMITS, tools: {}, hooks: [] },
+          searchAttributes: false,
+          process: { name: "", version: null, hash: "" },
+        }
+      : await callStorage("open", [identity, parsed], `load ${parsed.process} and check the input`);
+  const { process, settings, searchAttributes } = opened;
+  const { definition, input } =
+    "refusal" in opened ? { definition: { name: process.name, nodes: {} }, input: null } : opened;
+  const state = initialState({ identity, process, settings, input, startedBy: start?.actor ?? null }, Date.now());
+  const first: Input = { type: "start", refusal: "refusal" in opened ? opened.refusal : undefined };
+  return { state, definition, effects: [], head: null, searchAttributes, first };
+}
+
+function parseStart(argument: unknown): Start | Failure {
+  const why = unreadable(argument);
+  if (why !== undefined) return { code: "INVALID_INPUT", message: `The argument could not be decoded: ${why}` };
+  if (isDeeperThan(argument, HARD_NESTING_LEVELS) || jsonBytes(argument) > HARD_INPUT_BYTES) {
+    return { code: "TOO_LARGE", message: "The input is too large, or nested too deeply." };
+  }
+  const parsed = parseWith(startSchema, withoutNulls(argument));
+  return "value" in parsed
+    ? parsed.value
+    : { code: "INVALID_INPUT", message: problemsText(parsed.problems, "The argument") };
+}

@@ -1,0 +1,86 @@
+/** What the Temporal Web UI shows under "Current details": where the instance stands, and what would move it. */
+import type { Task } from "../contract/instance.ts";
+import { isObject, type Json, type JsonObject } from "../contract/json.ts";
+import { asText, excerpt, listed } from "../contract/text.ts";
+import { labelOf } from "../engine/branches.ts";
+import { openVisits, statusName } from "../engine/queries.ts";
+import type { Instance } from "../engine/run.ts";
+import { backTargets } from "../engine/send-back/targets.ts";
+import type { State } from "../engine/state.ts";
+import { publicTask } from "../engine/tasks.ts";
+
+const TASKS_SHOWN = 4;
+const VISITS_SHOWN = 10;
+
+/** Text from users and models goes in a code span, where Markdown means nothing. */
+function code(text: string, length: number = 80): string {
+  return `\`${excerpt(text.replace(/\s+/g, " ").replaceAll("`", "'").toWellFormed(), length)}\``;
+}
+
+function signal(name: string, argument: JsonObject): string {
+  return `Signal **${name}** with\n\n\`\`\`json\n${JSON.stringify(argument).replaceAll("`", "\\u0060")}\n\`\`\``;
+}
+
+export function currentDetails(instance: Instance, syncError: string | undefined): string {
+  const { state } = instance;
+  const { name, version } = state.process;
+  const tasks = state.tasks.filter(({ offeredAt }) => offeredAt <= state.journal.stored).map(publicTask);
+  const visits = openVisits(state);
+  const places = visits
+    .slice(0, VISITS_SHOWN)
+    .map(({ node, id, branch }) => `${code(node)} (visit ${id}${branch ? `, branch ${code(labelOf(branch))}` : ""})`);
+  const blocks = [
+    `**${statusName(state)}**: ${code(`${name}@${version ?? "?"}`)}${places.length > 0 ? ` at ${places.join(", ")}` : ""}`,
+  ];
+  if (syncError) blocks.push(`**Records cannot be stored**, so no new task is offered: ${code(syncError, 300)}`);
+  if (state.ending?.status === "failed")
+    blocks.push(`${code(state.ending.error.code)}: ${code(state.ending.error.message, 400)}`);
+  if (state.paused && !state.ending)
+    blocks.push("No new step starts until an admin resumes it.", signal("resume", { actor: "<admin id>" }));
+  blocks.push(...tasks.slice(0, TASKS_SHOWN).flatMap((task) => taskBlocks(instance, task)));
+  if (tasks.length > TASKS_SHOWN) blocks.push(`${tasks.length - TASKS_SHOWN} more tasks are in the **status** query.`);
+  blocks.push(...messageBlocks(state));
+  return blocks.join("\n\n");
+}
+
+function taskBlocks(instance: Instance, { id, kind, node, assignees, decisions, details }: Task): string[] {
+  const [only, another] = assignees;
+  const actor = only && !another && !only.includes(":") && only !== "anyone" ? only : "<your user id>";
+  const facts: [string, Json | undefined][] = [
+    ["Failure", details.code && `${details.code}: ${details.message}`],
+    ["Call", details.tool && `${details.tool} ${asText(details.args ?? null)}`],
+    ...Object.entries(isObject(details.show) ? details.show : {})
+      .slice(0, 4)
+      .map(([path, value]): [string, Json] => [code(path), value]),
+    ["To decide on", details.previous],
+    ["Conflicts", details.conflicts],
+    ["Form for `data`", details.form],
+  ];
+  const targets = kind === "human" ? backTargets(instance, undefined).map((target) => code(target.node)) : [];
+  return [
+    `### ${kind === "incident" ? "Incident" : "Task"}${node ? ` at ${code(node)}` : ""} waits for ${listed(
+      assignees.map((one) => code(one)),
+      6,
+    )}`,
+    [
+      ...facts.flatMap(([label, value]) => (value === undefined ? [] : `- ${label}: ${code(asText(value), 240)}`)),
+      `- Decisions: ${listed(decisions.map((one) => code(one)))}`,
+      ...(targets.length > 0
+        ? [
+            `- Or signal **routeBack** with \`to\`, \`task\`, \`actor\` and \`comment\`. Targets: ${listed(targets.reverse(), 6)}`,
+          ]
+        : []),
+    ].join("\n"),
+    signal("decide", { task: id, decision: decisions[0] ?? "", actor }),
+  ];
+}
+
+function messageBlocks(state: State): string[] {
+  const names = new Set(openVisits(state).flatMap(({ data }) => (typeof data.awaits === "string" ? data.awaits : [])));
+  return [...names]
+    .slice(0, TASKS_SHOWN)
+    .flatMap((name) => [
+      `### Waits for the message ${code(name)}`,
+      signal("message", { name, data: {}, actor: "<your user id>" }),
+    ]);
+}

@@ -1,0 +1,80 @@
+import { CancellationScope, sleep } from "@temporalio/workflow";
+import { jsonBytes } from "../contract/json.ts";
+import type { Effect } from "../engine/effects.ts";
+import type { Identity, Settled } from "../engine/state.ts";
+import { activityFailure, runEffect, summaryText } from "./activities.ts";
+import type { Allowance } from "./allowance.ts";
+
+/** Temporal allows 2,000 pending activities. */
+const MOST_ACTIVITIES = 1000;
+
+/** Runs the core's effects, each in a scope of its own so that it can be cancelled by itself. */
+export class Dispatcher {
+  readonly #instance: Identity;
+  readonly #deliver: (effect: string, settled: Settled) => void;
+  readonly #held = new Map<string, Effect>();
+  readonly #running = new Map<string, { effect: Effect; scope: CancellationScope }>();
+  #activities = 0;
+
+  constructor(instance: Identity, deliver: (effect: string, settled: Settled) => void) {
+    this.#instance = instance;
+    this.#deliver = deliver;
+  }
+
+  get isQuiet(): boolean {
+    return this.#activities === 0;
+  }
+
+  /** What has to cross into the next run: effects not yet started, and timers, whose deadlines are absolute. */
+  get outstanding(): Effect[] {
+    return [...[...this.#running.values()].map(({ effect }) => effect), ...this.#held.values()];
+  }
+
+  hold(effects: readonly Effect[]): void {
+    for (const effect of effects) this.#held.set(effect.id, effect);
+  }
+
+  cancel(ids: readonly string[]): void {
+    for (const id of ids) {
+      this.#held.delete(id);
+      this.#forget(id)?.cancel();
+    }
+  }
+
+  /** Starts the held effects that `may` lets through. False if some have to wait for the next workflow task. */
+  start(allowance: Allowance, may: (effect: Effect) => boolean): boolean {
+    for (const effect of this.#held.values()) {
+      if (!may(effect) || (effect.type !== "timer" && this.#activities >= MOST_ACTIVITIES)) continue;
+      if (!allowance.take(jsonBytes(effect.request))) return false;
+      this.#held.delete(effect.id);
+      this.#run(effect);
+    }
+    return true;
+  }
+
+  #run(effect: Effect): void {
+    const scope = new CancellationScope();
+    this.#running.set(effect.id, { effect, scope });
+    if (effect.type !== "timer") this.#activities++;
+    const settle = (settled: Settled): void => {
+      if (this.#forget(effect.id)) this.#deliver(effect.id, settled);
+    };
+    scope
+      .run(() =>
+        effect.type === "timer"
+          ? sleep(Math.max(1, effect.request.at - Date.now()), { summary: summaryText(effect.summary) })
+          : runEffect(this.#instance, effect),
+      )
+      .then(
+        (value) => settle({ value: value ?? null }),
+        (error) => settle({ failure: activityFailure(error) }),
+      );
+  }
+
+  #forget(id: string): CancellationScope | undefined {
+    const running = this.#running.get(id);
+    this.#running.delete(id);
+    if (running && running.effect.type !== "timer") this.#activities--;
+    return running?.scope;
+  }
+}

@@ -1,0 +1,104 @@
+import { jsonBytes } from "../contract/json.ts";
+import type { JournalRecord } from "../engine/journal.ts";
+import { openVisits, statusName } from "../engine/queries.ts";
+import type { State } from "../engine/state.ts";
+import { type Batch, packRecords, type Receipt } from "../engine/storage.ts";
+import { activityFailure, callStorage } from "./activities.ts";
+import { Alarm } from "./alarm.ts";
+import type { Allowance } from "./allowance.ts";
+
+/** Records wait this long at most for others to travel with. */
+const GATHER_MS = 500;
+const BATCH_BYTES = 512 * 1024;
+/** The first try gives up early, only so that `status` can show the trouble. The second never does. */
+const FIRST_TRY = { attempts: 1, ms: 10_000 };
+
+interface Listener {
+  stored(seq: number, receipt: Receipt): void;
+  wake(): void;
+}
+
+/** Sends the core's records to `sync`: in order, in batches, one at a time, and off the path of the steps. */
+export class Outbox {
+  /** The store's hash of the last batch. */
+  head: string | null;
+  error: string | undefined;
+  readonly #listener: Listener;
+  readonly #alarm = new Alarm();
+  #records: JournalRecord[] = [];
+  #sending = false;
+  #sentAt = 0;
+
+  constructor(head: string | null, listener: Listener) {
+    this.head = head;
+    this.#listener = listener;
+  }
+
+  get isEmpty(): boolean {
+    return !this.#sending && this.#records.length === 0;
+  }
+
+  add(records: readonly JournalRecord[]): void {
+    for (const record of records) this.#records.push(record);
+  }
+
+  /** Sends a batch if one is due, and gives it. "later": one is due, but has to wait for the next workflow task. */
+  send(state: State, allowance: Allowance, urgent: boolean): Batch | "later" | undefined {
+    if (this.#sending || this.#records.length === 0) return undefined;
+    const wait = this.#sentAt + GATHER_MS - Date.now();
+    if (wait > 0 && !urgent && state.journal.awaited <= state.journal.stored) {
+      this.#alarm.set(wait, "store the latest records", () => {
+        this.#sentAt = 0;
+        this.#listener.wake();
+      });
+      return undefined;
+    }
+    const { batch, bytes } = this.#nextBatch(state);
+    if (!allowance.take(bytes)) return "later";
+    this.#alarm.clear();
+    this.#records = this.#records.slice(batch.records.length);
+    [this.#sending, this.#sentAt] = [true, Date.now()];
+    // Nothing here fails but a broken invariant, and then the rejection fails the workflow task, as it should.
+    void this.#store(state, batch);
+    return batch;
+  }
+
+  #nextBatch(state: State): { batch: Batch; bytes: number } {
+    const records = packRecords(this.#records);
+    let bytes = 0;
+    const tooMany = records.findIndex((record, at) => {
+      const size = jsonBytes(record);
+      if (at > 0 && bytes + size > BATCH_BYTES) return true;
+      bytes += size;
+      return false;
+    });
+    const { process, startedBy, startedAt, usage, warnings, journal } = state;
+    const batch: Batch = {
+      header: { process, startedBy, startedAt },
+      previous: this.head,
+      records: tooMany < 0 ? records : records.slice(0, tooMany),
+    };
+    if (tooMany < 0) {
+      const nodes = [...new Set(openVisits(state).map(({ node }) => node))];
+      batch.standing = { status: statusName(state, journal.written), nodes, usage, warnings: [...warnings] };
+    }
+    return { batch, bytes };
+  }
+
+  async #store({ identity }: State, batch: Batch): Promise<void> {
+    const [first = 0, last = 0] = [batch.records.at(0)?.event.seq, batch.records.at(-1)?.event.seq];
+    const summary = `store events ${first} to ${last}`;
+    let receipt = await callStorage("sync", [identity, batch], summary, FIRST_TRY).catch((error) => this.#note(error));
+    while (!receipt)
+      receipt = await callStorage("sync", [identity, batch], `${summary}, again`).catch((error) => this.#note(error));
+    [this.head, this.error, this.#sending] = [receipt.hash, undefined, false];
+    this.#listener.stored(last, receipt);
+  }
+
+  #note(error: unknown): undefined {
+    const { code, message } = activityFailure(error);
+    this.error = code === "TIMEOUT" ? "No storage worker has answered (stepwell worker --role storage)." : message;
+    this.#listener.wake();
+    return undefined;
+  }
+}

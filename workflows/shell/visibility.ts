@@ -1,0 +1,23 @@
+import { defineSearchAttributeKey } from "@temporalio/common";
+import { upsertSearchAttributes } from "@temporalio/workflow";
+import type { Batch } from "../engine/storage.ts";
+
+const NODES_LISTED = 8;
+
+/** Keeps the search attributes current. They change with each batch of records, not with each step. */
+export class Visibility {
+  #shown = "";
+
+  show({ header, standing }: Batch): void {
+    if (!standing) return;
+    const nodes = standing.nodes.slice(0, NODES_LISTED);
+    const shown = JSON.stringify([standing.status, nodes]);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    upsertSearchAttributes([
+      { key: defineSearchAttributeKey("StepwellProcess", "KEYWORD"), value: header.process.name },
+      { key: defineSearchAttributeKey("StepwellStatus", "KEYWORD"), value: standing.status },
+      { key: defineSearchAttributeKey("StepwellNode", "KEYWORD_LIST"), value: nodes.length > 0 ? nodes : null },
+    ]);
+  }
+}
