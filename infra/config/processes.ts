@@ -52,7 +52,12 @@ export function loadDefinitionFile(file: string, checking: Checking): Loaded {
   if (document.findings.length > 0) return { file, findings: document.findings };
   const parsed = parseDefinition(document.value, readingFrom(dirname(file), checking));
   if ("definition" in parsed) return { file, definition: parsed.definition, findings: [] };
-  return { file, findings: parsed.problems.map(document.locate).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
+  return {
+    file,
+    findings: parsed.problems
+      .map(document.locate)
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0)),
+  };
 }
 
 /** The YAML and JSON files under a folder, or the file itself. Editors' hidden files and backups are passed over. */

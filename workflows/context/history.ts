@@ -28,8 +28,11 @@ export type Summary = {
 
 export type Entry = VisitEntry | Summary;
 
-/** Replaces the `count` oldest entries. */
-export type Fold = { count: number; summary: Summary };
+/**
+ * Replaces the `count` oldest entries by their summary, of at most `summaryTokens`. Snapshots store this and not the
+ * summary, so what `summarize` makes of the same entries is part of the stored format.
+ */
+export type Fold = { count: number; summaryTokens: number };
 
 const SHORT_CHARS = 240;
 const FIELD_CHARS = 80;
@@ -84,30 +87,39 @@ function shorten(output: Json, preserved: string[], compress: readonly string[])
   return shown.length > 0 ? { shown: Object.fromEntries(shown), whole } : { whole };
 }
 
+const tokenCounts = new WeakMap<Entry, number>();
+
 /** Preserved values are left out of the count: no fold could make them smaller. */
 function tokensOf(entry: Entry): number {
-  return estimateTokens(JSON.stringify({ ...entry, preserved: undefined }));
+  const tokens = tokenCounts.get(entry) ?? estimateTokens(JSON.stringify({ ...entry, preserved: undefined }));
+  tokenCounts.set(entry, tokens);
+  return tokens;
 }
 
 export function historyTokens(history: readonly Entry[]): number {
   return history.reduce((sum, entry) => sum + tokensOf(entry), 0);
 }
 
-/** The fold that brings HISTORY back to about half of its budget, once it has passed it. */
+/** The smallest fold that brings HISTORY back within its budget, so that its size stays level in a long run. */
 export function foldFor(history: readonly Entry[], budgetTokens: number): Fold | undefined {
+  const summaryTokens = Math.floor(budgetTokens / 2);
   let remaining = historyTokens(history);
   if (remaining <= budgetTokens) return undefined;
   let count = 0;
   for (const entry of history.slice(0, -1)) {
-    if (remaining <= budgetTokens / 2) break;
     remaining -= tokensOf(entry);
     count++;
+    if (
+      remaining < budgetTokens &&
+      remaining + tokensOf(summarize(history.slice(0, count), summaryTokens)) <= budgetTokens
+    )
+      break;
   }
-  return count > 0 ? { count, summary: summarize(history.slice(0, count), budgetTokens / 2) } : undefined;
+  return count > 0 ? { count, summaryTokens } : undefined;
 }
 
-export function applyFold(history: readonly Entry[], fold: Fold | undefined): Entry[] {
-  return fold ? [fold.summary, ...history.slice(fold.count)] : [...history];
+export function applyFold(history: Entry[], fold: Fold | undefined): Entry[] {
+  return fold ? [summarize(history.slice(0, fold.count), fold.summaryTokens), ...history.slice(fold.count)] : history;
 }
 
 export function summarize(history: readonly Entry[], budgetTokens: number): Summary {
@@ -133,7 +145,7 @@ export function summarize(history: readonly Entry[], budgetTokens: number): Summ
     reasons: reasons.slice(Math.max(0, reasons.length - Math.floor(SUMMARY_REASONS * share))),
     preserved,
   });
-  return [1, 0.5, 0.25].map(keeping).find((summary) => tokensOf(summary) <= budgetTokens) ?? keeping(0.1);
+  return keeping([1, 0.5, 0.25].find((share) => tokensOf(keeping(share)) <= budgetTokens) ?? 0.1);
 }
 
 function asSummary(entry: Entry): Summary {

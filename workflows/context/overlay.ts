@@ -43,7 +43,7 @@ export function applyChange(overlay: Overlay, change: Change): Overlay {
   Object.assign(overlay.nodes, change.nodes);
   Object.assign(overlay.trail, change.trail);
   Object.assign(overlay.unsettled, change.unsettled);
-  overlay.history = [...applyFold(overlay.history, change.fold), ...(change.history ?? [])];
+  overlay.history = applyFold([...overlay.history, ...(change.history ?? [])], change.fold);
   if (change.files) overlay.files = change.files;
   if (change.error !== undefined) overlay.error = change.error;
   return overlay;

@@ -16,7 +16,6 @@ export type EventType =
   | "node.failed"
   | "node.cancelled"
   | "context.selected"
-  | "context.compressed"
   | "context.restored"
   | "context.corrected"
   | "model.answered"

@@ -56,7 +56,7 @@ function wording(issue: Issue): string {
     const allowed = issue.values.map(String);
     return `cannot be ${JSON.stringify(issue.input)}.${suggest(String(issue.input), allowed)}`;
   }
-  if (issue.code === "invalid_type") {
+  if (issue.code === "invalid_type" && !issue.message.startsWith("must")) {
     const expected = { record: "object", array: "list", int: "whole number" }[String(issue.expected)] ?? issue.expected;
     return `must be ${/^[aeiou]/.test(expected) ? "an" : "a"} ${expected}`;
   }

@@ -3,7 +3,7 @@ import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import { messageOf } from "../contract/errors.ts";
-import type { Json, JsonObject } from "../contract/json.ts";
+import { isObject, type Json, type JsonObject } from "../contract/json.ts";
 import type { Problem } from "../contract/problems.ts";
 import { likelySpelling, listed } from "../contract/text.ts";
 
@@ -47,9 +47,24 @@ function compile(schema: JsonObject, strict: boolean): ValidateFunction {
   return validate;
 }
 
+const PLAIN_KEYWORDS = new Set(
+  "type required title description default minimum maximum minLength maxLength minItems maxItems".split(" "),
+);
+
+function isPlain(schema: Json): boolean {
+  if (!isObject(schema)) return typeof schema === "boolean";
+  return Object.entries(schema).every(([keyword, value]) => {
+    if (keyword === "properties") return isObject(value) && Object.values(value).every(isPlain);
+    if (keyword === "enum") return Array.isArray(value) && value.length > 0;
+    return keyword === "items" || keyword === "additionalProperties" ? isPlain(value) : PLAIN_KEYWORDS.has(keyword);
+  });
+}
+
 /** Why this is no JSON Schema, if it is none. A misspelt keyword counts, as it would silently check nothing. */
 export function schemaFault(schema: JsonObject): string | undefined {
   try {
+    // Compiling takes a millisecond or two, and finds nothing more in a schema that has only the plainest keywords.
+    if (isPlain(schema) && dialectOf(schema, true).validateSchema(schema)) return undefined;
     compile(schema, true);
     return undefined;
   } catch (error) {

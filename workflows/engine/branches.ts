@@ -3,7 +3,7 @@ import { foldFor, historyTokens } from "../context/history.ts";
 import { applyChange, type Change, flatten, type Overlay } from "../context/overlay.ts";
 import { jsonBytes } from "../contract/json.ts";
 import { type JournalRecord, linkOf } from "./journal.ts";
-import { emit, type Instance, type Run } from "./run.ts";
+import type { Instance, Run } from "./run.ts";
 import { type Branch, ROOT, type Span, type State } from "./state.ts";
 
 /** Bounds how many links a restore has to read. */
@@ -65,20 +65,18 @@ export function historyBudget({ definition, state }: Instance): number {
 
 /** Changes a branch's overlay, and makes `record` the next link of its snapshot chain. */
 export function commitChange(run: Run, branch: Branch, record: JournalRecord, change: Change): void {
-  record.link = { parent: branch.snapshot, change };
+  const history = [...branch.overlay.history, ...(change.history ?? [])];
+  const fold = foldFor(history, historyBudget(run));
+  record.link = { parent: branch.snapshot, change: fold ? { ...change, fold } : change };
   const link = linkOf(record);
   const whole = link && "change" in link ? link.change : change;
   applyChange(branch.overlay, whole);
   run.state.grownBytes += jsonBytes([whole.vars, whole.nodes]);
   branch.snapshot = record.event.seq;
   if (++branch.depth >= CHANGES_PER_BASE) commitBase(branch, record);
-
-  const fold = change.history && foldFor(branch.overlay.history, historyBudget(run));
   if (!fold) return;
-  const tokensBefore = historyTokens(branch.overlay.history);
-  const folded = emit(run, "context.compressed", {}, { entries: fold.count, tokensBefore });
-  commitChange(run, branch, folded, { fold });
-  folded.event.data.tokensAfter = historyTokens(branch.overlay.history);
+  const [tokensBefore, tokensAfter] = [historyTokens(history), historyTokens(branch.overlay.history)];
+  record.event.data.folded = { entries: fold.count, tokensBefore, tokensAfter };
 }
 
 /** Makes `record` hold a branch's whole overlay, so that no earlier link is needed to read it. */

@@ -57,7 +57,8 @@ export function standingOf(task: OpenTask, caller: Caller): Standing | undefined
   if (advised) return { as: "delegate", for: advised.from };
   const seatOf = (person: Person): string | undefined => {
     if (isExcluded(task, person) || task.delegations.some(({ from }) => from === person.id)) return undefined;
-    return task.seats.find((seat) => seat === person.id) ?? task.seats.find((seat) => fills(person, seat));
+    const filled = task.seats.filter((seat) => fills(person, seat));
+    return filled.includes(person.id) ? person.id : filled[0];
   };
   const own = seatOf(caller);
   if (own) return { as: "assignee", seat: own };

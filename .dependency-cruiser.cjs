@@ -1,0 +1,59 @@
+/** Which folder may import which. `npm run imports` enforces it. */
+const OURS = "^(workflows|activities|workers|client|infra)/";
+const SHARED = "^workflows/(contract|definition)/";
+const PURE = "^workflows/(?!shell/)";
+
+function only(name, from, allowed, to = {}) {
+  return { name, severity: "error", from: { path: from }, to: { path: OURS, pathNot: allowed, ...to } };
+}
+
+module.exports = {
+  forbidden: [
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+    { name: "resolvable", severity: "error", from: {}, to: { couldNotResolve: true } },
+    {
+      name: "no-dev-dependencies",
+      severity: "error",
+      from: { path: OURS },
+      to: { dependencyTypes: ["npm-dev", "npm-no-pkg"], pathNot: "@types/" },
+    },
+    only("workflows-stand-alone", "^workflows/", ["^workflows/"]),
+    only("only-the-shell-uses-the-shell", PURE, [PURE]),
+    { name: "workflows-do-no-io", severity: "error", from: { path: "^workflows/" }, to: { dependencyTypes: ["core"] } },
+    { name: "only-the-shell-calls-temporal", severity: "error", from: { path: PURE }, to: { path: "@temporalio/" } },
+    {
+      name: "the-workflow-bundle-stays-small",
+      severity: "error",
+      from: { path: "^workflows/shell/workflow\\.ts$" },
+      to: { path: "node_modules/(ajv|yaml)/", reachable: true },
+    },
+    only("infra", "^infra/", ["^infra/", SHARED]),
+    only("sdk", "^client/sdk/", ["^client/sdk/", SHARED]),
+    only("activities", "^activities/", ["^activities/", "^infra/", PURE]),
+    only("activities-get-drivers-as-arguments", "^activities/", ["^activities/", PURE], {
+      dependencyTypesNot: ["type-only"],
+    }),
+    only("workers", "^workers/", ["^(workers|activities|infra|client/sdk)/", PURE]),
+    only("http", "^client/http/", ["^(client/http|activities|infra|client/sdk)/", PURE]),
+    only("authoring", "^client/authoring/", ["^client/(authoring|sdk)/", PURE]),
+    {
+      name: "the-cli-starts-fast",
+      severity: "error",
+      from: { path: "^client/cli/(?!(stack|services|live-test)\\.ts)" },
+      to: {
+        path: "^(workers/|client/http/|client/cli/(stack|services|live-test)\\.ts)",
+        dependencyTypesNot: ["dynamic-import", "type-only", "type-import"],
+      },
+    },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};
