@@ -24,16 +24,19 @@ export function isClosed(status: StatusName): boolean {
 export interface Usage {
   calls: number;
   inputTokens: number;
+  /** Those of the input tokens that the provider had cached. */
+  cachedTokens: number;
   outputTokens: number;
   cost: number;
 }
 
-export const NO_USAGE: Usage = { calls: 0, inputTokens: 0, outputTokens: 0, cost: 0 };
+export const NO_USAGE: Usage = { calls: 0, inputTokens: 0, cachedTokens: 0, outputTokens: 0, cost: 0 };
 
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
     calls: a.calls + b.calls,
     inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
     outputTokens: a.outputTokens + b.outputTokens,
     cost: Math.round((a.cost + b.cost) * 1e9) / 1e9,
   };

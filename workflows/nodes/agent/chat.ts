@@ -1,0 +1,53 @@
+/** A request to a model and its reply, in one form for every provider. The gateway translates both ways. */
+import type { Usage } from "../../contract/instance.ts";
+import type { JsonObject } from "../../contract/json.ts";
+
+/** `arguments` is the text that the model wrote, which may not be JSON. `id` is unique within its reply. */
+export type ToolCall = { id: string; name: string; arguments: string };
+
+/** An image or a PDF. A text file goes into the message itself. */
+export type Attachment = { name: string; mediaType: string; base64: string };
+
+export type ChatMessage =
+  | { role: "system"; content: string }
+  | { role: "user"; content: string; attachments?: Attachment[] }
+  | { role: "assistant"; content: string; reasoning?: string; toolCalls?: ToolCall[] }
+  | { role: "tool"; content: string; toolCallId: string };
+
+export type ToolSpec = { name: string; description: string; parameters: JsonObject };
+
+export interface ChatRequest {
+  /** A name from the configuration. */
+  model: string;
+  messages: ChatMessage[];
+  /** The schema of the answer. The prompt states it too. */
+  output?: JsonObject | undefined;
+  tools?: ToolSpec[] | undefined;
+  maxTokens?: number | undefined;
+  logprobs?: boolean | undefined;
+}
+
+export interface ChatReply {
+  text: string;
+  reasoning?: string;
+  toolCalls: ToolCall[];
+  /** As the provider gave it. Only `stop` and `tool_calls` are success. */
+  finishReason: string;
+  /** The provider refused what the model wrote, such as a malformed tool call. That goes back to the model. */
+  mistake?: string;
+  /** The geometric mean of the answer's token probabilities, where the provider gives them. */
+  confidence?: number;
+  /** The provider's name for the model that answered. */
+  model: string;
+  usage: Usage;
+}
+
+/** For a million tokens. `cachedInput` defaults to `input`. */
+export type Price = { input: number; output: number; cachedInput?: number | undefined };
+
+/** The usage of one call. `cachedTokens` are among `inputTokens`. */
+export function usageOf(tokens: { input: number; output: number; cached?: number }, price: Price = { input: 0, output: 0 }): Usage {
+  const { input, output, cached = 0 } = tokens;
+  const cost = ((input - cached) * price.input + cached * (price.cachedInput ?? price.input) + output * price.output) / 1e6;
+  return { calls: 1, inputTokens: input, cachedTokens: cached, outputTokens: output, cost };
+}
