@@ -1,62 +1,80 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { estimateTokens } from "../../workflows/context/tokens.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
-import type { Json } from "../../workflows/contract/json.ts";
+import { isObject, type Json, type JsonObject, valueAt } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 
 export interface ScriptedRequest {
-  /** The last message. */
+  /** The text of the last user message. */
   prompt: string;
+  /** With each `content` as text. Attachments are in `body`. */
   messages: { role: string; content: string }[];
   /** The request as it came. */
-  body: Record<string, unknown>;
+  body: JsonObject;
   headers: IncomingMessage["headers"];
   /** Aborts when the caller hangs up. */
   signal: AbortSignal;
 }
+
+/** What a script gives as `{ $reply }` to answer with more than text. */
+export type ScriptedReply = {
+  content?: Json;
+  reasoning?: string;
+  /** `arguments` that are a string go out unchanged, so they may be malformed. */
+  toolCalls?: { name: string; arguments?: Json; id?: string }[];
+  finishReason?: string;
+  /** Sent only to a request that asks for them. */
+  logprobs?: number[];
+};
 
 export interface ScriptedModel {
   baseURL: string;
   stop(): Promise<void>;
 }
 
+interface Completion {
+  message: { content: string; reasoning_content?: string; tool_calls?: { function: { arguments: string } }[] };
+  ending: { finish_reason: string; logprobs?: object };
+  usage: object;
+}
+
+const PIECE = /.{1,200}/gsu;
+
 /**
- * An OpenAI-compatible server on loopback whose answers come from `script`. Anything but a string is sent as its JSON.
- * An error that it throws becomes an HTTP error, with the error's `status` or else 500.
+ * An OpenAI-compatible server on loopback whose answers come from `script`. Anything but a string or `{ $reply }` is
+ * sent as its JSON. An error that it throws becomes an HTTP error, with the error's `status` (or else 500), `code` and
+ * `headers`.
  */
 export async function startScriptedModel(
   script: (request: ScriptedRequest) => Json | Promise<Json>,
 ): Promise<ScriptedModel> {
-  const complete = async (request: IncomingMessage, signal: AbortSignal): Promise<object> => {
-    const body = (await json(request)) as { model: string; messages: ScriptedRequest["messages"] };
-    const { messages, model } = body;
-    const content = asText(
-      await script({ prompt: messages.at(-1)?.content ?? "", messages, body, headers: request.headers, signal }),
-    );
-    const usage = {
-      prompt_tokens: estimateTokens(messages.map((message) => message.content).join("")),
-      completion_tokens: estimateTokens(content),
-    };
-    return {
-      id: "scripted",
-      object: "chat.completion",
-      model,
-      usage,
-      choices: [{ index: 0, finish_reason: "stop", message: { role: "assistant", content } }],
-    };
+  let calls = 0;
+  const answer = async (request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> => {
+    const body = (await json(request)) as JsonObject;
+    const messages = (body.messages as JsonObject[]).map((message) => ({
+      ...message,
+      role: String(message.role),
+      content: textOf(message.content),
+    }));
+    const prompt = messages.findLast(({ role }) => role === "user")?.content ?? "";
+    const given = await script({ prompt, messages, body, headers: request.headers, signal });
+    const reply = isObject(given) && isObject(given.$reply) ? (given.$reply as ScriptedReply) : { content: given };
+    const completion = completionOf(reply, { messages, body }, () => `call_${++calls}`);
+    if (body.stream) return stream(response, body, completion);
+    const { message, ending, usage } = completion;
+    const choices = [{ index: 0, message: { role: "assistant", ...message }, ...ending }];
+    send(response, 200, { id: "scripted", object: "chat.completion", model: body.model, usage, choices });
   };
   const server = createServer((request, response) => {
     const hungUp = new AbortController();
     response.on("close", () => response.writableEnded || hungUp.abort());
-    const send = (status: number, body: object): unknown =>
-      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
-    complete(request, hungUp.signal).then(
-      (body) => send(200, body),
-      (error) => send(Number(error?.status) || 500, { error: { message: messageOf(error) } }),
-    );
+    answer(request, response, hungUp.signal).catch((error) => {
+      const body = { error: { message: messageOf(error), code: error?.code } };
+      send(response, Number(error?.status) || 500, body, Object.fromEntries(new Headers(error?.headers)));
+    });
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   return {
@@ -67,4 +85,60 @@ export async function startScriptedModel(
       await once(server, "close");
     },
   };
+}
+
+function textOf(content: Json | undefined): string {
+  if (!Array.isArray(content)) return asText(content ?? "");
+  return content.flatMap((part) => (isObject(part) && typeof part.text === "string" ? part.text : [])).join("\n");
+}
+
+function completionOf(
+  { content: given = "", reasoning, toolCalls = [], finishReason, logprobs }: ScriptedReply,
+  { messages, body }: Pick<ScriptedRequest, "messages" | "body">,
+  nextId: () => string,
+): Completion {
+  const content = asText(given);
+  const calls = toolCalls.map(({ name, arguments: input = {}, id = nextId() }) => ({
+    id,
+    type: "function",
+    function: { name, arguments: asText(input) },
+  }));
+  const read = messages.map((message) => message.content).join("") + (body.tools ? JSON.stringify(body.tools) : "");
+  const written = content + (reasoning ?? "") + calls.map((call) => call.function.arguments).join("");
+  return {
+    message: { content, reasoning_content: reasoning, tool_calls: calls.length > 0 ? calls : undefined },
+    ending: {
+      finish_reason: finishReason ?? (calls.length > 0 ? "tool_calls" : "stop"),
+      logprobs:
+        logprobs && body.logprobs ? { content: logprobs.map((logprob) => ({ token: "", logprob })) } : undefined,
+    },
+    usage: { prompt_tokens: estimateTokens(read), completion_tokens: estimateTokens(written) },
+  };
+}
+
+function send(response: ServerResponse, status: number, body: object, headers: Record<string, string> = {}): void {
+  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+}
+
+function stream(response: ServerResponse, body: JsonObject, { message, ending, usage }: Completion): void {
+  const piecesOf = (text: string = ""): string[] => text.match(PIECE) ?? [];
+  const deltas = [
+    { role: "assistant" },
+    ...piecesOf(message.reasoning_content).map((reasoning_content) => ({ reasoning_content })),
+    ...piecesOf(message.content).map((content) => ({ content })),
+    ...(message.tool_calls ?? []).flatMap((call, index) => [
+      { tool_calls: [{ ...call, index, function: { ...call.function, arguments: "" } }] },
+      ...piecesOf(call.function.arguments).map((piece) => ({
+        tool_calls: [{ index, function: { arguments: piece } }],
+      })),
+    ]),
+  ];
+  const chunks = [
+    ...deltas.map((delta) => ({ choices: [{ index: 0, delta, finish_reason: null }] })),
+    { choices: [{ index: 0, delta: {}, ...ending }] },
+    ...(valueAt(body, ["stream_options", "include_usage"]) ? [{ choices: [], usage }] : []),
+  ];
+  const head = { id: "scripted", object: "chat.completion.chunk", model: body.model };
+  const events = chunks.map((chunk) => `data: ${JSON.stringify({ ...head, ...chunk })}\n\n`);
+  response.writeHead(200, { "content-type": "text/event-stream" }).end(`${events.join("")}data: [DONE]\n\n`);
 }

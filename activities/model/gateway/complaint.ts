@@ -1,0 +1,43 @@
+import { isObject, type Json, valueAt } from "../../../workflows/contract/json.ts";
+import { asText } from "../../../workflows/contract/text.ts";
+import { numberAt, textAt } from "./fields.ts";
+
+const LONGEST_RETRY_AFTER_MS = 600_000;
+
+/** An error as a provider reported it, with an HTTP status or inside a 200. It never leaves the gateway. */
+export class Complaint extends Error {
+  /** Of the response, or else the one that the error claims. */
+  readonly status: number | undefined;
+  /** The code, type and parameter, and the message: providers put the telling word in any of them. */
+  readonly words: string;
+  /** The request was turned away, so no tokens were made. */
+  readonly isRefusal: boolean;
+  readonly retryAfterMs: number | undefined;
+  /** What the model wrote, if that is what the provider objects to. */
+  readonly generation: string;
+
+  constructor(body: Json, response?: { status: number; headers: Headers }) {
+    const outer = (Array.isArray(body) ? body[0] : body) ?? "";
+    const error = valueAt(outer, ["error"]) ?? outer;
+    const said = asText(valueAt(error, ["message"]) ?? valueAt(error, ["detail"]) ?? error);
+    // A router keeps the words of the provider behind it apart from its own.
+    super([said, textAt(error, "metadata", "raw")].filter(Boolean).join(": "));
+    const claimed = numberAt(error, "status_code") ?? numberAt(error, "code") ?? 0;
+    this.status = response?.status ?? (claimed >= 400 && claimed < 600 ? claimed : undefined);
+    this.words = [...["code", "type", "param"].map((key) => textAt(error, key)), this.message].join(" ");
+    this.isRefusal = response !== undefined;
+    this.retryAfterMs = response && retryAfterOf(response.headers);
+    this.generation = textAt(error, "failed_generation");
+  }
+}
+
+export function reportsError(body: Json): boolean {
+  return isObject(body) && (Boolean(body.error) || body.object === "error");
+}
+
+function retryAfterOf(headers: Headers): number | undefined {
+  const given = headers.get("retry-after") ?? "";
+  const stated = Number.isNaN(Number(given)) ? Date.parse(given) - Date.now() : Number(given) * 1000;
+  const ms = Number(headers.get("retry-after-ms")) || stated;
+  return ms > 0 ? Math.min(Math.ceil(ms), LONGEST_RETRY_AFTER_MS) : undefined;
+}
