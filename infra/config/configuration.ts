@@ -9,6 +9,7 @@ import type { Role } from "../../workflows/contract/temporal.ts";
 import { durationMs } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { S3Settings } from "../objects/s3.ts";
+import { hasHostedPreset } from "./model.ts";
 import { type Config, configSchema, type Hooks, type ModelSettings, profilesSchema } from "./schema.ts";
 import type { Tool } from "./tool.ts";
 
@@ -109,6 +110,7 @@ function modelsOf(models: Record<string, ModelSettings>, env: Environment): Reco
   const all = baseURL || apiKey ? { default: {}, ...models } : models;
   return mapValues<ModelSettings, ModelSettings>(all, (model, key) => {
     if (model.script) return model;
+    if (hasHostedPreset(model)) return { ...model, model: model.model ?? name };
     const inherits = key === "default" || model.baseURL === undefined;
     return {
       ...model,

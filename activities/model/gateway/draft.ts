@@ -52,6 +52,7 @@ export class Draft {
   #addPiece(piece: DraftCall): void {
     const alike = this.calls.filter(({ index }) => piece.index === undefined || index === piece.index);
     const current = alike.findLast(({ id }) => id !== "" && id === piece.id) ?? alike.at(-1);
+    if (current && restates(current, piece)) current.arguments = "";
     if (!current || startsAnother(current, piece)) {
       this.calls.push({ ...piece, name: piece.name || (current?.name ?? "") });
       return;
@@ -76,4 +77,12 @@ function startsAnother(current: DraftCall, piece: DraftCall): boolean {
   const differs = (key: "id" | "name"): boolean => Boolean(piece[key] && current[key] && piece[key] !== current[key]);
   if (differs("name") || (piece.name && differs("id"))) return true;
   return piece.arguments.trimStart().startsWith("{") && isObject(parsed(current.arguments));
+}
+
+/** Some servers open a call with `{}`, or send all of it again at its end. Taken for two calls, it would run twice. */
+function restates(current: DraftCall, piece: DraftCall): boolean {
+  if (!piece.arguments.startsWith("{")) return false;
+  if (current.arguments === "{}" && !piece.name && (!piece.id || piece.id === current.id)) return true;
+  const isSame = piece.id !== "" && piece.id === current.id && [current.name, ""].includes(piece.name);
+  return isSame && piece.arguments === current.arguments && isObject(parsed(piece.arguments));
 }

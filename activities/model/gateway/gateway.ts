@@ -8,7 +8,8 @@ import { type Concession, ConcessionMemory, concessionFor } from "./concessions.
 import { Draft } from "./draft.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { classify, mistakeOf, objectsToRequest, together } from "./failures.ts";
-import { presetOf } from "./presets.ts";
+import { textAt } from "./fields.ts";
+import { type Format, presetOf } from "./presets.ts";
 import { replyOf } from "./reply.ts";
 import { bodyOf } from "./request.ts";
 import { exchange } from "./transport.ts";
@@ -65,6 +66,13 @@ export class Gateway {
 
   priceOf(name: string): Price | undefined {
     return own(this.#models, name)?.price;
+  }
+
+  /** How the request's schema would be sent now, given what the model's server has refused so far. */
+  formatFor(request: ChatRequest): Format {
+    const endpoint = endpointOf(request.model, own(this.#models, request.model));
+    const type = textAt(bodyOf(request, endpoint, this.#memory.recall(request)), "response_format", "type");
+    return type === "json_schema" ? "schema" : type === "json_object" ? "json" : "prompt";
   }
 
   /** Asks one model, and again with less whenever its server refuses something that the request can do without. */

@@ -71,7 +71,8 @@ export async function exchange(endpoint: Endpoint, body: JsonObject, draft: Draf
 /** Tells a stream from plain JSON by its first character, because simple servers get the content type wrong. */
 async function read(response: Response, draft: Draft, onBytes: () => void): Promise<void> {
   const decoder = new TextDecoder();
-  let [held, size, isStream, isDone] = ["", 0, false, false];
+  let [held, size, isDone] = ["", 0, false];
+  let isStream: boolean | undefined;
   const take = (text: string, isError: boolean): void => {
     const value = parsed(text);
     if (value !== undefined) draft.add(value);
@@ -88,8 +89,9 @@ async function read(response: Response, draft: Draft, onBytes: () => void): Prom
     onBytes();
     size += bytes.length;
     if (size > MAX_REPLY_BYTES) throw new Error(`its reply is over ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
-    held += decoder.decode(bytes, { stream: true });
-    isStream ||= /^\s*[^\s{[<]/.test(held);
+    const text = decoder.decode(bytes, { stream: true });
+    if (text.trim()) isStream ??= !/^\s*[{[<]/.test(text);
+    held += text;
     if (!isStream) continue;
     parser.feed(held);
     held = "";
