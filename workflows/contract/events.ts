@@ -2,6 +2,7 @@ import type { JsonObject } from "./json.ts";
 
 export type EventType =
   | "instance.started"
+  | "instance.admitted"
   | "instance.interrupted"
   | "instance.paused"
   | "instance.resumed"
@@ -20,6 +21,7 @@ export type EventType =
   | "context.corrected"
   | "model.answered"
   | "tool.completed"
+  | "tool.failed"
   | "tool.compensated"
   | "branch.cancelled"
   | "task.opened"

@@ -52,7 +52,7 @@ export interface Result<Value = Json> {
   usage: Usage;
 }
 
-export type TaskKind = "human" | "tool" | "incident" | "conflict";
+export type TaskKind = "human" | "tool" | "incident" | "conflict" | "budget";
 
 /** Something that waits for a person. */
 export interface Task {

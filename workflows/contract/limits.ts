@@ -19,6 +19,8 @@ export const limitsSchema = z.strictObject({
   inlineContextBytes: limit(256 * KIB, 512 * KIB),
   inlineResultBytes: limit(256 * KIB, 512 * KIB),
   maxVisits: limit(100),
+  maxTurns: limit(25),
+  modelCalls: limit(1000),
   promptTokens: limit(12_000),
   historyTokens: limit(2000),
   earlyMessages: limit(100, 500),

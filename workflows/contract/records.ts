@@ -1,7 +1,7 @@
 /** What the HTTP API reads from the records. */
 import type { Failure } from "./errors.ts";
 import type { StatusName, Task, Usage, Warning } from "./instance.ts";
-import type { Json } from "./json.ts";
+import type { Json, JsonObject } from "./json.ts";
 
 /** `next` is the `after` for the following page, or null on the last. */
 export interface Page<Item> {
@@ -43,4 +43,25 @@ export interface Deployment {
   name: string;
   version: number;
   changed: boolean;
+}
+
+/** One request to a model. A call that was cut off by a crash has only the fields that are not optional. */
+export interface ModelCallRow {
+  node: string;
+  visit: number;
+  /** Its name in the configuration. */
+  model: string;
+  /** `estimated`: what it came to is not known, so the most was charged. `released`: the provider refused it. */
+  state: "reserved" | "settled" | "estimated" | "released";
+  inputTokens: number;
+  outputTokens: number;
+  cost: number;
+  startedAt: string;
+  ms?: number;
+  /** `messages`, `tools`, `output` and `maxTokens`, as they were sent. Of an attachment, only its name, type and size. */
+  request?: JsonObject;
+  /** The prompt's tokens by layer, what went in, and what was left out or missing. */
+  report?: JsonObject;
+  answer?: JsonObject;
+  error?: string;
 }

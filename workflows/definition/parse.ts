@@ -15,10 +15,7 @@ export type Parsed = { definition: Definition } | { problems: Problem[] };
 
 /** Names that the definition format reserves. They are refused by name, so that none is silently ignored. */
 const UNSUPPORTED_TYPES = ["call", "conversation"];
-const UNSUPPORTED_KEYS = new Set(
-  `budget learn attach tools knowledge check minConfidence fallback maxTurns maxToolErrors
-   forEach concurrency batch onItemError key`.split(/\s+/),
-);
+const UNSUPPORTED_KEYS = new Set(["learn", "knowledge", "forEach", "concurrency", "batch", "onItemError", "key"]);
 
 /** Turns what an author wrote into a checked definition, or reports everything that is wrong with it. */
 export function parseDefinition(source: unknown, options: ParseOptions): Parsed {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { budgetSchema } from "../contract/budget.ts";
 import { jsonObjectSchema, jsonSchema } from "../contract/json.ts";
 import { DURATION_FORM, parseDuration } from "./duration.ts";
 
@@ -41,6 +42,22 @@ const withOutput = { ...everyNode, preserve: strings.optional(), compress: strin
 const timeout = duration.optional();
 const retry = z.strictObject({ attempts: count.max(1000) }).optional();
 
+const toolEntry = z.union(
+  [
+    z.string().min(1),
+    z.strictObject({
+      name: z.string().min(1),
+      bind: jsonObjectSchema.optional(),
+      when: condition.optional(),
+      confirm: z.boolean("must be true or false").optional(),
+      load: z.enum(["always", "onRequest"]).optional(),
+    }),
+  ],
+  "must be the name of a tool or a pack, or { name, bind, when, confirm, load }",
+);
+const CHECK_FORM = "must be an expression or { that, message }, or a list of those";
+const check = z.union([z.string().min(1), z.strictObject({ that: z.string().min(1), message: z.string().optional() })], CHECK_FORM);
+
 export const nodeSchemas = {
   agent: z.strictObject({
     type: z.literal("agent"),
@@ -50,6 +67,13 @@ export const nodeSchemas = {
     model: z.string().optional(),
     output: jsonObjectSchema.optional(),
     reads: strings.optional(),
+    attach: z.union([z.string(), strings], "must be an expression that gives a file, or a list of those").optional(),
+    tools: z.array(toolEntry).optional(),
+    check: z.union([check, z.array(check)], CHECK_FORM).optional(),
+    minConfidence: z.number().min(0).max(1).optional(),
+    fallback: jsonSchema.optional(),
+    maxTurns: count.optional(),
+    maxToolErrors: z.int().min(0).optional(),
     maxTokens: count.optional(),
     timeout,
     retry,
@@ -149,6 +173,7 @@ export const outlineSchema = z.strictObject({
   start: z.string().optional(),
   onError: route.optional(),
   context: z.strictObject({ maxTokens: count.optional(), historyTokens: count.min(200).optional() }).optional(),
+  budget: budgetSchema.optional(),
   scopes: strings.optional(),
   nodes: z.record(name, jsonSchema).refine((all) => Object.keys(all).length > 0, "must hold a node"),
 });

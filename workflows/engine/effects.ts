@@ -1,13 +1,28 @@
 /** Everything that the core can ask of the world, and what it gets back. */
 import type { Mount, Overlay } from "../context/overlay.ts";
 import type { ContextDelta } from "../context/parts.ts";
-import type { Prompt } from "../context/prompt.ts";
+import type { PromptReport } from "../context/prompt.ts";
+import type { Budget } from "../contract/budget.ts";
+import type { FileRef } from "../contract/files.ts";
 import type { HookName, InstanceEvent } from "../contract/events.ts";
 import type { Usage } from "../contract/instance.ts";
 import type { Json, JsonObject } from "../contract/json.ts";
 import type { Job } from "./jobs.ts";
 import type { Call, Mark } from "./journal.ts";
-import type { Span, Target } from "./state.ts";
+import type { Span, Target, ToolFacts } from "./state.ts";
+
+export interface Caps {
+  instance: Budget;
+  /** What an admin has raised the tenant's day to, for this instance. */
+  today?: Budget;
+  /** Whether a call must wait when the ledger cannot be reached. */
+  strict: boolean;
+}
+
+/** A call that a model made and that has passed the node's policy. `number` counts through the visit. */
+export type PlannedCall = { number: number; tool: string; args: Json; facts: ToolFacts; confirm: boolean };
+
+export type CallResult = { number: number; result: Json } | { number: number; error: string };
 
 export interface ModelRequest {
   /** The definition's hash. */
@@ -15,6 +30,10 @@ export interface ModelRequest {
   node: string;
   visit: number;
   context: ContextDelta;
+  transcript: FileRef | null;
+  /** Of the calls in the transcript's last turn. */
+  results: CallResult[];
+  caps: Caps;
   /** For a question that the definition does not spell out. */
   question?: { prompt: string; output: JsonObject };
   budgetTokens: number;
@@ -22,10 +41,14 @@ export interface ModelRequest {
 }
 
 export interface ModelReply {
-  answer: { output: Json } | { problem: string; text: string };
+  answer: { output: Json } | { problem: string; text: string } | { calls: PlannedCall[]; mistakes: string[] };
+  /** Present if it has grown. */
+  transcript?: FileRef;
+  /** For a node with `minConfidence`: the figure, or why there is none. */
+  confidence?: number | string | undefined;
   model: string;
   usage: Usage;
-  report: Prompt["report"];
+  report: Omit<PromptReport, "included">;
   /** The hash under which the context was stored; null if it could not be. */
   context: string | null;
 }
@@ -40,6 +63,9 @@ export interface ToolRequest {
   scopes: string[];
   files: Mount[];
   timeoutMs: number;
+  byModel?: true;
+  /** How much of the result may stay inline, if not the usual amount. */
+  inlineBytes?: number;
 }
 
 export interface ToolReply {
@@ -103,6 +129,8 @@ export interface EffectTypes {
   /** Calls that are still to be compensated, newest first. */
   calls: { request: { spans: Span[] }; reply: { calls: Call[]; more: boolean } };
   restore: { request: RestoreRequest; reply: Restored };
+  /** Answered once the instance may run. */
+  slot: { request: { user: string | null }; reply: null };
   timer: { request: { at: number }; reply: null };
 }
 

@@ -10,19 +10,22 @@ interface Incident {
   node: string | null;
   visit: number | null;
   canSkip: boolean;
+  /** For work that can have several at once. */
+  tag?: string;
   details?: JsonObject;
 }
 
 /** Asks the admins what to do about a failure. Gives their `retry` or `skip`; on `fail` it ends the instance. */
 export function decideIncident(run: Run, work: Work, error: Failure, incident: Incident): Reply | undefined {
-  const reply = askPerson(run, work, "incident", () => ({
+  const { tag = "incident" } = incident;
+  const reply = askPerson(run, work, tag, () => ({
     kind: "incident",
     node: incident.node,
     visit: incident.visit,
     decisions: incident.canSkip ? ["retry", "skip", "fail"] : ["retry", "fail"],
     details: { code: error.code, message: error.message, ...incident.details },
   }));
-  forget(run, work, ["incident"]);
+  forget(run, work, [tag]);
   if (reply.decision !== "fail") {
     delete work.fault;
     return reply;

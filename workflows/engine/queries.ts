@@ -19,12 +19,14 @@ export function openVisits(state: State): Visit[] {
 /** Whether nothing but a person's answer can move the instance. */
 export function isWaitingOnPeople(state: State): boolean {
   if (state.tasks.length === 0) return false;
-  const asking = new Set(state.tasks.map((task) => task.work));
+  // An agent may have one call that waits to be confirmed while another still runs.
+  const isCalling = (key: string): boolean => Object.keys(state.works[key]?.waiting ?? {}).some((tag) => tag.startsWith("call "));
+  const asking = new Set(state.tasks.map((task) => task.work).filter((key) => !isCalling(key)));
   const works = Object.values(state.works);
   const isHeldUp = state.wasReset || works.some((work) => work.abandoned);
   return (
     works.every(
-      (work) => asking.has(work.key) || (work.kind === "sendBack" && work.awaits.some((key) => asking.has(key))),
+      (work) => asking.has(work.key) || work.sharesTask || (work.kind === "sendBack" && work.awaits.some((key) => asking.has(key))),
     ) &&
     (isHeldUp || Object.values(state.branches).every(({ at }) => at.kind !== "entering"))
   );
@@ -34,6 +36,7 @@ export function isWaitingOnPeople(state: State): boolean {
 export function statusName(state: State, stored: number = state.journal.stored): StatusName {
   if (state.ending && state.closedAt !== undefined && stored >= state.closedAt) return endStatus(state, state.ending);
   if (state.paused && !state.ending) return "paused";
+  if (state.queued && !state.ending) return "queued";
   return state.interrupted && state.tasks.every(({ offeredAt }) => offeredAt <= stored) ? "interrupted" : "running";
 }
 

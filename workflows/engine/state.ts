@@ -1,6 +1,7 @@
 /** An instance, as JSON. Whatever has a position is data here, never a suspended call. */
 import type { Change, Footprint, Overlay, Working } from "../context/overlay.ts";
 import type { StoredContext } from "../context/parts.ts";
+import type { Budget } from "../contract/budget.ts";
 import type { Answer, Command, CommandName } from "../contract/commands.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { HookName, InstanceEvent } from "../contract/events.ts";
@@ -20,7 +21,7 @@ export interface Identity {
 }
 
 /** What the workflow must know of a tool before it schedules a call. */
-export interface ToolFacts {
+export type ToolFacts = {
   risk: "read" | "write" | "external";
   repeatable: boolean;
   /** How a finished call is dealt with when work is sent back past it. */
@@ -28,13 +29,15 @@ export interface ToolFacts {
   confirm: boolean;
   assignees?: string[];
   timeoutMs?: number;
-}
+};
 
 /** The configuration as it stood when the instance started. */
 export interface Settings {
   limits: Limits;
   tools: Record<string, ToolFacts>;
   hooks: HookName[];
+  /** Whether the instance has to wait for room among its tenant's running instances. */
+  queues?: boolean;
 }
 
 export type Settled = { value: unknown } | { failure: Failure };
@@ -50,6 +53,8 @@ export interface Work {
   asleep?: boolean;
   /** Nothing follows from it any more, but what it is doing to the world has to be seen through. */
   abandoned?: boolean;
+  /** It waits for the answer to a task that other work has opened. */
+  sharesTask?: true;
   /** Why it stands at an incident. */
   fault?: Failure;
 }
@@ -189,7 +194,7 @@ export interface QueuedCommand {
 
 export type Message = { id: number; name: string; actor: string; text: Json; data: Json };
 
-export type Service = "commands" | "hooks" | "spill" | "reset" | "closing";
+export type Service = "admission" | "commands" | "hooks" | "spill" | "reset" | "closing";
 
 export interface State {
   /** The format of this object. See `migrate.ts`. */
@@ -233,6 +238,9 @@ export interface State {
   grownBytes: number;
 
   usage: Usage;
+  /** What admins have raised the caps to, and how often. */
+  budget: { raises: number; caps: Budget; today: { day: string; caps: Budget } | null };
+  queued: boolean;
   warnings: Warning[];
   paused: boolean;
   interrupted: boolean;

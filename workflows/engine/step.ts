@@ -5,6 +5,7 @@ import type { Json } from "../contract/json.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
 import { branchOf } from "./branches.ts";
+import { advanceAdmission } from "./budget.ts";
 import { advanceClosing } from "./closing.ts";
 import { advanceCommand, receiveCommand } from "./commands/queue.ts";
 import { advanceNotice } from "./hooks.ts";
@@ -62,6 +63,7 @@ export function initialState(opening: Opening, now: number): State {
     branches: { [ROOT]: newBranch(ROOT) },
     works: {},
     services: {
+      admission: newWork("admission"),
       commands: newWork("commands"),
       hooks: newWork("hooks"),
       spill: newWork("spill"),
@@ -86,6 +88,8 @@ export function initialState(opening: Opening, now: number): State {
     modelContext: null,
     grownBytes: 0,
     usage: NO_USAGE,
+    budget: { raises: 0, caps: {}, today: null },
+    queued: settings.queues ?? false,
     warnings: [],
     paused: false,
     interrupted: false,
@@ -161,6 +165,7 @@ function advance(run: Run): boolean {
       attempt(work, () => (work.kind === "visit" ? advanceVisit(run, work) : advanceSendBack(run, work))) || moved;
   }
   if (!state.ending) {
+    if (state.queued) moved = attempt(services.admission, () => advanceAdmission(run)) || moved;
     if (state.wasReset) moved = attempt(services.reset, () => advanceReset(run)) || moved;
     if (isSpillDue(state)) moved = attempt(services.spill, () => advanceSpill(run)) || moved;
     moved = enterWaiting(run) || moved;
@@ -191,7 +196,7 @@ function enterWaiting(run: Run): boolean {
 /** New steps also wait while whatever trails behind them has reached its bound. */
 function mayEnter(state: State): boolean {
   const { journal, settings } = state;
-  if (state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks) return false;
+  if (state.queued || state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks) return false;
   if (state.grownBytes > 2 * settings.limits.inlineContextBytes) return false;
   if (journal.written - journal.stored < settings.limits.unsyncedEvents) return true;
   journal.awaited = journal.written;

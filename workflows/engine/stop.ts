@@ -13,14 +13,20 @@ import { forget } from "./work.ts";
  */
 export type Patience = "all" | "running" | "nothing";
 
-function isUnsettled(work: Visit | SendBack): boolean {
-  if (work.kind === "sendBack" || work.fault?.code === "OUTCOME_UNKNOWN") return true;
+function isChangingWorld(work: Visit | SendBack): boolean {
   return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
 }
 
+/** Whether it stands at an incident that has to be answered before anybody knows what it did to the world. */
+function isInDoubt({ state }: Run, work: Visit | SendBack): boolean {
+  if (work.fault) return work.kind === "sendBack" || work.fault.code === "OUTCOME_UNKNOWN";
+  return state.tasks.some((task) => task.work === work.key && task.details.code === "OUTCOME_UNKNOWN");
+}
+
 function stopWork(run: Run, work: Visit | SendBack, reason: string, patience: Patience): void {
-  if (!isUnsettled(work)) removeWork(run, work, reason);
-  else if (patience === "all" || (patience === "running" && !work.fault)) work.abandoned = true;
+  const isRunning = isChangingWorld(work) || (work.kind === "sendBack" && !work.fault);
+  if (!isRunning && !isInDoubt(run, work)) removeWork(run, work, reason);
+  else if (patience === "all" || (patience === "running" && isRunning)) Object.assign(work, { abandoned: true, asleep: false });
   else {
     const [node, code, message] =
       work.kind === "visit"
@@ -72,5 +78,6 @@ export function beginEnding(run: Run, ending: Ending, patience: Patience): void 
   for (const work of Object.values(state.works)) stopWork(run, work, reason, patience);
   for (const branch of Object.values(state.branches)) branch.at = { kind: "stopped" };
   withdrawTasks(run, state.services.reset, reason);
+  forget(run, state.services.admission);
   forget(run, state.services.closing);
 }

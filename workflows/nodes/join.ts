@@ -11,7 +11,7 @@ import type { NodeBehaviour } from "../engine/node-type.ts";
 import type { Run } from "../engine/run.ts";
 import type { Branch, Visit } from "../engine/state.ts";
 import { askPerson } from "../engine/tasks.ts";
-import { askModel } from "./agent/ask-model.ts";
+import { converse } from "./agent/loop.ts";
 
 type Arrived = Record<string, Branch>;
 type Conflicts = Record<string, { before: Json; branches: JsonObject }>;
@@ -106,7 +106,7 @@ function settle(run: Run, visit: Visit, node: NodeOf<"join">, conflicts: Conflic
           decisions: ["resolve"],
           details: { conflicts, form },
         })).data
-      : askModel(run, visit, {
+      : converse(run, visit, {
           question: {
             prompt:
               "Steps that ran side by side gave different values to the same variables. " +

@@ -6,7 +6,7 @@ import { end } from "./end.ts";
 import { human } from "./human/human.ts";
 import { join } from "./join.ts";
 import { split } from "./split.ts";
-import { tool } from "./tool.ts";
+import { tool } from "./tool/tool.ts";
 import { wait } from "./wait.ts";
 
 const BEHAVIOURS: { [Type in NodeType]: NodeBehaviour<NodeOf<Type>> } = {

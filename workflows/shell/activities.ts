@@ -28,6 +28,7 @@ const ROLE_OF: Record<ActivityEffect["type"], Role> = {
   locate: "storage",
   calls: "storage",
   restore: "storage",
+  slot: "storage",
 };
 
 /**

@@ -134,3 +134,119 @@ create table model_contexts (
   delta json not null,
   primary key (uid, hash)
 );
+
+-- What has been spent. A scope is a root instance's uid, or a tenant's day as `2030-01-31`.
+create table spending (
+  tenant text not null,
+  scope text not null,
+  calls bigint not null default 0,
+  input_tokens bigint not null default 0,
+  output_tokens bigint not null default 0,
+  cost numeric not null default 0,
+  primary key (tenant, scope)
+);
+
+-- Every request to a model. While it is `reserved` the amounts are the most that it can come to. One that is never
+-- settled becomes `estimated`, and is charged in full.
+create table model_calls (
+  id text primary key,
+  tenant text not null,
+  uid text not null,
+  day text not null,
+  effect text not null,
+  attempt integer not null,
+  node text not null,
+  visit integer not null,
+  model text not null,
+  state text not null,
+  input_tokens bigint not null,
+  output_tokens bigint not null,
+  cost numeric not null,
+  started_at timestamptz not null default clock_timestamp(),
+  expires_at timestamptz not null,
+  record json
+);
+create index model_calls_by_visit on model_calls (uid, visit);
+create index model_calls_reserved on model_calls (tenant, expires_at) where state = 'reserved';
+
+create function charge(call model_calls) returns void language sql as $$
+  insert into spending as s (tenant, scope, calls, input_tokens, output_tokens, cost)
+  select call.tenant, scope, 1, call.input_tokens, call.output_tokens, call.cost from unnest(array[call.uid, call.day]) as scope
+  on conflict (tenant, scope) do update set calls = s.calls + 1, input_tokens = s.input_tokens + excluded.input_tokens,
+    output_tokens = s.output_tokens + excluded.output_tokens, cost = s.cost + excluded.cost
+$$;
+
+-- A tenant's ledger changes under one lock, so that no sum is read between a reservation's end and its charge.
+create function lock_ledger(tenant text) returns void language sql as $$
+  select pg_advisory_xact_lock(hashtext('stepwell ledger'), hashtext(tenant))
+$$;
+
+-- Charges the reservations whose workers are gone: those that have expired, and earlier attempts at `of_effect`.
+create function expire_reservations(of_tenant text, of_effect text, before_attempt integer) returns void language plpgsql as $$
+declare
+  lost model_calls;
+begin
+  perform lock_ledger(of_tenant);
+  for lost in
+    update model_calls set state = 'estimated' where tenant = of_tenant and state = 'reserved'
+      and (expires_at < clock_timestamp() or (effect = of_effect and attempt < before_attempt)) returning *
+  loop
+    perform charge(lost);
+  end loop;
+end
+$$;
+
+-- Gives null once `call` is reserved; `wait` if it would fit but for other reservations; or the cap that it would pass.
+-- `caps` has four for the instance and four for the day, in the order of `names`. A null is no cap.
+create function reserve_call(call model_calls, caps numeric[]) returns text language plpgsql as $$
+declare
+  names text[] := array['calls', 'inputTokens', 'outputTokens', 'cost'];
+  wanted numeric[] := array[1, call.input_tokens, call.output_tokens, call.cost];
+  spent numeric[];
+  held numeric[];
+  verdict text;
+begin
+  perform expire_reservations(call.tenant, call.effect, call.attempt);
+  if exists (select from model_calls where id = call.id) then return null; end if;
+  for part in 0..1 loop
+    continue when caps[part * 4 + 1 : part * 4 + 4] = array[null, null, null, null]::numeric[];
+    select array[calls, input_tokens, output_tokens, cost] into spent from spending
+      where tenant = call.tenant and scope = case part when 0 then call.uid else call.day end;
+    select array[count(*), sum(input_tokens), sum(output_tokens), sum(cost)] into held from model_calls
+      where tenant = call.tenant and state = 'reserved' and case part when 0 then uid = call.uid else day = call.day end;
+    for i in 1..4 loop
+      if coalesce(spent[i], 0) + wanted[i] > caps[part * 4 + i] then
+        return case part when 0 then 'instance ' else 'day ' end || names[i];
+      elsif coalesce(spent[i], 0) + coalesce(held[i], 0) + wanted[i] > caps[part * 4 + i] then
+        verdict := 'wait';
+      end if;
+    end loop;
+  end loop;
+  if verdict is null then insert into model_calls select call.*; end if;
+  return verdict;
+end
+$$;
+
+-- Ends a call as `settled`, `estimated` or `released`. One that has already been charged is not charged again.
+create function settle_call(call model_calls) returns void language plpgsql as $$
+begin
+  perform lock_ledger(call.tenant);
+  if exists (select from model_calls where id = call.id and state <> 'reserved') then
+    update model_calls set record = call.record where id = call.id;
+    return;
+  end if;
+  insert into model_calls select call.* on conflict (id) do update set state = excluded.state,
+    input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, cost = excluded.cost, record = excluded.record;
+  if call.state <> 'released' then perform charge(call); end if;
+end
+$$;
+
+-- The instances that run or wait under a limit on how many may run. A row counts until its instance has closed.
+create table slots (
+  uid text primary key,
+  tenant text not null,
+  number bigint generated always as identity,
+  started_by text,
+  granted boolean not null default false
+);
+create index slots_in_order on slots (tenant, number);

@@ -7,7 +7,10 @@ import { checkRoutes } from "./routes.ts";
 
 /** What the configuration offers. Whatever is left out is not checked. */
 export interface Surroundings {
-  tools?: Record<string, { scopes: string[] }>;
+  /** Tools and packs. `parameters` are the names of a tool's arguments, where its schema lists them. */
+  tools?: Record<string, { scopes: string[]; isPack?: boolean; parameters?: string[] | undefined }>;
+  /** MCP servers. What they offer is known only once they run, so any name that starts with `SERVER_` passes. */
+  servers?: string[];
   models?: string[];
   /** The scopes that a definition may be granted. */
   scopes?: string[];

@@ -2,6 +2,7 @@ import { messageOf } from "../../contract/errors.ts";
 import { isObject, type Json, own } from "../../contract/json.ts";
 import type { Path, Problem } from "../../contract/problems.ts";
 import { likelySpelling, suggest } from "../../contract/text.ts";
+import { attachTemplates, checksOf, toolEntriesOf } from "../agent.ts";
 import { expression } from "../expression.ts";
 import { branchesOf, edgesOf, routesOf } from "../routes.ts";
 import type { Definition, Node, Route } from "../schema.ts";
@@ -36,7 +37,14 @@ function sitesOf(node: Node): Site[] {
   const listing = (key: string, paths: string[] = []): void => {
     for (const [at, text] of paths.entries()) sites.push({ path: [key, at], form: "path", text });
   };
-  if (node.type === "agent") listing("reads", node.reads);
+  if (node.type === "agent") {
+    listing("reads", node.reads);
+    sites.push({ path: ["attach"], form: "template", text: attachTemplates(node.attach) }, { path: ["fallback"], form: "template", text: node.fallback });
+    for (const [at, { that }] of checksOf(node).entries()) sites.push({ path: ["check", at], form: "condition", text: that, extra: ["output"] });
+    for (const [at, { bind, when }] of toolEntriesOf(node).entries()) {
+      sites.push({ path: ["tools", at, "bind"], form: "template", text: bind }, { path: ["tools", at, "when"], form: "condition", text: when, extra: ["args"] });
+    }
+  }
   if (node.type === "human") {
     listing("show", node.show);
     sites.push({ path: ["escalate", "to"], form: "template", text: node.escalate?.to });

@@ -1,8 +1,9 @@
 import { isObject, type JsonObject, own } from "../../contract/json.ts";
-import type { Path, Problem } from "../../contract/problems.ts";
-import { listed, suggest } from "../../contract/text.ts";
+import { type Path, type Problem, problemsText } from "../../contract/problems.ts";
+import { likelySpelling, listed, suggest } from "../../contract/text.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../duration.ts";
-import { schemaFault } from "../json-schema.ts";
+import { type ToolEntry, toolEntriesOf } from "../agent.ts";
+import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import type { Definition, Node, NodeOf } from "../schema.ts";
 import type { Surroundings } from "./check.ts";
 
@@ -29,25 +30,19 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   return problems;
 }
 
-function checkNode(node: Node, definition: Definition, { tools, models }: Surroundings, report: Report): void {
+function checkNode(node: Node, definition: Definition, surroundings: Surroundings, report: Report): void {
+  const { models } = surroundings;
   if (node.type === "agent") {
     checkSchema(node.output, ["output"], report);
     checkSystem(node.system, report);
     checkFields(node, report);
+    checkAgentKeys(node, report);
+    for (const [at, entry] of toolEntriesOf(node).entries()) checkTool(entry, ["tools", at], definition, surroundings, report);
     if (node.model !== undefined && node.model !== "default" && models?.includes(node.model) === false) {
       report(["model"], `names "${node.model}", which is not a configured model.${suggest(node.model, models)}`);
     }
   }
-  if (node.type === "tool" && tools) {
-    const tool = own(tools, node.tool);
-    const lacking = tool?.scopes.filter((scope) => !definition.scopes?.includes(scope)) ?? [];
-    if (!tool)
-      report(
-        ["tool"],
-        `names "${node.tool}", which is not a configured tool.${suggest(node.tool, Object.keys(tools))}`,
-      );
-    if (lacking.length > 0) report(["tool"], `"${node.tool}" needs ${listed(lacking)} in the definition's scopes`);
-  }
+  if (node.type === "tool") checkTool({ name: node.tool }, ["tool"], definition, surroundings, report);
   if (node.type === "human") checkHuman(node, report);
   if (node.type === "wait") checkWait(node, report);
   if (node.type === "human" || node.type === "wait") {
@@ -57,6 +52,32 @@ function checkNode(node: Node, definition: Definition, { tools, models }: Surrou
   if (node.type === "end" && node.error !== undefined && node.result !== undefined) {
     report(["result"], "cannot go with error: a failed instance has no result");
   }
+}
+
+function checkTool({ name, bind = {} }: ToolEntry, path: Path, definition: Definition, { tools, servers = [] }: Surroundings, report: Report): void {
+  if (!tools) return;
+  const tool = own(tools, name) ?? own(tools, servers.find((server) => name.startsWith(`${server}_`)) ?? "");
+  if (!tool) {
+    report(path, `names "${name}", which is not a configured tool.${suggest(name, Object.keys(tools))}`);
+    return;
+  }
+  if (path[0] === "tool" && own(tools, name)?.isPack) report(path, `names the pack "${name}", and must name one tool`);
+  const lacking = tool.scopes.filter((scope) => !definition.scopes?.includes(scope));
+  if (lacking.length > 0) report(path, `"${name}" needs ${listed(lacking)} in the definition's scopes`);
+  // A misspelt key would leave the real argument to the model.
+  for (const key of Object.keys(bind)) {
+    const likely = tool.parameters?.includes(key) === false && likelySpelling(key, tool.parameters);
+    if (likely) report([...path, "bind", key], `is not an argument of "${name}". Did you mean "${likely}"?`);
+  }
+}
+
+function checkAgentKeys(node: NodeOf<"agent">, report: Report): void {
+  const names = toolEntriesOf(node).map(({ name }) => name);
+  for (const [at, name] of names.entries()) if (names.indexOf(name) < at) report(["tools", at], `lists "${name}" a second time`);
+  const { fallback, output } = node;
+  if (fallback === undefined || !output || JSON.stringify(fallback).includes("{{") || schemaFault(output)) return;
+  const problems = problemsAgainst(output, fallback);
+  if (problems.length > 0) report(["fallback"], `does not fit output: ${problemsText(problems, "it")}`);
 }
 
 function checkSchema(schema: JsonObject | undefined, path: Path, report: Report): void {

@@ -1,5 +1,5 @@
 /** The checks that every tool call passes, wherever it then runs. */
-import { StepwellError } from "../../contract/errors.ts";
+import { hasCode, StepwellError } from "../../contract/errors.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import { type Problem, problemsText } from "../../contract/problems.ts";
 import { listed, suggest } from "../../contract/text.ts";
@@ -11,6 +11,7 @@ import type { ToolFacts } from "../state.ts";
 /** A tool, less what it does. */
 export interface ToolPolicy {
   name: string;
+  description?: string;
   input?: object;
   risk?: ToolFacts["risk"];
   scopes?: string[];
@@ -48,10 +49,11 @@ export function factsOf({
   };
 }
 
-/** The facts of the tools that a definition uses. */
-export function factsFor(definition: Definition, tools: readonly ToolPolicy[]): Record<string, ToolFacts> {
-  const used = new Set(Object.values(definition.nodes).map((node) => node.type === "tool" && node.tool));
-  return Object.fromEntries(tools.filter(({ name }) => used.has(name)).map((tool) => [tool.name, factsOf(tool)]));
+/** The facts of the tools that a definition's `tool` nodes call. A model's calls bring their own. */
+export async function factsFor(definition: Definition, toolsNamed: (name: string) => Promise<ToolPolicy[]>): Promise<Record<string, ToolFacts>> {
+  const used = new Set(Object.values(definition.nodes).flatMap((node) => (node.type === "tool" ? node.tool : [])));
+  const found = await Promise.all([...used].map((name) => toolsNamed(name).catch((error) => (hasCode(error, "UNKNOWN_TOOL") ? [] : Promise.reject(error)))));
+  return Object.fromEntries(found.flat().filter(({ name }) => used.has(name)).map((tool) => [tool.name, factsOf(tool)]));
 }
 
 export function findTool<Tool extends ToolPolicy>(tools: readonly Tool[], name: string): Tool {

@@ -1,37 +1,53 @@
-import { own } from "../../contract/json.ts";
-import { durationMs } from "../../definition/duration.ts";
+import { hasCode } from "../../contract/errors.ts";
+import { type Json, own } from "../../contract/json.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { pathTemplates } from "../../definition/template.ts";
-import { evaluate } from "../../engine/compute.ts";
+import { citesOf } from "../../context/scope.ts";
+import { attachTemplates, checksOf } from "../../definition/agent.ts";
+import { pathTemplate, pathTemplates } from "../../definition/template.ts";
+import { evaluate, renderAll } from "../../engine/compute.ts";
 import type { NodeBehaviour } from "../../engine/node-type.ts";
 import { emit, type Run } from "../../engine/run.ts";
-import type { Visit } from "../../engine/state.ts";
-import { askModel } from "./ask-model.ts";
+import type { Outcome, Visit } from "../../engine/state.ts";
+import { converse, filesWritten } from "./loop.ts";
 
 type Agent = NodeOf<"agent">;
 
 export const agent: NodeBehaviour<Agent> = {
   perform(run, visit, node) {
-    const next = { route: node.next };
     const inputHash = inputHashOf(run, visit, node);
     const earlier = own(run.state.earlier, visit.node);
     if (inputHash !== undefined && earlier?.inputHash === inputHash && !visit.working.data._feedback) {
       emit(run, "node.reused", { node: visit.node, visit: visit.id }, { from: earlier.visit });
-      return { output: earlier.output, next, inputHash };
+      return { ...outcomeOf(visit, node, earlier.output), inputHash };
     }
-    const timeoutMs = node.timeout === undefined ? undefined : durationMs(node.timeout);
-    const templates = [node.prompt, pathTemplates(node.reads ?? [])];
-    const output = askModel(run, visit, { templates, timeoutMs, attempts: node.retry?.attempts });
-    return inputHash === undefined ? { output, next } : { output, next, inputHash };
+    if (visit.data.gaveUp === undefined) {
+      try {
+        return { ...outcomeOf(visit, node, converse(run, visit, node)), ...(inputHash && { inputHash }) };
+      } catch (error) {
+        if (!hasCode(error, "INVALID_OUTPUT") || node.fallback === undefined) throw error;
+        visit.data.gaveUp = error.message;
+      }
+    }
+    const { fallback = null } = renderAll(run, visit, "fallback", { fallback: node.fallback });
+    const warning = { code: "INVALID_OUTPUT", message: `The fallback was used. ${visit.data.gaveUp}`, node: visit.node };
+    return { ...outcomeOf(visit, node, fallback), warning, reason: "the fallback was used" };
   },
-  skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),
+  skip: (_run, visit, node, output) => outcomeOf(visit, node, output),
   skipForm: (node) => node.output && { ...node.output, "x-optional": true },
 };
 
-/** Only a node with `reads` has an input that can come out the same twice: any other sees HISTORY. */
-function inputHashOf(run: Run, visit: Visit, { prompt, reads }: Agent): string | undefined {
-  if (!reads) return undefined;
-  return String(
-    evaluate(run, visit, "input", { kind: "digest", templates: { prompt, reads: pathTemplates(reads) } }).hash,
-  );
+function outcomeOf(visit: Visit, node: Agent, output: Json): Outcome {
+  const files = filesWritten(visit);
+  return { output, next: { route: node.next }, ...(files && { change: { files } }) };
+}
+
+/**
+ * Only a node with `reads` has an input that can come out the same twice: any other sees HISTORY.
+ * What its checks read counts too, since an earlier answer may no longer pass them.
+ */
+function inputHashOf(run: Run, visit: Visit, node: Agent): string | undefined {
+  if (!node.reads || node.tools?.length) return undefined;
+  const checked = citesOf(checksOf(node).map(({ that }) => that)).filter(([root]) => root !== "output");
+  const templates = { prompt: node.prompt, reads: pathTemplates(node.reads), attach: attachTemplates(node.attach), checked: checked.map(pathTemplate) };
+  return String(evaluate(run, visit, "input", { kind: "digest", templates }).hash);
 }

@@ -1,10 +1,14 @@
+/** One model call as an effect: what the worker is sent, and what the instance takes from its reply. */
 import { deltaSince, digestsOf, partsOf } from "../../context/parts.ts";
 import { citesOf } from "../../context/scope.ts";
-import { hasCode, StepwellError } from "../../contract/errors.ts";
+import { hasCode } from "../../contract/errors.ts";
 import { addUsage } from "../../contract/instance.ts";
-import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
-import { expressionsIn } from "../../definition/template.ts";
+import { isObject, type JsonObject, mapValues } from "../../contract/json.ts";
+import { workerExpressions } from "../../definition/agent.ts";
+import { durationMs } from "../../definition/duration.ts";
+import type { NodeOf } from "../../definition/schema.ts";
 import { overlaysOf } from "../../engine/branches.ts";
+import { awaitRaise, capsOf } from "../../engine/budget.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../../engine/defaults.ts";
 import type { ModelReply, ModelRequest, Order } from "../../engine/effects.ts";
 import { historyOf, scopeOf, varsOf, workingLayer } from "../../engine/layers.ts";
@@ -12,68 +16,56 @@ import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
 import { ask, forget } from "../../engine/work.ts";
 
-/** An unusable answer goes back to the model, with the cause, this many times. */
-const REPAIRS = 2;
-
-interface Asking {
-  /** Whatever cites values for the prompt. */
-  templates?: Json;
+/** An `agent` node, or a question that the engine asks of its own accord. */
+export interface Asking extends Partial<Omit<NodeOf<"agent">, "type">> {
   question?: ModelRequest["question"];
   /** What else WORKING shows. */
   working?: JsonObject;
-  timeoutMs?: number | undefined;
-  attempts?: number | undefined;
 }
 
-/** Asks until the answer is usable. Each attempt is its own effect, and EPHEMERAL says which one is running. */
-export function askModel(run: Run, visit: Visit, asking: Asking): Json {
-  while (visit.data.answer === undefined) {
-    const attempt = Number(visit.ephemeral.attempt ?? 1);
-    visit.ephemeral.attempt = attempt;
-    const { answer } = call(run, visit, asking, attempt);
-    if ("output" in answer) visit.data.answer = answer.output;
-    else if (attempt <= REPAIRS)
-      visit.ephemeral = { attempt: attempt + 1, lastError: answer.problem, partialText: answer.text };
-    else {
-      visit.ephemeral = {};
-      throw new StepwellError(
-        "INVALID_OUTPUT",
-        `The model gave no usable answer in ${attempt} attempts. The last: ${answer.problem}`,
-      );
-    }
-  }
-  return visit.data.answer;
-}
+type Conversation = Pick<ModelRequest, "transcript" | "results">;
 
-function call(run: Run, visit: Visit, asking: Asking, attempt: number): ModelReply {
+/** How the request that is out was made. */
+type Sent = { digests: Record<string, string>; isDelta: boolean; raises: number };
+
+export function askModel(run: Run, visit: Visit, asking: Asking, conversation: Conversation): ModelReply {
   const { state } = run;
+  const sent = visit.data.sent as Sent | undefined;
   let reply: ModelReply;
   try {
-    reply = ask(run, visit, "model", () => orderOf(run, visit, asking, attempt));
+    reply = ask(run, visit, "model", () => orderOf(run, visit, asking, conversation));
   } catch (error) {
-    if (!hasCode(error, "CONTEXT_LOST") || !visit.data.sentDelta) throw error;
     // The worker could not read the context that the delta builds on, so it gets the whole.
-    state.modelContext = null;
+    if (hasCode(error, "CONTEXT_LOST") && sent?.isDelta) state.modelContext = null;
+    else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(run, visit, error.message, sent.raises);
+    else throw error;
     forget(run, visit, ["model"]);
-    return call(run, visit, asking, attempt);
+    return askModel(run, visit, asking, conversation);
   }
   forget(run, visit, ["model"]);
-  state.modelContext =
-    reply.context === null ? null : { hash: reply.context, digests: visit.data.digests as Record<string, string> };
-  delete visit.data.digests;
+  delete visit.data.sent;
+  state.modelContext = reply.context !== null && sent ? { hash: reply.context, digests: sent.digests } : null;
   state.usage = addUsage(state.usage, reply.usage);
+
+  const { answer, model, usage, confidence, report } = reply;
   const place = { node: visit.node, visit: visit.id };
-  const problem = "problem" in reply.answer ? reply.answer.problem : undefined;
-  emit(run, "context.selected", place, reply.report);
-  emit(run, "model.answered", place, { model: reply.model, attempt, usage: reply.usage, problem });
+  emit(run, "context.selected", place, report);
+  emit(run, "model.answered", place, {
+    model,
+    attempt: visit.ephemeral.attempt,
+    usage,
+    confidence,
+    ...("problem" in answer && { problem: answer.problem }),
+    ...("calls" in answer && { calls: answer.calls.map(({ number }) => number), mistakes: answer.mistakes }),
+  });
   return reply;
 }
 
-function orderOf(run: Run, visit: Visit, asking: Asking, attempt: number): Order<"model"> {
+function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversation): Order<"model"> {
   const { state, definition } = run;
   const overlays = overlaysOf(state, visit.branch);
-  const cites = citesOf(expressionsIn(asking.templates)).filter(([root = ""]) => !["input", "working"].includes(root));
-  const { vars, ...cited } = scopeOf(run, visit, cites);
+  const sentAnyway = ["input", "working", "output", "args"];
+  const { vars, ...cited } = scopeOf(run, visit, citesOf(workerExpressions(asking)).filter(([root = ""]) => !sentAnyway.includes(root)));
   const parts = partsOf({
     input: state.input,
     vars: { ...mapValues(isObject(vars) ? vars : {}, () => null), ...varsOf(definition, overlays) },
@@ -82,17 +74,21 @@ function orderOf(run: Run, visit: Visit, asking: Asking, attempt: number): Order
     ephemeral: { ...visit.ephemeral },
     cited,
   });
-  const digests = digestsOf(parts);
-  Object.assign(visit.data, { digests, sentDelta: state.modelContext !== null });
+  const sent: Sent = { digests: digestsOf(parts), isDelta: state.modelContext !== null, raises: state.budget.raises };
+  visit.data.sent = sent;
   const request: ModelRequest = {
     definition: state.process.hash,
     node: visit.node,
     visit: visit.id,
-    context: deltaSince(state.modelContext, parts, digests),
+    context: deltaSince(state.modelContext, parts, sent.digests),
+    transcript: conversation.transcript,
+    results: [...conversation.results],
     ...(asking.question && { question: asking.question }),
+    caps: capsOf(run),
     budgetTokens: definition.context?.maxTokens ?? state.settings.limits.promptTokens,
-    timeoutMs: asking.timeoutMs ?? DEFAULT_MODEL_TIMEOUT_MS,
+    timeoutMs: asking.timeout === undefined ? DEFAULT_MODEL_TIMEOUT_MS : durationMs(asking.timeout),
   };
-  const summary = `${visit.node}: ask the model${attempt > 1 ? `, attempt ${attempt}` : ""}`;
-  return { type: "model", request, summary, attempts: asking.attempts ?? DEFAULT_ATTEMPTS };
+  const attempt = Number(visit.ephemeral.attempt);
+  const summary = `${visit.node}: ask the model${conversation.transcript ? " again, with its tools' results" : ""}${attempt > 1 ? `, attempt ${attempt}` : ""}`;
+  return { type: "model", request, summary, attempts: asking.retry?.attempts ?? DEFAULT_ATTEMPTS };
 }

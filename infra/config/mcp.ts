@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { policyKeys } from "./tool.ts";
+
+const texts = z.record(z.string(), z.string());
+const policy = { ...policyKeys, compensate: z.literal("none").optional() };
+
+/** A server that is started (`command`) or reached over HTTP (`url`), with the policy of its tools. */
+export const mcpSchema = z
+  .strictObject({
+    command: z.string().optional(),
+    args: z.array(z.string()).optional(),
+    env: texts.optional(),
+    cwd: z.string().optional(),
+    url: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
+    headers: texts.optional(),
+    ...policy,
+    /** By the server's own name for a tool, where its policy differs. */
+    tools: z.record(z.string(), z.strictObject(policy)).optional(),
+  })
+  .refine(
+    ({ command, args, env, cwd, url, headers }) => (url ? !(command ?? args ?? env ?? cwd) : command && !headers),
+    "needs either command, with args, env and cwd, or url, with headers",
+  );
+export type McpSettings = z.infer<typeof mcpSchema>;

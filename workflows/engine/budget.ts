@@ -1,0 +1,74 @@
+/** The instance's side of budgets. The ledger that enforces them is on the model workers. */
+import { BUDGET_KEYS, type Budget } from "../contract/budget.ts";
+import { isObject, toJson } from "../contract/json.ts";
+import type { Caps } from "./effects.ts";
+import { emit, isoTime, type Run } from "./run.ts";
+import type { Visit } from "./state.ts";
+import { beginEnding } from "./stop.ts";
+import { askPerson, taskOf } from "./tasks.ts";
+import { ask, BLOCKED, forget } from "./work.ts";
+
+const CAPS_FORM = {
+  type: "object",
+  properties: Object.fromEntries(BUDGET_KEYS.map((key) => [key, { type: key === "cost" ? "number" : "integer", minimum: 0 }])),
+  additionalProperties: false,
+};
+const RAISE_FORM = { ...CAPS_FORM, properties: { ...CAPS_FORM.properties, today: CAPS_FORM } };
+
+function dayOf(run: Run): string {
+  return isoTime(run.now).slice(0, 10);
+}
+
+export function capsOf(run: Run): Caps {
+  const { state, definition } = run;
+  const { modelCalls } = state.settings.limits;
+  const { caps, today } = state.budget;
+  const instance = { calls: modelCalls, ...definition.budget, ...caps };
+  return {
+    instance,
+    ...(today?.day === dayOf(run) && { today: today.caps }),
+    // With only the default cap, and that not reached, a call need not wait for a ledger that is down.
+    strict: definition.budget !== undefined || state.budget.raises > 0 || state.usage.calls >= modelCalls,
+  };
+}
+
+/**
+ * Returns once the budget has been raised since `raises`, the count when the refused call was made.
+ * However many visits were refused, one of them holds the task and the others wait for its answer.
+ */
+export function awaitRaise(run: Run, visit: Visit, message: string, raises: number): void {
+  const { state } = run;
+  delete visit.sharesTask;
+  if (state.budget.raises > raises) return;
+  const isAsked = (work: Visit): boolean => Boolean(taskOf(state, work, "budget") ?? work.results.budget);
+  if (!isAsked(visit) && Object.values(state.works).some((other) => other.kind === "visit" && isAsked(other))) {
+    visit.sharesTask = true;
+    throw BLOCKED;
+  }
+  const reply = askPerson(run, visit, "budget", () => ({
+    kind: "budget",
+    node: visit.node,
+    visit: visit.id,
+    decisions: ["raise", "fail"],
+    details: { code: "BUDGET_EXCEEDED", message, budget: toJson(capsOf(run).instance), usage: toJson(state.usage), forms: { raise: RAISE_FORM } },
+  }));
+  forget(run, visit, ["budget"]);
+  if (reply.decision === "fail") {
+    beginEnding(run, { status: "failed", error: { code: "BUDGET_EXCEEDED", message } }, "running");
+    throw BLOCKED;
+  }
+  const { today, ...caps } = (isObject(reply.data) ? reply.data : {}) as Budget & { today?: Budget };
+  state.budget = {
+    raises: state.budget.raises + 1,
+    caps: { ...state.budget.caps, ...caps },
+    today: today ? { day: dayOf(run), caps: today } : state.budget.today,
+  };
+}
+
+/** Holds the instance until its tenant and its starter have room for one more. */
+export function advanceAdmission(run: Run): void {
+  const { state } = run;
+  ask(run, state.services.admission, "slot", () => ({ type: "slot", request: { user: state.startedBy }, summary: "queued: wait for room to run" }));
+  state.queued = false;
+  emit(run, "instance.admitted", {});
+}

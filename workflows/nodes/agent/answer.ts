@@ -1,0 +1,52 @@
+/** The first three stages of checking an answer. No model judges another. The fourth, `fallback`, is the node's. */
+import { hasCode, messageOf } from "../../contract/errors.ts";
+import { isDeeperThan, type Json, type JsonObject } from "../../contract/json.ts";
+import { problemsText } from "../../contract/problems.ts";
+import { checksOf } from "../../definition/agent.ts";
+import { holds } from "../../definition/expression.ts";
+import { problemsAgainst } from "../../definition/json-schema.ts";
+import type { NodeOf } from "../../definition/schema.ts";
+import type { ChatReply } from "./chat.ts";
+
+type Verdict = { output: Json } | { problem: string };
+type Demands = Pick<NodeOf<"agent">, "output" | "check" | "minConfidence">;
+
+/** Why nothing in a reply can be used, its tool calls included. */
+export function incompleteness({ mistake, finishReason }: ChatReply): string | undefined {
+  if (mistake !== undefined) return `The provider refused the answer: ${mistake}`;
+  if (finishReason === "length") return "The answer was cut off at the token limit. Give a shorter one.";
+  return ["stop", "tool_calls"].includes(finishReason) ? undefined : `The answer did not end normally: ${finishReason}.`;
+}
+
+export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObject, nestingLevels: number): Verdict {
+  const incomplete = incompleteness(reply) ?? (reply.text.trim() === "" ? "The answer was empty." : undefined);
+  if (incomplete) return { problem: incomplete };
+  const read = demands.output ? parse(reply.text, demands.output, nestingLevels) : { output: reply.text };
+  if ("problem" in read) return read;
+
+  const failed = checksOf(demands).flatMap(({ that, message }) => {
+    try {
+      return holds(that, { ...scope, output: read.output }) ? [] : (message ?? `This must hold: ${that}`);
+    } catch (error) {
+      if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
+      return [message, error.message].filter(Boolean).join(" ");
+    }
+  });
+  if (failed.length > 0) return { problem: `The answer fails a check. ${failed.join(" ")}` };
+
+  const { confidence = 1 } = reply;
+  if (confidence >= (demands.minConfidence ?? 0)) return read;
+  return { problem: `The answer's confidence is ${confidence.toFixed(2)}, and must reach ${demands.minConfidence}. Think again.` };
+}
+
+function parse(text: string, schema: JsonObject, levels: number): Verdict {
+  let output: Json;
+  try {
+    output = JSON.parse(/^\s*```(?:json)?([\s\S]*)```\s*$/i.exec(text)?.[1] ?? text);
+  } catch (error) {
+    return { problem: `The answer is not JSON: ${messageOf(error)}` };
+  }
+  if (isDeeperThan(output, levels)) return { problem: `The answer is nested deeper than ${levels} levels.` };
+  const problems = problemsAgainst(schema, output);
+  return problems.length === 0 ? { output } : { problem: `The answer does not fit the schema: ${problemsText(problems, "the answer")}` };
+}

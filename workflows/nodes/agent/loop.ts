@@ -1,0 +1,129 @@
+/** The agent loop: ask the model, run the calls that it makes side by side, and ask again until it gives a usable answer. */
+import type { Mount } from "../../context/overlay.ts";
+import { failureOf, hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
+import type { FileRef } from "../../contract/files.ts";
+import type { Json } from "../../contract/json.ts";
+import { excerpt } from "../../contract/text.ts";
+import { DEFAULT_TOOL_ERRORS } from "../../engine/defaults.ts";
+import type { CallResult, PlannedCall } from "../../engine/effects.ts";
+import { decideIncident } from "../../engine/incidents.ts";
+import { emit, type Run } from "../../engine/run.ts";
+import type { Visit } from "../../engine/state.ts";
+import { closeTask, taskOf } from "../../engine/tasks.ts";
+import { ASLEEP, forget } from "../../engine/work.ts";
+import { callTool, hasBegun, settleAsDone } from "../tool/call.ts";
+import { type Asking, askModel } from "./ask-model.ts";
+
+/** An unusable answer goes back to the model, with the cause, this many times. */
+const REPAIRS = 2;
+
+/** The loop's position. The conversation itself is in files. */
+type Loop = {
+  transcript: FileRef | null;
+  /** The last turn's calls that have no result yet. */
+  calls: PlannedCall[];
+  /** Results that the transcript does not hold yet. */
+  results: CallResult[];
+  turns: number;
+  errors: number;
+  lastError: string;
+  files: Mount[] | null;
+  answer?: Json;
+};
+
+function loopOf(visit: Visit): Loop {
+  visit.data.loop ??= { transcript: null, calls: [], results: [], turns: 0, errors: 0, lastError: "", files: null };
+  return visit.data.loop as Loop;
+}
+
+export function filesWritten(visit: Visit): Mount[] | null {
+  return loopOf(visit).files;
+}
+
+export function converse(run: Run, visit: Visit, asking: Asking): Json {
+  const loop = loopOf(visit);
+  while (loop.answer === undefined) {
+    runCalls(run, visit, loop, asking);
+    // Withdrawn work only sees its running calls through.
+    if (visit.abandoned) return null;
+    checkBounds(run, loop, asking);
+
+    const attempt = Number(visit.ephemeral.attempt ?? 1);
+    visit.ephemeral.attempt = attempt;
+    const { answer, transcript } = askModel(run, visit, asking, { transcript: loop.transcript, results: loop.results });
+    if (transcript) Object.assign(loop, { transcript, results: [] });
+    if ("output" in answer) loop.answer = answer.output;
+    else if ("calls" in answer) {
+      Object.assign(loop, { calls: answer.calls, turns: loop.turns + 1, errors: loop.errors + answer.mistakes.length });
+      loop.lastError = answer.mistakes.at(-1) ?? loop.lastError;
+      for (const { tool, facts } of answer.calls) run.state.settings.tools[tool] = facts;
+      visit.ephemeral = { attempt };
+    } else if (attempt <= REPAIRS) visit.ephemeral = { attempt: attempt + 1, lastError: answer.problem, partialText: answer.text };
+    else {
+      visit.ephemeral = {};
+      throw new StepwellError("INVALID_OUTPUT", `The model gave no usable answer in ${attempt} attempts. The last: ${answer.problem}`);
+    }
+  }
+  return loop.answer;
+}
+
+/** Each count starts again, so that an incident's `retry` goes on with the same conversation. */
+function checkBounds({ state }: Run, loop: Loop, { maxTurns = state.settings.limits.maxTurns, maxToolErrors = DEFAULT_TOOL_ERRORS }: Asking): void {
+  if (loop.errors > maxToolErrors) {
+    loop.errors = 0;
+    throw new StepwellError("MAX_TOOL_ERRORS", `More than ${maxToolErrors} tool calls went wrong (maxToolErrors). The last: ${loop.lastError}`);
+  }
+  if (loop.turns >= maxTurns) {
+    loop.turns = 0;
+    throw new StepwellError("MAX_TURNS", `The model has no answer after ${maxTurns} turns (maxTurns).`);
+  }
+}
+
+function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
+  for (const call of loop.calls) {
+    try {
+      const result = resultOf(run, visit, loop, call, asking);
+      loop.results.push(result);
+      loop.calls = loop.calls.filter((other) => other !== call);
+      if ("error" in result) Object.assign(loop, { errors: loop.errors + 1, lastError: result.error });
+      forget(run, visit, Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)));
+    } catch (signal) {
+      if (signal !== ASLEEP || !run.state.works[visit.key]) throw signal;
+    }
+  }
+  if (loop.calls.length > 0) throw ASLEEP;
+}
+
+/** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome: that takes a person. */
+function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title, retry }: Asking): CallResult {
+  const { number, tool, args } = call;
+  if (visit.abandoned && !hasBegun(visit, number)) {
+    const confirmation = taskOf(run.state, visit, `confirm ${number}`);
+    if (confirmation) closeTask(run, confirmation, "its step was withdrawn");
+    return { number, error: "The step was withdrawn." };
+  }
+  if (visit.abandoned && call.facts.risk === "read") return { number, error: "The step was withdrawn." };
+  try {
+    const facts = { ...call.facts, confirm: call.facts.confirm || call.confirm };
+    const { result, files } = callTool(run, visit, { number, tool, args, facts, title, byModel: true, files: loop.files ?? undefined, attempts: retry?.attempts });
+    loop.files = files ?? loop.files;
+    return { number, result };
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    const failure = { code: error.code, message: excerpt(failureOf(error).message, 1000) };
+    if (!taskOf(run.state, visit, `incident ${number}`) && !visit.results[`incident ${number}`]) {
+      emit(run, "tool.failed", { node: visit.node, visit: visit.id }, { tool, args, call: number, error: failure });
+    }
+    if (!hasCode(error, "OUTCOME_UNKNOWN")) return { number, error: failure.message };
+
+    const incident = { node: visit.node, visit: visit.id, canSkip: true, tag: `incident ${number}`, details: { tool, args } };
+    const reply = decideIncident(run, visit, failure, incident);
+    if (!reply) throw ASLEEP;
+    if (reply.decision === "retry") {
+      forget(run, visit, [`call ${number}`]);
+      return resultOf(run, visit, loop, call, { title, retry });
+    }
+    settleAsDone(run, visit, number, reply.data);
+    return reply.data === null ? { number, error: `${failure.message} ${reply.by} skipped the call.` } : { number, result: reply.data };
+  }
+}
