@@ -1,10 +1,11 @@
 import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
+import type { Client } from "@temporalio/client";
 import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { Reconciler } from "../activities/records/reconciler.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
 import type { Logger } from "../infra/log.ts";
-import { messageOf } from "../workflows/contract/errors.ts";
+import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
 import { roleOptions, type Wiring } from "./roles.ts";
 
@@ -27,6 +28,7 @@ export interface WorkersOptions extends Wiring {
 export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   const { configuration, roles, logger, stores, client, label } = options;
   const { address = DEFAULT_TEMPORAL_ADDRESS, namespace } = configuration.temporal;
+  await checkNamespace(client, address, namespace);
   installRuntime(logger);
   const connection = await NativeConnection.connect({ ...configuration.temporal.connection, address });
   const workers: Worker[] = [];
@@ -65,6 +67,20 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       return stopped;
     },
   };
+}
+
+/** A worker asks the same as it starts, but fails with an error that names no setting. */
+async function checkNamespace(client: Client, address: string, namespace: string): Promise<void> {
+  try {
+    await client.workflowService.describeNamespace({ namespace });
+  } catch (cause) {
+    throw new StepwellError(
+      "UNAVAILABLE",
+      `Temporal at ${address} does not give the namespace "${namespace}" (${messageOf(cause)}). ` +
+        "Check TEMPORAL_NAMESPACE and the credentials.",
+      { cause },
+    );
+  }
 }
 
 async function reconcile(reconciler: Reconciler, logger: Logger, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Hono } from "hono";
-import { streamSSE } from "hono/streaming";
+import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { FileSystem } from "../../activities/files/file-system.ts";
 import { type Answer, COMMAND_NAMES, type Command, isCommandName } from "../../workflows/contract/commands.ts";
@@ -85,7 +85,7 @@ export function instanceRoutes(services: Services): Hono {
     let after = parsed(cursor, context.req.header("last-event-id") ?? 0, "Last-Event-ID");
     // This is how an EventSource is told not to connect again.
     if (closedAt && (await reader.events(uid, { after, limit: 1 })).length === 0) return context.body(null, 204);
-    return streamSSE(context, async (stream) => {
+    const write = async (stream: SSEStreamingApi): Promise<void> => {
       for (let polls = 1; !stream.aborted; polls++) {
         const isOver = !follow || (await reader.instance(id, uid))?.closedAt !== null;
         const events = await reader.events(uid, { after, limit: EVENTS_AT_ONCE });
@@ -96,7 +96,9 @@ export function instanceRoutes(services: Services): Hono {
         if (polls % KEEP_ALIVE_POLLS === 0) await stream.write(": waiting\n\n");
         await delay(POLL_MS);
       }
-    });
+    };
+    // Given a handler, Hono ends a failed stream with an `error` event. Without one it would look complete.
+    return streamSSE(context, write, async () => undefined);
   });
 
   routes.get("/:id/files", async (context) => {

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { type Failure, hasCode, isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
+import { type Failure, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { type InstanceEvent, isFinalEvent } from "../../workflows/contract/events.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Status } from "../../workflows/contract/instance.ts";
@@ -73,17 +73,20 @@ export class Records {
         const { body } = await this.#fetch(`/instances/${encodeURIComponent(id)}/events`, { follow }, init);
         if (!body) return;
         connected = true;
-        for await (const { data } of body
+        let hasEnded = false;
+        for await (const { event: kind, data } of body
           .pipeThrough(new TextDecoderStream())
           .pipeThrough(new EventSourceParserStream())) {
+          if (kind === "error") throw new StepwellError("UNAVAILABLE", data);
           const event: InstanceEvent = JSON.parse(data);
           [after, failures] = [event.seq, 0];
           yield event;
-          if (follow && isFinalEvent(event.type)) return;
+          // Only the end of the stream settles it: an operator's reset can bring an instance back after its final event.
+          hasEnded = isFinalEvent(event.type);
         }
-        if (!follow) return;
+        if (!follow || hasEnded) return;
       } catch (error) {
-        const isPassing = connected ? !isStepwellError(error) : failures > 0 && hasCode(error, "UNAVAILABLE");
+        const isPassing = connected || (failures > 0 && hasCode(error, "UNAVAILABLE"));
         if (!follow || !isPassing || failures >= RECONNECTS || signal?.aborted) throw error;
       }
       await delay(RECONNECT_MS, undefined, { signal });

@@ -6,7 +6,7 @@ import { freePort, freePortWith } from "../../infra/local/ports.ts";
 import { findTemporalCli } from "../../infra/local/temporal.ts";
 import { eventually, expectNoGap, pathOf } from "../setup/engine.ts";
 import { EXAMPLE_CONFIG, launch, ready, stepwell } from "../setup/programs.ts";
-import { freshPgliteDir, tempDir } from "../setup/services.ts";
+import { freshPgliteDir, tempDir, temporalAddress } from "../setup/services.ts";
 
 const REQUEST = { request: "12 laptops from Acme for 14,400" };
 
@@ -111,6 +111,13 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
   test("SIGINT stops it with exit code 0", async () => {
     expect(await dev.signal("SIGINT")).toMatchObject({ code: 0, stderr: "" });
   });
+});
+
+test("a namespace that does not exist is named", async () => {
+  const env = { TEMPORAL_ADDRESS: temporalAddress(), TEMPORAL_NAMESPACE: "nowhere" };
+  const endings = [stepwell(["worker", "--role", "knowledge"], env).ended, stepwell(["status", "one"], env).ended];
+  for (const { code, stderr } of await Promise.all(endings))
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^UNAVAILABLE: .*"nowhere".*TEMPORAL_NAMESPACE/m)]);
 });
 
 describe.concurrent("with no service", () => {

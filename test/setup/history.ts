@@ -1,4 +1,5 @@
-/** Reading Temporal's own record of an instance. */
+/** Temporal's own record of an instance. */
+import { randomUUID } from "node:crypto";
 import { defaultPayloadConverter } from "@temporalio/common";
 
 /** The history events of each run, oldest run first. */
@@ -11,6 +12,20 @@ export async function runsOf(client, id) {
     runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
   } while (runId);
   return runs;
+}
+
+/** An operator's reset of a run, to the workflow task that scheduled its first activity of this type. */
+export async function reset(client, workflowId, history, type) {
+  const { workflowTaskCompletedEventId } = history
+    .map((event) => event.activityTaskScheduledEventAttributes)
+    .find((scheduled) => scheduled?.activityType.name === type);
+  await client.workflowService.resetWorkflowExecution({
+    namespace: client.options.namespace,
+    workflowExecution: { workflowId, runId: history[0].workflowExecutionStartedEventAttributes.originalExecutionRunId },
+    workflowTaskFinishEventId: workflowTaskCompletedEventId,
+    reason: "a test",
+    requestId: randomUUID(),
+  });
 }
 
 export function decoded(payload) {

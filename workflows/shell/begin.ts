@@ -1,5 +1,5 @@
 /** How a run gets its instance: by opening a new one, or from the run before it. */
-import { ApplicationFailure, workflowInfo } from "@temporalio/workflow";
+import { workflowInfo } from "@temporalio/workflow";
 import type { Failure } from "../contract/errors.ts";
 import { DEFAULT_TENANT, type Start, startSchema } from "../contract/instance.ts";
 import { isDeeperThan, isObject, jsonBytes, withoutNulls } from "../contract/json.ts";
@@ -34,16 +34,10 @@ const HARD_NESTING_LEVELS = 502;
 
 /** Nobody but the run before can know that run's id, so nobody else can hand in a state. */
 export function carriedState(argument: unknown): Carried | undefined {
-  if (argument === undefined || argument === null) return undefined;
   const from = workflowInfo().continuedFromExecutionRunId;
-  if (from && isObject(argument) && argument.fromRun === from) {
-    const carried = argument as unknown as Carried;
-    return { ...carried, state: migrateState(carried.state) };
-  }
-  throw ApplicationFailure.nonRetryable(
-    "The workflow takes one argument: { process, input, actor, tenant }.",
-    "INVALID_INPUT",
-  );
+  if (!from || !isObject(argument) || argument.fromRun !== from) return undefined;
+  const carried = argument as unknown as Carried;
+  return { ...carried, state: migrateState(carried.state) };
 }
 
 export async function resume(carried: Carried): Promise<Beginning> {
@@ -54,9 +48,10 @@ export async function resume(carried: Carried): Promise<Beginning> {
   return { ...carried, definition };
 }
 
-export async function open(argument: unknown): Promise<Beginning> {
+/** `surplus` is a second argument that is not a carried state. */
+export async function open(argument: unknown, surplus: unknown): Promise<Beginning> {
   const { firstExecutionRunId, workflowId } = workflowInfo();
-  const parsed = parseStart(argument);
+  const parsed = parseStart(argument, surplus);
   const start = "code" in parsed ? undefined : parsed;
   const identity = { uid: firstExecutionRunId, id: workflowId, tenant: start?.tenant ?? DEFAULT_TENANT };
   const opened: Opened =
@@ -76,7 +71,9 @@ export async function open(argument: unknown): Promise<Beginning> {
   return { state, definition, effects: [], head: null, searchAttributes, first };
 }
 
-function parseStart(argument: unknown): Start | Failure {
+function parseStart(argument: unknown, surplus: unknown): Start | Failure {
+  if (surplus !== undefined && surplus !== null)
+    return { code: "INVALID_INPUT", message: "The workflow takes one argument: { process, input, actor, tenant }." };
   const why = unreadable(argument);
   if (why !== undefined) return { code: "INVALID_INPUT", message: `The argument could not be decoded: ${why}` };
   if (isDeeperThan(argument, HARD_NESTING_LEVELS) || jsonBytes(argument) > HARD_INPUT_BYTES) {

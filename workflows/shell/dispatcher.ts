@@ -14,6 +14,8 @@ export class Dispatcher {
   readonly #deliver: (effect: string, settled: Settled) => void;
   readonly #held = new Map<string, Effect>();
   readonly #running = new Map<string, { effect: Effect; scope: CancellationScope }>();
+  /** Cancelling is a command too, so it waits for its share of a workflow task. */
+  readonly #unwanted = new Set<CancellationScope>();
   #activities = 0;
 
   constructor(instance: Identity, deliver: (effect: string, settled: Settled) => void) {
@@ -37,12 +39,21 @@ export class Dispatcher {
   cancel(ids: readonly string[]): void {
     for (const id of ids) {
       this.#held.delete(id);
-      this.#forget(id)?.cancel();
+      const scope = this.#forget(id);
+      if (scope) this.#unwanted.add(scope);
     }
   }
 
-  /** Starts the held effects that `may` lets through. False if some have to wait for the next workflow task. */
+  /**
+   * Stops the cancelled effects, and starts the held ones that `may` lets through.
+   * False if some have to wait for the next workflow task.
+   */
   start(allowance: Allowance, may: (effect: Effect) => boolean): boolean {
+    for (const scope of this.#unwanted) {
+      if (!allowance.take(0)) return false;
+      this.#unwanted.delete(scope);
+      scope.cancel();
+    }
     for (const effect of this.#held.values()) {
       if (!may(effect) || (effect.type !== "timer" && this.#activities >= MOST_ACTIVITIES)) continue;
       if (!allowance.take(jsonBytes(effect.request))) return false;

@@ -26,7 +26,7 @@ async function runProcess(argument: unknown, continued?: unknown): Promise<Resul
 
   return CancellationScope.nonCancellable(async () => {
     setCurrentDetails("Waiting for a storage worker to load the definition: `stepwell worker --role storage`.");
-    const run = new InstanceRun(carried ? await resume(carried) : await open(argument), (ticket, answer) =>
+    const run = new InstanceRun(carried ? await resume(carried) : await open(argument, continued), (ticket, answer) =>
       handlers.answer(ticket, answer),
     );
     handlers.attach(run);
