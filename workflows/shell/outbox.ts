@@ -12,6 +12,9 @@ const GATHER_MS = 500;
 const BATCH_BYTES = 512 * 1024;
 /** The first try gives up early, only so that `status` can show the trouble. The second never does. */
 const FIRST_TRY = { attempts: 1, ms: 10_000 };
+const SILENCE =
+  "No storage worker has answered. Either none is running (stepwell worker --role storage), " +
+  "or the store at DATABASE_URL or S3_ENDPOINT hangs.";
 
 interface Listener {
   stored(seq: number, receipt: Receipt): void;
@@ -97,7 +100,7 @@ export class Outbox {
 
   #note(error: unknown): undefined {
     const { code, message } = activityFailure(error);
-    this.error = code === "TIMEOUT" ? "No storage worker has answered (stepwell worker --role storage)." : message;
+    this.error = code === "TIMEOUT" ? SILENCE : message;
     this.#listener.wake();
     return undefined;
   }
