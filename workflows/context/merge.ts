@@ -30,6 +30,7 @@ export type Rewrite = { rule: MergeRule | null; before: Json; old: Json; fresh: 
 
 /** Swaps the writer's contribution, and keeps whatever later steps made of the variable. */
 export function rebase(name: string, { rule, before, old, fresh, current }: Rewrite): Json {
+  if (isEqual(fresh, old)) return current;
   if (isEqual(current, old)) return fresh;
   if (rule === "sum") return asNumber(name, current) + asNumber(name, fresh) - asNumber(name, old);
   if (rule === "max" || rule === "min") return extreme(name, rule, current, fresh);

@@ -83,7 +83,7 @@ export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay }
 export interface Restored {
   /** Each join of `target.via`, and last the target itself. */
   stages: { mark: Mark; own: Recovered; siblings: Record<string, Recovered> }[];
-  outcome?: { output: Json; vars: JsonObject };
+  outcome?: { snapshot: number; output: Json; vars: JsonObject };
 }
 
 export type HookRequest = { hook: HookName; process: string; event: Omit<InstanceEvent, "seq"> };

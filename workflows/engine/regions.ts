@@ -3,7 +3,7 @@ import { emptyOverlay, type Working } from "../context/overlay.ts";
 import type { JsonObject } from "../contract/json.ts";
 import { nodeOf } from "../definition/lookup.ts";
 import { branchesOf } from "../definition/routes.ts";
-import { branchOf, childId, nameOf, parentOf } from "./branches.ts";
+import { branchOf, childId, isWithin, lineage, nameOf, parentOf, subtree } from "./branches.ts";
 import { emit, isoTime, type Run } from "./run.ts";
 import type { Branch, Region, State } from "./state.ts";
 import { dropBranch } from "./stop.ts";
@@ -71,9 +71,31 @@ export function fireIfComplete(run: Run, branch: Branch): void {
   const hasArrived = (name: string): boolean => branchOf(run.state, childId(branch.id, name)).at.kind === "arrived";
   const arrived = region.branches.filter(hasArrived);
   if (arrived.length < region.need) return;
-  for (const name of region.branches.filter((one) => !hasArrived(one))) cancelBranch(run, branch, region, name);
-  branch.region = { ...region, branches: arrived };
-  moveTo(run, branch, region.join, { previous: region.previous, data: {} });
+  const kept = region.branches.filter((name) => hasArrived(name) || owesCall(run, childId(branch.id, name)));
+  for (const name of region.branches.filter((one) => !kept.includes(one))) cancelBranch(run, branch, region, name);
+  branch.region = { ...region, branches: kept };
+  if (kept.length === arrived.length) moveTo(run, branch, region.join, { previous: region.previous, data: {} });
+}
+
+/** Lets any join go on that was held up only by a call that this branch owed. */
+export function fireAround(run: Run, branch: Branch): void {
+  for (const id of lineage(branch.id).slice(0, -1)) {
+    const outer = run.state.branches[id];
+    if (outer) fireIfComplete(run, outer);
+  }
+}
+
+/**
+ * Whether a branch is redoing, under `then: return`, a tool from outside itself. That call is compensated and its
+ * visit stays on the live path, so the branch cannot be dropped until the call has been made again.
+ */
+function owesCall({ state, definition }: Run, id: string): boolean {
+  return subtree(state, id).some(({ at, detour }) => {
+    const work = at.kind === "busy" ? state.works[at.work] : undefined;
+    const target = work?.kind === "sendBack" && work.sender ? work.target : detour?.target;
+    if (!target || nodeOf(definition, target.node).type !== "tool") return false;
+    return !isWithin(target.branch, id) || target.visit < (parentOf(state, id)?.region?.firstVisit ?? 0);
+  });
 }
 
 /** A branch's writes are dropped, and its visits leave the live path. */

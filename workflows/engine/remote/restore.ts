@@ -69,9 +69,9 @@ export async function restoreTarget({ target, withOutcome }: RestoreRequest, arc
     stages.push({ mark, own: await load.recover(mark.snapshot, branch, visit, since), siblings });
   }
   const left = withOutcome && row?.leftAt ? await load.exactly(row.leftAt) : undefined;
-  return left
-    ? { stages, outcome: { output: own(left.overlay.nodes, target.node) ?? null, vars: left.overlay.vars } }
-    : { stages };
+  if (!left) return { stages };
+  const { snapshot, overlay } = left;
+  return { stages, outcome: { snapshot, output: own(overlay.nodes, target.node) ?? null, vars: overlay.vars } };
 }
 
 interface Loader {

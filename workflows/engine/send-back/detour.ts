@@ -1,11 +1,12 @@
 /** `then: return`: the target runs again alone, in the context that it first had, and work comes back to the sender. */
-import { flatten } from "../../context/overlay.ts";
+import { applyChange, flatten, type Overlay } from "../../context/overlay.ts";
 import { isEqual, isObject, type JsonObject, mapValues, own } from "../../contract/json.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import { branchOf, commitChange, labelOf, lineage, subtree } from "../branches.ts";
 import type { Restored } from "../effects.ts";
 import { outputOf, varsOf } from "../layers.ts";
+import { fireAround, moveTo } from "../regions.ts";
 import { emit, type Run } from "../run.ts";
 import type { Correction, Detour, Outcome, SendBack, Visit } from "../state.ts";
 import { once } from "../work.ts";
@@ -22,7 +23,7 @@ export function beginDetour(run: Run, work: SendBack, restored: Restored, sender
   const { around, stages, level, working } = rebuild(run, work, restored);
   const context = flatten([...around, ...stages.map(({ overlay }) => overlay)]);
   const earlier = state.corrections.filter((correction) => correction.target.visit === target.visit);
-  const oldVars = { ...restored.outcome?.vars, ...mapValues(earlier.at(-1)?.vars ?? {}, ({ fresh }) => fresh) };
+  const oldVars = varsLeftBy(run, work, restored, context);
   working.data._retryCount = Number(working.data._retryCount) + earlier.length;
 
   const branch = branchOf(state, work.branch);
@@ -32,10 +33,21 @@ export function beginDetour(run: Run, work: SendBack, restored: Restored, sender
   emit(run, "context.restored", { node: target.node }, { branch: labelOf(branch.id), level });
 }
 
+/** The variables as the target left them, with every correction since to it or to a step that led to it. */
+function varsLeftBy(run: Run, work: SendBack, { outcome }: Restored, context: Overlay): JsonObject {
+  const { node, ...footprint } = work.target;
+  const left = flatten([{ trail: context.trail }, { trail: { [node]: footprint }, vars: outcome?.vars ?? {} }]);
+  const written = Object.keys(left.vars);
+  for (const correction of run.state.corrections.filter(({ seq }) => seq > (outcome?.snapshot ?? 0))) {
+    applyChange(left, correctionChange(run, work, correction, `what ${node} left`, [left]));
+  }
+  return Object.fromEntries(Object.entries(left.vars).filter(([name]) => written.includes(name)));
+}
+
 /**
- * The action that takes a redone target's answer into the live context and goes back to the sender.
- * Undefined when the target's own route has to be followed instead: it sends work further back, or a person
- * has changed their decision to one that ends the instance.
+ * The action that takes a redone target's answer into the live context and goes back to the sender, or on to the end
+ * if a person has changed their decision to one that ends the instance.
+ * Undefined when the target sends work further back.
  */
 export function planReturn(
   run: Run,
@@ -48,13 +60,13 @@ export function planReturn(
   const branch = branchOf(state, visit.branch);
   const { detour } = branch;
   if (!detour) throw new Error(`visit ${visit.id} has no detour`);
+  if (edge?.back !== undefined) return undefined;
   const holder = branchesBehind(state, visit).findLast(({ overlay }) => own(overlay.trail, visit.node));
   const oldOutput = outputOf(holder ? [holder.overlay] : [], visit.node);
   const { output = null } = outcome;
   const changedMind =
     outcome.sender && isObject(output) && isObject(oldOutput) && output.decision !== oldOutput.decision;
-  if (edge?.back !== undefined || (changedMind && nodeOf(definition, edge?.to ?? visit.node).type === "end"))
-    return undefined;
+  const end = changedMind && edge?.to !== undefined && nodeOf(definition, edge.to).type === "end" ? edge.to : undefined;
 
   const before = varsOf(definition, [detour.context]);
   const vars = mapValues(writes, (fresh, name) => {
@@ -87,8 +99,13 @@ export function planReturn(
         change,
       );
     }
+    if (end !== undefined) {
+      moveTo(run, branch, end, { previous: visit.node, data: {} });
+      return;
+    }
     const { node, working } = detour.sender;
     const _changes = isEqual(oldOutput, output) ? [] : [{ node: visit.node, before: oldOutput, after: output }];
     branch.at = { kind: "entering", node, working: { ...working, data: { ...working.data, _changes } } };
+    fireAround(run, branch);
   };
 }

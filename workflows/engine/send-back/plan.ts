@@ -27,7 +27,7 @@ export interface SendBackOrder {
 
 export function planSendBack(run: Run, order: SendBackOrder): () => void {
   const { target, from, returns } = order;
-  const spans = returns ? [{ branch: target.branch, from: target.visit, to: target.visit }] : spansAfter(target);
+  const spans = returns ? spansOfReturn(order) : spansAfter(target);
   if (returns) checkReturn(run, order);
   const branch = branchOf(run.state, returns && from ? from.branch : holderOf(target));
   checkNothingIsRedone(run.state, order, branch, spans);
@@ -39,6 +39,12 @@ export function planSendBack(run: Run, order: SendBackOrder): () => void {
     );
   }
   return () => begin(run, order, branch, spans, irreversible);
+}
+
+/** The sender's visit starts again too, so a call that it has under way must be undone like the target's. */
+function spansOfReturn({ target, from }: SendBackOrder): Span[] {
+  const only = (branch: string, visit: number): Span => ({ branch, from: visit, to: visit });
+  return [only(target.branch, target.visit), ...(from ? [only(from.branch, from.id)] : [])];
 }
 
 function checkReturn(run: Run, { target, from }: SendBackOrder): void {
