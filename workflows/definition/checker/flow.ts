@@ -7,7 +7,7 @@ import { precedence, reachable } from "./reach.ts";
 
 /**
  * Soundness, by structure: regions nest, so each branch holds one token, and its join gets it at most once.
- * Then it is enough that every node is reachable and that every token can go on to an end.
+ * Then it is enough that every node is reachable, that every join can fire, and that every token can go on to an end.
  */
 export function checkFlow(definition: Definition): Problem[] {
   const pairing = checkPairs(definition);
@@ -16,7 +16,7 @@ export function checkFlow(definition: Definition): Problem[] {
   if (placement.crossings.length > 0) {
     return placement.crossings.map(({ arc, region }) => crossing(definition, placement, arc, region));
   }
-  return [...checkReach(definition, placement), ...checkBacks(definition, placement)];
+  return [checkReach, checkArrivals, checkBacks].flatMap((check) => check(definition, placement));
 }
 
 function checkPairs(definition: Definition): Problem[] {
@@ -34,7 +34,7 @@ function checkPairs(definition: Definition): Problem[] {
     else if (typeof join.wait === "number") {
       const certain = branchesOf(node).filter(({ when }) => when === undefined).length;
       if (join.wait > Math.max(1, certain)) {
-        const message = `is ${join.wait}, but only ${certain} of the branches of "${id}" are sure to start, so the join can starve`;
+        const message = `is ${join.wait}, but only ${certain} of the branches of "${id}" are sure to start, so the join can starve. ${wayTo(placementOf(definition), id)}`;
         problems.push({ path: ["nodes", node.join, "wait"], message });
       }
     }
@@ -89,6 +89,27 @@ function checkReach(definition: Definition, placement: Placement): Problem[] {
       return [{ path, message: `cannot be reached from the start, "${startOf(definition)}"` }];
     if (ending.has(id) || nodeOf(definition, id).type === "end") return [];
     return [{ path, message: `has no way to an end. ${wayTo(placement, id)}` }];
+  });
+}
+
+/** One branch is enough to make a join reachable. To fire, it needs a way in from each that it waits for. */
+function checkArrivals(definition: Definition, placement: Placement): Problem[] {
+  const arrivals = new Set<string>();
+  for (const { from, to, kind, label } of [...arcsOf(definition).values()].flat()) {
+    const branch = kind === "branch" ? label : placement.regions.get(from)?.branch;
+    if (kind !== "back" && branch !== undefined) arrivals.add(`${branch}>${to}`);
+  }
+  return Object.entries(definition.nodes).flatMap(([id, node]): Problem[] => {
+    if (node.type !== "split" || !placement.regions.has(node.join)) return [];
+    const join = nodeOf(definition, node.join);
+    const wait = (join.type === "join" && join.wait) || "all";
+    const branches = branchesOf(node);
+    const astray = branches.filter(({ name }) => !arrivals.has(`${name}>${node.join}`));
+    const isShort = typeof wait === "number" && branches.length - astray.length < wait;
+    const missed = astray.find(({ when }) => isShort || (wait === "all" && when === undefined));
+    if (!missed) return [];
+    const message = `can never fire: branch "${missed.name}" of "${id}" has no way to it. ${wayTo(placement, id, missed.to)}`;
+    return [{ path: ["nodes", node.join], message }];
   });
 }
 
