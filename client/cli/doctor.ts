@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { probeModel } from "../../activities/model/gateway/probe.ts";
 import { searchAttributeCheck } from "../../activities/records/search-attributes.ts";
+import { listMcpTools } from "../../activities/tools/mcp.ts";
 import { type Configuration, secretsOf } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import type { ModelSettings } from "../../infra/config/model.ts";
@@ -46,7 +47,7 @@ export async function doctor(options: Options): Promise<void> {
 }
 
 async function examine(configuration: Configuration): Promise<Check[]> {
-  const { file, models } = configuration;
+  const { file, models, mcp = {} } = configuration;
   const definitions = await check("definitions", "", async () =>
     ok(`${definitionsOf(loadProcesses(configuration)).length} valid`),
   );
@@ -58,6 +59,11 @@ async function examine(configuration: Configuration): Promise<Check[]> {
     check("database", "Check DATABASE_URL.", () => checkDatabase(configuration)),
     check("object store", "Check S3_ENDPOINT.", () => checkObjects(configuration)),
     check("HTTP server", "Check STEPWELL_URL.", () => checkHttp(configuration)),
+    ...Object.entries(mcp).map(([name, settings]) =>
+      check(`MCP ${name}`, `Check mcp.${name}.`, async () =>
+        ok(`${(await listMcpTools(name, settings)).length} tools`),
+      ),
+    ),
     Object.keys(models).length === 0 ? { name: "models", ...noModel } : [],
     ...Object.entries(models).map(([name, settings]) => checkModel(name, settings)),
   ]);

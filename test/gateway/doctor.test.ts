@@ -91,3 +91,16 @@ test("each model is tried by itself, and a missing ability is only a warning", a
     }),
   );
 });
+
+test("each MCP server is asked for its tools", async () => {
+  const server = await provider((response, message) => {
+    if (message?.id === undefined) return raw("", message ? 202 : 405)(response);
+    const greeting = { ...message.params, serverInfo: { name: "crm", version: "1" }, capabilities: { tools: {} } };
+    const tools = ["find", "add"].map((name) => ({ name, inputSchema: { type: "object" } }));
+    const result = message.method === "initialize" ? greeting : { tools };
+    return raw(JSON.stringify({ jsonrpc: "2.0", id: message.id, result }))(response);
+  });
+  expect(
+    await examine({ mcp: { crm: { url: server.baseURL }, gone: { url: await stoppedProvider() } } }),
+  ).toMatchObject(like({ "MCP crm": /^ok: 2 tools/, "MCP gone": /^failed.*mcp\.gone/ }));
+});
