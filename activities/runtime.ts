@@ -35,7 +35,13 @@ export function asActivities(functions: object, redact: (text: string) => string
         const isPassing = error instanceof PassingFault || !isStepwellError(error) || hasCode(error, "UNAVAILABLE");
         const nextRetryDelay = error instanceof PassingFault ? error.retryAfterMs : undefined;
         const text = excerpt(redact(message), 2000).toWellFormed();
-        throw ApplicationFailure.create({ type: code, message: text, nonRetryable: !isPassing, nextRetryDelay });
+        throw ApplicationFailure.create({
+          type: code,
+          message: text,
+          nonRetryable: !isPassing,
+          nextRetryDelay,
+          ...(code === "QUEUED" && { category: "BENIGN" }),
+        });
       } finally {
         clearInterval(beating);
       }

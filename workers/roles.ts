@@ -5,9 +5,9 @@ import { modelActivities } from "../activities/model/model.ts";
 import { storageActivities } from "../activities/records/storage.ts";
 import { asActivities } from "../activities/runtime.ts";
 import { hookActivities } from "../activities/tools/hooks.ts";
+import type { Toolbox } from "../activities/tools/toolbox.ts";
 import { toolActivities } from "../activities/tools/tools.ts";
-import { type Configuration, secretsOf } from "../infra/config/configuration.ts";
-import { redactor } from "../infra/log.ts";
+import type { Configuration } from "../infra/config/configuration.ts";
 import type { Stores } from "../infra/stores.ts";
 import type { Role } from "../workflows/contract/temporal.ts";
 import { workflowBundle } from "./bundle.ts";
@@ -19,10 +19,12 @@ export interface Wiring {
   stores: Stores | undefined;
 }
 
-const ACTIVITIES: Partial<Record<Role, (stores: Stores, configuration: Configuration, client: Client) => object>> = {
+type Maker = (stores: Stores, configuration: Configuration, toolbox: Toolbox, client: Client) => object;
+
+const ACTIVITIES: Partial<Record<Role, Maker>> = {
   model: modelActivities,
-  tool: (stores, configuration) => ({
-    ...toolActivities(stores, configuration),
+  tool: (stores, configuration, toolbox) => ({
+    ...toolActivities(stores, configuration, toolbox),
     ...hookActivities(stores, configuration),
   }),
   storage: storageActivities,
@@ -35,6 +37,7 @@ export function needsStores(role: Role): boolean {
 export async function roleOptions(
   role: Role,
   { configuration, client, stores }: Wiring,
+  toolbox: Toolbox,
 ): Promise<Partial<WorkerOptions>> {
   const { slots, ratePerSecond } = configuration.workers[role] ?? {};
   if (role === "workflow") {
@@ -48,10 +51,10 @@ export async function roleOptions(
   }
   const make = ACTIVITIES[role];
   if (make && !stores) throw new Error(`The ${role} role needs the stores.`);
-  const own = make && stores ? make(stores, configuration, client) : {};
+  const own = make && stores ? make(stores, configuration, toolbox, client) : {};
   return {
     // Every queue answers `ping`, which shows that a worker is polling it.
-    activities: asActivities({ ...own, ping: async () => role }, redactor(secretsOf(configuration))),
+    activities: asActivities({ ...own, ping: async () => role }, configuration.redact),
     maxConcurrentActivityTaskExecutions: slots ?? 100,
     ...(ratePerSecond && { maxTaskQueueActivitiesPerSecond: ratePerSecond }),
   };

@@ -4,6 +4,7 @@ import type { Client } from "@temporalio/client";
 import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { Reconciler } from "../activities/records/reconciler.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
+import { Toolbox } from "../activities/tools/toolbox.ts";
 import type { Logger } from "../infra/log.ts";
 import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
@@ -31,6 +32,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   await checkNamespace(client, address, namespace);
   installRuntime(logger);
   const connection = await NativeConnection.connect({ ...configuration.temporal.connection, address });
+  const toolbox = new Toolbox(configuration);
   const workers: Worker[] = [];
   for (const role of roles) {
     const worker = await Worker.create({
@@ -40,7 +42,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       taskQueue: TASK_QUEUES[role],
       shutdownGraceTime: configuration.shutdownGraceMs,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,
-      ...(await roleOptions(role, options)),
+      ...(await roleOptions(role, options, toolbox)),
     });
     workers.push(worker);
   }
@@ -57,6 +59,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
     .finally(async () => {
       shutDown();
       await Promise.allSettled(running);
+      await toolbox.close();
       await connection.close();
     })
     .then(() => undefined);

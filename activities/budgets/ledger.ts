@@ -35,7 +35,23 @@ const ROW = "row($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $1
 function rowOf(entry: LedgerEntry, state: string, record?: object): SqlValue[] {
   const { id, tenant, uid, day, effect, attempt, node, visit, model, inputTokens, outputTokens, cost } = entry;
   const times = [entry.startedAt.toISOString(), entry.expiresAt.toISOString()];
-  return [id, tenant, uid, day, effect, attempt, node, visit, model, state, inputTokens, outputTokens, cost.toFixed(12), ...times, json(record)];
+  return [
+    id,
+    tenant,
+    uid,
+    day,
+    effect,
+    attempt,
+    node,
+    visit,
+    model,
+    state,
+    inputTokens,
+    outputTokens,
+    cost.toFixed(12),
+    ...times,
+    json(record),
+  ];
 }
 
 export class Ledger {
@@ -48,7 +64,10 @@ export class Ledger {
   /** Safe to repeat. */
   async reserve(entry: LedgerEntry, caps: Scopes): Promise<Verdict> {
     const limits = [caps.instance, caps.day].flatMap((budget) => BUDGET_KEYS.map((key) => budget[key] ?? null));
-    const [row] = await this.#database.query<{ verdict: string | null }>(`select reserve_call(${ROW}, $17::numeric[]) as verdict`, [...rowOf(entry, "reserved"), limits]);
+    const [row] = await this.#database.query<{ verdict: string | null }>(
+      `select reserve_call(${ROW}, $17::numeric[]) as verdict`,
+      [...rowOf(entry, "reserved"), limits],
+    );
     if (!row?.verdict || row.verdict === "wait") return row?.verdict ? "wait" : "reserved";
     const [scope, key] = row.verdict.split(" ") as [keyof Scopes, keyof Budget];
     return { scope, key };
@@ -70,13 +89,17 @@ export class Ledger {
 
   /** A reservation also expires whenever its tenant makes another. This is for a tenant that makes none. */
   async expire(): Promise<void> {
-    const stale = await this.#database.query<{ tenant: string }>("select distinct tenant from model_calls where state = 'reserved' and expires_at < now()");
+    const stale = await this.#database.query<{ tenant: string }>(
+      "select distinct tenant from model_calls where state = 'reserved' and expires_at < now()",
+    );
     for (const { tenant } of stale) await this.#database.query("select expire_reservations($1, null, 0)", [tenant]);
   }
 
   /** The calls of one visit, or of a node's latest visit that made any, oldest first. */
   async calls(uid: string, visit: number | string): Promise<ModelCallRow[]> {
-    const rows = await this.#database.query<Omit<ModelCallRow, "startedAt"> & { startedAt: Date; record: JsonObject | null }>(
+    const rows = await this.#database.query<
+      Omit<ModelCallRow, "startedAt"> & { startedAt: Date; record: JsonObject | null }
+    >(
       `select node, visit, model, state, input_tokens as "inputTokens", output_tokens as "outputTokens", cost::float8, started_at as "startedAt", record
        from model_calls where uid = $1 and visit = coalesce($2, (select max(visit) from model_calls where uid = $1 and node = $3)) order by started_at`,
       [uid, typeof visit === "number" ? visit : null, storable(String(visit))],

@@ -38,11 +38,17 @@ export async function meteredChat(metering: Metering, chat: ChatRequest, report:
     const sized = { ...chat, maxTokens };
     try {
       return await withDeadline(request.timeoutMs, "The model", (signal) =>
-        gateway.chat(sized, { signal, attempt, meter: (model, send) => meter(metering, caps, { ...sized, model }, report, send, signal) }),
+        gateway.chat(sized, {
+          signal,
+          attempt,
+          meter: (model, send) => meter(metering, caps, { ...sized, model }, report, send, signal),
+        }),
       );
     } catch (error) {
       // Calls beside this one may have spent some of what it counted on. A shorter answer may still fit.
-      const fewer = hasCode(error, "BUDGET_EXCEEDED") ? await affordableAnswer(metering, caps, chat, report) : maxTokens;
+      const fewer = hasCode(error, "BUDGET_EXCEEDED")
+        ? await affordableAnswer(metering, caps, chat, report)
+        : maxTokens;
       if (fewer === undefined || maxTokens === undefined || fewer >= maxTokens) throw error;
       maxTokens = fewer;
     }
@@ -54,36 +60,78 @@ function today(): string {
 }
 
 /** The longest answer that the caps on output and cost still allow, so that the reservation is a true bound. */
-async function affordableAnswer({ ledger, gateway, instance }: Metering, caps: Scopes, chat: ChatRequest, report: PromptReport): Promise<number | undefined> {
+async function affordableAnswer(
+  { ledger, gateway, instance }: Metering,
+  caps: Scopes,
+  chat: ChatRequest,
+  report: PromptReport,
+): Promise<number | undefined> {
   let most = chat.maxTokens;
   const price = gateway.priceOf(chat.model);
-  for (const [scope, { outputTokens, cost }] of [[instance.uid, caps.instance], [today(), caps.day]] as const) {
+  for (const [scope, { outputTokens, cost }] of [
+    [instance.uid, caps.instance],
+    [today(), caps.day],
+  ] as const) {
     if (outputTokens === undefined && cost === undefined) continue;
     if (cost !== undefined && !price) {
-      throw new StepwellError("INVALID_CONFIG", `A budget caps cost, but the model "${chat.model}" has no price. Set models.${chat.model}.price.`);
+      throw new StepwellError(
+        "INVALID_CONFIG",
+        `A budget caps cost, but the model "${chat.model}" has no price. Set models.${chat.model}.price.`,
+      );
     }
     const spent = await untilAvailable(() => ledger.spent(instance.tenant, scope));
-    const money = (cost ?? Number.POSITIVE_INFINITY) - spent.cost - usageOf({ input: report.total, output: 0 }, price).cost;
+    const money =
+      (cost ?? Number.POSITIVE_INFINITY) - spent.cost - usageOf({ input: report.total, output: 0 }, price).cost;
     const byCost = price?.output ? Math.floor((money * 1e6) / price.output) : Number.POSITIVE_INFINITY;
-    most = Math.max(1, Math.min(most ?? ANSWER_TOKENS, (outputTokens ?? Number.POSITIVE_INFINITY) - spent.outputTokens, byCost));
+    most = Math.max(
+      1,
+      Math.min(most ?? ANSWER_TOKENS, (outputTokens ?? Number.POSITIVE_INFINITY) - spent.outputTokens, byCost),
+    );
   }
   return most;
 }
 
-async function meter(metering: Metering, caps: Scopes, chat: ChatRequest, report: PromptReport, send: () => Promise<ChatReply>, signal: AbortSignal): Promise<ChatReply> {
+async function meter(
+  metering: Metering,
+  caps: Scopes,
+  chat: ChatRequest,
+  report: PromptReport,
+  send: () => Promise<ChatReply>,
+  signal: AbortSignal,
+): Promise<ChatReply> {
   const { gateway, instance, request, perDay } = metering;
   const { workflowExecution, activityId, attempt } = Context.current().info;
-  const { inputTokens, outputTokens, cost } = usageOf({ input: report.total, output: chat.maxTokens ?? ANSWER_TOKENS }, gateway.priceOf(chat.model));
+  const { inputTokens, outputTokens, cost } = usageOf(
+    { input: report.total, output: chat.maxTokens ?? ANSWER_TOKENS },
+    gateway.priceOf(chat.model),
+  );
   const entry: LedgerEntry = {
     ...{ id: randomUUID(), tenant: instance.tenant, uid: instance.uid, day: today() },
-    ...{ effect: `${workflowExecution?.runId}/${activityId}`, attempt, node: request.node, visit: request.visit, model: chat.model },
-    ...{ inputTokens, outputTokens, cost, startedAt: new Date(), expiresAt: new Date(Date.now() + request.timeoutMs + EXPIRY_SLACK_MS) },
+    ...{
+      effect: `${workflowExecution?.runId}/${activityId}`,
+      attempt,
+      node: request.node,
+      visit: request.visit,
+      model: chat.model,
+    },
+    ...{
+      inputTokens,
+      outputTokens,
+      cost,
+      startedAt: new Date(),
+      expiresAt: new Date(Date.now() + request.timeoutMs + EXPIRY_SLACK_MS),
+    },
   };
   const isStrict = request.caps.strict || perDay !== undefined;
   await reserve(metering.ledger, entry, caps, isStrict, signal);
 
   const began = performance.now();
-  const recordOf = (outcome: object): object => ({ ms: Math.round(performance.now() - began), request: asRecorded(chat), report, ...outcome });
+  const recordOf = (outcome: object): object => ({
+    ms: Math.round(performance.now() - began),
+    request: asRecorded(chat),
+    report,
+    ...outcome,
+  });
   let reply: ChatReply;
   try {
     reply = await send();
@@ -94,11 +142,22 @@ async function meter(metering: Metering, caps: Scopes, chat: ChatRequest, report
     throw error;
   }
   const { usage, ...answer } = reply;
-  await settle(metering, { ...entry, ...usage }, "settled", recordOf({ answer: { ...answer, cachedTokens: usage.cachedTokens } }));
+  await settle(
+    metering,
+    { ...entry, ...usage },
+    "settled",
+    recordOf({ answer: { ...answer, cachedTokens: usage.cachedTokens } }),
+  );
   return reply;
 }
 
-async function reserve(ledger: Ledger, entry: LedgerEntry, caps: Scopes, isStrict: boolean, signal: AbortSignal): Promise<void> {
+async function reserve(
+  ledger: Ledger,
+  entry: LedgerEntry,
+  caps: Scopes,
+  isStrict: boolean,
+  signal: AbortSignal,
+): Promise<void> {
   for (;;) {
     const verdict = await ledger.reserve(entry, caps).catch((error) => {
       if (!hasCode(error, "UNAVAILABLE")) throw error;
@@ -107,17 +166,32 @@ async function reserve(ledger: Ledger, entry: LedgerEntry, caps: Scopes, isStric
     if (verdict === "reserved") return;
     if (verdict !== "wait") {
       const { scope, key } = verdict;
-      const [whose, data] = scope === "day" ? ["The tenant's budget for today", `{ today: { ${key} } }`] : ["The instance's budget", `{ ${key} }`];
-      throw new StepwellError("BUDGET_EXCEEDED", `${whose} has no room for another call: ${key} is capped at ${caps[scope][key]}. Raise it with data ${data}.`);
+      const [whose, data] =
+        scope === "day"
+          ? ["The tenant's budget for today", `{ today: { ${key} } }`]
+          : ["The instance's budget", `{ ${key} }`];
+      throw new StepwellError(
+        "BUDGET_EXCEEDED",
+        `${whose} has no room for another call: ${key} is capped at ${caps[scope][key]}. Raise it with data ${data}.`,
+      );
     }
     await delay(WAIT_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 }
 
 /** An answer that has been paid for is not held up by a database that is down. Its entry follows when it can. */
-async function settle({ ledger, redact }: Metering, entry: LedgerEntry, state: Settlement, record: object): Promise<void> {
+async function settle(
+  { ledger, redact }: Metering,
+  entry: LedgerEntry,
+  state: Settlement,
+  record: object,
+): Promise<void> {
   const clean = JSON.parse(redact(JSON.stringify(record)));
-  const tryOnce = (): Promise<boolean> => ledger.settle(entry, state, clean).then(() => true, (error) => (hasCode(error, "UNAVAILABLE") ? false : Promise.reject(error)));
+  const tryOnce = (): Promise<boolean> =>
+    ledger.settle(entry, state, clean).then(
+      () => true,
+      (error) => (hasCode(error, "UNAVAILABLE") ? false : Promise.reject(error)),
+    );
   const keepTrying = async (): Promise<void> => {
     for (let tries = 0; tries < LATE_SETTLEMENT.tries; tries++) {
       await delay(LATE_SETTLEMENT.everyMs, undefined, { ref: false });
@@ -130,7 +204,13 @@ async function settle({ ledger, redact }: Metering, entry: LedgerEntry, state: S
 function asRecorded({ messages, tools, output, maxTokens }: ChatRequest): object {
   const withoutBytes = messages.map((message) =>
     message.role === "user" && message.attachments
-      ? { ...message, attachments: message.attachments.map(({ base64, ...file }) => ({ ...file, size: Buffer.byteLength(base64, "base64") })) }
+      ? {
+          ...message,
+          attachments: message.attachments.map(({ base64, ...file }) => ({
+            ...file,
+            size: Buffer.byteLength(base64, "base64"),
+          })),
+        }
       : message,
   );
   return { messages: withoutBytes, tools, output, maxTokens };

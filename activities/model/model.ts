@@ -20,7 +20,11 @@ import { Gateway } from "./gateway/gateway.ts";
 
 const CACHED_VALUE_BYTES = 64 * 1024 * 1024;
 
-export function modelActivities(stores: Stores, configuration: Configuration, toolbox: Toolbox): Pick<Performer<Identity>, "model"> {
+export function modelActivities(
+  stores: Stores,
+  configuration: Configuration,
+  toolbox: Toolbox,
+): Pick<Performer<Identity>, "model"> {
   const { limits, redactData: redact } = configuration;
   const definitions = new Definitions(stores.database);
   const contexts = new ModelContexts(stores.database);
@@ -48,7 +52,14 @@ export function modelActivities(stores: Stores, configuration: Configuration, to
       const chained = await contexts.extend(instance, request.context);
       const files = new FileSystem(stores, instance);
       const store = cachingStore(files);
-      const metering = { ledger, gateway, instance, request, redact, perDay: configuration.quotaOf(instance.tenant).perDay };
+      const metering = {
+        ledger,
+        gateway,
+        instance,
+        request,
+        redact,
+        perDay: configuration.quotaOf(instance.tenant).perDay,
+      };
       // The link is stored while the model thinks.
       const [context, reply] = await Promise.all([
         contexts.store(instance, request.context, chained),
@@ -58,7 +69,11 @@ export function modelActivities(stores: Stores, configuration: Configuration, to
           windowOf: (model) => gateway.windowOf(model),
           toolsNamed: (name) => toolbox.named(name),
           readAttachment: (ref) => untilAvailable(() => readReferenced(stores, instance, ref)),
-          readOriginal: async (visit) => resolve(parseBytes((await untilAvailable(() => files.read(paths.original(instance.id, visit)))).bytes), store),
+          readOriginal: async (visit) =>
+            resolve(
+              parseBytes((await untilAvailable(() => files.read(paths.original(instance.id, visit)))).bytes),
+              store,
+            ),
         }),
       ]);
       return { ...reply, context };

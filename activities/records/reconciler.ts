@@ -2,6 +2,7 @@
 import { type Client, WorkflowNotFoundError } from "@temporalio/client";
 import type { Database } from "../../infra/database/database.ts";
 import { WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
+import { Ledger } from "../budgets/ledger.ts";
 import { json, storable } from "./columns.ts";
 import { withdrawOpenTasks } from "./rows.ts";
 
@@ -36,6 +37,7 @@ export class Reconciler {
     );
     for (const row of rows) if (await this.#isGone(row)) await this.#close(row.uid);
     this.#since = began;
+    await new Ledger(this.#database).expire();
   }
 
   /** A reset terminates a run too, but leaves a later run of the same instance. */

@@ -13,20 +13,27 @@ import { locateVisit, restoreTarget } from "../../workflows/engine/remote/restor
 import { factsFor } from "../../workflows/engine/remote/tools.ts";
 import type { Identity, Settings, State } from "../../workflows/engine/state.ts";
 import type { StorageActivities } from "../../workflows/engine/storage.ts";
+import { claimSlot } from "../budgets/slots.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { impatient } from "../rights/directory.ts";
 import { PassingFault } from "../runtime.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { archiveOf, callsToCompensate } from "./archive.ts";
 import { Definitions } from "./definitions.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
 import { syncBatch } from "./sync.ts";
 
 type Activities = StorageActivities &
-  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "restore">;
+  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "restore" | "slot">;
 
-export function storageActivities(stores: Stores, configuration: Configuration, client: Client): Activities {
-  const { limits, tools } = configuration;
+export function storageActivities(
+  stores: Stores,
+  configuration: Configuration,
+  toolbox: Toolbox,
+  client: Client,
+): Activities {
+  const { limits } = configuration;
   const definitions = new Definitions(stores.database);
   const directory = impatient(configuration.directory);
   const hasSearchAttributes = searchAttributeCheck(client);
@@ -35,6 +42,7 @@ export function storageActivities(stores: Stores, configuration: Configuration, 
 
   return {
     async open(instance, start) {
+      const { running, runningPerUser } = configuration.quotaOf(instance.tenant);
       const settings: Settings = { limits, hooks, tools: {} };
       const searchAttributes = await hasSearchAttributes();
       let process: State["process"] = { name: start.process.replace(/@.*/, ""), version: null, hash: "" };
@@ -43,7 +51,11 @@ export function storageActivities(stores: Stores, configuration: Configuration, 
         const definition = await definitions.load(process.hash);
         const input = await acceptInput(definition, start.input, limits, storeOf(instance));
         return {
-          settings: { ...settings, tools: factsFor(definition, tools) },
+          settings: {
+            ...settings,
+            queues: (running ?? runningPerUser) !== undefined,
+            tools: await factsFor(definition, (name) => toolbox.named(name)),
+          },
           searchAttributes,
           process,
           definition,
@@ -60,6 +72,16 @@ export function storageActivities(stores: Stores, configuration: Configuration, 
       syncBatch(stores, instance, batch).catch((error) =>
         Promise.reject(new PassingFault("UNAVAILABLE", messageOf(error))),
       ),
+    async slot(instance, { user }) {
+      const ahead = await claimSlot(stores.database, instance, user, configuration.quotaOf(instance.tenant));
+      if (ahead === "granted") return null;
+      // Temporal's retries do the waiting, and add nothing to the history. Those far back in the queue look less often.
+      throw new PassingFault(
+        "QUEUED",
+        `There is no room to run yet, and ${ahead} instances are ahead.`,
+        Math.min(1000 + 100 * ahead, 60_000),
+      );
+    },
     evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
     admit: (instance, request) => admitCaller(request, directory, storeOf(instance), Date.now()),
     people: (_instance, request) => listPeople(request, directory),

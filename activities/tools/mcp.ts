@@ -45,7 +45,10 @@ export class McpServer {
     const session = this.#open(client).catch(async (error) => {
       forget();
       await client.close();
-      throw new StepwellError("UNAVAILABLE", `The MCP server "${this.#name}" cannot be reached: ${messageOf(error)}. Check mcp.${this.#name} in the configuration.`);
+      throw new StepwellError(
+        "UNAVAILABLE",
+        `The MCP server "${this.#name}" cannot be reached: ${messageOf(error)}. Check mcp.${this.#name} in the configuration.`,
+      );
     });
     this.#session = session;
     return session;
@@ -54,7 +57,9 @@ export class McpServer {
   async #open(client: Client): Promise<{ client: Client; tools: Tool<unknown>[] }> {
     const { command = "", args, env, cwd, url, headers, tools: overrides, ...policy } = this.#settings;
     // A started server gets `env` and a few harmless variables such as PATH, and so none of our own secrets.
-    const transport = url ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }) : new StdioClientTransport({ command, args, env, cwd });
+    const transport = url
+      ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } })
+      : new StdioClientTransport({ command, args, env, cwd });
     await client.connect(transport, { timeout: CONNECT_MS });
     const tools: Tool<unknown>[] = [];
     let cursor: string | undefined;
@@ -62,8 +67,16 @@ export class McpServer {
       const listed = await client.listTools({ cursor }, { timeout: CONNECT_MS });
       cursor = listed.nextCursor;
       for (const { name, description, inputSchema } of listed.tools) {
-        const run: Tool<unknown>["run"] = (given, { signal, idempotencyKey }) => this.#call(name, given as JsonObject, idempotencyKey, signal);
-        tools.push({ ...policy, ...own(overrides, name), name: `${this.#name}_${name}`, description, input: inputSchema as JsonObject, run });
+        const run: Tool<unknown>["run"] = (given, { signal, idempotencyKey }) =>
+          this.#call(name, given as JsonObject, idempotencyKey, signal);
+        tools.push({
+          ...policy,
+          ...own(overrides, name),
+          name: `${this.#name}_${name}`,
+          description,
+          input: inputSchema as JsonObject,
+          run,
+        });
       }
     }
     return { client, tools };
@@ -76,7 +89,10 @@ export class McpServer {
       if (signal.aborted || (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed)) throw error;
       // The request may have arrived before the connection broke.
       await this.close();
-      throw new StepwellError("OUTCOME_UNKNOWN", `The connection to the MCP server "${this.#name}" broke: ${messageOf(error)}`);
+      throw new StepwellError(
+        "OUTCOME_UNKNOWN",
+        `The connection to the MCP server "${this.#name}" broke: ${messageOf(error)}`,
+      );
     });
     const { content = [], structuredContent, isError } = reply as CallToolResult;
     const text = content.map((part) => (part.type === "text" ? part.text : JSON.stringify(part))).join("\n");

@@ -17,13 +17,18 @@ export class Toolbox {
   async named(name: string): Promise<Tool<unknown>[]> {
     const { packs, mcp } = this.#configuration;
     const members = own(packs, name);
-    if (members) return (await Promise.all(members.map((member) => (own(mcp, member) ? this.#toolsOf(member) : this.one(member))))).flat();
+    if (members)
+      return (
+        await Promise.all(members.map((member) => (own(mcp, member) ? this.#toolsOf(member) : this.one(member))))
+      ).flat();
     return own(mcp, name) ? this.#toolsOf(name) : [await this.one(name)];
   }
 
   async one(name: string): Promise<Tool<unknown>> {
     const { tools, mcp } = this.#configuration;
-    const server = tools.some((tool) => tool.name === name) ? undefined : Object.keys(mcp).find((key) => name.startsWith(`${key}_`));
+    const server = tools.some((tool) => tool.name === name)
+      ? undefined
+      : Object.keys(mcp).find((key) => name.startsWith(`${key}_`));
     return findTool(server === undefined ? tools : await this.#toolsOf(server), name);
   }
 

@@ -4,19 +4,24 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { hold, resolve, type ValueStore } from "../../workflows/context/values.ts";
-import { failureOf, isNonRetryable, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { failureOf, hasCode, isNonRetryable, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../workflows/engine/effects.ts";
-import { checkScopes, factsOf, findTool, parseArguments } from "../../workflows/engine/remote/tools.ts";
+import { checkScopes, factsOf, parseArguments } from "../../workflows/engine/remote/tools.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "compensate">;
 
-export function toolActivities(stores: Stores, { tools, scopes, limits }: Configuration): ToolActivities {
+export function toolActivities(
+  stores: Stores,
+  { scopes, limits, redactData }: Configuration,
+  toolbox: Toolbox,
+): ToolActivities {
   const storeOf = (instance: Identity): ValueStore =>
     valueStoreOf(new FileSystem(stores, instance), limits.fileBytes, untilAvailable);
 
@@ -24,18 +29,23 @@ export function toolActivities(stores: Stores, { tools, scopes, limits }: Config
     instance: Identity,
     request: ToolRequest,
   ): Promise<{ tool: Tool<unknown>; given: Json; args: unknown }> {
-    const tool = findTool(tools, request.tool);
+    const tool = await toolbox.one(request.tool);
     checkScopes(tool, request.scopes, scopes);
     const given = await resolve(request.args, storeOf(instance));
     return { tool, given, args: await parseArguments(tool, given) };
   }
 
-  async function keep(instance: Identity, tool: Tool<unknown>, returned: unknown): Promise<Json> {
+  async function keep(
+    instance: Identity,
+    tool: Tool<unknown>,
+    returned: unknown,
+    inlineBytes: number = limits.inlineValueBytes,
+  ): Promise<Json> {
     try {
-      const result: Json = JSON.parse(JSON.stringify(returned) ?? "null");
+      const result: Json = JSON.parse(redactData(JSON.stringify(returned) ?? "null"));
       if (isDeeperThan(result, limits.nestingLevels))
         throw new StepwellError("TOO_LARGE", `It is nested deeper than ${limits.nestingLevels} levels.`);
-      return await hold(result, storeOf(instance), limits.inlineValueBytes);
+      return await hold(result, storeOf(instance), inlineBytes);
     } catch (error) {
       // A plain failure would invite a retry of something that has in fact been done.
       const { code, message } = failureOf(error, "INVALID_OUTPUT");
@@ -58,16 +68,19 @@ export function toolActivities(stores: Stores, { tools, scopes, limits }: Config
       if (Context.current().info.attempt > 1 && !factsOf(tool).repeatable) {
         throw new StepwellError("OUTCOME_UNKNOWN", `${tool.name} is no longer idempotent, so it was not tried again.`);
       }
-      const files = new VisitFiles(new FileSystem(stores, instance), request.visit, request.files, limits.fileBytes);
+      const files = new VisitFiles(stores, instance, request.visit, request.files, limits.fileBytes);
       const context = contextFor(instance, request.node, `${request.visit}:${request.call}`, given, files);
       const returned = await calling(tool.name, request.timeoutMs, "TOOL_FAILED", (signal) =>
         tool.run(args, { ...context, signal }),
       );
-      return { result: await keep(instance, tool, returned), ...(files.written && { files: files.written }) };
+      return {
+        result: await keep(instance, tool, returned, request.inlineBytes),
+        ...(files.written && { files: files.written }),
+      };
     },
 
     async compensate(instance, { call, timeoutMs }) {
-      const tool = findTool(tools, call.tool);
+      const tool = await toolbox.one(call.tool);
       const { compensate } = tool;
       if (compensate === "none") return null;
       if (!compensate) throw new StepwellError("COMPENSATION_FAILED", `${tool.name} no longer has a compensate.`);
@@ -76,12 +89,7 @@ export function toolActivities(stores: Stores, { tools, scopes, limits }: Config
         resolve(call.result, storeOf(instance)),
       ]);
       const args = await parseArguments(tool, given);
-      const files = new VisitFiles(
-        new FileSystem(stores, instance),
-        Number.parseInt(call.key, 10),
-        call.files,
-        limits.fileBytes,
-      );
+      const files = new VisitFiles(stores, instance, Number.parseInt(call.key, 10), call.files, limits.fileBytes);
       const context = contextFor(instance, call.node, `${call.key}:compensate`, given, files);
       await calling(`Compensating ${tool.name}`, timeoutMs, "COMPENSATION_FAILED", (signal) =>
         compensate.call(tool, args, result, { ...context, signal }),
@@ -118,7 +126,9 @@ export function calling(
     try {
       return await run(signal);
     } catch (error) {
-      throw new (isNonRetryable(error) ? StepwellError : PassingFault)(code, `${what} failed: ${messageOf(error)}`);
+      // A tool may know that it does not know, as when its connection broke after the request had gone.
+      const reported = hasCode(error, "OUTCOME_UNKNOWN") ? error.code : code;
+      throw new (isNonRetryable(error) ? StepwellError : PassingFault)(reported, `${what} failed: ${messageOf(error)}`);
     }
   });
 }

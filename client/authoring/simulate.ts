@@ -18,7 +18,7 @@ import { type Cast, type ModelCall, type Trace, worldOf } from "./world.ts";
 const INSTANCE_ID = "simulated";
 const STARTS_AT = "2030-01-01T00:00:00Z";
 
-export interface SimulateOptions extends Partial<Pick<Cast, "tools" | "hooks" | "model" | "models">> {
+export interface SimulateOptions extends Partial<Pick<Cast, "tools" | "packs" | "hooks" | "model" | "models">> {
   input?: Json | undefined;
   actor?: string | undefined;
   people?: Record<string, Profile>;
@@ -65,7 +65,7 @@ export async function simulate(
   source: string | DefinitionSource | Definition,
   options: SimulateOptions = {},
 ): Promise<Simulation> {
-  const { tools = [], hooks = {}, models = {}, hold = [] } = options;
+  const { tools = [], packs = {}, hooks = {}, models = {}, hold = [] } = options;
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
   const definition = definitionFrom(source, limits);
   const nextAnswer = inTurn(options.answers ?? {});
@@ -78,7 +78,7 @@ export async function simulate(
   const records = new MemoryRecords(INSTANCE_ID);
   const trace: Trace = { modelCalls: [], toolCalls: [], compensations: [] };
   const directory = options.directory ?? directoryOf(options.people ?? {});
-  const world = worldOf({ definition, limits, directory, tools, hooks, model, models }, records, trace);
+  const world = worldOf({ definition, limits, directory, tools, packs, hooks, model, models }, records, trace);
 
   let refusal: Failure | undefined;
   const input = await acceptInput(definition, options.input, limits, records).catch((error) => {
@@ -92,7 +92,11 @@ export async function simulate(
       identity: { uid: INSTANCE_ID, id: INSTANCE_ID, tenant: DEFAULT_TENANT },
       process: { name: definition.name, version: 1, hash: "" },
       startedBy: options.actor ?? null,
-      settings: { limits, tools: factsFor(definition, tools), hooks: Object.keys(hooks) as HookName[] },
+      settings: {
+        limits,
+        tools: await factsFor(definition, async () => tools),
+        hooks: Object.keys(hooks) as HookName[],
+      },
       input,
     },
     now,

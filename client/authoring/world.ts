@@ -1,10 +1,12 @@
 /** What stands in for the workers when a process runs on the pure core. Prompts and checks are the real ones. */
 import { applyDelta } from "../../workflows/context/parts.ts";
-import { estimateTokens } from "../../workflows/context/tokens.ts";
+import { countTokens } from "../../workflows/context/tokenizer.ts";
 import { hold, resolve } from "../../workflows/context/values.ts";
+import { BUDGET_KEYS } from "../../workflows/contract/budget.ts";
 import { failureOf, isNonRetryable, StepwellError } from "../../workflows/contract/errors.ts";
 import type { HookName } from "../../workflows/contract/events.ts";
-import { type Json, type JsonObject, own } from "../../workflows/contract/json.ts";
+import { addUsage, NO_USAGE } from "../../workflows/contract/instance.ts";
+import { isObject, type Json, type JsonObject, own } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { asText } from "../../workflows/contract/text.ts";
@@ -15,8 +17,10 @@ import { hookReply } from "../../workflows/engine/remote/hooks.ts";
 import { admitCaller, listPeople } from "../../workflows/engine/remote/people.ts";
 import { locateVisit, restoreTarget } from "../../workflows/engine/remote/restore.ts";
 import { checkScopes, findTool, parseArguments, type ToolPolicy } from "../../workflows/engine/remote/tools.ts";
-import { type ChatReply, type ChatRequest, takeTurn, usageOf } from "../../workflows/nodes/agent/turn.ts";
+import { type ChatReply, type ChatRequest, type Price, usageOf } from "../../workflows/nodes/agent/chat.ts";
+import { takeTurn } from "../../workflows/nodes/agent/turn.ts";
 import type { MemoryRecords } from "./memory-records.ts";
+import type { ScriptedReply } from "./scripted-model.ts";
 
 export interface Place {
   node: string;
@@ -30,9 +34,10 @@ export interface SimulatedTool extends ToolPolicy {
 }
 
 export interface ModelCall extends Place {
-  /** The user message. */
+  /** The last user message. */
   prompt: string;
   messages: ChatRequest["messages"];
+  tools: NonNullable<ChatRequest["tools"]>;
 }
 
 export interface Cast {
@@ -40,10 +45,11 @@ export interface Cast {
   limits: Limits;
   directory: Directory;
   tools: SimulatedTool[];
+  packs: Record<string, string[]>;
   hooks: Partial<Record<HookName, (event: HookRequest["event"]) => unknown>>;
-  /** Anything but a string is answered as its JSON. */
+  /** `{ $reply }` can call tools. Anything else but a string is answered as its JSON. */
   model(call: ModelCall): Json | Promise<Json>;
-  models: Record<string, { contextTokens?: number | undefined; price?: { input: number; output: number } | undefined }>;
+  models: Record<string, { contextTokens?: number | undefined; price?: Price | undefined }>;
 }
 
 /** What the process did to the world, in order. */
@@ -56,6 +62,7 @@ export interface Trace {
 /** Each effect is given the virtual time in the place of an instance. */
 export function worldOf(cast: Cast, records: MemoryRecords, trace: Trace): Performer<number> {
   const { definition, limits, directory, tools } = cast;
+  let spent = NO_USAGE;
   const contexts = new Map<string, JsonObject>();
 
   async function check(request: ToolRequest): Promise<{ tool: SimulatedTool; args: Json }> {
@@ -64,22 +71,57 @@ export function worldOf(cast: Cast, records: MemoryRecords, trace: Trace): Perfo
     return { tool, args: (await parseArguments(tool, await resolve(request.args, records))) as Json };
   }
 
-  async function chat({ messages, model }: ChatRequest, place: Place): Promise<ChatReply> {
-    const call: ModelCall = { ...place, messages, prompt: messages.at(-1)?.content ?? "" };
+  async function chat(
+    { messages, model, tools: specs = [] }: ChatRequest,
+    place: Place,
+    inputTokens: number,
+  ): Promise<ChatReply> {
+    const call: ModelCall = {
+      ...place,
+      messages,
+      tools: specs,
+      prompt: messages.findLast(({ role }) => role === "user")?.content ?? "",
+    };
     trace.modelCalls.push(call);
-    const text = asText(await failingAs("MODEL_FAILED", () => cast.model(call)));
-    const sent = estimateTokens(messages.map(({ content }) => content).join(""));
+    const given = await failingAs("MODEL_FAILED", () => cast.model(call));
+    const {
+      content = "",
+      reasoning,
+      toolCalls = [],
+      finishReason,
+      logprobs,
+    } = isObject(given) && isObject(given.$reply)
+      ? (given.$reply as ScriptedReply)
+      : ({ content: given } as ScriptedReply);
+    const usage = usageOf({ input: inputTokens, output: countTokens(asText(given)) }, own(cast.models, model)?.price);
+    spent = addUsage(spent, usage);
     return {
-      text,
-      finishReason: "stop",
+      text: asText(content),
+      reasoning,
+      toolCalls: toolCalls.map(({ id, name, arguments: args = {} }, at) => ({
+        id: id ?? `call_${spent.calls}_${at}`,
+        name,
+        arguments: asText(args),
+      })),
+      finishReason: finishReason ?? (toolCalls.length > 0 ? "tool_calls" : "stop"),
+      confidence: logprobs && Math.exp(logprobs.reduce((sum, one) => sum + one, 0) / logprobs.length),
       model: "scripted",
-      usage: usageOf(sent, estimateTokens(text), own(cast.models, model)?.price),
+      usage,
     };
   }
 
   return {
     async model(_now, request) {
       const { node, visit, context } = request;
+      // Calls take turns here, so nothing has to be reserved.
+      const exhausted = BUDGET_KEYS.find(
+        (key) => spent[key] >= (request.caps.instance[key] ?? Number.POSITIVE_INFINITY),
+      );
+      if (exhausted)
+        throw new StepwellError(
+          "BUDGET_EXCEEDED",
+          `The instance's budget has no room for another call: ${exhausted} is spent.`,
+        );
       const parts = applyDelta(contexts.get(context.base ?? "") ?? {}, context);
       const hash = String(contexts.size);
       contexts.set(hash, parts);
@@ -91,7 +133,17 @@ export function worldOf(cast: Cast, records: MemoryRecords, trace: Trace): Perfo
         store: records,
         limits,
         windowOf,
-        chat: (one) => chat(one, { node, visit }),
+        chat: (one, { total }) => chat(one, { node, visit }, total),
+        toolsNamed: async (name) => (own(cast.packs, name) ?? [name]).map((member) => findTool(tools, member)),
+        readAttachment: async () => ({
+          mediaType: "text/plain",
+          bytes: new TextEncoder().encode("(A simulation has no files.)"),
+        }),
+        readOriginal: (of) =>
+          resolve(
+            records.events.find((event) => event.type === "node.completed" && event.visit === of)?.data.output ?? null,
+            records,
+          ),
       });
       return { ...reply, context: hash };
     },
@@ -101,7 +153,13 @@ export function worldOf(cast: Cast, records: MemoryRecords, trace: Trace): Perfo
       const { tool, args } = await check(request);
       trace.toolCalls.push({ node, visit, tool: tool.name, args });
       const result = await failingAs("TOOL_FAILED", () => tool.run?.(args, { node, visit }));
-      return { result: await hold(JSON.parse(JSON.stringify(result ?? null)), records, limits.inlineValueBytes) };
+      return {
+        result: await hold(
+          JSON.parse(JSON.stringify(result ?? null)),
+          records,
+          request.inlineBytes ?? limits.inlineValueBytes,
+        ),
+      };
     },
     async compensate(_now, { call }) {
       const { node, visit, tool } = call;
@@ -115,6 +173,7 @@ export function worldOf(cast: Cast, records: MemoryRecords, trace: Trace): Perfo
     async hook(_now, { hook, event }) {
       return hookReply(hook, event, await failingAs("HOOK_FAILED", () => cast.hooks[hook]?.(event)));
     },
+    slot: async () => null,
     evaluate: (_now, job) => evaluateJob(job, records),
     admit: (now, request) => admitCaller(request, directory, records, now),
     people: (_now, request) => listPeople(request, directory),

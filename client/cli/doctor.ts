@@ -3,12 +3,11 @@ import { randomUUID } from "node:crypto";
 import { probeModel } from "../../activities/model/gateway/probe.ts";
 import { searchAttributeCheck } from "../../activities/records/search-attributes.ts";
 import { listMcpTools } from "../../activities/tools/mcp.ts";
-import { type Configuration, secretsOf } from "../../infra/config/configuration.ts";
+import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import type { ModelSettings } from "../../infra/config/model.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
-import { redactor } from "../../infra/log.ts";
 import { openS3 } from "../../infra/objects/s3.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import { ROLES, type Role, SEARCH_ATTRIBUTES, TASK_QUEUES } from "../../workflows/contract/temporal.ts";
@@ -67,7 +66,7 @@ async function examine(configuration: Configuration): Promise<Check[]> {
     Object.keys(models).length === 0 ? { name: "models", ...noModel } : [],
     ...Object.entries(models).map(([name, settings]) => checkModel(name, settings)),
   ]);
-  const redact = redactor(secretsOf(configuration));
+  const redact = configuration.redact;
   return groups.flat().map((one) => ({ ...one, detail: redact(one.detail) }));
 }
 

@@ -2,22 +2,25 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Toolbox } from "../../activities/tools/toolbox.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
+import { FILE_TOOLS } from "../../infra/config/file-tools.ts";
 import type { Tool } from "../../infra/config/tool.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
 import { liveSubject } from "../authoring/scenarios/live.ts";
 import { play } from "../authoring/scenarios/play.ts";
 import type { Outcome, Run } from "../authoring/scenarios/report.ts";
-import { scriptOf } from "../authoring/scenarios/script.ts";
+import { resultKey, scriptOf } from "../authoring/scenarios/script.ts";
 import { remark } from "./output.ts";
 import { type Stack, startStack } from "./stack.ts";
 
 const LONGEST_WAIT_MS = 30_000;
 const RUN_MS = 600_000;
 
-type Scripts = Map<string, { nodes: string[]; next(node: string): Json }>;
+type Scripts = Map<string, { definition: Definition; keys: string[]; next(key: string): Json }>;
 
 /** Only a tool that reads runs for real, and only where the scenario gives no result for it. */
 function scripted(tool: Tool<unknown>, scripts: Scripts): Tool<unknown> {
@@ -25,9 +28,9 @@ function scripted(tool: Tool<unknown>, scripts: Scripts): Tool<unknown> {
     ...tool,
     run(args, context) {
       const script = scripts.get(context.instanceId);
-      return tool.risk === "read" && !script?.nodes.includes(context.node)
-        ? tool.run(args, context)
-        : script?.next(context.node);
+      const key = script ? resultKey(script.definition, context.node, tool.name) : "";
+      const isHarmless = tool.risk === "read" || FILE_TOOLS.includes(tool);
+      return isHarmless && !script?.keys.includes(key) ? tool.run(args, context) : script?.next(key);
     },
     ...(typeof tool.compensate === "function" && { compensate: () => undefined }),
   };
@@ -54,7 +57,24 @@ export async function playLive(
     s3: undefined,
     hooks: {},
   };
-  const configuration = { ...given, ...isolated, tools: given.tools.map((tool) => scripted(tool, scripts)) };
+  // The tools of MCP servers are listed once and then scripted like the others, so that none of them writes for real.
+  const toolbox = new Toolbox(given);
+  const packs = Object.fromEntries(
+    await Promise.all(
+      [...Object.keys(given.packs), ...Object.keys(given.mcp)].map(async (name) => [
+        name,
+        (await toolbox.named(name)).map((tool) => tool.name),
+      ]),
+    ),
+  );
+  const served = (await Promise.all(Object.keys(given.mcp).map((name) => toolbox.named(name)))).flat();
+  const configuration = {
+    ...given,
+    ...isolated,
+    packs,
+    mcp: {},
+    tools: [...given.tools, ...served].map((tool) => scripted(tool, scripts)),
+  };
   const data = await mkdtemp(join(tmpdir(), "stepwell-live-"));
   let stack: Stack | undefined;
   try {
@@ -69,13 +89,18 @@ export async function playLive(
     return outcomes;
   } finally {
     await stack?.stop();
+    await toolbox.close();
     await rm(data, { recursive: true, force: true });
   }
 }
 
 async function playOnce({ stepwell, records }: Stack, scripts: Scripts, { suite, scenario }: Outcome): Promise<Run> {
   const id = `run-${scripts.size + 1}`;
-  scripts.set(id, { nodes: Object.keys(scenario.results ?? {}), next: scriptOf(scenario.results, "TOOL_FAILED") });
+  scripts.set(id, {
+    definition: suite.definition,
+    keys: Object.keys(scenario.results ?? {}),
+    next: scriptOf(scenario.results, "TOOL_FAILED"),
+  });
   const began = performance.now();
   const instance = await stepwell.start(suite.definition.name, scenario.input, { id, actor: scenario.actor });
   const played = await play(

@@ -66,6 +66,9 @@ function addServices(cli: Command): void {
   configured(cli, "serve", "run the HTTP server, on loopback")
     .option("--port <n>", "the port", numberIn(0, 65535))
     .action(runs(services, "serve"));
+  printing(cli, "doctor", "check each service and each model, and say how to mend what fails").action(
+    runs(() => import("./doctor.ts"), "doctor"),
+  );
   printing(cli, "migrate", "bring the database's tables up to date").action(
     runs(() => import("./deploy.ts"), "migrate"),
   );
@@ -118,6 +121,10 @@ function addInstances(cli: Command): void {
       .option("--command-id <id>", "makes it safe to send again");
   cli.commandsGroup("Steering instances:");
   starting("run <process>", "start an instance, follow it, and ask at the terminal").action(runs(steering, "run"));
+  printing(cli, "upload <file>", "store a file, and print the reference to put in an input")
+    .option("--type <mediaType>", "default: by its name")
+    .option("--tenant <id>")
+    .action(runs(() => import("./upload.ts"), "upload"));
   starting("start <process>", "start an instance and print its id").action(runs(steering, "start"));
   commanding("decide <id> [decision]", "answer a task (default: the only open one)")
     .option("--decision <name>", "the decision, if not given as an argument")
@@ -162,6 +169,11 @@ function addReading(cli: Command): void {
     .option("--follow", "go on to its end; with --json, one event a line")
     .action(runs(reading, "events"));
   paged("files <id> [path]", "list its files under a folder, or print one").action(runs(reading, "files"));
+  printing(
+    cli,
+    "prompt <id> <visit>",
+    "show what the model was sent and answered in a visit, or in a node's latest",
+  ).action(runs(reading, "prompt"));
   paged("tasks [id]", "list open tasks")
     .option("--actor <id>", "only this person's")
     .option("--tenant <id>")

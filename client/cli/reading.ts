@@ -1,11 +1,11 @@
 /** The commands that look at instances: their present through Temporal, and their records over HTTP. */
 import { loadConfiguration } from "../../infra/config/load.ts";
-import { hasCode } from "../../workflows/contract/errors.ts";
+import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import type { Records } from "../sdk/records.ts";
 import { type Options, recordsFor, withStepwell } from "./connect.ts";
 import { harmless, print, say, table } from "./output.ts";
-import { eventText, layersText, statusText } from "./views.ts";
+import { eventText, layersText, modelCallText, statusText } from "./views.ts";
 
 type Paged = Options & { limit?: number; after?: string };
 
@@ -90,4 +90,11 @@ export async function files(id: string, path: string | undefined, options: Paged
   });
   if (!isFolder && page.items.length === 0) await records.file(id, path);
   printPage(options, page, ["PATH", "BYTES"], (file) => [file.$file, file.size], "No files.");
+}
+
+export async function prompt(id: string, visit: string, options: Options): Promise<void> {
+  const page = await (await recordsOf(options)).prompts(id, visit);
+  if (page.items.length === 0)
+    throw new StepwellError("NOT_FOUND", `"${visit}" made no model call. \`stepwell events ${id}\` shows the visits.`);
+  print(options, page, () => page.items.map(modelCallText).join("\n\n"));
 }

@@ -1,6 +1,6 @@
 /** The commands that run until they are stopped. */
 import { join, resolve } from "node:path";
-import { type Configuration, secretsOf } from "../../infra/config/configuration.ts";
+import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { createLogger } from "../../infra/log.ts";
 import { openStores, type Stores } from "../../infra/stores.ts";
@@ -69,7 +69,7 @@ export function worker(options: Options & { role?: Role[] }): Promise<void> {
   const { role: roles = ROLES } = options;
   return running(options, roles.some(needsStores), async ({ configuration: given, stepwell, stores }, teardown) => {
     const configuration = roles.includes("model") ? await serveScripts(given, teardown, remark) : given;
-    const logger = createLogger(secretsOf(configuration), "info");
+    const logger = createLogger(configuration.redact, "info");
     const workers = await startWorkers({ configuration, client: stepwell.temporal, stores, roles, logger });
     teardown.add(workers.stop);
     say(`ready: ${roles.join(", ")}`);
@@ -79,7 +79,7 @@ export function worker(options: Options & { role?: Role[] }): Promise<void> {
 
 export function serve(options: Options & { port?: number }): Promise<void> {
   return running(options, true, async ({ configuration, stepwell, stores }, teardown) => {
-    const logger = createLogger(secretsOf(configuration), "info");
+    const logger = createLogger(configuration.redact, "info");
     const server = await startHttpServer(
       { configuration, stepwell, stores: stores as Stores },
       options.port ?? DEFAULT_HTTP_PORT,

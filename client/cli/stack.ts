@@ -1,7 +1,7 @@
 /** Everything that one process can run: for `stepwell dev`, live scenarios, the examples and the benchmarks. */
 import { join } from "node:path";
 import { Definitions } from "../../activities/records/definitions.ts";
-import { type Configuration, secretsOf } from "../../infra/config/configuration.ts";
+import type { Configuration } from "../../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { startTemporal } from "../../infra/local/temporal.ts";
 import { createLogger } from "../../infra/log.ts";
@@ -73,7 +73,7 @@ export interface Stack {
 export async function startStack(given: Configuration, options: StackOptions): Promise<Stack> {
   const { data, notify } = options;
   const definitions = definitionsOf(loadProcesses(given));
-  const logger = createLogger(secretsOf(given), options.logLevel ?? "warn");
+  const logger = createLogger(given.redact, options.logLevel ?? "warn");
   const teardown = new Teardown();
   const local = async (): Promise<{ address: string; uiUrl?: string }> => {
     if (given.temporal.address !== undefined) return { address: given.temporal.address };

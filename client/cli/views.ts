@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import type { Layers, Status, Task, Usage } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
+import type { ModelCallRow } from "../../workflows/contract/records.ts";
 import { asText, excerpt } from "../../workflows/contract/text.ts";
 
 const LINE_CHARS = 140;
@@ -78,9 +79,32 @@ export function progressText({ type, node = "", actor, data }: InstanceEvent): s
       return line("?", `waits for ${[data.assignees].flat().join(", ")}`);
     case "routed.back":
       return line("↩", `${actor ? `${actor} sends` : "sends"} the work back to ${data.to}${said}`);
+    case "tool.completed":
+      return data.call ? line("·", `${data.tool} ${brief(data.args)}`) : undefined;
+    case "tool.failed":
+      return line("✗", `${data.tool}: ${error}`);
     case "tool.compensated":
       return line("↩", `${data.tool} is compensated`);
     default:
       return undefined;
   }
+}
+
+export function modelCallText(call: ModelCallRow, at: number): string {
+  const { node, visit, model, state, ms, request, report, answer, error } = call;
+  const { messages, ...settings } = request ?? {};
+  const sent = (Array.isArray(messages) ? messages : [])
+    .filter(isObject)
+    .flatMap(({ role, content, ...rest }) => [`--- ${role}`, content, Object.keys(rest).length > 0 && indented(rest)]);
+  const { text, ...about } = answer ?? {};
+  return [
+    `=== call ${at + 1} of ${node}#${visit}: model "${model}", ${state}${ms === undefined ? "" : `, ${ms} ms`}, ${call.inputTokens} tokens in, ${call.outputTokens} out, cost ${call.cost}`,
+    ...sent,
+    Object.keys(settings).length > 0 && `--- sent with\n${indented(settings)}`,
+    answer && `--- answer\n${text}\n${indented(about)}`,
+    error && `--- error\n${error}`,
+    report && `--- report\n${indented(report)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

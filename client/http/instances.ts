@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Hono } from "hono";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
+import { Ledger } from "../../activities/budgets/ledger.ts";
 import { FileSystem } from "../../activities/files/file-system.ts";
 import { type Answer, COMMAND_NAMES, type Command, isCommandName } from "../../workflows/contract/commands.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
@@ -99,6 +100,13 @@ export function instanceRoutes(services: Services): Hono {
     };
     // Given a handler, Hono ends a failed stream with an `error` event. Without one it would look complete.
     return streamSSE(context, write, async () => undefined);
+  });
+
+  routes.get("/:id/prompts", async (context) => {
+    const { visit } = parsed(z.strictObject({ visit: z.string() }), context.req.query(), "The query");
+    const { uid } = await recordOf(services, context.req.param("id"));
+    const items = await new Ledger(stores.database).calls(uid, /^\d{1,9}$/.test(visit) ? Number(visit) : visit);
+    return context.json<object>({ items, next: null });
   });
 
   routes.get("/:id/files", async (context) => {

@@ -1,5 +1,6 @@
 /** Reading a request, and answering one that cannot be served. */
-import type { Context } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
 import { type Failure, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
@@ -26,6 +27,13 @@ const BODY_LEVELS = 510;
 
 export function refuse(context: Context, { code, message }: Failure): Response {
   return context.json({ code, message }, own(STATUS_OF, code) ?? 400);
+}
+
+export function atMost(bytes: number): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: bytes,
+    onError: (context) => refuse(context, { code: "TOO_LARGE", message: `The body may have ${bytes} bytes at most.` }),
+  });
 }
 
 export function parsed<T>(schema: z.ZodType<T>, value: unknown, whole: string): T {

@@ -3,16 +3,15 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { Definitions } from "../../activities/records/definitions.ts";
 import { RecordReader } from "../../activities/records/reader.ts";
-import { secretsOf } from "../../infra/config/configuration.ts";
-import { type Logger, redactor } from "../../infra/log.ts";
+import type { Logger } from "../../infra/log.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { catalogueRoutes } from "./catalogue.ts";
 import { instanceRoutes } from "./instances.ts";
-import { refuse } from "./requests.ts";
+import { atMost, refuse } from "./requests.ts";
 import type { Services } from "./services.ts";
+import { uploadRoutes } from "./uploads.ts";
 
 const LOOPBACK = "127.0.0.1";
 const BODY_BYTES = 16 * 1024 * 1024;
@@ -42,16 +41,12 @@ export async function startHttpServer(
 ): Promise<HttpServer> {
   const { database } = given.stores;
   const services: Services = { ...given, definitions: new Definitions(database), reader: new RecordReader(database) };
-  const redact = redactor(secretsOf(given.configuration));
+  const redact = given.configuration.redact;
   const app = new Hono()
     .use(sameMachineOnly)
-    .use(
-      bodyLimit({
-        maxSize: BODY_BYTES,
-        onError: (context) =>
-          refuse(context, { code: "TOO_LARGE", message: `A body may have ${BODY_BYTES} bytes at most.` }),
-      }),
-    )
+    // An upload has a limit of its own.
+    .route("/api/files", uploadRoutes(services))
+    .use(atMost(BODY_BYTES))
     .route("/api/instances", instanceRoutes(services))
     .route("/api", catalogueRoutes(services))
     .notFound((context) =>

@@ -4,7 +4,14 @@ import { type Failure, hasCode, StepwellError } from "../../workflows/contract/e
 import { type InstanceEvent, isFinalEvent } from "../../workflows/contract/events.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Status } from "../../workflows/contract/instance.ts";
-import type { Deployment, InstanceRow, Page, ProcessRow, TaskRow } from "../../workflows/contract/records.ts";
+import type {
+  Deployment,
+  InstanceRow,
+  ModelCallRow,
+  Page,
+  ProcessRow,
+  TaskRow,
+} from "../../workflows/contract/records.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 
 export const DEFAULT_HTTP_PORT = 7280;
@@ -47,6 +54,20 @@ export class Records {
       body: JSON.stringify({ definitions }),
     };
     return (await this.#json<Page<Deployment>>("/processes", {}, init)).items;
+  }
+
+  /** Gives a reference to put in an input or a form. */
+  upload(
+    bytes: Uint8Array,
+    file: { name: string; mediaType?: string | undefined; tenant?: string | undefined },
+  ): Promise<FileRef> {
+    const { mediaType = "application/octet-stream", ...query } = file;
+    return this.#json("/files", query, { method: "POST", headers: { "content-type": mediaType }, body: bytes });
+  }
+
+  /** The model calls of a visit, or of a node's latest visit. */
+  prompts(id: string, visit: number | string): Promise<Page<ModelCallRow>> {
+    return this.#json(`/instances/${encodeURIComponent(id)}/prompts`, { visit });
   }
 
   files(id: string, query: { prefix?: string } & Paging = {}): Promise<Page<FileRef>> {

@@ -1,7 +1,8 @@
 /** The configuration, checked, with the environment filling in what it leaves out. */
+import { resolve } from "node:path";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { isObject, mapValues } from "../../workflows/contract/json.ts";
+import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
 import { type Directory, directoryOf } from "../../workflows/contract/people.ts";
 import { type Problem, parseWith, pathText } from "../../workflows/contract/problems.ts";
@@ -9,9 +10,13 @@ import type { Role } from "../../workflows/contract/temporal.ts";
 import { durationMs } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { S3Settings } from "../objects/s3.ts";
-import { hasHostedPreset } from "./model.ts";
-import { type Config, configSchema, type Hooks, type ModelSettings, profilesSchema } from "./schema.ts";
+import { FILE_TOOLS } from "./file-tools.ts";
+import type { McpSettings } from "./mcp.ts";
+import { hasHostedPreset, type ModelSettings } from "./model.ts";
+import { type Config, configSchema, type Hooks, profilesSchema, type Quota } from "./schema.ts";
+import { redactor, secretsOf } from "./secrets.ts";
 import type { Tool } from "./tool.ts";
+import { toolProblems } from "./tool-names.ts";
 
 export interface TemporalSettings {
   /** Undefined when nothing names one. */
@@ -28,7 +33,15 @@ export interface Configuration {
   processes: string | (DefinitionSource | string)[] | undefined;
   models: Record<string, ModelSettings>;
   directory: Directory;
+  /** The built-in ones included. */
   tools: Tool<unknown>[];
+  packs: Record<string, string[]>;
+  mcp: Record<string, McpSettings>;
+  quotaOf(tenant: string): Quota;
+  /** Removes secrets from a log line or an error. */
+  redact(text: string): string;
+  /** The same for what tools and models return, where a short password could also be an ordinary word. */
+  redactData(text: string): string;
   hooks: Hooks;
   scopes: string[] | undefined;
   limits: Limits;
@@ -54,20 +67,32 @@ export function configure(
 ): Configuration {
   const env: Environment = mapValues(environment, (value) => value || undefined);
   const parsed = parseWith(configSchema, given);
-  const problems = [...("problems" in parsed ? parsed.problems : []), ...otherProblems(given)];
+  const problems = [
+    ...("problems" in parsed ? parsed.problems : []),
+    ...peopleProblems(given),
+    ...("value" in parsed ? toolProblems(parsed.value) : []),
+  ];
   if ("problems" in parsed || problems.length > 0) {
     const lines = problems.map(({ path, message }) => `  ${pathText(path) || "The default export"} ${message}`);
     throw new StepwellError("INVALID_CONFIG", `${file ?? "The configuration"} is not valid:\n${lines.join("\n")}`);
   }
   const config = parsed.value;
-  return {
+  const { tools = [] } = given as Config;
+  const builtIn = FILE_TOOLS.filter(({ name }) => !tools.some((tool) => tool.name === name));
+  const ownsName = tools.some(({ name }) => name === "files") || config.mcp?.files !== undefined;
+  const known = {
     file,
     folder,
     processes: config.processes,
     models: modelsOf(config.models ?? {}, env),
     directory: directoryFor(config.people ?? {}),
     // The author's own objects, so that a method's `this` is what they expect.
-    tools: (given as Config).tools ?? [],
+    tools: [...tools, ...builtIn],
+    packs: { ...(!ownsName && { files: FILE_TOOLS.map(({ name }) => name) }), ...config.packs },
+    mcp: mapValues(config.mcp ?? {}, (server) =>
+      server.command ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : server,
+    ),
+    quotaOf: (tenant: string): Quota => ({ ...config.quota, ...own(config.tenants, tenant) }),
     hooks: config.hooks ?? {},
     scopes: config.scopes,
     limits: config.limits,
@@ -78,25 +103,21 @@ export function configure(
     workers: config.workers ?? {},
     shutdownGraceMs: durationMs(config.shutdownGrace ?? "30s"),
   };
+  const secrets = [...secretsOf(known), ...(config.secrets ?? [])];
+  return { ...known, redact: redactor(secrets, 8), redactData: redactor(secrets, 16) };
 }
 
 function isDirectory(people: unknown): people is Directory {
   return typeof people === "object" && people !== null && "get" in people && typeof people.get === "function";
 }
 
-function otherProblems(given: unknown): Problem[] {
-  const { people, tools } = isObject(given) ? given : {};
+function peopleProblems(given: unknown): Problem[] {
+  const { people } = isObject(given) ? given : {};
   const profiles = isObject(people) && !isDirectory(people) ? parseWith(profilesSchema, people) : { value: {} };
-  const names = Array.isArray(tools) ? tools.map((tool) => (isObject(tool) ? tool.name : undefined)) : [];
-  return [
-    ...("problems" in profiles ? profiles.problems : []).map(({ path, message }) => ({
-      path: ["people", ...path],
-      message,
-    })),
-    ...names.flatMap((name, at) =>
-      name && names.indexOf(name) < at ? { path: ["tools", at, "name"], message: `"${name}" is used twice` } : [],
-    ),
-  ];
+  return ("problems" in profiles ? profiles.problems : []).map(({ path, message }) => ({
+    path: ["people", ...path],
+    message,
+  }));
 }
 
 function directoryFor(people: NonNullable<Config["people"]>): Directory {
@@ -141,17 +162,4 @@ function s3Of(stated: Partial<S3Settings>, env: Environment): S3Settings | undef
   if (!accessKey || !secretKey)
     throw new StepwellError("INVALID_CONFIG", "S3_ENDPOINT is set, so S3_ACCESS_KEY and S3_SECRET_KEY are needed too.");
   return { endpoint, bucket, accessKey, secretKey, ...(region && { region }) };
-}
-
-/** What must never appear in a log, an error or an event. */
-export function secretsOf({ models, s3, databaseUrl, temporal }: Configuration): string[] {
-  const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
-  const secrets = [
-    ...Object.values(models).map(({ apiKey }) => apiKey),
-    s3?.secretKey,
-    password,
-    temporal.connection.apiKey,
-  ];
-  // Replacing a very short one would garble ordinary words, and hide nothing.
-  return secrets.filter((secret): secret is string => typeof secret === "string" && secret.length >= 8);
 }

@@ -13,7 +13,10 @@ const listFiles = defineTool({
   risk: "read",
   async run({ prefix }, { files }) {
     const found = (await files.list()).filter(({ name }) => name.startsWith(prefix));
-    return { files: found.slice(0, LISTED_FILES).map(({ name, file }) => ({ name, bytes: file.size })), total: found.length };
+    return {
+      files: found.slice(0, LISTED_FILES).map(({ name, file }) => ({ name, bytes: file.size })),
+      total: found.length,
+    };
   },
 });
 

@@ -2,8 +2,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
 import type { Surroundings } from "../../workflows/definition/checker/check.ts";
 import { type Finding, findingOf, findingText, readDocument } from "../../workflows/definition/document.ts";
+import { parametersOf } from "../../workflows/definition/parameters.ts";
 import { type ParseOptions, parseDefinition } from "../../workflows/definition/parse.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import type { Configuration } from "./configuration.ts";
@@ -17,13 +19,22 @@ export interface Loaded {
 
 export type Checking = Omit<ParseOptions, "readText">;
 
-export function checkingFor({ tools, models, scopes, limits }: Configuration): Checking {
-  const surroundings: Surroundings = {
-    tools: Object.fromEntries(tools.map((tool) => [tool.name, { scopes: tool.scopes ?? [] }])),
-    models: Object.keys(models),
-    ...(scopes && { scopes }),
-  };
-  return { ...surroundings, limits };
+export function checkingFor({ tools, packs, mcp, models, scopes, limits }: Configuration): Checking {
+  const known: NonNullable<Surroundings["tools"]> = mapValues(mcp, (server) => ({
+    scopes: server.scopes ?? [],
+    isPack: true,
+  }));
+  for (const tool of tools) {
+    const { properties } = parametersOf(tool);
+    known[tool.name] = {
+      scopes: tool.scopes ?? [],
+      parameters: isObject(properties) ? Object.keys(properties) : undefined,
+    };
+  }
+  for (const [name, members] of Object.entries(packs)) {
+    known[name] = { scopes: [...new Set(members.flatMap((member) => own(known, member)?.scopes ?? []))], isPack: true };
+  }
+  return { tools: known, servers: Object.keys(mcp), models: Object.keys(models), ...(scopes && { scopes }), limits };
 }
 
 function readingFrom(folder: string, checking: Checking): ParseOptions {

@@ -1,12 +1,15 @@
 import { z } from "zod";
+import { budgetSchema } from "../../workflows/contract/budget.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import { isObject, type Json } from "../../workflows/contract/json.ts";
+import { isObject } from "../../workflows/contract/json.ts";
 import { limitsSchema } from "../../workflows/contract/limits.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
-import type { Tool } from "./tool.ts";
+import { mcpSchema } from "./mcp.ts";
+import { modelsSchema } from "./model.ts";
+import { policyKeys, type Tool } from "./tool.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
 export interface HookEvent extends Omit<InstanceEvent, "seq"> {
@@ -16,12 +19,6 @@ export interface HookEvent extends Omit<InstanceEvent, "seq"> {
 }
 
 type Hook<Answer = unknown> = (event: HookEvent, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
-
-/** Gives the answer to a chat request. Anything but a string is sent as its JSON. */
-export type Script = (request: {
-  prompt: string;
-  messages: { role: string; content: string }[];
-}) => Json | Promise<Json>;
 
 function callable<T>(): z.ZodType<T, T> {
   return z.custom<T>((value) => typeof value === "function", "must be a function");
@@ -34,28 +31,12 @@ const tool = z.strictObject({
   name: z.string().regex(/^[\p{L}\p{N}_.-]{1,64}$/u, "must have 1 to 64 letters, digits, _, . or -"),
   description: z.string().optional(),
   input: z.custom((value) => isObject(value), "must be a zod schema or JSON Schema").optional(),
-  risk: z.enum(["read", "write", "external"]).optional(),
-  scopes: strings.optional(),
-  confirm: z.boolean().optional(),
-  assignees: strings.min(1).optional(),
-  idempotent: z.boolean().optional(),
-  timeout: duration.optional(),
+  ...policyKeys,
   run: callable(),
   compensate: z
     .custom((value) => value === "none" || typeof value === "function", 'must be a function or "none"')
     .optional(),
 });
-
-const model = z.strictObject({
-  baseURL: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
-  apiKey: z.string().optional(),
-  model: z.string().min(1).optional(),
-  contextTokens: z.int().min(1).optional(),
-  /** For a million tokens. */
-  price: z.strictObject({ input: z.number().min(0), output: z.number().min(0) }).optional(),
-  script: callable<Script>().optional(),
-});
-export type ModelSettings = z.infer<typeof model>;
 
 const until = z.union(
   [z.date(), z.string().refine((text) => parseInstant(text) !== undefined, "must be an ISO 8601 date or time")],
@@ -86,11 +67,16 @@ export type Hooks = z.infer<typeof hooks>;
 
 const worker = z.strictObject({ slots: z.int().min(1).optional(), ratePerSecond: z.number().positive().optional() });
 
+const quota = z
+  .strictObject({ perDay: budgetSchema, running: z.int().min(1), runningPerUser: z.int().min(1) })
+  .partial();
+export type Quota = z.infer<typeof quota>;
+
 export const configSchema = z.strictObject({
   processes: z
     .union([z.string(), z.array(z.custom<DefinitionSource | string>())], "must be a folder or a list of definitions")
     .optional(),
-  models: z.record(z.string(), model).optional(),
+  models: modelsSchema.optional(),
   people: z
     .custom<z.input<typeof profilesSchema> | Directory | Directory["get"]>(
       (value) => isObject(value) || typeof value === "function",
@@ -98,6 +84,13 @@ export const configSchema = z.strictObject({
     )
     .optional(),
   tools: z.array(tool).optional(),
+  packs: z.record(z.string(), strings).optional(),
+  mcp: z
+    .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
+    .optional(),
+  quota: quota.optional(),
+  tenants: z.record(z.string(), quota).optional(),
+  secrets: z.array(z.string().optional()).optional(),
   hooks: hooks.optional(),
   scopes: strings.optional(),
   limits: limitsSchema.prefault({}),

@@ -1,11 +1,12 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Json, JsonObject } from "../../workflows/contract/json.ts";
+import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
 
 /** The working files that a visit sees. They flow along the process, and a send-back restores them. */
 export interface WorkingFiles {
   list(): Promise<{ name: string; file: FileRef }[]>;
-  /** By name, or by a reference to any file of this instance. */
+  /** By name, or by a reference to an upload or to a working file of this instance. */
   read(file: string | FileRef): Promise<Uint8Array>;
   write(name: string, content: string | Uint8Array, mediaType?: string): Promise<FileRef>;
 }
@@ -38,6 +39,19 @@ export interface Tool<Args = Json, Result = unknown> {
   /** Undoes a call when work is sent back past it. "none": it is harmless to leave done. */
   compensate?: "none" | Compensation<Args, Result>;
 }
+
+/** The keys that say how a tool may be used, for a configured tool and an MCP server alike. */
+export const policyKeys = {
+  risk: z.enum(["read", "write", "external"]).optional(),
+  scopes: z.array(z.string().min(1)).optional(),
+  confirm: z.boolean().optional(),
+  assignees: z.array(z.string().min(1)).min(1).optional(),
+  idempotent: z.boolean().optional(),
+  timeout: z
+    .string()
+    .refine((text) => parseDuration(text), `must be ${DURATION_FORM}`)
+    .optional(),
+};
 
 /** Taken from a method, so that a tool with narrow types still fits in a list of tools. */
 type Compensation<Args, Result> = { undo(args: Args, result: Result, context: ToolContext): unknown }["undo"];

@@ -24,7 +24,15 @@ export function readPieces(reads: string[], scope: JsonObject, context: ModelCon
   const isShown = (name: string): boolean => shown.some((path) => path.join() === expression(name).path?.join());
   const listed = Object.entries(pathTemplates(reads))
     .filter(([name]) => !isShown(name))
-    .map(([name, template]): Piece => ({ layer: "PROCESS", name, value: render(template, scope), priority: 0, isResolved: true }));
+    .map(
+      ([name, template]): Piece => ({
+        layer: "PROCESS",
+        name,
+        value: render(template, scope),
+        priority: 0,
+        isResolved: true,
+      }),
+    );
   return [...listed, ...feedbackPieces(context)];
 }
 
@@ -33,7 +41,8 @@ export function layerPieces(context: ModelContext, shown: string[][]): Piece[] {
   const { input, vars, working } = shown.reduce<Json | undefined>(without, layers) as JsonObject;
   const fields = (value: Json | undefined, prefix: string): [string, Json][] =>
     isObject(value) ? Object.entries(value).map(([key, field]) => [prefix + key, field]) : [];
-  const inputs: [string, Json | undefined][] = isObject(input) && !isValueRef(input) ? fields(input, "input.") : [["input", input]];
+  const inputs: [string, Json | undefined][] =
+    isObject(input) && !isValueRef(input) ? fields(input, "input.") : [["input", input]];
   const pieces = (layer: Piece["layer"], priority: number, values: [string, Json | undefined][]): Piece[] =>
     values.flatMap(([name, value]) => (value === undefined || value === null ? [] : { layer, name, value, priority }));
   const notForTheModel = ["_feedback", "_splitTimestamp", "_degradationLevel", "_mergedOutputs"];
@@ -45,7 +54,11 @@ export function layerPieces(context: ModelContext, shown: string[][]): Piece[] {
       const preserves = Object.keys(entry.preserved ?? {}).length > 0;
       return { layer: "HISTORY", name, value: entry, priority: preserves ? 1 : 4 + context.history.length - at };
     }),
-    ...pieces("WORKING", 1, fields(working, "").filter(([name]) => !notForTheModel.includes(name))),
+    ...pieces(
+      "WORKING",
+      1,
+      fields(working, "").filter(([name]) => !notForTheModel.includes(name)),
+    ),
     ...feedbackPieces(context),
   ];
 }

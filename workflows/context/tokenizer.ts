@@ -8,6 +8,7 @@ const AS_PLAIN_TEXT = { disallowedSpecial: new Set<string>() };
 /** By OpenAI's o200k vocabulary. Another provider counts somewhat differently. */
 export function countTokens(text: string): number {
   let tokens = 0;
-  for (let at = 0; at < text.length; at += PIECE_CHARS) tokens += count(text.slice(at, at + PIECE_CHARS), AS_PLAIN_TEXT);
+  for (let at = 0; at < text.length; at += PIECE_CHARS)
+    tokens += count(text.slice(at, at + PIECE_CHARS), AS_PLAIN_TEXT);
   return tokens;
 }

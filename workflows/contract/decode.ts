@@ -8,7 +8,10 @@ export function decodeText(bytes: Uint8Array, charset?: string): string {
   } catch {
     // GBK, Shift JIS and Windows-1252 cannot be told apart for certain, and a wrong guess would change prompts unseen.
     const line = new TextDecoder(encoding).decode(bytes).split("\ufffd")[0]?.split("\n").length;
-    throw new StepwellError("INVALID_INPUT", `line ${line} is not valid ${encoding.toUpperCase()}. Save the file as UTF-8`);
+    throw new StepwellError(
+      "INVALID_INPUT",
+      `line ${line} is not valid ${encoding.toUpperCase()}. Save the file as UTF-8`,
+    );
   }
 }
 

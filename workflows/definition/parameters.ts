@@ -1,7 +1,9 @@
 import type { JsonObject } from "../contract/json.ts";
 
 /** How zod and other schema libraries give their JSON Schema: standardschema.dev. */
-type Convertible = { "~standard"?: { jsonSchema?: { input(options: { target: string; libraryOptions: object }): object } } };
+type Convertible = {
+  "~standard"?: { jsonSchema?: { input(options: { target: string; libraryOptions: object }): object } };
+};
 
 const known = new WeakMap<object, JsonObject>();
 
@@ -11,7 +13,9 @@ export function parametersOf({ input }: { input?: object | undefined }): JsonObj
   let schema = known.get(input);
   if (!schema) {
     const standard = (input as Convertible)["~standard"];
-    const converted = standard ? standard.jsonSchema?.input({ target: "draft-2020-12", libraryOptions: { unrepresentable: "any" } }) : input;
+    const converted = standard
+      ? standard.jsonSchema?.input({ target: "draft-2020-12", libraryOptions: { unrepresentable: "any" } })
+      : input;
     const { $schema, ...plain } = JSON.parse(JSON.stringify(converted ?? { type: "object" }));
     schema = plain as JsonObject;
     known.set(input, schema);

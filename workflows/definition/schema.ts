@@ -56,7 +56,10 @@ const toolEntry = z.union(
   "must be the name of a tool or a pack, or { name, bind, when, confirm, load }",
 );
 const CHECK_FORM = "must be an expression or { that, message }, or a list of those";
-const check = z.union([z.string().min(1), z.strictObject({ that: z.string().min(1), message: z.string().optional() })], CHECK_FORM);
+const check = z.union(
+  [z.string().min(1), z.strictObject({ that: z.string().min(1), message: z.string().optional() })],
+  CHECK_FORM,
+);
 
 export const nodeSchemas = {
   agent: z.strictObject({

@@ -10,7 +10,9 @@ import { ask, BLOCKED, forget } from "./work.ts";
 
 const CAPS_FORM = {
   type: "object",
-  properties: Object.fromEntries(BUDGET_KEYS.map((key) => [key, { type: key === "cost" ? "number" : "integer", minimum: 0 }])),
+  properties: Object.fromEntries(
+    BUDGET_KEYS.map((key) => [key, { type: key === "cost" ? "number" : "integer", minimum: 0 }]),
+  ),
   additionalProperties: false,
 };
 const RAISE_FORM = { ...CAPS_FORM, properties: { ...CAPS_FORM.properties, today: CAPS_FORM } };
@@ -50,7 +52,13 @@ export function awaitRaise(run: Run, visit: Visit, message: string, raises: numb
     node: visit.node,
     visit: visit.id,
     decisions: ["raise", "fail"],
-    details: { code: "BUDGET_EXCEEDED", message, budget: toJson(capsOf(run).instance), usage: toJson(state.usage), forms: { raise: RAISE_FORM } },
+    details: {
+      code: "BUDGET_EXCEEDED",
+      message,
+      budget: toJson(capsOf(run).instance),
+      usage: toJson(state.usage),
+      forms: { raise: RAISE_FORM },
+    },
   }));
   forget(run, visit, ["budget"]);
   if (reply.decision === "fail") {
@@ -68,7 +76,11 @@ export function awaitRaise(run: Run, visit: Visit, message: string, raises: numb
 /** Holds the instance until its tenant and its starter have room for one more. */
 export function advanceAdmission(run: Run): void {
   const { state } = run;
-  ask(run, state.services.admission, "slot", () => ({ type: "slot", request: { user: state.startedBy }, summary: "queued: wait for room to run" }));
+  ask(run, state.services.admission, "slot", () => ({
+    type: "slot",
+    request: { user: state.startedBy },
+    summary: "queued: wait for room to run",
+  }));
   state.queued = false;
   emit(run, "instance.admitted", {});
 }

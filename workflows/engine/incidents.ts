@@ -36,7 +36,7 @@ export function decideIncident(run: Run, work: Work, error: Failure, incident: I
   return undefined;
 }
 
-/** After an operator's reset, steps that had already run are about to run again, which an admin must allow. */
+/** Holds new steps once a reset has been noticed, which is at the first `sync` after it, until an admin says to go on. */
 export function advanceReset(run: Run): void {
   const error: Failure = {
     code: "INSTANCE_RESET",

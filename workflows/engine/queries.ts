@@ -20,13 +20,17 @@ export function openVisits(state: State): Visit[] {
 export function isWaitingOnPeople(state: State): boolean {
   if (state.tasks.length === 0) return false;
   // An agent may have one call that waits to be confirmed while another still runs.
-  const isCalling = (key: string): boolean => Object.keys(state.works[key]?.waiting ?? {}).some((tag) => tag.startsWith("call "));
+  const isCalling = (key: string): boolean =>
+    Object.keys(state.works[key]?.waiting ?? {}).some((tag) => tag.startsWith("call "));
   const asking = new Set(state.tasks.map((task) => task.work).filter((key) => !isCalling(key)));
   const works = Object.values(state.works);
   const isHeldUp = state.wasReset || works.some((work) => work.abandoned);
   return (
     works.every(
-      (work) => asking.has(work.key) || work.sharesTask || (work.kind === "sendBack" && work.awaits.some((key) => asking.has(key))),
+      (work) =>
+        asking.has(work.key) ||
+        work.sharesTask ||
+        (work.kind === "sendBack" && work.awaits.some((key) => asking.has(key))),
     ) &&
     (isHeldUp || Object.values(state.branches).every(({ at }) => at.kind !== "entering"))
   );

@@ -196,7 +196,8 @@ function enterWaiting(run: Run): boolean {
 /** New steps also wait while whatever trails behind them has reached its bound. */
 function mayEnter(state: State): boolean {
   const { journal, settings } = state;
-  if (state.queued || state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks) return false;
+  if (state.queued || state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks)
+    return false;
   if (state.grownBytes > 2 * settings.limits.inlineContextBytes) return false;
   if (journal.written - journal.stored < settings.limits.unsyncedEvents) return true;
   journal.awaited = journal.written;

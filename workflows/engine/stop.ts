@@ -26,7 +26,8 @@ function isInDoubt({ state }: Run, work: Visit | SendBack): boolean {
 function stopWork(run: Run, work: Visit | SendBack, reason: string, patience: Patience): void {
   const isRunning = isChangingWorld(work) || (work.kind === "sendBack" && !work.fault);
   if (!isRunning && !isInDoubt(run, work)) removeWork(run, work, reason);
-  else if (patience === "all" || (patience === "running" && isRunning)) Object.assign(work, { abandoned: true, asleep: false });
+  else if (patience === "all" || (patience === "running" && isRunning))
+    Object.assign(work, { abandoned: true, asleep: false });
   else {
     const [node, code, message] =
       work.kind === "visit"

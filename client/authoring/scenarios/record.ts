@@ -45,15 +45,44 @@ function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObjec
   const add = (node: string, ...values: Json[]): unknown => script.set(node, [...(script.get(node) ?? []), ...values]);
   for (const { type, node = "", visit, data } of events) {
     if (type === "node.started") types.set(visit, data.type);
-    if (type === "node.reused" || (type === "task.closed" && data.decision === "skip")) otherwise.add(visit);
+    if (
+      type === "node.reused" ||
+      (type === "task.closed" &&
+        data.decision === "skip" &&
+        !events.some((event) => event.visit === visit && event.type === "tool.failed"))
+    )
+      otherwise.add(visit);
+    if (caller === "tool" && type === "model.answered") {
+      for (const { data: call } of madeBy(events, visit, data.calls)) {
+        const { code = null, message = "" } = isObject(call.error) ? call.error : {};
+        if (code !== "TOOL_REJECTED")
+          add(String(call.tool), code === null ? (call.result ?? null) : { $error: message, code });
+      }
+    }
     if (types.get(visit) !== (caller === "model" ? "agent" : "tool")) continue;
     if (type === "model.answered" && data.problem) add(node, "");
+    if (type === "model.answered" && madeBy(events, visit, data.calls).length > 0)
+      add(node, {
+        $reply: {
+          toolCalls: madeBy(events, visit, data.calls).map(({ data: call }) => ({
+            name: call.tool ?? null,
+            arguments: call.args ?? {},
+          })),
+        },
+      });
     if (type === "node.completed" && !otherwise.has(visit)) add(node, data.output ?? null);
     const error = type === "node.failed" && isObject(data.error) ? data.error : {};
     if (!/^(MODEL_FAILED|TOOL_FAILED|TIMEOUT|OUTCOME_UNKNOWN)$/.test(String(error.code))) continue;
     add(node, { $error: error.message ?? "", code: error.code ?? null });
   }
   return Object.fromEntries(script);
+}
+
+/** How each of a model's calls ended, by their numbers. Calls that never ran have no event, and are left out. */
+function madeBy(events: InstanceEvent[], visit: number | undefined, numbers: Json | undefined): InstanceEvent[] {
+  const endOf = (number: Json): InstanceEvent | undefined =>
+    events.findLast((event) => event.visit === visit && event.type.startsWith("tool.") && event.data.call === number);
+  return Array.isArray(numbers) ? numbers.flatMap((number) => endOf(number) ?? []) : [];
 }
 
 function stepsOf(events: InstanceEvent[]): Json[] {

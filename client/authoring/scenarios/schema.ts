@@ -135,7 +135,10 @@ function unknownNodes(
   };
   return [
     ...Object.keys(answers).flatMap((id) => check(id, ["answers", id], ["agent", "join"])),
-    ...Object.keys(results).flatMap((id) => check(id, ["results", id], ["tool"])),
+    // Where a model has tools, a key may also be the name of one.
+    ...Object.keys(Object.values(definition.nodes).some((node) => "tools" in node) ? {} : results).flatMap((id) =>
+      check(id, ["results", id], ["tool"]),
+    ),
     ...(expect?.path ?? []).flatMap((id, at) => check(id, ["expect", "path", at])),
   ];
 }

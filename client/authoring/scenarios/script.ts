@@ -1,5 +1,6 @@
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
 import { inTurn } from "../simulate.ts";
 
 /** Gives a node's next scripted value. `{ $error: message, code? }` is a call that has failed for good. */
@@ -13,4 +14,9 @@ export function scriptOf(values: Record<string, Json[]> | undefined, standardCod
     if (!isObject(value) || typeof value.$error !== "string") return value;
     throw failure(typeof value.code === "string" ? value.code : standardCode, value.$error);
   };
+}
+
+/** A `tool` node's results go by its id, and those of a model's calls by the tool's name. */
+export function resultKey(definition: Definition, node: string, tool: string): string {
+  return definition.nodes[node]?.type === "tool" ? node : tool;
 }

@@ -1,4 +1,5 @@
 import { resolve } from "../../../workflows/context/values.ts";
+import { toolEntriesOf } from "../../../workflows/definition/agent.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { openVisits } from "../../../workflows/engine/queries.ts";
 import type { ToolPolicy } from "../../../workflows/engine/remote/tools.ts";
@@ -7,13 +8,13 @@ import type { Simulation } from "../simulation.ts";
 import type { SimulatedTool } from "../world.ts";
 import { type Played, play, type Subject } from "./play.ts";
 import type { Scenario } from "./schema.ts";
-import { scriptOf } from "./script.ts";
+import { resultKey, scriptOf } from "./script.ts";
 
 /** A process that only ever sleeps would otherwise be fast-forwarded for ever. */
 const MOST_TIMERS_IN_A_ROW = 10_000;
 
 /** What a scenario takes from the configuration. Of a tool it takes only the policy: no real tool runs. */
-export interface Surroundings extends Pick<SimulateOptions, "people" | "directory" | "limits" | "models"> {
+export interface Surroundings extends Pick<SimulateOptions, "people" | "directory" | "limits" | "models" | "packs"> {
   tools?: readonly ToolPolicy[];
 }
 
@@ -25,13 +26,20 @@ export async function playSimulated(
 ): Promise<Played & { virtualMs: number }> {
   const result = scriptOf(scenario.results, "TOOL_FAILED");
   const answer = scriptOf(scenario.answers, "MODEL_FAILED");
-  const named = Object.values(definition.nodes).flatMap((node) => (node.type === "tool" ? { name: node.tool } : []));
-  const tools = (surroundings.tools ?? named).map((policy: ToolPolicy): SimulatedTool => {
+  const named = Object.values(definition.nodes).flatMap((node) =>
+    node.type === "tool" ? node.tool : node.type === "agent" ? toolEntriesOf(node).map(({ name }) => name) : [],
+  );
+  // A tool that the configuration cannot describe, such as one of an MCP server, gets the default policy.
+  const { tools: configured = [], packs = {} } = surroundings;
+  const others = [
+    ...new Set([...named, ...Object.values(packs).flat(), ...Object.keys(scenario.results ?? {})]),
+  ].filter((name) => !configured.some((tool) => tool.name === name));
+  const tools = [...configured, ...others.map((name) => ({ name }))].map((policy: ToolPolicy): SimulatedTool => {
     const { compensate, ...rest } = policy;
     const undoing = compensate === "none" ? "none" : (): void => undefined;
     return {
       ...rest,
-      run: (_args, { node }) => result(node),
+      run: (_args, { node }) => result(resultKey(definition, node, policy.name)),
       ...(compensate !== undefined && { compensate: undoing }),
     };
   });

@@ -39,10 +39,17 @@ function sitesOf(node: Node): Site[] {
   };
   if (node.type === "agent") {
     listing("reads", node.reads);
-    sites.push({ path: ["attach"], form: "template", text: attachTemplates(node.attach) }, { path: ["fallback"], form: "template", text: node.fallback });
-    for (const [at, { that }] of checksOf(node).entries()) sites.push({ path: ["check", at], form: "condition", text: that, extra: ["output"] });
+    sites.push(
+      { path: ["attach"], form: "template", text: attachTemplates(node.attach) },
+      { path: ["fallback"], form: "template", text: node.fallback },
+    );
+    for (const [at, { that }] of checksOf(node).entries())
+      sites.push({ path: ["check", at], form: "condition", text: that, extra: ["output"] });
     for (const [at, { bind, when }] of toolEntriesOf(node).entries()) {
-      sites.push({ path: ["tools", at, "bind"], form: "template", text: bind }, { path: ["tools", at, "when"], form: "condition", text: when, extra: ["args"] });
+      sites.push(
+        { path: ["tools", at, "bind"], form: "template", text: bind },
+        { path: ["tools", at, "when"], form: "condition", text: when, extra: ["args"] },
+      );
     }
   }
   if (node.type === "human") {

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, own } from "../../contract/json.ts";
 import { type Path, type Problem, problemsText } from "../../contract/problems.ts";
 import { likelySpelling, listed, suggest } from "../../contract/text.ts";
-import { DURATION_FORM, parseDuration, parseInstant } from "../duration.ts";
 import { type ToolEntry, toolEntriesOf } from "../agent.ts";
+import { DURATION_FORM, parseDuration, parseInstant } from "../duration.ts";
 import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import type { Definition, Node, NodeOf } from "../schema.ts";
 import type { Surroundings } from "./check.ts";
@@ -37,7 +37,8 @@ function checkNode(node: Node, definition: Definition, surroundings: Surrounding
     checkSystem(node.system, report);
     checkFields(node, report);
     checkAgentKeys(node, report);
-    for (const [at, entry] of toolEntriesOf(node).entries()) checkTool(entry, ["tools", at], definition, surroundings, report);
+    for (const [at, entry] of toolEntriesOf(node).entries())
+      checkTool(entry, ["tools", at], definition, surroundings, report);
     if (node.model !== undefined && node.model !== "default" && models?.includes(node.model) === false) {
       report(["model"], `names "${node.model}", which is not a configured model.${suggest(node.model, models)}`);
     }
@@ -54,7 +55,13 @@ function checkNode(node: Node, definition: Definition, surroundings: Surrounding
   }
 }
 
-function checkTool({ name, bind = {} }: ToolEntry, path: Path, definition: Definition, { tools, servers = [] }: Surroundings, report: Report): void {
+function checkTool(
+  { name, bind = {} }: ToolEntry,
+  path: Path,
+  definition: Definition,
+  { tools, servers = [] }: Surroundings,
+  report: Report,
+): void {
   if (!tools) return;
   const tool = own(tools, name) ?? own(tools, servers.find((server) => name.startsWith(`${server}_`)) ?? "");
   if (!tool) {
@@ -73,7 +80,8 @@ function checkTool({ name, bind = {} }: ToolEntry, path: Path, definition: Defin
 
 function checkAgentKeys(node: NodeOf<"agent">, report: Report): void {
   const names = toolEntriesOf(node).map(({ name }) => name);
-  for (const [at, name] of names.entries()) if (names.indexOf(name) < at) report(["tools", at], `lists "${name}" a second time`);
+  for (const [at, name] of names.entries())
+    if (names.indexOf(name) < at) report(["tools", at], `lists "${name}" a second time`);
   const { fallback, output } = node;
   if (fallback === undefined || !output || JSON.stringify(fallback).includes("{{") || schemaFault(output)) return;
   const problems = problemsAgainst(output, fallback);

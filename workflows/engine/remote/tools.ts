@@ -50,10 +50,22 @@ export function factsOf({
 }
 
 /** The facts of the tools that a definition's `tool` nodes call. A model's calls bring their own. */
-export async function factsFor(definition: Definition, toolsNamed: (name: string) => Promise<ToolPolicy[]>): Promise<Record<string, ToolFacts>> {
+export async function factsFor(
+  definition: Definition,
+  toolsNamed: (name: string) => Promise<ToolPolicy[]>,
+): Promise<Record<string, ToolFacts>> {
   const used = new Set(Object.values(definition.nodes).flatMap((node) => (node.type === "tool" ? node.tool : [])));
-  const found = await Promise.all([...used].map((name) => toolsNamed(name).catch((error) => (hasCode(error, "UNKNOWN_TOOL") ? [] : Promise.reject(error)))));
-  return Object.fromEntries(found.flat().filter(({ name }) => used.has(name)).map((tool) => [tool.name, factsOf(tool)]));
+  const found = await Promise.all(
+    [...used].map((name) =>
+      toolsNamed(name).catch((error) => (hasCode(error, "UNKNOWN_TOOL") ? [] : Promise.reject(error))),
+    ),
+  );
+  return Object.fromEntries(
+    found
+      .flat()
+      .filter(({ name }) => used.has(name))
+      .map((tool) => [tool.name, factsOf(tool)]),
+  );
 }
 
 export function findTool<Tool extends ToolPolicy>(tools: readonly Tool[], name: string): Tool {

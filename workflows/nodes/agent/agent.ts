@@ -1,8 +1,8 @@
+import { citesOf } from "../../context/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
 import { type Json, own } from "../../contract/json.ts";
-import type { NodeOf } from "../../definition/schema.ts";
-import { citesOf } from "../../context/scope.ts";
 import { attachTemplates, checksOf } from "../../definition/agent.ts";
+import type { NodeOf } from "../../definition/schema.ts";
 import { pathTemplate, pathTemplates } from "../../definition/template.ts";
 import { evaluate, renderAll } from "../../engine/compute.ts";
 import type { NodeBehaviour } from "../../engine/node-type.ts";
@@ -29,7 +29,11 @@ export const agent: NodeBehaviour<Agent> = {
       }
     }
     const { fallback = null } = renderAll(run, visit, "fallback", { fallback: node.fallback });
-    const warning = { code: "INVALID_OUTPUT", message: `The fallback was used. ${visit.data.gaveUp}`, node: visit.node };
+    const warning = {
+      code: "INVALID_OUTPUT",
+      message: `The fallback was used. ${visit.data.gaveUp}`,
+      node: visit.node,
+    };
     return { ...outcomeOf(visit, node, fallback), warning, reason: "the fallback was used" };
   },
   skip: (_run, visit, node, output) => outcomeOf(visit, node, output),
@@ -48,6 +52,11 @@ function outcomeOf(visit: Visit, node: Agent, output: Json): Outcome {
 function inputHashOf(run: Run, visit: Visit, node: Agent): string | undefined {
   if (!node.reads || node.tools?.length) return undefined;
   const checked = citesOf(checksOf(node).map(({ that }) => that)).filter(([root]) => root !== "output");
-  const templates = { prompt: node.prompt, reads: pathTemplates(node.reads), attach: attachTemplates(node.attach), checked: checked.map(pathTemplate) };
+  const templates = {
+    prompt: node.prompt,
+    reads: pathTemplates(node.reads),
+    attach: attachTemplates(node.attach),
+    checked: checked.map(pathTemplate),
+  };
   return String(evaluate(run, visit, "input", { kind: "digest", templates }).hash);
 }

@@ -15,7 +15,9 @@ type Demands = Pick<NodeOf<"agent">, "output" | "check" | "minConfidence">;
 export function incompleteness({ mistake, finishReason }: ChatReply): string | undefined {
   if (mistake !== undefined) return `The provider refused the answer: ${mistake}`;
   if (finishReason === "length") return "The answer was cut off at the token limit. Give a shorter one.";
-  return ["stop", "tool_calls"].includes(finishReason) ? undefined : `The answer did not end normally: ${finishReason}.`;
+  return ["stop", "tool_calls"].includes(finishReason)
+    ? undefined
+    : `The answer did not end normally: ${finishReason}.`;
 }
 
 export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObject, nestingLevels: number): Verdict {
@@ -36,7 +38,9 @@ export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObjec
 
   const { confidence = 1 } = reply;
   if (confidence >= (demands.minConfidence ?? 0)) return read;
-  return { problem: `The answer's confidence is ${confidence.toFixed(2)}, and must reach ${demands.minConfidence}. Think again.` };
+  return {
+    problem: `The answer's confidence is ${confidence.toFixed(2)}, and must reach ${demands.minConfidence}. Think again.`,
+  };
 }
 
 function parse(text: string, schema: JsonObject, levels: number): Verdict {
@@ -48,5 +52,7 @@ function parse(text: string, schema: JsonObject, levels: number): Verdict {
   }
   if (isDeeperThan(output, levels)) return { problem: `The answer is nested deeper than ${levels} levels.` };
   const problems = problemsAgainst(schema, output);
-  return problems.length === 0 ? { output } : { problem: `The answer does not fit the schema: ${problemsText(problems, "the answer")}` };
+  return problems.length === 0
+    ? { output }
+    : { problem: `The answer does not fit the schema: ${problemsText(problems, "the answer")}` };
 }

@@ -65,7 +65,11 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
   const { state, definition } = run;
   const overlays = overlaysOf(state, visit.branch);
   const sentAnyway = ["input", "working", "output", "args"];
-  const { vars, ...cited } = scopeOf(run, visit, citesOf(workerExpressions(asking)).filter(([root = ""]) => !sentAnyway.includes(root)));
+  const { vars, ...cited } = scopeOf(
+    run,
+    visit,
+    citesOf(workerExpressions(asking)).filter(([root = ""]) => !sentAnyway.includes(root)),
+  );
   const parts = partsOf({
     input: state.input,
     vars: { ...mapValues(isObject(vars) ? vars : {}, () => null), ...varsOf(definition, overlays) },

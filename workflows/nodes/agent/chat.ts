@@ -46,8 +46,12 @@ export interface ChatReply {
 export type Price = { input: number; output: number; cachedInput?: number | undefined };
 
 /** The usage of one call. `cachedTokens` are among `inputTokens`. */
-export function usageOf(tokens: { input: number; output: number; cached?: number }, price: Price = { input: 0, output: 0 }): Usage {
+export function usageOf(
+  tokens: { input: number; output: number; cached?: number },
+  price: Price = { input: 0, output: 0 },
+): Usage {
   const { input, output, cached = 0 } = tokens;
-  const cost = ((input - cached) * price.input + cached * (price.cachedInput ?? price.input) + output * price.output) / 1e6;
+  const cost =
+    ((input - cached) * price.input + cached * (price.cachedInput ?? price.input) + output * price.output) / 1e6;
   return { calls: 1, inputTokens: input, cachedTokens: cached, outputTokens: output, cost };
 }

@@ -58,20 +58,31 @@ export function converse(run: Run, visit: Visit, asking: Asking): Json {
       loop.lastError = answer.mistakes.at(-1) ?? loop.lastError;
       for (const { tool, facts } of answer.calls) run.state.settings.tools[tool] = facts;
       visit.ephemeral = { attempt };
-    } else if (attempt <= REPAIRS) visit.ephemeral = { attempt: attempt + 1, lastError: answer.problem, partialText: answer.text };
+    } else if (attempt <= REPAIRS)
+      visit.ephemeral = { attempt: attempt + 1, lastError: answer.problem, partialText: answer.text };
     else {
       visit.ephemeral = {};
-      throw new StepwellError("INVALID_OUTPUT", `The model gave no usable answer in ${attempt} attempts. The last: ${answer.problem}`);
+      throw new StepwellError(
+        "INVALID_OUTPUT",
+        `The model gave no usable answer in ${attempt} attempts. The last: ${answer.problem}`,
+      );
     }
   }
   return loop.answer;
 }
 
 /** Each count starts again, so that an incident's `retry` goes on with the same conversation. */
-function checkBounds({ state }: Run, loop: Loop, { maxTurns = state.settings.limits.maxTurns, maxToolErrors = DEFAULT_TOOL_ERRORS }: Asking): void {
+function checkBounds(
+  { state }: Run,
+  loop: Loop,
+  { maxTurns = state.settings.limits.maxTurns, maxToolErrors = DEFAULT_TOOL_ERRORS }: Asking,
+): void {
   if (loop.errors > maxToolErrors) {
     loop.errors = 0;
-    throw new StepwellError("MAX_TOOL_ERRORS", `More than ${maxToolErrors} tool calls went wrong (maxToolErrors). The last: ${loop.lastError}`);
+    throw new StepwellError(
+      "MAX_TOOL_ERRORS",
+      `More than ${maxToolErrors} tool calls went wrong (maxToolErrors). The last: ${loop.lastError}`,
+    );
   }
   if (loop.turns >= maxTurns) {
     loop.turns = 0;
@@ -86,7 +97,11 @@ function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
       loop.results.push(result);
       loop.calls = loop.calls.filter((other) => other !== call);
       if ("error" in result) Object.assign(loop, { errors: loop.errors + 1, lastError: result.error });
-      forget(run, visit, Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)));
+      forget(
+        run,
+        visit,
+        Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)),
+      );
     } catch (signal) {
       if (signal !== ASLEEP || !run.state.works[visit.key]) throw signal;
     }
@@ -105,7 +120,16 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
   if (visit.abandoned && call.facts.risk === "read") return { number, error: "The step was withdrawn." };
   try {
     const facts = { ...call.facts, confirm: call.facts.confirm || call.confirm };
-    const { result, files } = callTool(run, visit, { number, tool, args, facts, title, byModel: true, files: loop.files ?? undefined, attempts: retry?.attempts });
+    const { result, files } = callTool(run, visit, {
+      number,
+      tool,
+      args,
+      facts,
+      title,
+      byModel: true,
+      files: loop.files ?? undefined,
+      attempts: retry?.attempts,
+    });
     loop.files = files ?? loop.files;
     return { number, result };
   } catch (error) {
@@ -116,7 +140,13 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
     }
     if (!hasCode(error, "OUTCOME_UNKNOWN")) return { number, error: failure.message };
 
-    const incident = { node: visit.node, visit: visit.id, canSkip: true, tag: `incident ${number}`, details: { tool, args } };
+    const incident = {
+      node: visit.node,
+      visit: visit.id,
+      canSkip: true,
+      tag: `incident ${number}`,
+      details: { tool, args },
+    };
     const reply = decideIncident(run, visit, failure, incident);
     if (!reply) throw ASLEEP;
     if (reply.decision === "retry") {
@@ -124,6 +154,8 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
       return resultOf(run, visit, loop, call, { title, retry });
     }
     settleAsDone(run, visit, number, reply.data);
-    return reply.data === null ? { number, error: `${failure.message} ${reply.by} skipped the call.` } : { number, result: reply.data };
+    return reply.data === null
+      ? { number, error: `${failure.message} ${reply.by} skipped the call.` }
+      : { number, result: reply.data };
   }
 }

@@ -22,7 +22,11 @@ export const SEARCH_TOOLS: ToolSpec = {
 export const LOAD_TOOLS: ToolSpec = {
   name: "loadTools",
   description: "Makes further tools callable, by their names.",
-  parameters: { type: "object", required: ["names"], properties: { names: { type: "array", items: { type: "string" }, maxItems: LOADED_ON_REQUEST } } },
+  parameters: {
+    type: "object",
+    required: ["names"],
+    properties: { names: { type: "array", items: { type: "string" }, maxItems: LOADED_ON_REQUEST } },
+  },
 };
 
 /** A tool that the node lists. `spec` is how the model sees it: without the arguments that are bound. */
@@ -40,13 +44,20 @@ export interface Offer {
 }
 
 /** A tool's own entry counts over that of a pack that holds it. */
-export async function listTools(entries: ToolEntry[], toolsNamed: (name: string) => Promise<ToolPolicy[]>): Promise<Listed[]> {
+export async function listTools(
+  entries: ToolEntry[],
+  toolsNamed: (name: string) => Promise<ToolPolicy[]>,
+): Promise<Listed[]> {
   const listed = new Map<string, Listed>();
   for (const entry of entries) {
     for (const tool of await toolsNamed(entry.name)) {
       if (listed.has(tool.name) && entry.name !== tool.name) continue;
       const parameters = without(parametersOf(tool), Object.keys(entry.bind ?? {}));
-      listed.set(tool.name, { tool, entry, spec: { name: wireName(tool.name), description: tool.description ?? "", parameters } });
+      listed.set(tool.name, {
+        tool,
+        entry,
+        spec: { name: wireName(tool.name), description: tool.description ?? "", parameters },
+      });
     }
   }
   return [...listed.values()];
@@ -54,14 +65,18 @@ export async function listTools(entries: ToolEntry[], toolsNamed: (name: string)
 
 /** Providers allow 64 ASCII letters, digits, `_` and `-`. */
 function wireName(name: string): string {
-  return /^[\w-]{1,64}$/.test(name) ? name : `${name.replace(/[^\w-]+/g, "_").slice(0, 50)}_${hashOf(name).slice(0, 8)}`;
+  return /^[\w-]{1,64}$/.test(name)
+    ? name
+    : `${name.replace(/[^\w-]+/g, "_").slice(0, 50)}_${hashOf(name).slice(0, 8)}`;
 }
 
 function without(schema: JsonObject, bound: string[]): JsonObject {
   const { properties, required } = schema;
   return {
     ...schema,
-    ...(isObject(properties) && { properties: Object.fromEntries(Object.entries(properties).filter(([key]) => !bound.includes(key))) }),
+    ...(isObject(properties) && {
+      properties: Object.fromEntries(Object.entries(properties).filter(([key]) => !bound.includes(key))),
+    }),
     ...(Array.isArray(required) && { required: required.filter((key) => !bound.includes(String(key))) }),
   };
 }
@@ -85,7 +100,9 @@ export function offerOf(listed: Listed[], requested: string[], budgetTokens: num
 
   // The catalogue is the same in every turn, so that it does not break a provider's prefix cache.
   const room = Math.min(budgetTokens, Math.max(allTokens, budgetTokens * LOADED_SHARE)) * CATALOGUE_SHARE;
-  const listing = [deferred.map(oneLiner).join("\n"), deferred.map(({ name }) => name).join(", ")].find((text) => countTokens(text) <= room);
+  const listing = [deferred.map(oneLiner).join("\n"), deferred.map(({ name }) => name).join(", ")].find(
+    (text) => countTokens(text) <= room,
+  );
   const catalogue = `There are ${deferred.length} further tools. Find them with searchTools, and load them with loadTools.${listing ? `\n${listing}` : ""}`;
   specs.unshift(SEARCH_TOOLS, LOAD_TOOLS);
   return { specs, catalogue, tokens: tokensOf(specs) };
@@ -94,19 +111,36 @@ export function offerOf(listed: Listed[], requested: string[], budgetTokens: num
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 
 function wordsOf(text: string): Set<string> {
-  const spaced = text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[_.-]/g, " ").toLowerCase();
-  return new Set([...segmenter.segment(spaced)].filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment.replace(/(?<=\w{3})s$/, "")));
+  const spaced = text
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .replace(/[_.-]/g, " ")
+    .toLowerCase();
+  return new Set(
+    [...segmenter.segment(spaced)]
+      .filter(({ isWordLike }) => isWordLike)
+      .map(({ segment }) => segment.replace(/(?<=\w{3})s$/, "")),
+  );
 }
 
 /** One line for each of the best matches. A word counts for more the fewer tools have it, and double in a name. */
 export function searchTools(listed: Listed[], query: string): string {
   const wanted = [...wordsOf(query)];
-  const indexed = listed.map(({ tool, spec }) => ({ spec, name: wordsOf(tool.name), text: wordsOf(`${tool.name} ${spec.description}`) }));
+  const indexed = listed.map(({ tool, spec }) => ({
+    spec,
+    name: wordsOf(tool.name),
+    text: wordsOf(`${tool.name} ${spec.description}`),
+  }));
   const weights = wanted.map((word) => 1 / Math.max(1, indexed.filter(({ text }) => text.has(word)).length));
   const scored = indexed.map(({ spec, name, text }) => ({
     spec,
-    score: wanted.reduce((sum, word, at) => sum + (Number(name.has(word)) + Number(text.has(word))) * (weights[at] ?? 0), 0),
+    score: wanted.reduce(
+      (sum, word, at) => sum + (Number(name.has(word)) + Number(text.has(word))) * (weights[at] ?? 0),
+      0,
+    ),
   }));
-  const best = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score).slice(0, SEARCH_RESULTS);
+  const best = scored
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, SEARCH_RESULTS);
   return best.map(({ spec }) => oneLiner(spec)).join("\n") || "No tool matches. Try other words.";
 }

@@ -36,7 +36,8 @@ export async function planCalls(calls: Turn["calls"], planning: Planning): Promi
   const plan: Plan = { calls: [], results: [], mistakes: [], loaded: [] };
   for (const [at, { number, name, arguments: text }] of calls.entries()) {
     try {
-      if (at >= CALLS_PER_TURN) throw new StepwellError("TOO_LARGE", `A turn may make ${CALLS_PER_TURN} calls. Make this one again.`);
+      if (at >= CALLS_PER_TURN)
+        throw new StepwellError("TOO_LARGE", `A turn may make ${CALLS_PER_TURN} calls. Make this one again.`);
       const args = argumentsOf(text, planning.nestingLevels);
       const listed = planning.listed.find(({ spec }) => spec.name === name);
       if (listed) plan.calls.push(await planCall(number, listed, args, planning));
@@ -62,7 +63,12 @@ function argumentsOf(text: string, levels: number): JsonObject {
   throw new StepwellError("INVALID_INPUT", `The arguments must be a JSON object, at most ${levels} levels deep.`);
 }
 
-async function planCall(number: number, { tool, entry, spec }: Listed, given: JsonObject, { scope, granted, store }: Planning): Promise<PlannedCall> {
+async function planCall(
+  number: number,
+  { tool, entry, spec }: Listed,
+  given: JsonObject,
+  { scope, granted, store }: Planning,
+): Promise<PlannedCall> {
   checkScopes(tool, granted, undefined);
   const args = { ...given, ...(render(entry.bind ?? {}, scope) as JsonObject) };
   // The guard sees the arguments as the tool will get them, with its schema's defaults and coercions.
@@ -70,12 +76,19 @@ async function planCall(number: number, { tool, entry, spec }: Listed, given: Js
   if (entry.when !== undefined && !holds(entry.when, { ...scope, args: parsed })) {
     throw new StepwellError("FORBIDDEN", `${spec.name} may be called only when: ${entry.when}`);
   }
-  return { number, tool: tool.name, args: await hold(args, store, INLINE_ARGUMENT_BYTES), facts: factsOf(tool), confirm: entry.confirm ?? false };
+  return {
+    number,
+    tool: tool.name,
+    args: await hold(args, store, INLINE_ARGUMENT_BYTES),
+    facts: factsOf(tool),
+    confirm: entry.confirm ?? false,
+  };
 }
 
 async function builtIn(name: string, args: JsonObject, { listed, view }: Planning, plan: Plan): Promise<string> {
   const names = listed.map(({ spec }) => spec.name);
-  const unknown = (tool: string): StepwellError => new StepwellError("UNKNOWN_TOOL", `There is no tool "${excerpt(tool, 80)}".${suggest(tool, names)}`);
+  const unknown = (tool: string): StepwellError =>
+    new StepwellError("UNKNOWN_TOOL", `There is no tool "${excerpt(tool, 80)}".${suggest(tool, names)}`);
   const spec = [RECALL, SEARCH_TOOLS, LOAD_TOOLS].find((one: ToolSpec) => one.name === name);
   if (!spec) throw unknown(name);
   await parseArguments({ name, input: spec.parameters }, args);

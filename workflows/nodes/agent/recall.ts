@@ -27,7 +27,11 @@ export const RECALL: ToolSpec = {
 /** By name, how to get each thing that is within the node's view. Nothing else can be reached. */
 export type View = Map<string, () => Promise<string>>;
 
-export function viewOf(transcript: Transcript, pieces: ReadonlyMap<string, () => Promise<Json>>, store: ValueStore): View {
+export function viewOf(
+  transcript: Transcript,
+  pieces: ReadonlyMap<string, () => Promise<Json>>,
+  store: ValueStore,
+): View {
   const view: View = new Map([...pieces].map(([name, read]) => [name, async () => asText(await read())]));
   for (const { number, text, whole } of transcript.results.values()) {
     view.set(`result:${number}`, async () => (whole === undefined ? text : asText(await resolve(whole, store))));
@@ -35,17 +39,29 @@ export function viewOf(transcript: Transcript, pieces: ReadonlyMap<string, () =>
   return view;
 }
 
-export async function recall(view: View, { ref, search, offset = 0 }: { ref?: string; search?: string; offset?: number }): Promise<string> {
+export async function recall(
+  view: View,
+  { ref, search, offset = 0 }: { ref?: string; search?: string; offset?: number },
+): Promise<string> {
   const read = ref === undefined ? undefined : view.get(ref);
-  if (ref !== undefined && !read) throw new StepwellError("NOT_FOUND", `There is no "${ref}".${suggest(ref, [...view.keys()])}`);
-  if (search !== undefined) return JSON.stringify(await find(ref !== undefined && read ? new Map([[ref, read]]) : view, search, offset));
+  if (ref !== undefined && !read)
+    throw new StepwellError("NOT_FOUND", `There is no "${ref}".${suggest(ref, [...view.keys()])}`);
+  if (search !== undefined)
+    return JSON.stringify(await find(ref !== undefined && read ? new Map([[ref, read]]) : view, search, offset));
   if (!read) throw new StepwellError("INVALID_INPUT", "Give ref, search or both.");
   const text = await read();
   const end = offset + PAGE_CHARS;
-  return text.slice(offset, end).toWellFormed() + (end < text.length ? ` [${text.length - end} more characters from offset ${end}.]` : "");
+  return (
+    text.slice(offset, end).toWellFormed() +
+    (end < text.length ? ` [${text.length - end} more characters from offset ${end}.]` : "")
+  );
 }
 
-async function find(view: View, search: string, from: number): Promise<{ ref: string; offset: number; text: string }[]> {
+async function find(
+  view: View,
+  search: string,
+  from: number,
+): Promise<{ ref: string; offset: number; text: string }[]> {
   const pattern = new RegExp(search.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "gi");
   const matches: { ref: string; offset: number; text: string }[] = [];
   for (const [ref, read] of view) {
@@ -54,7 +70,8 @@ async function find(view: View, search: string, from: number): Promise<{ ref: st
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const offset = Math.max(0, match.index - AROUND_CHARS);
       pattern.lastIndex += AROUND_CHARS;
-      if (matches.push({ ref, offset, text: text.slice(offset, pattern.lastIndex).toWellFormed() }) >= MATCHES) return matches;
+      if (matches.push({ ref, offset, text: text.slice(offset, pattern.lastIndex).toWellFormed() }) >= MATCHES)
+        return matches;
     }
   }
   return matches;

@@ -54,8 +54,15 @@ export async function resultOf(outcome: CallResult, store: ValueStore): Promise<
 }
 
 export function turnOf(content: string, reasoning: string | undefined, calls: Turn["calls"]): Turn {
-  const tokens = countTokens([content, reasoning, ...calls.flatMap((call) => [call.id, call.name, call.arguments])].join(" "));
-  return { content, ...(reasoning !== undefined && { reasoning }), calls, tokens: tokens + MESSAGE_TOKENS * (1 + 2 * calls.length) };
+  const tokens = countTokens(
+    [content, reasoning, ...calls.flatMap((call) => [call.id, call.name, call.arguments])].join(" "),
+  );
+  return {
+    content,
+    ...(reasoning !== undefined && { reasoning }),
+    calls,
+    tokens: tokens + MESSAGE_TOKENS * (1 + 2 * calls.length),
+  };
 }
 
 export interface Fitted {
@@ -72,7 +79,8 @@ export interface Fitted {
  * since a provider refuses a result without its call. The last turn always stays, with as much of its results as fits.
  */
 export function fitTranscript({ turns, results }: Transcript, roomTokens: number): Fitted {
-  const resultsOf = ({ calls }: Turn): Result[] => calls.map(({ number }) => results.get(number) ?? errorResult(number, "The call gave no result."));
+  const resultsOf = ({ calls }: Turn): Result[] =>
+    calls.map(({ number }) => results.get(number) ?? errorResult(number, "The call gave no result."));
   const shown = new Map<number, Result>();
   let room = roomTokens;
   const show = (result: Result): void => {
@@ -103,11 +111,22 @@ export function fitTranscript({ turns, results }: Transcript, roomTokens: number
     if (!result.whole && result.tokens - (shown.get(result.number)?.tokens ?? 0) <= room) show(result);
   }
 
-  const messages = turns.slice(first).flatMap(({ content, reasoning, calls }): ChatMessage[] => [
-    { role: "assistant", content, ...(reasoning !== undefined && { reasoning }), toolCalls: calls.map(({ number, ...call }) => call) },
-    ...calls.map(({ id, number }): ChatMessage => ({ role: "tool", toolCallId: id, content: shown.get(number)?.text ?? "" })),
-  ]);
-  const recallable = [...results.values()].filter((result) => shown.get(result.number) !== result).map(({ number }) => number);
+  const messages = turns
+    .slice(first)
+    .flatMap(({ content, reasoning, calls }): ChatMessage[] => [
+      {
+        role: "assistant",
+        content,
+        ...(reasoning !== undefined && { reasoning }),
+        toolCalls: calls.map(({ number, ...call }) => call),
+      },
+      ...calls.map(
+        ({ id, number }): ChatMessage => ({ role: "tool", toolCallId: id, content: shown.get(number)?.text ?? "" }),
+      ),
+    ]);
+  const recallable = [...results.values()]
+    .filter((result) => shown.get(result.number) !== result)
+    .map(({ number }) => number);
   return { messages, tokens: roomTokens - room, recallable, dropped: first };
 }
 

@@ -61,7 +61,12 @@ interface Material {
 export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "context">> {
   const { definition, request, store, limits } = setting;
   const node = nodeOf(definition, request.node);
-  const ask: Material["ask"] = { prompt: "", ...(node.type === "agent" && node), ...request.question, system: systemOf(definition, request.node) };
+  const ask: Material["ask"] = {
+    prompt: "",
+    ...(node.type === "agent" && node),
+    ...request.question,
+    system: systemOf(definition, request.node),
+  };
   const context = contextOfParts(setting.parts);
   const scope = await scopeFor(workerExpressions(ask), context, store);
   const transcript = await readTranscript(request.transcript, store);
@@ -79,9 +84,24 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
   if (reply.toolCalls.length > 0 && listed.length > 0 && !incompleteness(reply)) {
     const before = transcript.turns.at(-1)?.calls.at(-1)?.number ?? 0;
     const ids = new Set(transcript.turns.flatMap(({ calls }) => calls.map(({ id }) => id)));
-    const calls = reply.toolCalls.map((call, at) => ({ ...call, number: before + at + 1, id: ids.has(call.id) ? `${call.id.slice(0, 30)}_${before + at + 1}` : call.id }));
-    const plan = await planCalls(calls, { listed, view, scope, store, granted: definition.scopes ?? [], nestingLevels: limits.nestingLevels });
-    const link = { results: [...arrived, ...plan.results], turn: turnOf(reply.text, reply.reasoning, calls), loaded: plan.loaded };
+    const calls = reply.toolCalls.map((call, at) => ({
+      ...call,
+      number: before + at + 1,
+      id: ids.has(call.id) ? `${call.id.slice(0, 30)}_${before + at + 1}` : call.id,
+    }));
+    const plan = await planCalls(calls, {
+      listed,
+      view,
+      scope,
+      store,
+      granted: definition.scopes ?? [],
+      nestingLevels: limits.nestingLevels,
+    });
+    const link = {
+      results: [...arrived, ...plan.results],
+      turn: turnOf(reply.text, reply.reasoning, calls),
+      loaded: plan.loaded,
+    };
     return { ...facts, answer: { calls: plan.calls, mistakes: plan.mistakes }, transcript: await extend(link) };
   }
 
@@ -90,11 +110,20 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     "output" in verdict
       ? { output: await hold(verdict.output, store, limits.inlineValueBytes) }
       : { problem: excerpt(verdict.problem, 1000), text: excerpt(reply.text, 2000) };
-  const confidence = ask.minConfidence === undefined ? undefined : (reply.confidence ?? "not checked: the provider gave no logprobs");
-  return { ...facts, answer, confidence, ...(arrived.length > 0 && { transcript: await extend({ results: arrived }) }) };
+  const confidence =
+    ask.minConfidence === undefined ? undefined : (reply.confidence ?? "not checked: the provider gave no logprobs");
+  return {
+    ...facts,
+    answer,
+    confidence,
+    ...(arrived.length > 0 && { transcript: await extend({ results: arrived }) }),
+  };
 }
 
-async function chatWithin(setting: Setting, material: Material): Promise<{ reply: ChatReply; report: PromptReport; view: View }> {
+async function chatWithin(
+  setting: Setting,
+  material: Material,
+): Promise<{ reply: ChatReply; report: PromptReport; view: View }> {
   const { ask } = material;
   const model = ask.model ?? "default";
   const window = setting.windowOf(model) ?? Number.POSITIVE_INFINITY;
@@ -103,11 +132,20 @@ async function chatWithin(setting: Setting, material: Material): Promise<{ reply
   for (let trims = 0; ; trims++) {
     const { chat, report, view } = await compose(setting, material, budget);
     const tooLarge = (why: string): StepwellError =>
-      new StepwellError("TOO_LARGE", `The prompt has ${report.total} tokens that cannot be left out, and ${why}. Cite or attach less, or use a larger model.`);
+      new StepwellError(
+        "TOO_LARGE",
+        `The prompt has ${report.total} tokens that cannot be left out, and ${why}. Cite or attach less, or use a larger model.`,
+      );
     if (report.total > window) throw tooLarge(`the window of the model "${model}" is ${window}`);
     if (report.total >= refusedAt || trims > TRIM.times) throw tooLarge(`the model "${model}" refuses that many`);
     try {
-      const request = { ...chat, model, output: ask.output, maxTokens: ask.maxTokens, logprobs: ask.minConfidence !== undefined };
+      const request = {
+        ...chat,
+        model,
+        output: ask.output,
+        maxTokens: ask.maxTokens,
+        logprobs: ask.minConfidence !== undefined,
+      };
       return { reply: await setting.chat(request, report), report, view };
     } catch (error) {
       if (!hasCode(error, "CONTEXT_OVERFLOW")) throw error;
@@ -116,7 +154,11 @@ async function chatWithin(setting: Setting, material: Material): Promise<{ reply
   }
 }
 
-async function compose(setting: Setting, material: Material, budget: number): Promise<{ chat: Pick<ChatRequest, "messages" | "tools">; report: PromptReport; view: View }> {
+async function compose(
+  setting: Setting,
+  material: Material,
+  budget: number,
+): Promise<{ chat: Pick<ChatRequest, "messages" | "tools">; report: PromptReport; view: View }> {
   const { ask, context, scope, listed, attached, transcript } = material;
   const hasTools = listed.length > 0;
   const offer = offerOf(listed, transcript.loaded, budget);
@@ -124,10 +166,15 @@ async function compose(setting: Setting, material: Material, budget: number): Pr
   const besides = { tools: offer.tokens, attachments: attached.binaries.length * ATTACHMENT_TOKENS };
   const room = budget - reserve - besides.tools - besides.attachments;
   const layerShare = hasTools ? 1 - TRANSCRIPT_SHARE : 1;
-  const prompt = await buildPrompt({ ask, context, scope, room, layerShare, texts: attached.texts, catalogue: offer.catalogue, canRecall: hasTools }, setting);
+  const prompt = await buildPrompt(
+    { ask, context, scope, room, layerShare, texts: attached.texts, catalogue: offer.catalogue, canRecall: hasTools },
+    setting,
+  );
   const fitted = fitTranscript(transcript, room - prompt.report.total);
 
-  const dropped = fitted.dropped > 0 && `Your first ${fitted.dropped} turns of tool calls are left out. recall can search their results.`;
+  const dropped =
+    fitted.dropped > 0 &&
+    `Your first ${fitted.dropped} turns of tool calls are left out. recall can search their results.`;
   const isLate = fitted.messages.length > 0;
   const content = [prompt.user, dropped, !isLate && prompt.repair].filter(Boolean).join("\n\n");
   const messages: ChatMessage[] = [
@@ -142,7 +189,10 @@ async function compose(setting: Setting, material: Material, budget: number): Pr
     budget,
     total: more.reduce((sum, [, tokens]) => sum + tokens, prompt.report.total),
     tokens: { ...prompt.report.tokens, ...Object.fromEntries(more) },
-    leftOut: [...prompt.report.leftOut, ...(fitted.recallable.length > 0 ? [`${fitted.recallable.length} tool results, in whole or in part`] : [])],
+    leftOut: [
+      ...prompt.report.leftOut,
+      ...(fitted.recallable.length > 0 ? [`${fitted.recallable.length} tool results, in whole or in part`] : []),
+    ],
   };
   // `recall` is offered only once there is something to recall, since a small model calls whatever it is shown.
   const needsRecall = report.leftOut.length > 0 || (!ask.reads && context.history.some((entry) => "original" in entry));

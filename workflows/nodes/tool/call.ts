@@ -35,17 +35,21 @@ type Ledger = { calls: number[]; before: State["irreversible"][string] | null };
 export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolReply {
   const { state, definition } = run;
   const { number, facts } = order;
-  const request = once(visit, `request ${number}`, (): ToolRequest => ({
-    tool: order.tool,
-    node: visit.node,
-    visit: visit.id,
-    call: number,
-    args: order.args,
-    scopes: definition.scopes ?? [],
-    files: order.files ?? filesOf(overlaysOf(state, visit.branch)),
-    timeoutMs: order.timeoutMs ?? facts.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS,
-    ...(order.byModel && { byModel: true, inlineBytes: MODEL_RESULT_BYTES }),
-  }));
+  const request = once(
+    visit,
+    `request ${number}`,
+    (): ToolRequest => ({
+      tool: order.tool,
+      node: visit.node,
+      visit: visit.id,
+      call: number,
+      args: order.args,
+      scopes: definition.scopes ?? [],
+      files: order.files ?? filesOf(overlaysOf(state, visit.branch)),
+      timeoutMs: order.timeoutMs ?? facts.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS,
+      ...(order.byModel && { byModel: true, inlineBytes: MODEL_RESULT_BYTES }),
+    }),
+  );
   if (once(visit, `needs confirming ${number}`, () => facts.confirm || (state.distrusted && facts.risk !== "read"))) {
     confirm(run, visit, order, request);
   }
@@ -69,7 +73,12 @@ export function settleAsDone(run: Run, visit: Visit, number: number, result: Jso
 function confirm(run: Run, visit: Visit, { number, facts, title, byModel }: ToolCallOrder, request: ToolRequest): void {
   const { tool, args } = request;
   // A model's arguments were checked with its answer.
-  if (!byModel) ask(run, visit, `check ${number}`, () => ({ type: "checkTool", request, summary: `${visit.node}: check the arguments of ${tool}` }));
+  if (!byModel)
+    ask(run, visit, `check ${number}`, () => ({
+      type: "checkTool",
+      request,
+      summary: `${visit.node}: check the arguments of ${tool}`,
+    }));
   const why = facts.confirm ? undefined : "The context was reconstructed after records were lost.";
   const reply = askPerson(run, visit, `confirm ${number}`, () => ({
     kind: "tool",
@@ -88,7 +97,12 @@ function confirm(run: Run, visit: Visit, { number, facts, title, byModel }: Tool
   throw new StepwellError("TOOL_REJECTED", `${reply.by} rejected the call of ${tool}${comment}`);
 }
 
-function call(run: Run, visit: Visit, { number, tool, facts, attempts }: ToolCallOrder, request: ToolRequest): ToolReply {
+function call(
+  run: Run,
+  visit: Visit,
+  { number, tool, facts, attempts }: ToolCallOrder,
+  request: ToolRequest,
+): ToolReply {
   const changesWorld = facts.risk !== "read";
   once(visit, `begun ${number}`, () => true);
   // A call that cannot be undone bars the way back from the moment that it may have begun.
@@ -113,7 +127,10 @@ function call(run: Run, visit: Visit, { number, tool, facts, attempts }: ToolCal
 }
 
 function enterLedger(state: State, visit: Visit, { tool, call: number }: ToolRequest): void {
-  const ledger = (visit.data.ledger as Ledger | undefined) ?? { calls: [], before: own(state.irreversible, visit.node) ?? null };
+  const ledger = (visit.data.ledger as Ledger | undefined) ?? {
+    calls: [],
+    before: own(state.irreversible, visit.node) ?? null,
+  };
   if (!ledger.calls.includes(number)) visit.data.ledger = { ...ledger, calls: [...ledger.calls, number] };
   state.irreversible[visit.node] = { tool, ...placeOf(visit) };
 }
@@ -136,7 +153,12 @@ function record(run: Run, visit: Visit, request: ToolRequest, { result, files = 
   const { tool, args, node, byModel } = request;
   const facts = own(run.state.settings.tools, tool);
   if (!facts || (facts.risk === "read" && !byModel)) return;
-  const completed = emit(run, "tool.completed", { node, visit: visit.id }, { tool, args, ...(byModel && { call: request.call, result }) });
+  const completed = emit(
+    run,
+    "tool.completed",
+    { node, visit: visit.id },
+    { tool, args, ...(byModel && { call: request.call, result }) },
+  );
   if (facts.undo !== "compensate") return;
   completed.call = { key: `${visit.id}:${request.call}`, node, ...placeOf(visit), tool, args, result, files };
 }

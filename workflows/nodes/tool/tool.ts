@@ -12,7 +12,15 @@ export const tool: NodeBehaviour<NodeOf<"tool">> = {
     if (!facts) throw new StepwellError("UNKNOWN_TOOL", `"${node.tool}" was not configured when this instance started`);
     const { args = {} } = renderAll(run, visit, "args", { args: node.args });
     const timeoutMs = node.timeout === undefined ? undefined : durationMs(node.timeout);
-    const { result, files } = callTool(run, visit, { number: 1, tool: node.tool, args, facts, timeoutMs, attempts: node.retry?.attempts, title: node.title });
+    const { result, files } = callTool(run, visit, {
+      number: 1,
+      tool: node.tool,
+      args,
+      facts,
+      timeoutMs,
+      attempts: node.retry?.attempts,
+      title: node.title,
+    });
     return { output: result, next: { route: node.next }, ...(files && { change: { files } }) };
   },
 

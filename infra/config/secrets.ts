@@ -1,0 +1,29 @@
+import type { Configuration } from "./configuration.ts";
+
+type Holders = Pick<Configuration, "models" | "mcp" | "s3" | "databaseUrl" | "temporal">;
+
+const SECRET_NAME = /key|token|secret|password|auth|credential/i;
+
+/** What must never appear in a log, an error or an event. */
+export function secretsOf({ models, mcp, s3, databaseUrl, temporal }: Holders): (string | undefined)[] {
+  const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
+  const ofServers = Object.values(mcp)
+    .flatMap(({ env, headers }) => Object.entries({ ...env, ...headers }))
+    .flatMap(([name, value]) => (SECRET_NAME.test(name) ? value.replace(/^(Bearer|Basic) /i, "") : []));
+  return [
+    ...Object.values(models).map(({ apiKey }) => apiKey),
+    ...ofServers,
+    s3?.secretKey,
+    password,
+    temporal.connection.apiKey,
+  ];
+}
+
+/** Replacing a very short secret would garble ordinary words, and hide nothing. It works on JSON text too. */
+export function redactor(secrets: readonly (string | undefined)[], leastLength: number): (text: string) => string {
+  const long = secrets.filter((secret): secret is string => secret !== undefined && secret.length >= leastLength);
+  const forms = [...new Set(long.flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret]))].sort(
+    (a, b) => b.length - a.length,
+  );
+  return (text) => forms.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text);
+}
