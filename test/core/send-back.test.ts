@@ -190,6 +190,26 @@ describe("return", () => {
     expect(logOf(run)).toEqual(["a8", "b10"]);
   });
 
+  test("reaches a join in a sibling branch that has merged its branches and waits on a conflict", async () => {
+    const run = await start(
+      {
+        first: agent("fork", logs),
+        fork: split({ a: "inner", b: "review" }),
+        inner: { type: "split", branches: { x: "x", y: "y" }, join: "both" },
+        x: agent("both", { ...logs, pick: "x" }),
+        y: agent("both", { pick: "y" }),
+        both: { type: "join", onConflict: "human", next: "meet" },
+        review: human("meet"),
+        meet: { type: "join", next: "done" },
+      },
+      { vars },
+    );
+    await back(run, "review", "first", RETURN);
+    await run.decide("both", "resolve", "ops", { data: { pick: "x" } });
+    await run.decide("review", "ok", "ann");
+    expect(run.result.log).toEqual(["first8", "x5"]);
+  });
+
   test("does not undo a later write by repeating the same value", async () => {
     const run = await start(
       { a: agent("b", { x: 7 }), b: agent("review", { x: 1 }), review: human("done") },

@@ -11,6 +11,7 @@ import { evaluate, renderAll } from "./compute.ts";
 import { type Extra, workingLayer } from "./layers.ts";
 import { closeRegion, giveUpRegion, moveTo, openRegion } from "./regions.ts";
 import { emit, isoTime, type Run, warn } from "./run.ts";
+import { sinceCorrection } from "./send-back/corrections.ts";
 import { planReturn } from "./send-back/detour.ts";
 import { planDeclaredBack, withinMax } from "./send-back/plan.ts";
 import type { Outcome, Visit } from "./state.ts";
@@ -29,7 +30,8 @@ export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): voi
     overlay: flatten([gained, { nodes: ownOutput, vars }]),
   });
 
-  const writes = error || outcome.timedOut ? {} : renderAll(run, visit, "set", node.set ?? {}, extra({}));
+  const writes =
+    error || outcome.timedOut ? {} : renderAll(run, visit, sinceCorrection(state, "set"), node.set ?? {}, extra({}));
   const chosen = "route" in next ? chooseEdge(run, visit, next.route, extra(writes)) : undefined;
   const kept = output !== undefined && "preserve" in node ? (node.preserve ?? []) : [];
   const preserved = renderAll(

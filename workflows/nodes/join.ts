@@ -9,6 +9,7 @@ import { compute, renderAll } from "../engine/compute.ts";
 import { filesOf, outputOf, varsOf } from "../engine/layers.ts";
 import type { NodeBehaviour } from "../engine/node-type.ts";
 import type { Run } from "../engine/run.ts";
+import { sinceCorrection } from "../engine/send-back/corrections.ts";
 import type { Branch, Visit } from "../engine/state.ts";
 import { askPerson } from "../engine/tasks.ts";
 import { askModel } from "./agent/ask-model.ts";
@@ -28,7 +29,10 @@ export const join: NodeBehaviour<NodeOf<"join">> = {
     );
 
     const writes = writesOf(run, visit, arrived);
-    const merged = compute(run, visit, "merge", () => ({ operation: { kind: "merge" }, data: writes }));
+    const merged = compute(run, visit, sinceCorrection(state, "merge"), () => ({
+      operation: { kind: "merge" },
+      data: writes,
+    }));
     const conflicts: Conflicts = Object.fromEntries(
       Object.entries(writes).flatMap(([name, { before, branches }]) =>
         name in merged ? [] : [[name, { before, branches }]],

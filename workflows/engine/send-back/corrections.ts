@@ -5,7 +5,13 @@ import { placementOf } from "../../definition/graph.ts";
 import { compute } from "../compute.ts";
 import { varsOf } from "../layers.ts";
 import type { Run } from "../run.ts";
-import type { Correction, Work } from "../state.ts";
+import type { Correction, State, Work } from "../state.ts";
+
+/** A tag for values that are computed from the variables and committed later, which a correction in between outdates. */
+export function sinceCorrection({ corrections }: State, tag: string): string {
+  const latest = corrections.at(-1);
+  return latest ? `${tag} after correction ${latest.seq}` : tag;
+}
 
 /**
  * What the last of `overlays` must change to take in a corrected answer. The overlay that holds the target gets its
