@@ -210,6 +210,26 @@ describe("return", () => {
     expect(run.result.log).toEqual(["first8", "x5"]);
   });
 
+  test("shows a target in a branch the HISTORY that it first saw, folded to the budget", async () => {
+    const looping = (node, next) => agent([{ when: `visits.${node} < 5`, to: node }, next]);
+    const run = await start(
+      {
+        a: looping("a", "fork"),
+        fork: split({ only: "b" }),
+        b: looping("b", "ask"),
+        ask: human("review"),
+        review: human("meet"),
+        meet: { type: "join", next: "done" },
+      },
+      { limits: { historyTokens: 200 } },
+    );
+    const { HISTORY } = run.context();
+    expect(HISTORY[0]).toHaveProperty("summary");
+    await run.decide("ask", "ok", "ann");
+    await back(run, "review", "ask", RETURN);
+    expect(run.context().HISTORY).toEqual(HISTORY);
+  });
+
   test("does not undo a later write by repeating the same value", async () => {
     const run = await start(
       { a: agent("b", { x: 7 }), b: agent("review", { x: 1 }), review: human("done") },

@@ -5,7 +5,7 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import { branchOf, commitChange, labelOf, lineage, subtree } from "../branches.ts";
 import type { Restored } from "../effects.ts";
-import { outputOf, varsOf } from "../layers.ts";
+import { historyOf, outputOf, varsOf } from "../layers.ts";
 import { fireAround, moveTo } from "../regions.ts";
 import { emit, type Run } from "../run.ts";
 import type { Correction, Detour, Outcome, SendBack, Visit } from "../state.ts";
@@ -21,7 +21,8 @@ export function beginDetour(run: Run, work: SendBack, restored: Restored, sender
   const { state } = run;
   const { target } = work;
   const { around, stages, level, working } = rebuild(run, work, restored);
-  const context = flatten([...around, ...stages.map(({ overlay }) => overlay)]);
+  const overlays = [...around, ...stages.map(({ overlay }) => overlay)];
+  const context = { ...flatten(overlays), history: historyOf(run, overlays) };
   const earlier = state.corrections.filter((correction) => correction.target.visit === target.visit);
   const oldVars = varsLeftBy(run, work, restored, context);
   working.data._retryCount = Number(working.data._retryCount) + earlier.length;
