@@ -45,6 +45,7 @@ export async function withRig<T>(use: (rig: Rig, teardown: Teardown) => Promise<
       processes: [loop("tool"), loop("agent")],
       tools: [{ name: "work", risk: "read", run: output }],
       models: { default: { baseURL: model.baseURL } },
+      limits: { modelCalls: 1_000_000 },
       database: { url: postgres.url },
       s3: minio.settings,
     };

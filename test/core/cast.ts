@@ -23,3 +23,12 @@ export function dies() {
 export function eventsOf(simulation, type) {
   return simulation.events.filter((event) => event.type === type);
 }
+
+/** A scripted model's turn that calls tools, each given as `[name, arguments]`. */
+export function calling(...calls) {
+  return { $reply: { toolCalls: calls.map(([name, args]) => ({ name, arguments: args })) } };
+}
+
+export function toolResults({ messages }) {
+  return messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+}

@@ -128,6 +128,7 @@ nodes:
 describe("over a long run", () => {
   const looping = (steps) => `
 name: p
+budget: { calls: 5000 }
 nodes:
   first: { type: agent, prompt: Go, preserve: [output], next: loop }
   loop: { type: agent, prompt: Go, maxVisits: 5000, next: [{ when: visits.loop == 500, to: check }, { when: visits.loop < ${steps}, to: loop }, check] }

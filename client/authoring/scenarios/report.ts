@@ -103,7 +103,7 @@ export function reportText(report: Report): string {
     ...scenarios,
     "",
     `pass rate ${percent(report.passRate)}, routing accuracy ${percent(report.routingAccuracy)}`,
-    `${usage.calls} model calls, ${usage.inputTokens} tokens in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model, estimated tokens)" : ""}`,
+    `${usage.calls} model calls, ${usage.inputTokens} tokens in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model)" : ""}`,
     ...coverage,
     `${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`,
   ].join("\n");
