@@ -58,6 +58,9 @@ export class Stepwell {
       taskQueue: TASK_QUEUES.workflow,
       args: [argument],
       memo,
+      staticSummary: `${process}${actor ? `, started by ${actor}` : ""}`
+        .replace(/[^\p{L}\p{N} ,.@-]/gu, " ")
+        .slice(0, 100),
       workflowIdReusePolicy: "REJECT_DUPLICATE" as const,
     };
     try {

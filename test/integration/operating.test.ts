@@ -145,7 +145,7 @@ describe.concurrent("an operator", () => {
     const task = await instance.nextTask();
     const { currentDetails } = await engine.workflow(instance).query("__temporal_workflow_metadata");
     expect(currentDetails).toContain("Task at `review` waits for `ann`");
-    const [, name, argument] = /Signal \*\*(\w+)\*\* with\s+```json\n(.*)\n/.exec(currentDetails);
+    const [, name, argument] = /Signal \*\*(\w+)\*\* .*?```json\n(.*?)\n```/s.exec(currentDetails);
     expect(JSON.parse(argument).task).toBe(task.id);
     await engine.workflow(instance).signal(name, JSON.parse(argument));
     expect((await instance.result()).status).toBe("completed");

@@ -18,7 +18,8 @@ function code(text: string, length: number = 80): string {
 }
 
 function signal(name: string, argument: JsonObject): string {
-  return `Signal **${name}** with\n\n\`\`\`json\n${JSON.stringify(argument).replaceAll("`", "\\u0060")}\n\`\`\``;
+  const json = JSON.stringify(argument, null, 2).replaceAll("`", "\\u0060");
+  return `Signal **${name}** (More Actions, Send a Signal) with\n\n\`\`\`json\n${json}\n\`\`\``;
 }
 
 export function currentDetails(instance: Instance, syncError: string | undefined): string {
@@ -32,6 +33,8 @@ export function currentDetails(instance: Instance, syncError: string | undefined
   const blocks = [
     `**${statusName(state)}**: ${code(`${name}@${version ?? "?"}`)}${places.length > 0 ? ` at ${places.join(", ")}` : ""}`,
   ];
+  if (state.queued && !state.ending)
+    blocks.push("It starts once its tenant and its starter have room for another instance.");
   if (syncError) blocks.push(`**Records cannot be stored**, so no new task is offered: ${code(syncError, 300)}`);
   if (state.ending?.status === "failed")
     blocks.push(`${code(state.ending.error.code)}: ${code(state.ending.error.message, 400)}`);
@@ -47,6 +50,7 @@ function taskBlocks(instance: Instance, { id, kind, node, assignees, decisions, 
   const [only, another] = assignees;
   const actor = only && !another && !only.includes(":") && only !== "anyone" ? only : "<your user id>";
   const facts: [string, Json | undefined][] = [
+    ["Title", details.title],
     ["Failure", details.code && `${details.code}: ${details.message}`],
     ["Call", details.tool && `${details.tool} ${asText(details.args ?? null)}`],
     ...Object.entries(isObject(details.show) ? details.show : {})
@@ -55,6 +59,7 @@ function taskBlocks(instance: Instance, { id, kind, node, assignees, decisions, 
     ["To decide on", details.previous],
     ["Conflicts", details.conflicts],
     ["Form for `data`", details.form],
+    ["Forms for `data`, by decision", details.forms],
   ];
   const targets = kind === "human" ? backTargets(instance, undefined).map((target) => code(target.node)) : [];
   return [

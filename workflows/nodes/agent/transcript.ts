@@ -111,19 +111,17 @@ export function fitTranscript({ turns, results }: Transcript, roomTokens: number
     if (!result.whole && result.tokens - (shown.get(result.number)?.tokens ?? 0) <= room) show(result);
   }
 
-  const messages = turns
-    .slice(first)
-    .flatMap(({ content, reasoning, calls }): ChatMessage[] => [
-      {
-        role: "assistant",
-        content,
-        ...(reasoning !== undefined && { reasoning }),
-        toolCalls: calls.map(({ number, ...call }) => call),
-      },
-      ...calls.map(
-        ({ id, number }): ChatMessage => ({ role: "tool", toolCallId: id, content: shown.get(number)?.text ?? "" }),
-      ),
-    ]);
+  const messages = turns.slice(first).flatMap(({ content, reasoning, calls }): ChatMessage[] => [
+    {
+      role: "assistant",
+      content,
+      ...(reasoning !== undefined && { reasoning }),
+      toolCalls: calls.map(({ number, ...call }) => call),
+    },
+    ...calls.map(
+      ({ id, number }): ChatMessage => ({ role: "tool", toolCallId: id, content: shown.get(number)?.text ?? "" }),
+    ),
+  ]);
   const recallable = [...results.values()]
     .filter((result) => shown.get(result.number) !== result)
     .map(({ number }) => number);
