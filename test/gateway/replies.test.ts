@@ -94,6 +94,16 @@ describe("text", () => {
     const reply = await replyTo(whole({ content: "<think>Hm</think>Yes" }, { logprobs }), { logprobs: true });
     expect(reply.confidence).toBeCloseTo(0.6);
   });
+
+  test("confidence counts a part of a character, and not the empty token that ends the answer", async () => {
+    const content = [
+      { token: "", bytes: [228, 189], logprob: Math.log(0.9) },
+      { token: "", bytes: [160], logprob: Math.log(0.4) },
+      { token: "", bytes: [], logprob: Math.log(0.01) },
+    ];
+    const reply = await replyTo(whole({ content: "你" }, { logprobs: { content } }), { logprobs: true });
+    expect(reply.confidence).toBeCloseTo(0.6);
+  });
 });
 
 describe("usage", () => {

@@ -29,8 +29,11 @@ export class Draft {
     this.finishReason = textAt(choice, "finish_reason") || this.finishReason;
     if (isObject(usage)) this.usage = usage;
     for (const entry of listAt(choice, "logprobs", "content")) {
-      const logprob = numberAt(entry, "logprob");
-      if (logprob !== undefined) this.tokens.push({ token: textAt(entry, "token"), logprob });
+      const [token, logprob] = [textAt(entry, "token"), numberAt(entry, "logprob")];
+      // The token that ends the answer is no part of it, and a server may list it only when it does not stream.
+      const bytes = valueAt(entry, ["bytes"]);
+      const isEmpty = token === "" && Array.isArray(bytes) && bytes.length === 0;
+      if (logprob !== undefined && !isEmpty) this.tokens.push({ token, logprob });
     }
     if (isObject(delta)) {
       this.#addText(delta);
