@@ -1,23 +1,37 @@
 import { defineConfig } from "vitest/config";
 
 const INTEGRATION = ["test/infra/**/*.test.ts", "test/integration/**/*.test.ts"];
+const MODEL = "test/model/**/*.test.ts";
 
-export default defineConfig({
-  test: {
-    projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: INTEGRATION } },
-      {
+/** It calls a real model, which may cost money, so it exists only under `--mode model`. */
+const model = {
+  name: "model",
+  include: [MODEL],
+  globalSetup: ["test/model/endpoint.ts", "test/setup/global.ts"],
+  testTimeout: 300_000,
+  hookTimeout: 120_000,
+};
+
+export default defineConfig(({ mode }) =>
+  mode === "model"
+    ? { test: model }
+    : {
         test: {
-          name: "integration",
-          include: INTEGRATION,
-          globalSetup: "test/setup/global.ts",
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-          maxWorkers: 2,
-          // Projects that differ in their number of workers cannot run at the same time.
-          sequence: { groupOrder: 1 },
+          projects: [
+            { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [...INTEGRATION, MODEL] } },
+            {
+              test: {
+                name: "integration",
+                include: INTEGRATION,
+                globalSetup: "test/setup/global.ts",
+                testTimeout: 60_000,
+                hookTimeout: 60_000,
+                maxWorkers: 2,
+                // Projects that differ in their number of workers cannot run at the same time.
+                sequence: { groupOrder: 1 },
+              },
+            },
+          ],
         },
       },
-    ],
-  },
-});
+);
