@@ -73,12 +73,6 @@ async function affordableAnswer(
     [today(), caps.day],
   ] as const) {
     if (outputTokens === undefined && cost === undefined) continue;
-    if (cost !== undefined && !price) {
-      throw new StepwellError(
-        "INVALID_CONFIG",
-        `A budget caps cost, but the model "${chat.model}" has no price. Set models.${chat.model}.price.`,
-      );
-    }
     const spent = await untilAvailable(() => ledger.spent(instance.tenant, scope));
     const money =
       (cost ?? Number.POSITIVE_INFINITY) - spent.cost - usageOf({ input: report.total, output: 0 }, price).cost;
@@ -100,6 +94,12 @@ async function meter(
   signal: AbortSignal,
 ): Promise<ChatReply> {
   const { gateway, instance, request, perDay } = metering;
+  if ((caps.instance.cost ?? caps.day.cost) !== undefined && !gateway.priceOf(chat.model)) {
+    throw new StepwellError(
+      "INVALID_CONFIG",
+      `A budget caps cost, but the model "${chat.model}" has no price. Set models.${chat.model}.price.`,
+    );
+  }
   const { workflowExecution, activityId, attempt } = Context.current().info;
   const { inputTokens, outputTokens, cost } = usageOf(
     { input: report.total, output: chat.maxTokens ?? ANSWER_TOKENS },

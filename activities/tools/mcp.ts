@@ -2,11 +2,12 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { type CallToolResult, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { CallToolResultSchema, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import type { McpSettings } from "../../infra/config/mcp.ts";
 import type { Tool } from "../../infra/config/tool.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
+import { suggest } from "../../workflows/contract/text.ts";
 
 const CONNECT_MS = 30_000;
 const MOST_PAGES = 100;
@@ -47,7 +48,7 @@ export class McpServer {
       await client.close();
       throw new StepwellError(
         "UNAVAILABLE",
-        `The MCP server "${this.#name}" cannot be reached: ${messageOf(error)}. Check mcp.${this.#name} in the configuration.`,
+        `The MCP server "${this.#name}" cannot be used (see mcp.${this.#name} in the configuration): ${messageOf(error)}`,
       );
     });
     this.#session = session;
@@ -79,22 +80,30 @@ export class McpServer {
         });
       }
     }
+    // A misspelt name would leave a tool without the confirmation or the scopes that were meant for it.
+    const offered = tools.map(({ name }) => name.slice(this.#name.length + 1));
+    const stray = Object.keys(overrides ?? {}).find((name) => !offered.includes(name));
+    if (stray !== undefined)
+      throw new Error(`its policy names "${stray}", which it does not offer.${suggest(stray, offered)}`);
     return { client, tools };
   }
 
   async #call(name: string, args: JsonObject, idempotencyKey: string, signal: AbortSignal): Promise<unknown> {
     const { client } = await this.#connected();
     const request = { name, arguments: args, _meta: { "stepwell/idempotencyKey": idempotencyKey } };
-    const reply = await client.callTool(request, undefined, { signal, timeout: NO_TIMEOUT_MS }).catch(async (error) => {
-      if (signal.aborted || (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed)) throw error;
-      // The request may have arrived before the connection broke.
-      await this.close();
-      throw new StepwellError(
-        "OUTCOME_UNKNOWN",
-        `The connection to the MCP server "${this.#name}" broke: ${messageOf(error)}`,
-      );
-    });
-    const { content = [], structuredContent, isError } = reply as CallToolResult;
+    // `callTool` would also throw for a result that misses its schema, as if the call had not been made.
+    const reply = await client
+      .request({ method: "tools/call", params: request }, CallToolResultSchema, { signal, timeout: NO_TIMEOUT_MS })
+      .catch(async (error) => {
+        if (signal.aborted || (error instanceof McpError && error.code !== ErrorCode.ConnectionClosed)) throw error;
+        // The request may have arrived before the connection broke.
+        await this.close();
+        throw new StepwellError(
+          "OUTCOME_UNKNOWN",
+          `The connection to the MCP server "${this.#name}" broke: ${messageOf(error)}`,
+        );
+      });
+    const { content = [], structuredContent, isError } = reply;
     const text = content.map((part) => (part.type === "text" ? part.text : JSON.stringify(part))).join("\n");
     if (isError) throw Object.assign(new Error(text), { nonRetryable: true });
     return structuredContent ?? text;

@@ -73,7 +73,7 @@ export async function init(folder: string = "."): Promise<void> {
     }
     say(`wrote ${file}`);
   }
-  say(`\nNext, in ${folder} (or with --config ${join(folder, "stepwell.config.ts")}):
+  say(`\nNext${folder === "." ? "" : `, in ${folder} or with --config ${join(folder, "stepwell.config.ts")}`}:
   stepwell test
   stepwell dev
   stepwell run reply --actor me --input '{"question":"Where is my order?"}'`);

@@ -227,3 +227,34 @@ test("whoever a vote is escalated to settles it alone", async () => {
   await run.decide("review", "approve", "dan");
   expect(run.result).toMatchObject({ decision: "approve", by: "dan", votes: [{ by: "ann" }, { by: "dan" }] });
 });
+
+test("an excluded admin may retry the node's incident, but not skip it or jump past it", async () => {
+  const run = await start({ assignees: ["ops"], exclude: ["ops"] });
+  expect(await run.decide("review", "skip", "ops", { data: { decision: "approve" } })).toEqual(refused("FORBIDDEN"));
+  expect(await run.send("routeTo", { to: "done", actor: "ops" })).toEqual(refused("FORBIDDEN"));
+  expect(await run.decide("review", "retry", "ops")).toEqual(OK);
+});
+
+test("only an admin adds a voter to a quorum", async () => {
+  const run = await start({ rule: { quorum: 2 } });
+  expect([await reassign(run, "ann", "add", "intern"), await reassign(run, "ops", "add", "dan")]).toEqual([
+    refused("FORBIDDEN"),
+    OK,
+  ]);
+});
+
+test("many long votes keep the task small", async () => {
+  const assignees = Array.from({ length: 30 }, (_, n) => `u${n}`);
+  const run = await start({ rule: "all", assignees });
+  for (const actor of assignees.slice(1))
+    await run.decide("review", "approve", actor, { comment: "x".repeat(7000), data: "y".repeat(7000) });
+  expect(JSON.stringify(run.state).length).toBeLessThan(40_000);
+});
+
+test("a task that cannot be escalated as written goes to the admins, and keeps its votes", async () => {
+  const run = await start({ rule: "all", escalate: { after: "1d", to: "{{ input.boss }}" } });
+  await run.decide("review", "approve", "ann");
+  await run.wait("1d");
+  expect(run.task()).toMatchObject({ assignees: ["bob", "cat", "role:admin"], details: { votes: [{ by: "ann" }] } });
+  expect(run.status().warnings).toMatchObject([{ code: "EXPRESSION_FAILED" }]);
+});

@@ -169,3 +169,13 @@ test("the environment's key is not sent to another model's endpoint", () => {
   });
   expect([models.default.apiKey, models.other.apiKey]).toEqual(["secret", undefined]);
 });
+
+test.each([
+  ["```yaml\nname: p\nnodes: { z: { type: end } }\n```", /^definition:1:1: this is a Markdown code fence/],
+  ["name: p\nnodes:\n\tz: { type: end }", /^definition:3:1: this line is indented with a tab/],
+  ["name:\u00a0p\nnodes: { z: { type: end } }", /^definition:1:6: this is a non-breaking/],
+  ["name：p\nnodes: { z: { type: end } }", /^definition:1:5: this is a full-width colon/],
+  ["name: p\nnodes: { z: { type: ｅｎｄ } }", /Did you mean "end"/],
+])("what pasting does to a file is named: %j", (text, message) => {
+  expect(findings(text).join("\n")).toMatch(message);
+});

@@ -111,7 +111,7 @@ test("a bound argument is hidden from the model, and cannot be changed by it", a
   expect(JSON.stringify(run.trace.modelCalls)).not.toContain("c-17");
 });
 
-test("a pack stands for its tools, and a tool's own entry counts over the pack's", async () => {
+test("a pack stands for its tools", async () => {
   const keys = { tools: [{ name: "look", confirm: true }, "shop"] };
   const run = await start(keys, [calling(["look", { id: "a" }])], { packs: { shop: ["look", "refund"] } });
   expect(run.trace.modelCalls[0].tools.map(({ name }) => name)).toEqual(["look", "refund"]);
@@ -262,4 +262,52 @@ test("an instance whose model called tools is recorded as a scenario that passes
     2,
     { look: ["found a"], refund: [{ refunded: 2 }] },
   ]);
+});
+
+test("a tool that several entries name is bound by each", async () => {
+  const money = { name: "money", confirm: true, when: "args.amount < 5", bind: { who: "me" } };
+  const keys = { tools: ["shop", money, { name: "pay", when: "args.amount > 1", load: "always" }] };
+  const turn = calling(["pay", { amount: 100 }], ["pay", { amount: 1 }], ["pay", { amount: 3, who: "x" }]);
+  const run = await start(keys, [turn], { tools: [{ name: "pay" }], packs: { shop: ["pay"], money: ["pay"] } });
+  expect([run.task().details.args, run.trace.toolCalls]).toEqual([{ amount: 3, who: "me" }, []]);
+});
+
+test("a model is not left to repeat an idempotent write that timed out", async () => {
+  const run = await start({ tools: ["pay"] }, [calling(["pay", {}])], {
+    tools: [{ name: "pay", idempotent: true, run: dies }],
+  });
+  expect([run.task().details.code, run.trace.modelCalls.length]).toEqual(["OUTCOME_UNKNOWN", 1]);
+});
+
+test("failing one call's incident ends the instance, once the call beside it has finished", async () => {
+  const options = { tools: [{ name: "a", run: dies }, { name: "b" }], hold: ({ request }) => request.tool === "b" };
+  const run = await start({ tools: ["a", "b"] }, [calling(["a", {}], ["b", {}])], options);
+  await run.decide("agent", "fail", "ops");
+  expect(run.status()).toMatchObject({ status: "running", tasks: [] });
+  await run.release();
+  expect([run.status().status, run.trace.toolCalls.length]).toEqual(["failed", 2]);
+});
+
+test("a pause holds back the next call and the next turn", async () => {
+  const run = await start({ tools: ["look"] }, [calling(["look", { id: "a" }]), "done"], { hold: ["agent"] });
+  for (const made of [
+    [1, 0],
+    [1, 1],
+  ]) {
+    await run.send("pause", { actor: "ops" });
+    await run.release();
+    expect([run.pending, run.trace.modelCalls.length, run.trace.toolCalls.length]).toEqual([[], ...made]);
+    await run.send("resume", { actor: "ops" });
+  }
+  await run.release();
+  expect(run.result).toBe("done");
+});
+
+test("arguments that make a tool's schema throw are the model's mistake", async () => {
+  const fetch = {
+    name: "fetch",
+    input: z.object({ url: z.string().refine((url) => new URL(url).protocol === "https:") }),
+  };
+  const run = await start({ tools: ["fetch"] }, [calling(["fetch", { url: "nope" }]), "done"], { tools: [fetch] });
+  expect(toolResults(run.trace.modelCalls[1])[0]).toMatch(/do not fit fetch.*Invalid URL/);
 });

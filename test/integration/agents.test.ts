@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { afterAll, expect, test } from "vitest";
+import { listMcpTools } from "../../activities/tools/mcp.ts";
 import { modelCallText } from "../../client/cli/views.ts";
 import { calling, toolResults } from "../core/cast.ts";
 import { Calls, decide, MODEL_KEY, ofType, useEngine } from "../setup/engine.ts";
@@ -189,4 +190,9 @@ test("uploaded images, PDFs and text reach the model, and another tenant's do no
   expect((await stolen.nextTask()).details.code).toBe("NOT_FOUND");
   const archive = await engine.start("attach", { files: [await upload("all.zip", "PK")] });
   expect((await archive.nextTask()).details.message).toMatch(/"all.zip" is application\/zip/);
+});
+
+test("a policy for a tool that an MCP server does not offer is refused", async () => {
+  const settings = { ...engine.configuration.mcp.remote, tools: { remote_add: { confirm: true } } };
+  await expect(listMcpTools("remote", settings)).rejects.toThrow(/names "remote_add", which it does not offer/);
 });

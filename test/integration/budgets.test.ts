@@ -3,6 +3,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { Ledger } from "../../activities/budgets/ledger.ts";
 import { startScriptedModel } from "../../client/authoring/index.ts";
 import { migrate } from "../../infra/database/migrate.ts";
+import { freePort } from "../../infra/local/ports.ts";
 import { calling } from "../core/cast.ts";
 import { Calls, decide, eventually, ofType, useEngine } from "../setup/engine.ts";
 import { storeKinds } from "../setup/services.ts";
@@ -51,6 +52,7 @@ const ids = Array.from({ length: 50 }, (_, n) => `a${n}`);
 const models = {
   default: { baseURL: model.baseURL, price: { input: 1000, output: 2000 } },
   free: { baseURL: model.baseURL },
+  down: { baseURL: `http://127.0.0.1:${await freePort()}/v1`, price: { input: 1, output: 1 }, failover: "free" },
 };
 
 describe("on Temporal", () => {
@@ -70,7 +72,7 @@ describe("on Temporal", () => {
       },
       looping("tokens", { budget: { outputTokens: 12 } }),
       looping("money", { budget: { cost: 0.2 } }),
-      { name: "unpriced", budget: { cost: 1 }, nodes: { ask: asking("unpriced", "done", { model: "free" }), done } },
+      { name: "unpriced", budget: { cost: 1 }, nodes: { ask: asking("unpriced", "done", { model: "down" }), done } },
       { name: "one", nodes: { ask: asking("{{ input.say }}", "done"), done } },
       { name: "waits", nodes: { hold: { type: "human", assignees: ["ann"], decisions: { go: "done" } }, done } },
     ],
@@ -102,7 +104,7 @@ describe("on Temporal", () => {
     expect((await spent(money)).cost).toBeLessThanOrEqual(0.2);
   });
 
-  test("a cap on cost is not silently void for a model without a price", async () => {
+  test("a cap on cost is not silently void for a failover model without a price", async () => {
     expect((await (await engine.start("unpriced")).nextTask()).details.message).toMatch(/models.free.price/);
   });
 

@@ -34,6 +34,7 @@ export type EventType =
   | "task.closed"
   | "routed.to"
   | "routed.back"
+  | "message.dropped"
   | "hook.failed"
   | "command.accepted"
   | "command.refused";

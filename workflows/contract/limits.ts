@@ -3,8 +3,8 @@ import { z } from "zod";
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-function limit(standard: number, most: number = Number.MAX_SAFE_INTEGER): z.ZodDefault<z.ZodInt> {
-  return z.int().min(1).max(most).default(standard);
+function limit(standard: number, most: number = Number.MAX_SAFE_INTEGER, least: number = 1): z.ZodDefault<z.ZodInt> {
+  return z.int().min(least).max(most).default(standard);
 }
 
 /** Everything that can grow has a bound here. The upper ends keep payloads within what Temporal accepts. */
@@ -15,7 +15,8 @@ export const limitsSchema = z.strictObject({
   commandBytes: limit(256 * KIB, MIB),
   nestingLevels: limit(64, 500),
   fileBytes: limit(64 * MIB),
-  inlineValueBytes: limit(8 * KIB, 64 * KIB),
+  // The engine's own small forms, such as a budget's raise, must always stay inline.
+  inlineValueBytes: limit(8 * KIB, 64 * KIB, 2 * KIB),
   inlineContextBytes: limit(256 * KIB, 512 * KIB),
   inlineResultBytes: limit(256 * KIB, 512 * KIB),
   maxVisits: limit(100),

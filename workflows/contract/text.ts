@@ -16,7 +16,7 @@ export function likelySpelling(word: string, known: Iterable<string>): string | 
   let best: string | undefined;
   let least = Math.max(2, Math.floor(word.length / 3)) + 1;
   for (const candidate of known) {
-    const apart = distance(word.toLowerCase(), candidate.toLowerCase());
+    const apart = distance(word.normalize("NFKC").toLowerCase(), candidate.toLowerCase());
     if (apart < least && apart < Math.max(word.length, candidate.length)) [best, least] = [candidate, apart];
   }
   return best;

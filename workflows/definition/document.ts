@@ -20,6 +20,16 @@ export interface SourceDocument {
   locate(problem: Problem): Finding;
 }
 
+const PASTING_FAULTS: [RegExp, string][] = [
+  [/^```/m, "this is a Markdown code fence. Remove it, and the one that closes it"],
+  [/^\t/m, "this line is indented with a tab, and YAML needs spaces"],
+  [
+    /(?<=^[ -]*[\p{L}\p{N}_-]+:)[\u00a0\u3000]|(?<=^ *)[\u00a0\u3000]/mu,
+    "this is a non-breaking or full-width space, and YAML needs a plain one",
+  ],
+  [/(?<=^[ -]*[a-zA-Z]+)：/m, 'this is a full-width colon, and YAML needs ":" and a space'],
+];
+
 export function readDocument(file: string, text: string): SourceDocument {
   const lines = new LineCounter();
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true, uniqueKeys: false });
@@ -33,6 +43,16 @@ export function readDocument(file: string, text: string): SourceDocument {
     path: "",
     message: code === "MULTIPLE_DOCS" ? "a file holds one document, and a second starts here" : message,
   }));
+  // The parser's own words for these name only what they lead to, often many lines further on.
+  for (const [pattern, message] of findings.length > 0 && !text.trimStart().startsWith("{") ? PASTING_FAULTS : []) {
+    const found = pattern.exec(text);
+    if (found)
+      return {
+        value: undefined,
+        findings: [{ file, ...at(found.index), path: "", message }],
+        locate: (problem) => findingOf(file, problem),
+      };
+  }
   const report = (node: unknown, message: string): void => {
     findings.push({ file, ...at((isNode(node) && node.range?.[0]) || 0), path: "", message });
   };

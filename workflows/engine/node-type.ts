@@ -23,6 +23,8 @@ export interface Vote {
   voters: string[];
   /** Those who may settle the task alone. */
   overseers: string[];
+  /** Whether some of the voters are enough. */
+  isQuorum: boolean;
   hasVoted(person: string): boolean;
   cast(seat: string, reply: Reply): void;
   planVoters(voters: string[]): () => void;

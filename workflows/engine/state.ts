@@ -93,6 +93,8 @@ export interface Visit extends Work {
   /** Past `maxVisits` and the `beforeNode` hook. */
   admitted?: boolean;
   outcome?: Outcome;
+  /** Those who may not settle it, not even by skipping it or jumping past it. */
+  exclude?: string[];
   /** The visit on the live path that this one stands in for, under `then: return`. */
   replaces?: Target;
 }

@@ -97,6 +97,11 @@ export function requireStored({ journal }: State, seq: number): void {
   throw BLOCKED;
 }
 
+/** For work that is about to begin another model or tool call, which a pause holds back as it does a new visit. */
+export function holdIfPaused({ paused, wasReset }: State): void {
+  if (paused || wasReset) throw BLOCKED;
+}
+
 /** Hands a result to whatever asked for it. One that nobody waits for any more changes nothing. */
 export function deliver(state: State, effectId: string, settled: Settled): void {
   const work = workOf(state, effectId.slice(0, effectId.lastIndexOf(".")));

@@ -1,3 +1,4 @@
+import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, own, toJson } from "../../contract/json.ts";
@@ -11,7 +12,10 @@ import { planEdgeBack, withinMax } from "../send-back/plan.ts";
 import type { OpenTask, Reply } from "../state.ts";
 import { closeTask, emitTask } from "../tasks.ts";
 import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
-import { admit, type Plan, requireStanding, type Standing } from "./rights.ts";
+import { admit, isExcluded, type Plan, requireStanding, type Standing } from "./rights.ts";
+
+/** A task keeps every vote. With more voters than this, comments and forms go into files unless they are tiny. */
+const INLINE_VOTES = 8;
 
 export function planDecide(run: Run, command: Command<"decide">): Plan {
   if (command.task === undefined && command.node === undefined)
@@ -45,9 +49,13 @@ export function planDecision(run: Run, task: OpenTask, { actor, decision, commen
     actor,
     seats: task.seats,
     values: { comment, data },
+    ...((voteOf(run, task)?.voters.length ?? 0) > INLINE_VOTES && { inlineBytes: REF_BYTES }),
     ...(form && { form, defaults: task.details.defaults }),
   });
   const standing = requireStanding(task, caller);
+  if (decision === "skip" && isExcluded(visitOf(run.state, task), caller)) {
+    throw new StepwellError("FORBIDDEN", `${actor} is excluded from "${task.node}", and may not skip it.`);
+  }
   if (caller.problem)
     throw new StepwellError("INVALID_INPUT", `The form is not filled in correctly: ${caller.problem}`);
   const reply: Reply = { decision, by: actor, comment: caller.values.comment, data: caller.values.data };

@@ -1,14 +1,15 @@
 /** The commands that concern the whole instance. */
+import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { suggest } from "../../contract/text.ts";
 import { emit, type Run } from "../run.ts";
 import { beginEnding } from "../stop.ts";
+import { forget } from "../work.ts";
 import { admit, type Plan, requireAdmin } from "./rights.ts";
 
 /** Once this many messages wait, further ones go into files unless they are tiny. */
 const INLINE_MESSAGES = 8;
-const TINY_BYTES = 400;
 
 export function planComplete(run: Run, { actor, result, comment }: Command<"complete">): Plan {
   const caller = admit(run, "sender", { actor, values: { result, comment } });
@@ -43,11 +44,13 @@ export function planMessage(run: Run, command: Command<"message">): Plan {
     );
   }
   const { earlyMessages, inlineValueBytes } = state.settings.limits;
-  const inlineBytes = state.inbox.length < INLINE_MESSAGES ? inlineValueBytes : TINY_BYTES;
+  const inlineBytes = state.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
   const caller = admit(run, "sender", { actor, values: { text, data }, inlineBytes });
   const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.data.awaits === name);
-  // A name that is being waited for has room of its own, so that early messages cannot shut it out.
-  if (state.inbox.length >= (isAwaited ? 2 : 1) * earlyMessages) {
+  const isFull = state.inbox.length >= earlyMessages;
+  // One that is being waited for takes the place of the oldest that did not match, or those could shut it out for good.
+  const unwanted = isFull && isAwaited ? state.inbox.find((one) => one.name === name) : undefined;
+  if (isFull && !isAwaited) {
     throw new StepwellError(
       "BUSY",
       `${state.inbox.length} messages are already waiting to be taken (limits.earlyMessages).`,
@@ -56,6 +59,11 @@ export function planMessage(run: Run, command: Command<"message">): Plan {
   return {
     caller,
     act: () => {
+      if (unwanted) {
+        state.inbox = state.inbox.filter((one) => one !== unwanted);
+        emit(run, "message.dropped", { actor: unwanted.actor }, { name, text: unwanted.text, data: unwanted.data });
+        for (const work of Object.values(state.works)) forget(run, work, [`match ${unwanted.id}`]);
+      }
       state.inbox.push({
         id: ++state.counters.message,
         name,

@@ -35,6 +35,9 @@ const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => P
   resume: (run, command) => planPause(run, command, false),
 };
 
+/** Long ids and long refusals must not make the state too large to cross continue-as-new. */
+const ANSWER_BYTES = 256 * 1024;
+
 interface Arrival {
   name: string;
   body: unknown;
@@ -137,4 +140,5 @@ function answer(run: Run, { commandId, tickets }: Envelope, given: Answer): void
   if (commandId === undefined) return;
   state.answers.push([commandId, given]);
   if (state.answers.length > state.settings.limits.commandAnswers) state.answers.shift();
+  while (jsonBytes(state.answers) > ANSWER_BYTES) state.answers.shift();
 }

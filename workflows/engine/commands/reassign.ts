@@ -22,6 +22,8 @@ export function planReassign(run: Run, command: Reassign): Plan {
   if (from !== undefined) requireAdmin(caller, "reassign for somebody else");
   if (from !== undefined && mode !== "transfer") throw invalid("from goes with mode: transfer.");
   const vote = voteOf(run, task);
+  // Otherwise one voter could make up the quorum with people of their own choosing.
+  if (mode === "add" && vote?.isQuorum) requireAdmin(caller, "add a voter to a quorum");
   if (mode !== "remove") {
     if ((vote || mode === "delegate") && (to === "anyone" || to.startsWith("role:")))
       throw invalid(`to must be one person here, not "${to}".`);

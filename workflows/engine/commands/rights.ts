@@ -40,8 +40,8 @@ export function fills(person: Person, seat: string): boolean {
     : seat === "anyone" || seat === person.id;
 }
 
-export function isExcluded(task: OpenTask, person: Person): boolean {
-  return task.exclude.some((seat) => fills(person, seat));
+export function isExcluded(from: { exclude?: string[] } | undefined, person: Person): boolean {
+  return from?.exclude?.some((seat) => fills(person, seat)) ?? false;
 }
 
 /** On what ground somebody acts on a task. */

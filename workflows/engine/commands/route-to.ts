@@ -65,7 +65,7 @@ function planJump(run: Run, { to, data }: Command<"routeTo">, caller: Caller, ta
   const visit = at.kind === "busy" ? state.works[at.work] : undefined;
   if (branch.detour || visit?.kind === "sendBack")
     throw new StepwellError("BUSY", "A send-back is under way there. Send this again when it has finished.");
-  if (state.tasks.some((open) => open.work === visit?.key && isExcluded(open, caller))) {
+  if (isExcluded(visit, caller)) {
     throw new StepwellError(
       "FORBIDDEN",
       `${caller.id} is excluded from the task at "${visit?.node}", and may not jump past it.`,

@@ -1,5 +1,5 @@
 /** The checks that every tool call passes, wherever it then runs. */
-import { hasCode, StepwellError } from "../../contract/errors.ts";
+import { hasCode, messageOf, StepwellError } from "../../contract/errors.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import { type Problem, problemsText } from "../../contract/problems.ts";
 import { listed, suggest } from "../../contract/text.ts";
@@ -95,7 +95,9 @@ export async function parseArguments({ name, input }: ToolPolicy, args: Json): P
   let problems: Problem[] = [];
   let value: unknown = args;
   if (input && "~standard" in input) {
-    const result = await (input as StandardSchema)["~standard"].validate(args);
+    // An author's refinement may throw on a value that it did not expect.
+    const validating = async (): Promise<Validated> => (input as StandardSchema)["~standard"].validate(args);
+    const result = await validating().catch((error): Validated => ({ issues: [{ message: messageOf(error) }] }));
     value = result.value;
     problems = (result.issues ?? []).map(({ path = [], message }) => ({
       path: path.map((key) => String(typeof key === "object" ? key.key : key)),

@@ -14,7 +14,7 @@ import type { ModelReply, ModelRequest, Order } from "../../engine/effects.ts";
 import { historyOf, scopeOf, varsOf, workingLayer } from "../../engine/layers.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
-import { ask, forget } from "../../engine/work.ts";
+import { ask, forget, holdIfPaused } from "../../engine/work.ts";
 
 /** An `agent` node, or a question that the engine asks of its own accord. */
 export interface Asking extends Partial<Omit<NodeOf<"agent">, "type">> {
@@ -63,6 +63,7 @@ export function askModel(run: Run, visit: Visit, asking: Asking, conversation: C
 
 function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversation): Order<"model"> {
   const { state, definition } = run;
+  holdIfPaused(state);
   const overlays = overlaysOf(state, visit.branch);
   const sentAnyway = ["input", "working", "output", "args"];
   const { vars, ...cited } = scopeOf(

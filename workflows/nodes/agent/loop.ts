@@ -10,7 +10,7 @@ import { decideIncident } from "../../engine/incidents.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
 import { closeTask, taskOf } from "../../engine/tasks.ts";
-import { ASLEEP, forget } from "../../engine/work.ts";
+import { ASLEEP, BLOCKED, forget } from "../../engine/work.ts";
 import { callTool, hasBegun, settleAsDone } from "../tool/call.ts";
 import { type Asking, askModel } from "./ask-model.ts";
 
@@ -91,6 +91,7 @@ function checkBounds(
 }
 
 function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
+  let isHeld = false;
   for (const call of loop.calls) {
     try {
       const result = resultOf(run, visit, loop, call, asking);
@@ -103,10 +104,11 @@ function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
         Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)),
       );
     } catch (signal) {
-      if (signal !== ASLEEP || !run.state.works[visit.key]) throw signal;
+      if ((signal !== ASLEEP && signal !== BLOCKED) || !run.state.works[visit.key]) throw signal;
+      isHeld ||= signal === BLOCKED;
     }
   }
-  if (loop.calls.length > 0) throw ASLEEP;
+  if (loop.calls.length > 0) throw isHeld ? BLOCKED : ASLEEP;
 }
 
 /** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome: that takes a person. */
@@ -148,7 +150,9 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
       details: { tool, args },
     };
     const reply = decideIncident(run, visit, failure, incident);
-    if (!reply) throw ASLEEP;
+    // On `fail` the instance ends, once the calls beside this one have been seen through.
+    if (!run.state.works[visit.key]) throw ASLEEP;
+    if (!reply) return { number, error: failure.message };
     if (reply.decision === "retry") {
       forget(run, visit, [`call ${number}`]);
       return resultOf(run, visit, loop, call, { title, retry });

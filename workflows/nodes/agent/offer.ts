@@ -43,15 +43,16 @@ export interface Offer {
   tokens: number;
 }
 
-/** A tool's own entry counts over that of a pack that holds it. */
+/** A tool that several entries name, by itself or through packs, is bound by what each of them says. */
 export async function listTools(
   entries: ToolEntry[],
   toolsNamed: (name: string) => Promise<ToolPolicy[]>,
 ): Promise<Listed[]> {
   const listed = new Map<string, Listed>();
-  for (const entry of entries) {
-    for (const tool of await toolsNamed(entry.name)) {
-      if (listed.has(tool.name) && entry.name !== tool.name) continue;
+  for (const stated of entries) {
+    for (const tool of await toolsNamed(stated.name)) {
+      const other = listed.get(tool.name)?.entry ?? { name: "" };
+      const entry = other.name === tool.name ? combined(stated, other) : combined(other, stated);
       const parameters = without(parametersOf(tool), Object.keys(entry.bind ?? {}));
       listed.set(tool.name, {
         tool,
@@ -61,6 +62,18 @@ export async function listTools(
     }
   }
   return [...listed.values()];
+}
+
+/** Where only one can hold, as for the value of a bound argument, `closer` wins. */
+function combined(wider: ToolEntry, closer: ToolEntry): ToolEntry {
+  const [first, second] = [wider.when, closer.when];
+  return {
+    name: closer.name,
+    bind: { ...wider.bind, ...closer.bind },
+    when: first && second ? `(${first}\n) && (${second}\n)` : (first ?? second),
+    confirm: wider.confirm || closer.confirm,
+    load: closer.load ?? wider.load,
+  };
 }
 
 /** Providers allow 64 ASCII letters, digits, `_` and `-`. */

@@ -86,6 +86,7 @@ export function voteOf(run: Run, visit: Visit, task: OpenTask): Vote | undefined
   return {
     voters: ballot.voters,
     overseers: ballot.overseers,
+    isQuorum: typeof ballot.rule === "object",
     hasVoted: (person) => ballot.votes.some(({ by, seat }) => by === person || seat === person),
     count,
     cast(seat, reply) {

@@ -1,10 +1,11 @@
 /** Reminders and escalation. Both keep the same task. */
+import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { durationMs } from "../../definition/duration.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import { renderAll } from "../../engine/compute.ts";
-import { isoTime, type Run } from "../../engine/run.ts";
+import { isoTime, type Run, warn } from "../../engine/run.ts";
 import type { OpenTask, Visit } from "../../engine/state.ts";
-import { emitTask, publicTask } from "../../engine/tasks.ts";
+import { ADMINS, emitTask, publicTask } from "../../engine/tasks.ts";
 import { forget, isDue, once } from "../../engine/work.ts";
 import { ballotOf, showBallot } from "./ballot.ts";
 import { peopleIn } from "./seats.ts";
@@ -16,7 +17,7 @@ export function chase(run: Run, visit: Visit, { remind, escalate }: NodeOf<"huma
   const at = openedAt + durationMs(escalate.after);
   if (!isDue(run, visit, "escalation", at, `${visit.node}: escalate at ${isoTime(at)}`)) return;
 
-  const to = peopleIn("escalate.to", renderAll(run, visit, "escalate", { to: escalate.to }).to);
+  const to = escalationOf(run, visit, escalate.to);
   const ballot = ballotOf(visit);
   if (ballot) {
     ballot.overseers = to;
@@ -24,6 +25,23 @@ export function chase(run: Run, visit: Visit, { remind, escalate }: NodeOf<"huma
   } else task.seats = [...new Set([...task.seats, ...to])];
   task.details = { ...task.details, escalatedTo: to };
   emitTask(run, "task.escalated", task, undefined, { to, assignees: publicTask(task).assignees });
+}
+
+/** A task that people are working on must not be lost because nobody could be found to escalate it to. */
+function escalationOf(run: Run, visit: Visit, to: string | string[]): string[] {
+  try {
+    const people = peopleIn("escalate.to", renderAll(run, visit, "escalate", { to }).to);
+    if (people.length === 0) throw new StepwellError("NO_ASSIGNEE", "escalate.to gave nobody");
+    return people;
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    warn(run, {
+      code: error.code,
+      message: `The task was escalated to the admins: ${error.message}`,
+      node: visit.node,
+    });
+    return [ADMINS];
+  }
 }
 
 /** The next reminder counts from this one, so that an outage is followed by one reminder and not by a burst. */

@@ -30,6 +30,7 @@ export function peopleIn(key: string, value: Json | undefined): string[] {
 export function seatingOf(run: Run, visit: Visit, node: NodeOf<"human">): Seating {
   const given = renderAll(run, visit, "people", { assignees: node.assignees, exclude: node.exclude, cc: node.cc });
   const exclude = peopleIn("exclude", given.exclude);
+  visit.exclude = exclude;
   const named = peopleIn("assignees", given.assignees);
   const seats = named.filter((seat) => !exclude.includes(seat));
   const isVote = (node.rule ?? "any") !== "any";

@@ -10,7 +10,7 @@ import { filesOf } from "../../engine/layers.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { State, ToolFacts, Visit } from "../../engine/state.ts";
 import { askPerson } from "../../engine/tasks.ts";
-import { ask, forget, once, recall } from "../../engine/work.ts";
+import { ask, forget, holdIfPaused, once, recall } from "../../engine/work.ts";
 
 /** A model's call gives its result to the transcript, which is a file. So little of it need pass through the workflow. */
 const MODEL_RESULT_BYTES = 1024;
@@ -104,6 +104,7 @@ function call(
   request: ToolRequest,
 ): ToolReply {
   const changesWorld = facts.risk !== "read";
+  if (!hasBegun(visit, number)) holdIfPaused(run.state);
   once(visit, `begun ${number}`, () => true);
   // A call that cannot be undone bars the way back from the moment that it may have begun.
   if (facts.undo === "impossible") enterLedger(run.state, visit, request);
@@ -118,7 +119,8 @@ function call(
   } catch (error) {
     const isUnknown = changesWorld && hasCode(error, "TIMEOUT", "CANCELLED", "OUTCOME_UNKNOWN", "INTERNAL");
     if (isUnknown) once(visit, `unknown ${number}`, () => true);
-    if (isUnknown && (!facts.repeatable || visit.abandoned || facts.undo === "compensate")) {
+    // A model that heard of a plain failure would call again, under a new idempotency key.
+    if (isUnknown && (!facts.repeatable || request.byModel || visit.abandoned || facts.undo === "compensate")) {
       throw new StepwellError("OUTCOME_UNKNOWN", `${tool} may or may not have done its work: ${error.message}`);
     }
     if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) leaveLedger(run.state, visit, number);
