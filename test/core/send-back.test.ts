@@ -383,3 +383,29 @@ describe("compensation", () => {
     expect(waitingAt(run)).toEqual(["review"]);
   });
 });
+
+test.each([1, 2])("an older visit is found although %i rounds of its region end during the look-up", async (rounds) => {
+  const run = await simulate(
+    `
+name: p
+nodes:
+  s: { type: split, branches: { only: a }, join: j }
+  a: { type: choice, next: [{ when: visits.a < 2, to: a }, b] }
+  b: { type: wait, for: 1h, next: j }
+  j: { type: join, next: [{ when: visits.j < 2, to: s }, h] }
+  h: { type: human, assignees: [ann], decisions: { ok: z } }
+  z: { type: end }`,
+    { people, hold: ({ type }) => type === "locate" },
+  );
+  const answer = run.post("routeBack", { to: 2, actor: "ops" });
+  await run.settle();
+  const [lookUp] = run.pending.filter(({ type }) => type === "locate");
+  const early = { target: { node: "a", visit: 2, branch: "only", via: [] } };
+  await run.wait(`${rounds}h`);
+  run.pending = run.pending.filter((effect) => effect !== lookUp);
+  run.holds = () => false;
+  run.feed({ type: "result", effect: lookUp.id, settled: { value: early } });
+  await run.settle();
+  expect(answer()).toEqual(OK);
+  expect(run.context().HISTORY.map(({ node }) => node)).toEqual(["s", "a"]);
+});

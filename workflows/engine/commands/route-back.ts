@@ -2,7 +2,7 @@ import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { areSiblings } from "../../definition/graph.ts";
-import { isInSpans } from "../branches.ts";
+import { isInSpans, parentOf } from "../branches.ts";
 import { openVisits } from "../queries.ts";
 import type { Run } from "../run.ts";
 import { planSendBack } from "../send-back/plan.ts";
@@ -14,8 +14,8 @@ import {
   noSuchTarget,
   spansAfter,
 } from "../send-back/targets.ts";
-import type { Target, Visit } from "../state.ts";
-import { ask, awaitStored } from "../work.ts";
+import type { State, Target, Visit } from "../state.ts";
+import { ask, awaitStored, forget } from "../work.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
 import { admit, isAdmin, type Plan, requireAdmin, requireStanding } from "./rights.ts";
 
@@ -65,11 +65,21 @@ function locate(run: Run, visit: number, from: Visit | undefined): Target | unde
     request: { visit },
     summary: `look up visit ${visit}`,
   }));
+  if (target && !isStillHeld(state, target)) {
+    forget(run, work, [tag, `flush for ${tag}`]);
+    return locate(run, visit, from);
+  }
   if (!target || isBeingAbandoned(state, target) || (from && areSiblings(definition, from.node, target.node)))
     return undefined;
   const holder = branchesBehind(state, from).find(({ id }) => id === holderOf(target));
   const latest = own(holder?.overlay.trail, target.node);
   return latest && latest.visit >= visit ? target : undefined;
+}
+
+/** False if a join has taken the target out of its branch since the look-up, whether or not a later round has opened it again. */
+function isStillHeld(state: State, target: Target): boolean {
+  const holder = holderOf(target);
+  return holder in state.branches && (parentOf(state, holder)?.region?.firstVisit ?? 0) <= target.visit;
 }
 
 export function planRetract(run: Run, { actor, task: id, comment }: Command<"retract">): Plan {
