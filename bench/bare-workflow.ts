@@ -6,9 +6,8 @@ export interface BareActivities {
   agent(previous: string): Promise<string>;
 }
 
-const activities = proxyActivities<BareActivities>({ startToCloseTimeout: "1m" });
-
-export async function bare(kind: keyof BareActivities, steps: number): Promise<void> {
+export async function bare(kind: keyof BareActivities, steps: number, taskQueue: string): Promise<void> {
+  const activities = proxyActivities<BareActivities>({ taskQueue, startToCloseTimeout: "1m" });
   let previous = "";
   for (let step = 0; step < steps; step++) previous = await activities[kind](previous);
 }

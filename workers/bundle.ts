@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
+import { type BundleOptions, bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 import { cacheFolder } from "../infra/local/cache.ts";
 
 const SOURCE = fileURLToPath(new URL("../workflows/", import.meta.url));
@@ -21,6 +21,7 @@ export async function workflowBundle(): Promise<{ code: string }> {
     workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
     payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
     logger: new DefaultLogger("ERROR"),
+    webpackConfigHook: withModernSyntax,
   });
   const partial = `${file}.${randomUUID()}`;
   await mkdir(folder, { recursive: true })
@@ -31,8 +32,19 @@ export async function workflowBundle(): Promise<{ code: string }> {
   return { code };
 }
 
+type WebpackConfig = Parameters<NonNullable<BundleOptions["webpackConfigHook"]>>[0];
+
+/** The SDK compiles for ES2017, which turns each object spread and private field into a slow helper. */
+function withModernSyntax(config: WebpackConfig): WebpackConfig {
+  for (const rule of config.module?.rules ?? []) {
+    const compiler = (rule as { use?: { options?: { jsc?: { target: string } } } } | undefined)?.use?.options?.jsc;
+    if (compiler) compiler.target = "es2022";
+  }
+  return config;
+}
+
 async function sourceHash(): Promise<string> {
-  const hash = createHash("sha256");
+  const hash = createHash("sha256").update(await readFile(fileURLToPath(import.meta.url)));
   const names = (await readdir(SOURCE, { recursive: true })).filter((name) => name.endsWith(EXTENSION)).sort();
   for (const name of names) hash.update(name).update(await readFile(join(SOURCE, name)));
   const { resolve } = createRequire(import.meta.url);

@@ -1,7 +1,7 @@
 /** A chat call inside its budgets: each request is reserved, made, settled and put on record. */
 import { randomUUID } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
-import { Context } from "@temporalio/activity";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
+import { Context, log } from "@temporalio/activity";
 import type { PromptReport } from "../../workflows/context/prompt.ts";
 import type { Budget } from "../../workflows/contract/budget.ts";
 import { hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
@@ -122,8 +122,8 @@ async function meter(
       expiresAt: new Date(Date.now() + request.timeoutMs + EXPIRY_SLACK_MS),
     },
   };
-  const isStrict = request.caps.strict || perDay !== undefined;
-  await reserve(metering.ledger, entry, caps, isStrict, signal);
+  const isBound = request.caps.binding || perDay !== undefined;
+  if (isBound) await reserve(metering.ledger, entry, caps, signal);
 
   const began = performance.now();
   const recordOf = (outcome: object): object => ({
@@ -142,26 +142,22 @@ async function meter(
     throw error;
   }
   const { usage, ...answer } = reply;
-  await settle(
-    metering,
-    { ...entry, ...usage },
-    "settled",
-    recordOf({ answer: { ...answer, cachedTokens: usage.cachedTokens } }),
-  );
+  const record = recordOf({ answer: { ...answer, cachedTokens: usage.cachedTokens } });
+  const settling = (): Promise<void> => settle(metering, { ...entry, ...usage }, "settled", record);
+  // Where no cap depends on it, the charge is off the path of the steps, like every other record.
+  if (isBound) await settling();
+  else
+    nextTurn()
+      .then(settling)
+      .catch((error) => log.error(`A model call could not be recorded: ${messageOf(error)}`));
   return reply;
 }
 
-async function reserve(
-  ledger: Ledger,
-  entry: LedgerEntry,
-  caps: Scopes,
-  isStrict: boolean,
-  signal: AbortSignal,
-): Promise<void> {
+async function reserve(ledger: Ledger, entry: LedgerEntry, caps: Scopes, signal: AbortSignal): Promise<void> {
   for (;;) {
     const verdict = await ledger.reserve(entry, caps).catch((error) => {
       if (!hasCode(error, "UNAVAILABLE")) throw error;
-      return isStrict ? "wait" : "reserved";
+      return "wait" as const;
     });
     if (verdict === "reserved") return;
     if (verdict !== "wait") {

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Database } from "../../infra/database/database.ts";
 import { applyDelta, type ContextDelta } from "../../workflows/context/parts.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
-import { type JsonObject, jsonBytes } from "../../workflows/contract/json.ts";
+import type { JsonObject } from "../../workflows/contract/json.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { sha256Of } from "../files/file-system.ts";
 
@@ -19,10 +19,7 @@ export interface Chained {
 /** The chain of contexts that an instance's model calls were made with. The workflow sends only what is new. */
 export class ModelContexts {
   readonly #database: Database;
-  readonly #cache = new LRUCache<string, Chained>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: ({ parts }) => jsonBytes(parts),
-  });
+  readonly #cache = new LRUCache<string, Chained>({ maxSize: CACHE_BYTES });
 
   constructor(database: Database) {
     this.#database = database;
@@ -42,14 +39,17 @@ export class ModelContexts {
     const hash = sha256Of(text);
     try {
       await this.#database.query(
-        "insert into model_contexts (uid, tenant, hash, parent, delta) values ($1, $2, $3, $4, $5) on conflict do nothing",
+        // A link that a crash loses is only sent again, so the commit need not wait for the disk.
+        `insert into model_contexts (uid, tenant, hash, parent, delta)
+         select $1, $2, $3, $4, $5 from set_config('synchronous_commit', 'off', true) on conflict do nothing`,
         [uid, tenant, hash, link.base, text],
       );
     } catch (error) {
       if (hasCode(error, "UNAVAILABLE")) return null;
       throw error;
     }
-    this.#cache.set(`${uid} ${hash}`, context);
+    // Contexts of one chain share their unchanged parts, so each costs about its link and its own keys.
+    this.#cache.set(`${uid} ${hash}`, context, { size: 2 * text.length + 100 * Object.keys(context.parts).length });
     return hash;
   }
 

@@ -1,14 +1,22 @@
 /** Real token counts, for workers. The workflow never loads this: it has `tokens.ts`. */
 import { countTokens as count } from "gpt-tokenizer/encoding/o200k_base";
+import { LRUCache } from "lru-cache";
 
 /** The library takes quadratic time on one long run of letters, so long text is counted in pieces. */
-const PIECE_CHARS = 1000;
+const PIECE_CHARS = 2000;
+const CACHED_CHARS = 8_000_000;
 const AS_PLAIN_TEXT = { disallowedSpecial: new Set<string>() };
+
+/** Most of a prompt was in the previous one too. */
+const counted = new LRUCache<string, number>({ maxSize: CACHED_CHARS, sizeCalculation: (_, text) => text.length + 50 });
 
 /** By OpenAI's o200k vocabulary. Another provider counts somewhat differently. */
 export function countTokens(text: string): number {
-  let tokens = 0;
+  let tokens = counted.get(text);
+  if (tokens !== undefined) return tokens;
+  tokens = 0;
   for (let at = 0; at < text.length; at += PIECE_CHARS)
     tokens += count(text.slice(at, at + PIECE_CHARS), AS_PLAIN_TEXT);
+  counted.set(text, tokens);
   return tokens;
 }

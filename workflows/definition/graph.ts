@@ -34,8 +34,16 @@ function arcsOfRoute(from: string, route: Route, path: Path, name: string): Arc[
   });
 }
 
+const knownArcs = new WeakMap<Definition, Map<string, Arc[]>>();
+
 /** Every arc that leaves each node, whether or not its target exists. */
-export function arcsOf(definition: Definition): Map<string, Arc[]> {
+export function arcsOf(definition: Definition): ReadonlyMap<string, readonly Arc[]> {
+  const arcs = knownArcs.get(definition) ?? findArcs(definition);
+  knownArcs.set(definition, arcs);
+  return arcs;
+}
+
+function findArcs(definition: Definition): Map<string, Arc[]> {
   return new Map(
     Object.entries(definition.nodes).map(([id, node]) => {
       const arcs = routesOf(node).flatMap(({ path, route }) =>

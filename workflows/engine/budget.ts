@@ -24,13 +24,16 @@ function dayOf(run: Run): string {
 export function capsOf(run: Run): Caps {
   const { state, definition } = run;
   const { modelCalls } = state.settings.limits;
-  const { caps, today } = state.budget;
+  const { caps, today, raises } = state.budget;
   const instance = { calls: modelCalls, ...definition.budget, ...caps };
   return {
     instance,
     ...(today?.day === dayOf(run) && { today: today.caps }),
-    // With only the default cap, and that not reached, a call need not wait for a ledger that is down.
-    strict: definition.budget !== undefined || state.budget.raises > 0 || state.usage.calls >= modelCalls,
+    // The default cap binds from halfway, since `usage` does not know of attempts that failed and were charged.
+    binding:
+      definition.budget !== undefined ||
+      raises > 0 ||
+      state.usage.calls + Object.keys(state.works).length > modelCalls / 2,
   };
 }
 

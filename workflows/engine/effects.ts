@@ -15,8 +15,8 @@ export interface Caps {
   instance: Budget;
   /** What an admin has raised the tenant's day to, for this instance. */
   today?: Budget;
-  /** Whether a call must wait when the ledger cannot be reached. */
-  strict: boolean;
+  /** Whether the call could pass a cap. One that cannot is charged afterwards, with no reservation. */
+  binding: boolean;
 }
 
 /** A call that a model made and that has passed the node's policy. `number` counts through the visit. */

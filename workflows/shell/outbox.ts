@@ -8,7 +8,7 @@ import { Alarm } from "./alarm.ts";
 import type { Allowance } from "./allowance.ts";
 
 /** Records wait this long at most for others to travel with. */
-const GATHER_MS = 500;
+const GATHER_MS = 800;
 const BATCH_BYTES = 512 * 1024;
 /** The first try gives up early, only so that `status` can show the trouble. The second never does. */
 const FIRST_TRY = { attempts: 1, ms: 10_000 };

@@ -235,6 +235,8 @@ begin
     update model_calls set record = call.record where id = call.id;
     return;
   end if;
+  -- The next commit that waits for the disk covers this one. A crash before then leaves a reservation to be charged in full.
+  perform set_config('synchronous_commit', 'off', true);
   insert into model_calls select call.* on conflict (id) do update set state = excluded.state,
     input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, cost = excluded.cost, record = excluded.record;
   if call.state <> 'released' then perform charge(call); end if;

@@ -20,6 +20,7 @@ export function checkFlow(definition: Definition): Problem[] {
 }
 
 function checkPairs(definition: Definition): Problem[] {
+  const start = startOf(definition);
   const problems: Problem[] = [];
   const splitOf = new Map<string, string>();
   for (const [id, node] of Object.entries(definition.nodes)) {
@@ -42,8 +43,7 @@ function checkPairs(definition: Definition): Problem[] {
   for (const [id, node] of Object.entries(definition.nodes)) {
     if (node.type !== "join") continue;
     if (!splitOf.has(id)) problems.push({ path: ["nodes", id], message: "is a join that no split names" });
-    else if (id === startOf(definition))
-      problems.push({ path: ["nodes", id], message: "is a join, and cannot be the start" });
+    else if (id === start) problems.push({ path: ["nodes", id], message: "is a join, and cannot be the start" });
   }
   return problems;
 }
@@ -73,6 +73,7 @@ function crossing(definition: Definition, placement: Placement, arc: Arc, region
 }
 
 function checkReach(definition: Definition, placement: Placement): Problem[] {
+  const start = startOf(definition);
   const sources = new Map<string, string[]>();
   for (const arc of [...arcsOf(definition).values()].flat()) {
     // Failing is no way to finish, and a send-back that returns leaves the work where it was.
@@ -85,8 +86,7 @@ function checkReach(definition: Definition, placement: Placement): Problem[] {
   const ending = reachable(ends, (id) => sources.get(id) ?? []);
   return ids.flatMap((id): Problem[] => {
     const path = ["nodes", id];
-    if (!placement.regions.has(id))
-      return [{ path, message: `cannot be reached from the start, "${startOf(definition)}"` }];
+    if (!placement.regions.has(id)) return [{ path, message: `cannot be reached from the start, "${start}"` }];
     if (ending.has(id) || nodeOf(definition, id).type === "end") return [];
     return [{ path, message: `has no way to an end. ${wayTo(placement, id)}` }];
   });
