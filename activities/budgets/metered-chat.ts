@@ -12,7 +12,9 @@ import type { Gateway } from "../model/gateway/gateway.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";
 import type { Ledger, LedgerEntry, Scopes, Settlement } from "./ledger.ts";
 
-/** Reserved for an answer whose node gives no `maxTokens`. Under a cap on output or cost it is also the answer's limit. */
+/**
+ * Reserved for an answer whose node gives no `maxTokens`. Under a cap on output or cost it is also the answer's limit.
+ */
 const ANSWER_TOKENS = 4096;
 const WAIT_MS = 200;
 /** Time for a call that has just met its deadline to be settled. */
@@ -106,21 +108,20 @@ async function meter(
     gateway.priceOf(chat.model),
   );
   const entry: LedgerEntry = {
-    ...{ id: randomUUID(), tenant: instance.tenant, uid: instance.uid, day: today() },
-    ...{
-      effect: `${workflowExecution?.runId}/${activityId}`,
-      attempt,
-      node: request.node,
-      visit: request.visit,
-      model: chat.model,
-    },
-    ...{
-      inputTokens,
-      outputTokens,
-      cost,
-      startedAt: new Date(),
-      expiresAt: new Date(Date.now() + request.timeoutMs + EXPIRY_SLACK_MS),
-    },
+    id: randomUUID(),
+    tenant: instance.tenant,
+    uid: instance.uid,
+    day: today(),
+    effect: `${workflowExecution?.runId}/${activityId}`,
+    attempt,
+    node: request.node,
+    visit: request.visit,
+    model: chat.model,
+    inputTokens,
+    outputTokens,
+    cost,
+    startedAt: new Date(),
+    expiresAt: new Date(Date.now() + request.timeoutMs + EXPIRY_SLACK_MS),
   };
   const isBound = request.caps.binding || perDay !== undefined;
   if (isBound) await reserve(metering.ledger, entry, caps, signal);

@@ -27,7 +27,10 @@ export function upload(
   });
 }
 
-/** A reference from a caller or a model is only data, unless it names this tenant's upload or this instance's working file. */
+/**
+ * A reference from a caller or a model is only data, unless it names this tenant's upload or this instance's working
+ * file.
+ */
 export async function readReferenced(
   stores: Stores,
   instance: Identity,

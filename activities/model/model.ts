@@ -64,7 +64,11 @@ export function modelActivities(
       const [context, reply] = await Promise.all([
         contexts.store(instance, request.context, chained),
         takeTurn({
-          ...{ definition, request, parts: chained.parts, store, limits },
+          definition,
+          request,
+          parts: chained.parts,
+          store,
+          limits,
           chat: (chat, report) => meteredChat(metering, chat, report),
           windowOf: (model) => gateway.windowOf(model),
           toolsNamed: (name) => toolbox.named(name),

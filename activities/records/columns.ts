@@ -1,4 +1,6 @@
-/** A `text` column cannot hold NUL or half of a surrogate pair. Names lose them; values are `json`, and lose nothing. */
+/**
+ * A `text` column cannot hold NUL or half of a surrogate pair. Names lose them; values are `json`, and lose nothing.
+ */
 export function storable(text: string): string {
   return text.toWellFormed().replaceAll("\0", "\ufffd");
 }

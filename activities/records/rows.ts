@@ -1,4 +1,7 @@
-/** The rows that a batch of records adds. Each table takes one statement however long the batch, or one for each rare record. */
+/**
+ * The rows that a batch of records adds. Each table takes one statement however long the batch, or one for each rare
+ * record.
+ */
 import type { Queryable } from "../../infra/database/database.ts";
 import type { JournalRecord } from "../../workflows/engine/journal.ts";
 import { json } from "./columns.ts";

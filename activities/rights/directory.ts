@@ -6,7 +6,9 @@ import { withDeadline } from "../runtime.ts";
 const ATTEMPTS = 3;
 const LOOKUP_MS = 10_000;
 
-/** Commands are judged in order, so a directory that stays down must end in a refusal, or it would hold up all the rest. */
+/**
+ * Commands are judged in order, so a directory that stays down must end in a refusal, or it would hold up all the rest.
+ */
 export function impatient(directory: Directory): Directory {
   const asking = async <T>(lookUp: () => T | Promise<T>): Promise<T> => {
     try {

@@ -1,4 +1,7 @@
-/** The tools of an MCP server, as tools like any other. Their policy comes from the configuration, never from the server's own hints. */
+/**
+ * The tools of an MCP server, as tools like any other. Their policy comes from the configuration, never from the
+ * server's own hints.
+ */
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";

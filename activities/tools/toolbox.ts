@@ -13,7 +13,9 @@ export class Toolbox {
     this.#configuration = configuration;
   }
 
-  /** The tool with this name, or the tools of the pack or the server with it. Throws `UNKNOWN_TOOL` or `UNAVAILABLE`. */
+  /**
+   * The tool with this name, or the tools of the pack or the server with it. Throws `UNKNOWN_TOOL` or `UNAVAILABLE`.
+   */
   async named(name: string): Promise<Tool<unknown>[]> {
     const { packs, mcp } = this.#configuration;
     const members = own(packs, name);

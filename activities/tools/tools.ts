@@ -1,4 +1,7 @@
-/** The one path of a tool call on a worker: is it known, are its scopes granted, do the arguments fit; then run and keep the result. */
+/**
+ * The one path of a tool call on a worker: is it known, are its scopes granted, do the arguments fit; then run and keep
+ * the result.
+ */
 import { Context } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Tool, ToolContext } from "../../infra/config/tool.ts";

@@ -1,4 +1,7 @@
-/** Scenarios on Temporal with the configured models. They get a server and stores of their own, and touch no real instance. */
+/**
+ * Scenarios on Temporal with the configured models. They get a server and stores of their own, and touch no real
+ * instance.
+ */
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -27,7 +27,10 @@ const QUERY_MS = 20_000;
 const COMMAND_MS = 60_000;
 const POLL_MS = { first: 20, longest: 500 };
 
-/** One instance, through Temporal. A refused command is an answer. Everything else that goes wrong throws a `StepwellError`. */
+/**
+ * One instance, through Temporal. A refused command is an answer. Everything else that goes wrong throws a
+ * `StepwellError`.
+ */
 export class InstanceHandle<Value = Json> {
   readonly id: string;
   readonly #client: Client;

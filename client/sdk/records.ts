@@ -80,7 +80,10 @@ export class Records {
     );
   }
 
-  /** The events after `after`. With `follow` it goes on to the instance's end, and picks up a dropped stream where it broke. */
+  /**
+   * The events after `after`. With `follow` it goes on to the instance's end, and picks up a dropped stream where it
+   * broke.
+   */
   async *events(
     id: string,
     options: { after?: number; follow?: boolean; signal?: AbortSignal } = {},
@@ -102,7 +105,8 @@ export class Records {
           const event: InstanceEvent = JSON.parse(data);
           [after, failures] = [event.seq, 0];
           yield event;
-          // Only the end of the stream settles it: an operator's reset can bring an instance back after its final event.
+          // Only the end of the stream settles it: an operator's reset can bring an instance back after its final
+          // event.
           hasEnded = isFinalEvent(event.type);
         }
         if (!follow || hasEnded) return;

@@ -36,7 +36,8 @@ async function purchase({ stepwell, records, uiUrl }: Stack): Promise<void> {
     write: say,
     async decide(task) {
       const decision = await decide(task);
-      // Held for a moment, so that the layers can be shown as the send-back leaves them, before the model is asked again.
+      // Held for a moment, so that the layers can be shown as the send-back leaves them, before the model is asked
+      // again.
       if (decision.decision === "revise") sentBack = (await instance.pause({ actor: "ops" })).ok;
       return decision;
     },

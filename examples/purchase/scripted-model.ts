@@ -5,7 +5,10 @@ function lastNumber(text: string): number | undefined {
   return number === undefined ? undefined : Number(number.replaceAll(",", ""));
 }
 
-/** Stands in for a language model with patterns: the name after "from", and the last number of the comment or the request. */
+/**
+ * Stands in for a language model with patterns: the name after "from", and the last number of the comment or the
+ * request.
+ */
 export const scriptedModel: Script = ({ prompt }) => {
   const seller = /legal risks of buying from (.*)\./.exec(prompt)?.[1];
   if (seller) return `${seller}'s standard terms cap its liability at the order's value.`;

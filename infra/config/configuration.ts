@@ -125,7 +125,9 @@ function directoryFor(people: NonNullable<Config["people"]>): Directory {
   return isDirectory(people) ? people : directoryOf(people);
 }
 
-/** The environment's key goes only to the environment's endpoint, or to a default model that names no key of its own. */
+/**
+ * The environment's key goes only to the environment's endpoint, or to a default model that names no key of its own.
+ */
 function modelsOf(models: Record<string, ModelSettings>, env: Environment): Record<string, ModelSettings> {
   const { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey, STEPWELL_MODEL: name = DEFAULT_MODEL } = env;
   const all = baseURL || apiKey ? { default: {}, ...models } : models;

@@ -36,7 +36,9 @@ export const modelSchema = z.strictObject({
 });
 export type ModelSettings = z.infer<typeof modelSchema>;
 
-/** All of the models, with each `failover` checked. The environment may supply `default`, so that name always passes. */
+/**
+ * All of the models, with each `failover` checked. The environment may supply `default`, so that name always passes.
+ */
 export const modelsSchema = z.record(z.string(), modelSchema).superRefine((models, context) => {
   for (const [name, { failover }] of Object.entries(models)) {
     if (failover === undefined) continue;

@@ -42,7 +42,9 @@ const PREDECESSOR_MS = (GRACE_SECONDS + 10) * 1000;
 const START_MS = 90_000;
 const RESTART_PAUSE_MS = 200;
 
-/** Starts a server as the only user of its folder, and resolves once it answers. Leaves nothing running if it throws. */
+/**
+ * Starts a server as the only user of its folder, and resolves once it answers. Leaves nothing running if it throws.
+ */
 export async function startService(plan: ServicePlan): Promise<Service> {
   const release = await lockFolder(plan.dir, plan.name, DYING_MS);
   try {

@@ -29,7 +29,9 @@ const agent = (name, keys, top = {}) => ({
   nodes: { agent: { type: "agent", reads: [], prompt: name, next: "done", ...keys }, done },
 });
 
-/** Each process's model, by the process's prompt. It makes these turns, and then answers with the results that it got. */
+/**
+ * Each process's model, by the process's prompt. It makes these turns, and then answers with the results that it got.
+ */
 const TURNS = {
   mcp: [
     calling(

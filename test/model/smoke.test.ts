@@ -1,4 +1,6 @@
-/** The whole engine against a real model. It asserts the protocol. What the model cannot do is a skip with its reason. */
+/**
+ * The whole engine against a real model. It asserts the protocol. What the model cannot do is a skip with its reason.
+ */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";

@@ -15,7 +15,9 @@ function subsetsOf(branches) {
 
 const startsWith = (inside, outer) => outer.every((frame, at) => inside[at]?.join("/") === frame.join("/"));
 
-/** The markings after one token has moved, or the text of a fault. A frame is `[split, branch, how many must arrive]`. */
+/**
+ * The markings after one token has moved, or the text of a fault. A frame is `[split, branch, how many must arrive]`.
+ */
 function movesOf(nodes, token, others) {
   const { at, inside, fired } = token;
   const node = nodes[at];

@@ -36,7 +36,9 @@ export function decideIncident(run: Run, work: Work, error: Failure, incident: I
   return undefined;
 }
 
-/** Holds new steps once a reset has been noticed, which is at the first `sync` after it, until an admin says to go on. */
+/**
+ * Holds new steps once a reset has been noticed, which is at the first `sync` after it, until an admin says to go on.
+ */
 export function advanceReset(run: Run): void {
   const error: Failure = {
     code: "INSTANCE_RESET",

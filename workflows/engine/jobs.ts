@@ -1,4 +1,6 @@
-/** Computations over an instance's values. The same code runs in the workflow, or on a worker when files are involved. */
+/**
+ * Computations over an instance's values. The same code runs in the workflow, or on a worker when files are involved.
+ */
 import { mergeWrites, type Rewrite, rebase, type Writes } from "../context/merge.ts";
 import { StepwellError } from "../contract/errors.ts";
 import { hashOf } from "../contract/hash.ts";

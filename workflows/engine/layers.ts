@@ -23,7 +23,9 @@ export function outputOf(overlays: readonly Overlay[], node: string | null): Jso
   return overlays.findLast(({ nodes }) => Object.hasOwn(nodes, node))?.nodes[node] ?? null;
 }
 
-/** Each overlay keeps to the budget by itself. Inside a branch they can pass it together, and are folded for the view. */
+/**
+ * Each overlay keeps to the budget by itself. Inside a branch they can pass it together, and are folded for the view.
+ */
 export function historyOf(instance: Instance, overlays: readonly Overlay[]): Entry[] {
   const history = overlays.flatMap((overlay) => overlay.history);
   return overlays.length === 1 ? history : applyFold(history, foldFor(history, historyBudget(instance)));

@@ -17,7 +17,9 @@ import type { Carried } from "./begin.ts";
 import type { InstanceRun } from "./instance-run.ts";
 import { unreadable } from "./payloads.ts";
 
-/** The instance's signals, updates and queries. What arrives before the definition has been loaded is kept, in order. */
+/**
+ * The instance's signals, updates and queries. What arrives before the definition has been loaded is kept, in order.
+ */
 export class Handlers {
   readonly #early: Input[] = [];
   readonly #senders = new Map<string, (answer: Answer) => void>();

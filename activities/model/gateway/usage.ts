@@ -1,13 +1,17 @@
 import { countTokens } from "../../../workflows/context/tokenizer.ts";
 import type { Usage } from "../../../workflows/contract/instance.ts";
-import { type ChatMessage, type ChatRequest, type Price, usageOf } from "../../../workflows/nodes/agent/chat.ts";
+import {
+  ATTACHMENT_TOKENS,
+  type ChatMessage,
+  type ChatRequest,
+  type Price,
+  usageOf,
+} from "../../../workflows/nodes/agent/chat.ts";
 import type { Draft } from "./draft.ts";
 import { numberAt } from "./fields.ts";
 
 /** The role and the marks that a chat template puts around a message. */
 const MESSAGE_TOKENS = 4;
-/** A guess: the real number depends on the model, and on pixels or pages. */
-const ATTACHMENT_TOKENS = 1000;
 
 export function promptTokensOf({ messages, tools }: ChatRequest): number {
   const definitions = tools?.length ? countTokens(JSON.stringify(tools)) : 0;

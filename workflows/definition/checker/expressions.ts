@@ -136,7 +136,10 @@ function outputSchema(definition: Definition, id: string | undefined): Json | un
   return node?.type === "agent" ? node.output : undefined;
 }
 
-/** A schema allows fields that it does not list, so only one that it forbids, or a slip of one letter or two, is a fault. */
+/**
+ * A schema allows fields that it does not list, so only one that it forbids, or a slip of one letter or two, is a
+ * fault.
+ */
 function misspelt(schema: Json | undefined, field: string, holder: string): string | undefined {
   if (!isObject(schema) || !isObject(schema.properties) || Object.hasOwn(schema.properties, field)) return undefined;
   if (schema.patternProperties || (Array.isArray(schema.required) && schema.required.includes(field))) return undefined;

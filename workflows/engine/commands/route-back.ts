@@ -76,7 +76,10 @@ function locate(run: Run, visit: number, from: Visit | undefined): Target | unde
   return latest && latest.visit >= visit ? target : undefined;
 }
 
-/** False if a join has taken the target out of its branch since the look-up, whether or not a later round has opened it again. */
+/**
+ * False if a join has taken the target out of its branch since the look-up, whether or not a later round has opened it
+ * again.
+ */
 function isStillHeld(state: State, target: Target): boolean {
   const holder = holderOf(target);
   return holder in state.branches && (parentOf(state, holder)?.region?.firstVisit ?? 0) <= target.visit;

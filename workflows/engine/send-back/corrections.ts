@@ -7,7 +7,9 @@ import { varsOf } from "../layers.ts";
 import type { Run } from "../run.ts";
 import type { Correction, State, Work } from "../state.ts";
 
-/** A tag for values that are computed from the variables and committed later, which a correction in between outdates. */
+/**
+ * A tag for values that are computed from the variables and committed later, which a correction in between outdates.
+ */
 export function sinceCorrection({ corrections }: State, tag: string): string {
   const latest = corrections.at(-1);
   return latest ? `${tag} after correction ${latest.seq}` : tag;

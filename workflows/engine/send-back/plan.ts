@@ -1,4 +1,6 @@
-/** Deciding whether a send-back may happen, and beginning it. Planning changes nothing: it refuses, or gives an action. */
+/**
+ * Deciding whether a send-back may happen, and beginning it. Planning changes nothing: it refuses, or gives an action.
+ */
 
 import type { Overlay } from "../../context/overlay.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";

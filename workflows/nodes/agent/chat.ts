@@ -8,6 +8,9 @@ export type ToolCall = { id: string; name: string; arguments: string };
 /** An image or a PDF. A text file goes into the message itself. */
 export type Attachment = { name: string; mediaType: string; base64: string };
 
+/** What an image or a PDF takes depends on the provider. This stands for it until the provider has said. */
+export const ATTACHMENT_TOKENS = 1500;
+
 export type ChatMessage =
   | { role: "system"; content: string }
   | { role: "user"; content: string; attachments?: Attachment[] }

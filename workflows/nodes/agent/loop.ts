@@ -1,4 +1,7 @@
-/** The agent loop: ask the model, run the calls that it makes side by side, and ask again until it gives a usable answer. */
+/**
+ * The agent loop: ask the model, run the calls that it makes side by side, and ask again until it gives a usable
+ * answer.
+ */
 import type { Mount } from "../../context/overlay.ts";
 import { failureOf, hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
 import type { FileRef } from "../../contract/files.ts";

@@ -128,7 +128,9 @@ export function fitTranscript({ turns, results }: Transcript, roomTokens: number
   return { messages, tokens: roomTokens - room, recallable, dropped: first };
 }
 
-/** The result itself if it fits, or is no longer than its reference would be. Otherwise its start, and how to read on. */
+/**
+ * The result itself if it fits, or is no longer than its reference would be. Otherwise its start, and how to read on.
+ */
 function shortened(result: Result, mostTokens: number): Result {
   const { number, text, tokens, whole } = result;
   if (!whole && (tokens <= mostTokens || text.length <= 3 * PREVIEW_CHARS)) return result;

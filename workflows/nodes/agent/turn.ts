@@ -1,4 +1,7 @@
-/** One model turn, as a worker takes it: build the prompt, call, and check the answer or plan its calls. The workflow never loads this. */
+/**
+ * One model turn, as a worker takes it: build the prompt, call, and check the answer or plan its calls. The workflow
+ * never loads this.
+ */
 import { contextOfParts, type ModelContext } from "../../context/parts.ts";
 import { type Ask, buildPrompt, type PromptReport, scopeFor } from "../../context/prompt.ts";
 import { hold, type ValueStore } from "../../context/values.ts";
@@ -15,7 +18,7 @@ import { systemOf } from "../../engine/layers.ts";
 import type { ToolPolicy } from "../../engine/remote/tools.ts";
 import { checkAnswer, incompleteness } from "./answer.ts";
 import { type Attached, attachmentsOf, type ReadAttachment } from "./attachments.ts";
-import type { ChatMessage, ChatReply, ChatRequest } from "./chat.ts";
+import { ATTACHMENT_TOKENS, type ChatMessage, type ChatReply, type ChatRequest } from "./chat.ts";
 import { type Listed, listTools, offerOf } from "./offer.ts";
 import { planCalls } from "./plan-calls.ts";
 import { RECALL, type View, viewOf } from "./recall.ts";
@@ -26,8 +29,6 @@ const TRANSCRIPT_SHARE = 0.6;
 const ANSWER_SHARE = 1 / 12;
 /** When a provider says that the prompt is too long, it is built again at this share of its size, this many times. */
 const TRIM = { share: 0.6, times: 3 };
-/** What an image or a PDF takes depends on the provider. This stands for it in budgets. */
-const ATTACHMENT_TOKENS = 1500;
 
 export interface TurnPorts {
   store: ValueStore;

@@ -12,7 +12,9 @@ import type { State, ToolFacts, Visit } from "../../engine/state.ts";
 import { askPerson } from "../../engine/tasks.ts";
 import { ask, forget, holdIfPaused, once, recall } from "../../engine/work.ts";
 
-/** A model's call gives its result to the transcript, which is a file. So little of it need pass through the workflow. */
+/**
+ * A model's call gives its result to the transcript, which is a file. So little of it need pass through the workflow.
+ */
 const MODEL_RESULT_BYTES = 1024;
 
 export interface ToolCallOrder {
@@ -29,7 +31,9 @@ export interface ToolCallOrder {
   title?: string | undefined;
 }
 
-/** The calls of a visit that may have changed the world for good, and the entry of `irreversible` that they replaced. */
+/**
+ * The calls of a visit that may have changed the world for good, and the entry of `irreversible` that they replaced.
+ */
 type Ledger = { calls: number[]; before: State["irreversible"][string] | null };
 
 export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolReply {
