@@ -22,10 +22,10 @@ for (const name of names) {
   rows.push(...(await run()));
 }
 
-const isMet = ({ ratio, goal }: Row): boolean => !goal || (ratio >= goal[0] && ratio <= goal[1]);
+const isMet = ({ ratio, goal }: Row): boolean => ratio >= goal[0] && ratio <= goal[1];
 const cells = rows.map((row) => {
-  const [least, most] = row.goal ?? [];
-  const goal = most === undefined ? "" : least ? `${least} to ${most}` : `at most ${most}`;
+  const [least, most] = row.goal;
+  const goal = least > 0 ? `${least} to ${most}` : `at most ${most}`;
   return [row.what, row.measured, row.baseline, row.ratio.toFixed(2), `${goal}${isMet(row) ? "" : ": MISSED"}`];
 });
 say(`${cpus().length} cores (${cpus()[0]?.model}), Node ${process.version}`);

@@ -3,8 +3,8 @@ export interface Row {
   measured: string;
   baseline: string;
   ratio: number;
-  /** The ratio must lie in this range. A row without one is there for comparison. */
-  goal: [number, number] | undefined;
+  /** The ratio must lie in this range. */
+  goal: [number, number];
 }
 
 export async function timed(work: () => unknown): Promise<number> {

@@ -15,9 +15,9 @@ const RUNS = 5;
  * hands an activity straight back to the same worker, which is the fastest that a bare loop can be. Both are measured.
  */
 const BASELINES = [
-  { queue: "bare-activities", name: "bare, activities on their own queue", goal: [0, 1.5] },
-  { queue: "bare", name: "bare, one queue (eager dispatch)", goal: undefined },
-] satisfies { queue: string; name: string; goal: Row["goal"] }[];
+  { queue: "bare-activities", name: "bare, activities on their own queue" },
+  { queue: "bare", name: "bare, one queue (eager dispatch)" },
+];
 
 async function startBareWorker({ address, modelURL }: Rig, teardown: Teardown): Promise<void> {
   const openai = new OpenAI({ baseURL: modelURL, apiKey: "none" });
@@ -62,7 +62,7 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
         (await timed(async () => (await rig.stepwell.start(`${kind}Loop`, { steps: STEPS })).result())) / STEPS,
       );
     }
-    for (const { name, goal, times } of bare) {
+    for (const { name, times } of bare) {
       const [measured, baseline] = [median(ours.slice(1)), median(times.slice(1))];
       const what = `time per ${kind} step${kind === "agent" ? " (scripted model)" : ""}`;
       rows.push({
@@ -70,7 +70,7 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
         measured: `${measured.toFixed(1)} ms`,
         baseline: `${baseline.toFixed(1)} ms, ${name}`,
         ratio: measured / baseline,
-        goal,
+        goal: [0, 1.5],
       });
     }
   }

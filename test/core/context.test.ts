@@ -128,7 +128,7 @@ nodes:
 describe("over a long run", () => {
   const looping = (steps) => `
 name: p
-budget: { calls: 5000 }
+budget: { calls: 6000 }
 nodes:
   first: { type: agent, prompt: Go, preserve: [output], next: loop }
   loop: { type: agent, prompt: Go, maxVisits: 5000, next: [{ when: visits.loop == 500, to: check }, { when: visits.loop < ${steps}, to: loop }, check] }
@@ -136,13 +136,13 @@ nodes:
   done: { type: end }`;
 
   test("HISTORY keeps to its budget, with preserved values and causes, and the state does not grow", async () => {
-    const run = await simulate(looping(2000), { answers: { first: ["KEEP 这个"], loop: ["x".repeat(1000)] } });
+    const run = await simulate(looping(5000), { answers: { first: ["KEEP 这个"], loop: ["x".repeat(1000)] } });
     const early = jsonBytes(run.state);
     await run.decide("check", "ok", "ann");
     const { HISTORY } = run.context();
     expect(historyTokens(HISTORY)).toBeLessThanOrEqual(2000);
-    expect(HISTORY[0]).toMatchObject({ entries: 2003 - HISTORY.length, preserved: { first: { output: "KEEP 这个" } } });
-    expect(HISTORY[0].reasons.at(-1)).toMatch(/^loop: visits.loop < 2000/);
+    expect(HISTORY[0]).toMatchObject({ entries: 5003 - HISTORY.length, preserved: { first: { output: "KEEP 这个" } } });
+    expect(HISTORY[0].reasons.at(-1)).toMatch(/^loop: visits.loop < 5000/);
     expect(run.trace.modelCalls.at(-1).prompt).toContain("KEEP 这个");
     expect(run.events.findLast(({ data }) => data.folded).data.folded).toEqual({
       entries: expect.any(Number),
@@ -150,7 +150,7 @@ nodes:
       tokensAfter: expect.any(Number),
     });
     expect(jsonBytes(run.state) / early).toBeCloseTo(1, 1);
-  }, 60_000);
+  }, 180_000);
 
   test("many values under the inline limit are moved out, largest first", async () => {
     const ids = Array.from({ length: 100 }, (_, n) => `n${n}`);
