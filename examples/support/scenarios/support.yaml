@@ -9,11 +9,11 @@ scenarios:
       answer:
         - $reply: { toolCalls: [{ name: findOrder, arguments: { order: A-100 } }] }
         - $reply: { toolCalls: [{ name: refund, arguments: { order: A-100, amount: 40 } }] }
-        - We have refunded 40.
+        - "We are sorry, and have refunded 40."
     steps:
       - { decide: { node: answer, decision: approve, actor: c1 }, refused: FORBIDDEN }
       - decide: { node: answer, decision: approve, actor: lead }
-    expect: { result: { reply: We have refunded 40. }, modelCalls: 3 }
+    expect: { result: { reply: "We are sorry, and have refunded 40." }, modelCalls: 3 }
 
   - name: the model hears that a lead has rejected a refund
     answers:
