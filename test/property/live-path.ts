@@ -32,10 +32,10 @@ export function openSplit(thread) {
 export function cut(step) {
   const { thread } = step;
   const taken = thread.steps.splice(thread.steps.indexOf(step));
-  Object.assign(thread, { next: step.node.id, redoing: undefined });
+  Object.assign(thread, { next: step.node.id, redoing: undefined, repeats: undefined });
   for (let split = thread.split; split; split = split.thread.split) {
     taken.push(...split.thread.steps.splice(split.thread.steps.indexOf(split) + 1));
-    Object.assign(split.thread, { next: split.node.join, redoing: undefined });
+    Object.assign(split.thread, { next: split.node.join, redoing: undefined, repeats: undefined });
   }
   return stepsWithin(taken, true);
 }
