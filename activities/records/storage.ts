@@ -1,10 +1,12 @@
 /** The activities of the storage role. */
+
 import type { Client } from "@temporalio/client";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { ValueStore } from "../../workflows/context/values.ts";
 import { failureOf, hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import type { HookName } from "../../workflows/contract/events.ts";
+import { claimOf, verify } from "../../workflows/contract/signing.ts";
 import type { Performer } from "../../workflows/engine/effects.ts";
 import { evaluateJob } from "../../workflows/engine/remote/evaluate.ts";
 import { acceptInput } from "../../workflows/engine/remote/open.ts";
@@ -41,12 +43,13 @@ export function storageActivities(
   const storeOf = (instance: Identity): ValueStore => valueStoreOf(new FileSystem(stores, instance), limits.fileBytes);
 
   return {
-    async open(instance, start) {
+    async open(instance, start, at) {
       const { running, runningPerUser } = configuration.quotaOf(instance.tenant);
       const settings: Settings = { limits, hooks, tools: {} };
       const searchAttributes = await hasSearchAttributes();
       let process: State["process"] = { name: start.process.replace(/@.*/, ""), version: null, hash: "" };
       try {
+        verify(configuration.signingKeys, instance, { ...claimOf("start", start), signature: start.signature, at });
         process = await definitions.find(start.process);
         const definition = await definitions.load(process.hash);
         const input = await acceptInput(definition, start.input, limits, storeOf(instance));
@@ -62,7 +65,7 @@ export function storageActivities(
           input,
         };
       } catch (error) {
-        if (!hasCode(error, "UNKNOWN_PROCESS", "INVALID_INPUT", "TOO_LARGE")) throw error;
+        if (!hasCode(error, "FORBIDDEN", "UNKNOWN_PROCESS", "INVALID_INPUT", "TOO_LARGE")) throw error;
         return { settings, searchAttributes, process, refusal: failureOf(error) };
       }
     },
@@ -83,7 +86,10 @@ export function storageActivities(
       );
     },
     evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
-    admit: (instance, request) => admitCaller(request, directory, storeOf(instance), Date.now()),
+    async admit(instance, request) {
+      verify(configuration.signingKeys, instance, request.proof);
+      return admitCaller(request, directory, storeOf(instance), Date.now());
+    },
     people: (_instance, request) => listPeople(request, directory),
     locate: async (instance, { visit }) => ({ target: await locateVisit(visit, archiveOf(stores, instance)) }),
     calls: (instance, { spans }) => callsToCompensate(stores, instance, spans),

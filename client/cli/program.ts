@@ -1,78 +1,9 @@
 /** The commands and their flags. What each one does is loaded only when it runs, so that the CLI starts fast. */
-import { Command, InvalidArgumentError, Option } from "commander";
-import { readTextFile } from "../../infra/config/text-file.ts";
+import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
-import { messageOf } from "../../workflows/contract/errors.ts";
-import type { Json } from "../../workflows/contract/json.ts";
-import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
-import { suggest } from "../../workflows/contract/text.ts";
-
-const ARGUMENT_FILE_BYTES = 2 * 1024 * 1024;
-
-function json(text: string): Json {
-  try {
-    return JSON.parse(text.startsWith("@") ? readTextFile(text.slice(1), ARGUMENT_FILE_BYTES) : text);
-  } catch (error) {
-    throw new InvalidArgumentError(`It must be JSON, or @FILE: ${messageOf(error)}.`);
-  }
-}
-
-function numberIn(least: number, most: number, whole: boolean = true): (text: string) => number {
-  return (text) => {
-    const value = Number(text);
-    if (text.trim() !== "" && value >= least && value <= most && (!whole || Number.isInteger(value))) return value;
-    throw new InvalidArgumentError(`It must be a ${whole ? "whole " : ""}number from ${least} to ${most}.`);
-  };
-}
-
-function roles(text: string, earlier: Role[] = []): Role[] {
-  const named = text.split(",").map((name) => name.trim());
-  const unknown = named.find((name) => !(ROLES as string[]).includes(name));
-  if (unknown !== undefined) throw new InvalidArgumentError(`"${unknown}" is not a role.${suggest(unknown, ROLES)}`);
-  return [...new Set([...earlier, ...(named as Role[])])];
-}
-
-/** Commander passes the arguments, then the options, then itself. */
-function runs<Module>(load: () => Promise<Module>, name: keyof Module): (...args: unknown[]) => Promise<void> {
-  return async (...args) => ((await load())[name] as (...given: unknown[]) => Promise<void>)(...args.slice(0, -1));
-}
-
-function configured(parent: Command, usage: string, description: string): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .option("--config <file>", "the configuration (default: ./stepwell.config.ts)");
-}
-
-function printing(parent: Command, usage: string, description: string): Command {
-  return configured(parent, usage, description).option("--json", "print JSON");
-}
-
-function actor(): Option {
-  return new Option("--actor <id>", "who is acting").env("STEPWELL_ACTOR");
-}
-
-function addServices(cli: Command): void {
-  const services = (): Promise<typeof import("./services.ts")> => import("./services.ts");
-  cli.commandsGroup("Running the engine:");
-  configured(cli, "dev", "run Temporal, the stores, all workers and the HTTP server, and deploy the definitions")
-    .option("--data <dir>", "where everything is kept (default: .stepwell beside the configuration)")
-    .option("--port <n>", "the HTTP port", numberIn(0, 65535))
-    .option("--temporal-port <n>", "Temporal's port; its Web UI is 1000 above", numberIn(1, 64535))
-    .action(runs(services, "dev"));
-  configured(cli, "worker", "run workers")
-    .option("--role <a,b>", `of ${ROLES.join(", ")} (default: all)`, roles)
-    .action(runs(services, "worker"));
-  configured(cli, "serve", "run the HTTP server, on loopback")
-    .option("--port <n>", "the port", numberIn(0, 65535))
-    .action(runs(services, "serve"));
-  printing(cli, "doctor", "check each service and each model, and say how to mend what fails").action(
-    runs(() => import("./doctor.ts"), "doctor"),
-  );
-  printing(cli, "migrate", "bring the database's tables up to date").action(
-    runs(() => import("./deploy.ts"), "migrate"),
-  );
-}
+import { actor, json, numberIn, printing, runs } from "./flags.ts";
+import { addKnowledge } from "./knowledge/commands.ts";
+import { addServices } from "./service-commands.ts";
 
 function addAuthoring(cli: Command): void {
   const definitions = (): Promise<typeof import("./definitions.ts")> => import("./definitions.ts");
@@ -185,6 +116,6 @@ export function program(): Command {
     .description("A process-driven agent engine on Temporal.")
     .exitOverride()
     .showHelpAfterError("See stepwell --help.");
-  for (const add of [addServices, addAuthoring, addInstances, addReading]) add(cli);
+  for (const add of [addServices, addAuthoring, addInstances, addReading, addKnowledge]) add(cli);
   return cli;
 }

@@ -9,6 +9,7 @@ import type { Logger } from "../../infra/log.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { catalogueRoutes } from "./catalogue.ts";
 import { instanceRoutes } from "./instances.ts";
+import { knowledgeRoutes } from "./knowledge.ts";
 import { atMost, refuse } from "./requests.ts";
 import type { Services } from "./services.ts";
 import { uploadRoutes } from "./uploads.ts";
@@ -48,6 +49,7 @@ export async function startHttpServer(
     .route("/api/files", uploadRoutes(services))
     .use(atMost(BODY_BYTES))
     .route("/api/instances", instanceRoutes(services))
+    .route("/api/knowledge", knowledgeRoutes(services))
     .route("/api", catalogueRoutes(services))
     .notFound((context) =>
       refuse(context, { code: "NOT_FOUND", message: `There is no route ${context.req.method} ${context.req.path}.` }),

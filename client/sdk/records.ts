@@ -31,20 +31,20 @@ export class Records {
   }
 
   instances(query: { process?: string; status?: string; tenant?: string } & Paging = {}): Promise<Page<InstanceRow>> {
-    return this.#json("/instances", query);
+    return this.json("/instances", query);
   }
 
   /** Also of an instance that Temporal no longer keeps. */
   status(id: string): Promise<Status> {
-    return this.#json(`/instances/${encodeURIComponent(id)}`);
+    return this.json(`/instances/${encodeURIComponent(id)}`);
   }
 
   tasks(query: { actor?: string; instance?: string; tenant?: string } & Paging = {}): Promise<Page<TaskRow>> {
-    return this.#json("/tasks", query);
+    return this.json("/tasks", query);
   }
 
   processes(): Promise<Page<ProcessRow>> {
-    return this.#json("/processes");
+    return this.json("/processes");
   }
 
   async deploy(definitions: Definition[]): Promise<Deployment[]> {
@@ -53,7 +53,7 @@ export class Records {
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ definitions }),
     };
-    return (await this.#json<Page<Deployment>>("/processes", {}, init)).items;
+    return (await this.json<Page<Deployment>>("/processes", {}, init)).items;
   }
 
   /** Gives a reference to put in an input or a form. */
@@ -62,16 +62,16 @@ export class Records {
     file: { name: string; mediaType?: string | undefined; tenant?: string | undefined },
   ): Promise<FileRef> {
     const { mediaType = "application/octet-stream", ...query } = file;
-    return this.#json("/files", query, { method: "POST", headers: { "content-type": mediaType }, body: bytes });
+    return this.json("/files", query, { method: "POST", headers: { "content-type": mediaType }, body: bytes });
   }
 
   /** The model calls of a visit, or of a node's latest visit. */
   prompts(id: string, visit: number | string): Promise<Page<ModelCallRow>> {
-    return this.#json(`/instances/${encodeURIComponent(id)}/prompts`, { visit });
+    return this.json(`/instances/${encodeURIComponent(id)}/prompts`, { visit });
   }
 
   files(id: string, query: { prefix?: string } & Paging = {}): Promise<Page<FileRef>> {
-    return this.#json(`/instances/${encodeURIComponent(id)}/files`, query);
+    return this.json(`/instances/${encodeURIComponent(id)}/files`, query);
   }
 
   async file(id: string, path: string): Promise<Uint8Array> {
@@ -118,7 +118,8 @@ export class Records {
     }
   }
 
-  async #json<T>(path: string, query?: Query, init?: RequestInit): Promise<T> {
+  /** Any route under `/api`. */
+  async json<T>(path: string, query?: Query, init?: RequestInit): Promise<T> {
     return (await (await this.#fetch(path, query, init)).json()) as T;
   }
 

@@ -1,4 +1,5 @@
 /** The configuration, checked, with the environment filling in what it leaves out. */
+
 import { resolve } from "node:path";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
@@ -11,6 +12,7 @@ import { durationMs } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { S3Settings } from "../objects/s3.ts";
 import { FILE_TOOLS } from "./file-tools.ts";
+import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasHostedPreset, type ModelSettings } from "./model.ts";
 import { type Config, configSchema, type Hooks, profilesSchema, type Quota } from "./schema.ts";
@@ -37,6 +39,9 @@ export interface Configuration {
   tools: Tool<unknown>[];
   packs: Record<string, string[]>;
   mcp: Record<string, McpSettings>;
+  knowledge: KnowledgeSettings;
+  /** With any, every start and command must be signed. The first signs. */
+  signingKeys: string[];
   quotaOf(tenant: string): Quota;
   /** Removes secrets from a log line or an error. */
   redact(text: string): string;
@@ -93,6 +98,8 @@ export function configure(
       server.command ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : server,
     ),
     quotaOf: (tenant: string): Quota => ({ ...config.quota, ...own(config.tenants, tenant) }),
+    knowledge: config.knowledge,
+    signingKeys: [config.signingKey ?? []].flat(),
     hooks: config.hooks ?? {},
     scopes: config.scopes,
     limits: config.limits,
@@ -103,7 +110,7 @@ export function configure(
     workers: config.workers ?? {},
     shutdownGraceMs: durationMs(config.shutdownGrace ?? "30s"),
   };
-  const secrets = [...secretsOf(known), ...(config.secrets ?? [])];
+  const secrets = [...secretsOf(known), ...known.signingKeys, ...(config.secrets ?? [])];
   return { ...known, redact: redactor(secrets, 8), redactData: redactor(secrets, 16) };
 }
 

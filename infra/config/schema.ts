@@ -7,6 +7,7 @@ import type { Directory } from "../../workflows/contract/people.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
+import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
 import { policyKeys, type Tool } from "./tool.ts";
@@ -72,6 +73,8 @@ const quota = z
   .partial();
 export type Quota = z.infer<typeof quota>;
 
+const signingKey = z.string().min(32, "must have at least 32 characters");
+
 export const configSchema = z.strictObject({
   processes: z
     .union([z.string(), z.array(z.custom<DefinitionSource | string>())], "must be a folder or a list of definitions")
@@ -88,6 +91,9 @@ export const configSchema = z.strictObject({
   mcp: z
     .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
     .optional(),
+  knowledge: knowledgeSettingsSchema.prefault({}),
+  /** The first signs. Any is accepted, so that a key can be replaced while instances run. */
+  signingKey: z.union([signingKey, z.array(signingKey).min(1)], "must be a key or a list of keys").optional(),
   quota: quota.optional(),
   tenants: z.record(z.string(), quota).optional(),
   secrets: z.array(z.string().optional()).optional(),

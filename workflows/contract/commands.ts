@@ -8,7 +8,9 @@ export const idSchema = z
   .max(200)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold control characters");
 
-const common = { actor: idSchema, commandId: idSchema.optional() };
+export const signatureSchema = z.string().max(200);
+
+const common = { actor: idSchema, commandId: idSchema.optional(), signature: signatureSchema.optional() };
 const name = z.string().min(1).max(200);
 const comment = z.string().optional();
 
@@ -56,7 +58,8 @@ export const COMMAND_NAMES: CommandName[] = Object.keys(commandSchemas) as Comma
 export type Command<Name extends CommandName = CommandName> = z.infer<(typeof commandSchemas)[Name]>;
 
 export const answerSchema = z.union([
-  z.object({ ok: z.literal(true) }),
+  // A message to a conversation gets its `reply`, and the `task` that now waits, if one does.
+  z.object({ ok: z.literal(true), reply: z.string().optional(), task: z.string().optional() }),
   z.object({ ok: z.literal(false), code: z.string(), message: z.string() }),
 ]);
 export type Answer = z.infer<typeof answerSchema>;

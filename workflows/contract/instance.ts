@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { idSchema } from "./commands.ts";
+import { idSchema, signatureSchema } from "./commands.ts";
 import { type Json, type JsonObject, jsonSchema } from "./json.ts";
 
 export const DEFAULT_TENANT = "default";
@@ -10,6 +10,7 @@ export const startSchema = z.strictObject({
   input: jsonSchema.optional(),
   actor: idSchema.optional(),
   tenant: idSchema.optional(),
+  signature: signatureSchema.optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 

@@ -1,4 +1,5 @@
 /** Everything that the core can ask of the world, and what it gets back. */
+
 import type { Mount, Overlay } from "../context/overlay.ts";
 import type { ContextDelta } from "../context/parts.ts";
 import type { PromptReport } from "../context/prompt.ts";
@@ -7,6 +8,7 @@ import type { HookName, InstanceEvent } from "../contract/events.ts";
 import type { FileRef } from "../contract/files.ts";
 import type { Usage } from "../contract/instance.ts";
 import type { Json, JsonObject } from "../contract/json.ts";
+import type { Proof } from "../contract/signing.ts";
 import type { Job } from "./jobs.ts";
 import type { Call, Mark } from "./journal.ts";
 import type { Span, Target, ToolFacts } from "./state.ts";
@@ -86,6 +88,7 @@ export interface AdmitRequest {
   form?: JsonObject;
   defaults?: Json;
   inlineBytes: number;
+  proof: Proof;
 }
 
 export interface Caller extends Person {

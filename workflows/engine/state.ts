@@ -190,6 +190,7 @@ export interface OpenTask extends Omit<Task, "assignees"> {
 export interface QueuedCommand {
   name: CommandName;
   body: Command;
+  receivedAt: number;
   /** Every sender that waits for the answer. */
   tickets: string[];
 }

@@ -30,7 +30,8 @@ export interface Receipt {
 }
 
 export interface StorageActivities {
-  open(instance: Identity, start: Start): Promise<Opened>;
+  /** `at` is when the workflow was started, in epoch milliseconds. */
+  open(instance: Identity, start: Start, at: number): Promise<Opened>;
   definition(instance: Identity, hash: string): Promise<Definition>;
   /** Ordered and idempotent: the same batch again changes nothing, and gets the same receipt. */
   sync(instance: Identity, batch: Batch): Promise<Receipt>;

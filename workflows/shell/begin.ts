@@ -50,7 +50,7 @@ export async function resume(carried: Carried): Promise<Beginning> {
 
 /** `surplus` is a second argument that is not a carried state. */
 export async function open(argument: unknown, surplus: unknown): Promise<Beginning> {
-  const { firstExecutionRunId, workflowId } = workflowInfo();
+  const { firstExecutionRunId, workflowId, startTime } = workflowInfo();
   const parsed = parseStart(argument, surplus);
   const start = "code" in parsed ? undefined : parsed;
   const identity = { uid: firstExecutionRunId, id: workflowId, tenant: start?.tenant ?? DEFAULT_TENANT };
@@ -62,7 +62,11 @@ export async function open(argument: unknown, surplus: unknown): Promise<Beginni
           searchAttributes: false,
           process: { name: "", version: null, hash: "" },
         }
-      : await callStorage("open", [identity, parsed], `load ${parsed.process} and check the input`);
+      : await callStorage(
+          "open",
+          [identity, parsed, startTime.getTime()],
+          `load ${parsed.process} and check the input`,
+        );
   const { process, settings, searchAttributes } = opened;
   const { definition, input } =
     "refusal" in opened ? { definition: { name: process.name, nodes: {} }, input: null } : opened;

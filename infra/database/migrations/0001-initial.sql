@@ -30,11 +30,31 @@ create table instances (
   checked_at timestamptz not null default now(),
   events bigint not null default 0,
   epoch integer not null default 0,
-  head text
+  head text,
+  -- The uids of the instances that called it, the root first.
+  ancestors text[] not null default '{}',
+  progress json not null default '{}',
+  -- A tool that it or a descendant has called, and that cannot be undone.
+  irreversible text
 );
+create index instances_by_ancestor on instances using gin (ancestors) where ancestors <> '{}';
 create index instances_by_id on instances (id, number desc);
 create index instances_by_tenant on instances (tenant, number desc);
 create index instances_open on instances (checked_at) where closed_at is null;
+
+-- Each call of a child, stored before the child starts. The child takes its start from here, so that none can be forged.
+create table children (
+  uid text not null references instances on delete cascade,
+  tenant text not null,
+  id text primary key,
+  child_uid text,
+  node text not null,
+  visit integer not null,
+  branch text not null,
+  label text,
+  start json not null
+);
+create index children_by_parent on children (uid);
 
 -- Every batch that `sync` has applied, so that a repeat of any of them is known for one.
 create table batches (

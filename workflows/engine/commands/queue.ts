@@ -69,7 +69,7 @@ export function receiveCommand(run: Run, arrival: Arrival): void {
   }
 }
 
-function parseCommand({ state }: Run, { name, body, ticket, unreadable }: Arrival): QueuedCommand {
+function parseCommand({ state, now }: Run, { name, body, ticket, unreadable }: Arrival): QueuedCommand {
   const { commandBytes, nestingLevels, waitingCommands } = state.settings.limits;
   if (!isCommandName(name))
     throw new StepwellError(
@@ -86,7 +86,7 @@ function parseCommand({ state }: Run, { name, body, ticket, unreadable }: Arriva
   if ("problems" in parsed) throw new StepwellError("INVALID_COMMAND", problemsText(parsed.problems, "The argument"));
   if (state.commands.length >= waitingCommands)
     throw new StepwellError("BUSY", `${waitingCommands} commands are already waiting.`);
-  return { name, body: parsed.value, tickets: [ticket] };
+  return { name, body: parsed.value, receivedAt: now, tickets: [ticket] };
 }
 
 export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand): void {
@@ -104,7 +104,7 @@ export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand)
   state.commands.shift();
   if (!plan) return;
 
-  const { actor, commandId, ...args } = body;
+  const { actor, commandId, signature, ...args } = body;
   const held: Record<string, unknown> = plan.caller.values;
   emit(
     run,

@@ -1,9 +1,11 @@
 /** Who the sender of a command is, and what that lets them do. */
+
 import { StepwellError } from "../../contract/errors.ts";
+import { claimOf } from "../../contract/signing.ts";
 import { listed } from "../../contract/text.ts";
 import type { AdmitRequest, Caller, Person } from "../effects.ts";
 import type { Run } from "../run.ts";
-import type { OpenTask } from "../state.ts";
+import type { OpenTask, QueuedCommand } from "../state.ts";
 import { publicTask } from "../tasks.ts";
 import { ask } from "../work.ts";
 
@@ -13,14 +15,21 @@ export interface Plan {
   act(): void;
 }
 
-type Question = Omit<AdmitRequest, "inlineBytes" | "seats"> & Partial<Pick<AdmitRequest, "inlineBytes" | "seats">>;
+type Question = Omit<AdmitRequest, "inlineBytes" | "seats" | "proof"> &
+  Partial<Pick<AdmitRequest, "inlineBytes" | "seats">>;
 
-/** Has a worker look the sender up, check their data against a form, and move large values into files. */
+/** Has a worker verify the command under judgement, look its sender up, check their data against a form, and move large values into files. */
 export function admit(run: Run, tag: string, question: Question): Caller {
-  const { services, settings } = run.state;
+  const { services, settings, commands } = run.state;
+  const { name, body, receivedAt } = commands[0] as QueuedCommand;
   return ask(run, services.commands, `admit ${tag}`, () => ({
     type: "admit",
-    request: { seats: [], inlineBytes: settings.limits.inlineValueBytes, ...question },
+    request: {
+      seats: [],
+      inlineBytes: settings.limits.inlineValueBytes,
+      ...question,
+      proof: { ...claimOf(name, body), signature: body.signature, at: receivedAt },
+    },
     summary: `check the rights of ${question.actor}`,
   }));
 }

@@ -1,0 +1,5 @@
+import type { Command } from "commander";
+
+export function addKnowledge(cli: Command): void {
+  cli.commandsGroup("Knowledge:");
+}

@@ -1,0 +1,33 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
+import { suggest } from "../../workflows/contract/text.ts";
+import { configured, numberIn, printing, runs } from "./flags.ts";
+
+function roles(text: string, earlier: Role[] = []): Role[] {
+  const named = text.split(",").map((name) => name.trim());
+  const unknown = named.find((name) => !(ROLES as string[]).includes(name));
+  if (unknown !== undefined) throw new InvalidArgumentError(`"${unknown}" is not a role.${suggest(unknown, ROLES)}`);
+  return [...new Set([...earlier, ...(named as Role[])])];
+}
+
+export function addServices(cli: Command): void {
+  const services = (): Promise<typeof import("./services.ts")> => import("./services.ts");
+  cli.commandsGroup("Running the engine:");
+  configured(cli, "dev", "run Temporal, the stores, all workers and the HTTP server, and deploy the definitions")
+    .option("--data <dir>", "where everything is kept (default: .stepwell beside the configuration)")
+    .option("--port <n>", "the HTTP port", numberIn(0, 65535))
+    .option("--temporal-port <n>", "Temporal's port; its Web UI is 1000 above", numberIn(1, 64535))
+    .action(runs(services, "dev"));
+  configured(cli, "worker", "run workers")
+    .option("--role <a,b>", `of ${ROLES.join(", ")} (default: all)`, roles)
+    .action(runs(services, "worker"));
+  configured(cli, "serve", "run the HTTP server, on loopback")
+    .option("--port <n>", "the port", numberIn(0, 65535))
+    .action(runs(services, "serve"));
+  printing(cli, "doctor", "check each service and each model, and say how to mend what fails").action(
+    runs(() => import("./doctor.ts"), "doctor"),
+  );
+  printing(cli, "migrate", "bring the database's tables up to date").action(
+    runs(() => import("./deploy.ts"), "migrate"),
+  );
+}

@@ -1,0 +1,62 @@
+/**
+ * Signatures over starts and commands. One reads `v1.EXPIRY.HMAC`, with the expiry in epoch seconds. The workflow only
+ * makes digests: keys stay with the signer and the storage workers.
+ */
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { StepwellError } from "./errors.ts";
+import { hashOf } from "./hash.ts";
+import { isObject, withoutNulls } from "./json.ts";
+
+/** What a signature vouches for, besides the tenant, the instance's id and its own expiry. */
+export interface Claim {
+  /** A command's name, or "start". */
+  action: string;
+  /** Of the whole argument, with its `actor` and `commandId`. */
+  digest: string;
+}
+
+export interface Proof extends Claim {
+  signature?: string | undefined;
+  /** When the instance received it, in epoch milliseconds. */
+  at: number;
+}
+
+type Addressee = { tenant: string; id: string };
+
+/** The same however a client has ordered the keys, and whether it sends null or leaves an argument out. */
+export function claimOf(action: string, argument: object): Claim {
+  return { action, digest: hashOf(sorted(withoutNulls({ ...argument, signature: undefined }))) };
+}
+
+/** Pairs rather than objects, which would put keys that look like numbers first. */
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return { entries: keys.sort().map((key) => [key, sorted(value[key])]) };
+}
+
+export function sign(key: string, { tenant, id }: Addressee, { action, digest }: Claim, expiresAtMs: number): string {
+  const expiry = Math.floor(expiresAtMs / 1000);
+  const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
+  const mac = hmac(sha256, encode(key), encode(JSON.stringify([tenant, id, action, digest, expiry])));
+  return `v1.${expiry}.${bytesToHex(mac)}`;
+}
+
+/** Throws `FORBIDDEN`, unless there are no keys or one of them has made the signature. */
+export function verify(keys: readonly string[], addressee: Addressee, proof: Proof): void {
+  if (keys.length === 0) return;
+  const what = proof.action === "start" ? "start" : "command";
+  if (proof.signature === undefined) {
+    throw new StepwellError("FORBIDDEN", `A ${what} must be signed here. Send it through the HTTP API.`);
+  }
+  const expiresAt = 1000 * Number(/^v1\.(\d{1,12})\./.exec(proof.signature)?.[1] ?? 0);
+  // Comparing hashes tells nothing of how much of a guess was right.
+  const given = hashOf(proof.signature);
+  if (!keys.some((key) => hashOf(sign(key, addressee, proof, expiresAt)) === given)) {
+    throw new StepwellError("FORBIDDEN", `The signature does not fit this ${what}.`);
+  }
+  if (expiresAt < proof.at) throw new StepwellError("FORBIDDEN", `The signature of this ${what} has expired.`);
+}

@@ -1,0 +1,28 @@
+/** An instance and its descendants. */
+import type { StatusName, Usage } from "./instance.ts";
+
+/** A descendant's task has an id such as `t1-k3x9qa@review-5f2a`, which ends in the id of the instance that owns it. */
+export function ownerOfTask(task: string): string | undefined {
+  const at = task.indexOf("@");
+  return at < 0 ? undefined : task.slice(at + 1);
+}
+
+/** One instance of a tree, as the records have it. */
+export interface TreeRow {
+  id: string;
+  /** The id of the instance that called it. Null for the one that was asked for. */
+  parent: string | null;
+  /** The parent's node that called it. */
+  node: string | null;
+  label: string | null;
+  process: string;
+  status: StatusName;
+  nodes: string[];
+  /** Of each `forEach` that it is in or has been through, by node. */
+  progress: Record<string, Progress>;
+  /** With its descendants', also of those that are still running. */
+  usage: Omit<Usage, "cachedTokens">;
+}
+
+/** How many of a `forEach`'s items stand where. A blocked one waits for a person, or has failed under `collect`. */
+export type Progress = { pending: number; running: number; completed: number; blocked: number };
