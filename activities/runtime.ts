@@ -35,11 +35,13 @@ export function asActivities(functions: object, redact: (text: string) => string
         const isPassing = error instanceof PassingFault || !isStepwellError(error) || hasCode(error, "UNAVAILABLE");
         const nextRetryDelay = error instanceof PassingFault ? error.retryAfterMs : undefined;
         const text = excerpt(redact(message), 2000).toWellFormed();
+        const about = isStepwellError(error) && "about" in error ? error.about : undefined;
         throw ApplicationFailure.create({
           type: code,
           message: text,
           nonRetryable: !isPassing,
           nextRetryDelay,
+          ...(typeof about === "string" && { details: [about] }),
           ...(code === "QUEUED" && { category: "BENIGN" }),
         });
       } finally {
