@@ -1,0 +1,103 @@
+/** The six layers as a past visit found them, rebuilt from the snapshots that a send-back would use. */
+import type { Database } from "../../../infra/database/database.ts";
+import type { Stores } from "../../../infra/stores.ts";
+import { applyFold, foldFor } from "../../../workflows/context/history.ts";
+import type { Overlay } from "../../../workflows/context/overlay.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { paths } from "../../../workflows/contract/files.ts";
+import type { Layers } from "../../../workflows/contract/instance.ts";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
+import type { Limits } from "../../../workflows/contract/limits.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+import { labelOf, lineage } from "../../../workflows/engine/branches.ts";
+import type { Mark } from "../../../workflows/engine/journal.ts";
+import { systemOf, varsOf } from "../../../workflows/engine/layers.ts";
+import { type Archive, restoreTarget } from "../../../workflows/engine/remote/restore.ts";
+import type { Identity } from "../../../workflows/engine/state.ts";
+import { FileSystem } from "../../files/file-system.ts";
+import { parseBytes } from "../../files/value-store.ts";
+import { archiveOf } from "../archive.ts";
+import { inputOf } from "./visits.ts";
+
+/** `at` is the event with which it was entered. */
+type Entered = { visit: number; node: string; mark: Mark; at: number };
+
+/** Throws `NOT_FOUND` for a visit that is not on record, and `DAMAGED` rather than guess at a lost snapshot. */
+export async function layersOfVisit(
+  stores: Stores,
+  instance: Identity,
+  definition: Definition,
+  visit: number,
+  limits: Limits,
+): Promise<Layers> {
+  const { database } = stores;
+  const entered = await enteredAt(database, instance.uid, visit);
+  const source = (await standsInFor(database, instance.uid, entered)) ?? entered;
+  const archive = archiveOf(stores, instance);
+  const { branch, snapshot } = source.mark;
+  const overlays = await Promise.all(
+    lineage(branch).map(async (id) =>
+      overlayAt(archive, id === branch ? snapshot : await snapshotBefore(database, instance.uid, id, source.at)),
+    ),
+  );
+  const history = overlays.flatMap((overlay) => overlay.history);
+  const budget = definition.context?.historyTokens ?? limits.historyTokens;
+  const working = await new FileSystem(stores, instance).read(paths.working(instance.id, visit));
+  return {
+    SYSTEM: systemOf(definition, entered.node),
+    PROCESS: { input: await inputOf(database, instance.uid), vars: varsOf(definition, overlays) },
+    KNOWLEDGE: [],
+    HISTORY: overlays.length === 1 ? history : applyFold(history, foldFor(history, budget)),
+    WORKING: parseBytes(working.bytes),
+    EPHEMERAL: {},
+  };
+}
+
+async function enteredAt(database: Database, uid: string, visit: number): Promise<Entered> {
+  const [row] = await database.query<Entered>(
+    "select visit, node, mark, entered_at as at from visits where uid = $1 and visit = $2::bigint",
+    [uid, visit],
+  );
+  if (!row) throw new StepwellError("NOT_FOUND", `There is no record of a visit ${visit}.`);
+  return row;
+}
+
+/** Under `then: return` a visit runs in the context of the one that it does again, not in that of its own branch. */
+async function standsInFor(database: Database, uid: string, { node, at }: Entered): Promise<Entered | undefined> {
+  const since = await database.query<{ data: JsonObject }>(
+    `select data from events where uid = $1 and type = 'routed.back' and core_seq < $2
+       and core_seq > (select max(entered_at) from visits where uid = $1 and node = $3 and entered_at < $2)
+     order by seq desc`,
+    [uid, at, node],
+  );
+  const sendBack = since.find(({ data }) => data.to === node)?.data;
+  return sendBack?.then === "return" ? enteredAt(database, uid, Number(sendBack.toVisit)) : undefined;
+}
+
+/** The last change to an outer branch: the end of its split, unless a send-back has restored or corrected it since. */
+async function snapshotBefore(database: Database, uid: string, branch: string, at: number): Promise<number> {
+  const [last] = await database.query<{ snapshot: number | null }>(
+    "select max(left_at) as snapshot from visits where uid = $1 and branch = $2 and left_at < $3",
+    [uid, branch, at],
+  );
+  const split = last?.snapshot ?? 0;
+  const since = await database.query<{ snapshot: number; data: JsonObject }>(
+    `select core_seq as snapshot, data from events where uid = $1 and core_seq > $2 and core_seq < $3
+       and type in ('context.restored', 'context.corrected') and link is not null order by seq desc`,
+    [uid, split, at],
+  );
+  return since.find(({ data }) => data.branch === labelOf(branch))?.snapshot ?? split;
+}
+
+async function overlayAt(archive: Archive, snapshot: number): Promise<Overlay> {
+  const mark: Mark = { branch: "", snapshot, working: { previous: null, data: {} } };
+  const target = { node: "", visit: 0, branch: "" };
+  const { stages } = await restoreTarget(
+    { target, withOutcome: false },
+    { ...archive, visit: async () => ({ ...target, mark, live: true, leftAt: null }) },
+  );
+  const recovered = stages[0]?.own;
+  if (!recovered || recovered.level === 3)
+    throw new StepwellError("DAMAGED", `Snapshot ${snapshot} is lost, in its file and in the event log.`);
+  return recovered.overlay;
+}

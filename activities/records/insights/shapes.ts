@@ -1,0 +1,84 @@
+/** What the console reads besides the plain records. */
+import { z } from "zod";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
+
+const object = z.record(z.string(), z.unknown()) as z.ZodType<JsonObject>;
+const time = z.iso.datetime();
+const count = z.int().min(0);
+
+export const processViewSchema = z.object({
+  name: z.string(),
+  version: z.int(),
+  versions: z.array(z.object({ version: z.int(), deployedAt: time })).describe("Newest first, 100 at most."),
+  definition: object,
+  start: z.string(),
+  arcs: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string(),
+      kind: z.enum(["forward", "back", "branch"]),
+      label: z.string().describe("The decision, branch or condition under which it is taken."),
+    }),
+  ),
+});
+export type ProcessView = z.infer<typeof processViewSchema>;
+
+const nodeFiguresSchema = z.object({
+  node: z.string(),
+  visits: count,
+  completed: count,
+  medianMs: z.number().nullable().describe("From entry to completion."),
+  cost: z.number(),
+  sentBackFrom: count,
+  sentBackTo: count,
+});
+export type NodeFigures = z.infer<typeof nodeFiguresSchema>;
+
+export const statisticsSchema = z.object({
+  instances: count.describe("How many the figures cover: the latest, 1,000 at most."),
+  ended: count,
+  completed: count,
+  medianMs: z.number().nullable().describe("From start to end, of those that completed."),
+  cost: z.number(),
+  sendBacks: count,
+  nodes: z.array(nodeFiguresSchema),
+});
+export type Statistics = z.infer<typeof statisticsSchema>;
+
+export const visitSchema = z.object({
+  visit: z.int(),
+  node: z.string(),
+  branch: z.string(),
+  live: z.boolean().describe("Finished, and not abandoned since."),
+});
+export type VisitView = z.infer<typeof visitSchema>;
+
+export const taskViewSchema = z.object({
+  id: z.string(),
+  kind: z.enum(["human", "tool", "incident", "conflict", "budget"]),
+  node: z.string().nullable(),
+  visit: z.int().nullable(),
+  state: z.enum(["open", "decided", "withdrawn"]),
+  assignees: z.array(z.string()),
+  decisions: z.array(z.string()),
+  details: object,
+  reply: object.nullable(),
+  openedAt: time,
+  closedAt: time.nullable(),
+  instance: z.string(),
+  process: z.string(),
+  version: z.int().nullable(),
+  startedBy: z.string().nullable(),
+  input: z.unknown(),
+  backTargets: z.array(z.object({ node: z.string(), visit: z.int() })).describe("From this task, oldest first."),
+  handovers: z.array(object).describe("The `task.reassigned` events of this task, as `by` with their data."),
+  round: z.int().describe("1 for the node's first task of this kind."),
+  earlier: z
+    .object({
+      details: object,
+      sendBack: object.nullable().describe("The latest `routed.back` since, as `by` with its data."),
+    })
+    .nullable()
+    .describe("The node's task in the round before."),
+});
+export type TaskView = z.infer<typeof taskViewSchema>;

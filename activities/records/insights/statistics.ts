@@ -1,0 +1,67 @@
+/** How a process has fared lately, as a whole and node by node. */
+import type { Database } from "../../../infra/database/database.ts";
+import type { NodeFigures, Statistics } from "./shapes.ts";
+
+const LATEST_INSTANCES = 1000;
+const MOST_SEND_BACKS = 20_000;
+
+function medianMs(from: string, to: string): string {
+  return `percentile_cont(0.5) within group (order by extract(epoch from ${to} - ${from})::float8 * 1000)`;
+}
+
+export async function statisticsOf(
+  database: Database,
+  { tenant, process, version }: { tenant: string; process: string; version: number | undefined },
+): Promise<Statistics> {
+  const latest = await database.query<{ uid: string }>(
+    `select uid from instances where tenant = $1 and process = $2 and ($3::integer is null or version = $3)
+     order by number desc limit $4`,
+    [tenant, process, version ?? null, LATEST_INSTANCES],
+  );
+  const uids = latest.map(({ uid }) => uid);
+  const [[whole], visited, costs, sendBacks] = await Promise.all([
+    database.query<Pick<Statistics, "ended" | "completed" | "medianMs">>(
+      `select count(closed_at) as ended, count(*) filter (where starts_with(status, 'completed')) as completed,
+         ${medianMs("started_at", "closed_at")} filter (where starts_with(status, 'completed')) as "medianMs"
+       from instances where uid = any($1::text[])`,
+      [uids],
+    ),
+    database.query<Pick<NodeFigures, "node" | "visits" | "completed" | "medianMs">>(
+      `select node, count(*) as visits, count(done) as completed, ${medianMs("began", "done")} as "medianMs" from (
+         select node, min(time) as began, max(time) filter (where type = 'node.completed') as done from events
+         where uid = any($1::text[]) and type in ('node.started', 'node.completed') group by uid, visit, node
+       ) as visit group by node order by node`,
+      [uids],
+    ),
+    database.query<{ node: string; cost: number }>(
+      `select node, sum(cost)::float8 as cost from model_calls
+       where uid = any($1::text[]) and state in ('settled', 'estimated') group by node`,
+      [uids],
+    ),
+    // The target is in the event's data, which SQL must not look into.
+    database.query<{ node: string | null; data: { to: string } }>(
+      "select node, data from events where uid = any($1::text[]) and type = 'routed.back' limit $2",
+      [uids, MOST_SEND_BACKS],
+    ),
+  ]);
+
+  const nodes = new Map(visited.map((row) => [row.node, { ...row, cost: 0, sentBackFrom: 0, sentBackTo: 0 }]));
+  const add = (node: string | null, figure: "cost" | "sentBackFrom" | "sentBackTo", amount: number): void => {
+    const figures = nodes.get(node ?? "");
+    if (figures) figures[figure] += amount;
+  };
+  for (const { node, cost } of costs) add(node, "cost", cost);
+  for (const { node, data } of sendBacks) {
+    add(node, "sentBackFrom", 1);
+    add(data.to, "sentBackTo", 1);
+  }
+  return {
+    instances: uids.length,
+    ended: whole?.ended ?? 0,
+    completed: whole?.completed ?? 0,
+    medianMs: whole?.medianMs ?? null,
+    cost: costs.reduce((sum, { cost }) => sum + cost, 0),
+    sendBacks: sendBacks.length,
+    nodes: [...nodes.values()],
+  };
+}

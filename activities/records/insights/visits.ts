@@ -1,0 +1,30 @@
+import type { Database } from "../../../infra/database/database.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
+import type { Page } from "../../../workflows/contract/records.ts";
+import { labelOf } from "../../../workflows/engine/branches.ts";
+import type { Paging } from "../reader.ts";
+import type { VisitView } from "./shapes.ts";
+
+/** Oldest first. */
+export async function listVisits(
+  database: Database,
+  uid: string,
+  { after = 0, limit }: Paging,
+): Promise<Page<VisitView>> {
+  const rows = await database.query<VisitView>(
+    "select visit, node, branch, live from visits where uid = $1 and visit > $2::bigint order by visit limit $3",
+    [uid, after, limit + 1],
+  );
+  const items = rows.slice(0, limit).map((row) => ({ ...row, branch: labelOf(row.branch) }));
+  return { items, next: rows.length > limit ? String(items.at(-1)?.visit) : null };
+}
+
+export async function inputOf(database: Database, uid: string): Promise<Json> {
+  const [started] = await database.query<{ data: { input?: Json } }>(
+    "select data from events where uid = $1 and type = 'instance.started' order by seq limit 1",
+    [uid],
+  );
+  if (!started) throw new StepwellError("NOT_FOUND", "The instance's start is not on record.");
+  return started.data.input ?? null;
+}
