@@ -1,0 +1,38 @@
+import type { Queryable } from "../../infra/database/database.ts";
+import type { Entry } from "../../workflows/knowledge/entry.ts";
+import { ENTRY, lockKnowledge } from "./rows.ts";
+import { countWords } from "./word-index.ts";
+
+/** The changes that vouch for an entry's value. */
+const VOUCHING = "change in ('created', 'confirmed', 'edited', 'kept', 'promoted')";
+
+/**
+ * Deletes the entries that only these instances vouch for. In the history of any other entry their changes keep the
+ * step in confidence, and lose the source and the value. Call it inside a transaction.
+ */
+export async function forgetSources(tx: Queryable, uids: string[]): Promise<void> {
+  const tenants = await tx.query<{ tenant: string }>(
+    "select distinct tenant from knowledge_archives where uid = any($1) order by tenant",
+    [uids],
+  );
+  for (const { tenant } of tenants) {
+    await lockKnowledge(tx, tenant);
+    const deleted = await tx.query<Entry>(
+      `delete from knowledge where tenant = $1
+         and id in (select entry from knowledge_changes where uid = any($2) and ${VOUCHING})
+         and not exists (
+           select from knowledge_changes where entry = knowledge.id and ${VOUCHING} and (by_person or uid <> all($2))
+         )
+       returning ${ENTRY}`,
+      [tenant, uids],
+    );
+    await countWords(tx, tenant, deleted, []);
+    await tx.query("update knowledge set replaces = null where replaces = any($1)", [deleted.map(({ id }) => id)]);
+    await tx.query(
+      `update knowledge_changes set uid = null, instance = null, node = null, visit = null, value = null
+       where tenant = $1 and uid = any($2)`,
+      [tenant, uids],
+    );
+  }
+  await tx.query("delete from knowledge_archives where uid = any($1)", [uids]);
+}

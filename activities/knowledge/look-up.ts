@@ -1,0 +1,46 @@
+import type { Queryable } from "../../infra/database/database.ts";
+import type { KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
+import type { Entry } from "../../workflows/knowledge/entry.ts";
+import { fused } from "../../workflows/knowledge/relevance.ts";
+import { keysOf, select } from "../../workflows/knowledge/selection.ts";
+import { storable } from "../records/columns.ts";
+import { keyStartsWith, mostTrusted, Parameters } from "./conditions.ts";
+import { ENTRY } from "./rows.ts";
+import { searchText } from "./text-search.ts";
+
+/** Finds entries by meaning, the nearest first. */
+export type Nearest = (tenant: string, query: KnowledgeQuery) => Promise<Entry[]>;
+
+export async function lookUp(
+  database: Queryable,
+  tenant: string,
+  asked: KnowledgeQuery,
+  nearest?: Nearest,
+): Promise<Known[]> {
+  const query = { ...asked, keys: asked.keys?.map(storable), cited: asked.cited.map(storable) };
+  const { exact, prefixes } = keysOf(query);
+  const isSearch = Boolean(query.query?.trim());
+  const [byWords, byMeaning, ...byPrefix] = await Promise.all([
+    isSearch ? searchText(database, tenant, query) : [],
+    isSearch && nearest ? nearest(tenant, query) : [],
+    ...prefixes.map((prefix) => browse(database, tenant, query, prefix)),
+  ]);
+  const searched = fused(byWords, byMeaning);
+  const browsed = byPrefix.flat();
+  const keys = new Set([...query.cited, ...exact, ...[...searched, ...browsed].map(({ key }) => key)]);
+  if (keys.size === 0) return [];
+  const entries = await database.query<Entry>(
+    `select ${ENTRY} from knowledge where tenant = $1 and key = any($2) and process in ('', $3) and not retired`,
+    [tenant, [...keys], query.process],
+  );
+  return select(query, { searched, browsed, entries });
+}
+
+function browse(database: Queryable, tenant: string, query: KnowledgeQuery, prefix: string): Promise<Entry[]> {
+  const parameters = new Parameters();
+  const where = prefix === "" ? undefined : keyStartsWith(parameters, prefix);
+  return database.query<Entry>(
+    mostTrusted(parameters, tenant, query, { limit: query.limit, where }),
+    parameters.values,
+  );
+}

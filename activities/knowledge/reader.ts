@@ -1,0 +1,162 @@
+/** Entries and their history, for people. */
+import type { Queryable } from "../../infra/database/database.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import type { Json } from "../../workflows/contract/json.ts";
+import type {
+  ChangeKind,
+  EntryFilter,
+  KnowledgeChange,
+  KnowledgeDetail,
+  KnowledgeEntry,
+} from "../../workflows/contract/knowledge-entries.ts";
+import type { Page } from "../../workflows/contract/records.ts";
+import { type Entry, INJECTED_HUNDREDTHS } from "../../workflows/knowledge/entry.ts";
+import { queryWords } from "../../workflows/knowledge/words.ts";
+import { storable } from "../records/columns.ts";
+import { keyStartsWith, Parameters } from "./conditions.ts";
+import { ENTRY } from "./rows.ts";
+import { wordQuery } from "./word-index.ts";
+
+type Paging = { after?: number | undefined; limit: number };
+
+interface EntryRow extends Entry {
+  number: number;
+  /** As text, since SQL's null and JSON's must stay apart. */
+  rival: string | null;
+  replaced_by: string | null;
+  created_at: Date;
+  updated_at: Date;
+}
+
+interface ChangeRow {
+  number: number;
+  time: Date;
+  change: ChangeKind;
+  hundredths: number;
+  value: string | null;
+  instance: string | null;
+  node: string;
+  visit: number;
+  actor: string | null;
+  comment: string | null;
+}
+
+const ENTRIES = `select ${ENTRY}, number, created_at, updated_at,
+  (select id from knowledge as later where later.replaces = knowledge.id) as replaced_by,
+  (select value::text from knowledge_changes where entry = knowledge.id and knowledge.mark in ('review', 'update')
+     and change in ('disputed', 'overridden') order by number desc limit 1) as rival
+  from knowledge`;
+
+const WITH_STATUS = {
+  active: `not retired and hundredths >= ${INJECTED_HUNDREDTHS}`,
+  dormant: `not retired and hundredths < ${INJECTED_HUNDREDTHS}`,
+  retired: "retired",
+  all: "true",
+};
+
+/** One tenant's knowledge. With `publicOnly` it has no private entry, and nothing of what instances said of the rest. */
+export class KnowledgeReader {
+  readonly #database: Queryable;
+  readonly #tenant: string;
+  readonly #publicOnly: boolean;
+
+  constructor(database: Queryable, tenant: string, { publicOnly }: { publicOnly: boolean } = { publicOnly: false }) {
+    this.#database = database;
+    this.#tenant = tenant;
+    this.#publicOnly = publicOnly;
+  }
+
+  /** The newest first. */
+  async list(filter: EntryFilter, { after, limit }: Paging): Promise<Page<KnowledgeEntry>> {
+    const { search, key, status, mark } = filter;
+    const parameters = new Parameters();
+    const where = [status ? WITH_STATUS[status] : "not retired"];
+    for (const column of ["scope", "process", "node", "visibility"] as const) {
+      const wanted = filter[column];
+      if (wanted !== undefined) where.push(`${column} = ${parameters.add(wanted)}`);
+    }
+    if (key)
+      where.push(key.endsWith("*") ? keyStartsWith(parameters, key.slice(0, -1)) : `key = ${parameters.add(key)}`);
+    if (mark) where.push(mark === "any" ? "mark is not null" : `mark = ${parameters.add(mark)}`);
+    if (search?.trim()) {
+      const words = queryWords(search);
+      where.push(words.length > 0 ? `words @@ ${parameters.add(wordQuery(words, "&"))}::tsquery` : "false");
+    }
+    if (after !== undefined) where.push(`number < ${parameters.add(after)}`);
+    return pageOf(await this.#rows(parameters, where, limit + 1), limit, (row) => this.#entryOf(row));
+  }
+
+  async entry(id: string): Promise<KnowledgeEntry> {
+    const parameters = new Parameters();
+    const [row] = await this.#rows(parameters, [`id = ${parameters.add(storable(id))}`], 1);
+    if (!row) throw new StepwellError("NOT_FOUND", `There is no knowledge entry "${id}".`);
+    return this.#entryOf(row);
+  }
+
+  async detail(id: string, { after, limit }: Paging): Promise<KnowledgeDetail> {
+    const entry = await this.entry(id);
+    if (this.#publicOnly) return { ...entry, history: [], historyNext: null };
+    const rows = await this.#database.query<ChangeRow>(
+      `select number, time, change, hundredths, value::text, instance, node, visit, actor, comment from knowledge_changes
+       where entry = $1 and ($2::bigint is null or number < $2) order by number desc limit $3`,
+      [id, after ?? null, limit + 1],
+    );
+    const { items, next } = pageOf(rows, limit, changeOf);
+    return { ...entry, history: items, historyNext: next };
+  }
+
+  #rows(parameters: Parameters, conditions: string[], limit: number): Promise<EntryRow[]> {
+    const where = [`tenant = ${parameters.add(this.#tenant)}`, ...conditions];
+    if (this.#publicOnly) where.push("visibility = 'public'");
+    return this.#database.query<EntryRow>(
+      `${ENTRIES} where ${where.join(" and ")} order by number desc limit ${parameters.add(limit)}`,
+      parameters.values,
+    );
+  }
+
+  #entryOf(row: EntryRow): KnowledgeEntry {
+    const { id, key, value, scope, hundredths, visibility, uses, mark, replaces } = row;
+    return {
+      ...{ id, key, value, scope, process: row.process || null, node: row.node || null },
+      ...{ confidence: hundredths / 100, visibility, uses, mark, replaces, replacedBy: row.replaced_by },
+      status: row.retired ? "retired" : hundredths < INJECTED_HUNDREDTHS ? "dormant" : "active",
+      ...(row.rival !== null && !this.#publicOnly && { rival: JSON.parse(row.rival) as Json }),
+      createdAt: row.created_at.toISOString(),
+      updatedAt: row.updated_at.toISOString(),
+    };
+  }
+}
+
+function changeOf({
+  time,
+  change,
+  hundredths,
+  value,
+  instance,
+  node,
+  visit,
+  actor,
+  comment,
+}: ChangeRow): KnowledgeChange {
+  return {
+    time: time.toISOString(),
+    change,
+    confidence: hundredths / 100,
+    ...(value !== null && { value: JSON.parse(value) as Json }),
+    source: instance === null ? null : { instance, node, visit },
+    actor,
+    comment,
+  };
+}
+
+/** `rows` has one more than `limit` if there is a next page. */
+function pageOf<Row extends { number: number }, Item>(
+  rows: Row[],
+  limit: number,
+  itemOf: (row: Row) => Item,
+): Page<Item> {
+  return {
+    items: rows.slice(0, limit).map(itemOf),
+    next: rows.length > limit ? String(rows[limit - 1]?.number) : null,
+  };
+}

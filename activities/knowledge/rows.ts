@@ -1,0 +1,109 @@
+/** Entries as rows: reading them, and saving what the flywheel did to them. */
+import { randomBytes } from "node:crypto";
+import type { Queryable, SqlValue } from "../../infra/database/database.ts";
+import type { Entry } from "../../workflows/knowledge/entry.ts";
+import { type Change, Flywheel } from "../../workflows/knowledge/flywheel.ts";
+import { json, storable } from "../records/columns.ts";
+import { countWords, indexedWords } from "./word-index.ts";
+
+export const ENTRY = "id, key, value, scope, process, node, hundredths, visibility, uses, mark, retired, replaces";
+
+/** So that no statement of a large import comes near the query timeout. */
+const ROWS_AT_ONCE = 2000;
+
+/** An instance whose lessons are counted, or a person. */
+export type Author = { tenant: string } & (
+  | { uid: string; id: string }
+  | { actor: string | undefined; comment?: string | undefined }
+);
+
+/** Writers of one tenant take turns. With only one lock to take, no two can wait for each other. */
+export async function lockKnowledge(tx: Queryable, tenant: string): Promise<void> {
+  await tx.query("select pg_advisory_xact_lock(hashtext('stepwell knowledge'), hashtext($1))", [tenant]);
+}
+
+/** Runs `turn` on the entries that have one of `keys`, and saves its changes. The caller holds the lock. */
+export async function changeEntries<T>(
+  tx: Queryable,
+  author: Author,
+  keys: readonly string[],
+  turn: (flywheel: Flywheel, entries: Entry[]) => T,
+): Promise<T> {
+  const { tenant } = author;
+  const entries = await tx.query<Entry>(
+    `select ${ENTRY} from knowledge where tenant = $1 and key = any($2) and not retired`,
+    [tenant, [...new Set(keys)]],
+  );
+  const before = new Map(entries.map((entry) => [entry.id, { ...entry }]));
+  const flywheel = new Flywheel(entries, () => randomBytes(8).toString("hex"));
+  const result = turn(flywheel, entries);
+
+  const changed = [...new Set(flywheel.changes.map(({ entry }) => entry))];
+  // An entry must leave its key before another can take it.
+  changed.sort((a, b) => Number(b.retired) - Number(a.retired));
+  for (const batch of batches(changed)) await writeEntries(tx, tenant, batch, before);
+  for (const batch of batches(flywheel.changes)) await writeChanges(tx, author, batch);
+  return result;
+}
+
+function* batches<T>(items: readonly T[]): Generator<T[]> {
+  for (let at = 0; at < items.length; at += ROWS_AT_ONCE) yield items.slice(at, at + ROWS_AT_ONCE);
+}
+
+async function writeEntries(
+  tx: Queryable,
+  tenant: string,
+  entries: Entry[],
+  before: Map<string, Entry>,
+): Promise<void> {
+  const fields = ["id", "key", "scope", "process", "node", "visibility", "mark", "replaces"] as const;
+  const columns: SqlValue[] = [...fields, ...(["hundredths", "uses", "retired"] as const)].map((field) =>
+    entries.map((entry) => entry[field]),
+  );
+  await tx.query(
+    `insert into knowledge (tenant, ${fields}, hundredths, uses, retired, value, words)
+     select $1, ${fields}, hundredths, uses, retired, value::json, array_to_tsvector(string_to_array(words, ' '))
+     from unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[],
+       $10::integer[], $11::integer[], $12::boolean[], $13::text[], $14::text[])
+       as batch (${fields}, hundredths, uses, retired, value, words)
+     on conflict (id) do update set scope = excluded.scope, process = excluded.process, node = excluded.node,
+       visibility = excluded.visibility, mark = excluded.mark, hundredths = excluded.hundredths, uses = excluded.uses,
+       retired = excluded.retired, words = excluded.words, updated_at = now()`,
+    [
+      tenant,
+      ...columns,
+      entries.map(({ value }) => json(value)),
+      entries.map((entry) => indexedWords(tenant, entry).join(" ")),
+    ],
+  );
+  await countWords(
+    tx,
+    tenant,
+    entries.flatMap(({ id }) => before.get(id) ?? []),
+    entries,
+  );
+}
+
+async function writeChanges(tx: Queryable, author: Author, changes: Change[]): Promise<void> {
+  const text = (given: string | undefined): string | null => (given === undefined ? null : storable(given));
+  const by =
+    "uid" in author
+      ? [author.uid, text(author.id), false, null, null]
+      : [null, null, true, text(author.actor), text(author.comment)];
+  await tx.query(
+    `insert into knowledge_changes (tenant, uid, instance, by_person, actor, comment, entry, change, hundredths, value, node, visit)
+     select $1, $2, $3, $4, $5, $6, entry, change, hundredths, value::json, node, visit
+     from unnest($7::text[], $8::text[], $9::integer[], $10::text[], $11::text[], $12::integer[])
+       as batch (entry, change, hundredths, value, node, visit)`,
+    [
+      author.tenant,
+      ...by,
+      changes.map(({ entry }) => entry.id),
+      changes.map(({ kind }) => kind),
+      changes.map(({ hundredths }) => hundredths),
+      changes.map(({ value }) => json(value)),
+      changes.map(({ lesson }) => lesson?.node ?? null),
+      changes.map(({ lesson }) => lesson?.visit ?? null),
+    ],
+  );
+}

@@ -1,0 +1,63 @@
+/** Which entries a look-up gives. */
+import type { KnowledgeQuery, Known } from "../contract/knowledge.ts";
+import { type Entry, groupByKey, holdsIn, INJECTED_HUNDREDTHS, narrowestFirst } from "./entry.ts";
+
+/** What a store has found. It may leave out whatever cannot be among the first `limit` of its place. */
+export interface Found {
+  /** The entries that match `query`, the best first. */
+  searched: Entry[];
+  /** Those under `prefixes`. */
+  browsed: Entry[];
+  /** Every entry on the keys of these, and on the exact and the cited keys. */
+  entries: Entry[];
+}
+
+/** A query that asks for nothing in particular has the prefix of every key. */
+export function keysOf({ keys, query }: KnowledgeQuery): { exact: string[]; prefixes: string[] } {
+  const wanted = keys ?? (query === undefined ? ["*"] : []);
+  return {
+    exact: wanted.filter((key) => !key.endsWith("*")),
+    prefixes: wanted.filter((key) => key.endsWith("*")).map((key) => key.slice(0, -1)),
+  };
+}
+
+export function leastHundredths({ minConfidence }: KnowledgeQuery): number {
+  // 0.07 * 100 is a little more than 7.
+  return Math.max(INJECTED_HUNDREDTHS, Math.ceil(minConfidence * 100 - 1e-9));
+}
+
+export function isOffered(entry: Entry, query: KnowledgeQuery, least: number = leastHundredths(query)): boolean {
+  const isVisible = !query.publicOnly || entry.visibility === "public";
+  return !entry.retired && entry.hundredths >= least && isVisible && holdsIn(entry, query.process, query.nodes);
+}
+
+export function mostTrustedFirst(a: Entry, b: Entry): number {
+  return b.hundredths - a.hundredths || Number(a.key > b.key) - Number(a.key < b.key);
+}
+
+/**
+ * A key takes its rank from its best entry, and its value from its narrowest. If that one is short of `minConfidence`
+ * the key is left out: the wider entry is known not to hold here.
+ */
+export function select(query: KnowledgeQuery, { searched, browsed, entries }: Found): Known[] {
+  const injectable = entries.filter((entry) => isOffered(entry, query, INJECTED_HUNDREDTHS)).sort(narrowestFirst);
+  const ranked = [...searched, ...browsed.toSorted(mostTrustedFirst)];
+  const { exact } = keysOf(query);
+  const cited = new Set(query.cited);
+  const shares = query.nodes.length === 1 ? [["", ...query.nodes]] : ["", ...query.nodes].map((node) => [node]);
+
+  const chosen = shares.flatMap((nodes) => {
+    const isInShare = ({ node }: Entry): boolean => nodes.includes(node);
+    const byKey = groupByKey(injectable.filter(isInShare));
+    const keys = new Set([...cited, ...exact, ...ranked.filter(isInShare).map(({ key }) => key)]);
+    // A cited entry is never cut, or an expression would take it for unknown.
+    return [...keys]
+      .flatMap((key) => byKey.get(key)?.[0] ?? [])
+      .filter((entry, rank) => (rank < query.limit || cited.has(entry.key)) && isOffered(entry, query));
+  });
+  return chosen.sort((a, b) => Number(cited.has(b.key)) - Number(cited.has(a.key))).map(knownOf);
+}
+
+function knownOf({ id, key, value, scope, node, hundredths, visibility }: Entry): Known {
+  return { id, key, value, scope, ...(node !== "" && { node }), confidence: hundredths / 100, visibility };
+}

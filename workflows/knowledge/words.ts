@@ -1,0 +1,60 @@
+/** How text becomes the words that a search compares. Stored words go stale if this changes. */
+import { stemmer } from "stemmer";
+import type { Json } from "../contract/json.ts";
+
+const WORD_CHARS = 40;
+const QUERY_CHARS = 2000;
+
+/** Scripts that put no space between words. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
+
+/** Sharing only one of these with a query does not make an entry relevant. */
+const FILLERS = new Set(
+  `a an and are as at be been but by can could did do does for from had has have how i if in is it its me my of on or our s
+   should so t than that the their them then there these they this to us was we were what when where which who why will
+   with would you your 的 了 是 在 和 与 我 你 他 她 它 我们 我的 这 那 吗 呢 吧 啊 请 也 都 就 把 被`.split(/\s+/),
+);
+
+/** Without case or accents. */
+function wordsOf(text: string): string[] {
+  const plain = text
+    .normalize("NFKD")
+    .replace(/(?<=\p{sc=Latin})\p{M}+/gu, "")
+    .normalize("NFC")
+    .toLowerCase();
+  return (plain.match(/[\p{L}\p{N}\p{M}]+/gu) ?? []).flatMap((run) =>
+    UNSPACED.test(run) ? Array.from(segmenter.segment(run), ({ segment }) => segment) : run,
+  );
+}
+
+/** Each word once, without its English ending. */
+function stems(words: string[]): string[] {
+  const stem = (word: string): string => (/^[a-z]+$/.test(word) ? stemmer(word) : word);
+  return [
+    ...new Set(words.map((word) => (word.length > WORD_CHARS ? [...word].slice(0, WORD_CHARS).join("") : stem(word)))),
+  ];
+}
+
+/** What an entry says, without the punctuation of JSON. */
+export function textOf({ key, value }: { key: string; value: Json }): string {
+  const flat = (part: Json): string => {
+    if (typeof part !== "object" || part === null) return String(part);
+    if (Array.isArray(part)) return part.map(flat).join(", ");
+    return Object.entries(part)
+      .map(([name, field]) => `${name}: ${flat(field)}`)
+      .join(", ");
+  };
+  return `${key}\n${flat(value)}`;
+}
+
+export function entryWords(entry: { key: string; value: Json }): string[] {
+  return stems(wordsOf(textOf(entry)));
+}
+
+/** Fillers count only in a query that has nothing else, such as "IT". */
+export function queryWords(query: string): string[] {
+  const words = wordsOf(query.slice(0, QUERY_CHARS));
+  const telling = words.filter((word) => !FILLERS.has(word));
+  return stems(telling.length > 0 ? telling : words);
+}
