@@ -5,7 +5,9 @@ import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
 import type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
 import type { Person } from "../../workflows/engine/effects.ts";
+import { isVisible, type Sight, seatsOf } from "../rights/sight.ts";
 import { storable } from "./columns.ts";
+import { Conditions } from "./conditions.ts";
 
 export interface Paging {
   after?: number | undefined;
@@ -41,8 +43,24 @@ function pageOf<Row extends { number: number }, Item>(
   return { items: rows.slice(0, limit).map(item), next: rows.length > limit ? String(rows[limit - 1]?.number) : null };
 }
 
-function filter(text: string | undefined): string | null {
-  return text === undefined ? null : storable(text);
+export interface InstanceFilter extends Partial<Record<"tenant" | "process" | "status" | "startedBy", string>> {
+  idPrefixes?: string[];
+  open?: boolean;
+  children?: boolean;
+  sight?: Sight;
+}
+
+export interface TaskFilter extends Partial<Record<"tenant" | "process" | "kind", string>> {
+  /** The uid of an instance, for its tasks and its descendants'. */
+  tree?: string;
+  /** Somebody, and then those whom they stand in for. */
+  people?: Person[];
+  order?: "oldest" | "newest";
+}
+
+/** SQL for the uids of an instance and its descendants. */
+export function treeOf(uid: string): string {
+  return `select ${uid}::text union all select uid from instances where ancestors <> '{}' and ancestors @> array[${uid}::text]`;
 }
 
 /** Reads what `sync` has stored. */
@@ -53,26 +71,41 @@ export class RecordReader {
     this.#database = database;
   }
 
-  /** The latest instance with this id, or the one with this uid. */
-  async instance(id: string, uid?: string): Promise<InstanceRow | undefined> {
+  /** The latest instance with this id, of those with this uid and in this tenant. */
+  async instance(id: string, uid?: string, tenant?: string): Promise<InstanceRow | undefined> {
     const [row] = await this.#database.query<StoredInstance>(
-      `${INSTANCE}, outcome from instances where id = $1 and uid = coalesce($2, uid) order by number desc limit 1`,
-      [storable(id), filter(uid)],
+      `${INSTANCE}, outcome from instances where id = $1 and uid = coalesce($2, uid) and tenant = coalesce($3, tenant)
+       order by number desc limit 1`,
+      [storable(id), uid ?? null, tenant ?? null],
     );
     return row && instanceRow(row);
   }
 
   /** Newest first. */
-  async instances(
-    where: { tenant?: string; process?: string; status?: string },
-    { after, limit }: Paging,
-  ): Promise<Page<InstanceRow>> {
+  async instances(where: InstanceFilter, { after, limit }: Paging): Promise<Page<InstanceRow>> {
+    const sql = new Conditions()
+      .given(where.tenant, (tenant) => `tenant = ${tenant}`)
+      .given(where.process, (process) => `process = ${process}`)
+      .given(where.status, (status) => `status = ${status}`)
+      .given(where.startedBy, (actor) => `started_by = ${actor}`)
+      .given(where.idPrefixes, (starts) => `id ^@ any(${starts}::text[])`)
+      .given(where.open, (open) => `(closed_at is null) = ${open}`)
+      .given(after, (number) => `number < ${number}`);
+    if (!where.children) sql.add("ancestors = '{}'");
+    if (where.sight) sql.add(isVisible(sql, where.sight));
     const rows = await this.#database.query<StoredInstance>(
-      `${INSTANCE} from instances where ($1::text is null or tenant = $1) and ($2::text is null or process = $2)
-       and ($3::text is null or status = $3) and ($4::bigint is null or number < $4) order by number desc limit $5`,
-      [filter(where.tenant), filter(where.process), filter(where.status), after ?? null, limit + 1],
+      `${INSTANCE} from instances where ${sql} order by number desc limit ${sql.bind(limit + 1)}`,
+      sql.values,
     );
     return pageOf(rows, limit, instanceRow);
+  }
+
+  /** Those of these instances that may be seen. Without a sight, all that exist. */
+  async visible(sight: Sight | undefined, uids: readonly string[]): Promise<string[]> {
+    const sql = new Conditions().given(uids, (all) => `uid = any(${all})`);
+    if (sight) sql.add(isVisible(sql, sight));
+    const rows = await this.#database.query<{ uid: string }>(`select uid from instances where ${sql}`, sql.values);
+    return rows.map(({ uid }) => uid);
   }
 
   async events(uid: string, { after = 0, limit }: Paging): Promise<InstanceEvent[]> {
@@ -83,20 +116,31 @@ export class RecordReader {
     return rows.map((row) => withoutNulls({ ...row, time: row.time.toISOString() }) as InstanceEvent);
   }
 
-  /** Open tasks, oldest first. With `person`, only those that they are asked to answer. */
-  async tasks(
-    where: { tenant?: string; instance?: string; person?: Person },
-    { after = 0, limit }: Paging,
-  ): Promise<Page<TaskRow>> {
-    const { person } = where;
-    const seats = person ? [storable(person.id), "anyone", ...person.roles.map((role) => `role:${role}`)] : null;
+  /** Open tasks. With `people`, only those that one of them is asked to answer. */
+  async tasks(where: TaskFilter, { after, limit }: Paging): Promise<Page<TaskRow>> {
+    const { people, order = "oldest" } = where;
+    const [direction, beyond] = order === "oldest" ? ["asc", ">"] : ["desc", "<"];
+    const sql = new Conditions()
+      .given(where.tenant, (tenant) => `found.tenant = ${tenant}`)
+      .given(where.kind, (kind) => `found.kind = ${kind}`)
+      .given(where.process, (process) => `found.uid in (select uid from instances where process = ${process})`)
+      .given(where.tree, (uid) => `found.uid = any(array(${treeOf(uid)}))`)
+      .given(after, (number) => `found.number ${beyond} ${number}`);
+    const first = `order by number ${direction} limit ${sql.bind(limit + 1)}`;
+    // Each seat's tasks are one range of an index, so the cost is that of the page, however many tasks there are.
+    const chosen = people
+      ?.map((person) => {
+        const excluding = sql.bind([...seatsOf(people[0] as Person), ...seatsOf(person)]);
+        return `select uid, id, number from unnest(${sql.bind(seatsOf(person))}::text[]) as held (seat), lateral (
+          select uid, id, number from inbox found where ${sql} and found.seat = held.seat and not excluded && ${excluding}::text[] ${first}
+        ) as firsts group by 1, 2, 3`;
+      })
+      .join(" union ");
     const rows = await this.#database.query<Omit<TaskRow, "openedAt"> & { number: number; openedAt: Date }>(
-      `select tasks.number, tasks.id, kind, node, assignees, decisions, details, instances.id as instance, process, opened_at as "openedAt"
-       from tasks join instances using (uid)
-       where state = 'open' and ($1::text is null or tasks.tenant = $1) and ($2::text is null or instances.id = $2)
-         and ($3::text[] is null or (assignees && $3 and not excluded && $3)) and tasks.number > $4
-       order by tasks.number limit $5`,
-      [filter(where.tenant), filter(where.instance), seats, after, limit + 1],
+      `select page.number, tasks.id, kind, node, assignees, decisions, details, instances.id as instance, process, opened_at as "openedAt"
+       from (${chosen ?? `select uid, id, number from tasks found where ${sql} and state = 'open'`} ${first}) as page
+       join tasks using (uid, id) join instances using (uid) order by page.number ${direction}`,
+      sql.values,
     );
     return pageOf(rows, limit, ({ number, openedAt, ...task }) => ({ ...task, openedAt: openedAt.toISOString() }));
   }

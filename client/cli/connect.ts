@@ -9,12 +9,16 @@ export interface Options extends Printing {
   config?: string;
 }
 
+export function connect({ temporal, signingKeys }: Configuration): Promise<Stepwell> {
+  return Stepwell.connect({ ...temporal, signingKey: signingKeys[0] });
+}
+
 export async function withStepwell<T>(
   options: Options,
   use: (stepwell: Stepwell, configuration: Configuration) => Promise<T>,
 ): Promise<T> {
   const configuration = await loadConfiguration(options.config);
-  const stepwell = await Stepwell.connect(configuration.temporal);
+  const stepwell = await connect(configuration);
   return use(stepwell, configuration).finally(() => stepwell.close());
 }
 
@@ -22,8 +26,8 @@ export async function withStepwell<T>(
  * The HTTP server that the configuration names. Failing that, when it names a Temporal server, the `stepwell dev` that
  * works for that server: its workers carry its URL in their names. So one address is enough to reach both.
  */
-export async function recordsFor({ url, temporal }: Configuration): Promise<Records> {
-  if (url !== undefined || temporal.address === undefined) return new Records(url);
+export async function recordsFor({ url, temporal, apiKey: token }: Configuration): Promise<Records> {
+  if (url !== undefined || temporal.address === undefined) return new Records(url, { token });
   const stepwell = await Stepwell.connect(temporal);
   const { pollers = [] } = await stepwell.temporal.workflowService
     .describeTaskQueue({ namespace: temporal.namespace, taskQueue: { name: TASK_QUEUES.workflow } })
@@ -32,5 +36,6 @@ export async function recordsFor({ url, temporal }: Configuration): Promise<Reco
   const newestFirst = pollers.toSorted((a, b) => Number(b.lastAccessTime?.seconds) - Number(a.lastAccessTime?.seconds));
   return new Records(
     newestFirst.map(({ identity }) => / (http:\/\/127\.0\.0\.1:\d+)$/.exec(identity ?? "")?.[1]).find(Boolean),
+    { token },
   );
 }

@@ -3,6 +3,8 @@ import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { suggest } from "../../workflows/contract/text.ts";
 import { configured, numberIn, printing, runs } from "./flags.ts";
 
+const HOST = "where the HTTP server listens (default: 127.0.0.1); beyond loopback it needs sign-in";
+
 function roles(text: string, earlier: Role[] = []): Role[] {
   const named = text.split(",").map((name) => name.trim());
   const unknown = named.find((name) => !(ROLES as string[]).includes(name));
@@ -16,12 +18,14 @@ export function addServices(cli: Command): void {
   configured(cli, "dev", "run Temporal, the stores, all workers and the HTTP server, and deploy the definitions")
     .option("--data <dir>", "where everything is kept (default: .stepwell beside the configuration)")
     .option("--port <n>", "the HTTP port", numberIn(0, 65535))
+    .option("--host <address>", HOST)
     .option("--temporal-port <n>", "Temporal's port; its Web UI is 1000 above", numberIn(1, 64535))
     .action(runs(services, "dev"));
   configured(cli, "worker", "run workers")
     .option("--role <a,b>", `of ${ROLES.join(", ")} (default: all)`, roles)
     .action(runs(services, "worker"));
-  configured(cli, "serve", "run the HTTP server, on loopback")
+  configured(cli, "serve", "run the HTTP server and the console")
+    .option("--host <address>", HOST)
     .option("--port <n>", "the port", numberIn(0, 65535))
     .action(runs(services, "serve"));
   printing(cli, "doctor", "check each service and each model, and say how to mend what fails").action(

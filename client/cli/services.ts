@@ -9,12 +9,21 @@ import { startWorkers } from "../../workers/workers.ts";
 import { DEFAULT_TEMPORAL_PORT, ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { startHttpServer } from "../http/server.ts";
 import { DEFAULT_HTTP_PORT } from "../sdk/records.ts";
-import { Stepwell } from "../sdk/stepwell.ts";
-import type { Options } from "./connect.ts";
+import type { Stepwell } from "../sdk/stepwell.ts";
+import { connect, type Options } from "./connect.ts";
 import { remark, say } from "./output.ts";
 import { serveScripts, startStack, stopSignal, Teardown } from "./stack.ts";
 
-export async function dev(options: Options & { data?: string; port?: number; temporalPort?: number }): Promise<void> {
+function accessText({ auth, signingKeys }: Configuration): string {
+  const isSigned = signingKeys.length > 0;
+  if (!auth) return `loopback only, no sign-in${isSigned ? ", so it signs nothing" : ""}`;
+  const ways = [auth.apiKeys.length > 0 && "API key", auth.oidc?.issuer].filter(Boolean).join(" or ");
+  return `sign-in by ${ways}${isSigned ? "" : "; with no signingKey, whoever reaches Temporal can act as anybody"}`;
+}
+
+export async function dev(
+  options: Options & { data?: string; port?: number; host?: string; temporalPort?: number },
+): Promise<void> {
   const loaded = await loadConfiguration(options.config);
   // A port on the command line asks for a server of our own, whatever the environment points at.
   const configuration = options.temporalPort
@@ -22,7 +31,14 @@ export async function dev(options: Options & { data?: string; port?: number; tem
     : loaded;
   const data = resolve(options.data ?? join(configuration.folder, ".stepwell"));
   const { port = DEFAULT_HTTP_PORT, temporalPort = DEFAULT_TEMPORAL_PORT } = options;
-  const stack = await startStack(configuration, { data, port, temporalPort, notify: say, logLevel: "error" });
+  const stack = await startStack(configuration, {
+    data,
+    port,
+    host: options.host,
+    temporalPort,
+    notify: say,
+    logLevel: "error",
+  });
   const signalled = stopSignal();
   for (const { name, version, changed } of stack.deployed)
     say(`${changed ? "deployed" : "unchanged"} ${name}@${version}`);
@@ -33,7 +49,7 @@ export async function dev(options: Options & { data?: string; port?: number; tem
   if (Object.keys(configuration.models).length === 0)
     say("No model is configured, so agent nodes will fail. Set OPENAI_API_KEY or OPENAI_BASE_URL.");
   say(
-    `ready: Temporal ${stack.address}${stack.uiUrl ? `, Web UI ${stack.uiUrl}` : ""}, HTTP ${stack.records.url}/api (loopback only, no sign-in)`,
+    `ready: Temporal ${stack.address}${stack.uiUrl ? `, Web UI ${stack.uiUrl}` : ""}, HTTP ${stack.records.url}/api (${accessText(configuration)})`,
   );
   await Promise.race([signalled, stack.stopped]).finally(stack.stop);
 }
@@ -49,7 +65,7 @@ async function running(
   try {
     const stores = wantsStores ? await openStores(configuration) : undefined;
     teardown.add(() => stores?.database.close());
-    const stepwell = await Stepwell.connect(configuration.temporal);
+    const stepwell = await connect(configuration);
     teardown.add(() => stepwell.close());
     const signalled = stopSignal();
     const { died = signalled } = await start({ configuration, stepwell, stores }, teardown);
@@ -77,16 +93,16 @@ export function worker(options: Options & { role?: Role[] }): Promise<void> {
   });
 }
 
-export function serve(options: Options & { port?: number }): Promise<void> {
+export function serve(options: Options & { port?: number; host?: string }): Promise<void> {
   return running(options, true, async ({ configuration, stepwell, stores }, teardown) => {
     const logger = createLogger(configuration.redact, "info");
     const server = await startHttpServer(
       { configuration, stepwell, stores: stores as Stores },
-      options.port ?? DEFAULT_HTTP_PORT,
+      { port: options.port ?? DEFAULT_HTTP_PORT, host: options.host },
       logger,
     );
     teardown.add(server.stop);
-    say(`ready: HTTP ${server.url}/api (loopback only, no sign-in)`);
+    say(`ready: HTTP ${server.url}/api (${accessText(configuration)})`);
     return {};
   });
 }

@@ -13,7 +13,8 @@ import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
 import { startScriptedModel } from "../authoring/scripted-model.ts";
 import { startHttpServer } from "../http/server.ts";
 import { Records } from "../sdk/records.ts";
-import { Stepwell } from "../sdk/stepwell.ts";
+import type { Stepwell } from "../sdk/stepwell.ts";
+import { connect } from "./connect.ts";
 
 /** Things to stop, in the reverse of the order that they started in. */
 export class Teardown {
@@ -50,6 +51,7 @@ export interface StackOptions {
   data: string;
   /** 0 takes any that is free. */
   port: number;
+  host?: string | undefined;
   /** For the Temporal server that is started when the configuration names none. Default: any that is free. */
   temporalPort?: number | undefined;
   ui?: boolean;
@@ -99,13 +101,13 @@ export async function startStack(given: Configuration, options: StackOptions): P
   try {
     const [{ address, uiUrl }, stores] = await Promise.all(starting);
     const temporal = uiUrl
-      ? { address, namespace: "default", connection: { apiKey: undefined, tls: false } }
-      : given.temporal;
+      ? { address, namespace: "default", ui: uiUrl, connection: { apiKey: undefined, tls: false } }
+      : { ...given.temporal, address };
     const configuration = { ...(await serveScripts(given, teardown, notify)), temporal };
-    const stepwell = await Stepwell.connect(temporal);
+    const stepwell = await connect(configuration);
     teardown.add(() => stepwell.close());
     const deployed = await new Definitions(stores.database).deploy(definitions);
-    const server = await startHttpServer({ configuration, stepwell, stores }, options.port, logger);
+    const server = await startHttpServer({ configuration, stepwell, stores }, options, logger);
     teardown.add(server.stop);
     const workers = await startWorkers({
       configuration,
@@ -118,7 +120,7 @@ export async function startStack(given: Configuration, options: StackOptions): P
     teardown.add(workers.stop);
     return {
       stepwell,
-      records: new Records(server.url),
+      records: new Records(server.url, { token: configuration.apiKey }),
       stores,
       address,
       uiUrl,

@@ -1,38 +1,100 @@
 /** The routes that look across instances. */
-import { Hono } from "hono";
 import { z } from "zod";
 import { checkingFor, definitionsOf, loadDefinition } from "../../infra/config/processes.ts";
-import { bodyOf, paging, parsed } from "./requests.ts";
+import { hasCode } from "../../workflows/contract/errors.ts";
+import { actorOf, peopleFor } from "./caller.ts";
+import { flag, paging } from "./requests.ts";
+import { type Route, route } from "./route.ts";
+import {
+  deploymentSchema,
+  instanceRowSchema,
+  pageOf,
+  processRowSchema,
+  statusNameSchema,
+  taskKindSchema,
+  taskRowSchema,
+} from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { qualified, recordOf } from "./subject.ts";
 
-const tasksQuery = z.strictObject({
-  ...paging,
-  actor: z.string().optional(),
-  instance: z.string().optional(),
-  tenant: z.string().optional(),
-});
-const deployBody = z.strictObject({ definitions: z.array(z.unknown()) });
+const DEPLOYMENT_BYTES = 16 * 1024 * 1024;
 
-export function catalogueRoutes({ reader, definitions, configuration }: Services): Hono {
-  const routes = new Hono();
+export function catalogueRoutes(services: Services): Route[] {
+  const { reader, definitions, configuration } = services;
+  return [
+    route({
+      method: "get",
+      path: "/instances",
+      summary: "The instances that the caller may see, newest first",
+      access: "tenant",
+      query: z.strictObject({
+        ...paging,
+        process: z.string().optional(),
+        status: statusNameSchema.optional(),
+        startedBy: z.string().optional(),
+        id: z.string().optional().describe("How the id begins."),
+        open: flag.optional(),
+        children: flag.optional().describe("Whether to list the instances that others have called."),
+      }),
+      returns: pageOf(instanceRowSchema),
+      handle({ caller, query: { after, limit, id, ...where } }) {
+        const idPrefixes = id === undefined ? undefined : [id, qualified(caller, id)];
+        return reader.instances({ ...where, idPrefixes, sight: caller.sight }, { after, limit });
+      },
+    }),
 
-  routes.get("/tasks", async (context) => {
-    const { after, limit, actor, ...where } = parsed(tasksQuery, context.req.query(), "The query");
-    const person =
-      actor === undefined ? undefined : { id: actor, roles: (await configuration.directory.get(actor))?.roles ?? [] };
-    return context.json<object>(await reader.tasks({ ...where, person }, { after, limit }));
-  });
+    route({
+      method: "get",
+      path: "/tasks",
+      summary: "Open tasks: an actor's, an instance's, or for an admin all",
+      access: "tenant",
+      query: z.strictObject({
+        ...paging,
+        instance: z.string().optional().describe("With its descendants."),
+        process: z.string().optional(),
+        kind: taskKindSchema.optional(),
+        order: z.enum(["oldest", "newest"]).default("oldest"),
+      }),
+      returns: pageOf(taskRowSchema),
+      async handle({ caller, context, query: { after, limit, instance, ...where } }) {
+        const named = context.req.query("actor");
+        const isOwn = !caller.isAdmin && (named !== undefined || instance === undefined);
+        const actor = isOwn ? actorOf(caller, named) : named;
+        const people = actor === undefined ? undefined : await peopleFor(configuration, caller.tenant, actor);
+        try {
+          const tree = instance === undefined ? undefined : (await recordOf(services, caller, instance)).uid;
+          return await reader.tasks({ ...where, tree, people, tenant: caller.sight?.tenant }, { after, limit });
+        } catch (error) {
+          if (!hasCode(error, "NOT_FOUND")) throw error;
+          return { items: [], next: null };
+        }
+      },
+    }),
 
-  routes.get("/processes", async (context) => context.json({ items: await definitions.list(), next: null }));
+    route({
+      method: "get",
+      path: "/processes",
+      summary: "The latest version of each definition",
+      access: "tenant",
+      returns: pageOf(processRowSchema),
+      handle: async () => ({ items: await definitions.list(), next: null }),
+    }),
 
-  routes.post("/processes", async (context) => {
-    const sources = parsed(deployBody, await bodyOf(context), "The body").definitions;
-    // With no way to read text, a `{ file }` is refused: a caller must not get at this machine's files.
-    const loaded = sources.map((source, at) =>
-      loadDefinition(`definitions[${at}]`, source, checkingFor(configuration)),
-    );
-    return context.json({ items: await definitions.deploy(definitionsOf(loaded)), next: null });
-  });
-
-  return routes;
+    route({
+      method: "post",
+      path: "/processes",
+      summary: "Deploy definitions, all or none",
+      access: "operator",
+      body: z.strictObject({ definitions: z.array(z.unknown()) }),
+      bodyBytes: Math.max(DEPLOYMENT_BYTES, configuration.http.bodyBytes),
+      returns: pageOf(deploymentSchema),
+      async handle({ body }) {
+        // With no way to read text, a `{ file }` is refused: a caller must not get at this machine's files.
+        const loaded = body.definitions.map((source, at) =>
+          loadDefinition(`definitions[${at}]`, source, checkingFor(configuration)),
+        );
+        return { items: await definitions.deploy(definitionsOf(loaded)), next: null };
+      },
+    }),
+  ];
 }

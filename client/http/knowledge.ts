@@ -1,6 +1,6 @@
-import { Hono } from "hono";
+import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
 
-export function knowledgeRoutes(_services: Services): Hono {
-  return new Hono();
+export function knowledgeRoutes(_services: Services): Route[] {
+  return [];
 }

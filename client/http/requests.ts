@@ -8,10 +8,13 @@ import { isDeeperThan, own } from "../../workflows/contract/json.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 
 const STATUS_OF: Record<string, ContentfulStatusCode> = {
+  UNAUTHENTICATED: 401,
   FORBIDDEN: 403,
   NOT_FOUND: 404,
   UNKNOWN_PROCESS: 404,
   ALREADY_EXISTS: 409,
+  VERSION_CONFLICT: 409,
+  INSTANCE_OPEN: 409,
   TASK_CLOSED: 409,
   INSTANCE_CLOSED: 409,
   IRREVERSIBLE: 409,
@@ -26,6 +29,7 @@ const STATUS_OF: Record<string, ContentfulStatusCode> = {
 const BODY_LEVELS = 510;
 
 export function refuse(context: Context, { code, message }: Failure): Response {
+  if (code === "UNAUTHENTICATED") context.header("www-authenticate", "Bearer");
   return context.json({ code, message }, own(STATUS_OF, code) ?? 400);
 }
 
@@ -49,7 +53,7 @@ export async function bodyOf(
   const text = await context.req.text();
   let body: unknown;
   try {
-    body = JSON.parse(text);
+    body = JSON.parse(text.trim() || "{}");
   } catch (error) {
     throw new StepwellError(code, `The body is not JSON: ${messageOf(error)}`);
   }
@@ -58,4 +62,5 @@ export async function bodyOf(
 }
 
 export const cursor = z.coerce.number("must be a number").int().min(0);
+export const flag = z.enum(["true", "false"]).transform((text) => text === "true");
 export const paging = { after: cursor.optional(), limit: cursor.min(1).max(1000).default(100) };

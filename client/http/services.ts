@@ -1,14 +1,17 @@
 import type { Definitions } from "../../activities/records/definitions.ts";
 import type { RecordReader } from "../../activities/records/reader.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 
 /** What the routes work with. */
 export interface Services {
   configuration: Configuration;
+  /** It signs only when there is sign-in. */
   stepwell: Stepwell;
   stores: Stores;
   definitions: Definitions;
   reader: RecordReader;
+  logger: Logger;
 }

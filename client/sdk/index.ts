@@ -6,5 +6,6 @@ export type { Layers, Result, Status, StatusName, Task, Usage, Warning } from ".
 export type { Json, JsonObject } from "../../workflows/contract/json.ts";
 export type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
 export { InstanceHandle } from "./instance.ts";
-export { Records } from "./records.ts";
+export type { LiveText } from "./live-text.ts";
+export { Records, type Token } from "./records.ts";
 export { type ConnectOptions, type StartOptions, Stepwell } from "./stepwell.ts";

@@ -13,6 +13,7 @@ import {
 import type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import {
+  DEFAULT_TENANT,
   isClosed,
   type Layers,
   NO_USAGE,
@@ -21,11 +22,24 @@ import {
   type Task,
 } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
+import { ownerOfTask } from "../../workflows/contract/tree.ts";
 import { translate } from "./failures.ts";
+import { signatureOf } from "./signature.ts";
 
 const QUERY_MS = 20_000;
 const COMMAND_MS = 60_000;
 const POLL_MS = { first: 20, longest: 500 };
+
+/** The descendant whose task a command names, if it names one. */
+export function ownerOf(command: object): string | undefined {
+  return ("task" in command && typeof command.task === "string" && ownerOfTask(command.task)) || undefined;
+}
+
+export interface Link {
+  client: Client;
+  address: string;
+  signingKey: string | undefined;
+}
 
 /**
  * One instance, through Temporal. A refused command is an answer. Everything else that goes wrong throws a
@@ -33,15 +47,15 @@ const POLL_MS = { first: 20, longest: 500 };
  */
 export class InstanceHandle<Value = Json> {
   readonly id: string;
-  readonly #client: Client;
-  readonly #address: string;
+  readonly #link: Link;
+  #tenant: string | undefined;
   readonly #workflow: WorkflowHandle;
 
-  constructor(client: Client, address: string, id: string) {
+  constructor(link: Link, id: string, tenant?: string) {
     this.id = id;
-    this.#client = client;
-    this.#address = address;
-    this.#workflow = client.workflow.getHandle(id);
+    this.#link = link;
+    this.#tenant = tenant;
+    this.#workflow = link.client.workflow.getHandle(id);
   }
 
   async status(): Promise<Status> {
@@ -62,18 +76,27 @@ export class InstanceHandle<Value = Json> {
     return this.#query("command", commandId);
   }
 
-  /** Sends a command as an update. Give it a `commandId` to be able to send it again safely. */
+  /**
+   * Sends a command as an update. Give it a `commandId` to be able to send it again safely. One about a descendant's
+   * task goes straight to that descendant.
+   */
   async send<Name extends CommandName>(name: Name, command: Command<Name>): Promise<Answer> {
-    const commandId = command.commandId ?? randomUUID();
+    const owner = ownerOf(command) ?? this.id;
+    const tenant = this.#link.signingKey === undefined ? undefined : await this.#findTenant();
+    if (owner !== this.id) return new InstanceHandle(this.#link, owner, tenant).send(name, command);
+    // A signature that came with the command covers it as it is.
+    const commandId = command.commandId ?? (command.signature ? undefined : randomUUID());
+    const argument = { ...command, commandId };
+    argument.signature ??= signatureOf(this.#link.signingKey, { tenant, id: this.id }, name, argument);
     const answer = await this.#call(COMMAND_MS, () =>
-      this.#workflow.executeUpdate<Answer, [unknown]>(name, { args: [{ ...command, commandId }] }).catch((error) => {
+      this.#workflow.executeUpdate<Answer, [unknown]>(name, { args: [argument] }).catch((error) => {
         if (error instanceof WorkflowNotFoundError || error instanceof WorkflowUpdateFailedError) return undefined;
         throw error;
       }),
     );
     if (answer) return answer;
     const { status } = await this.status();
-    const first = status === "terminated" ? null : await this.answer(commandId);
+    const first = status === "terminated" || commandId === undefined ? null : await this.answer(commandId);
     if (first) return first;
     if (!isClosed(status))
       throw new StepwellError("UNAVAILABLE", `Instance "${this.id}" did not take the command. Send it again.`);
@@ -131,7 +154,7 @@ export class InstanceHandle<Value = Json> {
   /** Waits for the end. A failed instance throws its code; any other end throws `CANCELLED` or `TERMINATED`. */
   result(): Promise<Result<Value>> {
     return this.#workflow.result().catch((error) => {
-      if (!(error instanceof WorkflowFailedError)) throw translate(error, this.#address, this.id);
+      if (!(error instanceof WorkflowFailedError)) throw translate(error, this.#link.address, this.id);
       const { cause } = error;
       if (cause instanceof ApplicationFailure) throw new StepwellError(cause.type ?? "INTERNAL", cause.message);
       const how = cause instanceof CancelledFailure ? "cancelled" : "terminated";
@@ -161,6 +184,17 @@ export class InstanceHandle<Value = Json> {
     );
   }
 
+  async #findTenant(): Promise<string> {
+    this.#tenant ??= await this.#call(QUERY_MS, async () => {
+      const own = await this.#workflow.describe();
+      const rootId = own.rootExecution?.workflowId ?? this.id;
+      const isKnown = own.memo?.tenant !== undefined || rootId === this.id;
+      const { memo } = isKnown ? own : await this.#link.client.workflow.getHandle(rootId).describe();
+      return String(memo?.tenant ?? DEFAULT_TENANT);
+    });
+    return this.#tenant;
+  }
+
   #query<T>(name: string, ...args: unknown[]): Promise<T> {
     return this.#call(QUERY_MS, () =>
       this.#workflow.query<T, unknown[]>(name, ...args).catch((error) => {
@@ -171,8 +205,8 @@ export class InstanceHandle<Value = Json> {
   }
 
   #call<T>(ms: number, call: () => Promise<T>): Promise<T> {
-    return this.#client
+    return this.#link.client
       .withDeadline(Date.now() + ms, call)
-      .catch((error) => Promise.reject(translate(error, this.#address, this.id)));
+      .catch((error) => Promise.reject(translate(error, this.#link.address, this.id)));
   }
 }

@@ -1,9 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { type Failure, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
+import { type Failure, failureOf, hasCode, isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
 import { type InstanceEvent, isFinalEvent } from "../../workflows/contract/events.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Status } from "../../workflows/contract/instance.ts";
+import type { Json } from "../../workflows/contract/json.ts";
 import type {
   Deployment,
   InstanceRow,
@@ -13,25 +15,61 @@ import type {
   TaskRow,
 } from "../../workflows/contract/records.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
+import type { LiveText } from "./live-text.ts";
+import type { StartOptions } from "./stepwell.ts";
 
 export const DEFAULT_HTTP_PORT = 7280;
 
 const RECONNECT_MS = 500;
 const RECONNECTS = 20;
+const NO_ANSWER = ["UNAUTHENTICATED", "NOT_FOUND", "UNAVAILABLE", "INTERNAL"];
 
 type Query = Record<string, string | number | boolean | undefined>;
 type Paging = { after?: string; limit?: number };
 
+type InstanceFilter = Partial<Record<"process" | "status" | "tenant" | "startedBy" | "id", string>> &
+  Partial<Record<"open" | "children", boolean>>;
+type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind", string>> & {
+  order?: "oldest" | "newest";
+};
+
+/** An API key or an access token, or a function that gives the current one. */
+export type Token = string | (() => string | Promise<string>);
+
 /** What outlives Temporal's retention, read from the HTTP server. */
 export class Records {
   readonly url: string;
+  readonly #token: Token | undefined;
 
-  constructor(url: string = process.env.STEPWELL_URL || `http://127.0.0.1:${DEFAULT_HTTP_PORT}`) {
+  constructor(
+    url: string = process.env.STEPWELL_URL || `http://127.0.0.1:${DEFAULT_HTTP_PORT}`,
+    options: { token?: Token | undefined } = {},
+  ) {
+    this.#token = options.token ?? (process.env.STEPWELL_API_KEY || undefined);
     this.url = url.replace(/\/+$/, "");
   }
 
-  instances(query: { process?: string; status?: string; tenant?: string } & Paging = {}): Promise<Page<InstanceRow>> {
+  instances(query: InstanceFilter & Paging = {}): Promise<Page<InstanceRow>> {
     return this.json("/instances", query);
+  }
+
+  /** As whoever has signed in. The id that comes back is the one to use: a tenant's ids get a prefix. */
+  start(process: string, input: Json = {}, options: StartOptions = {}): Promise<{ id: string }> {
+    return this.#post("/instances", { process, input, ...options });
+  }
+
+  /** As whoever has signed in. A refused command is an answer. */
+  async send<Name extends CommandName>(
+    id: string,
+    name: Name | "cancel",
+    command: Partial<Command<Name>> = {},
+  ): Promise<Answer> {
+    try {
+      return await this.#post(`/instances/${encodeURIComponent(id)}/${name}`, command);
+    } catch (error) {
+      if (!isStepwellError(error) || NO_ANSWER.includes(error.code)) throw error;
+      return { ok: false, ...failureOf(error) };
+    }
   }
 
   /** Also of an instance that Temporal no longer keeps. */
@@ -39,7 +77,7 @@ export class Records {
     return this.json(`/instances/${encodeURIComponent(id)}`);
   }
 
-  tasks(query: { actor?: string; instance?: string; tenant?: string } & Paging = {}): Promise<Page<TaskRow>> {
+  tasks(query: TaskFilter & Paging = {}): Promise<Page<TaskRow>> {
     return this.json("/tasks", query);
   }
 
@@ -48,12 +86,7 @@ export class Records {
   }
 
   async deploy(definitions: Definition[]): Promise<Deployment[]> {
-    const init = {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ definitions }),
-    };
-    return (await this.json<Page<Deployment>>("/processes", {}, init)).items;
+    return (await this.#post<Page<Deployment>>("/processes", { definitions })).items;
   }
 
   /** Gives a reference to put in an input or a form. */
@@ -82,19 +115,23 @@ export class Records {
 
   /**
    * The events after `after`. With `follow` it goes on to the instance's end, and picks up a dropped stream where it
-   * broke.
+   * broke. `onText` is given what models write, as they write it.
    */
   async *events(
     id: string,
-    options: { after?: number; follow?: boolean; signal?: AbortSignal } = {},
+    options: { after?: number; follow?: boolean; signal?: AbortSignal; onText?: (text: LiveText) => void } = {},
   ): AsyncGenerator<InstanceEvent> {
-    const { follow = false, signal } = options;
+    const { follow = false, signal, onText } = options;
     let { after = 0 } = options;
     for (let failures = 0; ; failures++) {
       let connected = false;
       try {
         const init = { headers: { "last-event-id": String(after) }, signal };
-        const { body } = await this.#fetch(`/instances/${encodeURIComponent(id)}/events`, { follow }, init);
+        const { body } = await this.#fetch(
+          `/instances/${encodeURIComponent(id)}/events`,
+          { follow, text: onText !== undefined },
+          init,
+        );
         if (!body) return;
         connected = true;
         let hasEnded = false;
@@ -102,6 +139,8 @@ export class Records {
           .pipeThrough(new TextDecoderStream())
           .pipeThrough(new EventSourceParserStream())) {
           if (kind === "error") throw new StepwellError("UNAVAILABLE", data);
+          if (kind === "text") onText?.(JSON.parse(data));
+          if (kind !== undefined) continue;
           const event: InstanceEvent = JSON.parse(data);
           [after, failures] = [event.seq, 0];
           yield event;
@@ -111,7 +150,7 @@ export class Records {
         }
         if (!follow || hasEnded) return;
       } catch (error) {
-        const isPassing = connected || (failures > 0 && hasCode(error, "UNAVAILABLE"));
+        const isPassing = connected || (failures > 0 && hasCode(error, "UNAVAILABLE", "BUSY"));
         if (!follow || !isPassing || failures >= RECONNECTS || signal?.aborted) throw error;
       }
       await delay(RECONNECT_MS, undefined, { signal });
@@ -123,16 +162,29 @@ export class Records {
     return (await (await this.#fetch(path, query, init)).json()) as T;
   }
 
+  #post<T>(path: string, body: object): Promise<T> {
+    const headers = { "content-type": "application/json" };
+    return this.json(path, {}, { method: "POST", headers, body: JSON.stringify(body) });
+  }
+
   async #fetch(path: string, query: Query = {}, init: RequestInit = {}): Promise<Response> {
     const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
       value === undefined ? [] : [[key, String(value)]],
     );
     const hint = "Start it with `stepwell dev` or `stepwell serve`, or set STEPWELL_URL.";
-    const response = await fetch(`${this.url}/api${path}?${new URLSearchParams(given)}`, init).catch((cause) => {
-      throw init.signal?.aborted
-        ? cause
-        : new StepwellError("UNAVAILABLE", `The HTTP server at ${this.url} cannot be reached. ${hint}`, { cause });
-    });
+    const headers = new Headers(init.headers);
+    const token = (typeof this.#token === "function" ? await this.#token() : this.#token)?.trim();
+    // The error that a header would give quotes its value.
+    if (token && !/^[!-~]+$/.test(token))
+      throw new StepwellError("UNAUTHENTICATED", "The API key or token must be ASCII without spaces.");
+    if (token) headers.set("authorization", `Bearer ${token}`);
+    const response = await fetch(`${this.url}/api${path}?${new URLSearchParams(given)}`, { ...init, headers }).catch(
+      (cause) => {
+        throw init.signal?.aborted
+          ? cause
+          : new StepwellError("UNAVAILABLE", `The HTTP server at ${this.url} cannot be reached. ${hint}`, { cause });
+      },
+    );
     if (response.ok) return response;
     const failure = (await response.json().catch(() => null)) as Failure | null;
     throw new StepwellError(

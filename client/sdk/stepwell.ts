@@ -3,35 +3,42 @@ import { Client, Connection, type ConnectionOptions, WorkflowExecutionAlreadySta
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
-import type { Start } from "../../workflows/contract/instance.ts";
+import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { translate, unreachable } from "./failures.ts";
-import { InstanceHandle } from "./instance.ts";
+import { InstanceHandle, type Link } from "./instance.ts";
+import { signatureOf } from "./signature.ts";
 
 const CONNECT_MS = 5000;
 const START_MS = 20_000;
 
 /** Temporal's standard environment variables fill in what this leaves out. */
 export interface ConnectOptions {
+  /** Signs each start and command. Whoever holds it can act as anybody. Default: `STEPWELL_SIGNING_KEY`. */
+  signingKey?: string | undefined;
   address?: string | undefined;
   namespace?: string | undefined;
   connection?: Omit<ConnectionOptions, "address">;
 }
 
-export interface StartOptions extends Pick<Start, "actor" | "tenant"> {
+export interface StartOptions extends Pick<Start, "actor" | "tenant" | "signature"> {
   /** The same id and arguments again start nothing new. Default: a random one. */
   id?: string | undefined;
+}
+
+export function newId(process: string): string {
+  return `${process.replace(/@.*/, "")}-${randomUUID().slice(0, 13)}`;
 }
 
 /** A typed face on a stock Temporal client. It holds no database credentials. */
 export class Stepwell {
   readonly temporal: Client;
-  readonly #address: string;
+  readonly #link: Link;
 
-  constructor(temporal: Client, address: string = "its configured address") {
+  constructor(temporal: Client, address: string = "its configured address", signingKey?: string) {
     this.temporal = temporal;
-    this.#address = address;
+    this.#link = { client: temporal, address, signingKey };
   }
 
   static async connect(options: ConnectOptions = {}): Promise<Stepwell> {
@@ -42,7 +49,13 @@ export class Stepwell {
     return new Stepwell(
       new Client({ connection, namespace: options.namespace ?? environment.namespace ?? "default" }),
       address,
+      options.signingKey ?? (process.env.STEPWELL_SIGNING_KEY?.split(",")[0]?.trim() || undefined),
     );
+  }
+
+  /** The same connection, with another signing key or none. */
+  signingWith(key: string | undefined): Stepwell {
+    return new Stepwell(this.temporal, this.#link.address, key);
   }
 
   async start<Value = Json>(
@@ -50,13 +63,14 @@ export class Stepwell {
     input: Json = {},
     options: StartOptions = {},
   ): Promise<InstanceHandle<Value>> {
-    const { actor, tenant, id = `${process.replace(/@.*/, "")}-${randomUUID().slice(0, 13)}` } = options;
+    const { actor, tenant, id = newId(process) } = options;
     const argument: Start = { process, input, actor, tenant };
-    const memo = { process, startedWith: hashOf(argument) };
+    const memo = { process, ...(tenant && { tenant }), startedWith: hashOf(argument) };
+    const signature = options.signature ?? signatureOf(this.#link.signingKey, { tenant, id }, "start", argument);
     const workflow = {
       workflowId: id,
       taskQueue: TASK_QUEUES.workflow,
-      args: [argument],
+      args: [{ ...argument, signature }],
       memo,
       staticSummary: `${process}${actor ? `, started by ${actor}` : ""}`
         .replace(/[^\p{L}\p{N} ,.@-]/gu, " ")
@@ -68,17 +82,18 @@ export class Stepwell {
         this.temporal.workflow.start(WORKFLOW_TYPE, workflow),
       );
     } catch (error) {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw translate(error, this.#address, id);
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw translate(error, this.#link.address, id);
       const existing = await this.temporal.workflow.getHandle(id).describe();
       if (existing.memo?.startedWith !== memo.startedWith) {
         throw new StepwellError("ALREADY_EXISTS", `An instance "${id}" exists, and was started with other arguments.`);
       }
     }
-    return this.instance(id);
+    return this.instance(id, { tenant: tenant ?? DEFAULT_TENANT });
   }
 
-  instance<Value = Json>(id: string): InstanceHandle<Value> {
-    return new InstanceHandle(this.temporal, this.#address, id);
+  /** A signature names the tenant. It is looked up for an instance that the SDK or the HTTP server started. */
+  instance<Value = Json>(id: string, options: { tenant?: string | undefined } = {}): InstanceHandle<Value> {
+    return new InstanceHandle(this.#link, id, options.tenant);
   }
 
   close(): Promise<void> {

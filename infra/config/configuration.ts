@@ -3,19 +3,22 @@
 import { resolve } from "node:path";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
-import { type Directory, directoryOf } from "../../workflows/contract/people.ts";
-import { type Problem, parseWith, pathText } from "../../workflows/contract/problems.ts";
+import { parseWith, pathText } from "../../workflows/contract/problems.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
 import { durationMs } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { S3Settings } from "../objects/s3.ts";
+import type { AuthSettings, HttpSettings } from "./access.ts";
 import { FILE_TOOLS } from "./file-tools.ts";
+import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasHostedPreset, type ModelSettings } from "./model.ts";
-import { type Config, configSchema, type Hooks, profilesSchema, type Quota } from "./schema.ts";
+import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
+import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
 import { redactor, secretsOf } from "./secrets.ts";
 import type { Tool } from "./tool.ts";
 import { toolProblems } from "./tool-names.ts";
@@ -24,6 +27,8 @@ export interface TemporalSettings {
   /** Undefined when nothing names one. */
   address: string | undefined;
   namespace: string;
+  /** The address of its Web UI, if that is known. */
+  ui?: string | undefined;
   connection: Omit<ReturnType<typeof loadClientConnectConfig>["connectionOptions"], "address">;
 }
 
@@ -34,7 +39,8 @@ export interface Configuration {
   folder: string;
   processes: string | (DefinitionSource | string)[] | undefined;
   models: Record<string, ModelSettings>;
-  directory: Directory;
+  directory: TenantDirectory;
+  directoryOf(tenant: string): TenantDirectory;
   /** The built-in ones included. */
   tools: Tool<unknown>[];
   packs: Record<string, string[]>;
@@ -42,6 +48,9 @@ export interface Configuration {
   knowledge: KnowledgeSettings;
   /** With any, every start and command must be signed. The first signs. */
   signingKeys: string[];
+  /** Undefined without sign-in. */
+  auth: AuthSettings | undefined;
+  http: HttpSettings;
   quotaOf(tenant: string): Quota;
   /** Removes secrets from a log line or an error. */
   redact(text: string): string;
@@ -55,6 +64,8 @@ export interface Configuration {
   s3: S3Settings | undefined;
   /** Where the CLI finds the HTTP server. */
   url: string | undefined;
+  /** What the CLI signs in with there. */
+  apiKey: string | undefined;
   workers: Partial<Record<Role, { slots?: number; ratePerSecond?: number }>>;
   shutdownGraceMs: number;
 }
@@ -74,7 +85,7 @@ export function configure(
   const parsed = parseWith(configSchema, given);
   const problems = [
     ...("problems" in parsed ? parsed.problems : []),
-    ...peopleProblems(given),
+    ...peopleProblems(isObject(given) ? given.people : undefined),
     ...("value" in parsed ? toolProblems(parsed.value) : []),
   ];
   if ("problems" in parsed || problems.length > 0) {
@@ -90,7 +101,8 @@ export function configure(
     folder,
     processes: config.processes,
     models: modelsOf(config.models ?? {}, env),
-    directory: directoryFor(config.people ?? {}),
+    directory: directories(config.people ?? {}, false)(DEFAULT_TENANT),
+    directoryOf: directories(config.people ?? {}, config.auth !== undefined),
     // The author's own objects, so that a method's `this` is what they expect.
     tools: [...tools, ...builtIn],
     packs: { ...(!ownsName && { files: FILE_TOOLS.map(({ name }) => name) }), ...config.packs },
@@ -99,7 +111,9 @@ export function configure(
     ),
     quotaOf: (tenant: string): Quota => ({ ...config.quota, ...own(config.tenants, tenant) }),
     knowledge: config.knowledge,
-    signingKeys: [config.signingKey ?? []].flat(),
+    signingKeys: keysOf(config.signingKey, env, "STEPWELL_SIGNING_KEY"),
+    auth: config.auth,
+    http: config.http,
     hooks: config.hooks ?? {},
     scopes: config.scopes,
     limits: config.limits,
@@ -107,29 +121,12 @@ export function configure(
     databaseUrl: config.database?.url ?? env.DATABASE_URL,
     s3: s3Of(config.s3 ?? {}, env),
     url: config.url ?? env.STEPWELL_URL,
+    apiKey: config.apiKey ?? env.STEPWELL_API_KEY,
     workers: config.workers ?? {},
     shutdownGraceMs: durationMs(config.shutdownGrace ?? "30s"),
   };
-  const secrets = [...secretsOf(known), ...known.signingKeys, ...(config.secrets ?? [])];
+  const secrets = [...secretsOf(known), ...(config.secrets ?? [])];
   return { ...known, redact: redactor(secrets, 8), redactData: redactor(secrets, 16) };
-}
-
-function isDirectory(people: unknown): people is Directory {
-  return typeof people === "object" && people !== null && "get" in people && typeof people.get === "function";
-}
-
-function peopleProblems(given: unknown): Problem[] {
-  const { people } = isObject(given) ? given : {};
-  const profiles = isObject(people) && !isDirectory(people) ? parseWith(profilesSchema, people) : { value: {} };
-  return ("problems" in profiles ? profiles.problems : []).map(({ path, message }) => ({
-    path: ["people", ...path],
-    message,
-  }));
-}
-
-function directoryFor(people: NonNullable<Config["people"]>): Directory {
-  if (typeof people === "function") return { get: people };
-  return isDirectory(people) ? people : directoryOf(people);
 }
 
 /**
@@ -151,6 +148,15 @@ function modelsOf(models: Record<string, ModelSettings>, env: Environment): Reco
   });
 }
 
+/** A variable lists its keys with commas between them. */
+function keysOf(stated: string | string[] | undefined, env: Environment, variable: string): string[] {
+  if (stated !== undefined) return [stated].flat();
+  const keys = env[variable]?.split(",").map((key) => key.trim()) ?? [];
+  const [problem] = keys.flatMap((key) => secretKey.safeParse(key).error?.issues ?? []);
+  if (problem) throw new StepwellError("INVALID_CONFIG", `Each key in ${variable} ${problem.message}.`);
+  return keys;
+}
+
 function temporalOf(stated: NonNullable<Config["temporal"]>, env: Environment): TemporalSettings {
   try {
     const overrideEnvVars = Object.fromEntries(
@@ -158,7 +164,12 @@ function temporalOf(stated: NonNullable<Config["temporal"]>, env: Environment): 
     );
     const { namespace, connectionOptions } = loadClientConnectConfig({ overrideEnvVars });
     const { address, ...connection } = connectionOptions;
-    return { address: stated.address ?? address, namespace: stated.namespace ?? namespace ?? "default", connection };
+    return {
+      address: stated.address ?? address,
+      namespace: stated.namespace ?? namespace ?? "default",
+      ui: stated.ui,
+      connection,
+    };
   } catch (error) {
     throw new StepwellError("INVALID_CONFIG", `The TEMPORAL_* settings cannot be read: ${messageOf(error)}`);
   }

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { type Json, type JsonObject, own } from "../../workflows/contract/json.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
+import { duration, httpUrl } from "./forms.ts";
 
 /** Gives the answer to a chat request. Anything but a string or `{ $reply }` is sent as its JSON. */
 export type Script = (request: {
@@ -16,12 +16,11 @@ export type Script = (request: {
 const HOSTED_PRESETS = ["openai", "deepseek", "qwen"] as const;
 export type HostedPreset = (typeof HOSTED_PRESETS)[number];
 
-const duration = z.string().refine((text) => parseDuration(text), `must be ${DURATION_FORM}`);
 const rate = z.number().min(0);
 
 export const modelSchema = z.strictObject({
   preset: z.enum([...HOSTED_PRESETS, "vllm", "llama.cpp", "ollama", "generic"]).optional(),
-  baseURL: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
+  baseURL: httpUrl.optional(),
   apiKey: z.string().optional(),
   model: z.string().min(1).optional(),
   contextTokens: z.int().min(1).optional(),

@@ -3,13 +3,14 @@ import { budgetSchema } from "../../workflows/contract/budget.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { isObject } from "../../workflows/contract/json.ts";
 import { limitsSchema } from "../../workflows/contract/limits.ts";
-import type { Directory } from "../../workflows/contract/people.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
-import { DURATION_FORM, parseDuration, parseInstant } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
+import { authSchema, httpSchema } from "./access.ts";
+import { duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
+import type { PeopleSetting } from "./people.ts";
 import { policyKeys, type Tool } from "./tool.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
@@ -25,7 +26,6 @@ function callable<T>(): z.ZodType<T, T> {
   return z.custom<T>((value) => typeof value === "function", "must be a function");
 }
 
-const duration = z.string().refine((text) => parseDuration(text), `must be ${DURATION_FORM}`);
 const strings = z.array(z.string().min(1));
 
 const tool = z.strictObject({
@@ -38,18 +38,6 @@ const tool = z.strictObject({
     .custom((value) => value === "none" || typeof value === "function", 'must be a function or "none"')
     .optional(),
 });
-
-const until = z.union(
-  [z.date(), z.string().refine((text) => parseInstant(text) !== undefined, "must be an ISO 8601 date or time")],
-  "must be a date",
-);
-export const profilesSchema = z.record(
-  z.string(),
-  z.looseObject({
-    roles: strings.optional(),
-    away: z.strictObject({ until, substitute: z.string().min(1) }).optional(),
-  }),
-);
 
 const hooks = z
   .strictObject({
@@ -73,18 +61,13 @@ const quota = z
   .partial();
 export type Quota = z.infer<typeof quota>;
 
-const signingKey = z.string().min(32, "must have at least 32 characters");
-
 export const configSchema = z.strictObject({
   processes: z
     .union([z.string(), z.array(z.custom<DefinitionSource | string>())], "must be a folder or a list of definitions")
     .optional(),
   models: modelsSchema.optional(),
   people: z
-    .custom<z.input<typeof profilesSchema> | Directory | Directory["get"]>(
-      (value) => isObject(value) || typeof value === "function",
-      "must be an object or a function",
-    )
+    .custom<PeopleSetting>((value) => isObject(value) || typeof value === "function", "must be an object or a function")
     .optional(),
   tools: z.array(tool).optional(),
   packs: z.record(z.string(), strings).optional(),
@@ -92,15 +75,18 @@ export const configSchema = z.strictObject({
     .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
     .optional(),
   knowledge: knowledgeSettingsSchema.prefault({}),
-  /** The first signs. Any is accepted, so that a key can be replaced while instances run. */
-  signingKey: z.union([signingKey, z.array(signingKey).min(1)], "must be a key or a list of keys").optional(),
+  signingKey: keyRing.optional(),
+  auth: authSchema.optional(),
+  http: httpSchema.prefault({}),
   quota: quota.optional(),
   tenants: z.record(z.string(), quota).optional(),
   secrets: z.array(z.string().optional()).optional(),
   hooks: hooks.optional(),
   scopes: strings.optional(),
   limits: limitsSchema.prefault({}),
-  temporal: z.strictObject({ address: z.string().optional(), namespace: z.string().optional() }).optional(),
+  temporal: z
+    .strictObject({ address: z.string().optional(), namespace: z.string().optional(), ui: httpUrl.optional() })
+    .optional(),
   database: z.strictObject({ url: z.string().optional() }).optional(),
   s3: z
     .strictObject({
@@ -112,7 +98,8 @@ export const configSchema = z.strictObject({
     })
     .partial()
     .optional(),
-  url: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
+  url: httpUrl.optional(),
+  apiKey: z.string().optional(),
   workers: z
     .strictObject(
       Object.fromEntries(

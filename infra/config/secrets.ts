@@ -1,11 +1,12 @@
 import type { Configuration } from "./configuration.ts";
 
-type Holders = Pick<Configuration, "models" | "mcp" | "s3" | "databaseUrl" | "temporal">;
+type Holders = Omit<Configuration, "redact" | "redactData">;
 
 const SECRET_NAME = /key|token|secret|password|auth|credential/i;
 
 /** What must never appear in a log, an error or an event. */
-export function secretsOf({ models, mcp, s3, databaseUrl, temporal }: Holders): (string | undefined)[] {
+export function secretsOf(holders: Holders): (string | undefined)[] {
+  const { models, mcp, s3, databaseUrl, temporal, auth } = holders;
   const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
   const ofServers = Object.values(mcp)
     .flatMap(({ env, headers }) => Object.entries({ ...env, ...headers }))
@@ -15,6 +16,9 @@ export function secretsOf({ models, mcp, s3, databaseUrl, temporal }: Holders): 
     ...ofServers,
     s3?.secretKey,
     password,
+    holders.apiKey,
+    ...holders.signingKeys,
+    ...(auth?.apiKeys ?? []).map(({ key }) => key),
     temporal.connection.apiKey,
   ];
 }

@@ -1,0 +1,45 @@
+/** Who may see an instance: its tenant's admins, and whoever has had a part in its tree. */
+import type { TenantDirectory } from "../../infra/config/people.ts";
+import { parseInstant } from "../../workflows/definition/duration.ts";
+import type { Person } from "../../workflows/engine/effects.ts";
+import type { Conditions } from "../records/conditions.ts";
+
+export interface Sight {
+  tenant: string;
+  /** Somebody, and then those whom they now stand in for. Undefined for an admin, who sees the whole tenant. */
+  people: [Person, ...Person[]] | undefined;
+}
+
+/** A user id that reads like a role holds no seat by that name, as in the workflow's own check. */
+export function seatsOf({ id, roles }: Person): string[] {
+  return [...(id.startsWith("role:") ? [] : [id]), "anyone", ...roles.map((role) => `role:${role}`)];
+}
+
+export async function withRepresented(directory: TenantDirectory, id: string): Promise<[Person, ...Person[]]> {
+  const { roles = [], substituteFor = [] } = (await directory.get(id)) ?? {};
+  const absent = await Promise.all(
+    substituteFor.map(async (other): Promise<Person[]> => {
+      const { roles = [], away } = (await directory.get(other)) ?? {};
+      const until = typeof away?.until === "string" ? parseInstant(away.until) : away?.until.getTime();
+      return away?.substitute === id && Date.now() < (until ?? 0) ? [{ id: other, roles }] : [];
+    }),
+  );
+  return [{ id, roles }, ...absent.flat()];
+}
+
+/** SQL for: the row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */
+export function isVisible(sql: Conditions, { tenant, people }: Sight): string {
+  const inTenant = `tenant = ${sql.bind(tenant)}`;
+  if (!people) return inTenant;
+  const [self, ...absent] = people;
+  const own = `${sql.bind(seatsOf(self))}::text[]`;
+  const roots = [
+    `select uid from viewers where ${inTenant} and seat = any(${own}) and not excluded && ${own}`,
+    ...absent.map((person) => {
+      const theirs = `${sql.bind(seatsOf(person))}::text[]`;
+      return `select root from inbox where ${inTenant} and seat = any(${theirs}) and not excluded && (${own} || ${theirs})`;
+    }),
+  ];
+  const root = "coalesce(ancestors[1], uid)";
+  return `${inTenant} and (${roots.map((select) => `${root} in (${select})`).join(" or ")})`;
+}

@@ -1,0 +1,68 @@
+/** An instance's events, as server-sent events. */
+import { setTimeout as delay } from "node:timers/promises";
+import { type SSEStreamingApi, streamSSE } from "hono/streaming";
+import { z } from "zod";
+import type { InstanceRow } from "../../workflows/contract/records.ts";
+import type { Allowances } from "./allowances.ts";
+import { cursor, flag, parsed } from "./requests.ts";
+import { type Route, route } from "./route.ts";
+import { eventSchema } from "./schemas.ts";
+import type { Services } from "./services.ts";
+
+const POLL_MS = 100;
+const KEEP_ALIVE_POLLS = 150;
+const EVENTS_AT_ONCE = 500;
+
+interface Reading {
+  instance: InstanceRow;
+  after: number;
+  follow: boolean;
+  /** In epoch milliseconds. */
+  until: number;
+}
+
+export function eventsRoute(services: Services, allowances: Allowances): Route {
+  return route({
+    method: "get",
+    path: "/instances/{id}/events",
+    summary: "Its events from Last-Event-ID to its end, and live model text as `text` events without an id",
+    access: "instance",
+    query: z.strictObject({
+      after: cursor.optional().describe("Stands for Last-Event-ID when that is not sent."),
+      follow: flag.optional().describe("With false, the stream ends at the latest event."),
+      text: flag.optional().describe("With false, it carries no live model text."),
+    }),
+    produces: "text/event-stream",
+    returns: eventSchema,
+    async handle({ caller, instance, context, query }) {
+      const { follow = true } = query;
+      const after = parsed(cursor, context.req.header("last-event-id") ?? query.after ?? 0, "Last-Event-ID");
+      // This is how an EventSource is told not to connect again.
+      if (instance.closedAt && (await services.reader.events(instance.uid, { after, limit: 1 })).length === 0)
+        return context.body(null, 204);
+      const until = caller.expiresAt ?? Number.POSITIVE_INFINITY;
+      const release = allowances.openStream(caller);
+      const write = (stream: SSEStreamingApi): Promise<void> =>
+        writeEvents(services, stream, { instance, after, follow, until }).finally(release);
+      context.header("x-accel-buffering", "no");
+      // Given a handler, Hono ends a failed stream with an `error` event. Without one it would look complete.
+      return streamSSE(context, write, async () => undefined);
+    },
+  });
+}
+
+async function writeEvents({ reader }: Services, stream: SSEStreamingApi, reading: Reading): Promise<void> {
+  const { id, uid } = reading.instance;
+  let { after } = reading;
+  for (let polls = 1; !stream.aborted; polls++) {
+    if (Date.now() > reading.until) throw new Error("The token has expired. Connect again with a new one.");
+    const isOver = !reading.follow || (await reader.instance(id, uid))?.closedAt !== null;
+    const events = await reader.events(uid, { after, limit: EVENTS_AT_ONCE });
+    for (const event of events) await stream.writeSSE({ id: String(event.seq), data: JSON.stringify(event) });
+    after = events.at(-1)?.seq ?? after;
+    if (events.length === EVENTS_AT_ONCE) continue;
+    if (isOver) return;
+    if (polls % KEEP_ALIVE_POLLS === 0) await stream.write(": waiting\n\n");
+    await delay(POLL_MS);
+  }
+}

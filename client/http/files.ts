@@ -1,0 +1,75 @@
+/** The routes that take files in and give them out. */
+import { getMimeType } from "hono/utils/mime";
+import { z } from "zod";
+import { FileSystem } from "../../activities/files/file-system.ts";
+import { upload } from "../../activities/files/uploads.ts";
+import { fileRefSchema, instanceFolder } from "../../workflows/contract/files.ts";
+import type { InstanceRow } from "../../workflows/contract/records.ts";
+import { paging } from "./requests.ts";
+import { type Route, route } from "./route.ts";
+import { pageOf } from "./schemas.ts";
+import type { Services } from "./services.ts";
+
+/** What clients send when nobody has told them the type. */
+const UNSTATED = /^(application\/(octet-stream|x-www-form-urlencoded))?$/;
+
+/** A file is somebody's data. It must never run as a page of this origin. */
+const INERT = { "content-disposition": "attachment", "content-security-policy": "sandbox" };
+
+function typeByName(name: string): string | undefined {
+  return /\.(md|markdown|log|ya?ml|tsv|jsonl)$/i.test(name) ? "text/plain" : getMimeType(name.toLowerCase());
+}
+
+function absolute({ id }: InstanceRow, path: string): string {
+  return path.startsWith("/") ? path : instanceFolder(id) + path;
+}
+
+export function fileRoutes({ stores, configuration }: Services): Route[] {
+  return [
+    route({
+      method: "post",
+      path: "/files",
+      summary: "Store a file, for an input or a form to refer to",
+      access: "tenant",
+      query: z.strictObject({ name: z.string().default("file") }),
+      takes: "bytes",
+      bodyBytes: configuration.limits.fileBytes,
+      returns: fileRefSchema,
+      status: 201,
+      async handle({ caller, context, query: { name } }) {
+        const stated = context.req.header("content-type") ?? "";
+        const mediaType = UNSTATED.test(stated) ? (typeByName(name) ?? "application/octet-stream") : stated;
+        return upload(stores, caller.tenant, name, mediaType, new Uint8Array(await context.req.arrayBuffer()));
+      },
+    }),
+
+    route({
+      method: "get",
+      path: "/instances/{id}/files",
+      summary: "An instance's files",
+      access: "instance",
+      query: z.strictObject({ prefix: z.string().default(""), after: z.string().optional(), limit: paging.limit }),
+      returns: pageOf(fileRefSchema),
+      async handle({ instance, query: { prefix, after, limit } }) {
+        const files = await new FileSystem(stores, instance).list(absolute(instance, prefix), {
+          after,
+          limit: limit + 1,
+        });
+        return { items: files.slice(0, limit), next: (files.length > limit && files[limit - 1]?.$file) || null };
+      },
+    }),
+
+    route({
+      method: "get",
+      path: "/instances/{id}/file",
+      summary: "The bytes of one of its files, or of an upload that it refers to",
+      access: "instance",
+      query: z.strictObject({ path: z.string() }),
+      produces: "application/octet-stream",
+      async handle({ instance, query: { path } }) {
+        const { ref, bytes } = await new FileSystem(stores, instance).read(absolute(instance, path));
+        return new Response(bytes, { headers: { "content-type": ref.mediaType, ...INERT } });
+      },
+    }),
+  ];
+}

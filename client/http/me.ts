@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { isStepwellError } from "../../workflows/contract/errors.ts";
+import type { Gate } from "./gate.ts";
+import { type Route, route } from "./route.ts";
+import type { Services } from "./services.ts";
+
+const meSchema = z.object({
+  signedIn: z.boolean(),
+  actor: z.string().nullable(),
+  tenant: z.string().nullable(),
+  roles: z.array(z.string()),
+  signIn: z.object({
+    apiKey: z.boolean(),
+    oidc: z
+      .object({ issuer: z.string(), clientId: z.string().nullable(), scope: z.string(), audience: z.string() })
+      .nullable(),
+  }),
+  temporal: z.object({ ui: z.string().nullable(), namespace: z.string() }).nullable(),
+  problem: z.string().optional().describe("Why the token that was sent is no good."),
+});
+export type Me = z.infer<typeof meSchema>;
+
+export function meRoute({ configuration: { auth, temporal } }: Services, gate: Gate): Route {
+  const { apiKeys = [], oidc } = auth ?? {};
+  const signIn = {
+    apiKey: apiKeys.length > 0,
+    oidc: oidc
+      ? { issuer: oidc.issuer, clientId: oidc.clientId ?? null, scope: oidc.scope, audience: oidc.audience }
+      : null,
+  };
+  return route({
+    method: "get",
+    path: "/me",
+    summary: "Who the caller is, and how to sign in",
+    access: "public",
+    returns: meSchema,
+    async handle({ context }) {
+      try {
+        const { signedIn, actor = null, tenant, roles } = await gate.callerOf(context);
+        const { ui = null, namespace } = temporal;
+        return { signedIn, actor, tenant, roles, signIn, temporal: { ui, namespace } };
+      } catch (error) {
+        if (!isStepwellError(error) || error.code !== "UNAUTHENTICATED") throw error;
+        const problem = context.req.header("authorization") && error.message;
+        return { signedIn: false, actor: null, tenant: null, roles: [], signIn, temporal: null, problem };
+      }
+    },
+  });
+}

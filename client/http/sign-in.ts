@@ -1,0 +1,98 @@
+/** From a bearer token to a person in a tenant. */
+import type { JWTPayload, JWTVerifyGetKey } from "jose";
+import { sha256Of } from "../../activities/files/file-system.ts";
+import { type AuthSettings, type OidcSettings, providerUrl } from "../../infra/config/access.ts";
+import { idSchema } from "../../workflows/contract/commands.ts";
+import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
+import { own } from "../../workflows/contract/json.ts";
+
+export interface Identity {
+  actor: string;
+  tenant: string;
+  /** In epoch milliseconds. An API key does not expire. */
+  expiresAt?: number | undefined;
+}
+
+/** Takes the `Authorization` header. Throws `UNAUTHENTICATED`, or `UNAVAILABLE` while the provider's keys cannot be had. */
+export type SignIn = (header: string | undefined) => Promise<Identity>;
+
+const DISCOVERY_MS = 5000;
+const CLOCK_TOLERANCE_SECONDS = 30;
+/** What jose says of a token for which the provider has no key, as opposed to a provider that has failed. */
+const NO_SUCH_KEY = ["ERR_JWKS_NO_MATCHING_KEY", "ERR_JWKS_MULTIPLE_MATCHING_KEYS", "ERR_JOSE_NOT_SUPPORTED"];
+
+function refused(why: string): StepwellError {
+  return new StepwellError("UNAUTHENTICATED", why);
+}
+
+export function signInBy({ apiKeys, oidc }: AuthSettings): SignIn {
+  // Looking up a hash tells nothing of how much of a guess was right.
+  const byHash = new Map(
+    apiKeys.map(({ key = "", sha256, actor, tenant }) => [sha256?.toLowerCase() ?? sha256Of(key), { actor, tenant }]),
+  );
+  const verify = oidc && tokenVerifier(oidc);
+  return async (header) => {
+    const token = /^Bearer +(\S+)$/i.exec(header ?? "")?.[1];
+    if (!token)
+      throw refused(
+        "Sign in: send `Authorization: Bearer` with an API key or a token. The CLI sends STEPWELL_API_KEY.",
+      );
+    const known = byHash.get(sha256Of(token));
+    if (known) return known;
+    if (verify && token.split(".").length === 3) return verify(token);
+    throw refused("That API key is not known.");
+  };
+}
+
+function tokenVerifier(settings: OidcSettings): (token: string) => Promise<Identity> {
+  const { issuer, audience, actorClaim, tenantClaim } = settings;
+  let keys: Promise<JWTVerifyGetKey> | undefined;
+  const keyFor: JWTVerifyGetKey = async (header, token) => {
+    try {
+      keys ??= keySetOf(settings).catch((error) => {
+        keys = undefined;
+        throw error;
+      });
+      return await (await keys)(header, token);
+    } catch (error) {
+      if (NO_SUCH_KEY.includes((error as { code?: string }).code ?? "")) throw error;
+      throw new StepwellError("UNAVAILABLE", `The keys of ${issuer} cannot be fetched: ${messageOf(error)}.`);
+    }
+  };
+  return async (token) => {
+    const { jwtVerify } = await import("jose");
+    const options = { issuer, audience, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+    const { payload } = await jwtVerify(token, keyFor, options).catch((error) => {
+      throw error instanceof StepwellError ? error : refused(`The token is not valid: ${messageOf(error)}.`);
+    });
+    return {
+      actor: idIn(payload, actorClaim),
+      tenant: tenantClaim === undefined ? DEFAULT_TENANT : idIn(payload, tenantClaim),
+      expiresAt: ((payload.exp ?? 0) + CLOCK_TOLERANCE_SECONDS) * 1000,
+    };
+  };
+}
+
+function idIn(payload: JWTPayload, claim: string): string {
+  if (claim === "email" && String(payload.email_verified) === "false")
+    throw refused("The token's email address has not been verified.");
+  const id = idSchema.safeParse(own(payload, claim)).data;
+  if (id === undefined)
+    throw refused(`The token's "${claim}" claim is missing, or is not a text of 1 to 200 characters.`);
+  return id;
+}
+
+async function keySetOf({ issuer, jwksUrl }: OidcSettings): Promise<JWTVerifyGetKey> {
+  const { createRemoteJWKSet } = await import("jose");
+  if (jwksUrl) return createRemoteJWKSet(new URL(jwksUrl));
+  const where = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  const response = await fetch(where, { redirect: "error", signal: AbortSignal.timeout(DISCOVERY_MS) });
+  if (!response.ok) throw new Error(`${where} answered ${response.status}`);
+  const found = (await response.json()) as { issuer?: unknown; jwks_uri?: unknown };
+  if (found.issuer !== issuer)
+    throw new Error(`it calls itself ${JSON.stringify(found.issuer)}; set auth.oidc.issuer to that`);
+  const url = providerUrl.safeParse(found.jwks_uri).data;
+  if (!url) throw new Error(`${where} gives no https jwks_uri`);
+  return createRemoteJWKSet(new URL(url));
+}

@@ -1,0 +1,84 @@
+-- Who may see what. Triggers keep these tables, so that no writer can forget to.
+
+-- Everybody who has had a part in a tree, by the uid of its root. A seat is a user id, `role:NAME` or `anyone`.
+create table viewers (
+  uid text not null references instances on delete cascade,
+  tenant text not null,
+  seat text not null,
+  excluded text[] not null,
+  primary key (uid, seat, excluded)
+);
+create index viewers_by_seat on viewers (tenant, seat);
+
+-- One row for each seat of each open task.
+create table inbox (
+  uid text not null,
+  tenant text not null,
+  id text not null,
+  root text not null,
+  seat text not null,
+  number bigint not null,
+  kind text not null,
+  excluded text[] not null,
+  primary key (uid, id, seat),
+  foreign key (uid, id) references tasks on delete cascade
+);
+create index inbox_of_tenant on inbox (tenant, seat, number);
+create index inbox_of_all on inbox (seat, number);
+
+create index instances_of_root on instances ((coalesce(ancestors[1], uid)));
+create index tasks_open_of_all on tasks (number) where state = 'open';
+
+create function root_of(of_uid text) returns text language sql stable as $$
+  select coalesce(ancestors[1], uid) from instances where uid = of_uid
+$$;
+
+-- A user id that reads like a wider seat must not open the tree to that seat.
+create function let_person_see(of_uid text, of_tenant text, person text) returns void language sql as $$
+  insert into viewers select uid, of_tenant, person, '{}' from instances
+  where uid = root_of(of_uid) and person <> 'anyone' and not starts_with(person, 'role:') on conflict do nothing
+$$;
+
+create function note_starter() returns trigger language plpgsql as $$
+begin
+  perform let_person_see(new.uid, new.tenant, new.started_by);
+  return null;
+end
+$$;
+create trigger note_starter after insert on instances for each row
+  when (new.started_by is not null and new.ancestors = '{}') execute function note_starter();
+
+-- Whoever has answered a task goes on seeing it, also as a substitute or in a role that they have since left.
+create function note_actor() returns trigger language plpgsql as $$
+begin
+  perform let_person_see(new.uid, new.tenant, new.actor);
+  return null;
+end
+$$;
+create trigger note_actor after insert on events for each row
+  when (new.actor is not null and new.type in ('task.closed', 'task.voted', 'task.advised')) execute function note_actor();
+
+create function note_task() returns trigger language plpgsql as $$
+declare
+  tree text := root_of(new.uid);
+  copied json;
+begin
+  if tg_op = 'UPDATE' then delete from inbox where uid = new.uid and id = new.id; end if;
+  if new.state = 'open' then
+    insert into inbox select distinct new.uid, new.tenant, new.id, tree, seat, new.number, new.kind, new.excluded
+    from unnest(new.assignees) as seat;
+  end if;
+  if tg_op = 'INSERT' and new.kind = 'human' and strpos(new.details::text, '"cc":') > 0 then
+    -- PostgreSQL cannot look into JSON that holds NUL or a lone surrogate.
+    copied := regexp_replace(new.details::text, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\u003f', 'g')::json -> 'cc';
+  end if;
+  insert into viewers
+  select tree, new.tenant, seat, excluded from (
+    select unnest(new.assignees), new.excluded
+    union select json_array_elements_text(case json_typeof(copied) when 'array' then copied end), '{}'
+  ) as seats (seat, excluded)
+  where exists (select from instances where uid = tree) order by seat on conflict do nothing;
+  return null;
+end
+$$;
+create trigger note_task after insert or update of state, assignees on tasks for each row execute function note_task();
