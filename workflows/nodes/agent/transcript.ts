@@ -5,6 +5,7 @@ import type { FileRef } from "../../contract/files.ts";
 import type { Json } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import type { CallResult } from "../../engine/effects.ts";
+import { type Form, formsOf } from "./ageing.ts";
 import type { ChatMessage, ToolCall } from "./chat.ts";
 
 /** Of a longer result the transcript keeps the start, and a reference to the whole. */
@@ -68,22 +69,33 @@ export function turnOf(content: string, reasoning: string | undefined, calls: Tu
 export interface Fitted {
   messages: ChatMessage[];
   tokens: number;
-  /** The results that are shown only as a reference, in part, or not at all. */
+  /** The results that are shown only as a reference or a digest, in part, or not at all. */
   recallable: number[];
   /** How many of the oldest turns are left out. */
   dropped: number;
 }
 
+type Shown = Result & Form;
+
 /**
- * Old results turn into references first. If that is not enough the oldest turns go, each with all its results,
- * since a provider refuses a result without its call. The last turn always stays, with as much of its results as fits.
+ * Results take the forms that their age gives them, whatever the room. If they do not fit, old ones turn into
+ * references. If that is not enough the oldest turns go, each with all its results, since a provider refuses a result
+ * without its call. The last turn always stays, with as much of its results as fits.
  */
 export function fitTranscript({ turns, results }: Transcript, roomTokens: number): Fitted {
-  const resultsOf = ({ calls }: Turn): Result[] =>
-    calls.map(({ number }) => results.get(number) ?? errorResult(number, "The call gave no result."));
-  const shown = new Map<number, Result>();
+  const resultFor = (number: number): Result => results.get(number) ?? errorResult(number, "The call gave no result.");
+  const forms = formsOf(
+    turns.map(({ content, calls }) => ({
+      content,
+      calls: calls.map((call) => ({ ...call, result: resultFor(call.number) })),
+    })),
+    roomTokens,
+  );
+  const resultsOf = ({ calls }: Turn): Shown[] =>
+    calls.map(({ number }) => ({ isComplete: true, ...resultFor(number), ...forms.get(number) }));
+  const shown = new Map<number, Shown>();
   let room = roomTokens;
-  const show = (result: Result): void => {
+  const show = (result: Shown): void => {
     room -= result.tokens - (shown.get(result.number)?.tokens ?? 0);
     shown.set(result.number, result);
   };
@@ -122,18 +134,17 @@ export function fitTranscript({ turns, results }: Transcript, roomTokens: number
       ({ id, number }): ChatMessage => ({ role: "tool", toolCallId: id, content: shown.get(number)?.text ?? "" }),
     ),
   ]);
-  const recallable = [...results.values()]
-    .filter((result) => shown.get(result.number) !== result)
-    .map(({ number }) => number);
+  const recallable = [...results.keys()].filter((number) => !shown.get(number)?.isComplete);
   return { messages, tokens: roomTokens - room, recallable, dropped: first };
 }
 
 /**
  * The result itself if it fits, or is no longer than its reference would be. Otherwise its start, and how to read on.
  */
-function shortened(result: Result, mostTokens: number): Result {
+function shortened(result: Shown, mostTokens: number): Shown {
   const { number, text, tokens, whole } = result;
   if (!whole && (tokens <= mostTokens || text.length <= 3 * PREVIEW_CHARS)) return result;
   const start = excerpt(text, Math.max(PREVIEW_CHARS, Math.floor((text.length * (mostTokens - 30) * 0.9) / tokens)));
-  return textResult(number, `${start} [Shortened. Read more with recall, ref "result:${number}".]`);
+  const note = `[Shortened. Read more with recall, ref "result:${number}".]`;
+  return { ...textResult(number, `${start} ${note}`), isComplete: false };
 }
