@@ -1,9 +1,11 @@
 /** The activities of the knowledge queue. */
+import { log } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { Archived, KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { countLessons, liveLessons } from "./archive.ts";
+import { MeaningSearch } from "./embeddings/meaning-search.ts";
 import { lookUp } from "./look-up.ts";
 
 export interface KnowledgeActivities {
@@ -11,10 +13,12 @@ export interface KnowledgeActivities {
   archive(instance: Identity, request: { process: string }): Promise<Archived>;
 }
 
-export function knowledgeActivities(stores: Stores, _configuration: Configuration): KnowledgeActivities {
+export function knowledgeActivities(stores: Stores, configuration: Configuration): KnowledgeActivities {
   const { database } = stores;
+  const { embeddings } = configuration.knowledge;
+  const meaning = embeddings && new MeaningSearch(database, embeddings, (message) => log.warn(message));
   return {
-    knowledge: async ({ tenant }, query) => ({ entries: await lookUp(database, tenant, query) }),
+    knowledge: async ({ tenant }, query) => ({ entries: await lookUp(database, tenant, query, meaning) }),
     archive: async (instance, { process }) =>
       countLessons(database, instance, process, await liveLessons(stores, instance)),
   };

@@ -5,24 +5,22 @@ import { fused } from "../../workflows/knowledge/relevance.ts";
 import { keysOf, select } from "../../workflows/knowledge/selection.ts";
 import { storable } from "../records/columns.ts";
 import { keyStartsWith, mostTrusted, Parameters } from "./conditions.ts";
+import type { MeaningSearch } from "./embeddings/meaning-search.ts";
 import { ENTRY } from "./rows.ts";
 import { searchText } from "./text-search.ts";
-
-/** Finds entries by meaning, the nearest first. */
-export type Nearest = (tenant: string, query: KnowledgeQuery) => Promise<Entry[]>;
 
 export async function lookUp(
   database: Queryable,
   tenant: string,
   asked: KnowledgeQuery,
-  nearest?: Nearest,
+  meaning?: MeaningSearch,
 ): Promise<Known[]> {
   const query = { ...asked, keys: asked.keys?.map(storable), cited: asked.cited.map(storable) };
   const { exact, prefixes } = keysOf(query);
   const isSearch = Boolean(query.query?.trim());
   const [byWords, byMeaning, ...byPrefix] = await Promise.all([
     isSearch ? searchText(database, tenant, query) : [],
-    isSearch && nearest ? nearest(tenant, query) : [],
+    isSearch && meaning ? meaning.nearest(tenant, query) : [],
     ...prefixes.map((prefix) => browse(database, tenant, query, prefix)),
   ]);
   const searched = fused(byWords, byMeaning);

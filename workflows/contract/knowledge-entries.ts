@@ -27,6 +27,7 @@ export type ChangeKind = (typeof CHANGES)[number];
 
 /** In one import, which is one transaction. */
 export const IMPORT_ENTRIES = 100_000;
+export const IMPORT_BYTES = 64 * 1024 * 1024;
 const VALUE_LEVELS = 64;
 
 const name = z

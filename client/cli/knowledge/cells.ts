@@ -1,0 +1,36 @@
+/** Values as the cells of a table, where everything is text. `cellOf` and `valueIn` undo each other. */
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
+import { harmless } from "../output.ts";
+
+const MEANT_AS_JSON = /^(\{\s*["'“]|\[\s*["“{])/;
+/** What a spreadsheet would run as a formula, and what Markdown or a line break would garble. */
+const UNSAFE_BARE = /^[=+\-@*`\s]|\s$|^$|[|\\\n\t\p{Cs}]/u;
+
+/** JSON where the text is JSON, and otherwise the text. Digits that a number would change, such as 007, stay text. */
+export function valueIn(text: string): Json {
+  if (/^(TRUE|FALSE)$/.test(text)) return text === "TRUE";
+  try {
+    const value: Json = JSON.parse(text);
+    return typeof value === "number" && String(value) !== text ? text : value;
+  } catch {
+    if (!MEANT_AS_JSON.test(text)) return text;
+    throw new StepwellError("INVALID_INPUT", "value starts as JSON does, but is not JSON");
+  }
+}
+
+/** A key or a name, which stays text even if it is all digits. */
+export function nameIn(text: string): string {
+  const value = text.startsWith('"') ? valueIn(text) : text;
+  return typeof value === "string" ? value : text;
+}
+
+export function cellOf(value: Json): string {
+  const isBare =
+    typeof value === "string" &&
+    !UNSAFE_BARE.test(value) &&
+    !MEANT_AS_JSON.test(value) &&
+    harmless(value) === value &&
+    valueIn(value) === value;
+  return isBare ? value : harmless(JSON.stringify(value)).replaceAll("|", "\\u007c");
+}

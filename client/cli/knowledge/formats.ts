@@ -1,0 +1,61 @@
+/** The files that `import` reads and `export` writes. */
+import { extname } from "node:path";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { own } from "../../../workflows/contract/json.ts";
+import type { KnowledgeEntry, Statement } from "../../../workflows/contract/knowledge-entries.ts";
+import { harmless } from "../output.ts";
+import { cellOf } from "./cells.ts";
+import { csvLine, readCsv } from "./csv.ts";
+import { readJsonLines } from "./json-lines.ts";
+import { readMarkdown } from "./markdown.ts";
+import { type Defaults, FIELDS, Sheet } from "./sheet.ts";
+
+export type Format = "csv" | "jsonl" | "md";
+type Exported = Pick<KnowledgeEntry, (typeof FIELDS)[number]>;
+
+const BY_EXTENSION: Record<string, Format> = {
+  ".csv": "csv",
+  ".tsv": "csv",
+  ".jsonl": "jsonl",
+  ".ndjson": "jsonl",
+  ".json": "jsonl",
+  ".md": "md",
+  ".markdown": "md",
+};
+const READERS = { csv: readCsv, jsonl: readJsonLines, md: readMarkdown };
+
+export function formatOf(file: string): Format {
+  const format = own(BY_EXTENSION, extname(file).toLowerCase());
+  if (format) return format;
+  throw new StepwellError(
+    "INVALID_INPUT",
+    `The name ${file} does not tell its format. Give --format csv, jsonl or md.`,
+  );
+}
+
+/** Throws `INVALID_INPUT` with a line for each bad row. `skipped` names what the text has besides entries. */
+export function readEntries(
+  text: string,
+  format: Format,
+  defaults: Defaults = {},
+): { entries: Statement[]; skipped: string[] } {
+  const sheet = new Sheet(defaults);
+  if (text.trim() !== "") READERS[format](text, sheet);
+  return { entries: sheet.statements(), skipped: [...sheet.skipped] };
+}
+
+/** Text that `readEntries` turns back into the same entries, and that is safe on a terminal and in a spreadsheet. */
+export function writeEntries(entries: readonly Exported[], format: Format): string {
+  const stated = (entry: Exported): [string, Exported[keyof Exported]][] =>
+    FIELDS.filter((field) => field === "value" || entry[field] !== null).map((field) => [field, entry[field]]);
+  if (format === "jsonl")
+    return entries.map((entry) => `${harmless(JSON.stringify(Object.fromEntries(stated(entry))))}\n`).join("");
+  const rows = entries.map((entry) =>
+    FIELDS.map((field) => (field !== "value" && entry[field] === null ? "" : cellOf(entry[field]))),
+  );
+  const lines =
+    format === "csv"
+      ? [FIELDS, ...rows].map(csvLine)
+      : [FIELDS, FIELDS.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  return `${lines.join("\n")}\n`;
+}

@@ -1,0 +1,79 @@
+/** The commands that look at entries, or change one. */
+import { loadConfiguration } from "../../../infra/config/load.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
+import type {
+  EntryFilter,
+  KnowledgeEntry,
+  Mark,
+  Match,
+  Review,
+} from "../../../workflows/contract/knowledge-entries.ts";
+import { Knowledge } from "../../sdk/knowledge.ts";
+import { type Options, recordsFor } from "../connect.ts";
+import { print } from "../output.ts";
+import { valueIn } from "./cells.ts";
+import type { Defaults } from "./sheet.ts";
+import { detailText, entryText, listText, queueText } from "./views.ts";
+
+export type Calling = Options & { tenant?: string; actor?: string };
+type Paging = { limit?: number; after?: string };
+type Judging = Calling & { value?: string; comment?: string };
+
+export async function knowledgeFor({ config, tenant, actor }: Calling): Promise<Knowledge> {
+  return new Knowledge(await recordsFor(await loadConfiguration(config)), { tenant, actor });
+}
+
+/** The flags that say what is wanted, without those that say how to ask. */
+export function ownFlags<Flags extends Calling>(options: Flags): Omit<Flags, keyof Calling> {
+  const { config, json, tenant, actor, ...own } = options;
+  return own;
+}
+
+function printEntry(options: Options, entry: KnowledgeEntry): void {
+  print(options, entry, () => entryText(entry));
+}
+
+function givenValue({ value }: Judging): Json | undefined {
+  return value === undefined ? undefined : valueIn(value);
+}
+
+export async function list(options: Calling & EntryFilter & Paging): Promise<void> {
+  const page = await (await knowledgeFor(options)).list(ownFlags(options));
+  print(options, page, () => listText(page));
+}
+
+export async function show(id: string, options: Calling & Paging): Promise<void> {
+  const entry = await (await knowledgeFor(options)).show(id, { limit: options.limit, after: options.after });
+  print(options, entry, () => detailText(entry));
+}
+
+export async function add(key: string, value: string, options: Calling & Defaults): Promise<void> {
+  printEntry(options, await (await knowledgeFor(options)).add({ ...ownFlags(options), key, value: valueIn(value) }));
+}
+
+export async function review(
+  id: string | undefined,
+  decision: Review["decision"] | undefined,
+  options: Judging & Paging & { mark?: Mark },
+): Promise<void> {
+  const { mark = "any", limit, after, comment } = options;
+  if (decision === undefined && (options.value ?? comment) !== undefined)
+    throw new StepwellError("INVALID_INPUT", "Name the entry and the decision: keep, replace, retire or promote.");
+  if (id !== undefined && decision === undefined) return show(id, options);
+  const knowledge = await knowledgeFor(options);
+  if (id !== undefined && decision !== undefined)
+    return printEntry(options, await knowledge.review(id, { decision, value: givenValue(options), comment }));
+  const page = await knowledge.list({ mark, limit, after });
+  print(options, page, () => queueText(page));
+}
+
+export async function feedback(id: string, options: Judging & { match?: Match }): Promise<void> {
+  const { match, comment } = options;
+  if ((options.value ?? match) === undefined)
+    throw new StepwellError(
+      "INVALID_INPUT",
+      "Give the right value with --value, or --match equal, partial or different.",
+    );
+  printEntry(options, await (await knowledgeFor(options)).feedback(id, { value: givenValue(options), match, comment }));
+}
