@@ -4,8 +4,9 @@ import type { Entry } from "../../workflows/knowledge/entry.ts";
 import { fused } from "../../workflows/knowledge/relevance.ts";
 import { keysOf, select } from "../../workflows/knowledge/selection.ts";
 import { storable } from "../records/columns.ts";
-import { keyStartsWith, mostTrusted, Parameters } from "./conditions.ts";
+import { Conditions } from "../records/conditions.ts";
 import type { MeaningSearch } from "./embeddings/meaning-search.ts";
+import { keyStartsWith, mostTrusted } from "./offered.ts";
 import { ENTRY } from "./rows.ts";
 import { searchText } from "./text-search.ts";
 
@@ -35,10 +36,7 @@ export async function lookUp(
 }
 
 function browse(database: Queryable, tenant: string, query: KnowledgeQuery, prefix: string): Promise<Entry[]> {
-  const parameters = new Parameters();
-  const where = prefix === "" ? undefined : keyStartsWith(parameters, prefix);
-  return database.query<Entry>(
-    mostTrusted(parameters, tenant, query, { limit: query.limit, where }),
-    parameters.values,
-  );
+  const sql = new Conditions();
+  const where = prefix === "" ? undefined : keyStartsWith(sql, prefix);
+  return database.query<Entry>(mostTrusted(sql, tenant, query, { limit: query.limit, where }), sql.values);
 }

@@ -12,8 +12,8 @@ import type {
 import type { Page } from "../../workflows/contract/records.ts";
 import { type Entry, INJECTED_HUNDREDTHS } from "../../workflows/knowledge/entry.ts";
 import { queryWords } from "../../workflows/knowledge/words.ts";
-import { storable } from "../records/columns.ts";
-import { keyStartsWith, Parameters } from "./conditions.ts";
+import { Conditions } from "../records/conditions.ts";
+import { keyStartsWith } from "./offered.ts";
 import { ENTRY } from "./rows.ts";
 import { wordQuery } from "./word-index.ts";
 
@@ -69,26 +69,23 @@ export class KnowledgeReader {
   /** The newest first. */
   async list(filter: EntryFilter, { after, limit }: Paging): Promise<Page<KnowledgeEntry>> {
     const { search, key, status, mark } = filter;
-    const parameters = new Parameters();
-    const where = [status ? WITH_STATUS[status] : "not retired"];
-    for (const column of ["scope", "process", "node", "visibility"] as const) {
-      const wanted = filter[column];
-      if (wanted !== undefined) where.push(`${column} = ${parameters.add(wanted)}`);
-    }
-    if (key)
-      where.push(key.endsWith("*") ? keyStartsWith(parameters, key.slice(0, -1)) : `key = ${parameters.add(key)}`);
-    if (mark) where.push(mark === "any" ? "mark is not null" : `mark = ${parameters.add(mark)}`);
+    const where = new Conditions()
+      .add(status ? WITH_STATUS[status] : "not retired")
+      .given(after, (last) => `number < ${last}`);
+    for (const column of ["scope", "process", "node", "visibility"] as const)
+      where.given(filter[column], (wanted) => `${column} = ${wanted}`);
+    if (key) where.add(key.endsWith("*") ? keyStartsWith(where, key.slice(0, -1)) : `key = ${where.bind(key)}`);
+    if (mark) where.add(mark === "any" ? "mark is not null" : `mark = ${where.bind(mark)}`);
     if (search?.trim()) {
       const words = queryWords(search);
-      where.push(words.length > 0 ? `words @@ ${parameters.add(wordQuery(words, "&"))}::tsquery` : "false");
+      where.add(words.length > 0 ? `words @@ ${where.bind(wordQuery(words, "&"))}::tsquery` : "false");
     }
-    if (after !== undefined) where.push(`number < ${parameters.add(after)}`);
-    return pageOf(await this.#rows(parameters, where, limit + 1), limit, (row) => this.#entryOf(row));
+    return pageOf(await this.#rows(where, limit + 1), limit, (row) => this.#entryOf(row));
   }
 
   async entry(id: string): Promise<KnowledgeEntry> {
-    const parameters = new Parameters();
-    const [row] = await this.#rows(parameters, [`id = ${parameters.add(storable(id))}`], 1);
+    const where = new Conditions().given(id, (wanted) => `id = ${wanted}`);
+    const [row] = await this.#rows(where, 1);
     if (!row) throw new StepwellError("NOT_FOUND", `There is no knowledge entry "${id}".`);
     return this.#entryOf(row);
   }
@@ -105,12 +102,12 @@ export class KnowledgeReader {
     return { ...entry, history: items, historyNext: next };
   }
 
-  #rows(parameters: Parameters, conditions: string[], limit: number): Promise<EntryRow[]> {
-    const where = [`tenant = ${parameters.add(this.#tenant)}`, ...conditions];
-    if (this.#publicOnly) where.push("visibility = 'public'");
-    return this.#database.query<EntryRow>(
-      `${ENTRIES} where ${where.join(" and ")} order by number desc limit ${parameters.add(limit)}`,
-      parameters.values,
+  #rows(where: Conditions, limit: number): Promise<EntryRow[]> {
+    where.add(`tenant = ${where.bind(this.#tenant)}`);
+    if (this.#publicOnly) where.add("visibility = 'public'");
+    return this.#database.query(
+      `${ENTRIES} where ${where} order by number desc limit ${where.bind(limit)}`,
+      where.values,
     );
   }
 

@@ -4,7 +4,8 @@ import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
 import type { Entry } from "../../workflows/knowledge/entry.ts";
 import { mostRelevantFirst, type Term } from "../../workflows/knowledge/relevance.ts";
 import { queryWords } from "../../workflows/knowledge/words.ts";
-import { offered, Parameters } from "./conditions.ts";
+import { Conditions } from "../records/conditions.ts";
+import { offered } from "./offered.ts";
 import { ENTRY } from "./rows.ts";
 import { ownerWord, readTerms, wordQuery } from "./word-index.ts";
 
@@ -12,45 +13,47 @@ import { ownerWord, readTerms, wordQuery } from "./word-index.ts";
 const CANDIDATES = 400;
 
 /**
- * Every entry that has one of the rare words is ranked. The common ones have too many entries for that, so they give
- * samples: of the entries that have the three least common, the two least common, and the least common.
+ * Each list of word queries is tried in order, until it has given enough candidates. Every entry that has one of the
+ * rare words is one. The common words have too many entries for that, so they give a sample: first of the entries that
+ * have the three least common, then two, then one.
  */
-function probesFor(terms: Term[]): string[] {
+function probesFor(terms: Term[]): string[][] {
+  const rare: string[] = [];
+  const common: string[] = [];
   let entries = 0;
-  const rare = terms.filter((term) => {
+  for (const term of terms) {
     entries += term.entries;
-    return entries <= CANDIDATES;
-  });
-  const words = (some: Term[]): string[] => some.map(({ word }) => word);
-  const common = words(terms.slice(rare.length, rare.length + 3));
+    (entries <= CANDIDATES ? rare : common).push(term.word);
+  }
   return [
-    ...(rare.length > 0 ? [wordQuery(words(rare), "|")] : []),
-    ...common.map((_, at) => wordQuery(common.slice(0, common.length - at), "&")),
-  ];
+    rare.length > 0 ? [wordQuery(rare, "|")] : [],
+    [3, 2, 1].filter((size) => size <= common.length).map((size) => wordQuery(common.slice(0, size), "&")),
+  ].filter((queries) => queries.length > 0);
 }
 
 /** The best first. */
 export async function searchText(database: Queryable, tenant: string, query: KnowledgeQuery): Promise<Entry[]> {
   const terms = await readTerms(database, tenant, query.process, queryWords(query.query ?? ""));
   if (terms.length === 0) return [];
-  const parameters = new Parameters();
-  const isOffered = offered(parameters, tenant, query);
+  const sql = new Conditions();
+  const isOffered = offered(sql, tenant, query);
   const owners = wordQuery([ownerWord(tenant, ""), ownerWord(tenant, query.process)], "|");
-  const has = (words: string): string => `words @@ ${parameters.add(words)}::tsquery`;
+  const has = (words: string): string => `words @@ ${sql.bind(words)}::tsquery`;
   const relevance = terms
     .map(({ word, weight }) => `(${has(wordQuery([word], "&"))})::integer * ${weight}`)
     .join(" + ");
+  const matching = (words: string): string =>
+    `(select id, key, hundredths, ${relevance} as relevance from knowledge
+      where ${isOffered} and ${has(`${words} & ${owners}`)} limit ${CANDIDATES})`;
   const probes = probesFor(terms).map(
-    (probe) =>
-      `(select id, key, hundredths, ${relevance} as relevance from knowledge
-        where ${isOffered} and ${has(`${probe} & ${owners}`)} limit ${CANDIDATES})`,
+    (queries) => `(select * from (${queries.map(matching).join(" union all ")}) as probe limit ${CANDIDATES})`,
   );
   const rows = await database.query<Entry & { relevance: number }>(
     `select ${ENTRY}, relevance from knowledge join (
        select id, relevance from (${probes.join(" union ")}) as candidates
-       order by relevance desc, hundredths desc, key limit ${parameters.add(query.limit * (query.nodes.length + 2))}
+       order by relevance desc, hundredths desc, key limit ${sql.bind(query.limit * (query.nodes.length + 2))}
      ) as best using (id)`,
-    parameters.values,
+    sql.values,
   );
   return mostRelevantFirst(rows.map(({ relevance, ...entry }) => ({ entry, relevance })));
 }

@@ -1,10 +1,8 @@
 import { z } from "zod";
-import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
+import { duration, httpUrl } from "./forms.ts";
 
 const embeddingsSchema = z.strictObject({
-  baseURL: z
-    .url({ protocol: /^https?$/, error: "must be an http or https URL" })
-    .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must have no password in it: use apiKey"),
+  baseURL: httpUrl.refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must have no password in it: use apiKey"),
   model: z.string().min(1),
   apiKey: z
     .string()
@@ -16,10 +14,7 @@ const embeddingsSchema = z.strictObject({
   /** The cosine below which an entry is no match. Models differ in what unrelated texts score. */
   minSimilarity: z.number().min(-1).max(1).default(0.3),
   /** How long a search waits for the endpoint before it goes by words alone. */
-  timeout: z
-    .string()
-    .refine((text) => parseDuration(text), `must be ${DURATION_FORM}`)
-    .default("3s"),
+  timeout: duration.default("3s"),
 });
 export type EmbeddingSettings = z.infer<typeof embeddingsSchema>;
 

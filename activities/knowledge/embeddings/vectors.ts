@@ -4,7 +4,8 @@ import type { Json } from "../../../workflows/contract/json.ts";
 import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
 import type { Entry } from "../../../workflows/knowledge/entry.ts";
 import { sha256Of } from "../../files/file-system.ts";
-import { mostTrusted, offered, Parameters } from "../conditions.ts";
+import { Conditions } from "../../records/conditions.ts";
+import { mostTrusted, offered } from "../offered.ts";
 import { ENTRY, lockKnowledge } from "../rows.ts";
 
 /** The most that pgvector can index. */
@@ -83,36 +84,36 @@ export class Vectors {
 
   /** The offered entries that are at least `minSimilarity` alike, the nearest first. */
   async nearest(tenant: string, query: KnowledgeQuery, vector: number[], minSimilarity: number): Promise<Entry[]> {
-    const parameters = new Parameters();
-    const asked = `${parameters.add(arrayText(vector))}::text::real[]`;
+    const sql = new Conditions();
+    const asked = `${sql.bind(arrayText(vector))}::text::real[]`;
     const candidates = this.#isIndexed
-      ? this.#fromIndex(parameters, tenant, query, asked)
-      : this.#bySigns(parameters, tenant, query, asked, vector);
-    const sql = `with near as materialized (${candidates})
-      select ${ENTRY} from near join knowledge using (id) where similarity >= ${parameters.add(minSimilarity)}::float8
-      order by similarity desc, key limit ${parameters.add(query.limit)}`;
-    if (!this.#isIndexed) return this.#database.query<Entry>(sql, parameters.values);
+      ? this.#fromIndex(sql, tenant, query, asked)
+      : this.#bySigns(sql, tenant, query, asked, vector);
+    const text = `with near as materialized (${candidates})
+      select ${ENTRY} from near join knowledge using (id) where similarity >= ${sql.bind(minSimilarity)}::float8
+      order by similarity desc, key limit ${sql.bind(query.limit)}`;
+    if (!this.#isIndexed) return this.#database.query<Entry>(text, sql.values);
     return this.#database.transaction(async (tx) => {
       await tx.query("set local hnsw.iterative_scan = relaxed_order");
-      return tx.query<Entry>(sql, parameters.values);
+      return tx.query<Entry>(text, sql.values);
     });
   }
 
-  #fromIndex(parameters: Parameters, tenant: string, query: KnowledgeQuery, asked: string): string {
+  #fromIndex(sql: Conditions, tenant: string, query: KnowledgeQuery, asked: string): string {
     const type = `halfvec(${this.dimensions})`;
     const distance = `embedding::${type} <#> ${asked}::${type}`;
     return `select id, -(${distance}) as similarity from knowledge_vectors join knowledge on id = entry
-      where model = '${this.#model}' and ${offered(parameters, tenant, query)}
-      order by ${distance} limit ${parameters.add(query.limit)}`;
+      where model = '${this.#model}' and ${offered(sql, tenant, query)}
+      order by ${distance} limit ${sql.bind(query.limit)}`;
   }
 
   /** The share of dimensions whose signs differ estimates the angle, at a small part of the cost. */
-  #bySigns(parameters: Parameters, tenant: string, query: KnowledgeQuery, asked: string, vector: number[]): string {
+  #bySigns(sql: Conditions, tenant: string, query: KnowledgeQuery, asked: string, vector: number[]): string {
     return `select id, (select sum(a * b) from unnest(embedding, ${asked}) as pair (a, b)) as similarity from (
-        select id, embedding from (${mostTrusted(parameters, tenant, query, { limit: SKIMMED, columns: "id" })}) as trusted
+        select id, embedding from (${mostTrusted(sql, tenant, query, { limit: SKIMMED, columns: "id" })}) as trusted
           join knowledge_vectors on entry = id and model = '${this.#model}'
-        order by bit_count(signs # ${parameters.add(signsOf(vector))}::text::varbit)
-        limit ${parameters.add(Math.max(COMPARED, query.limit))}
+        order by bit_count(signs # ${sql.bind(signsOf(vector))}::text::varbit)
+        limit ${sql.bind(Math.max(COMPARED, query.limit))}
       ) as skimmed`;
   }
 }

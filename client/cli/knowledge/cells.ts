@@ -5,7 +5,7 @@ import { harmless } from "../output.ts";
 
 const MEANT_AS_JSON = /^(\{\s*["'“]|\[\s*["“{])/;
 /** What a spreadsheet would run as a formula, and what Markdown or a line break would garble. */
-const UNSAFE_BARE = /^[=+\-@*`\s]|\s$|^$|[|\\\n\t\p{Cs}]/u;
+const UNSAFE_BARE = /^[=+\-@*`\s]|\s$|^$|[|\\\n\t\u2028\u2029\p{Cs}]/u;
 
 /** JSON where the text is JSON, and otherwise the text. Digits that a number would change, such as 007, stay text. */
 export function valueIn(text: string): Json {
@@ -32,5 +32,6 @@ export function cellOf(value: Json): string {
     !MEANT_AS_JSON.test(value) &&
     harmless(value) === value &&
     valueIn(value) === value;
-  return isBare ? value : harmless(JSON.stringify(value)).replaceAll("|", "\\u007c");
+  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return isBare ? value : harmless(JSON.stringify(value)).replace(/[|\u2028\u2029]/g, escaped);
 }

@@ -64,7 +64,9 @@ function unadorned(text: string): string {
 }
 
 function skip({ token, line }: Block, sheet: Sheet): void {
-  if (!["space", "hr", "heading"].includes(token.type)) sheet.skipped.add(`the text at line ${line}`);
+  if (token.type === "paragraph" && token.raw.trimStart().startsWith("|"))
+    sheet.refuse(`line ${line}`, "this row is in no table. Remove the empty line above it, or give it a header");
+  else if (!["space", "hr", "heading"].includes(token.type)) sheet.skipped.add(`the text at line ${line}`);
 }
 
 function addTable({ token, line }: Block<Tokens.Table>, sheet: Sheet): void {
