@@ -1,7 +1,10 @@
 /** What each role's worker runs. */
+
 import type { Client } from "@temporalio/client";
 import type { WorkerOptions } from "@temporalio/worker";
+import { knowledgeActivities } from "../activities/knowledge/knowledge.ts";
 import { modelActivities } from "../activities/model/model.ts";
+import { treeActivities } from "../activities/records/children.ts";
 import { storageActivities } from "../activities/records/storage.ts";
 import { asActivities } from "../activities/runtime.ts";
 import { hookActivities } from "../activities/tools/hooks.ts";
@@ -21,14 +24,28 @@ export interface Wiring {
 
 type Maker = (stores: Stores, configuration: Configuration, toolbox: Toolbox, client: Client) => object;
 
-const ACTIVITIES: Partial<Record<Role, Maker>> = {
-  model: modelActivities,
+const ACTIVITIES: Record<Exclude<Role, "workflow">, Maker> = {
+  model: (stores, configuration, toolbox) => ({ model: modelActivities(stores, configuration, toolbox).model }),
+  compression: (stores, configuration, toolbox) => ({
+    summarize: modelActivities(stores, configuration, toolbox).summarize,
+  }),
+  // Its model calls are those that propose entries.
+  knowledge: (stores, configuration, toolbox) => ({
+    ...knowledgeActivities(stores, configuration),
+    model: modelActivities(stores, configuration, toolbox).model,
+  }),
   tool: (stores, configuration, toolbox) => ({
     ...toolActivities(stores, configuration, toolbox),
     ...hookActivities(stores, configuration),
   }),
-  storage: storageActivities,
+  storage: (stores, configuration, toolbox, client) => ({
+    ...storageActivities(stores, configuration, toolbox, client),
+    ...treeActivities(stores, configuration, client),
+  }),
 };
+
+/** The roles that call models. */
+export const MODEL_ROLES: readonly Role[] = ["model", "compression", "knowledge"];
 
 export function needsStores(role: Role): boolean {
   return role in ACTIVITIES;
@@ -49,9 +66,8 @@ export async function roleOptions(
       stickyQueueScheduleToStartTimeout: "3s",
     };
   }
-  const make = ACTIVITIES[role];
-  if (make && !stores) throw new Error(`The ${role} role needs the stores.`);
-  const own = make && stores ? make(stores, configuration, toolbox, client) : {};
+  if (!stores) throw new Error(`The ${role} role needs the stores.`);
+  const own = ACTIVITIES[role](stores, configuration, toolbox, client);
   return {
     // Every queue answers `ping`, which shows that a worker is polling it.
     activities: asActivities({ ...own, ping: async () => role }, configuration.redact),

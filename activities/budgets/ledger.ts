@@ -1,14 +1,13 @@
 /** Budgets, and the record of every model call. A call is reserved before it is made, and settled after. */
 import type { Database, SqlValue } from "../../infra/database/database.ts";
 import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
-import type { JsonObject } from "../../workflows/contract/json.ts";
+import { isEqual, type JsonObject } from "../../workflows/contract/json.ts";
 import type { ModelCallRow } from "../../workflows/contract/records.ts";
 import { json, storable } from "../records/columns.ts";
 
 export interface LedgerEntry {
   id: string;
   tenant: string;
-  /** Of the root instance. */
   uid: string;
   /** In UTC. */
   day: string;
@@ -23,14 +22,16 @@ export interface LedgerEntry {
   cost: number;
   startedAt: Date;
   expiresAt: Date;
+  /** Whom it is charged to: the uids of the instance and its ancestors, and the day. */
+  scopes: string[];
 }
 
-export type Scopes = { instance: Budget; day: Budget };
-export type Verdict = "reserved" | "wait" | { scope: keyof Scopes; key: keyof Budget };
+/** `scope` is an index into the entry's `scopes`. */
+export type Verdict = "reserved" | "wait" | { scope: number; key: keyof Budget };
 export type Settlement = "settled" | "estimated" | "released";
 
 /** The columns of `model_calls`, in order. */
-const ROW = "row($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)::model_calls";
+const ROW = "row($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)::model_calls";
 
 function rowOf(entry: LedgerEntry, state: string, record?: object): SqlValue[] {
   const { id, tenant, uid, day, effect, attempt, node, visit, model, inputTokens, outputTokens, cost } = entry;
@@ -51,7 +52,13 @@ function rowOf(entry: LedgerEntry, state: string, record?: object): SqlValue[] {
     cost.toFixed(12),
     ...times,
     json(record),
+    entry.scopes,
   ];
+}
+
+export function highest(a: Budget, b: Budget): Budget {
+  const keys = BUDGET_KEYS.filter((key) => (a[key] ?? b[key]) !== undefined);
+  return Object.fromEntries(keys.map((key) => [key, Math.max(a[key] ?? 0, b[key] ?? 0)]));
 }
 
 export class Ledger {
@@ -61,16 +68,16 @@ export class Ledger {
     this.#database = database;
   }
 
-  /** Safe to repeat. */
-  async reserve(entry: LedgerEntry, caps: Scopes): Promise<Verdict> {
-    const limits = [caps.instance, caps.day].flatMap((budget) => BUDGET_KEYS.map((key) => budget[key] ?? null));
+  /** Safe to repeat. `caps` has a budget for each of the entry's scopes. */
+  async reserve(entry: LedgerEntry, caps: Budget[]): Promise<Verdict> {
+    const limits = caps.flatMap((budget) => BUDGET_KEYS.map((key) => budget[key] ?? null));
     const [row] = await this.#database.query<{ verdict: string | null }>(
-      `select reserve_call(${ROW}, $17::numeric[]) as verdict`,
+      `select reserve_call(${ROW}, $18::numeric[]) as verdict`,
       [...rowOf(entry, "reserved"), limits],
     );
     if (!row?.verdict || row.verdict === "wait") return row?.verdict ? "wait" : "reserved";
-    const [scope, key] = row.verdict.split(" ") as [keyof Scopes, keyof Budget];
-    return { scope, key };
+    const [scope, key] = row.verdict.split(" ") as [string, keyof Budget];
+    return { scope: Number(scope), key };
   }
 
   /** Safe to repeat, and to call for a call that was never reserved. */
@@ -85,6 +92,25 @@ export class Ledger {
       [tenant, scope],
     );
     return row ?? { calls: 0, inputTokens: 0, outputTokens: 0, cost: 0 };
+  }
+
+  /** Notes the raises that one instance knows of, and gives all that these instances have had. A cap only goes up. */
+  async raises(tenant: string, uids: string[], known: Record<string, Budget>): Promise<Record<string, Budget>> {
+    const rows = await this.#database.query<{ scope: string; raised: Budget }>(
+      "select scope, raised from spending where tenant = $1 and scope = any($2) and raised is not null",
+      [tenant, uids],
+    );
+    const raises = Object.fromEntries(rows.map(({ scope, raised }) => [scope, raised]));
+    for (const [uid, caps] of Object.entries(known)) {
+      const higher = highest(raises[uid] ?? {}, caps);
+      if (isEqual(higher, raises[uid] ?? {})) continue;
+      raises[uid] = higher;
+      await this.#database.query(
+        "insert into spending (tenant, scope, raised) values ($1, $2, $3) on conflict (tenant, scope) do update set raised = $3",
+        [tenant, uid, json(higher)],
+      );
+    }
+    return raises;
   }
 
   /** A reservation also expires whenever its tenant makes another. This is for a tenant that makes none. */

@@ -4,13 +4,13 @@ import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promi
 import { Context, log } from "@temporalio/activity";
 import type { PromptReport } from "../../workflows/context/prompt.ts";
 import type { Budget } from "../../workflows/contract/budget.ts";
-import { hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import type { ModelRequest } from "../../workflows/engine/effects.ts";
+import { errorOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import type { Metered } from "../../workflows/engine/effects.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { type ChatReply, type ChatRequest, usageOf } from "../../workflows/nodes/agent/chat.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";
-import type { Ledger, LedgerEntry, Scopes, Settlement } from "./ledger.ts";
+import { highest, type Ledger, type LedgerEntry, type Settlement } from "./ledger.ts";
 
 /**
  * Reserved for an answer whose node gives no `maxTokens`. Under a cap on output or cost it is also the answer's limit.
@@ -25,15 +25,18 @@ export interface Metering {
   ledger: Ledger;
   gateway: Gateway;
   instance: Identity;
-  request: ModelRequest;
+  request: Metered;
   /** The tenant's own. */
   perDay: Budget | undefined;
   redact(text: string): string;
 }
 
+/** Whose budget a call counts against. The day has no `id`. */
+type Scopes = { uid: string; id?: string; caps: Budget }[];
+
 export async function meteredChat(metering: Metering, chat: ChatRequest, report: PromptReport): Promise<ChatReply> {
-  const { gateway, request, perDay } = metering;
-  const caps: Scopes = { instance: request.caps.instance, day: { ...perDay, ...request.caps.today } };
+  const { gateway, request } = metering;
+  const caps = await scopesOf(metering);
   const { attempt } = Context.current().info;
   let maxTokens = await affordableAnswer(metering, caps, chat, report);
   for (;;) {
@@ -57,8 +60,14 @@ export async function meteredChat(metering: Metering, chat: ChatRequest, report:
   }
 }
 
-function today(): string {
-  return new Date().toISOString().slice(0, 10);
+async function scopesOf({ ledger, instance, request, perDay }: Metering): Promise<Scopes> {
+  const { payers, raised, today } = request.caps;
+  const uids = payers.map(({ uid }) => uid);
+  const raises = raised ? await untilAvailable(() => ledger.raises(instance.tenant, uids, raised)) : {};
+  return [
+    ...payers.map((payer) => ({ ...payer, caps: highest(payer.caps, raises[payer.uid] ?? {}) })),
+    { uid: new Date().toISOString().slice(0, 10), caps: { ...perDay, ...today } },
+  ];
 }
 
 /** The longest answer that the caps on output and cost still allow, so that the reservation is a true bound. */
@@ -70,10 +79,10 @@ async function affordableAnswer(
 ): Promise<number | undefined> {
   let most = chat.maxTokens;
   const price = gateway.priceOf(chat.model);
-  for (const [scope, { outputTokens, cost }] of [
-    [instance.uid, caps.instance],
-    [today(), caps.day],
-  ] as const) {
+  for (const {
+    uid: scope,
+    caps: { outputTokens, cost },
+  } of caps) {
     if (outputTokens === undefined && cost === undefined) continue;
     const spent = await untilAvailable(() => ledger.spent(instance.tenant, scope));
     const money =
@@ -96,7 +105,7 @@ async function meter(
   signal: AbortSignal,
 ): Promise<ChatReply> {
   const { gateway, instance, request, perDay } = metering;
-  if ((caps.instance.cost ?? caps.day.cost) !== undefined && !gateway.priceOf(chat.model)) {
+  if (caps.some((scope) => scope.caps.cost !== undefined) && !gateway.priceOf(chat.model)) {
     throw new StepwellError(
       "INVALID_CONFIG",
       `A budget caps cost, but the model "${chat.model}" has no price. Set models.${chat.model}.price.`,
@@ -111,7 +120,8 @@ async function meter(
     id: randomUUID(),
     tenant: instance.tenant,
     uid: instance.uid,
-    day: today(),
+    day: caps.at(-1)?.uid ?? "",
+    scopes: caps.map(({ uid }) => uid),
     effect: `${workflowExecution?.runId}/${activityId}`,
     attempt,
     node: request.node,
@@ -156,21 +166,24 @@ async function meter(
 
 async function reserve(ledger: Ledger, entry: LedgerEntry, caps: Scopes, signal: AbortSignal): Promise<void> {
   for (;;) {
-    const verdict = await ledger.reserve(entry, caps).catch((error) => {
-      if (!hasCode(error, "UNAVAILABLE")) throw error;
-      return "wait" as const;
-    });
+    const verdict = await ledger
+      .reserve(
+        entry,
+        caps.map((scope) => scope.caps),
+      )
+      .catch((error) => {
+        if (!hasCode(error, "UNAVAILABLE")) throw error;
+        return "wait" as const;
+      });
     if (verdict === "reserved") return;
     if (verdict !== "wait") {
-      const { scope, key } = verdict;
+      const { key } = verdict;
+      const { uid, id, caps: budget } = caps[verdict.scope] as Scopes[number];
+      const ofInstance = uid === entry.uid ? "The instance's budget" : `The budget of its ancestor ${id}`;
       const [whose, data] =
-        scope === "day"
-          ? ["The tenant's budget for today", `{ today: { ${key} } }`]
-          : ["The instance's budget", `{ ${key} }`];
-      throw new StepwellError(
-        "BUDGET_EXCEEDED",
-        `${whose} has no room for another call: ${key} is capped at ${caps[scope][key]}. Raise it with data ${data}.`,
-      );
+        id === undefined ? ["The tenant's budget for today", `{ today: { ${key} } }`] : [ofInstance, `{ ${key} }`];
+      const message = `${whose} has no room for another call: ${key} is capped at ${budget[key]}. Raise it with data ${data}.`;
+      throw errorOf({ code: "BUDGET_EXCEEDED", message, about: uid });
     }
     await delay(WAIT_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
   }

@@ -1,8 +1,10 @@
 /** Files that a tenant hands in from outside, for an input or a form to refer to. */
+
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import type { FileRef } from "../../workflows/contract/files.ts";
+import { type FileRef, instanceFolder } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
+import { storable } from "../records/columns.ts";
 import { FileSystem, sha256Of } from "./file-system.ts";
 import { checkNameAndType } from "./names.ts";
 
@@ -10,6 +12,17 @@ const FOLDER = "/uploads/";
 
 function uploadsOf(stores: Stores, tenant: string): FileSystem {
   return new FileSystem(stores, { uid: `uploads-${sha256Of(tenant).slice(0, 32)}`, id: "", tenant });
+}
+
+/** Inputs and results carry references from one instance of a tree to another. */
+async function writerOf({ database }: Stores, instance: Identity, path: string): Promise<Identity> {
+  if (path.startsWith(instanceFolder(instance.id))) return instance;
+  const [writer] = await database.query<Identity>(
+    `select uid, id, instances.tenant from instances join files using (uid) where path = $2
+       and coalesce(ancestors[1], uid) = coalesce((select root_of(uid) from children where child_uid = $1 and id = $3), $1)`,
+    [instance.uid, storable(path), storable(instance.id)],
+  );
+  return writer ?? instance;
 }
 
 export function upload(
@@ -28,8 +41,8 @@ export function upload(
 }
 
 /**
- * A reference from a caller or a model is only data, unless it names this tenant's upload or this instance's working
- * file.
+ * A reference from a caller or a model is only data, unless it names this tenant's upload or a working file of
+ * this instance's tree.
  */
 export async function readReferenced(
   stores: Stores,
@@ -37,7 +50,9 @@ export async function readReferenced(
   { $file, sha256 }: FileRef,
 ): Promise<{ mediaType: string; bytes: Uint8Array }> {
   const isUpload = $file.startsWith(FOLDER);
-  const files = isUpload ? uploadsOf(stores, instance.tenant) : new FileSystem(stores, instance);
+  const files = isUpload
+    ? uploadsOf(stores, instance.tenant)
+    : new FileSystem(stores, await writerOf(stores, instance, $file));
   const found =
     isUpload || /^\/process-inst\/[^/]+\/activities\/\d+\/files\//.test($file) ? await files.read($file) : undefined;
   if (found?.ref.sha256 !== sha256) throw new StepwellError("NOT_FOUND", `There is no file ${$file} with that hash.`);

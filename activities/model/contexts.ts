@@ -8,6 +8,8 @@ import { sha256Of } from "../files/file-system.ts";
 
 /** Bounds how many links a worker that has not seen the instance has to read. */
 const LINKS_PER_BASE = 50;
+/** Lets the request to the model go out first. */
+const WRITE_DELAY_MS = 10;
 const CACHE_BYTES = 64 * 1024 * 1024;
 
 export interface Chained {
@@ -32,22 +34,23 @@ export class ModelContexts {
     return { parts: applyDelta(base.parts, delta), depth: (base.depth + 1) % LINKS_PER_BASE };
   }
 
-  /** The context's hash, or null if the database is down: the step goes on without its link. */
-  async store({ uid, tenant }: Identity, delta: ContextDelta, context: Chained): Promise<string | null> {
+  /**
+   * The context's hash. Its link is written while the model thinks, and nothing waits for that: a link that is lost or
+   * late only makes the workflow send the whole.
+   */
+  keep({ uid, tenant }: Identity, delta: ContextDelta, context: Chained): string {
     const link: ContextDelta = context.depth === 0 ? { base: null, put: context.parts, drop: [] } : delta;
     const text = JSON.stringify(link);
     const hash = sha256Of(text);
-    try {
-      await this.#database.query(
-        // A link that a crash loses is only sent again, so the commit need not wait for the disk.
-        `insert into model_contexts (uid, tenant, hash, parent, delta)
-         select $1, $2, $3, $4, $5 from set_config('synchronous_commit', 'off', true) on conflict do nothing`,
-        [uid, tenant, hash, link.base, text],
-      );
-    } catch (error) {
-      if (hasCode(error, "UNAVAILABLE")) return null;
-      throw error;
-    }
+    setTimeout(() => {
+      this.#database
+        .query(
+          `insert into model_contexts (uid, tenant, hash, parent, delta)
+           select $1, $2, $3, $4, $5 from set_config('synchronous_commit', 'off', true) on conflict do nothing`,
+          [uid, tenant, hash, link.base, text],
+        )
+        .catch(() => undefined);
+    }, WRITE_DELAY_MS);
     // Contexts of one chain share their unchanged parts, so each costs about its link and its own keys.
     this.#cache.set(`${uid} ${hash}`, context, { size: 2 * text.length + 100 * Object.keys(context.parts).length });
     return hash;

@@ -4,14 +4,18 @@ import type { Stores } from "../../infra/stores.ts";
 import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { paths } from "../../workflows/contract/files.ts";
 import type { Json } from "../../workflows/contract/json.ts";
-import type { Performer } from "../../workflows/engine/effects.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
+import type { Metered, Performer } from "../../workflows/engine/effects.ts";
+import { pastOf } from "../../workflows/engine/remote/past.ts";
+import { writeSummary } from "../../workflows/engine/remote/summarize.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
-import { takeTurn } from "../../workflows/nodes/agent/turn.ts";
+import { type TurnPorts, takeTurn } from "../../workflows/nodes/agent/turn.ts";
 import { Ledger } from "../budgets/ledger.ts";
 import { meteredChat } from "../budgets/metered-chat.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { readReferenced } from "../files/uploads.ts";
 import { parseBytes, valueStoreOf } from "../files/value-store.ts";
+import { endedVisits } from "../records/archive.ts";
 import { Definitions } from "../records/definitions.ts";
 import { untilAvailable } from "../runtime.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
@@ -24,7 +28,7 @@ export function modelActivities(
   stores: Stores,
   configuration: Configuration,
   toolbox: Toolbox,
-): Pick<Performer<Identity>, "model"> {
+): Pick<Performer<Identity>, "model" | "summarize"> {
   const { limits, redactData: redact } = configuration;
   const definitions = new Definitions(stores.database);
   const contexts = new ModelContexts(stores.database);
@@ -46,40 +50,47 @@ export function modelActivities(
     };
   }
 
+  function portsOf(instance: Identity, request: Metered): Pick<TurnPorts, "store" | "chat" | "windowOf"> {
+    const metering = {
+      ledger,
+      gateway,
+      instance,
+      request,
+      redact,
+      perDay: configuration.quotaOf(instance.tenant).perDay,
+    };
+    return {
+      store: cachingStore(new FileSystem(stores, instance)),
+      chat: (chat, report) => meteredChat(metering, chat, report),
+      windowOf: (model) => gateway.windowOf(model),
+    };
+  }
+
   return {
+    summarize: (instance, request) => writeSummary(request, portsOf(instance, request)),
     async model(instance, request) {
-      const definition = await untilAvailable(() => definitions.load(request.definition));
+      const definitionOf = (hash: string): Promise<Definition> => untilAvailable(() => definitions.load(hash));
       const chained = await contexts.extend(instance, request.context);
-      const files = new FileSystem(stores, instance);
-      const store = cachingStore(files);
-      const metering = {
-        ledger,
-        gateway,
-        instance,
+      const context = contexts.keep(instance, request.context, chained);
+      const ports = portsOf(instance, request);
+      const reply = await takeTurn({
+        ...ports,
+        definition: await definitionOf(request.definition),
         request,
-        redact,
-        perDay: configuration.quotaOf(instance.tenant).perDay,
-      };
-      // The link is stored while the model thinks.
-      const [context, reply] = await Promise.all([
-        contexts.store(instance, request.context, chained),
-        takeTurn({
-          definition,
-          request,
-          parts: chained.parts,
-          store,
-          limits,
-          chat: (chat, report) => meteredChat(metering, chat, report),
-          windowOf: (model) => gateway.windowOf(model),
-          toolsNamed: (name) => toolbox.named(name),
-          readAttachment: (ref) => untilAvailable(() => readReferenced(stores, instance, ref)),
-          readOriginal: async (visit) =>
-            resolve(
-              parseBytes((await untilAvailable(() => files.read(paths.original(instance.id, visit)))).bytes),
-              store,
-            ),
-        }),
-      ]);
+        parts: chained.parts,
+        limits,
+        definitionOf,
+        toolsNamed: (name) => toolbox.named(name),
+        readAttachment: (ref) => untilAvailable(() => readReferenced(stores, instance, ref)),
+        async readOriginal(visit) {
+          const { bytes } = await untilAvailable(() =>
+            new FileSystem(stores, instance).read(paths.original(instance.id, visit)),
+          );
+          return resolve(parseBytes(bytes), ports.store);
+        },
+        readHistory: async () =>
+          pastOf(await untilAvailable(() => endedVisits(stores, instance, request.visit)), request.branch, ports.store),
+      });
       return { ...reply, context };
     },
   };

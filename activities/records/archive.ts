@@ -1,16 +1,17 @@
 /** What a send-back reads of an instance's past. */
+
 import type { Stores } from "../../infra/stores.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { paths } from "../../workflows/contract/files.ts";
 import type { ReplyTo } from "../../workflows/engine/effects.ts";
 import { type Call, type Link, linkOf } from "../../workflows/engine/journal.ts";
-import type { Archive, VisitRow } from "../../workflows/engine/remote/restore.ts";
+import { type Ended, RECALLED_VISITS } from "../../workflows/engine/remote/past.ts";
+import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../../workflows/engine/remote/restore.ts";
 import type { Identity, Span } from "../../workflows/engine/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
 import { inSpan } from "./rows.ts";
 
-const CALLS_PER_PAGE = 20;
 const VISIT = 'select visit, node, mark, live, left_at as "leftAt" from visits where uid = $1';
 
 export function archiveOf(stores: Stores, instance: Identity): Archive {
@@ -46,15 +47,36 @@ export function archiveOf(stores: Stores, instance: Identity): Archive {
   };
 }
 
+/** The visits before `visit` that have ended, oldest first. */
+export async function endedVisits({ database }: Stores, { uid }: Identity, visit: number): Promise<Ended[]> {
+  const rows = await database.query<Ended["event"] & Omit<Ended, "event">>(
+    `select * from (
+       select distinct on (visit) seq, visit, events.node, data, link, branch, live from events join visits using (uid, visit)
+       where uid = $1 and visit between $2::integer - $3 and $2 - 1 and type in ('node.completed', 'node.failed') and link is not null
+       order by visit, seq desc
+     ) as latest order by seq`,
+    [uid, visit, RECALLED_VISITS],
+  );
+  return rows.map(({ link, branch, live, ...event }) => ({ event, link, branch, live }));
+}
+
+/** The instance's own calls within the spans, and all those of the children that it called there and their descendants. */
 export async function callsToCompensate(
   { database }: Stores,
   { uid }: Identity,
   spans: Span[],
 ): Promise<ReplyTo<"calls">> {
-  const rows = await database.query<{ body: Call }>(
-    `select body from calls where uid = $1 and not compensated and exists (
-       select from unnest($2::text[], $3::integer[], $4::integer[]) as span (name, first, last) where ${inSpan("name", "first", "last")}
-     ) order by seq desc limit $5`,
+  const isWithin = `exists (select from unnest($2::text[], $3::integer[], $4::integer[]) as span (name, first, last) where ${inSpan("name", "first", "last")})`;
+  const rows = await database.query<
+    { body: Call; uid: string; id: string | null } & Pick<Call, "node" | "visit" | "branch">
+  >(
+    `select body, number, uid, null as id, null as node, visit, branch from calls where uid = $1 and not compensated and ${isWithin}
+     union all
+     select body, calls.number, calls.uid, instances.id, child.node, child.visit, child.branch
+     from (select * from children where uid = $1 and ${isWithin}) as child
+     join instances on instances.uid = child_uid or (ancestors <> '{}' and ancestors @> array[child_uid])
+     join calls on calls.uid = instances.uid and not compensated
+     order by number desc limit $5`,
     [
       uid,
       spans.map(({ branch }) => branch),
@@ -63,5 +85,9 @@ export async function callsToCompensate(
       CALLS_PER_PAGE + 1,
     ],
   );
-  return { calls: rows.slice(0, CALLS_PER_PAGE).map(({ body }) => body), more: rows.length > CALLS_PER_PAGE };
+  return pageOfCalls(
+    rows.map(({ body, uid: by, id, node, visit, branch }) =>
+      id === null ? body : { ...body, node, visit, branch, by: { uid: by, id, node: body.node } },
+    ),
+  );
 }

@@ -2,9 +2,12 @@
  * The rows that a batch of records adds. Each table takes one statement however long the batch, or one for each rare
  * record.
  */
+
 import type { Queryable } from "../../infra/database/database.ts";
+import { instanceFolder } from "../../workflows/contract/files.ts";
 import type { JournalRecord } from "../../workflows/engine/journal.ts";
-import { json } from "./columns.ts";
+import type { Identity } from "../../workflows/engine/state.ts";
+import { json, storable } from "./columns.ts";
 
 export interface Place {
   uid: string;
@@ -48,7 +51,10 @@ export async function writeEvents(
 }
 
 export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
-  const entered = records.filter(({ mark }) => mark);
+  // A visit is marked again once it has its knowledge.
+  const entered = [
+    ...new Map(records.filter(({ mark }) => mark).map((record) => [record.event.visit, record])).values(),
+  ];
   if (entered.length > 0) {
     await tx.query(
       `insert into visits (uid, tenant, visit, node, branch, mark, entered_at)
@@ -84,21 +90,46 @@ export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records
   }
 }
 
-export async function writeCalls(
-  tx: Queryable,
-  { uid, tenant, firstSeq }: Place,
-  records: JournalRecord[],
-): Promise<void> {
-  for (const [at, { call, compensated }] of records.entries()) {
+export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
+  for (const { call, compensated, child, event } of records) {
     if (compensated)
-      await tx.query("update calls set compensated = true where uid = $1 and key = $2", [uid, compensated]);
-    if (!call) continue;
-    await tx.query(
-      `insert into calls (uid, tenant, key, seq, visit, branch, body) values ($1, $2, $3, $4, $5, $6, $7)
-       on conflict (uid, key) do update set seq = $4, visit = $5, branch = $6, body = $7, compensated = false`,
-      [uid, tenant, call.key, firstSeq + at, call.visit, call.branch, json(call)],
-    );
+      await tx.query("update calls set compensated = true where uid = $1 and key = $2", [
+        compensated.by?.uid ?? uid,
+        compensated.key,
+      ]);
+    if (call) {
+      await tx.query(
+        `insert into calls (uid, tenant, key, visit, branch, body) values ($1, $2, $3, $4, $5, $6)
+         on conflict (uid, key) do update set number = default, visit = $4, branch = $5, body = $6, compensated = false`,
+        [uid, tenant, call.key, call.visit, call.branch, json(call)],
+      );
+    }
+    if (child) {
+      await tx.query(
+        `insert into children (uid, tenant, id, node, visit, branch, label, start) values ($1, $2, $3, $4, $5, $6, $7, $8)
+         on conflict (id) do update set visit = $5, branch = $6`,
+        [
+          uid,
+          tenant,
+          child.id,
+          event.node ?? "",
+          child.visit,
+          child.branch,
+          child.label && storable(child.label),
+          json(child.start),
+        ],
+      );
+    }
   }
+}
+
+/** After a reset, takes what the abandoned run did from `seq` on off the live path, with its lessons. */
+export async function abandonFrom(tx: Queryable, { uid, id }: Identity, seq: number): Promise<void> {
+  await tx.query(
+    `with gone as (update visits set live = false where uid = $1 and left_at >= $2 returning visit)
+     delete from files using gone where uid = $1 and path in ($3::text || 'process/' || visit, $3 || 'activity/' || visit)`,
+    [uid, seq, `${instanceFolder(id)}knowledge/`],
+  );
 }
 
 export async function writeTasks(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {

@@ -3,9 +3,10 @@
 import type { Client } from "@temporalio/client";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
-import type { ValueStore } from "../../workflows/context/values.ts";
+import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { failureOf, hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import type { HookName } from "../../workflows/contract/events.ts";
+import type { Directory } from "../../workflows/contract/people.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
 import type { Performer } from "../../workflows/engine/effects.ts";
 import { evaluateJob } from "../../workflows/engine/remote/evaluate.ts";
@@ -13,6 +14,7 @@ import { acceptInput } from "../../workflows/engine/remote/open.ts";
 import { admitCaller, listPeople } from "../../workflows/engine/remote/people.ts";
 import { locateVisit, restoreTarget } from "../../workflows/engine/remote/restore.ts";
 import { factsFor } from "../../workflows/engine/remote/tools.ts";
+import { type Catalogue, pinProcesses } from "../../workflows/engine/remote/tree.ts";
 import type { Identity, Settings, State } from "../../workflows/engine/state.ts";
 import type { StorageActivities } from "../../workflows/engine/storage.ts";
 import { claimSlot } from "../budgets/slots.ts";
@@ -22,6 +24,7 @@ import { impatient } from "../rights/directory.ts";
 import { PassingFault } from "../runtime.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { archiveOf, callsToCompensate } from "./archive.ts";
+import { claimStart } from "./children.ts";
 import { Definitions } from "./definitions.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
 import { syncBatch } from "./sync.ts";
@@ -37,36 +40,47 @@ export function storageActivities(
 ): Activities {
   const { limits } = configuration;
   const definitions = new Definitions(stores.database);
-  const directory = impatient(configuration.directory);
+  const directoryOf = ({ tenant }: Identity): Directory => impatient(configuration.directoryOf(tenant));
+  const catalogue: Catalogue = {
+    find: (name) => definitions.find(name),
+    load: (hash) => definitions.load(hash),
+    isTool: (name) => toolbox.has(name),
+  };
   const hasSearchAttributes = searchAttributeCheck(client);
   const hooks = (Object.keys(configuration.hooks) as HookName[]).filter((name) => configuration.hooks[name]);
   const storeOf = (instance: Identity): ValueStore => valueStoreOf(new FileSystem(stores, instance), limits.fileBytes);
 
   return {
-    async open(instance, start, at) {
+    async open(instance, start, { at, parent }) {
       const { running, runningPerUser } = configuration.quotaOf(instance.tenant);
-      const settings: Settings = { limits, hooks, tools: {} };
-      const searchAttributes = await hasSearchAttributes();
+      const called = parent === undefined ? undefined : await claimStart(stores, instance, parent);
+      const caller = called?.ancestry.ancestors.at(-1);
+      const known = {
+        settings: { limits, hooks, tools: {} },
+        searchAttributes: await hasSearchAttributes(),
+        ...(called && { child: { ancestry: called.ancestry, startedBy: called.startedBy } }),
+      };
       let process: State["process"] = { name: start.process.replace(/@.*/, ""), version: null, hash: "" };
       try {
-        verify(configuration.signingKeys, instance, { ...claimOf("start", start), signature: start.signature, at });
-        process = await definitions.find(start.process);
-        const definition = await definitions.load(process.hash);
-        const input = await acceptInput(definition, start.input, limits, storeOf(instance));
-        return {
-          settings: {
-            ...settings,
-            queues: (running ?? runningPerUser) !== undefined,
-            tools: await factsFor(definition, (name) => toolbox.named(name)),
-          },
-          searchAttributes,
-          process,
-          definition,
-          input,
+        if (!called)
+          verify(configuration.signingKeys, instance, { ...claimOf("start", start), signature: start.signature, at });
+        const pin = called?.process ?? (await definitions.find(start.process));
+        process = pin;
+        const definition = await definitions.load(pin.hash);
+        const given = called && caller ? await resolve(called.input, storeOf({ ...instance, ...caller })) : start.input;
+        const input = await acceptInput(definition, given, limits, storeOf(instance));
+        const settings: Settings = {
+          ...known.settings,
+          // A child runs in its root's place, or a full queue could hold up both for good.
+          queues: !called && (running ?? runningPerUser) !== undefined,
+          tools: await factsFor(definition, (name) => toolbox.named(name)),
+          processes: called?.processes ?? (await pinProcesses(pin, catalogue)),
         };
+        return { ...known, settings, process, definition, input };
       } catch (error) {
-        if (!hasCode(error, "FORBIDDEN", "UNKNOWN_PROCESS", "INVALID_INPUT", "TOO_LARGE")) throw error;
-        return { settings, searchAttributes, process, refusal: failureOf(error) };
+        if (!hasCode(error, "FORBIDDEN", "UNKNOWN_PROCESS", "INVALID_INPUT", "TOO_LARGE", "DAMAGED", "NOT_FOUND"))
+          throw error;
+        return { ...known, process, refusal: failureOf(error) };
       }
     },
     definition: (_instance, hash) => definitions.load(hash),
@@ -88,9 +102,9 @@ export function storageActivities(
     evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
     async admit(instance, request) {
       verify(configuration.signingKeys, instance, request.proof);
-      return admitCaller(request, directory, storeOf(instance), Date.now());
+      return admitCaller(request, directoryOf(instance), storeOf(instance), Date.now());
     },
-    people: (_instance, request) => listPeople(request, directory),
+    people: (instance, request) => listPeople(request, directoryOf(instance)),
     locate: async (instance, { visit }) => ({ target: await locateVisit(visit, archiveOf(stores, instance)) }),
     calls: (instance, { spans }) => callsToCompensate(stores, instance, spans),
     restore: (instance, request) => restoreTarget(request, archiveOf(stores, instance)),

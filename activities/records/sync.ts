@@ -8,7 +8,7 @@ import type { Identity } from "../../workflows/engine/state.ts";
 import { type Batch, type Receipt, unpackRecords } from "../../workflows/engine/storage.ts";
 import { FileSystem, type NewFile, sha256Of } from "../files/file-system.ts";
 import { json, storable } from "./columns.ts";
-import { withdrawOpenTasks, writeCalls, writeEvents, writeTasks, writeVisits } from "./rows.ts";
+import { abandonFrom, withdrawOpenTasks, writeCalls, writeEvents, writeTasks, writeVisits } from "./rows.ts";
 
 interface Head {
   events: number;
@@ -19,7 +19,9 @@ interface Head {
 export async function syncBatch(stores: Stores, instance: Identity, batch: Batch): Promise<Receipt> {
   const hash = sha256Of(JSON.stringify(batch));
   const records = unpackRecords(batch.records);
-  const upload = await new FileSystem(stores, instance).upload(records.flatMap((record) => filesOf(instance, record)));
+  // Of two files with one path, the later stands.
+  const files = new Map(records.flatMap((record) => filesOf(instance, record)).map((file) => [file.path, file]));
+  const upload = await new FileSystem(stores, instance).upload([...files.values()]);
 
   return stores.database.transaction(async (tx) => {
     const before = await lockInstance(tx, instance, batch);
@@ -31,6 +33,7 @@ export async function syncBatch(stores: Stores, instance: Identity, batch: Batch
       ]);
       if (repeat) return repeat;
       await withdrawOpenTasks(tx, instance.uid);
+      await abandonFrom(tx, instance, records[0]?.event.seq ?? 0);
     }
 
     const place = { ...instance, epoch: before.epoch + Number(diverged), firstSeq: before.events + 1 };
@@ -46,12 +49,13 @@ export async function syncBatch(stores: Stores, instance: Identity, batch: Batch
       `with noted as (insert into batches (uid, tenant, hash, diverged) values ($1, $2, $3, $4))
        update instances set head = $3, epoch = $5, events = events + $6, status = coalesce($7, 'running'),
          nodes = coalesce($8, nodes), usage = coalesce($9, usage), warnings = coalesce($10, warnings), closed_at = $11, outcome = $12,
-         checked_at = now()
+         progress = coalesce($13, progress), irreversible = coalesce($14, irreversible), checked_at = now()
        where uid = $1`,
       [
         ...[instance.uid, instance.tenant, hash, diverged, place.epoch, records.length, standing?.status ?? null],
         ...[json(standing?.nodes), json(standing?.usage), json(standing?.warnings)],
         ...[final?.time ?? null, json(final && { result: final.data.result, error: final.data.error })],
+        ...[json(standing?.progress), standing?.irreversible ?? null],
       ],
     );
     return { hash, diverged };
@@ -61,17 +65,26 @@ export async function syncBatch(stores: Stores, instance: Identity, batch: Batch
 /** The row lock makes batches take turns, so event numbers have no gap and commit in order. */
 async function lockInstance(tx: Queryable, { uid, tenant, id }: Identity, { header }: Batch): Promise<Head> {
   const [head] = await tx.query<Head>(
-    `insert into instances (uid, tenant, id, process, version, status, started_by, started_at)
-     values ($1, $2, $3, $4, $5, 'running', $6, $7)
+    `insert into instances (uid, tenant, id, process, version, status, started_by, started_at, ancestors)
+     values ($1, $2, $3, $4, $5, 'running', $6, $7, $8)
      on conflict (uid) do update set status = instances.status
      returning events, epoch, head`,
-    [uid, tenant, storable(id), header.process.name, header.process.version, header.startedBy, header.startedAt],
+    [
+      uid,
+      tenant,
+      storable(id),
+      header.process.name,
+      header.process.version,
+      header.startedBy,
+      header.startedAt,
+      header.ancestors ?? [],
+    ],
   );
   return head as Head;
 }
 
 function filesOf({ id }: Identity, record: JournalRecord): NewFile[] {
-  const { event, working, mark, shortened } = record;
+  const { event, working, mark, shortened, lessons } = record;
   const { visit = 0, seq, data } = event;
   const contents: [string, unknown][] = [
     [paths.snapshot(id, seq), linkOf(record)],
@@ -79,6 +92,13 @@ function filesOf({ id }: Identity, record: JournalRecord): NewFile[] {
     [paths.leftWorking(id, visit), !mark && working ? { ...working, output: data.output } : undefined],
     [paths.original(id, visit), shortened && data.output],
   ];
+  for (const scope of ["process", "activity"]) {
+    if (lessons)
+      contents.push([
+        paths.lessons(id, scope, lessons.visit),
+        lessons.items.filter((lesson) => lesson.scope === scope),
+      ]);
+  }
   return contents.flatMap(([path, value]) =>
     value === undefined ? [] : { path, bytes: Buffer.from(JSON.stringify(value)), mediaType: "application/json" },
   );

@@ -26,6 +26,13 @@ export class Toolbox {
     return own(mcp, name) ? this.#toolsOf(name) : [await this.one(name)];
   }
 
+  /** Without asking a server, so any name with a server's prefix counts. */
+  has(name: string): boolean {
+    const { tools, packs, mcp } = this.#configuration;
+    const isOfServer = Object.keys(mcp).some((key) => name === key || name.startsWith(`${key}_`));
+    return isOfServer || own(packs, name) !== undefined || tools.some((tool) => tool.name === name);
+  }
+
   async one(name: string): Promise<Tool<unknown>> {
     const { tools, mcp } = this.#configuration;
     const server = tools.some((tool) => tool.name === name)

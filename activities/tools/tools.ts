@@ -82,7 +82,8 @@ export function toolActivities(
       };
     },
 
-    async compensate(instance, { call, timeoutMs }) {
+    async compensate(sender, { call, timeoutMs }) {
+      const { node, ...instance } = { ...sender, node: call.node, ...call.by };
       const tool = await toolbox.one(call.tool);
       const { compensate } = tool;
       if (compensate === "none") return null;
@@ -93,7 +94,7 @@ export function toolActivities(
       ]);
       const args = await parseArguments(tool, given);
       const files = new VisitFiles(stores, instance, Number.parseInt(call.key, 10), call.files, limits.fileBytes);
-      const context = contextFor(instance, call.node, `${call.key}:compensate`, given, files);
+      const context = contextFor(instance, node, `${call.key}:compensate`, given, files);
       await calling(`Compensating ${tool.name}`, timeoutMs, "COMPENSATION_FAILED", (signal) =>
         compensate.call(tool, args, result, { ...context, signal }),
       );

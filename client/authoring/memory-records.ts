@@ -4,13 +4,11 @@ import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { type FileRef, paths, VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
 import { type Json, jsonBytes } from "../../workflows/contract/json.ts";
+import type { Lesson } from "../../workflows/contract/knowledge.ts";
 import { isInSpans } from "../../workflows/engine/branches.ts";
-import type { ReplyTo } from "../../workflows/engine/effects.ts";
-import { type Call, type JournalRecord, type Link, linkOf } from "../../workflows/engine/journal.ts";
+import { type JournalRecord, type Link, linkOf } from "../../workflows/engine/journal.ts";
+import type { Ended } from "../../workflows/engine/remote/past.ts";
 import type { Archive, VisitRow } from "../../workflows/engine/remote/restore.ts";
-import type { Span } from "../../workflows/engine/state.ts";
-
-const CALLS_PER_PAGE = 20;
 
 /** What the database and the object store would hold of one instance. */
 export class MemoryRecords implements Archive, ValueStore {
@@ -21,30 +19,39 @@ export class MemoryRecords implements Archive, ValueStore {
   readonly #instanceId: string;
   readonly #values = new Map<string, Json>();
   readonly #visits = new Map<number, VisitRow>();
-  #calls: Call[] = [];
+  readonly #lessons = new Map<number, Lesson[]>();
+  readonly #ended: Pick<Ended, "event" | "link">[] = [];
 
   constructor(instanceId: string) {
     this.#instanceId = instanceId;
   }
 
   add(record: JournalRecord): void {
-    const { event, mark, onPath, call, compensated, abandons } = record;
+    const { event, mark, onPath, lessons, abandons } = record;
     const { seq, visit = 0, node = "" } = event;
     const link = linkOf(record);
     this.events.push(event);
     if (link) for (const links of [this.snapshots, this.eventLinks]) links.set(seq, link);
     if (mark) this.#visits.set(visit, { visit, node, mark, live: false, leftAt: null });
     if (onPath) Object.assign(this.#visits.get(visit) ?? {}, { live: true, leftAt: seq });
-    if (call) this.#calls.unshift(call);
-    if (compensated) this.#calls = this.#calls.filter(({ key }) => key !== compensated);
+    if (lessons) this.#lessons.set(lessons.visit, lessons.items);
+    if (link && event.type.startsWith("node.")) this.#ended.push({ event, link });
     if (!abandons) return;
     for (const row of this.#visits.values())
       row.live &&= !isInSpans(abandons, { visit: row.visit, branch: row.mark.branch });
   }
 
-  callsToCompensate(spans: Span[]): ReplyTo<"calls"> {
-    const calls = this.#calls.filter((call) => isInSpans(spans, call));
-    return { calls: calls.slice(0, CALLS_PER_PAGE), more: calls.length > CALLS_PER_PAGE };
+  liveLessons(): Lesson[] {
+    return [...this.#lessons]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([visit, items]) => (this.#visits.get(visit)?.live ? items : []));
+  }
+
+  endedBefore(visit: number): Ended[] {
+    return this.#ended.flatMap((ended) => {
+      const row = this.#visits.get(ended.event.visit ?? 0);
+      return row && row.visit < visit ? { ...ended, branch: row.mark.branch, live: row.live } : [];
+    });
   }
 
   async put(value: Json): Promise<FileRef> {

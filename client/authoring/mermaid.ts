@@ -7,7 +7,9 @@ import type { Definition, NodeType } from "../../workflows/definition/schema.ts"
 const SHAPES: Record<NodeType, [string, string]> = {
   agent: ["(", ")"],
   tool: ["[[", "]]"],
+  call: ["[[", "]]"],
   human: ["[/", "/]"],
+  conversation: ["[/", "/]"],
   choice: ["{", "}"],
   split: ["{{", "}}"],
   join: ["{{", "}}"],

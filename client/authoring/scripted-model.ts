@@ -6,6 +6,7 @@ import { estimateTokens } from "../../workflows/context/tokens.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
+import { type Scripted, scriptedReply } from "./scripted-reply.ts";
 
 export interface ScriptedRequest {
   /** The text of the last user message. */
@@ -18,17 +19,6 @@ export interface ScriptedRequest {
   /** Aborts when the caller hangs up. */
   signal: AbortSignal;
 }
-
-/** What a script gives as `{ $reply }` to answer with more than text. */
-export type ScriptedReply = {
-  content?: Json;
-  reasoning?: string;
-  /** `arguments` that are a string go out unchanged, so they may be malformed. */
-  toolCalls?: { name: string; arguments?: Json; id?: string }[];
-  finishReason?: string;
-  /** Sent only to a request that asks for them. */
-  logprobs?: number[];
-};
 
 export interface ScriptedModel {
   baseURL: string;
@@ -61,8 +51,10 @@ export async function startScriptedModel(
     }));
     const prompt = messages.findLast(({ role }) => role === "user")?.content ?? "";
     const given = await script({ prompt, messages, body, headers: request.headers, signal });
-    const reply = isObject(given) && isObject(given.$reply) ? (given.$reply as ScriptedReply) : { content: given };
-    const completion = completionOf(reply, { messages, body }, () => `call_${++calls}`);
+    const completion = completionOf(
+      scriptedReply(given, () => `call_${++calls}`),
+      { messages, body },
+    );
     if (body.stream) return stream(response, body, completion);
     const { message, ending, usage } = completion;
     const choices = [{ index: 0, message: { role: "assistant", ...message }, ...ending }];
@@ -93,22 +85,16 @@ function textOf(content: Json | undefined): string {
 }
 
 function completionOf(
-  { content: given = "", reasoning, toolCalls = [], finishReason, logprobs }: ScriptedReply,
+  { text: content, reasoning, toolCalls, finishReason, logprobs }: Scripted,
   { messages, body }: Pick<ScriptedRequest, "messages" | "body">,
-  nextId: () => string,
 ): Completion {
-  const content = asText(given);
-  const calls = toolCalls.map(({ name, arguments: input = {}, id = nextId() }) => ({
-    id,
-    type: "function",
-    function: { name, arguments: asText(input) },
-  }));
+  const calls = toolCalls.map(({ id, ...call }) => ({ id, type: "function", function: call }));
   const read = messages.map((message) => message.content).join("") + (body.tools ? JSON.stringify(body.tools) : "");
   const written = content + (reasoning ?? "") + calls.map((call) => call.function.arguments).join("");
   return {
     message: { content, reasoning_content: reasoning, tool_calls: calls.length > 0 ? calls : undefined },
     ending: {
-      finish_reason: finishReason ?? (calls.length > 0 ? "tool_calls" : "stop"),
+      finish_reason: finishReason,
       logprobs:
         logprobs && body.logprobs ? { content: logprobs.map((logprob) => ({ token: "", logprob })) } : undefined,
     },

@@ -1,6 +1,4 @@
-import { type Failure, failureOf, isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
-import type { HookName } from "../../workflows/contract/events.ts";
-import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type Json, own } from "../../workflows/contract/json.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../workflows/contract/limits.ts";
 import { type Directory, directoryOf, type Profile } from "../../workflows/contract/people.ts";
@@ -8,22 +6,29 @@ import { type Finding, findingOf, findingText, readDocument } from "../../workfl
 import { parseDefinition } from "../../workflows/definition/parse.ts";
 import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { Effect } from "../../workflows/engine/effects.ts";
-import { acceptInput } from "../../workflows/engine/remote/open.ts";
-import { factsFor } from "../../workflows/engine/remote/tools.ts";
-import { initialState } from "../../workflows/engine/step.ts";
-import { MemoryRecords } from "./memory-records.ts";
-import { nodeOfEffect, Simulation } from "./simulation.ts";
-import { type Cast, type ModelCall, type Trace, worldOf } from "./world.ts";
+import { type Catalogue, pinProcesses } from "../../workflows/engine/remote/tree.ts";
+import type { Pin } from "../../workflows/engine/state.ts";
+import { PATTERNS } from "../../workflows/patterns/patterns.ts";
+import type { Cast, ModelCall } from "./cast.ts";
+import { Family } from "./family.ts";
+import { type KnowledgeSeed, MemoryKnowledge } from "./memory-knowledge.ts";
+import { nodeOfEffect, type Simulation } from "./simulation.ts";
 
 const INSTANCE_ID = "simulated";
 const STARTS_AT = "2030-01-01T00:00:00Z";
 
-export interface SimulateOptions extends Partial<Pick<Cast, "tools" | "packs" | "hooks" | "model" | "models">> {
+export interface SimulateOptions
+  extends Partial<Pick<Cast, "tools" | "packs" | "hooks" | "model" | "models" | "summarize">> {
+  /** The processes that it may call, besides itself and the patterns. */
+  processes?: readonly (string | DefinitionSource | Definition)[];
+  /** What is known at the start, or a store that several simulations share. */
+  knowledge?: KnowledgeSeed[] | MemoryKnowledge | undefined;
   input?: Json | undefined;
   actor?: string | undefined;
   people?: Record<string, Profile>;
   directory?: Directory;
-  /** By node, the model's answers in order. The last one repeats. `model` answers for any other node. */
+  /** By node, the model's answers in order. The last one repeats. A child's node is `node` or `process/node`.
+   * `model` answers for any other node. */
   answers?: Record<string, Json[]>;
   limits?: Partial<Limits>;
   /** The nodes whose calls stay running until `release`, or a test for any effect. */
@@ -70,41 +75,56 @@ export async function simulate(
   const definition = definitionFrom(source, limits);
   const nextAnswer = inTurn(options.answers ?? {});
   const model = (call: ModelCall): Json | Promise<Json> => {
-    const answer = nextAnswer(call.node);
+    const answer = nextAnswer(`${call.process}/${call.node}`) ?? nextAnswer(call.node);
     if (answer !== undefined) return answer;
     if (!options.model) throw new Error(`No answer is scripted for "${call.node}".`);
     return options.model(call);
   };
-  const records = new MemoryRecords(INSTANCE_ID);
-  const trace: Trace = { modelCalls: [], toolCalls: [], compensations: [] };
   const directory = options.directory ?? directoryOf(options.people ?? {});
-  const world = worldOf({ definition, limits, directory, tools, packs, hooks, model, models }, records, trace);
-
-  let refusal: Failure | undefined;
-  const input = await acceptInput(definition, options.input, limits, records).catch((error) => {
-    if (!isStepwellError(error)) throw error;
-    refusal = failureOf(error);
-    return null;
-  });
-  const now = Date.parse(options.startAt ?? STARTS_AT);
-  const state = initialState(
-    {
-      identity: { uid: INSTANCE_ID, id: INSTANCE_ID, tenant: DEFAULT_TENANT },
-      process: { name: definition.name, version: 1, hash: "" },
-      startedBy: options.actor ?? null,
-      settings: {
-        limits,
-        tools: await factsFor(definition, async () => tools),
-        hooks: Object.keys(hooks) as HookName[],
-      },
-      input,
-    },
-    now,
+  const knowledge =
+    options.knowledge instanceof MemoryKnowledge ? options.knowledge : new MemoryKnowledge(options.knowledge);
+  const others = (options.processes ?? []).map((other) => definitionFrom(other, limits));
+  const catalogue = catalogueOf(
+    [definition, ...others],
+    (name) => name in packs || tools.some((tool) => tool.name === name),
   );
-  const simulation = new Simulation({ definition, state, records, world, trace, now });
-  simulation.holds = Array.isArray(hold) ? (effect) => hold.includes(nodeOfEffect(effect) ?? "") : hold;
-  simulation.roundTrips = options.roundTrips ?? false;
-  simulation.feed({ type: "start", refusal });
+  const cast = {
+    catalogue,
+    knowledge,
+    limits,
+    directory,
+    tools,
+    packs,
+    hooks,
+    model,
+    summarize: options.summarize,
+    models,
+  };
+  const family = new Family(cast, Date.parse(options.startAt ?? STARTS_AT));
+  family.holds = Array.isArray(hold) ? (effect) => hold.includes(nodeOfEffect(effect) ?? "") : hold;
+  family.roundTrips = options.roundTrips ?? false;
+  const process = await catalogue.find(definition.name);
+  const processes = await pinProcesses(process, catalogue);
+  const simulation = await family.open(INSTANCE_ID, {
+    process,
+    processes,
+    input: options.input,
+    startedBy: options.actor ?? null,
+  });
   await simulation.settle();
   return simulation;
+}
+
+/** A definition has one version here, and its name stands for its hash. */
+function catalogueOf(definitions: Definition[], isTool: Catalogue["isTool"]): Catalogue {
+  const load = async (name: string): Promise<Definition> => {
+    const definition = definitions.find((one) => one.name === name) ?? own(PATTERNS, name);
+    if (definition) return definition;
+    throw new StepwellError("UNKNOWN_PROCESS", `The simulation has no process "${name}". Give it in processes.`);
+  };
+  const find = async (process: string): Promise<Pin> => {
+    const { name } = await load(process.replace(/@.*/, ""));
+    return { name, version: 1, hash: name };
+  };
+  return { load, find, isTool };
 }

@@ -5,53 +5,71 @@ import type { Layers, Status, Task } from "../../workflows/contract/instance.ts"
 import type { Json } from "../../workflows/contract/json.ts";
 import { durationMs } from "../../workflows/definition/duration.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
-import type { Effect, Performer } from "../../workflows/engine/effects.ts";
+import type { Effect } from "../../workflows/engine/effects.ts";
 import type { JournalRecord } from "../../workflows/engine/journal.ts";
 import { layersOf, statusOf } from "../../workflows/engine/queries.ts";
 import type { Settled, State } from "../../workflows/engine/state.ts";
 import { type Input, step } from "../../workflows/engine/step.ts";
+import type { Trace } from "./cast.ts";
+import type { Family } from "./family.ts";
 import type { MemoryRecords } from "./memory-records.ts";
-import type { Trace } from "./world.ts";
 
 /** A process that never waits for anybody would otherwise run a test for ever. */
 const MOST_EFFECTS_IN_A_ROW = 1_000_000;
+
+type Timer = Extract<Effect, { type: "timer" }>;
 
 export interface Stage {
   definition: Definition;
   state: State;
   records: MemoryRecords;
-  world: Performer<number>;
-  trace: Trace;
-  now: number;
+  family: Family;
 }
 
-/** One instance on the pure core, in virtual time. Make one with `simulate`. */
+/** One instance on the pure core, in virtual time. Its descendants run along with it. Make one with `simulate`. */
 export class Simulation {
   readonly definition: Definition;
   readonly records: MemoryRecords;
+  /** Of the whole tree. */
   readonly trace: Trace;
   /** Issued and not yet done, oldest first. */
   pending: Effect[] = [];
-  /** Effects for which this holds are left running until `release`. */
-  holds: (effect: Effect) => boolean = () => false;
   /** While this is true nothing is stored, as in an outage. */
   storageDown = false;
-  /** Passes the state through JSON after every input, as continue-as-new would. */
-  roundTrips = false;
   state: State;
-  now: number;
-  readonly #world: Performer<number>;
+  readonly #family: Family;
   readonly #answers = new Map<string, Answer>();
   #unstored: JournalRecord[] = [];
   #tickets = 0;
 
-  constructor({ definition, state, records, world, trace, now }: Stage) {
+  constructor({ definition, state, records, family }: Stage) {
     this.definition = definition;
     this.state = state;
     this.records = records;
-    this.trace = trace;
-    this.now = now;
-    this.#world = world;
+    this.trace = family.trace;
+    this.#family = family;
+  }
+
+  get id(): string {
+    return this.state.identity.id;
+  }
+
+  get now(): number {
+    return this.#family.now;
+  }
+
+  /** Effects for which this holds are left running until `release`. */
+  get holds(): (effect: Effect) => boolean {
+    return this.#family.holds;
+  }
+
+  set holds(holds: (effect: Effect) => boolean) {
+    this.#family.holds = holds;
+  }
+
+  /** Ended ones too, each after its parent. */
+  get descendants(): Simulation[] {
+    return this.#family.descendantsOf(this);
   }
 
   get events(): InstanceEvent[] {
@@ -121,43 +139,56 @@ export class Simulation {
   /** Lets time pass, firing each timer at its own moment. */
   async wait(duration: string | number): Promise<void> {
     const until = this.now + (typeof duration === "string" ? durationMs(duration) : duration);
-    for (let timer = this.nextTimer(); timer && timer.request.at <= until; timer = this.nextTimer()) {
-      await this.perform(timer);
+    for (let due = this.#timers()[0]; due && due.timer.request.at <= until; due = this.#timers()[0]) {
+      await due.member.perform(due.timer);
       await this.settle();
     }
-    this.now = until;
+    this.#family.now = until;
   }
 
-  nextTimer(): Extract<Effect, { type: "timer" }> | undefined {
-    return this.pending.filter((effect) => effect.type === "timer").sort((a, b) => a.request.at - b.request.at)[0];
+  /** The next that a process has set, and not the engine for itself. */
+  nextTimer(): Timer | undefined {
+    return this.#timers().find(({ timer }) => !timer.id.startsWith("liveness."))?.timer;
   }
 
   /** Lets the held effects of a node finish, or all of them. */
   async release(node?: string): Promise<void> {
-    for (const effect of this.pending.filter(
-      (one) => this.holds(one) && (node === undefined || nodeOfEffect(one) === node),
-    )) {
-      await this.perform(effect);
+    const isMeant = (one: Effect): boolean => this.holds(one) && (node === undefined || nodeOfEffect(one) === node);
+    for (const member of [...this.#family.members.values()]) {
+      for (const effect of member.pending.filter(isMeant)) await member.perform(effect);
     }
     await this.settle();
   }
 
   /** Does everything that takes no time and is not held. */
   async settle(): Promise<void> {
-    for (let done = 0; done < MOST_EFFECTS_IN_A_ROW; done++) {
-      if (this.store()) continue;
-      const effect = this.pending.find((one) => one.type !== "timer" && !this.holds(one));
-      if (!effect) return;
-      await this.perform(effect);
+    for (let done = 0, before = -1; done > before; ) {
+      before = done;
+      for (const member of this.#family.members.values()) {
+        while (await member.advance()) {
+          if (++done > MOST_EFFECTS_IN_A_ROW)
+            throw new Error(`The process has not come to rest after ${MOST_EFFECTS_IN_A_ROW} effects.`);
+        }
+      }
     }
-    throw new Error(`The process has not come to rest after ${MOST_EFFECTS_IN_A_ROW} effects.`);
+  }
+
+  /** Does one such thing, in this instance alone. False if there was none. */
+  async advance(): Promise<boolean> {
+    if (this.store()) return true;
+    const effect = this.pending.find((one) => one.type !== "timer" && !this.holds(one));
+    if (effect) await this.perform(effect);
+    return effect !== undefined;
   }
 
   /** Stores the records made so far. False if there were none to store. */
   store(): boolean {
     const seq = this.#unstored.at(-1)?.event.seq;
     if (seq === undefined || this.storageDown) return false;
-    for (const record of this.#unstored.splice(0)) this.records.add(record);
+    for (const record of this.#unstored.splice(0)) {
+      this.records.add(record);
+      this.#family.note(this, record);
+    }
     this.feed({ type: "stored", seq });
     return true;
   }
@@ -165,7 +196,7 @@ export class Simulation {
   /** Does one effect and feeds its result back, whether or not it is still wanted. */
   async perform(effect: Effect): Promise<void> {
     this.pending = this.pending.filter(({ id }) => id !== effect.id);
-    if (effect.type === "timer") this.now = Math.max(this.now, effect.request.at);
+    if (effect.type === "timer") this.#family.now = Math.max(this.now, effect.request.at);
     this.feed({
       type: "result",
       effect: effect.id,
@@ -182,14 +213,19 @@ export class Simulation {
     this.pending = [...this.pending.filter(({ id }) => !cancelled.includes(id)), ...copy(effects)];
     this.#unstored = this.#unstored.concat(copy(records));
     for (const { ticket, answer } of answers) this.#answers.set(ticket, answer);
-    if (this.roundTrips) this.state = copy(this.state);
+    if (this.#family.roundTrips) this.state = copy(this.state);
+  }
+
+  #timers(): { member: Simulation; timer: Timer }[] {
+    return [...this.#family.members.values()]
+      .flatMap((member) => member.pending.flatMap((timer) => (timer.type === "timer" ? { member, timer } : [])))
+      .sort((a, b) => a.timer.request.at - b.timer.request.at);
   }
 
   async #attempts(effect: Exclude<Effect, { type: "timer" }>): Promise<Settled> {
-    const perform = this.#world[effect.type] as (now: number, request: unknown) => Promise<unknown>;
     for (let attempt = 1; ; attempt++) {
       try {
-        return { value: copy(await perform(this.now, effect.request)) };
+        return { value: copy(await this.#family.perform(this, effect)) };
       } catch (error) {
         if (!isStepwellError(error)) throw error;
         const isPassing = "isPassing" in error && error.isPassing;

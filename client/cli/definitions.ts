@@ -16,7 +16,9 @@ import { print, remark } from "./output.ts";
 
 /** The named files, or else the configuration's own. With no configuration file, tools and models are not checked. */
 export function loadNamed(files: string[], configuration: Configuration): Loaded[] {
-  const checking = configuration.file ? checkingFor(configuration) : { limits: configuration.limits };
+  const checking = configuration.file
+    ? checkingFor(configuration, files.flatMap(dataFilesIn))
+    : { limits: configuration.limits };
   const loaded =
     files.length > 0
       ? files.flatMap(dataFilesIn).map((file) => loadDefinitionFile(file, checking))

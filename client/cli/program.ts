@@ -1,9 +1,12 @@
 /** The commands and their flags. What each one does is loaded only when it runs, so that the CLI starts fast. */
+
 import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
+import { addChat } from "./chat-commands.ts";
 import { actor, json, numberIn, printing, runs } from "./flags.ts";
 import { addKnowledge } from "./knowledge/commands.ts";
 import { addServices } from "./service-commands.ts";
+import { addTrees } from "./tree-commands.ts";
 
 function addAuthoring(cli: Command): void {
   const definitions = (): Promise<typeof import("./definitions.ts")> => import("./definitions.ts");
@@ -116,6 +119,6 @@ export function program(): Command {
     .description("A process-driven agent engine on Temporal.")
     .exitOverride()
     .showHelpAfterError("See stepwell --help.");
-  for (const add of [addServices, addAuthoring, addInstances, addReading, addKnowledge]) add(cli);
+  for (const add of [addServices, addAuthoring, addInstances, addChat, addReading, addTrees, addKnowledge]) add(cli);
   return cli;
 }

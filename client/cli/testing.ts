@@ -66,6 +66,7 @@ export async function test(paths: string[], options: TestOptions): Promise<void>
   for (const { suite, scenario } of chosen) {
     const began = performance.now();
     const { virtualMs, ...played } = await playSimulated(suite.definition, scenario, {
+      definitions: suite.definitions,
       directory,
       tools,
       packs,

@@ -7,7 +7,7 @@ import type { Surroundings } from "../../workflows/definition/checker/check.ts";
 import { type Finding, findingOf, findingText, readDocument } from "../../workflows/definition/document.ts";
 import { parametersOf } from "../../workflows/definition/parameters.ts";
 import { type ParseOptions, parseDefinition } from "../../workflows/definition/parse.ts";
-import type { Definition } from "../../workflows/definition/schema.ts";
+import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { Configuration } from "./configuration.ts";
 import { readTextFile } from "./text-file.ts";
 
@@ -19,7 +19,9 @@ export interface Loaded {
 
 export type Checking = Omit<ParseOptions, "readText">;
 
-export function checkingFor({ tools, packs, mcp, models, scopes, limits }: Configuration): Checking {
+/** `others` are further definitions that may be called, or the files that hold them. */
+export function checkingFor(configuration: Configuration, others: unknown[] = []): Checking {
+  const { tools, packs, mcp, models, scopes, limits } = configuration;
   const known: NonNullable<Surroundings["tools"]> = mapValues(mcp, (server) => ({
     scopes: server.scopes ?? [],
     isPack: true,
@@ -34,7 +36,41 @@ export function checkingFor({ tools, packs, mcp, models, scopes, limits }: Confi
   for (const [name, members] of Object.entries(packs)) {
     known[name] = { scopes: [...new Set(members.flatMap((member) => own(known, member)?.scopes ?? []))], isPack: true };
   }
-  return { tools: known, servers: Object.keys(mcp), models: Object.keys(models), ...(scopes && { scopes }), limits };
+  let names: string[] | undefined;
+  const processes = (): string[] => {
+    names ??= [...sourcesOf(configuration), ...others].flatMap(
+      (source) => nameIn(source, limits.definitionBytes) ?? [],
+    );
+    return names;
+  };
+  return {
+    tools: known,
+    servers: Object.keys(mcp),
+    models: Object.keys(models),
+    ...(scopes && { scopes }),
+    processes,
+    limits,
+  };
+}
+
+/** Whatever is wrong with the file is reported when it is loaded itself. */
+function nameIn(source: unknown, mostBytes: number): string | undefined {
+  try {
+    const value = typeof source === "string" ? readDocument(source, readTextFile(source, mostBytes)).value : source;
+    return isObject(value) && typeof value.name === "string" ? value.name : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The configuration's definitions, each as an object or the path of its file. */
+function sourcesOf(configuration: Configuration): (DefinitionSource | string)[] {
+  const { folder, processes = existsSync(join(folder, "processes")) ? "processes" : [] } = configuration;
+  return [processes]
+    .flat()
+    .flatMap((source): (DefinitionSource | string)[] =>
+      typeof source === "string" ? dataFilesIn(resolve(folder, source)) : [source],
+    );
 }
 
 function readingFrom(folder: string, checking: Checking): ParseOptions {
@@ -84,13 +120,13 @@ export function dataFilesIn(path: string): string[] {
 }
 
 export function loadProcesses(configuration: Configuration): Loaded[] {
-  const { folder, processes = existsSync(join(folder, "processes")) ? "processes" : [] } = configuration;
+  const { folder, processes } = configuration;
   const checking = checkingFor(configuration);
-  const loaded = [processes].flat().flatMap((source, at): Loaded[] => {
-    if (typeof source === "string")
-      return dataFilesIn(resolve(folder, source)).map((file) => loadDefinitionFile(file, checking));
-    return [loadDefinition(`processes[${at}]`, source, readingFrom(folder, checking))];
-  });
+  const loaded = sourcesOf(configuration).map((source) =>
+    typeof source === "string"
+      ? loadDefinitionFile(source, checking)
+      : loadDefinition(`processes[${[processes].flat().indexOf(source)}]`, source, readingFrom(folder, checking)),
+  );
   return loaded.map((one) => {
     const first = loaded.find((other) => other.definition?.name === one.definition?.name);
     if (!one.definition || first === one) return one;

@@ -12,7 +12,12 @@ async function playAll(suite, surroundings) {
   const play = async (scenario) => ({
     suite,
     scenario,
-    runs: [{ ...(await playSimulated(suite.definition, scenario, surroundings)), ms: 1 }],
+    runs: [
+      {
+        ...(await playSimulated(suite.definition, scenario, { ...surroundings, definitions: suite.definitions })),
+        ms: 1,
+      },
+    ],
   });
   return Promise.all(suite.scenarios.map(play));
 }

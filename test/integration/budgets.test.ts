@@ -186,9 +186,20 @@ describe.each(storeKinds)("the ledger on $name stores", ({ available, open }) =>
     const { database } = await open();
     await migrate(database);
     const ledger = new Ledger(database);
-    const caps = { instance: { outputTokens: 250 }, day: {} };
+    const caps = [{ outputTokens: 250 }, {}];
     const entry = (id, effect, attempt, ms) => ({
-      ...{ id, effect, attempt, tenant: "t", uid: "u", day: "2030-01-01", node: "n", visit: 1, model: "m" },
+      ...{
+        id,
+        effect,
+        attempt,
+        tenant: "t",
+        uid: "u",
+        day: "2030-01-01",
+        scopes: ["u", "2030-01-01"],
+        node: "n",
+        visit: 1,
+        model: "m",
+      },
       ...{ inputTokens: 10, outputTokens: 100, cost: 0.1, startedAt: new Date(), expiresAt: new Date(Date.now() + ms) },
     });
     const crashed = entry("a", "e1", 1, 60_000);
@@ -206,7 +217,7 @@ describe.each(storeKinds)("the ledger on $name stores", ({ available, open }) =>
       "estimated",
       "settled",
     ]);
-    expect(await ledger.reserve(entry("d", "e3", 1, 60_000), caps)).toEqual({ scope: "instance", key: "outputTokens" });
+    expect(await ledger.reserve(entry("d", "e3", 1, 60_000), caps)).toEqual({ scope: 0, key: "outputTokens" });
     await database.close();
   });
 });

@@ -18,6 +18,8 @@ export type VisitEntry = {
 /** What stands for entries that were folded away. */
 export type Summary = {
   summary: string;
+  /** `summary` is a model's account. It may stop short of the latest folded entries, whose `reasons` follow. */
+  byModel?: true;
   entries: number;
   visitsByNode: Record<string, number>;
   /** The latest reasons among the folded entries. */
@@ -30,15 +32,19 @@ export type Entry = VisitEntry | Summary;
 
 /**
  * Replaces the `count` oldest entries by their summary, of at most `summaryTokens`. Snapshots store this and not the
- * summary, so what `summarize` makes of the same entries is part of the stored format.
+ * summary, so what `summarize` makes of the same entries is part of the stored format. `text` is a model's account
+ * of those entries.
  */
-export type Fold = { count: number; summaryTokens: number };
+export type Fold = { count: number; summaryTokens: number; text?: string };
 
 const SHORT_CHARS = 240;
 const FIELD_CHARS = 80;
 const REASON_CHARS = 400;
 const SUMMARY_REASONS = 4;
 const SUMMARY_NODES = 12;
+/** As shares of the budget. They lie far apart, since each summary costs a call and ends a provider's cached prefix. */
+const SUMMARIZED_FROM = 0.9;
+const LEFT_UNSUMMARIZED = 0.15;
 
 /** The end-of-visit compression: no model, and the same entry for the same visit. */
 export function entryOf(visit: {
@@ -118,11 +124,27 @@ export function foldFor(history: readonly Entry[], budgetTokens: number): Fold |
   return count > 0 ? { count, summaryTokens } : undefined;
 }
 
-export function applyFold(history: Entry[], fold: Fold | undefined): Entry[] {
-  return fold ? [summarize(history.slice(0, fold.count), fold.summaryTokens), ...history.slice(fold.count)] : history;
+/** How many of the oldest entries a model should summarize, once HISTORY is close to its budget. Otherwise 0. */
+export function countToSummarize(history: readonly Entry[], budgetTokens: number): number {
+  let remaining = historyTokens(history);
+  if (remaining <= budgetTokens * SUMMARIZED_FROM) return 0;
+  let count = 0;
+  for (const entry of history.slice(0, -1)) {
+    if (remaining <= budgetTokens * LEFT_UNSUMMARIZED) break;
+    remaining -= tokensOf(entry);
+    count++;
+  }
+  // A summary of nothing but the last summary would make no room.
+  return count > 1 ? count : 0;
 }
 
-export function summarize(history: readonly Entry[], budgetTokens: number): Summary {
+export function applyFold(history: Entry[], fold: Fold | undefined): Entry[] {
+  return fold
+    ? [summarize(history.slice(0, fold.count), fold.summaryTokens, fold.text), ...history.slice(fold.count)]
+    : history;
+}
+
+export function summarize(history: readonly Entry[], budgetTokens: number, text?: string): Summary {
   const visits = new Map<string, number>();
   const preserved: Record<string, JsonObject> = {};
   const reasons: string[] = [];
@@ -138,8 +160,14 @@ export function summarize(history: readonly Entry[], budgetTokens: number): Summ
       visits.set(node, total);
     }
   }
+  const account = text ?? history.flatMap((entry) => ("byModel" in entry ? entry.summary : [])).join("\n");
+  if (text !== undefined) reasons.length = 0;
+  // A model's account is the last thing to be cut.
   const keeping = (share: number): Summary => ({
-    summary: `${entries} earlier ${entries === 1 ? "visit" : "visits"}`,
+    summary: account
+      ? excerpt(account, share < 0.25 ? Math.floor(budgetTokens / 2) : account.length)
+      : `${entries} earlier ${entries === 1 ? "visit" : "visits"}`,
+    ...(account && { byModel: true }),
     entries,
     visitsByNode: Object.fromEntries([...visits].slice(-Math.ceil(SUMMARY_NODES * share))),
     reasons: reasons.slice(Math.max(0, reasons.length - Math.floor(SUMMARY_REASONS * share))),

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../contract/json.ts";
+import type { Known } from "../contract/knowledge.ts";
 import { applyFold, type Entry, type Fold } from "./history.ts";
 
 /** A node's latest finished visit on the live path. */
@@ -29,6 +30,12 @@ export type Overlay = {
   unsettled: Record<string, string | null>;
   files?: Mount[];
   error?: Json;
+  /** The latest look-up that serves every node without a `knowledge` of its own. */
+  knowledge?: Known[];
+  /** The latest look-up for a node that has one. */
+  selected?: { node: string; entries: Known[] };
+  /** By node, what it has put aside for its next visit. */
+  kept?: JsonObject;
 };
 
 /** The one way an overlay changes. A snapshot is a chain of these. */
@@ -44,6 +51,9 @@ export function applyChange(overlay: Overlay, change: Change): Overlay {
   Object.assign(overlay.trail, change.trail);
   Object.assign(overlay.unsettled, change.unsettled);
   overlay.history = applyFold([...overlay.history, ...(change.history ?? [])], change.fold);
+  if (change.knowledge) overlay.knowledge = change.knowledge;
+  if (change.selected) overlay.selected = change.selected;
+  if (change.kept) overlay.kept = { ...overlay.kept, ...change.kept };
   if (change.files) overlay.files = change.files;
   if (change.error !== undefined) overlay.error = change.error;
   return overlay;

@@ -1,16 +1,19 @@
 /** A model call's context, cut into parts so that only those that changed since the previous call have to travel. */
+
 import { hashOf } from "../contract/hash.ts";
 import { type Json, type JsonObject, mapValues } from "../contract/json.ts";
+import type { Known } from "../contract/knowledge.ts";
 import type { Entry } from "./history.ts";
 
 /** Everything that a prompt may be built from, besides the definition. */
 export interface ModelContext {
   input: Json;
   vars: JsonObject;
+  knowledge: Known[];
   history: Entry[];
   working: JsonObject;
   ephemeral: JsonObject;
-  /** What the node cites outside the layers above: `nodes`, `visits`, `instance`, `now`, `error`. */
+  /** What the node cites outside the layers above: `nodes`, `visits`, `instance`, `now`, `error`, `item`. */
   cited: JsonObject;
 }
 
@@ -28,6 +31,7 @@ export function partsOf(context: ModelContext): JsonObject {
   ]);
   return Object.fromEntries([
     ["input", context.input],
+    ["knowledge", context.knowledge],
     ["ephemeral", context.ephemeral],
     ["order", keyed.map(([key]) => key).join(" ")],
     ...keyed.map(([key, entry]) => [`history/${key}`, entry]),
@@ -47,6 +51,7 @@ export function contextOfParts(parts: JsonObject): ModelContext {
   return {
     input: parts.input ?? null,
     vars: group("vars"),
+    knowledge: parts.knowledge as Known[],
     history: order.map((key) => parts[`history/${key}`] as Entry),
     working: group("working"),
     ephemeral: parts.ephemeral as JsonObject,

@@ -6,7 +6,7 @@ import { pathTemplates, render } from "../definition/template.ts";
 import type { ModelContext } from "./parts.ts";
 
 export interface Piece {
-  layer: "PROCESS" | "HISTORY" | "WORKING";
+  layer: "KNOWLEDGE" | "PROCESS" | "HISTORY" | "WORKING";
   name: string;
   value: Json;
   /** Lower goes in first. 0 is never left out. */
@@ -17,6 +17,15 @@ export interface Piece {
 
 function feedbackPieces({ working }: ModelContext): Piece[] {
   return working._feedback ? [{ layer: "WORKING", name: "_feedback", value: working._feedback, priority: 0 }] : [];
+}
+
+/** In the order of the look-up, which puts the most relevant first. */
+function knowledgePieces({ knowledge }: ModelContext, shown: string[][]): Piece[] {
+  const isShown = (key: string): boolean =>
+    shown.some(([root, name = key, field]) => root === "knowledge" && name === key && field === undefined);
+  return knowledge
+    .filter(({ key }) => !isShown(key))
+    .map(({ key, value }) => ({ layer: "KNOWLEDGE", name: key, value, priority: 2, isResolved: true }));
 }
 
 /** For a node with `reads`. `shown` are the paths that its prompt already quotes. */
@@ -33,7 +42,11 @@ export function readPieces(reads: string[], scope: JsonObject, context: ModelCon
         isResolved: true,
       }),
     );
-  return [...listed, ...feedbackPieces(context)];
+  return [
+    ...knowledgePieces(context, [...shown, ...reads.map((source) => expression(source).path ?? [])]),
+    ...listed,
+    ...feedbackPieces(context),
+  ];
 }
 
 export function layerPieces(context: ModelContext, shown: string[][]): Piece[] {
@@ -47,6 +60,7 @@ export function layerPieces(context: ModelContext, shown: string[][]): Piece[] {
     values.flatMap(([name, value]) => (value === undefined || value === null ? [] : { layer, name, value, priority }));
   const notForTheModel = ["_feedback", "_splitTimestamp", "_degradationLevel", "_mergedOutputs"];
   return [
+    ...knowledgePieces(context, shown),
     ...pieces("PROCESS", 2, inputs),
     ...pieces("PROCESS", 3, fields(vars, "vars.")),
     ...context.history.map((entry, at): Piece => {

@@ -49,6 +49,7 @@ export const commandSchemas = {
     from: idSchema.optional(),
     comment,
   }),
+  retry: z.strictObject({ ...common, node: name.optional(), code: name.optional(), comment }),
   pause: z.strictObject({ ...common, comment }),
   resume: z.strictObject({ ...common, comment }),
 };

@@ -46,12 +46,15 @@ export type ErrorCode =
 export interface Failure {
   code: string;
   message: string;
+  /** For the engine's own use: which of several things failed, such as whose budget. */
+  about?: string;
 }
 
 /** An error with a stable code. Match with `hasCode`: classes do not cross the workflow sandbox. */
 export class StepwellError extends Error implements Failure {
   override readonly name = "StepwellError";
   readonly code: string;
+  declare about?: string;
 
   constructor(code: ErrorCode | (string & {}), message: string, options?: ErrorOptions) {
     super(message, options);
@@ -73,7 +76,12 @@ export function messageOf(error: unknown): string {
 
 /** Keeps the code of one of our errors, and gives any other the code `otherwise`. */
 export function failureOf(error: unknown, otherwise: ErrorCode = "INTERNAL"): Failure {
-  return { code: isStepwellError(error) ? error.code : otherwise, message: messageOf(error) };
+  if (!isStepwellError(error)) return { code: otherwise, message: messageOf(error) };
+  return { code: error.code, message: error.message, ...(error.about !== undefined && { about: error.about }) };
+}
+
+export function errorOf({ code, message, about }: Failure): StepwellError {
+  return Object.assign(new StepwellError(code, message), about !== undefined && { about });
 }
 
 /** How a tool or a hook says that trying again would not help. */

@@ -34,5 +34,6 @@ export const paths = {
   workingFiles: (id: string, visit: number): string => `${instanceFolder(id)}activities/${visit}/files/`,
   snapshot: (id: string, snapshot: number): string => `${instanceFolder(id)}snapshots/${snapshot}/context`,
   original: (id: string, visit: number): string => `${instanceFolder(id)}compressed/${visit}`,
+  lessons: (id: string, scope: string, visit: number): string => `${instanceFolder(id)}knowledge/${scope}/${visit}`,
   value: (id: string, sha256: string): string => `${instanceFolder(id)}values/${sha256}`,
 };

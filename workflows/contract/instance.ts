@@ -4,9 +4,12 @@ import { type Json, type JsonObject, jsonSchema } from "./json.ts";
 
 export const DEFAULT_TENANT = "default";
 
+/** A name, or `name@version`. */
+export const PROCESS_FORM = /^[^@\p{Cc}\p{Cs}]{1,200}(@[1-9]\d{0,8})?$/u;
+
 /** The workflow's argument. */
 export const startSchema = z.strictObject({
-  process: z.string().regex(/^[^@\p{Cc}\p{Cs}]{1,200}(@[1-9]\d{0,8})?$/u, 'must read like "purchase" or "purchase@3"'),
+  process: z.string().regex(PROCESS_FORM, 'must read like "purchase" or "purchase@3"'),
   input: jsonSchema.optional(),
   actor: idSchema.optional(),
   tenant: idSchema.optional(),
@@ -43,6 +46,9 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
+/** How many of a `forEach`'s items stand where. A blocked one waits for a person, or has failed under `collect`. */
+export type Progress = { pending: number; running: number; completed: number; blocked: number };
+
 export type Warning = { code: string; message: string; node?: string };
 
 /** The workflow's result. */
@@ -73,7 +79,12 @@ export interface Status {
   /** Null until the definition has been loaded. */
   version: number | null;
   active: { node: string; visit: number; branch: string }[];
+  /** Its own, and some of its descendants'. */
   tasks: Task[];
+  /** Present when descendants have more tasks than are listed. */
+  taskTotal?: number;
+  /** Of each `forEach` under way, by node. */
+  progress?: Record<string, Progress>;
   backTargets: { node: string; visit: number }[];
   usage: Usage;
   warnings: Warning[];

@@ -1,5 +1,5 @@
 /** An instance and its descendants. */
-import type { StatusName, Usage } from "./instance.ts";
+import type { Progress, StatusName, Usage } from "./instance.ts";
 
 /** A descendant's task has an id such as `t1-k3x9qa@review-5f2a`, which ends in the id of the instance that owns it. */
 export function ownerOfTask(task: string): string | undefined {
@@ -24,5 +24,4 @@ export interface TreeRow {
   usage: Omit<Usage, "cachedTokens">;
 }
 
-/** How many of a `forEach`'s items stand where. A blocked one waits for a person, or has failed under `collect`. */
-export type Progress = { pending: number; running: number; completed: number; blocked: number };
+export type { Progress };

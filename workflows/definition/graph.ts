@@ -47,7 +47,7 @@ function findArcs(definition: Definition): Map<string, Arc[]> {
   return new Map(
     Object.entries(definition.nodes).map(([id, node]) => {
       const arcs = routesOf(node).flatMap(({ path, route }) =>
-        arcsOfRoute(id, route, ["nodes", id, ...path], path[0] === "next" ? "" : String(path.at(-1))),
+        arcsOfRoute(id, route, ["nodes", id, ...path], path[0] === "next" ? "" : String(path[1] ?? path[0])),
       );
       if (node.type === "split") {
         for (const { name, to } of branchesOf(node)) {

@@ -13,10 +13,6 @@ export interface ParseOptions extends Surroundings {
 
 export type Parsed = { definition: Definition } | { problems: Problem[] };
 
-/** Names that the definition format reserves. They are refused by name, so that none is silently ignored. */
-const UNSUPPORTED_TYPES = ["call", "conversation"];
-const UNSUPPORTED_KEYS = new Set(["learn", "knowledge", "forEach", "concurrency", "batch", "onItemError", "key"]);
-
 /** Turns what an author wrote into a checked definition, or reports everything that is wrong with it. */
 export function parseDefinition(source: unknown, options: ParseOptions): Parsed {
   const refusal = sizeProblem(source, options.limits);
@@ -42,7 +38,7 @@ export function parseDefinition(source: unknown, options: ParseOptions): Parsed 
   const grown = sizeProblem(definition, options.limits);
   if (grown) return { problems: [{ path: [], message: grown }] };
   problems.push(...checkDefinition(definition, options, { broken, whole: problems.length === 0 }));
-  return problems.length === 0 ? { definition } : { problems: problems.map(namingUnsupported) };
+  return problems.length === 0 ? { definition } : { problems };
 }
 
 /** The top-level keys that have no problem, so that the checker can still look at the nodes. */
@@ -71,7 +67,6 @@ function parseNode(value: Json): { value: Node } | { problems: Problem[] } {
   const types = Object.keys(nodeSchemas);
   let message = `cannot be "${type}".${suggest(type, types)}`;
   if (value.type === undefined) message = `is required: one of ${types.join(", ")}`;
-  if (UNSUPPORTED_TYPES.includes(type)) message = `"${type}" is not supported by this version of Stepwell`;
   return { problems: [{ path: ["type"], message }] };
 }
 
@@ -89,12 +84,4 @@ function withTexts(holder: Json, path: Path, { readText }: ParseOptions, problem
     }
   }
   return holder;
-}
-
-function namingUnsupported(problem: Problem): Problem {
-  const { path, message } = problem;
-  const isKey =
-    message.startsWith("is not a known key") && (path.length === 1 || (path.length === 3 && path[0] === "nodes"));
-  if (!isKey || !UNSUPPORTED_KEYS.has(String(path.at(-1)))) return problem;
-  return { path, message: "is not supported by this version of Stepwell" };
 }

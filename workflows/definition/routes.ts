@@ -29,6 +29,10 @@ export function routesOf(node: Node): { path: Path; route: Route }[] {
   if ("decisions" in node) {
     for (const [name, route] of Object.entries(node.decisions)) routes.push({ path: ["decisions", name], route });
   }
+  if ("rooms" in node) {
+    for (const [name, { next }] of Object.entries(node.rooms))
+      if (next) routes.push({ path: ["rooms", name, "next"], route: next });
+  }
   if ("onTimeout" in node && node.onTimeout) routes.push({ path: ["onTimeout"], route: node.onTimeout });
   if (node.onError && node.onError !== "incident" && node.onError !== "fail") {
     routes.push({ path: ["onError"], route: node.onError });

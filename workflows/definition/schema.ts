@@ -1,70 +1,34 @@
 import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
+import { PROCESS_FORM } from "../contract/instance.ts";
 import { jsonObjectSchema, jsonSchema } from "../contract/json.ts";
-import { DURATION_FORM, parseDuration } from "./duration.ts";
+import { conversationSchema } from "./conversation.ts";
+import { DURATION_FORM } from "./duration.ts";
 
-/** A name that starts with a digit would be reordered as an object key, and the order of names has meaning. */
-const name = z
-  .string()
-  .regex(/^[\p{L}_][\p{L}\p{M}\p{N}_-]{0,63}$/u, "must start with a letter and hold at most 64 letters, digits, _ or -")
-  .refine((text) => !(text in Object.prototype), "is a reserved name");
-
-const duration = z.string(`must be ${DURATION_FORM}`).refine((text) => parseDuration(text), `must be ${DURATION_FORM}`);
-const condition = z.union([z.string().min(1), z.boolean().transform(String)], "must be an expression");
-const count = z.int().min(1);
-const strings = z.array(z.string().min(1));
-const people = z.union([z.string().min(1), strings], "must be a user id, role:NAME or anyone, or a list of those");
-
-const edgeKeys = {
-  when: condition.optional(),
-  to: z.string().optional(),
-  back: z.string().optional(),
-  then: z.enum(["redo", "return"]).optional(),
-  max: count.optional(),
-  else: z.string().optional(),
-};
-const edge = z.strictObject(edgeKeys);
-const edges = z.array(z.union([z.string(), edge], "must be a node id, { to } or { back }")).min(1);
-const ROUTE_FORM = "must be a node id, { to }, { back }, or a list of those";
-const route = z.union([z.string(), edge, edges], ROUTE_FORM);
-const decision = z.union(
-  [z.string(), z.strictObject({ ...edgeKeys, form: jsonObjectSchema.optional() }), edges],
-  ROUTE_FORM,
-);
-
-const everyNode = {
-  title: z.string().max(200).optional(),
-  set: z.record(name, jsonSchema).optional(),
-  maxVisits: count.optional(),
-  onError: route.optional(),
-};
-const withOutput = { ...everyNode, preserve: strings.optional(), compress: strings.optional() };
-const timeout = duration.optional();
-const retry = z.strictObject({ attempts: count.max(1000) }).optional();
-
-const toolEntry = z.union(
-  [
-    z.string().min(1),
-    z.strictObject({
-      name: z.string().min(1),
-      bind: jsonObjectSchema.optional(),
-      when: condition.optional(),
-      confirm: z.boolean("must be true or false").optional(),
-      load: z.enum(["always", "onRequest"]).optional(),
-    }),
-  ],
-  "must be the name of a tool or a pack, or { name, bind, when, confirm, load }",
-);
-const CHECK_FORM = "must be an expression or { that, message }, or a list of those";
-const check = z.union(
-  [z.string().min(1), z.strictObject({ that: z.string().min(1), message: z.string().optional() })],
-  CHECK_FORM,
-);
+import {
+  checks,
+  condition,
+  count,
+  decision,
+  duration,
+  type edge,
+  everyNode,
+  fanOut,
+  name,
+  people,
+  retry,
+  route,
+  strings,
+  timeout,
+  toolEntry,
+  withOutput,
+} from "./keys.ts";
 
 export const nodeSchemas = {
   agent: z.strictObject({
     type: z.literal("agent"),
     ...withOutput,
+    ...fanOut,
     prompt: z.string().min(1),
     system: z.string().optional(),
     model: z.string().optional(),
@@ -72,7 +36,7 @@ export const nodeSchemas = {
     reads: strings.optional(),
     attach: z.union([z.string(), strings], "must be an expression that gives a file, or a list of those").optional(),
     tools: z.array(toolEntry).optional(),
-    check: z.union([check, z.array(check)], CHECK_FORM).optional(),
+    check: checks.optional(),
     minConfidence: z.number().min(0).max(1).optional(),
     fallback: jsonSchema.optional(),
     maxTurns: count.optional(),
@@ -85,10 +49,22 @@ export const nodeSchemas = {
   tool: z.strictObject({
     type: z.literal("tool"),
     ...withOutput,
+    ...fanOut,
     tool: z.string().min(1),
     args: jsonSchema.optional(),
     timeout,
     retry,
+    next: route,
+  }),
+  call: z.strictObject({
+    type: z.literal("call"),
+    ...withOutput,
+    ...fanOut,
+    process: z.string().regex(PROCESS_FORM, 'must read like "review" or "review@3"'),
+    input: jsonSchema.optional(),
+    label: z.string().optional(),
+    budget: budgetSchema.optional(),
+    timeout,
     next: route,
   }),
   human: z.strictObject({
@@ -112,6 +88,7 @@ export const nodeSchemas = {
     timeout,
     onTimeout: route.optional(),
   }),
+  conversation: conversationSchema,
   choice: z.strictObject({ type: z.literal("choice"), ...everyNode, next: route }),
   split: z.strictObject({
     type: z.literal("split"),
@@ -175,7 +152,14 @@ export const outlineSchema = z.strictObject({
   vars: z.record(name, variable).optional(),
   start: z.string().optional(),
   onError: route.optional(),
-  context: z.strictObject({ maxTokens: count.optional(), historyTokens: count.min(200).optional() }).optional(),
+  context: z
+    .strictObject({
+      maxTokens: count.optional(),
+      historyTokens: count.min(200).optional(),
+      /** The model that writes summaries, or false for none. */
+      summarize: z.union([z.string().min(1), z.boolean()], "must be the name of a model, or false").optional(),
+    })
+    .optional(),
   budget: budgetSchema.optional(),
   scopes: strings.optional(),
   nodes: z.record(name, jsonSchema).refine((all) => Object.keys(all).length > 0, "must hold a node"),

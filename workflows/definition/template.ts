@@ -75,3 +75,8 @@ export function pathTemplate([root, ...keys]: readonly string[]): string {
 export function pathTemplates(sources: readonly string[]): Record<string, string> {
   return Object.fromEntries(sources.map((source) => [source, pathTemplate(expression(source).path ?? [source])]));
 }
+
+/** Where one expression is all that makes sense, its braces may be left out. */
+export function asTemplate(text: string): string {
+  return text.includes("{{") ? text : `{{ ${text} }}`;
+}

@@ -1,7 +1,9 @@
 /** The tree of open branches, and the one way their overlays change. */
+
 import { foldFor, historyTokens } from "../context/history.ts";
 import { applyChange, type Change, flatten, type Overlay } from "../context/overlay.ts";
 import { jsonBytes } from "../contract/json.ts";
+import { historySummarizerOf } from "../definition/uses.ts";
 import { type JournalRecord, linkOf } from "./journal.ts";
 import type { Instance, Run } from "./run.ts";
 import { type Branch, ROOT, type Span, type State } from "./state.ts";
@@ -66,7 +68,9 @@ export function historyBudget({ definition, state }: Instance): number {
 /** Changes a branch's overlay, and makes `record` the next link of its snapshot chain. */
 export function commitChange(run: Run, branch: Branch, record: JournalRecord, change: Change): void {
   const history = [...branch.overlay.history, ...(change.history ?? [])];
-  const fold = foldFor(history, historyBudget(run));
+  // Where a model writes summaries, entries are kept for it beyond the budget, unless it falls far behind.
+  const slack = historySummarizerOf(run.definition) === undefined ? 1 : 2;
+  const fold = change.fold ?? foldFor(history, slack * historyBudget(run));
   record.link = { parent: branch.snapshot, change: fold ? { ...change, fold } : change };
   const link = linkOf(record);
   const whole = link && "change" in link ? link.change : change;

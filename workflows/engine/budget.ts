@@ -1,9 +1,11 @@
 /** The instance's side of budgets. The ledger that enforces them is on the model workers. */
+
 import { BUDGET_KEYS, type Budget } from "../contract/budget.ts";
-import { isObject, toJson } from "../contract/json.ts";
+import type { Failure } from "../contract/errors.ts";
+import { isObject, own, toJson } from "../contract/json.ts";
 import type { Caps } from "./effects.ts";
-import { emit, isoTime, type Run } from "./run.ts";
-import type { Visit } from "./state.ts";
+import { emit, type Instance, isoTime, type Run } from "./run.ts";
+import type { Payer, Visit } from "./state.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson, taskOf } from "./tasks.ts";
 import { ask, BLOCKED, forget } from "./work.ts";
@@ -21,17 +23,31 @@ function dayOf(run: Run): string {
   return isoTime(run.now).slice(0, 10);
 }
 
+export function promptBudget({ definition, state }: Instance): number {
+  return definition.context?.maxTokens ?? state.settings.limits.promptTokens;
+}
+
 export function capsOf(run: Run): Caps {
   const { state, definition } = run;
-  const { modelCalls } = state.settings.limits;
+  const { identity, ancestry, settings } = state;
+  const { modelCalls } = settings.limits;
   const { caps, today, raises } = state.budget;
-  const instance = { calls: modelCalls, ...definition.budget, ...caps };
+  // The default is for a whole tree. A child is held to the lower of its own budget and that of its call.
+  const stated: Budget = { ...(!ancestry && { calls: modelCalls }), ...definition.budget };
+  for (const key of BUDGET_KEYS) {
+    const granted = ancestry?.budget[key];
+    if (granted !== undefined) stated[key] = Math.min(granted, stated[key] ?? granted);
+  }
+  const payers = [...(ancestry?.ancestors ?? []), { uid: identity.uid, id: identity.id, caps: stated }];
+  const isInTree = settings.processes !== undefined;
   return {
-    instance,
+    payers: payers.map((payer) => ({ ...payer, caps: { ...payer.caps, ...own(caps, payer.uid) } })),
+    ...(isInTree && { raised: caps }),
     ...(today?.day === dayOf(run) && { today: today.caps }),
     // The default cap binds from halfway, since `usage` does not know of attempts that failed and were charged.
     binding:
       definition.budget !== undefined ||
+      isInTree ||
       raises > 0 ||
       state.usage.calls + Object.keys(state.works).length > modelCalls / 2,
   };
@@ -41,7 +57,7 @@ export function capsOf(run: Run): Caps {
  * Returns once the budget has been raised since `raises`, the count when the refused call was made.
  * However many visits were refused, one of them holds the task and the others wait for its answer.
  */
-export function awaitRaise(run: Run, visit: Visit, message: string, raises: number): void {
+export function awaitRaise(run: Run, visit: Visit, { message, about }: Failure, raises: number): void {
   const { state } = run;
   delete visit.sharesTask;
   if (state.budget.raises > raises) return;
@@ -50,6 +66,8 @@ export function awaitRaise(run: Run, visit: Visit, message: string, raises: numb
     visit.sharesTask = true;
     throw BLOCKED;
   }
+  const { payers } = capsOf(run);
+  const payer = (payers.find(({ uid }) => uid === about) ?? payers.at(-1)) as Payer;
   const reply = askPerson(run, visit, "budget", () => ({
     kind: "budget",
     node: visit.node,
@@ -58,7 +76,7 @@ export function awaitRaise(run: Run, visit: Visit, message: string, raises: numb
     details: {
       code: "BUDGET_EXCEEDED",
       message,
-      budget: toJson(capsOf(run).instance),
+      budget: toJson(payer.caps),
       usage: toJson(state.usage),
       forms: { raise: RAISE_FORM },
     },
@@ -71,7 +89,7 @@ export function awaitRaise(run: Run, visit: Visit, message: string, raises: numb
   const { today, ...caps } = (isObject(reply.data) ? reply.data : {}) as Budget & { today?: Budget };
   state.budget = {
     raises: state.budget.raises + 1,
-    caps: { ...state.budget.caps, ...caps },
+    caps: { ...state.budget.caps, [payer.uid]: { ...own(state.budget.caps, payer.uid), ...caps } },
     today: today ? { day: dayOf(run), caps: today } : state.budget.today,
   };
 }

@@ -8,7 +8,7 @@ import { branchOf } from "./branches.ts";
 import { compute } from "./compute.ts";
 import { emit, type Run, warn } from "./run.ts";
 import { type Ending, ROOT, type State } from "./state.ts";
-import { BLOCKED, forget } from "./work.ts";
+import { ask, awaitStored, BLOCKED, forget } from "./work.ts";
 
 export function endStatus(state: State, ending: Ending): StatusName {
   return ending.status === "completed" && state.warnings.length > 0 ? "completed_with_warnings" : ending.status;
@@ -29,8 +29,9 @@ export function advanceClosing(run: Run, ending: Ending): void {
           node: join,
         });
     }
+    archiveLessons(run);
   }
-  forget(run, state.services.spill);
+  for (const service of ["spill", "summary", "children", "liveness"] as const) forget(run, state.services[service]);
   const { usage, warnings } = state;
   const record = emit(
     run,
@@ -40,6 +41,25 @@ export function advanceClosing(run: Run, ending: Ending): void {
   );
   state.closedAt = record.event.seq;
   state.journal.awaited = record.event.seq;
+}
+
+function archiveLessons(run: Run): void {
+  const { state, definition } = run;
+  if (!state.knowledge.hasLessons) return;
+  const work = state.services.closing;
+  awaitStored(run, work, "lessons stored");
+  const request = { process: definition.name };
+  try {
+    const archived = ask(run, work, "archive", () => ({
+      type: "archive",
+      request,
+      summary: "archive what was learned",
+    }));
+    emit(run, "knowledge.archived", {}, archived);
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    warn(run, { code: "NOT_LEARNED", message: `What was learned could not be archived: ${error.message}` });
+  }
 }
 
 /** A stock Temporal client cannot follow a reference, so a result is given whole if it can be. */

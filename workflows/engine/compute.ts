@@ -55,6 +55,7 @@ function sourcesOf(operation: Operation): string[] {
 export function evaluate(run: Run, visit: Visit, tag: string, operation: Operation, extra?: Extra): JsonObject {
   return compute(run, visit, tag, () => ({
     operation,
+    ...(extra?.inlineBytes && { inlineBytes: extra.inlineBytes }),
     data: scopeOf(run, visit, citesOf(sourcesOf(operation)), extra),
   }));
 }

@@ -1,20 +1,29 @@
 /** Everything that the core can ask of the world, and what it gets back. */
 
+import type { Entry } from "../context/history.ts";
 import type { Mount, Overlay } from "../context/overlay.ts";
 import type { ContextDelta } from "../context/parts.ts";
 import type { PromptReport } from "../context/prompt.ts";
 import type { Budget } from "../contract/budget.ts";
+import type { Answer, Command, CommandName } from "../contract/commands.ts";
+import type { Failure } from "../contract/errors.ts";
 import type { HookName, InstanceEvent } from "../contract/events.ts";
 import type { FileRef } from "../contract/files.ts";
-import type { Usage } from "../contract/instance.ts";
+import type { StatusName, Task, Usage, Warning } from "../contract/instance.ts";
 import type { Json, JsonObject } from "../contract/json.ts";
+import type { Archived, KnowledgeQuery, Known } from "../contract/knowledge.ts";
 import type { Proof } from "../contract/signing.ts";
+import type { Role } from "../contract/temporal.ts";
+import type { NodeOf } from "../definition/schema.ts";
 import type { Job } from "./jobs.ts";
 import type { Call, Mark } from "./journal.ts";
-import type { Span, Target, ToolFacts } from "./state.ts";
+import type { Payer, Span, Target, ToolFacts } from "./state.ts";
 
 export interface Caps {
-  instance: Budget;
+  /** Its ancestors, and last the instance itself. */
+  payers: Payer[];
+  /** What admins have raised caps to in this instance, by uid. The rest of its tree learns of it from the ledger. */
+  raised?: Record<string, Budget>;
   /** What an admin has raised the tenant's day to, for this instance. */
   today?: Budget;
   /** Whether the call could pass a cap. One that cannot is charged afterwards, with no reservation. */
@@ -22,37 +31,75 @@ export interface Caps {
 }
 
 /** A call that a model made and that has passed the node's policy. `number` counts through the visit. */
-export type PlannedCall = { number: number; tool: string; args: Json; facts: ToolFacts; confirm: boolean };
+export type PlannedCall = { number: number; tool: string; args: Json; facts: ToolFacts; confirm: boolean | "user" };
 
 export type CallResult = { number: number; result: Json } | { number: number; error: string };
 
-export interface ModelRequest {
-  /** The definition's hash. */
-  definition: string;
+/** What the ledger needs to know of a model call. */
+export interface Metered {
   node: string;
   visit: number;
-  context: ContextDelta;
-  transcript: FileRef | null;
-  /** Of the calls in the transcript's last turn. */
-  results: CallResult[];
   caps: Caps;
-  /** For a question that the definition does not spell out. */
-  question?: { prompt: string; output: JsonObject };
   budgetTokens: number;
   timeoutMs: number;
+}
+
+/** Stands in for an `agent` node's keys, when the engine or another node type asks. `system` follows the process's. */
+export type Question = Partial<Omit<NodeOf<"agent">, "type" | "next">>;
+
+/** A model's account of a transcript's first `turns` turns. */
+export type TranscriptSummary = { turns: number; text: string };
+
+export interface ModelRequest extends Metered {
+  /** The definition's hash. */
+  definition: string;
+  branch: string;
+  context: ContextDelta;
+  transcript: FileRef | null;
+  summary?: TranscriptSummary;
+  /** Of the calls in the transcript's last turn. */
+  results: CallResult[];
+  /** The calls that earlier conversations of the visit have made. */
+  callsBefore?: number;
+  question?: Question;
+  /** The hashes of the processes that can be tools. */
+  processes?: Record<string, string>;
+}
+
+export interface SummaryRequest extends Metered {
+  model: string;
+  mostTokens: number;
+  of: { entries: Entry[] } | { transcript: FileRef; turns: number; earlier?: TranscriptSummary };
+}
+
+/** A summary that cannot be used has a `problem` and no `text`. */
+export type SummaryReply = { text?: string; problem?: string; usage: Usage };
+
+/** How a child stands in the records. */
+export interface ChildReport {
+  id: string;
+  status: StatusName;
+  tasks: Task[];
+  taskTotal: number;
+  /** A tool that it or a descendant has called, and that cannot be undone. */
+  irreversible: string | null;
+  /** Once it has ended. A result has been copied into the parent's files. */
+  end?: { outcome: { result: Json } | { error: Failure }; usage: Usage; warnings: Warning[] };
 }
 
 export interface ModelReply {
   answer: { output: Json } | { problem: string; text: string } | { calls: PlannedCall[]; mistakes: string[] };
   /** Present if it has grown. */
   transcript?: FileRef;
+  /** The transcript is getting too long, and this many of its first turns should be summarized. */
+  summarize?: number;
   /** For a node with `minConfidence`: the figure, or why there is none. */
   confidence?: number | string | undefined;
   model: string;
   usage: Usage;
   report: Omit<PromptReport, "included">;
-  /** The hash under which the context was stored; null if it could not be. */
-  context: string | null;
+  /** The hash under which the context is kept. */
+  context: string;
 }
 
 export interface ToolRequest {
@@ -119,6 +166,9 @@ export type HookRequest = { hook: HookName; process: string; event: Omit<Instanc
 
 export interface EffectTypes {
   model: { request: ModelRequest; reply: ModelReply };
+  summarize: { request: SummaryRequest; reply: SummaryReply };
+  knowledge: { request: KnowledgeQuery; reply: { entries: Known[] } };
+  archive: { request: { process: string }; reply: Archived };
   checkTool: { request: ToolRequest; reply: null };
   tool: { request: ToolRequest; reply: ToolReply };
   compensate: { request: { call: Call; timeoutMs: number }; reply: null };
@@ -134,6 +184,15 @@ export interface EffectTypes {
   restore: { request: RestoreRequest; reply: Restored };
   /** Answered once the instance may run. */
   slot: { request: { user: string | null }; reply: null };
+  /** At most `tasks` tasks in all. The children in `alive` are looked for in Temporal too. */
+  children: { request: { ids: string[]; alive: string[]; tasks: number }; reply: ChildReport[] };
+  isAlive: { request: { uid: string; id: string }; reply: boolean };
+  /** Sends a command on to a descendant, or else to each that has an incident or has spent its budget. */
+  forward: { request: { to: string | null; name: CommandName; body: Command }; reply: Answer };
+  /** `adopted`: it had been started before. */
+  startChild: { request: { id: string; process: string }; reply: { adopted: boolean } };
+  /** To the parent or a child. One that is gone is no failure. */
+  signal: { request: { to: string; name: "report" | "withdraw" | "cancel" }; reply: null };
   timer: { request: { at: number }; reply: null };
 }
 
@@ -150,11 +209,16 @@ export interface Order<Type extends EffectType> {
   attempts?: number;
   /** Such an effect is never cancelled by a send-back, only awaited. */
   changesWorld?: true;
+  /** For a model call that belongs to other workers than the model's. */
+  role?: Role;
 }
 
 export type Effect = { [Type in EffectType]: Order<Type> & { id: string } }[EffectType];
 
-/** Does effects other than timers. The activities are one, and the scenario runner is another. */
+/** The effects that are Temporal's own commands. */
+export type BuiltIn = "timer" | "startChild" | "signal";
+
+/** Does the other effects. The activities are one, and the scenario runner is another. */
 export type Performer<Target> = {
-  [Type in Exclude<EffectType, "timer">]: (instance: Target, request: Request<Type>) => Promise<ReplyTo<Type>>;
+  [Type in Exclude<EffectType, BuiltIn>]: (instance: Target, request: Request<Type>) => Promise<ReplyTo<Type>>;
 };

@@ -1,6 +1,7 @@
 /**
  * Computations over an instance's values. The same code runs in the workflow, or on a worker when files are involved.
  */
+
 import { mergeWrites, type Rewrite, rebase, type Writes } from "../context/merge.ts";
 import { StepwellError } from "../contract/errors.ts";
 import { hashOf } from "../contract/hash.ts";
@@ -8,10 +9,13 @@ import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../contract/j
 import { asText, excerpt } from "../contract/text.ts";
 import { expression, holds } from "../definition/expression.ts";
 import { render } from "../definition/template.ts";
+import { type ListOperation, operateOnList } from "./each/lists.ts";
 
 export type Operation =
   /** Each template's value, under its name. */
   | { kind: "render"; templates: JsonObject }
+  /** The same, with no reference passed along unread, and any string cut to `mostChars`. */
+  | { kind: "inline"; templates: JsonObject; mostChars?: number }
   /** `hash`: of the rendered templates. */
   | { kind: "digest"; templates: JsonObject }
   /** `index`: of the first condition that holds, or -1. `why`: the conditions tried, with their values. */
@@ -22,6 +26,7 @@ export type Operation =
   | { kind: "merge" }
   /** The data is a `Rewrite` by variable. */
   | { kind: "rebase" }
+  | ListOperation
   /** The data itself: a way to move values into files, or out of them. */
   | { kind: "copy" };
 
@@ -47,6 +52,11 @@ function operate(operation: Operation, data: JsonObject): JsonObject {
   switch (operation.kind) {
     case "render":
       return mapValues(operation.templates, (template) => render(template, data));
+    case "inline":
+      return mapValues(operation.templates, (template) => {
+        const value = render(template, data);
+        return typeof value === "string" ? excerpt(value, operation.mostChars ?? value.length) : value;
+      });
     case "digest":
       return { hash: hashOf(render(operation.templates, data)) };
     case "first": {
@@ -70,6 +80,8 @@ function operate(operation: Operation, data: JsonObject): JsonObject {
       return mapValues(data, (rewrite, name) => rebase(name, rewrite as Rewrite));
     case "copy":
       return data;
+    default:
+      return operateOnList(operation, data);
   }
 }
 

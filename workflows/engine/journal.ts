@@ -1,9 +1,11 @@
 /** What the core hands to `sync`: each event, with whatever must be stored along with it. */
+
 import type { Change, Mount, Overlay, Working } from "../context/overlay.ts";
 import type { InstanceEvent } from "../contract/events.ts";
 import type { Task } from "../contract/instance.ts";
 import type { Json, JsonObject } from "../contract/json.ts";
-import type { Region, Reply, Span } from "./state.ts";
+import type { Lesson } from "../contract/knowledge.ts";
+import type { Ancestry, Pin, Region, Reply, Span } from "./state.ts";
 
 /** One link of a snapshot chain. It is numbered by its event. */
 export type Link = { parent: number; change: Change } | { base: Overlay };
@@ -30,6 +32,18 @@ export interface Call {
   result: Json;
   /** The working files as it left them. */
   files: Mount[];
+  /** The descendant that made it. Then `node`, `visit` and `branch` are those of the call that led there. */
+  by?: { uid: string; id: string; node: string };
+}
+
+/** All that a child starts with. It is stored before the child starts, which reads it from there. */
+export interface ChildStart {
+  process: Pin;
+  /** As the parent holds it. */
+  input: Json;
+  startedBy: string | null;
+  ancestry: Ancestry;
+  processes: Record<string, Pin>;
 }
 
 export interface TaskRecord extends Task {
@@ -52,7 +66,10 @@ export interface JournalRecord {
   shortened?: true;
   tasks?: TaskRecord[];
   call?: Call;
-  compensated?: string;
+  compensated?: Pick<Call, "key" | "by">;
+  child?: { id: string; visit: number; branch: string; label: string | null; start: ChildStart };
+  /** They are filed under the visit's place on the live path, and replace any that are there. */
+  lessons?: { visit: number; items: Lesson[] };
   abandons?: Span[];
 }
 

@@ -1,9 +1,12 @@
 /** What a visit sees: its six layers, and the scope of its expressions. */
+
 import { applyFold, type Entry, foldFor } from "../context/history.ts";
 import type { Mount, Overlay, Working } from "../context/overlay.ts";
 import { narrow } from "../context/scope.ts";
 import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
+import { KNOWLEDGE_SCOPES, type Known } from "../contract/knowledge.ts";
 import type { Definition } from "../definition/schema.ts";
+import { citedKeys } from "../definition/uses.ts";
 import { historyBudget, overlaysOf } from "./branches.ts";
 import { type Instance, isoTime, type Run } from "./run.ts";
 import type { Visit } from "./state.ts";
@@ -23,12 +26,30 @@ export function outputOf(overlays: readonly Overlay[], node: string | null): Jso
   return overlays.findLast(({ nodes }) => Object.hasOwn(nodes, node))?.nodes[node] ?? null;
 }
 
-/**
- * Each overlay keeps to the budget by itself. Inside a branch they can pass it together, and are folded for the view.
- */
+/** Overlays can pass the budget together, or while a summary is being written. Then they are folded for the view. */
 export function historyOf(instance: Instance, overlays: readonly Overlay[]): Entry[] {
   const history = overlays.flatMap((overlay) => overlay.history);
-  return overlays.length === 1 ? history : applyFold(history, foldFor(history, historyBudget(instance)));
+  return applyFold(history, foldFor(history, historyBudget(instance)));
+}
+
+/** The KNOWLEDGE layer of a node. Of two entries with one key, it has the narrower. */
+export function knowledgeOf({ definition, state }: Instance, overlays: readonly Overlay[], node: string): Known[] {
+  if (own(definition.nodes, node)?.knowledge) {
+    const selected = overlays.findLast((overlay) => overlay.selected)?.selected;
+    return selected?.node === node ? selected.entries : [];
+  }
+  const pool = overlays.findLast(({ knowledge }) => knowledge)?.knowledge ?? [];
+  const seen = pool.filter((entry) => (entry.node ?? node) === node);
+  const width = ({ scope }: Known): number => KNOWLEDGE_SCOPES.indexOf(scope);
+  const entries = seen.filter((entry) => !seen.some((other) => other.key === entry.key && width(other) > width(entry)));
+  const cited = citedKeys(definition, node);
+  const rank = (entry: Known): number => (cited.includes(entry.key) ? 0 : entry.node ? 1 : 2);
+  return entries.sort((a, b) => rank(a) - rank(b)).slice(0, state.settings.limits.knowledgeEntries);
+}
+
+/** What a node has put aside on its latest visit on the live path. */
+export function keptBy(overlays: readonly Overlay[], node: string): Json | undefined {
+  return own(overlays.findLast(({ kept }) => own(kept, node) !== undefined)?.kept, node);
 }
 
 export function filesOf(overlays: readonly Overlay[]): Mount[] {
@@ -46,6 +67,8 @@ export interface Extra {
   names?: JsonObject;
   /** Laid over the context, as if the visit had finished. */
   overlay?: Overlay;
+  /** How much of each resulting value may stay inline, if not the usual amount. */
+  inlineBytes?: number;
 }
 
 /** The part of a visit's scope that `cites` can see. */
@@ -67,7 +90,14 @@ export function scopeOf(run: Run, visit: Visit, cites: readonly string[][], extr
       ...varsOf(definition, overlays),
     }),
     working: () => ({ _retryCount: 0, _feedback: null, ...workingLayer(entered, visit.working) }),
-    knowledge: () => ({}),
+    // A key that no entry has is null.
+    knowledge: () =>
+      Object.fromEntries([
+        ...cites.flatMap(([root, key]) => (root === "knowledge" && key !== undefined ? [[key, null]] : [])),
+        ...knowledgeOf(run, entered, visit.node).map(({ key, value }) => [key, value]),
+      ]),
+    item: () => visit.item?.value ?? null,
+    index: () => visit.item?.index ?? null,
     nodes: () => byNode("nodes", (node) => outputOf(overlays, node)),
     visits: () => byNode("visits", (node) => own(state.visits, node) ?? 0),
     instance: () => ({ id: state.identity.id, startedBy: state.startedBy, startedAt: state.startedAt }),

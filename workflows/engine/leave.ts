@@ -1,4 +1,5 @@
 /** A visit's end: `set`, the choice of route, the HISTORY entry, and the move to what comes next. */
+
 import { entryOf, type VisitEntry } from "../context/history.ts";
 import { type Change, flatten, type Working } from "../context/overlay.ts";
 import { paths } from "../contract/files.ts";
@@ -8,6 +9,7 @@ import type { Edge, Node, Route } from "../definition/schema.ts";
 import { pathTemplate } from "../definition/template.ts";
 import { branchOf, commitChange, overlaysOf } from "./branches.ts";
 import { evaluate, renderAll } from "./compute.ts";
+import { planLessons } from "./knowledge/learn.ts";
 import { type Extra, workingLayer } from "./layers.ts";
 import { closeRegion, giveUpRegion, moveTo, openRegion } from "./regions.ts";
 import { emit, isoTime, type Run, warn } from "./run.ts";
@@ -15,7 +17,7 @@ import { sinceCorrection } from "./send-back/corrections.ts";
 import { planReturn } from "./send-back/detour.ts";
 import { planDeclaredBack, withinMax } from "./send-back/plan.ts";
 import type { Outcome, Visit } from "./state.ts";
-import { beginEnding } from "./stop.ts";
+import { beginEnding, stopDependents } from "./stop.ts";
 import { forget } from "./work.ts";
 
 /** Everything that can wait or fail comes first, so that the context changes all at once or not at all. */
@@ -41,6 +43,7 @@ export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): voi
     Object.fromEntries(kept.map((field) => [field, fieldTemplate(field)])),
     extra(writes),
   );
+  const recordLessons = planLessons(run, visit, node, outcome, extra(writes));
   const returning = visit.replaces && planReturn(run, visit, outcome, chosen?.edge, writes);
   const sender = outcome.sender ?? { comment: outcome.reason ?? chosen?.why ?? null };
   const goingBack =
@@ -48,6 +51,8 @@ export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): voi
     chosen?.edge.back !== undefined &&
     planDeclaredBack(run, visit, chosen.edge, sender, gained.trail ?? {});
 
+  stopDependents(run, visit, "its step was left", "all");
+  recordLessons();
   const branch = branchOf(state, visit.branch);
   const entry = entryOf({
     id: visit.id,

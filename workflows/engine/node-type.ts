@@ -7,6 +7,10 @@ import type { OpenTask, Outcome, Reply, Visit } from "./state.ts";
 export interface NodeBehaviour<Type extends Node = Node> {
   /** Runs from the top each time the visit wakes (see `work.ts`). A `StepwellError` thrown here goes to `onError`. */
   perform(run: Run, visit: Visit, node: Type): Outcome;
+  /** Its output comes from a person or a tool, and so can confirm knowledge. */
+  isWitness?: true;
+  /** The name of the messages that it takes. With `replies`, their senders wait for `replyTo`. */
+  messageOf?(node: Type): { name: string; replies?: true } | undefined;
   /** Lets an admin skip a failed visit, giving `output` in its place. */
   skip?(run: Run, visit: Visit, node: Type, output: Json, by: string): Outcome;
   /** The schema that such an output has to fit. */

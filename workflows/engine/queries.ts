@@ -1,39 +1,37 @@
 /** The answers to the three queries. Nothing here changes the state. */
+
 import type { Working } from "../context/overlay.ts";
 import type { Answer } from "../contract/commands.ts";
 import { StepwellError } from "../contract/errors.ts";
-import type { Layers, Status, StatusName } from "../contract/instance.ts";
+import type { Layers, Progress, Status, StatusName, Task } from "../contract/instance.ts";
 import { listed } from "../contract/text.ts";
 import { branchOf, childId, labelOf, nameOf, overlaysOf, subtree } from "./branches.ts";
 import { endStatus } from "./closing.ts";
-import { historyOf, systemOf, varsOf, workingLayer } from "./layers.ts";
+import { progressOf } from "./each/each.ts";
+import { historyOf, knowledgeOf, systemOf, varsOf, workingLayer } from "./layers.ts";
 import type { Instance } from "./run.ts";
 import { backTargets } from "./send-back/targets.ts";
-import { type Branch, ROOT, type State, type Visit } from "./state.ts";
+import { type Branch, ROOT, type State } from "./state.ts";
 import { publicTask } from "./tasks.ts";
+import { descendantTasks } from "./tree/children.ts";
+import { openVisits, taskTotal } from "./waiting.ts";
 
-export function openVisits(state: State): Visit[] {
-  return Object.values(state.works).filter((work) => work.kind === "visit");
+/** Of each `forEach` under way, by node. */
+export function progressByNode(state: State): Record<string, Progress> {
+  return Object.fromEntries(
+    openVisits(state).flatMap((visit) => {
+      const progress = progressOf(state, visit);
+      return progress ? [[visit.node, progress]] : [];
+    }),
+  );
 }
 
-/** Whether nothing but a person's answer can move the instance. */
-export function isWaitingOnPeople(state: State): boolean {
-  if (state.tasks.length === 0) return false;
-  // An agent may have one call that waits to be confirmed while another still runs.
-  const isCalling = (key: string): boolean =>
-    Object.keys(state.works[key]?.waiting ?? {}).some((tag) => tag.startsWith("call "));
-  const asking = new Set(state.tasks.map((task) => task.work).filter((key) => !isCalling(key)));
-  const works = Object.values(state.works);
-  const isHeldUp = state.wasReset || works.some((work) => work.abandoned);
-  return (
-    works.every(
-      (work) =>
-        asking.has(work.key) ||
-        work.sharesTask ||
-        (work.kind === "sendBack" && work.awaits.some((key) => asking.has(key))),
-    ) &&
-    (isHeldUp || Object.values(state.branches).every(({ at }) => at.kind !== "entering"))
-  );
+/** The tasks that are on record, and so can be offered: its own, and the listed ones of its descendants. */
+export function offeredTasks(state: State): Task[] {
+  return [
+    ...state.tasks.filter(({ offeredAt }) => offeredAt <= state.journal.stored).map(publicTask),
+    ...descendantTasks(state),
+  ];
 }
 
 /** The status as it stands with every event up to `stored` on record. */
@@ -51,11 +49,14 @@ export function statusOf(instance: Instance): Status {
     process: state.process.name,
     version: state.process.version,
     active: openVisits(state).map(({ node, id, branch }) => ({ node, visit: id, branch: labelOf(branch) })),
-    tasks: state.tasks.filter(({ offeredAt }) => offeredAt <= state.journal.stored).map(publicTask),
+    tasks: offeredTasks(state),
     backTargets: state.ending ? [] : backTargets(instance, undefined).map(({ node, visit }) => ({ node, visit })),
     usage: state.usage,
     warnings: state.warnings,
   };
+  if (taskTotal(state) > state.tasks.length + descendantTasks(state).length) status.taskTotal = taskTotal(state);
+  const progress = progressByNode(state);
+  if (Object.keys(progress).length > 0) status.progress = progress;
   if (state.ending?.status === "failed") status.error = state.ending.error;
   return status;
 }
@@ -95,7 +96,7 @@ export function layersOf(instance: Instance, label?: string): Layers {
   return {
     SYSTEM: systemOf(definition, here?.node),
     PROCESS: { input: state.input, vars: varsOf(definition, overlays) },
-    KNOWLEDGE: [],
+    KNOWLEDGE: knowledgeOf(instance, overlays, here?.node ?? ""),
     HISTORY: historyOf(instance, overlays),
     WORKING: workingLayer(overlays, working),
     EPHEMERAL: visit?.ephemeral ?? {},

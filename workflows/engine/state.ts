@@ -1,12 +1,14 @@
 /** An instance, as JSON. Whatever has a position is data here, never a suspended call. */
+
 import type { Change, Footprint, Overlay, Working } from "../context/overlay.ts";
 import type { StoredContext } from "../context/parts.ts";
 import type { Budget } from "../contract/budget.ts";
 import type { Answer, Command, CommandName } from "../contract/commands.ts";
 import type { Failure } from "../contract/errors.ts";
 import type { HookName, InstanceEvent } from "../contract/events.ts";
-import type { Task, Usage, Warning } from "../contract/instance.ts";
+import type { Progress, Task, Usage, Warning } from "../contract/instance.ts";
 import type { Json, JsonObject } from "../contract/json.ts";
+import type { Lesson } from "../contract/knowledge.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { Route } from "../definition/schema.ts";
 
@@ -29,6 +31,8 @@ export type ToolFacts = {
   confirm: boolean;
   assignees?: string[];
   timeoutMs?: number;
+  /** The call starts a child instance of the process with the tool's name. */
+  isProcess?: true;
 };
 
 /** The configuration as it stood when the instance started. */
@@ -38,6 +42,23 @@ export interface Settings {
   hooks: HookName[];
   /** Whether the instance has to wait for room among its tenant's running instances. */
   queues?: boolean;
+  /** Every process that the tree may call, by the name that calls it, as it stood when the root started. */
+  processes?: Record<string, Pin> | undefined;
+}
+
+export type Pin = { name: string; version: number; hash: string };
+
+/** An instance whose budget covers a call. */
+export type Payer = { uid: string; id: string; caps: Budget };
+
+/** What a child knows of the tree above it. */
+export interface Ancestry {
+  /** The root first, the parent last. */
+  ancestors: Payer[];
+  /** The call's own budget. */
+  budget: Budget;
+  /** Its share of the steps that the tree may run at once. */
+  width: number;
 }
 
 export type Settled = { value: unknown } | { failure: Failure };
@@ -48,7 +69,9 @@ export interface Work {
   branch: string;
   results: Record<string, Settled>;
   /** Effects that have been issued and not answered, by tag. */
-  waiting: Record<string, { id: string; changesWorld?: true }>;
+  waiting: Record<string, { id: string; changesWorld?: true; isTimer?: true }>;
+  /** The visit that it works for, which takes it along when it is stopped. */
+  owner?: string;
   /** Nothing can move it until a result or an answer arrives. */
   asleep?: boolean;
   /** Nothing follows from it any more, but what it is doing to the world has to be seen through. */
@@ -80,6 +103,8 @@ export interface Outcome {
   stamps?: JsonObject;
   inputHash?: string;
   warning?: Warning;
+  /** What the node has found out by itself, besides `learn`. A person or a tool stands behind each. */
+  lessons?: Pick<Lesson, "key" | "value" | "scope" | "visibility">[];
 }
 
 export interface Visit extends Work {
@@ -97,6 +122,41 @@ export interface Visit extends Work {
   exclude?: string[];
   /** The visit on the live path that this one stands in for, under `then: return`. */
   replaces?: Target;
+  /** Present if this is one item of the `forEach` of visit `of`. It has a number, but no place on the live path. */
+  item?: { of: number; index: number; value: Json; hash: Json; width: number };
+}
+
+/** A child instance that has not ended. */
+export interface Child extends Work {
+  kind: "child";
+  /** Where its owner finds the outcome. */
+  tag: string;
+  id: string;
+  process: string;
+  node: string;
+  /** Its caller's place on the live path. */
+  place: { visit: number; branch: string };
+  /** `withdraw` lets running changes to the world finish, and `cancel` does not. */
+  stop?: "withdraw" | "cancel";
+  /** Its records have to be read again. With `alive`, Temporal is also asked whether it still runs. */
+  look?: "records" | "alive";
+  /** Only people can move it. */
+  interrupted: boolean;
+  /** Some of the open tasks of the child and its descendants. */
+  tasks: Task[];
+  taskTotal: number;
+}
+
+export type AnyWork = Visit | SendBack | Child;
+
+/** Somebody who waits for the reply to a message. */
+export interface Sender {
+  message: number;
+  commandId?: string | undefined;
+  tickets: string[];
+  /** The number of the latest visit when the message came. */
+  since: number;
+  reply?: { text: string; visit: string; branch: string };
 }
 
 /** A finished visit that work can be sent back to. */
@@ -158,6 +218,8 @@ export interface Branch {
   at: Position;
   region?: Region;
   detour?: Detour;
+  /** What `counters.wait` was when it last looked knowledge up. */
+  knownAt?: number;
 }
 
 /** A new answer from a target that ran again alone. It outlives a later send-back that does not reach the target. */
@@ -197,7 +259,8 @@ export interface QueuedCommand {
 
 export type Message = { id: number; name: string; actor: string; text: Json; data: Json };
 
-export type Service = "admission" | "commands" | "hooks" | "spill" | "reset" | "closing";
+export type Service =
+  "admission" | "commands" | "hooks" | "spill" | "summary" | "children" | "liveness" | "report" | "reset" | "closing";
 
 export interface State {
   /** The format of this object. See `migrate.ts`. */
@@ -208,18 +271,28 @@ export interface State {
   startedAt: string;
   settings: Settings;
   input: Json;
+  ancestry?: Ancestry;
 
   branches: Record<string, Branch>;
-  works: Record<string, Visit | SendBack>;
+  works: Record<string, AnyWork>;
   services: Record<Service, Work>;
   tasks: OpenTask[];
   commands: QueuedCommand[];
   /** The latest answers by `commandId`, oldest first. */
   answers: [string, Answer][];
   inbox: Message[];
+  senders: Sender[];
   notices: InstanceEvent[];
 
-  counters: { visit: number; effect: number; task: number; sendBack: number; message: number };
+  counters: {
+    visit: number;
+    effect: number;
+    task: number;
+    sendBack: number;
+    message: number;
+    child: number;
+    wait: number;
+  };
   /** The latest event made, the latest known to be stored, and the latest that something is waiting to see stored. */
   journal: { written: number; stored: number; awaited: number };
   visits: Record<string, number>;
@@ -236,13 +309,21 @@ export interface State {
   /** Answers from abandoned rounds, kept until their node finishes again. */
   earlier: Record<string, { visit: number; output: Json; inputHash?: string }>;
   corrections: Correction[];
+  /** The results of each `forEach` with a `key`. They outlive a send-back that compensates none of them. */
+  keyed: JsonObject;
+  /** How each node's last finished `forEach` came out. */
+  progress: Record<string, Progress>;
+  /** The latest keys that have been injected, and whether any visit has produced a lesson. */
+  knowledge: { injected: string[]; hasLessons: boolean };
+  /** What a child last told its parent to look at. */
+  reported?: string;
   modelContext: StoredContext | null;
   /** Bytes that overlays have gained since their size was last checked. */
   grownBytes: number;
 
   usage: Usage;
-  /** What admins have raised the caps to, and how often. */
-  budget: { raises: number; caps: Budget; today: { day: string; caps: Budget } | null };
+  /** What admins have raised the caps to, by the uid of the instance whose budget it is, and how often. */
+  budget: { raises: number; caps: Record<string, Budget>; today: { day: string; caps: Budget } | null };
   queued: boolean;
   warnings: Warning[];
   paused: boolean;

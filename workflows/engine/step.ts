@@ -1,4 +1,5 @@
 /** The pure core's entry: an instance and one input in; the instance and what it wants done out. */
+
 import type { Failure } from "../contract/errors.ts";
 import { NO_USAGE } from "../contract/instance.ts";
 import type { Json } from "../contract/json.ts";
@@ -7,19 +8,24 @@ import type { Definition } from "../definition/schema.ts";
 import { branchOf } from "./branches.ts";
 import { advanceAdmission } from "./budget.ts";
 import { advanceClosing } from "./closing.ts";
+import { releaseSenders } from "./commands/answers.ts";
 import { advanceCommand, receiveCommand } from "./commands/queue.ts";
+import { advanceSummary, isSummaryDue } from "./compression.ts";
+import { advanceItem } from "./each/item.ts";
 import { advanceNotice } from "./hooks.ts";
 import { advanceReset } from "./incidents.ts";
 import { STATE_VERSION } from "./migrate.ts";
-import { isWaitingOnPeople } from "./queries.ts";
 import { moveTo, newBranch } from "./regions.ts";
 import { emit, isoTime, type Produced, type Run } from "./run.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { advanceSpill, isSpillDue } from "./spill.ts";
-import { type Identity, ROOT, type Settings, type Settled, type State } from "./state.ts";
+import { type Ancestry, type AnyWork, type Identity, ROOT, type Settings, type Settled, type State } from "./state.ts";
 import { abandonedWithin, beginEnding } from "./stop.ts";
 import { taskRecord } from "./tasks.ts";
+import { advanceChild, advanceReports, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
+import { advanceLiveness, advanceReport, hasKin, hasNews } from "./tree/parent.ts";
 import { advanceVisit, enter } from "./visit.ts";
+import { isWaitingOnPeople, mayBegin } from "./waiting.ts";
 import { attempt, deliver, newWork } from "./work.ts";
 
 export type Input =
@@ -30,6 +36,10 @@ export type Input =
   | { type: "command"; name: string; body: unknown; ticket: string; unreadable?: string | undefined }
   /** `diverged`: the store held records that this instance does not remember making. */
   | { type: "stored"; seq: number; diverged?: boolean }
+  /** From a child, or about one whose workflow has closed. */
+  | { type: "report"; id: string; hasClosed?: boolean }
+  /** A cancellation that lets running changes to the world finish. */
+  | { type: "withdraw" }
   | { type: "cancel" };
 
 /** What the core may not get for itself. `entropy` is a few random characters. */
@@ -48,10 +58,11 @@ export interface Opening {
   startedBy: string | null;
   settings: Settings;
   input: Json;
+  ancestry?: Ancestry | undefined;
 }
 
 export function initialState(opening: Opening, now: number): State {
-  const { identity, process, startedBy, settings, input } = opening;
+  const { identity, process, startedBy, settings, input, ancestry } = opening;
   return {
     version: STATE_VERSION,
     identity,
@@ -60,6 +71,7 @@ export function initialState(opening: Opening, now: number): State {
     startedAt: isoTime(now),
     settings,
     input,
+    ...(ancestry && { ancestry }),
     branches: { [ROOT]: newBranch(ROOT) },
     works: {},
     services: {
@@ -67,6 +79,10 @@ export function initialState(opening: Opening, now: number): State {
       commands: newWork("commands"),
       hooks: newWork("hooks"),
       spill: newWork("spill"),
+      summary: newWork("summary"),
+      children: newWork("children"),
+      liveness: newWork("liveness"),
+      report: newWork("report"),
       reset: newWork("reset"),
       closing: newWork("closing"),
     },
@@ -74,8 +90,9 @@ export function initialState(opening: Opening, now: number): State {
     commands: [],
     answers: [],
     inbox: [],
+    senders: [],
     notices: [],
-    counters: { visit: 0, effect: 0, task: 0, sendBack: 0, message: 0 },
+    counters: { visit: 0, effect: 0, task: 0, sendBack: 0, message: 0, child: 0, wait: 0 },
     journal: { written: 0, stored: 0, awaited: 0 },
     visits: {},
     forgiven: {},
@@ -85,6 +102,9 @@ export function initialState(opening: Opening, now: number): State {
     irreversible: {},
     earlier: {},
     corrections: [],
+    keyed: {},
+    progress: {},
+    knowledge: { injected: [], hasLessons: false },
     modelContext: null,
     grownBytes: 0,
     usage: NO_USAGE,
@@ -111,14 +131,18 @@ export function step(definition: Definition, state: State, input: Input & Moment
   apply(run, input);
   while (advance(run));
   const waiting = isWaitingOnPeople(state);
-  if (waiting && !state.interrupted) emit(run, "instance.interrupted", {}, { tasks: state.tasks.map(({ id }) => id) });
+  if (waiting && !state.interrupted)
+    emit(run, "instance.interrupted", {}, { tasks: [...state.tasks, ...descendantTasks(state)].map(({ id }) => id) });
   state.interrupted = waiting;
+  while (hasNews(state) && attempt(state.services.report, () => advanceReport(run)));
+  releaseSenders(run);
   return { state, ...produced };
 }
 
-/** Whether the instance has ended, its records are stored and its hooks have been told. */
-export function isFinished({ closedAt, journal, notices }: State): boolean {
-  return closedAt !== undefined && journal.stored >= journal.written && notices.length === 0;
+/** Whether the instance has ended, its records are stored, and its hooks and its parent have been told. */
+export function isFinished(state: State): boolean {
+  const { closedAt, journal, notices } = state;
+  return closedAt !== undefined && journal.stored >= journal.written && notices.length === 0 && !hasNews(state);
 }
 
 function apply(run: Run, input: Input): void {
@@ -149,6 +173,12 @@ function apply(run: Run, input: Input): void {
         state.wasReset = !state.ending;
       }
       return;
+    case "report":
+      noteReport(state, input.id, input.hasClosed ? "alive" : "records");
+      return;
+    case "withdraw":
+      if (state.ancestry && !state.ending) beginEnding(run, { status: "cancelled" }, "running");
+      return;
     case "cancel":
       beginEnding(run, { status: "cancelled" }, "nothing");
   }
@@ -158,11 +188,11 @@ function apply(run: Run, input: Input): void {
 function advance(run: Run): boolean {
   const { state } = run;
   const { services } = state;
+  const { written } = state.journal;
   let moved = false;
   for (const work of Object.values(state.works)) {
     if (state.works[work.key] !== work) continue;
-    moved =
-      attempt(work, () => (work.kind === "visit" ? advanceVisit(run, work) : advanceSendBack(run, work))) || moved;
+    moved = attempt(work, () => advanceWork(run, work)) || moved;
   }
   if (!state.ending) {
     if (state.queued) moved = attempt(services.admission, () => advanceAdmission(run)) || moved;
@@ -170,7 +200,11 @@ function advance(run: Run): boolean {
     if (isSpillDue(state)) moved = attempt(services.spill, () => advanceSpill(run)) || moved;
     moved = enterWaiting(run) || moved;
   }
-  if (moved) return true;
+  // Work that waits may still have begun other work, or opened a task.
+  if (moved || state.journal.written > written) return true;
+  if (hasKin(state) && attempt(services.liveness, () => advanceLiveness(run))) return true;
+  if (!state.ending && isSummaryDue(run) && attempt(services.summary, () => advanceSummary(run))) return true;
+  if (isReportDue(state) && attempt(services.children, () => advanceReports(run))) return true;
 
   // A command is judged only against a state that has come to rest.
   const [command] = state.commands;
@@ -182,24 +216,20 @@ function advance(run: Run): boolean {
   return attempt(services.closing, () => advanceClosing(run, ending));
 }
 
+function advanceWork(run: Run, work: AnyWork): void {
+  if (work.kind === "child") advanceChild(run, work);
+  else if (work.kind === "sendBack") advanceSendBack(run, work);
+  else if (work.item) advanceItem(run, work);
+  else advanceVisit(run, work);
+}
+
 function enterWaiting(run: Run): boolean {
   const { state } = run;
   let entered = false;
   for (const branch of Object.values(state.branches)) {
-    if (branch.at.kind !== "entering" || !mayEnter(state) || abandonedWithin(state, branch.id).length > 0) continue;
+    if (branch.at.kind !== "entering" || !mayBegin(state) || abandonedWithin(state, branch.id).length > 0) continue;
     enter(run, branch, branch.at.node, branch.at.working);
     entered = true;
   }
   return entered;
-}
-
-/** New steps also wait while whatever trails behind them has reached its bound. */
-function mayEnter(state: State): boolean {
-  const { journal, settings } = state;
-  if (state.queued || state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks)
-    return false;
-  if (state.grownBytes > 2 * settings.limits.inlineContextBytes) return false;
-  if (journal.written - journal.stored < settings.limits.unsyncedEvents) return true;
-  journal.awaited = journal.written;
-  return false;
 }

@@ -1,9 +1,9 @@
 /** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
 import { branchOf, childId, isWithin } from "./branches.ts";
 import { emit, type Run, warn } from "./run.ts";
-import type { Branch, Ending, SendBack, State, Visit } from "./state.ts";
+import type { AnyWork, Branch, Ending, State, Visit } from "./state.ts";
 import { withdrawTasks } from "./tasks.ts";
-import { forget } from "./work.ts";
+import { dependentsOf, forget } from "./work.ts";
 
 /**
  * How much to wait for.
@@ -13,17 +13,24 @@ import { forget } from "./work.ts";
  */
 export type Patience = "all" | "running" | "nothing";
 
-function isChangingWorld(work: Visit | SendBack): boolean {
+function isChangingWorld(work: AnyWork): boolean {
   return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
 }
 
 /** Whether it stands at an incident that has to be answered before anybody knows what it did to the world. */
-function isInDoubt({ state }: Run, work: Visit | SendBack): boolean {
+function isInDoubt({ state }: Run, work: AnyWork): boolean {
   if (work.fault) return work.kind === "sendBack" || work.fault.code === "OUTCOME_UNKNOWN";
   return state.tasks.some((task) => task.work === work.key && task.details.code === "OUTCOME_UNKNOWN");
 }
 
-function stopWork(run: Run, work: Visit | SendBack, reason: string, patience: Patience): void {
+function stopWork(run: Run, work: AnyWork, reason: string, patience: Patience): void {
+  if (work.kind === "child") {
+    // It is stopped as patiently as this instance's own work, and is awaited to its end.
+    const stop = patience === "nothing" || work.stop === "cancel" ? "cancel" : "withdraw";
+    Object.assign(work, { stop, abandoned: true, asleep: false });
+    return;
+  }
+  if (work.kind === "visit") stopDependents(run, work, reason, patience);
   const isRunning = isChangingWorld(work) || (work.kind === "sendBack" && !work.fault);
   if (!isRunning && !isInDoubt(run, work)) removeWork(run, work, reason);
   else if (patience === "all" || (patience === "running" && isRunning))
@@ -38,12 +45,16 @@ function stopWork(run: Run, work: Visit | SendBack, reason: string, patience: Pa
   }
 }
 
+export function stopDependents(run: Run, visit: Visit, reason: string, patience: Patience): void {
+  for (const work of dependentsOf(run.state, visit)) stopWork(run, work, reason, patience);
+}
+
 /** Ends work that did not finish. Its late results and answers change nothing. */
-export function removeWork(run: Run, work: Visit | SendBack, reason: string): void {
+export function removeWork(run: Run, work: AnyWork, reason: string): void {
   withdrawTasks(run, work, reason);
   forget(run, work);
   delete run.state.works[work.key];
-  if (work.kind === "visit") emit(run, "node.cancelled", { node: work.node, visit: work.id }, { reason });
+  if (work.kind === "visit" && !work.item) emit(run, "node.cancelled", { node: work.node, visit: work.id }, { reason });
 }
 
 /** Stops what a branch itself is doing, and leaves any region that it has open. */
@@ -66,7 +77,7 @@ export function dropBranch(run: Run, id: string, reason: string, patience: Patie
   delete run.state.branches[id];
 }
 
-export function abandonedWithin(state: State, branch: string): (Visit | SendBack)[] {
+export function abandonedWithin(state: State, branch: string): AnyWork[] {
   return Object.values(state.works).filter((work) => work.abandoned && isWithin(work.branch, branch));
 }
 
@@ -74,11 +85,14 @@ export function abandonedWithin(state: State, branch: string): (Visit | SendBack
 export function beginEnding(run: Run, ending: Ending, patience: Patience): void {
   const { state } = run;
   if (state.closedAt !== undefined || (state.ending && ending.status !== "cancelled")) return;
+  // An instance that has begun to teach what it learned has completed.
+  if (state.services.closing.waiting.archive) return;
   state.ending = ending;
   const reason = `the instance ${ending.status === "cancelled" ? "was cancelled" : ending.status}`;
-  for (const work of Object.values(state.works)) stopWork(run, work, reason, patience);
+  for (const work of Object.values(state.works)) if (state.works[work.key]) stopWork(run, work, reason, patience);
   for (const branch of Object.values(state.branches)) branch.at = { kind: "stopped" };
   withdrawTasks(run, state.services.reset, reason);
   forget(run, state.services.admission);
+  forget(run, state.services.summary);
   forget(run, state.services.closing);
 }

@@ -1,26 +1,35 @@
 /** The activities that the shell calls for itself, and not on the core's behalf. */
 import type { Failure } from "../contract/errors.ts";
-import type { Start, StatusName, Usage, Warning } from "../contract/instance.ts";
+import type { Progress, Start, StatusName, Usage, Warning } from "../contract/instance.ts";
 import type { Json } from "../contract/json.ts";
 import type { Definition } from "../definition/schema.ts";
-import type { JournalRecord } from "./journal.ts";
+import type { ChildStart, JournalRecord } from "./journal.ts";
 import type { Identity, Settings, State } from "./state.ts";
 
-export type Opened = { settings: Settings; searchAttributes: boolean; process: State["process"] } & (
-  | { definition: Definition; input: Json }
-  | { refusal: Failure }
-);
+export type Opened = {
+  settings: Settings;
+  searchAttributes: boolean;
+  process: State["process"];
+  child?: Pick<ChildStart, "ancestry" | "startedBy">;
+} & ({ definition: Definition; input: Json } | { refusal: Failure });
 
 /** A record whose `working.previous` is left out, because an earlier record of the batch carries that value. */
 export type PackedRecord = JournalRecord & { previousIn?: number };
 
 export interface Batch {
-  header: Pick<State, "process" | "startedBy" | "startedAt">;
+  header: Pick<State, "process" | "startedBy" | "startedAt"> & { ancestors?: string[] | undefined };
   /** The hash of the batch before this one, as the store gave it. */
   previous: string | null;
   records: PackedRecord[];
   /** How the instance stands after these records. Absent while more are waiting. */
-  standing?: { status: StatusName; nodes: string[]; usage: Usage; warnings: Warning[] };
+  standing?: {
+    status: StatusName;
+    nodes: string[];
+    usage: Usage;
+    warnings: Warning[];
+    progress: Record<string, Progress>;
+    irreversible: string | undefined;
+  };
 }
 
 export interface Receipt {
@@ -30,8 +39,8 @@ export interface Receipt {
 }
 
 export interface StorageActivities {
-  /** `at` is when the workflow was started, in epoch milliseconds. */
-  open(instance: Identity, start: Start, at: number): Promise<Opened>;
+  /** `at` is when the workflow was started, in epoch milliseconds. `parent` is the workflow that started it, if one did. */
+  open(instance: Identity, start: Start, origin: { at: number; parent?: string | undefined }): Promise<Opened>;
   definition(instance: Identity, hash: string): Promise<Definition>;
   /** Ordered and idempotent: the same batch again changes nothing, and gets the same receipt. */
   sync(instance: Identity, batch: Batch): Promise<Receipt>;

@@ -38,7 +38,7 @@ export function askPerson(run: Run, work: Work, tag: string, order: () => TaskOr
 function openTask(run: Run, work: Work, tag: string, order: TaskOrder): void {
   const { state } = run;
   // The random part differs after an operator's reset, so that an old answer, applied again, finds no task.
-  const id = `t${++state.counters.task}-${run.entropy}`;
+  const id = `t${++state.counters.task}-${run.entropy}${state.ancestry ? `@${state.identity.id}` : ""}`;
   const offeredAt = state.journal.written + 1;
   const { seats = [ADMINS], exclude = [] } = order;
   const task: OpenTask = { ...order, id, work: work.key, tag, seats, exclude, delegations: [], addedBy: [], offeredAt };
@@ -78,6 +78,7 @@ export function closeTask(run: Run, task: OpenTask, how: Reply | string): void {
   const { state } = run;
   state.tasks = state.tasks.filter((open) => open !== task);
   state.interrupted = false;
+  state.counters.wait++;
   const log = own(state.taskLog, task.node ?? "");
   if (log?.id === task.id)
     log.closed = typeof how === "string" ? `withdrawn: ${how}` : `decided "${how.decision}" by ${how.by}`;

@@ -1,4 +1,5 @@
 /** A visit from entry to outcome, and what happens when it fails. */
+
 import type { Working } from "../context/overlay.ts";
 import { type Failure, failureOf, isStepwellError, StepwellError } from "../contract/errors.ts";
 import { own, toJson } from "../contract/json.ts";
@@ -8,16 +9,18 @@ import { errorPolicy } from "../definition/routes.ts";
 import type { Node } from "../definition/schema.ts";
 import { behaviourOf } from "../nodes/table.ts";
 import { branchOf, childId, labelOf, overlaysOf } from "./branches.ts";
+import { fansOut, hasFailedItem, performEach } from "./each/each.ts";
 import { askBeforeNode } from "./hooks.ts";
 import { decideIncident } from "./incidents.ts";
 import type { Mark } from "./journal.ts";
+import { injectKnowledge } from "./knowledge/inject.ts";
 import { workingLayer } from "./layers.ts";
 import { leave } from "./leave.ts";
 import { emit, type Run } from "./run.ts";
 import type { Branch, State, Visit } from "./state.ts";
 import { beginEnding, removeWork } from "./stop.ts";
 import { withdrawTasks } from "./tasks.ts";
-import { forget, forgetFailures, newWork } from "./work.ts";
+import { forget, forgetFailures, newWork, once, recall } from "./work.ts";
 
 export function enter(run: Run, branch: Branch, node: string, working: Working): void {
   const { state } = run;
@@ -50,7 +53,7 @@ export function advanceVisit(run: Run, visit: Visit): void {
   }
   try {
     if (!visit.outcome) admit(run, visit, node);
-    visit.outcome ??= behaviourOf(node).perform(run, visit, node);
+    visit.outcome ??= fansOut(node) ? performEach(run, visit, node) : behaviourOf(node).perform(run, visit, node);
     if (visit.abandoned) removeWork(run, visit, "its tool finished after the work was withdrawn");
     else leave(run, visit, node, visit.outcome);
   } catch (error) {
@@ -65,7 +68,11 @@ function admit(run: Run, visit: Visit, node: Node): void {
   if (countedVisits(run.state, visit.node) > most) {
     throw new StepwellError("MAX_VISITS", `"${visit.node}" has been entered more than ${most} times (maxVisits)`);
   }
-  askBeforeNode(run, visit);
+  if (!recall(visit, "allowed")) askBeforeNode(run, visit);
+  once(visit, "allowed", () => true);
+  // A send-back to this visit must find the knowledge that it had, so its mark moves past the look-up.
+  const injected = injectKnowledge(run, visit, node);
+  if (injected) injected.mark = markOf(run.state, branchOf(run.state, visit.branch), visit.working);
   visit.admitted = true;
 }
 
@@ -78,8 +85,10 @@ function fail(run: Run, visit: Visit, failure: Failure): void {
   const isUnknown = error.code === "OUTCOME_UNKNOWN";
   withdrawTasks(run, visit, "the step failed");
   forget(run, visit, Object.keys(visit.waiting));
-  const policy =
-    isUnknown || !mayLeaveByError(run, visit, error) ? "incident" : errorPolicy(run.definition, visit.node);
+  let policy = isUnknown || !mayLeaveByError(run, visit, error) ? "incident" : errorPolicy(run.definition, visit.node);
+  // `onItemError: fail` fails the instance, unless the definition says what else to do.
+  const isUnstated = (nodeOf(run.definition, visit.node).onError ?? run.definition.onError) === undefined;
+  if (isUnstated && hasFailedItem(visit)) policy = "fail";
   if (typeof policy === "object" && !visit.abandoned) {
     forget(run, visit);
     visit.outcome = { next: policy, error, reason: `failed with ${error.code}: ${error.message}` };
@@ -101,7 +110,7 @@ function mayLeaveByError(run: Run, visit: Visit, error: Failure): boolean {
 
 function settleIncident(run: Run, visit: Visit, node: Node, fault: Failure): void {
   const behaviour = behaviourOf(node);
-  const form = behaviour.skipForm?.(node);
+  const form = fansOut(node) ? undefined : behaviour.skipForm?.(node);
   const reply = decideIncident(run, visit, fault, {
     node: visit.node,
     visit: visit.id,

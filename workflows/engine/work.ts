@@ -4,10 +4,10 @@
  * A piece of work is run from the top each time it wakes. `ask` returns a result that has already come in, or else
  * issues the effect and unwinds. So code before an `ask` may run many times, and must change nothing, or do so `once`.
  */
-import { StepwellError } from "../contract/errors.ts";
+import { errorOf } from "../contract/errors.ts";
 import type { Effect, EffectType, Order, ReplyTo } from "./effects.ts";
 import type { Run } from "./run.ts";
-import { ROOT, type Settled, type State, type Work } from "./state.ts";
+import { type AnyWork, ROOT, type Settled, type State, type Visit, type Work } from "./state.ts";
 
 /** Thrown to wait for a result, an answer or a message. Whatever delivers one wakes the work. */
 export const ASLEEP: unique symbol = Symbol("asleep");
@@ -21,6 +21,21 @@ export function newWork(key: string, branch: string = ROOT): Work {
 export function workOf(state: State, key: string): Work | undefined {
   const services: Record<string, Work> = state.services;
   return state.works[key] ?? services[key];
+}
+
+/** The items and children that work for a visit. */
+export function dependentsOf(state: State, { key }: Work): AnyWork[] {
+  return Object.values(state.works).filter((work) => work.owner === key && !work.abandoned);
+}
+
+/** Whether it has an effect out, other than a timer. */
+export function isBusy({ waiting }: Work): boolean {
+  return Object.values(waiting).some(({ isTimer }) => !isTimer);
+}
+
+/** A visit's place on the live path, which is another's if it is an item or is being redone alone. */
+export function placeOf({ id, branch, replaces, item }: Visit): { visit: number; branch: string } {
+  return { visit: replaces?.visit ?? item?.of ?? id, branch: replaces?.branch ?? branch };
 }
 
 /** Runs `advance` unless the work is asleep. True if it ran to its end. */
@@ -44,11 +59,15 @@ export function poll<Type extends EffectType>(
   order: () => Order<Type>,
 ): { value: ReplyTo<Type> } | undefined {
   const settled = work.results[tag];
-  if (settled && "failure" in settled) throw new StepwellError(settled.failure.code, settled.failure.message);
+  if (settled && "failure" in settled) throw errorOf(settled.failure);
   if (settled) return settled as { value: ReplyTo<Type> };
   if (!work.waiting[tag]) {
     const effect = { ...order(), id: `${work.key}.${++run.state.counters.effect}` } as Effect;
-    work.waiting[tag] = effect.changesWorld ? { id: effect.id, changesWorld: true } : { id: effect.id };
+    work.waiting[tag] = {
+      id: effect.id,
+      ...(effect.changesWorld && { changesWorld: true }),
+      ...(effect.type === "timer" && { isTimer: true }),
+    };
     run.effects.push(effect);
   }
   return undefined;

@@ -81,7 +81,9 @@ function writesOf({ state, definition }: Run, visit: Visit, arrived: Arrived): R
 
 /** Everything but the variables: no two branches can have made the same output, visit or entry. */
 function combine({ state }: Run, visit: Visit, arrived: Arrived): Change {
-  const { nodes, trail, history, unsettled, error } = flatten(Object.values(arrived).map(({ overlay }) => overlay));
+  const { nodes, trail, history, unsettled, error, kept } = flatten(
+    Object.values(arrived).map(({ overlay }) => overlay),
+  );
   const change: Change = {
     nodes,
     history,
@@ -89,6 +91,7 @@ function combine({ state }: Run, visit: Visit, arrived: Arrived): Change {
     trail: mapValues(trail, (footprint) => ({ ...footprint, via: [visit.id, ...(footprint.via ?? [])] })),
   };
   if (error !== undefined) change.error = error;
+  if (kept) change.kept = kept;
   const mounts = Object.entries(arrived).flatMap(([name, { overlay }]): Mount[] =>
     (overlay.files ?? []).map(({ at, folder }) => ({ at: `${name}/${at}`, folder })),
   );

@@ -1,7 +1,9 @@
 import type { Node, NodeOf, NodeType } from "../definition/schema.ts";
 import type { NodeBehaviour } from "../engine/node-type.ts";
 import { agent } from "./agent/agent.ts";
+import { call } from "./call.ts";
 import { choice } from "./choice.ts";
+import { conversation } from "./conversation/conversation.ts";
 import { end } from "./end.ts";
 import { human } from "./human/human.ts";
 import { join } from "./join.ts";
@@ -11,7 +13,9 @@ import { wait } from "./wait.ts";
 
 const BEHAVIOURS: { [Type in NodeType]: NodeBehaviour<NodeOf<Type>> } = {
   agent,
+  call,
   choice,
+  conversation,
   end,
   human,
   join,

@@ -12,11 +12,14 @@ import { ASLEEP, isDue, once } from "../engine/work.ts";
 type Wait = NodeOf<"wait">;
 
 export const wait: NodeBehaviour<Wait> = {
+  isWitness: true,
+  messageOf: ({ message }) => (message === undefined ? undefined : { name: message }),
   perform(run, visit, node) {
     const timedOut = timeoutOutcome(run, visit, node);
     const ended = node.message === undefined ? elapsed(run, visit, node) : received(run, visit, node, node.message);
     const outcome = ended ?? timedOut;
     if (!outcome) throw ASLEEP;
+    run.state.counters.wait++;
     return outcome;
   },
   skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),

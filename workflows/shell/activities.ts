@@ -10,14 +10,17 @@ import {
 import { type Failure, messageOf } from "../contract/errors.ts";
 import { type Role, TASK_QUEUES } from "../contract/temporal.ts";
 import { excerpt } from "../contract/text.ts";
-import type { Effect } from "../engine/effects.ts";
+import type { BuiltIn, Effect } from "../engine/effects.ts";
 import type { Identity } from "../engine/state.ts";
 import type { StorageActivities } from "../engine/storage.ts";
 
-type ActivityEffect = Exclude<Effect, { type: "timer" }>;
+type ActivityEffect = Exclude<Effect, { type: BuiltIn }>;
 
 const ROLE_OF: Record<ActivityEffect["type"], Role> = {
   model: "model",
+  summarize: "compression",
+  knowledge: "knowledge",
+  archive: "knowledge",
   checkTool: "tool",
   tool: "tool",
   compensate: "tool",
@@ -29,6 +32,9 @@ const ROLE_OF: Record<ActivityEffect["type"], Role> = {
   calls: "storage",
   restore: "storage",
   slot: "storage",
+  children: "storage",
+  isAlive: "storage",
+  forward: "storage",
 };
 
 /**
@@ -44,7 +50,8 @@ export function summaryText(text: string): string {
 }
 
 function optionsFor(role: Role, summary: string, attempts: number | undefined, timeoutMs: number): ActivityOptions {
-  const isStorage = role === "storage";
+  // Whatever has no timeout of its own only talks to the stores.
+  const isStorage = timeoutMs === 0;
   return {
     taskQueue: TASK_QUEUES[role],
     summary: summaryText(summary),
@@ -61,7 +68,7 @@ function optionsFor(role: Role, summary: string, attempts: number | undefined, t
 
 export function runEffect(instance: Identity, effect: ActivityEffect): Promise<unknown> {
   const timeoutMs = "timeoutMs" in effect.request ? effect.request.timeoutMs : 0;
-  const options = optionsFor(ROLE_OF[effect.type], effect.summary, effect.attempts, timeoutMs);
+  const options = optionsFor(effect.role ?? ROLE_OF[effect.type], effect.summary, effect.attempts, timeoutMs);
   return scheduleActivity(effect.type, [instance, effect.request], options);
 }
 
@@ -86,5 +93,10 @@ export function activityFailure(error: unknown): Failure {
   }
   if (cause instanceof CancelledFailure) return { code: "CANCELLED", message: "it was cancelled" };
   const type = cause instanceof ApplicationFailure ? cause.type : undefined;
-  return { code: type && /^[A-Z_]+$/.test(type) ? type : "INTERNAL", message: messageOf(cause) };
+  const about = cause instanceof ApplicationFailure ? cause.details?.[0] : undefined;
+  return {
+    code: type && /^[A-Z_]+$/.test(type) ? type : "INTERNAL",
+    message: messageOf(cause),
+    ...(typeof about === "string" && { about }),
+  };
 }

@@ -50,7 +50,7 @@ export async function resume(carried: Carried): Promise<Beginning> {
 
 /** `surplus` is a second argument that is not a carried state. */
 export async function open(argument: unknown, surplus: unknown): Promise<Beginning> {
-  const { firstExecutionRunId, workflowId, startTime } = workflowInfo();
+  const { firstExecutionRunId, workflowId, startTime, parent } = workflowInfo();
   const parsed = parseStart(argument, surplus);
   const start = "code" in parsed ? undefined : parsed;
   const identity = { uid: firstExecutionRunId, id: workflowId, tenant: start?.tenant ?? DEFAULT_TENANT };
@@ -64,13 +64,16 @@ export async function open(argument: unknown, surplus: unknown): Promise<Beginni
         }
       : await callStorage(
           "open",
-          [identity, parsed, startTime.getTime()],
+          [identity, parsed, { at: startTime.getTime(), parent: parent?.workflowId }],
           `load ${parsed.process} and check the input`,
         );
   const { process, settings, searchAttributes } = opened;
   const { definition, input } =
     "refusal" in opened ? { definition: { name: process.name, nodes: {} }, input: null } : opened;
-  const state = initialState({ identity, process, settings, input, startedBy: start?.actor ?? null }, Date.now());
+  const state = initialState(
+    { identity, process, settings, input, startedBy: start?.actor ?? null, ...opened.child },
+    Date.now(),
+  );
   const first: Input = { type: "start", refusal: "refusal" in opened ? opened.refusal : undefined };
   return { state, definition, effects: [], head: null, searchAttributes, first };
 }

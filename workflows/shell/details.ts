@@ -2,12 +2,14 @@
 import type { Task } from "../contract/instance.ts";
 import { isObject, type Json, type JsonObject } from "../contract/json.ts";
 import { asText, excerpt, listed } from "../contract/text.ts";
+import { ownerOfTask } from "../contract/tree.ts";
 import { labelOf } from "../engine/branches.ts";
-import { openVisits, statusName } from "../engine/queries.ts";
+import { offeredTasks, progressByNode, statusName } from "../engine/queries.ts";
 import type { Instance } from "../engine/run.ts";
 import { backTargets } from "../engine/send-back/targets.ts";
 import type { State } from "../engine/state.ts";
-import { publicTask } from "../engine/tasks.ts";
+import { childrenOf } from "../engine/tree/children.ts";
+import { openVisits, taskTotal } from "../engine/waiting.ts";
 
 const TASKS_SHOWN = 4;
 const VISITS_SHOWN = 10;
@@ -25,7 +27,7 @@ function signal(name: string, argument: JsonObject): string {
 export function currentDetails(instance: Instance, syncError: string | undefined): string {
   const { state } = instance;
   const { name, version } = state.process;
-  const tasks = state.tasks.filter(({ offeredAt }) => offeredAt <= state.journal.stored).map(publicTask);
+  const tasks = offeredTasks(state);
   const visits = openVisits(state);
   const places = visits
     .slice(0, VISITS_SHOWN)
@@ -33,6 +35,14 @@ export function currentDetails(instance: Instance, syncError: string | undefined
   const blocks = [
     `**${statusName(state)}**: ${code(`${name}@${version ?? "?"}`)}${places.length > 0 ? ` at ${places.join(", ")}` : ""}`,
   ];
+  const parent = state.ancestry?.ancestors.at(-1);
+  if (parent) blocks.push(`Called by ${code(parent.id)}.`);
+  for (const [node, { pending, running, completed, blocked }] of Object.entries(progressByNode(state)))
+    blocks.push(
+      `Items of ${code(node)}: ${completed} completed, ${running} running, ${blocked} blocked, ${pending} pending.`,
+    );
+  const children = childrenOf(state).map(({ id }) => code(id));
+  if (children.length > 0) blocks.push(`Children: ${listed(children, 6)}.`);
   if (state.queued && !state.ending)
     blocks.push("It starts once its tenant and its starter have room for another instance.");
   if (syncError) blocks.push(`**Records cannot be stored**, so no new task is offered: ${code(syncError, 300)}`);
@@ -41,7 +51,10 @@ export function currentDetails(instance: Instance, syncError: string | undefined
   if (state.paused && !state.ending)
     blocks.push("No new step starts until an admin resumes it.", signal("resume", { actor: "<admin id>" }));
   blocks.push(...tasks.slice(0, TASKS_SHOWN).flatMap((task) => taskBlocks(instance, task)));
-  if (tasks.length > TASKS_SHOWN) blocks.push(`${tasks.length - TASKS_SHOWN} more tasks are in the **status** query.`);
+  if (tasks.length > TASKS_SHOWN)
+    blocks.push(`${taskTotal(state) - TASKS_SHOWN} more tasks are open: see the **status** query.`);
+  if (tasks.filter(({ kind }) => kind === "incident").length > 1)
+    blocks.push("To retry all incidents at once:", signal("retry", { actor: "<admin id>" }));
   blocks.push(...messageBlocks(state));
   return blocks.join("\n\n");
 }
@@ -61,7 +74,8 @@ function taskBlocks(instance: Instance, { id, kind, node, assignees, decisions, 
     ["Form for `data`", details.form],
     ["Forms for `data`, by decision", details.forms],
   ];
-  const targets = kind === "human" ? backTargets(instance, undefined).map((target) => code(target.node)) : [];
+  const isOwn = (ownerOfTask(id) ?? instance.state.identity.id) === instance.state.identity.id;
+  const targets = kind === "human" && isOwn ? backTargets(instance, undefined).map((target) => code(target.node)) : [];
   return [
     `### ${kind === "incident" ? "Incident" : "Task"}${node ? ` at ${code(node)}` : ""} waits for ${listed(
       assignees.map((one) => code(one)),

@@ -2,8 +2,10 @@ import { CancellationScope, sleep } from "@temporalio/workflow";
 import { jsonBytes } from "../contract/json.ts";
 import type { Effect } from "../engine/effects.ts";
 import type { Identity, Settled } from "../engine/state.ts";
+import type { Input } from "../engine/step.ts";
 import { activityFailure, runEffect, summaryText } from "./activities.ts";
 import type { Allowance } from "./allowance.ts";
+import { signalInstance, startInstance } from "./kin.ts";
 
 /** Temporal allows 2,000 pending activities. */
 const MOST_ACTIVITIES = 1000;
@@ -11,16 +13,16 @@ const MOST_ACTIVITIES = 1000;
 /** Runs the core's effects, each in a scope of its own so that it can be cancelled by itself. */
 export class Dispatcher {
   readonly #instance: Identity;
-  readonly #deliver: (effect: string, settled: Settled) => void;
+  readonly #feed: (input: Input) => void;
   readonly #held = new Map<string, Effect>();
   readonly #running = new Map<string, { effect: Effect; scope: CancellationScope }>();
   /** Cancelling is a command too, so it waits for its share of a workflow task. */
   readonly #unwanted = new Set<CancellationScope>();
   #activities = 0;
 
-  constructor(instance: Identity, deliver: (effect: string, settled: Settled) => void) {
+  constructor(instance: Identity, feed: (input: Input) => void) {
     this.#instance = instance;
-    this.#deliver = deliver;
+    this.#feed = feed;
   }
 
   get isQuiet(): boolean {
@@ -68,18 +70,29 @@ export class Dispatcher {
     this.#running.set(effect.id, { effect, scope });
     if (effect.type !== "timer") this.#activities++;
     const settle = (settled: Settled): void => {
-      if (this.#forget(effect.id)) this.#deliver(effect.id, settled);
+      if (this.#forget(effect.id)) this.#feed({ type: "result", effect: effect.id, settled });
     };
     scope
-      .run(() =>
-        effect.type === "timer"
-          ? sleep(Math.max(1, effect.request.at - Date.now()), { summary: summaryText(effect.summary) })
-          : runEffect(this.#instance, effect),
-      )
+      .run(() => this.#perform(effect))
       .then(
         (value) => settle({ value: value ?? null }),
         (error) => settle({ failure: activityFailure(error) }),
       );
+  }
+
+  #perform(effect: Effect): Promise<unknown> {
+    switch (effect.type) {
+      case "timer":
+        return sleep(Math.max(1, effect.request.at - Date.now()), { summary: summaryText(effect.summary) });
+      case "startChild":
+        return startInstance(this.#instance, effect.request, effect.summary, () =>
+          this.#feed({ type: "report", id: effect.request.id, hasClosed: true }),
+        );
+      case "signal":
+        return signalInstance(this.#instance, effect.request);
+      default:
+        return runEffect(this.#instance, effect);
+    }
   }
 
   #forget(id: string): CancellationScope | undefined {

@@ -15,6 +15,7 @@ import type { Instance } from "../engine/run.ts";
 import type { Input } from "../engine/step.ts";
 import type { Carried } from "./begin.ts";
 import type { InstanceRun } from "./instance-run.ts";
+import { reportSignal, withdrawSignal } from "./kin.ts";
 import { unreadable } from "./payloads.ts";
 
 /**
@@ -34,6 +35,8 @@ export class Handlers {
         (body) => new Promise((answered) => this.#command(name, body, answered)),
       );
     }
+    setHandler(reportSignal, (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
+    setHandler(withdrawSignal, () => this.feed({ type: "withdraw" }));
     setDefaultSignalHandler((name, body) => this.#command(name, body));
 
     const instance = (): Instance | undefined =>

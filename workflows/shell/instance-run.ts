@@ -11,6 +11,7 @@ import type { Beginning, Carried } from "./begin.ts";
 import { currentDetails } from "./details.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Outbox } from "./outbox.ts";
+import { withStacks } from "./stacks.ts";
 import { Visibility } from "./visibility.ts";
 
 const CARRIED_DEFINITION_BYTES = 64 * 1024;
@@ -34,9 +35,7 @@ export class InstanceRun implements Instance {
     this.state = beginning.state;
     this.#answer = answer;
     this.#visibility = beginning.searchAttributes ? new Visibility() : undefined;
-    this.#dispatcher = new Dispatcher(this.state.identity, (effect, settled) =>
-      this.feed({ type: "result", effect, settled }),
-    );
+    this.#dispatcher = new Dispatcher(this.state.identity, (input) => this.feed(input));
     this.#outbox = new Outbox(beginning.head, {
       stored: (seq, { diverged }) => this.feed({ type: "stored", seq, diverged }),
       wake: () => this.#stir(),
@@ -54,11 +53,9 @@ export class InstanceRun implements Instance {
     const entropy = Math.floor(Math.random() * 36 ** 6)
       .toString(36)
       .padStart(6, "0");
-    const { effects, cancelled, records, answers } = step(this.definition, this.state, {
-      ...input,
-      now: Date.now(),
-      entropy,
-    });
+    const { effects, cancelled, records, answers } = withStacks(() =>
+      step(this.definition, this.state, { ...input, now: Date.now(), entropy }),
+    );
     this.#dispatcher.cancel(cancelled);
     this.#dispatcher.hold(effects);
     this.#outbox.add(records);
@@ -86,7 +83,9 @@ export class InstanceRun implements Instance {
   #pump(): void {
     const draining = this.#isDraining();
     // While draining, commands are still judged: their senders wait, and the run waits for its senders.
-    const startedAll = this.#dispatcher.start(this.#allowance, ({ id }) => !draining || id.startsWith("commands."));
+    // A sender that waits for a reply needs the steps that make it.
+    const mayAll = !draining || this.state.senders.length > 0;
+    const startedAll = this.#dispatcher.start(this.#allowance, ({ id }) => mayAll || id.startsWith("commands."));
     const sent = this.#outbox.send(this.state, this.#allowance, draining);
     if (typeof sent === "object") this.#visibility?.show(sent);
     if (!startedAll || sent === "later") this.#nextTask.set(1, "go on in the next workflow task", () => this.#stir());
@@ -100,7 +99,12 @@ export class InstanceRun implements Instance {
   }
 
   #hasDrained(): boolean {
-    return this.#isDraining() && this.#dispatcher.isQuiet && this.#outbox.isEmpty && this.state.commands.length === 0;
+    return (
+      this.#isDraining() &&
+      this.#dispatcher.isQuiet &&
+      this.#outbox.isEmpty &&
+      this.state.commands.length + this.state.senders.length === 0
+    );
   }
 
   #carried(): Carried {

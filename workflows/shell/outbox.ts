@@ -1,8 +1,9 @@
 import { jsonBytes } from "../contract/json.ts";
 import type { JournalRecord } from "../engine/journal.ts";
-import { openVisits, statusName } from "../engine/queries.ts";
+import { progressByNode, statusName } from "../engine/queries.ts";
 import type { State } from "../engine/state.ts";
 import { type Batch, packRecords, type Receipt } from "../engine/storage.ts";
+import { openVisits } from "../engine/waiting.ts";
 import { activityFailure, callStorage } from "./activities.ts";
 import { Alarm } from "./alarm.ts";
 import type { Allowance } from "./allowance.ts";
@@ -77,13 +78,20 @@ export class Outbox {
     });
     const { process, startedBy, startedAt, usage, warnings, journal } = state;
     const batch: Batch = {
-      header: { process, startedBy, startedAt },
+      header: { process, startedBy, startedAt, ancestors: state.ancestry?.ancestors.map(({ uid }) => uid) },
       previous: this.head,
       records: tooMany < 0 ? records : records.slice(0, tooMany),
     };
     if (tooMany < 0) {
       const nodes = [...new Set(openVisits(state).map(({ node }) => node))];
-      batch.standing = { status: statusName(state, journal.written), nodes, usage, warnings: [...warnings] };
+      batch.standing = {
+        status: statusName(state, journal.written),
+        nodes,
+        usage,
+        warnings: [...warnings],
+        progress: { ...state.progress, ...progressByNode(state) },
+        irreversible: Object.values(state.irreversible)[0]?.tool,
+      };
     }
     return { batch, bytes };
   }

@@ -47,6 +47,7 @@ function wasTaken({ from, to, kind, path, label }: Arc, { type, node, data }: In
   if (kind === "branch") return Array.isArray(data.branches) && data.branches.includes(label);
   if ((kind === "back" ? data.back : data.to) !== to || (key === "onTimeout") !== (data.timedOut === true))
     return false;
+  if (key === "rooms") return isObject(data.output) && data.output.room === decision;
   return key !== "decisions" || (isObject(data.output) && data.output.decision === decision);
 }
 

@@ -5,9 +5,12 @@ import { CLOSED_STATUSES, OPEN_STATUSES } from "../../../workflows/contract/inst
 import { type Json, jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 import { type Problem, parseWith } from "../../../workflows/contract/problems.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
+import { toolHoldersOf } from "../../../workflows/definition/agent.ts";
 import { findingText, readDocument } from "../../../workflows/definition/document.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/duration.ts";
-import type { Definition } from "../../../workflows/definition/schema.ts";
+import type { Definition, Node } from "../../../workflows/definition/schema.ts";
+import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
+import { knowledgeSeedSchema } from "../memory-knowledge.ts";
 
 /** By node: one value, or a list of them to give in turn. A value that is itself a list goes inside another. */
 const script = z.record(
@@ -45,6 +48,7 @@ const setting = {
     .optional(),
   answers: script.optional(),
   results: script.optional(),
+  knowledge: z.array(knowledgeSeedSchema).optional(),
 };
 
 const scenarioSchema = z.strictObject({
@@ -76,6 +80,8 @@ export interface Suite {
   name: string;
   file: string;
   definition: Definition;
+  /** The processes that it may call. */
+  definitions: readonly Definition[];
   /** Each with the suite's own settings filled in. */
   scenarios: Scenario[];
 }
@@ -99,13 +105,16 @@ export function parseSuite(file: string, text: string, definitions: readonly Def
     )}`,
   };
   const problems = definition
-    ? [shared, ...scenarios].flatMap((one, at) => unknownNodes(one, at === 0 ? [] : ["scenarios", at - 1], definition))
+    ? [shared, ...scenarios].flatMap((one, at) =>
+        unknownNodes(one, at === 0 ? [] : ["scenarios", at - 1], definition, definitions),
+      )
     : [unknown];
   if (!definition || problems.length > 0) throw refusal(problems.map(document.locate));
   return {
     name: suite ?? process,
     file,
     definition,
+    definitions,
     scenarios: scenarios.map((own) => ({
       ...shared,
       ...own,
@@ -119,26 +128,33 @@ function unknownNodes(
   { answers = {}, results = {}, expect }: Partial<Scenario>,
   path: Problem["path"],
   definition: Definition,
+  definitions: readonly Definition[],
 ): Problem[] {
-  const check = (id: string, where: Problem["path"], types?: string[]): Problem[] => {
-    const known = Object.entries(definition.nodes).flatMap(([name, { type }]) =>
-      !types || types.includes(type) ? name : [],
-    );
+  const own = Object.entries(definition.nodes);
+  const mayCall = own.some(([, node]) => node.type === "call" || toolHoldersOf(node).some(({ tools }) => tools));
+  // A child's node goes by its id, or by `process/node`.
+  const ofChildren = (mayCall ? [...definitions, ...Object.values(PATTERNS)] : []).flatMap(({ name, nodes }) =>
+    Object.entries(nodes).flatMap(([id, node]): [string, Node][] => [
+      [id, node],
+      [`${name}/${id}`, node],
+    ]),
+  );
+  const all = [...own, ...ofChildren];
+  const check = (id: string, where: Problem["path"], what: string, nodes: [string, Node][]): Problem[] => {
+    const known = [...new Set(nodes.map(([name]) => name))];
     return known.includes(id)
       ? []
-      : [
-          {
-            path: [...path, ...where],
-            message: `"${id}" is not ${types ? `a node of type ${types[0]}` : "a node"}.${suggest(id, known)}`,
-          },
-        ];
+      : [{ path: [...path, ...where], message: `"${id}" is not ${what}.${suggest(id, known)}` }];
   };
+  const asking = all.filter(
+    ([, { type, learn }]) => ["agent", "join", "conversation"].includes(type) || learn === "auto",
+  );
+  // Where a model has tools, a key may also be the name of one.
+  const hasTools = all.some(([, node]) => toolHoldersOf(node).some(({ tools }) => tools));
+  const calling = all.filter(([, { type }]) => type === "tool");
   return [
-    ...Object.keys(answers).flatMap((id) => check(id, ["answers", id], ["agent", "join"])),
-    // Where a model has tools, a key may also be the name of one.
-    ...Object.keys(Object.values(definition.nodes).some((node) => "tools" in node) ? {} : results).flatMap((id) =>
-      check(id, ["results", id], ["tool"]),
-    ),
-    ...(expect?.path ?? []).flatMap((id, at) => check(id, ["expect", "path", at])),
+    ...Object.keys(answers).flatMap((id) => check(id, ["answers", id], "a node of type agent", asking)),
+    ...Object.keys(hasTools ? {} : results).flatMap((id) => check(id, ["results", id], "a node of type tool", calling)),
+    ...(expect?.path ?? []).flatMap((id, at) => check(id, ["expect", "path", at], "a node", own)),
   ];
 }

@@ -4,12 +4,15 @@ import type { Definition } from "../../../workflows/definition/schema.ts";
 import { inTurn } from "../simulate.ts";
 
 /** Gives a node's next scripted value. `{ $error: message, code? }` is a call that has failed for good. */
-export function scriptOf(values: Record<string, Json[]> | undefined, standardCode: string): (node: string) => Json {
+export function scriptOf(
+  values: Record<string, Json[]> | undefined,
+  standardCode: string,
+): (node: string, process?: string) => Json {
   const next = inTurn(values ?? {});
   const failure = (code: string, message: string): Error =>
     Object.assign(new StepwellError(code, message), { nonRetryable: true });
-  return (node) => {
-    const value = next(node);
+  return (node, process) => {
+    const value = next(Object.hasOwn(values ?? {}, `${process}/${node}`) ? `${process}/${node}` : node);
     if (value === undefined) throw failure("NOT_SCRIPTED", `The scenario scripts nothing for "${node}".`);
     if (!isObject(value) || typeof value.$error !== "string") return value;
     throw failure(typeof value.code === "string" ? value.code : standardCode, value.$error);

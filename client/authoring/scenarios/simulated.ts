@@ -1,11 +1,12 @@
 import { resolve } from "../../../workflows/context/values.ts";
-import { toolEntriesOf } from "../../../workflows/definition/agent.ts";
+import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agent.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { openVisits } from "../../../workflows/engine/queries.ts";
 import type { ToolPolicy } from "../../../workflows/engine/remote/tools.ts";
+import { openVisits } from "../../../workflows/engine/waiting.ts";
+import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
+import type { Place, SimulatedTool } from "../cast.ts";
 import { type SimulateOptions, simulate } from "../simulate.ts";
 import type { Simulation } from "../simulation.ts";
-import type { SimulatedTool } from "../world.ts";
 import { type Played, play, type Subject } from "./play.ts";
 import type { Scenario } from "./schema.ts";
 import { resultKey, scriptOf } from "./script.ts";
@@ -16,6 +17,8 @@ const MOST_TIMERS_IN_A_ROW = 10_000;
 /** What a scenario takes from the configuration. Of a tool it takes only the policy: no real tool runs. */
 export interface Surroundings extends Pick<SimulateOptions, "people" | "directory" | "limits" | "models" | "packs"> {
   tools?: readonly ToolPolicy[];
+  /** The processes that it may call. */
+  definitions?: readonly Definition[];
 }
 
 /** Plays a scenario on the pure core. `virtualMs` is how much time passed in it. */
@@ -26,9 +29,19 @@ export async function playSimulated(
 ): Promise<Played & { virtualMs: number }> {
   const result = scriptOf(scenario.results, "TOOL_FAILED");
   const answer = scriptOf(scenario.answers, "MODEL_FAILED");
-  const named = Object.values(definition.nodes).flatMap((node) =>
-    node.type === "tool" ? node.tool : node.type === "agent" ? toolEntriesOf(node).map(({ name }) => name) : [],
-  );
+  const { definitions = [] } = surroundings;
+  const all = [definition, ...definitions, ...Object.values(PATTERNS)];
+  const named = all
+    .flatMap(({ nodes }) => Object.values(nodes))
+    .flatMap((node) =>
+      node.type === "tool"
+        ? node.tool
+        : toolHoldersOf(node)
+            .flatMap(toolEntriesOf)
+            .map(({ name }) => name),
+    )
+    .filter((name) => name !== "recall" && !all.some((one) => one.name === name));
+  const definitionAt = ({ process }: Place): Definition => all.find(({ name }) => name === process) ?? definition;
   // A tool that the configuration cannot describe, such as one of an MCP server, gets the default policy.
   const { tools: configured = [], packs = {} } = surroundings;
   const others = [
@@ -39,18 +52,20 @@ export async function playSimulated(
     const undoing = compensate === "none" ? "none" : (): void => undefined;
     return {
       ...rest,
-      run: (_args, { node }) => result(resultKey(definition, node, policy.name)),
+      run: (_args, place) => result(resultKey(definitionAt(place), place.node, policy.name), place.process),
       ...(compensate !== undefined && { compensate: undoing }),
     };
   });
-  const { input, actor, startAt } = scenario;
+  const { input, actor, startAt, knowledge } = scenario;
   const simulation = await simulate(definition, {
     ...surroundings,
     tools,
     input,
     actor,
     startAt,
-    model: ({ node }) => answer(node),
+    knowledge,
+    processes: definitions.filter(({ name }) => name !== definition.name),
+    model: ({ node, process }) => answer(node, process),
   });
   const outcome = await play(definition, scenario, subjectOf(simulation));
   return { ...outcome, virtualMs: simulation.now - Date.parse(simulation.state.startedAt) };
@@ -61,9 +76,14 @@ function subjectOf(simulation: Simulation): Subject {
     /** Time runs on by itself only while nothing else could move the instance. */
     async atRest() {
       for (let fired = 0; fired < MOST_TIMERS_IN_A_ROW; fired++) {
-        const { state } = simulation;
+        const states = [simulation, ...simulation.descendants].map(({ state }) => state);
         const timer = simulation.nextTimer();
-        if (!timer || state.paused || state.tasks.length > 0 || openVisits(state).some(({ data }) => data.awaits))
+        if (
+          !timer ||
+          states.some(
+            (state) => state.paused || state.tasks.length > 0 || openVisits(state).some(({ data }) => data.awaits),
+          )
+        )
           break;
         await simulation.wait(Math.max(0, timer.request.at - simulation.now));
       }

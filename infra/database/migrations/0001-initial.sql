@@ -102,11 +102,12 @@ create table calls (
   uid text not null references instances on delete cascade,
   tenant text not null,
   key text not null,
-  seq bigint not null,
   visit integer not null,
   branch text not null,
   body json not null,
   compensated boolean not null default false,
+  -- The order across a tree. A parent stores its records before it starts a child, and a child before it reports.
+  number bigint generated always as identity,
   primary key (uid, key)
 );
 
@@ -155,7 +156,7 @@ create table model_contexts (
   primary key (uid, hash)
 );
 
--- What has been spent. A scope is a root instance's uid, or a tenant's day as `2030-01-31`.
+-- What has been spent. A scope is an instance's uid, which stands for its descendants too, or a tenant's day as `2030-01-31`.
 create table spending (
   tenant text not null,
   scope text not null,
@@ -163,6 +164,8 @@ create table spending (
   input_tokens bigint not null default 0,
   output_tokens bigint not null default 0,
   cost numeric not null default 0,
+  -- What an admin has raised the caps to, for the rest of the tree to find.
+  raised json,
   primary key (tenant, scope)
 );
 
@@ -184,14 +187,16 @@ create table model_calls (
   cost numeric not null,
   started_at timestamptz not null default clock_timestamp(),
   expires_at timestamptz not null,
-  record json
+  record json,
+  -- Whom it is charged to.
+  scopes text[] not null
 );
 create index model_calls_by_visit on model_calls (uid, visit);
 create index model_calls_reserved on model_calls (tenant, expires_at) where state = 'reserved';
 
 create function charge(call model_calls) returns void language sql as $$
   insert into spending as s (tenant, scope, calls, input_tokens, output_tokens, cost)
-  select call.tenant, scope, 1, call.input_tokens, call.output_tokens, call.cost from unnest(array[call.uid, call.day]) as scope
+  select call.tenant, scope, 1, call.input_tokens, call.output_tokens, call.cost from unnest(call.scopes) as scope
   on conflict (tenant, scope) do update set calls = s.calls + 1, input_tokens = s.input_tokens + excluded.input_tokens,
     output_tokens = s.output_tokens + excluded.output_tokens, cost = s.cost + excluded.cost
 $$;
@@ -217,7 +222,7 @@ end
 $$;
 
 -- Gives null once `call` is reserved; `wait` if it would fit but for other reservations; or the cap that it would pass.
--- `caps` has four for the instance and four for the day, in the order of `names`. A null is no cap.
+-- `caps` has four for each of its scopes, in the order of `names`. A null is no cap.
 create function reserve_call(call model_calls, caps numeric[]) returns text language plpgsql as $$
 declare
   names text[] := array['calls', 'inputTokens', 'outputTokens', 'cost'];
@@ -228,15 +233,15 @@ declare
 begin
   perform expire_reservations(call.tenant, call.effect, call.attempt);
   if exists (select from model_calls where id = call.id) then return null; end if;
-  for part in 0..1 loop
+  for part in 0..cardinality(call.scopes) - 1 loop
     continue when caps[part * 4 + 1 : part * 4 + 4] = array[null, null, null, null]::numeric[];
     select array[calls, input_tokens, output_tokens, cost] into spent from spending
-      where tenant = call.tenant and scope = case part when 0 then call.uid else call.day end;
+      where tenant = call.tenant and scope = call.scopes[part + 1];
     select array[count(*), sum(input_tokens), sum(output_tokens), sum(cost)] into held from model_calls
-      where tenant = call.tenant and state = 'reserved' and case part when 0 then uid = call.uid else day = call.day end;
+      where tenant = call.tenant and state = 'reserved' and call.scopes[part + 1] = any(scopes);
     for i in 1..4 loop
       if coalesce(spent[i], 0) + wanted[i] > caps[part * 4 + i] then
-        return case part when 0 then 'instance ' else 'day ' end || names[i];
+        return part || ' ' || names[i];
       elsif coalesce(spent[i], 0) + coalesce(held[i], 0) + wanted[i] > caps[part * 4 + i] then
         verdict := 'wait';
       end if;

@@ -12,6 +12,8 @@ export interface Surroundings {
   /** MCP servers. What they offer is known only once they run, so any name that starts with `SERVER_` passes. */
   servers?: string[];
   models?: string[];
+  /** The processes that can be called, besides the one that is checked and the patterns. */
+  processes?(): string[];
   /** The scopes that a definition may be granted. */
   scopes?: string[];
 }

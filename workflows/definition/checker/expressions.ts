@@ -1,69 +1,14 @@
 import { messageOf } from "../../contract/errors.ts";
 import { isObject, type Json, own } from "../../contract/json.ts";
-import type { Path, Problem } from "../../contract/problems.ts";
+import type { Problem } from "../../contract/problems.ts";
 import { likelySpelling, suggest } from "../../contract/text.ts";
-import { attachTemplates, checksOf, toolEntriesOf } from "../agent.ts";
 import { expression } from "../expression.ts";
-import { branchesOf, edgesOf, routesOf } from "../routes.ts";
-import type { Definition, Node, Route } from "../schema.ts";
+import type { Definition } from "../schema.ts";
+import { conditionsOf, type Site, sitesOf } from "../sites.ts";
 import { expressionsIn } from "../template.ts";
 import { precedence } from "./reach.ts";
 
-/** A place in a definition that holds expressions. */
-interface Site {
-  path: Path;
-  form: "template" | "condition" | "path";
-  text: Json | undefined;
-  /** The names that are in scope only here. */
-  extra?: string[];
-}
-
 const ALWAYS = ["input", "vars", "working", "knowledge", "nodes", "visits", "instance", "now", "error"];
-const TEMPLATE_KEYS = ["prompt", "args", "assignees", "exclude", "cc", "defaults", "for", "until", "result", "warning"];
-
-function conditionsOf(route: Route, path: Path, extra: string[]): Site[] {
-  return edgesOf(route).map(({ when }, at) => ({ path: [...path, at, "when"], form: "condition", text: when, extra }));
-}
-
-function sitesOf(node: Node): Site[] {
-  const keys: Record<string, unknown> = node;
-  const sites: Site[] = TEMPLATE_KEYS.map((key) => ({ path: [key], form: "template", text: keys[key] as Json }));
-  for (const [name, text] of Object.entries(node.set ?? {})) {
-    sites.push({ path: ["set", name], form: "template", text, extra: ["output"] });
-  }
-  for (const { path, route } of routesOf(node)) {
-    sites.push(...conditionsOf(route, path, path[0] === "next" || path[0] === "decisions" ? ["output"] : []));
-  }
-  const listing = (key: string, paths: string[] = []): void => {
-    for (const [at, text] of paths.entries()) sites.push({ path: [key, at], form: "path", text });
-  };
-  if (node.type === "agent") {
-    listing("reads", node.reads);
-    sites.push(
-      { path: ["attach"], form: "template", text: attachTemplates(node.attach) },
-      { path: ["fallback"], form: "template", text: node.fallback },
-    );
-    for (const [at, { that }] of checksOf(node).entries())
-      sites.push({ path: ["check", at], form: "condition", text: that, extra: ["output"] });
-    for (const [at, { bind, when }] of toolEntriesOf(node).entries()) {
-      sites.push(
-        { path: ["tools", at, "bind"], form: "template", text: bind },
-        { path: ["tools", at, "when"], form: "condition", text: when, extra: ["args"] },
-      );
-    }
-  }
-  if (node.type === "human") {
-    listing("show", node.show);
-    sites.push({ path: ["escalate", "to"], form: "template", text: node.escalate?.to });
-  }
-  if (node.type === "wait")
-    sites.push({ path: ["match"], form: "condition", text: node.match, extra: ["message", "output"] });
-  if (node.type === "split") {
-    for (const { name, when } of branchesOf(node))
-      sites.push({ path: ["branches", name, "when"], form: "condition", text: when });
-  }
-  return sites;
-}
 
 /** Every expression parses, and reads only what exists and can have run before it. */
 export function checkExpressions(
@@ -133,7 +78,7 @@ function faultsOf({ form, text }: Site, citationFault: (cited: string[]) => stri
 
 function outputSchema(definition: Definition, id: string | undefined): Json | undefined {
   const node = own(definition.nodes, id ?? "");
-  return node?.type === "agent" ? node.output : undefined;
+  return node?.type === "agent" && node.forEach === undefined ? node.output : undefined;
 }
 
 /**

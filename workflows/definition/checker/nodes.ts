@@ -1,11 +1,21 @@
 import { isObject, type JsonObject, own } from "../../contract/json.ts";
 import { type Path, type Problem, problemsText } from "../../contract/problems.ts";
 import { likelySpelling, listed, suggest } from "../../contract/text.ts";
+import { PATTERNS } from "../../patterns/patterns.ts";
 import { type ToolEntry, toolEntriesOf } from "../agent.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../duration.ts";
 import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import type { Definition, Node, NodeOf } from "../schema.ts";
 import type { Surroundings } from "./check.ts";
+import { checkConversation } from "./conversation.ts";
+
+/** The checks that a node type in another file can use. Paths are within the node. */
+export interface NodeChecks {
+  report: Report;
+  schema(schema: JsonObject | undefined, path: Path): void;
+  model(name: string | undefined, path: Path): void;
+  tool(entry: ToolEntry, path: Path): void;
+}
 
 type Report = (path: Path, message: string) => void;
 
@@ -15,6 +25,8 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   const top: Report = (path, message) => problems.push({ path, message });
   checkSchema(definition.input, ["input"], top);
   checkSystem(definition.system, top);
+  const summarize = definition.context?.summarize;
+  if (typeof summarize === "string") checkModel(summarize, ["context", "summarize"], surroundings, top);
   for (const [at, scope] of (definition.scopes ?? []).entries()) {
     if (surroundings.scopes?.includes(scope) === false)
       top(["scopes", at], `"${scope}" is not allowed by the configuration`);
@@ -31,7 +43,6 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
 }
 
 function checkNode(node: Node, definition: Definition, surroundings: Surroundings, report: Report): void {
-  const { models } = surroundings;
   if (node.type === "agent") {
     checkSchema(node.output, ["output"], report);
     checkSystem(node.system, report);
@@ -39,14 +50,22 @@ function checkNode(node: Node, definition: Definition, surroundings: Surrounding
     checkAgentKeys(node, report);
     for (const [at, entry] of toolEntriesOf(node).entries())
       checkTool(entry, ["tools", at], definition, surroundings, report);
-    if (node.model !== undefined && node.model !== "default" && models?.includes(node.model) === false) {
-      report(["model"], `names "${node.model}", which is not a configured model.${suggest(node.model, models)}`);
-    }
+    checkModel(node.model, ["model"], surroundings, report);
   }
+  if (node.type === "call") checkCall(node, definition, surroundings, report);
+  if (node.type === "agent" || node.type === "tool" || node.type === "call") checkFanOut(node, report);
   if (node.type === "tool") checkTool({ name: node.tool }, ["tool"], definition, surroundings, report);
   if (node.type === "human") checkHuman(node, report);
   if (node.type === "wait") checkWait(node, report);
-  if (node.type === "human" || node.type === "wait") {
+  if (node.type === "conversation") {
+    checkConversation(node, {
+      report,
+      schema: (schema, path) => checkSchema(schema, path, report),
+      model: (name, path) => checkModel(name, path, surroundings, report),
+      tool: (entry, path) => checkTool(entry, path, definition, surroundings, report),
+    });
+  }
+  if (node.type === "human" || node.type === "wait" || node.type === "conversation") {
     if (node.timeout && !node.onTimeout) report(["timeout"], "needs onTimeout, to say where work goes then");
     if (node.onTimeout && !node.timeout) report(["onTimeout"], "needs a timeout");
   }
@@ -55,15 +74,38 @@ function checkNode(node: Node, definition: Definition, surroundings: Surrounding
   }
 }
 
+function checkModel(model: string | undefined, path: Path, { models }: Surroundings, report: Report): void {
+  if (model !== undefined && model !== "default" && models?.includes(model) === false)
+    report(path, `names "${model}", which is not a configured model.${suggest(model, models)}`);
+}
+
+function callable(definition: Definition, { processes }: Surroundings): string[] {
+  return [definition.name, ...(processes?.() ?? []), ...Object.keys(PATTERNS)];
+}
+
+function checkCall(node: NodeOf<"call">, definition: Definition, surroundings: Surroundings, report: Report): void {
+  const [name, known] = [node.process.replace(/@.*/, ""), callable(definition, surroundings)];
+  if (surroundings.processes && !known.includes(name))
+    report(["process"], `names "${name}", which is not a known process.${suggest(name, known)}`);
+}
+
+function checkFanOut(node: NodeOf<"agent" | "tool" | "call">, report: Report): void {
+  for (const key of ["concurrency", "batch", "key", "onItemError"] as const) {
+    if (node[key] !== undefined && node.forEach === undefined) report([key], "goes with forEach");
+  }
+}
+
 function checkTool(
   { name, bind = {} }: ToolEntry,
   path: Path,
   definition: Definition,
-  { tools, servers = [] }: Surroundings,
+  surroundings: Surroundings,
   report: Report,
 ): void {
+  const { tools, servers = [] } = surroundings;
   if (!tools) return;
   const tool = own(tools, name) ?? own(tools, servers.find((server) => name.startsWith(`${server}_`)) ?? "");
+  if (!tool && path[0] !== "tool" && ["recall", ...callable(definition, surroundings)].includes(name)) return;
   if (!tool) {
     report(path, `names "${name}", which is not a configured tool.${suggest(name, Object.keys(tools))}`);
     return;
@@ -82,6 +124,8 @@ function checkAgentKeys(node: NodeOf<"agent">, report: Report): void {
   const names = toolEntriesOf(node).map(({ name }) => name);
   for (const [at, name] of names.entries())
     if (names.indexOf(name) < at) report(["tools", at], `lists "${name}" a second time`);
+  for (const [at, { confirm }] of toolEntriesOf(node).entries())
+    if (confirm === "user") report(["tools", at, "confirm"], "can be user only in a room of a conversation");
   const { fallback, output } = node;
   if (fallback === undefined || !output || JSON.stringify(fallback).includes("{{") || schemaFault(output)) return;
   const problems = problemsAgainst(output, fallback);
@@ -101,7 +145,7 @@ function checkSystem(system: string | undefined, report: Report): void {
 
 function checkFields(node: NodeOf<"agent">, report: Report): void {
   const properties = node.output ? node.output.properties : {};
-  if (!isObject(properties)) return;
+  if (!isObject(properties) || node.forEach !== undefined) return;
   for (const key of ["preserve", "compress"] as const) {
     for (const [at, field] of (node[key] ?? []).entries()) {
       const [first = ""] = field.split(".");

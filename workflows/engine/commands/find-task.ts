@@ -46,7 +46,9 @@ export function impliedTask(state: State, caller: Caller): OpenTask | undefined 
 }
 
 export function visitOf(state: State, task: OpenTask | undefined): Visit | undefined {
-  const work = task && state.works[task.work];
+  const asking = task && state.works[task.work];
+  // An item's task is that of the visit whose item it is.
+  const work = state.works[asking?.owner ?? ""] ?? asking;
   return work?.kind === "visit" ? work : undefined;
 }
 

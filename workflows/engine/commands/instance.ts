@@ -1,8 +1,10 @@
 /** The commands that concern the whole instance. */
+
 import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { suggest } from "../../contract/text.ts";
+import { behaviourOf } from "../../nodes/table.ts";
 import { emit, type Run } from "../run.ts";
 import { beginEnding } from "../stop.ts";
 import { forget } from "../work.ts";
@@ -32,10 +34,10 @@ export function planPause(run: Run, { actor, comment }: Command<"pause">, paused
 export function planMessage(run: Run, command: Command<"message">): Plan {
   const { state, definition } = run;
   const { actor, text, data } = command;
-  const names = [
-    ...new Set(Object.values(definition.nodes).flatMap((node) => ("message" in node && node.message) || [])),
-  ];
-  const name = command.name ?? (names.length === 1 ? names[0] : undefined);
+  const taken = Object.values(definition.nodes).flatMap((node) => behaviourOf(node).messageOf?.(node) ?? []);
+  const names = [...new Set(taken.map((one) => one.name))];
+  const name =
+    command.name ?? taken.find(({ replies }) => replies)?.name ?? (names.length === 1 ? names[0] : undefined);
   if (name === undefined || !names.includes(name)) {
     const what = name === undefined ? "a message without a name" : `a message named "${name}"`;
     throw new StepwellError(
@@ -58,6 +60,7 @@ export function planMessage(run: Run, command: Command<"message">): Plan {
   }
   return {
     caller,
+    awaitsReply: taken.some((one) => one.name === name && one.replies),
     act: () => {
       if (unwanted) {
         state.inbox = state.inbox.filter((one) => one !== unwanted);

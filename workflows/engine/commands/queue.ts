@@ -1,6 +1,6 @@
 /** Commands are judged one at a time, in the order they came. A refusal has a stable code and changes nothing. */
+
 import {
-  type Answer,
   COMMAND_NAMES,
   type Command,
   type CommandName,
@@ -12,16 +12,19 @@ import { type Failure, failureOf, isStepwellError, StepwellError } from "../../c
 import { isDeeperThan, isObject, jsonBytes, mapValues, withoutNulls } from "../../contract/json.ts";
 import { parseWith, problemsText } from "../../contract/problems.ts";
 import { excerpt, suggest } from "../../contract/text.ts";
+import { ownerOfTask } from "../../contract/tree.ts";
 import { answerOf } from "../queries.ts";
 import { emit, type Run } from "../run.ts";
 import type { QueuedCommand } from "../state.ts";
 import { forget } from "../work.ts";
+import { answer } from "./answers.ts";
 import { planDecide } from "./decide.ts";
 import { planComplete, planMessage, planPause } from "./instance.ts";
 import { planReassign } from "./reassign.ts";
 import type { Plan } from "./rights.ts";
 import { planRetract, planRouteBack } from "./route-back.ts";
 import { planRouteTo } from "./route-to.ts";
+import { planForward, planRetry } from "./tree.ts";
 
 const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => Plan } = {
   decide: planDecide,
@@ -31,12 +34,10 @@ const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => P
   reassign: planReassign,
   complete: planComplete,
   message: planMessage,
+  retry: planRetry,
   pause: (run, command) => planPause(run, command, true),
   resume: (run, command) => planPause(run, command, false),
 };
-
-/** Long ids and long refusals must not make the state too large to cross continue-as-new. */
-const ANSWER_BYTES = 256 * 1024;
 
 interface Arrival {
   name: string;
@@ -55,11 +56,13 @@ export function receiveCommand(run: Run, arrival: Arrival): void {
   if (commandId !== undefined) {
     const first = answerOf(state, commandId);
     // BUSY asks the sender to send the same command again, so a repeat of one is judged afresh.
-    const answer = first?.ok === false && first.code === "BUSY" ? null : first;
-    const queued = state.commands.find((command) => command.body.commandId === commandId);
-    if (answer) run.answers.push({ ticket, answer });
+    const given = first?.ok === false && first.code === "BUSY" ? null : first;
+    const queued =
+      state.commands.find((command) => command.body.commandId === commandId) ??
+      state.senders.find((sender) => sender.commandId === commandId);
+    if (given) run.answers.push({ ticket, answer: given });
     else queued?.tickets.push(ticket);
-    if (answer || queued) return;
+    if (given || queued) return;
   }
   try {
     state.commands.push(parseCommand(run, arrival));
@@ -95,7 +98,10 @@ export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand)
   let plan: Plan | undefined;
   try {
     checkStillOpen(run, name);
-    plan = (PLANNERS[name] as (run: Run, command: Command) => Plan)(run, body);
+    const task = ("task" in body && body.task) || "";
+    const owner = ownerOfTask(task) ?? state.identity.id;
+    if (owner === state.identity.id) plan = (PLANNERS[name] as (run: Run, command: Command) => Plan)(run, body);
+    else plan = planForward(run, owner, name, { ...body, task });
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     refuse(run, envelope, failureOf(error));
@@ -113,12 +119,14 @@ export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand)
     { command: name, commandId, args: mapValues<unknown, unknown>(args, (value, key) => held[key] ?? value) },
   );
   plan.act();
-  answer(run, envelope, { ok: true });
+  if (plan.awaitsReply)
+    state.senders.push({ message: state.counters.message, commandId, tickets, since: state.counters.visit });
+  else answer(run, envelope, { ok: true });
 }
 
 /** While an instance is ending, only the incidents that hold up its end can still be answered. */
 function checkStillOpen({ state }: Run, name: CommandName): void {
-  if (!state.ending || name === "decide" || name === "reassign") return;
+  if (!state.ending || name === "decide" || name === "reassign" || name === "retry") return;
   throw new StepwellError(
     "INSTANCE_CLOSED",
     `The instance has ${state.ending.status === "cancelled" ? "been cancelled" : state.ending.status}.`,
@@ -132,13 +140,4 @@ function refuse(run: Run, envelope: Envelope, { code, message }: Failure): void 
   if (run.state.closedAt === undefined)
     emit(run, "command.refused", { actor }, { command: name, commandId, ...refusal });
   answer(run, envelope, { ok: false, ...refusal });
-}
-
-function answer(run: Run, { commandId, tickets }: Envelope, given: Answer): void {
-  const { state } = run;
-  for (const ticket of tickets) run.answers.push({ ticket, answer: given });
-  if (commandId === undefined) return;
-  state.answers.push([commandId, given]);
-  if (state.answers.length > state.settings.limits.commandAnswers) state.answers.shift();
-  while (jsonBytes(state.answers) > ANSWER_BYTES) state.answers.shift();
 }

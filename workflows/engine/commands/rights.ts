@@ -13,6 +13,8 @@ import { ask } from "../work.ts";
 export interface Plan {
   caller: Caller;
   act(): void;
+  /** It is a message whose answer carries the reply. */
+  awaitsReply?: boolean;
 }
 
 type Question = Omit<AdmitRequest, "inlineBytes" | "seats" | "proof"> &

@@ -3,7 +3,6 @@ import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { areSiblings } from "../../definition/graph.ts";
 import { isInSpans, parentOf } from "../branches.ts";
-import { openVisits } from "../queries.ts";
 import type { Run } from "../run.ts";
 import { planSendBack } from "../send-back/plan.ts";
 import {
@@ -15,6 +14,7 @@ import {
   spansAfter,
 } from "../send-back/targets.ts";
 import type { State, Target, Visit } from "../state.ts";
+import { openVisits } from "../waiting.ts";
 import { ask, awaitStored, forget } from "../work.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
 import { admit, isAdmin, type Plan, requireAdmin, requireStanding } from "./rights.ts";

@@ -63,7 +63,7 @@ function planJump(run: Run, { to, data }: Command<"routeTo">, caller: Caller, ta
     throw new StepwellError("INVALID_COMMAND", `Several branches could go to "${to}", so say which with task.`);
   const { at } = branch;
   const visit = at.kind === "busy" ? state.works[at.work] : undefined;
-  if (branch.detour || visit?.kind === "sendBack")
+  if (branch.detour || (visit && visit.kind !== "visit"))
     throw new StepwellError("BUSY", "A send-back is under way there. Send this again when it has finished.");
   if (isExcluded(visit, caller)) {
     throw new StepwellError(
@@ -91,7 +91,7 @@ function planJump(run: Run, { to, data }: Command<"routeTo">, caller: Caller, ta
 function canJump({ state, definition }: Run, branch: Branch, to: string): boolean {
   const { at } = branch;
   const work = at.kind === "busy" ? state.works[at.work] : undefined;
-  const here = at.kind === "entering" ? at.node : work?.kind === "visit" ? work.node : work?.target.node;
+  const here = at.kind === "entering" ? at.node : work?.kind === "sendBack" ? work.target.node : work?.node;
   if (here === undefined) return false;
   const type = definition.nodes[to]?.type;
   if (type === "join") return parentOf(state, branch.id)?.region?.join === to;

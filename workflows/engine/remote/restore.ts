@@ -3,8 +3,8 @@ import { flatten, type Overlay } from "../../context/overlay.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { childId, lineage, nameOf } from "../branches.ts";
-import type { Recovered, Restored, RestoreRequest } from "../effects.ts";
-import type { Link, Mark } from "../journal.ts";
+import type { Recovered, ReplyTo, Restored, RestoreRequest } from "../effects.ts";
+import type { Call, Link, Mark } from "../journal.ts";
 import { stagesOf } from "../send-back/targets.ts";
 import type { Target } from "../state.ts";
 
@@ -31,6 +31,11 @@ export interface Archive {
 }
 
 const EARLIER_SNAPSHOTS_TRIED = 200;
+export const CALLS_PER_PAGE = 20;
+
+export function pageOfCalls(newestFirst: Call[]): ReplyTo<"calls"> {
+  return { calls: newestFirst.slice(0, CALLS_PER_PAGE), more: newestFirst.length > CALLS_PER_PAGE };
+}
 
 export async function locateVisit(visit: number, archive: Archive): Promise<Target | null> {
   const row = await archive.visit(visit);
@@ -74,14 +79,14 @@ export async function restoreTarget({ target, withOutcome }: RestoreRequest, arc
   return { stages, outcome: { snapshot, output: own(overlay.nodes, target.node) ?? null, vars: overlay.vars } };
 }
 
-interface Loader {
+export interface Loader {
   /** Levels 1 and 2. */
   exactly(snapshot: number): Promise<Recovered | undefined>;
   /** Falls back on the last good snapshot that a visit of the branch, from `since` to before `visit`, began with. */
   recover(snapshot: number, branch: string, visit: number, since: number | undefined): Promise<Recovered>;
 }
 
-function loader(archive: Archive): Loader {
+export function loader(archive: Archive): Loader {
   const links = new Map<number, { link: Link | undefined; level: 1 | 2 }>();
   const read = async (snapshot: number): Promise<{ link: Link | undefined; level: 1 | 2 }> => {
     try {

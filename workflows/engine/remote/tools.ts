@@ -20,6 +20,7 @@ export interface ToolPolicy {
   idempotent?: boolean;
   timeout?: string;
   compensate?: unknown;
+  isProcess?: true;
 }
 
 /** What zod has in common with other schema libraries: standardschema.dev. */
@@ -37,6 +38,7 @@ export function factsOf({
   confirm = false,
   assignees,
   timeout,
+  isProcess,
 }: ToolPolicy): ToolFacts {
   const undoing = compensate === undefined ? "impossible" : "compensate";
   return {
@@ -44,9 +46,15 @@ export function factsOf({
     repeatable: risk === "read" || idempotent === true,
     undo: risk === "read" || compensate === "none" ? "unneeded" : undoing,
     confirm,
+    ...(isProcess && { isProcess }),
     ...(assignees && { assignees }),
     ...(timeout && { timeoutMs: durationMs(timeout) }),
   };
+}
+
+/** A process as a model sees it. The child answers for its own calls, so starting one needs no undoing. */
+export function processTool({ name, description = "", input }: Definition): ToolPolicy {
+  return { name, description, input: input ?? { type: "object" }, compensate: "none", isProcess: true };
 }
 
 /** The facts of the tools that a definition's `tool` nodes call. A model's calls bring their own. */

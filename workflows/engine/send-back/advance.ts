@@ -52,9 +52,9 @@ function compensateAll(run: Run, work: SendBack): boolean {
     summary: `list the calls to compensate since ${work.target.node}`,
   }));
   for (const call of calls) {
-    if (work.results[`done ${call.key}`]) continue;
+    if (work.results[`done ${keyOf(call)}`]) continue;
     const facts = own(run.state.settings.tools, call.tool);
-    ask(run, work, `compensate ${call.key}`, () => ({
+    ask(run, work, `compensate ${keyOf(call)}`, () => ({
       type: "compensate",
       request: { call, timeoutMs: facts?.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS },
       summary: `${call.node}: compensate ${call.tool}`,
@@ -72,16 +72,24 @@ function compensateAll(run: Run, work: SendBack): boolean {
   return !more;
 }
 
+function keyOf({ key, by }: Call): string {
+  return by ? `${by.uid} ${key}` : key;
+}
+
 function markCompensated(run: Run, work: SendBack, call: Call, skippedBy: string | undefined): void {
-  once(work, `done ${call.key}`, () => {
+  once(work, `done ${keyOf(call)}`, () => {
     const place = { node: call.node, visit: call.visit, actor: skippedBy };
-    emit(run, "tool.compensated", place, { tool: call.tool, skipped: skippedBy && true }).compensated = call.key;
+    emit(run, "tool.compensated", place, { tool: call.tool, skipped: skippedBy && true }).compensated = {
+      key: call.key,
+      by: call.by,
+    };
+    delete run.state.keyed[call.node];
   });
 }
 
 /** The call whose compensation is due, if the send-back has come that far. */
 function nextCall(work: SendBack): Call | undefined {
-  return recall<ReplyTo<"calls">>(work, "calls")?.calls.find(({ key }) => !work.results[`done ${key}`]);
+  return recall<ReplyTo<"calls">>(work, "calls")?.calls.find((call) => !work.results[`done ${keyOf(call)}`]);
 }
 
 function settleIncident(run: Run, work: SendBack): void {
@@ -102,7 +110,7 @@ function settleIncident(run: Run, work: SendBack): void {
   warn(run, { code: "COMPENSATION_FAILED", message: `${reply.by} skipped the compensation of ${call.tool}`, node });
 }
 
-/** Spares the look-up in a process that has no tool with a `compensate`. */
+/** Spares the look-up in a process that has had no child, and has no tool with a `compensate`. */
 function mayHaveCalls({ state }: Run): boolean {
-  return Object.values(state.settings.tools).some(({ undo }) => undo === "compensate");
+  return state.counters.child > 0 || Object.values(state.settings.tools).some(({ undo }) => undo === "compensate");
 }

@@ -11,6 +11,8 @@ import { rebuild } from "./rebuild.ts";
 export function commitRedo(run: Run, work: SendBack, restored: Restored): void {
   const { state } = run;
   const { stages, level, working } = rebuild(run, work, restored);
+  // After its target, the instance goes on with fresh knowledge.
+  state.counters.wait++;
   const install = (id: string, overlay: Overlay): Branch => {
     const branch = Object.assign(state.branches[id] ?? newBranch(id), { overlay });
     state.branches[id] = branch;

@@ -50,13 +50,14 @@ function outcomeOf(visit: Visit, node: Agent, output: Json): Outcome {
  * What its checks read counts too, since an earlier answer may no longer pass them.
  */
 function inputHashOf(run: Run, visit: Visit, node: Agent): string | undefined {
-  if (!node.reads || node.tools?.length) return undefined;
+  if (!node.reads || node.tools?.length || visit.item) return undefined;
   const checked = citesOf(checksOf(node).map(({ that }) => that)).filter(([root]) => root !== "output");
   const templates = {
     prompt: node.prompt,
     reads: pathTemplates(node.reads),
     attach: attachTemplates(node.attach),
     checked: checked.map(pathTemplate),
+    knowledge: "{{ knowledge }}",
   };
   return String(evaluate(run, visit, "input", { kind: "digest", templates }).hash);
 }

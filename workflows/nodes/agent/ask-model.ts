@@ -4,26 +4,34 @@ import { citesOf } from "../../context/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
 import { addUsage } from "../../contract/instance.ts";
 import { isObject, type JsonObject, mapValues } from "../../contract/json.ts";
+import type { Known } from "../../contract/knowledge.ts";
+import type { Role } from "../../contract/temporal.ts";
 import { workerExpressions } from "../../definition/agent.ts";
 import { durationMs } from "../../definition/duration.ts";
-import type { NodeOf } from "../../definition/schema.ts";
 import { overlaysOf } from "../../engine/branches.ts";
-import { awaitRaise, capsOf } from "../../engine/budget.ts";
+import { awaitRaise, capsOf, promptBudget } from "../../engine/budget.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../../engine/defaults.ts";
-import type { ModelReply, ModelRequest, Order } from "../../engine/effects.ts";
-import { historyOf, scopeOf, varsOf, workingLayer } from "../../engine/layers.ts";
+import type { ModelReply, ModelRequest, Order, PlannedCall, Question } from "../../engine/effects.ts";
+import { historyOf, knowledgeOf, scopeOf, varsOf, workingLayer } from "../../engine/layers.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
-import { ask, forget, holdIfPaused } from "../../engine/work.ts";
+import { ask, awaitStored, forget, holdIfPaused } from "../../engine/work.ts";
 
-/** An `agent` node, or a question that the engine asks of its own accord. */
-export interface Asking extends Partial<Omit<NodeOf<"agent">, "type">> {
-  question?: ModelRequest["question"];
+/** An `agent` node, or a question that the engine or another node type asks. */
+export interface Asking extends Question {
+  /** Sent to the worker in the place of the node. The keys that the workflow acts on, such as `maxTurns`, stay outside. */
+  question?: Question;
   /** What else WORKING shows. */
   working?: JsonObject;
+  /** In the place of the node's KNOWLEDGE. */
+  known?: Known[];
+  /** The workers that make the call, if not the model's. */
+  role?: Role;
+  /** For a call under `confirm: user`. It gives their answer, or throws `ASLEEP` until there is one. */
+  confirmWithUser?(call: PlannedCall): { approved: boolean; comment?: string };
 }
 
-type Conversation = Pick<ModelRequest, "transcript" | "results">;
+type Conversation = Pick<ModelRequest, "transcript" | "results" | "summary" | "callsBefore">;
 
 /** How the request that is out was made. */
 type Sent = { digests: Record<string, string>; isDelta: boolean; raises: number };
@@ -37,14 +45,14 @@ export function askModel(run: Run, visit: Visit, asking: Asking, conversation: C
   } catch (error) {
     // The worker could not read the context that the delta builds on, so it gets the whole.
     if (hasCode(error, "CONTEXT_LOST") && sent?.isDelta) state.modelContext = null;
-    else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(run, visit, error.message, sent.raises);
+    else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(run, visit, error, sent.raises);
     else throw error;
     forget(run, visit, ["model"]);
     return askModel(run, visit, asking, conversation);
   }
   forget(run, visit, ["model"]);
   delete visit.data.sent;
-  state.modelContext = reply.context !== null && sent ? { hash: reply.context, digests: sent.digests } : null;
+  state.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
   state.usage = addUsage(state.usage, reply.usage);
 
   const { answer, model, usage, confidence, report } = reply;
@@ -66,16 +74,24 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
   holdIfPaused(state);
   const overlays = overlaysOf(state, visit.branch);
   const sentAnyway = ["input", "working", "output", "args"];
+  const asked = asking.question ?? asking;
+  const cites = citesOf(workerExpressions(asked));
   const { vars, ...cited } = scopeOf(
     run,
     visit,
-    citesOf(workerExpressions(asking)).filter(([root = ""]) => !sentAnyway.includes(root)),
+    cites.filter(([root = ""]) => !sentAnyway.includes(root)),
   );
+  const history = historyOf(run, overlays);
+  // `recall` reads what HISTORY has shortened from the records.
+  if (asked.tools?.length && !asked.reads && history.some((entry) => "original" in entry || "summary" in entry))
+    awaitStored(run, visit, "history stored");
+  const unseenItem = visit.item && !cites.some(([root]) => root === "item") && { item: visit.item.value };
   const parts = partsOf({
     input: state.input,
     vars: { ...mapValues(isObject(vars) ? vars : {}, () => null), ...varsOf(definition, overlays) },
-    history: historyOf(run, overlays),
-    working: { ...workingLayer(overlays, visit.working), ...asking.working },
+    knowledge: asking.known ?? knowledgeOf(run, overlays, visit.node),
+    history,
+    working: { ...workingLayer(overlays, visit.working), ...unseenItem, ...asking.working },
     ephemeral: { ...visit.ephemeral },
     cited,
   });
@@ -86,14 +102,23 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
     node: visit.node,
     visit: visit.id,
     context: deltaSince(state.modelContext, parts, sent.digests),
-    transcript: conversation.transcript,
+    branch: visit.branch,
+    ...conversation,
     results: [...conversation.results],
     ...(asking.question && { question: asking.question }),
+    ...(asked.tools &&
+      state.settings.processes && { processes: mapValues(state.settings.processes, ({ hash }) => hash) }),
     caps: capsOf(run),
-    budgetTokens: definition.context?.maxTokens ?? state.settings.limits.promptTokens,
+    budgetTokens: promptBudget(run),
     timeoutMs: asking.timeout === undefined ? DEFAULT_MODEL_TIMEOUT_MS : durationMs(asking.timeout),
   };
   const attempt = Number(visit.ephemeral.attempt);
   const summary = `${visit.node}: ask the model${conversation.transcript ? " again, with its tools' results" : ""}${attempt > 1 ? `, attempt ${attempt}` : ""}`;
-  return { type: "model", request, summary, attempts: asking.retry?.attempts ?? DEFAULT_ATTEMPTS };
+  return {
+    type: "model",
+    request,
+    summary,
+    attempts: asking.retry?.attempts ?? DEFAULT_ATTEMPTS,
+    ...(asking.role && { role: asking.role }),
+  };
 }

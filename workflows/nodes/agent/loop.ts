@@ -2,23 +2,27 @@
  * The agent loop: ask the model, run the calls that it makes side by side, and ask again until it gives a usable
  * answer.
  */
+
 import type { Mount } from "../../context/overlay.ts";
 import { failureOf, hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
 import type { FileRef } from "../../contract/files.ts";
-import type { Json } from "../../contract/json.ts";
+import { type Json, toJson } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
+import { summarizerOf } from "../../definition/uses.ts";
+import { askSummary } from "../../engine/compression.ts";
 import { DEFAULT_TOOL_ERRORS } from "../../engine/defaults.ts";
-import type { CallResult, PlannedCall } from "../../engine/effects.ts";
+import type { CallResult, PlannedCall, TranscriptSummary } from "../../engine/effects.ts";
 import { decideIncident } from "../../engine/incidents.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
 import { closeTask, taskOf } from "../../engine/tasks.ts";
-import { ASLEEP, BLOCKED, forget } from "../../engine/work.ts";
+import { ASLEEP, BLOCKED, forget, isBusy, once } from "../../engine/work.ts";
 import { callTool, hasBegun, settleAsDone } from "../tool/call.ts";
 import { type Asking, askModel } from "./ask-model.ts";
 
 /** An unusable answer goes back to the model, with the cause, this many times. */
 const REPAIRS = 2;
+const TURNS_AFTER_FAILED_SUMMARY = 4;
 
 /** The loop's position. The conversation itself is in files. */
 type Loop = {
@@ -32,6 +36,14 @@ type Loop = {
   lastError: string;
   files: Mount[] | null;
   answer?: Json;
+  summary?: TranscriptSummary;
+  /** How many of the first turns are to be summarized before the model is asked again. */
+  toSummarize?: number;
+  /** After a summary has failed, the turns to go before another is tried. */
+  summaryPause?: number;
+  /** The number of the visit's latest call, and what that was when this conversation began. */
+  lastCall?: number;
+  callsBefore?: number;
 };
 
 function loopOf(visit: Visit): Loop {
@@ -43,21 +55,40 @@ export function filesWritten(visit: Visit): Mount[] | null {
   return loopOf(visit).files;
 }
 
+/** Lets a visit `converse` afresh. Its working files stay, and its calls go on being numbered. */
+export function restartConversation(run: Run, visit: Visit): void {
+  const { files, lastCall } = loopOf(visit);
+  delete visit.data.loop;
+  Object.assign(loopOf(visit), { files }, lastCall && { lastCall, callsBefore: lastCall });
+  visit.ephemeral = {};
+  forget(run, visit, ["model", "summary"]);
+}
+
 export function converse(run: Run, visit: Visit, asking: Asking): Json {
   const loop = loopOf(visit);
   while (loop.answer === undefined) {
+    const isSummarized = summarizeTurns(run, visit, loop);
     runCalls(run, visit, loop, asking);
     // Withdrawn work only sees its running calls through.
     if (visit.abandoned) return null;
+    if (!isSummarized) throw isBusy(visit) ? ASLEEP : BLOCKED;
     checkBounds(run, loop, asking);
 
     const attempt = Number(visit.ephemeral.attempt ?? 1);
     visit.ephemeral.attempt = attempt;
-    const { answer, transcript } = askModel(run, visit, asking, { transcript: loop.transcript, results: loop.results });
+    const { results, summary, callsBefore } = loop;
+    const { answer, transcript, summarize } = askModel(run, visit, asking, {
+      transcript: loop.transcript,
+      results,
+      ...toJson({ summary, callsBefore }),
+    });
     if (transcript) Object.assign(loop, { transcript, results: [] });
     if ("output" in answer) loop.answer = answer.output;
     else if ("calls" in answer) {
       Object.assign(loop, { calls: answer.calls, turns: loop.turns + 1, errors: loop.errors + answer.mistakes.length });
+      loop.lastCall = answer.calls.at(-1)?.number ?? loop.lastCall ?? 0;
+      if (loop.summaryPause) loop.summaryPause--;
+      else if (summarize) loop.toSummarize = summarize;
       loop.lastError = answer.mistakes.at(-1) ?? loop.lastError;
       for (const { tool, facts } of answer.calls) run.state.settings.tools[tool] = facts;
       visit.ephemeral = { attempt };
@@ -72,6 +103,28 @@ export function converse(run: Run, visit: Visit, asking: Asking): Json {
     }
   }
   return loop.answer;
+}
+
+/** Beside the turn's calls. False while the summary is awaited. If it fails, the turns stay as they are. */
+function summarizeTurns(run: Run, visit: Visit, loop: Loop): boolean {
+  const { transcript, toSummarize: turns, summary: earlier } = loop;
+  const model = summarizerOf(run.definition);
+  if (!transcript || !turns || model === undefined || visit.abandoned) return true;
+  const place = { node: visit.node, visit: visit.id };
+  try {
+    const { text, problem, usage } = askSummary(run, visit, () => ({
+      ...place,
+      model,
+      of: { transcript, turns, ...(earlier && { earlier }) },
+    }));
+    emit(run, "context.summarized", place, { of: "transcript", turns, usage, problem });
+    Object.assign(loop, text ? { summary: { turns, text } } : { summaryPause: TURNS_AFTER_FAILED_SUMMARY });
+    delete loop.toSummarize;
+    return true;
+  } catch (signal) {
+    if (signal !== ASLEEP && signal !== BLOCKED) throw signal;
+    return false;
+  }
 }
 
 /** Each count starts again, so that an incident's `retry` goes on with the same conversation. */
@@ -115,7 +168,8 @@ function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
 }
 
 /** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome: that takes a person. */
-function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title, retry }: Asking): CallResult {
+function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, asking: Asking): CallResult {
+  const { title, retry, confirmWithUser } = asking;
   const { number, tool, args } = call;
   if (visit.abandoned && !hasBegun(visit, number)) {
     const confirmation = taskOf(run.state, visit, `confirm ${number}`);
@@ -124,7 +178,11 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
   }
   if (visit.abandoned && call.facts.risk === "read") return { number, error: "The step was withdrawn." };
   try {
-    const facts = { ...call.facts, confirm: call.facts.confirm || call.confirm };
+    const byUser = call.confirm === "user" ? confirmWithUser : undefined;
+    const { approved = true, comment = "" } = byUser ? once(visit, `user ${number}`, () => byUser(call)) : {};
+    if (!approved)
+      throw new StepwellError("TOOL_REJECTED", `The user did not confirm the call of ${tool}. ${comment}`.trim());
+    const facts = { ...call.facts, confirm: call.facts.confirm || (call.confirm !== false && !byUser) };
     const { result, files } = callTool(run, visit, {
       number,
       tool,
@@ -132,6 +190,7 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
       facts,
       title,
       byModel: true,
+      among: loop.calls.length,
       files: loop.files ?? undefined,
       attempts: retry?.attempts,
     });
@@ -158,7 +217,7 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, { title
     if (!reply) return { number, error: failure.message };
     if (reply.decision === "retry") {
       forget(run, visit, [`call ${number}`]);
-      return resultOf(run, visit, loop, call, { title, retry });
+      return resultOf(run, visit, loop, call, asking);
     }
     settleAsDone(run, visit, number, reply.data);
     return reply.data === null

@@ -71,7 +71,7 @@ function combined(wider: ToolEntry, closer: ToolEntry): ToolEntry {
     name: closer.name,
     bind: { ...wider.bind, ...closer.bind },
     when: first && second ? `(${first}\n) && (${second}\n)` : (first ?? second),
-    confirm: wider.confirm || closer.confirm,
+    confirm: wider.confirm === true || closer.confirm || wider.confirm,
     load: closer.load ?? wider.load,
   };
 }

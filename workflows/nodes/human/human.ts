@@ -23,6 +23,7 @@ type Human = NodeOf<"human">;
 const TASK = "task";
 
 export const human: NodeBehaviour<Human> = {
+  isWitness: true,
   perform(run, visit, node) {
     const reply = pollPerson(run, visit, TASK, () => orderOf(run, visit, node));
     if (reply) return decided(node, reply);

@@ -1,4 +1,5 @@
 /** The one path of a tool call in the workflow, whether a `tool` node or a model makes it: confirm, run, record. */
+
 import type { Mount } from "../../context/overlay.ts";
 import { hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { type Json, own, toJson } from "../../contract/json.ts";
@@ -10,7 +11,8 @@ import { filesOf } from "../../engine/layers.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { State, ToolFacts, Visit } from "../../engine/state.ts";
 import { askPerson } from "../../engine/tasks.ts";
-import { ask, forget, holdIfPaused, once, recall } from "../../engine/work.ts";
+import { callChild } from "../../engine/tree/children.ts";
+import { ask, forget, holdIfPaused, once, placeOf, recall } from "../../engine/work.ts";
 
 /**
  * A model's call gives its result to the transcript, which is a file. So little of it need pass through the workflow.
@@ -29,12 +31,14 @@ export interface ToolCallOrder {
   timeoutMs?: number | undefined;
   attempts?: number | undefined;
   title?: string | undefined;
+  /** The calls that the visit makes side by side, this one included. */
+  among?: number;
 }
 
 /**
- * The calls of a visit that may have changed the world for good, and the entry of `irreversible` that they replaced.
+ * How many calls of a visit may have changed the world for good, and the entry of `irreversible` that they replaced.
  */
-type Ledger = { calls: number[]; before: State["irreversible"][string] | null };
+type Ledger = { calls: number; before: State["irreversible"][string] | null };
 
 export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolReply {
   const { state, definition } = run;
@@ -57,7 +61,15 @@ export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolRepl
   if (once(visit, `needs confirming ${number}`, () => facts.confirm || (state.distrusted && facts.risk !== "read"))) {
     confirm(run, visit, order, request);
   }
-  const reply = call(run, visit, order, request);
+  const reply = facts.isProcess
+    ? {
+        result: callChild(run, visit, `child ${number}`, {
+          process: order.tool,
+          input: request.args,
+          among: order.among ?? 1,
+        }),
+      }
+    : call(run, visit, order, request);
   record(run, visit, request, reply);
   return reply;
 }
@@ -127,31 +139,32 @@ function call(
     if (isUnknown && (!facts.repeatable || request.byModel || visit.abandoned || facts.undo === "compensate")) {
       throw new StepwellError("OUTCOME_UNKNOWN", `${tool} may or may not have done its work: ${error.message}`);
     }
-    if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) leaveLedger(run.state, visit, number);
+    if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) leaveLedger(run, visit, number);
     throw error;
   }
 }
 
+/** The items of a `forEach` share one. */
+function holderOf(state: State, visit: Visit): Visit {
+  const owner = state.works[visit.owner ?? ""];
+  return owner?.kind === "visit" ? owner : visit;
+}
+
 function enterLedger(state: State, visit: Visit, { tool, call: number }: ToolRequest): void {
-  const ledger = (visit.data.ledger as Ledger | undefined) ?? {
-    calls: [],
-    before: own(state.irreversible, visit.node) ?? null,
-  };
-  if (!ledger.calls.includes(number)) visit.data.ledger = { ...ledger, calls: [...ledger.calls, number] };
+  const { data } = holderOf(state, visit);
+  data.ledger ??= { calls: 0, before: own(state.irreversible, visit.node) ?? null };
+  once(visit, `in ledger ${number}`, () => ++(data.ledger as Ledger).calls);
   state.irreversible[visit.node] = { tool, ...placeOf(visit) };
 }
 
-function leaveLedger(state: State, visit: Visit, number: number): void {
-  const ledger = visit.data.ledger as Ledger | undefined;
-  if (!ledger?.calls.includes(number)) return;
-  ledger.calls = ledger.calls.filter((other) => other !== number);
-  if (ledger.calls.length > 0) return;
+function leaveLedger(run: Run, visit: Visit, number: number): void {
+  const { state } = run;
+  const ledger = holderOf(state, visit).data.ledger as Ledger | undefined;
+  if (!ledger || !recall(visit, `in ledger ${number}`)) return;
+  forget(run, visit, [`in ledger ${number}`]);
+  if (--ledger.calls > 0) return;
   if (ledger.before) state.irreversible[visit.node] = ledger.before;
   else delete state.irreversible[visit.node];
-}
-
-function placeOf(visit: Visit): { visit: number; branch: string } {
-  return { visit: visit.replaces?.visit ?? visit.id, branch: visit.replaces?.branch ?? visit.branch };
 }
 
 /** A `tool` node that only reads needs no record beyond its visit's. */

@@ -7,6 +7,7 @@ import type { NodeBehaviour } from "../../engine/node-type.ts";
 import { callTool, settleAsDone } from "./call.ts";
 
 export const tool: NodeBehaviour<NodeOf<"tool">> = {
+  isWitness: true,
   perform(run, visit, node) {
     const facts = own(run.state.settings.tools, node.tool);
     if (!facts) throw new StepwellError("UNKNOWN_TOOL", `"${node.tool}" was not configured when this instance started`);

@@ -1,0 +1,83 @@
+/** Who plays the model, the tools and the people in a simulation, and what they were asked. */
+import { failureOf, isNonRetryable, StepwellError } from "../../workflows/contract/errors.ts";
+import type { HookName } from "../../workflows/contract/events.ts";
+import type { Json, JsonObject } from "../../workflows/contract/json.ts";
+import type { Limits } from "../../workflows/contract/limits.ts";
+import type { Directory } from "../../workflows/contract/people.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
+import type { HookRequest } from "../../workflows/engine/effects.ts";
+import type { ToolPolicy } from "../../workflows/engine/remote/tools.ts";
+import type { Catalogue } from "../../workflows/engine/remote/tree.ts";
+import type { State } from "../../workflows/engine/state.ts";
+import type { ChatRequest, Price } from "../../workflows/nodes/agent/chat.ts";
+import type { MemoryKnowledge } from "./memory-knowledge.ts";
+import type { MemoryRecords } from "./memory-records.ts";
+
+export interface Place {
+  node: string;
+  visit: number;
+  /** Only in a child instance. */
+  process?: string;
+}
+
+/** The instance that an effect is done for. */
+export interface Actor {
+  readonly definition: Definition;
+  readonly state: State;
+  readonly records: MemoryRecords;
+  readonly now: number;
+}
+
+/** Throw a `StepwellError` with the code `TIMEOUT` from `run` to stand for a worker that died. */
+export interface SimulatedTool extends ToolPolicy {
+  run?(args: Json, place: Place): unknown;
+  compensate?: "none" | ((args: Json, result: Json, place: Place) => unknown);
+}
+
+export interface ModelCall extends Place {
+  /** The last user message. */
+  prompt: string;
+  messages: ChatRequest["messages"];
+  tools: NonNullable<ChatRequest["tools"]>;
+  /** The schema that the answer must fit. */
+  output?: JsonObject;
+}
+
+export interface Cast {
+  catalogue: Catalogue;
+  knowledge: MemoryKnowledge;
+  limits: Limits;
+  directory: Directory;
+  tools: SimulatedTool[];
+  packs: Record<string, string[]>;
+  hooks: Partial<Record<HookName, (event: HookRequest["event"]) => unknown>>;
+  /** `{ $reply }` can call tools. Anything else but a string is answered as its JSON. */
+  model(call: ModelCall): Json | Promise<Json>;
+  /** The same for summaries. Without it they are the deterministic ones, and cost no call. */
+  summarize?: Cast["model"] | undefined;
+  models: Record<string, { contextTokens?: number | undefined; price?: Price | undefined }>;
+}
+
+/** What the process did to the world, in order. */
+export interface Trace {
+  modelCalls: ModelCall[];
+  summaryCalls: ModelCall[];
+  toolCalls: (Place & { tool: string; args: Json })[];
+  compensations: (Place & { tool: string; args: Json; result: Json })[];
+}
+
+export function placeOf({ state, definition }: Actor, { node, visit }: Place): Place {
+  return { node, visit, ...(state.ancestry && { process: definition.name }) };
+}
+
+export async function failingAs<T>(
+  code: "MODEL_FAILED" | "TOOL_FAILED" | "COMPENSATION_FAILED" | "HOOK_FAILED",
+  run: () => T | Promise<T>,
+): Promise<T> {
+  try {
+    return await run();
+  } catch (error) {
+    const failure = failureOf(error, code);
+    throw Object.assign(new StepwellError(failure.code, failure.message), { isPassing: !isNonRetryable(error) });
+  }
+}

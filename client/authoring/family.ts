@@ -1,0 +1,166 @@
+/** A simulated tree of instances: their clock, and what they do to each other. */
+import { resolve } from "../../workflows/context/values.ts";
+import type { Answer } from "../../workflows/contract/commands.ts";
+import { type Failure, failureOf, isStepwellError } from "../../workflows/contract/errors.ts";
+import type { HookName } from "../../workflows/contract/events.ts";
+import { DEFAULT_TENANT, isClosed } from "../../workflows/contract/instance.ts";
+import { isInSpans } from "../../workflows/engine/branches.ts";
+import type { ChildReport, Effect, ReplyTo, Request } from "../../workflows/engine/effects.ts";
+import type { Call, ChildStart, JournalRecord } from "../../workflows/engine/journal.ts";
+import { statusName } from "../../workflows/engine/queries.ts";
+import { acceptInput } from "../../workflows/engine/remote/open.ts";
+import { pageOfCalls } from "../../workflows/engine/remote/restore.ts";
+import { factsFor } from "../../workflows/engine/remote/tools.ts";
+import { endOf, listedTask } from "../../workflows/engine/remote/tree.ts";
+import type { Span } from "../../workflows/engine/state.ts";
+import { initialState } from "../../workflows/engine/step.ts";
+import { publicTask } from "../../workflows/engine/tasks.ts";
+import type { Actor, Cast, Trace } from "./cast.ts";
+import { MemoryRecords } from "./memory-records.ts";
+import { Simulation } from "./simulation.ts";
+import { type World, worldOf } from "./world.ts";
+
+type Called = NonNullable<JournalRecord["child"]> & { node: string };
+type Start = Omit<ChildStart, "ancestry" | "processes" | "input"> &
+  Partial<Pick<ChildStart, "ancestry" | "processes" | "input">>;
+
+export class Family {
+  /** By id, which is also the uid here. Each comes after its parent. */
+  readonly members = new Map<string, Simulation>();
+  readonly trace: Trace = { modelCalls: [], summaryCalls: [], toolCalls: [], compensations: [] };
+  holds: (effect: Effect) => boolean = () => false;
+  roundTrips = false;
+  now: number;
+  readonly #cast: Cast;
+  readonly #world: World;
+  readonly #called = new Map<string, Called>();
+  /** Still to be compensated, newest first. */
+  #calls: { by: Simulation; call: Call }[] = [];
+
+  constructor(cast: Cast, now: number) {
+    this.#cast = cast;
+    this.#world = worldOf(cast, this.trace);
+    this.now = now;
+  }
+
+  async open(id: string, { process, startedBy, ancestry, processes, ...start }: Start): Promise<Simulation> {
+    const { limits, tools, hooks, catalogue } = this.#cast;
+    const definition = await catalogue.load(process.hash);
+    const records = new MemoryRecords(id);
+    let refusal: Failure | undefined;
+    const input = await acceptInput(definition, start.input, limits, records).catch((error) => {
+      if (!isStepwellError(error)) throw error;
+      refusal = failureOf(error);
+      return null;
+    });
+    const settings = {
+      limits,
+      tools: await factsFor(definition, async () => tools),
+      hooks: Object.keys(hooks) as HookName[],
+      ...(processes && { processes }),
+    };
+    const identity = { uid: id, id, tenant: DEFAULT_TENANT };
+    const state = initialState({ identity, process, startedBy, settings, input, ancestry }, this.now);
+    const member = new Simulation({ definition, state, records, family: this });
+    this.members.set(id, member);
+    member.feed({ type: "start", refusal });
+    return member;
+  }
+
+  /** Takes from a stored record what concerns other instances. */
+  note(by: Simulation, { event, child, call, compensated }: JournalRecord): void {
+    if (child) this.#called.set(child.id, { ...child, node: event.node ?? "" });
+    if (call) this.#calls.unshift({ by, call });
+    const maker = this.members.get(compensated?.by?.id ?? "") ?? by;
+    if (compensated) this.#calls = this.#calls.filter((one) => one.by !== maker || one.call.key !== compensated.key);
+  }
+
+  async perform(member: Simulation, effect: Exclude<Effect, { type: "timer" }>): Promise<unknown> {
+    switch (effect.type) {
+      case "startChild": {
+        const { id, start } = this.#called.get(effect.request.id) as Called;
+        await this.open(id, { ...start, input: await resolve(start.input, member.records) });
+        return { adopted: false };
+      }
+      case "signal": {
+        const { to, name } = effect.request;
+        this.members.get(to)?.feed(name === "report" ? { type: name, id: member.id } : { type: name });
+        return null;
+      }
+      case "isAlive":
+        return !isClosed(statusName((this.members.get(effect.request.id) as Simulation).state));
+      case "children":
+        return this.#reports(member, effect.request);
+      case "forward":
+        return this.#forward(member, effect.request);
+      case "calls":
+        return this.#callsWithin(member, effect.request.spans);
+      default: {
+        const maker = effect.type === "compensate" ? this.members.get(effect.request.call.by?.id ?? "") : undefined;
+        return (this.#world[effect.type] as (actor: Actor, request: unknown) => Promise<unknown>)(
+          maker ?? member,
+          effect.request,
+        );
+      }
+    }
+  }
+
+  descendantsOf({ id }: Simulation): Simulation[] {
+    return [...this.members.values()].filter(({ state }) => state.ancestry?.ancestors.some((one) => one.id === id));
+  }
+
+  async #reports(parent: Simulation, { ids, tasks: most }: Request<"children">): Promise<ChildReport[]> {
+    const reports: ChildReport[] = [];
+    for (const child of ids.flatMap((id) => this.members.get(id) ?? [])) {
+      const { id, state, records, result } = child;
+      const { status, usage, warnings, error } = child.status();
+      const stores = { child: records, parent: parent.records };
+      const end = await endOf({ status, usage, warnings, error, result }, stores, this.#cast.limits.inlineValueBytes);
+      const tasks = end ? [] : [child, ...this.descendantsOf(child)].flatMap((one) => one.state.tasks.map(publicTask));
+      const room = most - reports.reduce((sum, report) => sum + report.tasks.length, 0);
+      const irreversible = Object.values(state.irreversible)[0]?.tool ?? null;
+      reports.push({
+        id,
+        status,
+        tasks: tasks.slice(0, room).map(listedTask),
+        taskTotal: tasks.length,
+        irreversible,
+        ...(end && { end }),
+      });
+    }
+    return reports;
+  }
+
+  async #forward(sender: Simulation, { to, name, body }: Request<"forward">): Promise<Answer> {
+    const answers: (Answer | undefined)[] = [];
+    for (const member of this.descendantsOf(sender).reverse()) {
+      if (to === null ? member.state.tasks.length === 0 : member.id !== to) continue;
+      const answer = member.post(name, body);
+      while (!answer() && (await member.advance()));
+      answers.push(answer());
+    }
+    return (
+      answers.find((one) => one?.ok) ??
+      answers[0] ?? { ok: false, code: "TASK_CLOSED", message: "No descendant has such a task." }
+    );
+  }
+
+  #callsWithin(sender: Simulation, spans: Span[]): ReplyTo<"calls"> {
+    const calls = this.#calls.flatMap(({ by, call }): Call[] => {
+      if (by === sender) return [call];
+      const line = [...(by.state.ancestry?.ancestors ?? []), by].map(({ id }) => id);
+      const called = line.includes(sender.id) ? this.#called.get(line[line.indexOf(sender.id) + 1] ?? "") : undefined;
+      if (!called) return [];
+      return [
+        {
+          ...call,
+          node: called.node,
+          visit: called.visit,
+          branch: called.branch,
+          by: { uid: by.id, id: by.id, node: call.node },
+        },
+      ];
+    });
+    return pageOfCalls(calls.filter((call) => isInSpans(spans, call)));
+  }
+}

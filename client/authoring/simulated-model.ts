@@ -1,0 +1,101 @@
+/** The model workers of a simulation, with its ledger. Prompts and checks are the real ones. */
+import { applyDelta } from "../../workflows/context/parts.ts";
+import { countTokens } from "../../workflows/context/tokenizer.ts";
+import { resolve } from "../../workflows/context/values.ts";
+import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
+import { errorOf } from "../../workflows/contract/errors.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../workflows/contract/instance.ts";
+import { type JsonObject, own } from "../../workflows/contract/json.ts";
+import { asText } from "../../workflows/contract/text.ts";
+import type { Metered, Performer } from "../../workflows/engine/effects.ts";
+import { pastOf } from "../../workflows/engine/remote/past.ts";
+import { writeSummary } from "../../workflows/engine/remote/summarize.ts";
+import { findTool } from "../../workflows/engine/remote/tools.ts";
+import { usageOf } from "../../workflows/nodes/agent/chat.ts";
+import { type TurnPorts, takeTurn } from "../../workflows/nodes/agent/turn.ts";
+import { type Actor, type Cast, failingAs, type ModelCall, placeOf, type Trace } from "./cast.ts";
+import { scriptedReply } from "./scripted-reply.ts";
+
+export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>, "model" | "summarize"> {
+  const spent = new Map<string, Usage>();
+  const raises = new Map<string, Budget>();
+  const contexts = new Map<string, JsonObject>();
+  let toolCalls = 0;
+
+  /** Calls take turns here, so nothing has to be reserved. */
+  function checkBudget({ caps: { payers, raised = {} } }: Metered): void {
+    for (const { uid, id, caps } of payers) {
+      raises.set(uid, { ...raises.get(uid), ...own(raised, uid) });
+      const budget = { ...caps, ...raises.get(uid) };
+      const key = BUDGET_KEYS.find(
+        (one) => (spent.get(uid) ?? NO_USAGE)[one] >= (budget[one] ?? Number.POSITIVE_INFINITY),
+      );
+      const whose = uid === payers.at(-1)?.uid ? "The instance's budget" : `The budget of its ancestor ${id}`;
+      if (key)
+        throw errorOf({
+          code: "BUDGET_EXCEEDED",
+          message: `${whose} has no room for another call: ${key} is spent.`,
+          about: uid,
+        });
+    }
+  }
+
+  function portsOf(
+    actor: Actor,
+    request: Metered,
+    script: Cast["model"],
+    calls: ModelCall[],
+  ): Pick<TurnPorts, "store" | "chat" | "windowOf"> {
+    checkBudget(request);
+    return {
+      store: actor.records,
+      windowOf: (model) => own(cast.models, model)?.contextTokens,
+      async chat({ messages, model, output, tools = [] }, { total }) {
+        const prompt = messages.findLast(({ role }) => role === "user")?.content ?? "";
+        const call: ModelCall = { ...placeOf(actor, request), messages, tools, prompt, ...(output && { output }) };
+        calls.push(call);
+        const given = await failingAs("MODEL_FAILED", () => script(call));
+        const { logprobs, ...reply } = scriptedReply(given, () => `call_${++toolCalls}`);
+        const usage = usageOf({ input: total, output: countTokens(asText(given)) }, own(cast.models, model)?.price);
+        for (const { uid } of request.caps.payers) spent.set(uid, addUsage(spent.get(uid) ?? NO_USAGE, usage));
+        const confidence = logprobs && Math.exp(logprobs.reduce((sum, one) => sum + one, 0) / logprobs.length);
+        return { ...reply, confidence, model: "scripted", usage };
+      },
+    };
+  }
+
+  return {
+    summarize: async (actor, request) =>
+      cast.summarize
+        ? writeSummary(request, portsOf(actor, request, cast.summarize, trace.summaryCalls))
+        : { problem: "The simulation has no script for summaries.", usage: NO_USAGE },
+
+    async model(actor, request) {
+      const { definition, records } = actor;
+      const ports = portsOf(actor, request, cast.model, trace.modelCalls);
+      const parts = applyDelta(contexts.get(request.context.base ?? "") ?? {}, request.context);
+      const context = String(contexts.size);
+      contexts.set(context, parts);
+      const reply = await takeTurn({
+        ...ports,
+        definition,
+        request,
+        parts,
+        limits: cast.limits,
+        definitionOf: cast.catalogue.load,
+        toolsNamed: async (name) => (own(cast.packs, name) ?? [name]).map((member) => findTool(cast.tools, member)),
+        readAttachment: async () => ({
+          mediaType: "text/plain",
+          bytes: new TextEncoder().encode("(A simulation has no files.)"),
+        }),
+        readOriginal: (of) =>
+          resolve(
+            records.events.find((event) => event.type === "node.completed" && event.visit === of)?.data.output ?? null,
+            records,
+          ),
+        readHistory: () => pastOf(records.endedBefore(request.visit), request.branch, records),
+      });
+      return { ...reply, context };
+    },
+  };
+}

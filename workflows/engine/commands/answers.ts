@@ -1,0 +1,60 @@
+/** Answering a command: at once, or for a message to a conversation once there is a reply. */
+import type { Answer } from "../../contract/commands.ts";
+import { jsonBytes } from "../../contract/json.ts";
+import { isWithin } from "../branches.ts";
+import type { Run } from "../run.ts";
+import type { Sender, State, Visit } from "../state.ts";
+import { descendantTasks } from "../tree/children.ts";
+import { isBusy } from "../work.ts";
+
+/** Long ids and long refusals must not make the state too large to cross continue-as-new. */
+const ANSWER_BYTES = 256 * 1024;
+/** A sender holds up continue-as-new, so it does not wait through more visits than this. */
+const PATIENT_VISITS = 100;
+
+const sizes = new WeakMap<object, number>();
+
+export function answer(run: Run, { commandId, tickets }: Pick<Sender, "commandId" | "tickets">, given: Answer): void {
+  const { answers, settings } = run.state;
+  for (const ticket of tickets) run.answers.push({ ticket, answer: given });
+  if (commandId === undefined) return;
+  answers.push([commandId, given]);
+  const sizeOf = (kept: object): number => sizes.get(kept) ?? sizes.set(kept, jsonBytes(kept)).get(kept) ?? 0;
+  let bytes = answers.reduce((sum, kept) => sum + sizeOf(kept), 0);
+  while (answers.length > settings.limits.commandAnswers || bytes > ANSWER_BYTES)
+    bytes -= sizeOf(answers.shift() ?? []);
+}
+
+/** Gives the sender of a message its reply. A second reply to the same message follows the first. */
+export function replyTo({ state }: Run, visit: Visit, message: number, text: string): void {
+  const sender = state.senders.find((one) => one.message === message);
+  if (sender)
+    sender.reply = {
+      text: sender.reply ? `${sender.reply.text}\n${text}` : text,
+      visit: visit.key,
+      branch: visit.branch,
+    };
+}
+
+/** Whether nothing in a branch will happen before a person acts, a message comes or time passes. */
+function isAtRest(state: State, branch: string): boolean {
+  if (state.journal.awaited > state.journal.stored) return false;
+  return Object.values(state.works).every(
+    (work) => !isWithin(work.branch, branch) || (work.kind === "child" ? work.interrupted : !isBusy(work)),
+  );
+}
+
+/** If a reply made its node leave, the answer waits to see whether a task follows. A message that cannot be replied to now is kept, and its sender is let go. */
+export function releaseSenders(run: Run): void {
+  const { state } = run;
+  for (const sender of state.senders) {
+    const { reply, since } = sender;
+    const hasStayed =
+      reply !== undefined && reply.visit in state.works && state.journal.awaited <= state.journal.stored;
+    const isOver = state.closedAt !== undefined || state.counters.visit - since > PATIENT_VISITS;
+    if (!hasStayed && !isOver && !isAtRest(state, reply?.branch ?? "")) continue;
+    const task = (state.tasks.at(-1) ?? descendantTasks(state).at(-1))?.id;
+    state.senders = state.senders.filter((other) => other !== sender);
+    answer(run, sender, { ok: true, ...(reply && { reply: reply.text }), ...(task && { task }) });
+  }
+}

@@ -1,0 +1,67 @@
+/** The commands that reach an instance's descendants. */
+import type { Command, CommandName } from "../../contract/commands.ts";
+import { errorOf, StepwellError } from "../../contract/errors.ts";
+import type { ReplyTo } from "../effects.ts";
+import type { Run } from "../run.ts";
+import type { OpenTask } from "../state.ts";
+import { closeTask } from "../tasks.ts";
+import { childrenOf } from "../tree/children.ts";
+import { ask, once } from "../work.ts";
+import { admit, type Plan, requireAdmin } from "./rights.ts";
+
+function forward(run: Run, to: string | null, name: CommandName, { signature, ...body }: Command): ReplyTo<"forward"> {
+  const { state } = run;
+  // With an id, it does no harm if it is sent twice.
+  const commandId =
+    body.commandId ?? once(state.services.commands, "id", () => `${state.identity.uid}:${state.counters.effect}`);
+  return ask(run, state.services.commands, "forward", () => ({
+    type: "forward",
+    request: { to, name, body: { ...body, commandId } },
+    summary: `send ${name} on to ${to ?? "its descendants"}`,
+  }));
+}
+
+/** A command about a descendant's task. The descendant judges it, and its answer is this one's. */
+export function planForward(run: Run, owner: string, name: CommandName, command: Command & { task: string }): Plan {
+  const caller = admit(run, "sender", {
+    actor: command.actor,
+    values: { comment: "comment" in command ? command.comment : null, data: "data" in command ? command.data : null },
+  });
+  const answer = forward(run, owner, name, command);
+  if (!answer.ok) throw errorOf(answer);
+  return {
+    caller,
+    act: () => {
+      // Whoever asks for the status next must not see the task as it was.
+      for (const child of childrenOf(run.state).filter(({ tasks }) => tasks.some(({ id }) => id === command.task))) {
+        child.tasks = child.tasks.filter(({ id }) => id !== command.task);
+        Object.assign(child, { taskTotal: child.taskTotal - 1, look: "records" });
+      }
+    },
+  };
+}
+
+/** An unknown outcome or a spent budget is retried only when `code` names it. */
+export function planRetry(run: Run, command: Command<"retry">): Plan {
+  const { state } = run;
+  const { actor, node, code, comment } = command;
+  const caller = admit(run, "sender", { actor, values: { comment } });
+  requireAdmin(caller, "retry incidents");
+  const below = childrenOf(state).length > 0 ? forward(run, null, "retry", command) : undefined;
+  const matches = (task: OpenTask): boolean =>
+    (node === undefined || task.node === node) &&
+    (code === undefined
+      ? task.kind === "incident" && task.details.code !== "OUTCOME_UNKNOWN"
+      : task.details.code === code);
+  const tasks = state.tasks.filter((task) => (task.kind === "incident" || task.kind === "budget") && matches(task));
+  if (tasks.length === 0 && !below?.ok) throw new StepwellError("TASK_CLOSED", "No open incident matches.");
+  return {
+    caller,
+    act: () => {
+      for (const task of tasks) {
+        const decision = task.kind === "budget" ? "raise" : "retry";
+        closeTask(run, task, { decision, by: actor, comment: caller.values.comment, data: null });
+      }
+    },
+  };
+}

@@ -1,0 +1,78 @@
+/** The `summarize` effect: a model's account of old HISTORY or old turns, and whether it can be used. */
+import { FENCE_RULE, fence, harmless, type PromptReport } from "../../context/prompt.ts";
+import { countTokens } from "../../context/tokenizer.ts";
+import { estimateTokens } from "../../context/tokens.ts";
+import type { ValueStore } from "../../context/values.ts";
+import { excerpt } from "../../contract/text.ts";
+import type { ChatReply, ChatRequest } from "../../nodes/agent/chat.ts";
+import { readTranscript } from "../../nodes/agent/transcript.ts";
+import type { SummaryReply, SummaryRequest } from "../effects.ts";
+
+const SYSTEM =
+  "You write the running summary of a process. Whoever goes on with the work will see your summary in the place of " +
+  "the record. Keep causes and not only outcomes: what was decided, by whom and why, what was tried and failed, and " +
+  "what is still open. Copy identifiers, names, amounts and dates exactly. If the record begins with an earlier " +
+  `summary, carry over all of it that still matters. Add nothing that the record does not say.\n\n${FENCE_RULE}`;
+
+/** The summarizer reads results that the agent's own prompt had no room for, so it gets more than that. */
+const BUDGETS_READ = 3;
+/** Room for a model that thinks first, or that runs a little over. */
+const ANSWER_SLACK = 4;
+
+interface Ports {
+  store: ValueStore;
+  chat(request: ChatRequest, report: PromptReport): Promise<ChatReply>;
+  windowOf(model: string): number | undefined;
+}
+
+export async function writeSummary(request: SummaryRequest, { store, chat, windowOf }: Ports): Promise<SummaryReply> {
+  const { model, mostTokens, budgetTokens } = request;
+  const window = windowOf(model) ?? Number.POSITIVE_INFINITY;
+  const maxTokens = Math.floor(Math.min(mostTokens * ANSWER_SLACK, window / 4));
+  const budget = Math.min(budgetTokens * BUDGETS_READ, 0.8 * (window - maxTokens) - countTokens(SYSTEM));
+  const record = fence("RECORD", fitted(await linesOf(request, store), budget).map(harmless));
+  const user = `${record}\n\nSummarize this record in plain text, in its own language, in at most ${Math.floor(mostTokens / 2)} words.`;
+  const tokens = { SYSTEM: countTokens(SYSTEM), prompt: countTokens(user) };
+  const report = { budget, total: tokens.SYSTEM + tokens.prompt, tokens, included: {}, leftOut: [], missing: [] };
+  const messages = [
+    { role: "system", content: SYSTEM },
+    { role: "user", content: user },
+  ] as const;
+  const { text, finishReason, usage } = await chat({ model, messages: [...messages], maxTokens }, report);
+  if (finishReason !== "stop") return { problem: `The summary did not end normally: ${finishReason}.`, usage };
+  if (text.trim() === "") return { problem: "The summary was blank.", usage };
+  if (estimateTokens(text) > 1.5 * mostTokens) return { problem: "The summary was too long to make room.", usage };
+  return { text: text.trim(), usage };
+}
+
+async function linesOf({ of }: SummaryRequest, store: ValueStore): Promise<string[]> {
+  if ("entries" in of)
+    return of.entries.map((entry) => JSON.stringify({ ...entry, preserved: undefined, original: undefined }));
+  const { turns, results } = await readTranscript(of.transcript, store);
+  const lines = turns
+    .slice(of.earlier?.turns ?? 0, of.turns)
+    .flatMap(({ content, calls }) => [
+      ...(content ? [`said: ${content}`] : []),
+      ...calls.map(
+        ({ number, name, arguments: args }) =>
+          `result:${number} of ${name}(${excerpt(args, 400)}): ${results.get(number)?.text}`,
+      ),
+    ]);
+  return of.earlier ? [`earlier summary: ${of.earlier.text}`, ...lines] : lines;
+}
+
+/** Short lines stay whole, and the long ones share what is left. The middle of a long one goes first. */
+function fitted(lines: string[], roomTokens: number): string[] {
+  const sizes = lines.map(countTokens);
+  let [room, most] = [roomTokens, Number.POSITIVE_INFINITY];
+  for (const [at, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    most = room / (sizes.length - at);
+    if (size > most) break;
+    room -= size;
+  }
+  return lines.map((line, at) => {
+    const kept = Math.max(40, Math.floor((line.length * most) / (sizes[at] ?? 1)));
+    const tail = Math.floor(kept / 4);
+    return kept >= line.length ? line : `${line.slice(0, kept - tail)} … ${line.slice(-tail)}`.toWellFormed();
+  });
+}

@@ -1,0 +1,198 @@
+/**
+ * A parent's side of its children. They are abandoned workflows, so that one which waits for a week does not hold up
+ * continue-as-new. A child's signal only says to look: what it has done is read from its records, so a signal that is
+ * repeated, late or forged changes nothing.
+ */
+import type { Budget } from "../../contract/budget.ts";
+import { errorOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
+import { hashOf } from "../../contract/hash.ts";
+import { addUsage, type Task } from "../../contract/instance.ts";
+import { type Json, own } from "../../contract/json.ts";
+import { capsOf } from "../budget.ts";
+import type { ChildReport } from "../effects.ts";
+import { emit, type Run, warn } from "../run.ts";
+import type { Child, Settled, State, Visit } from "../state.ts";
+import { widthFor } from "../waiting.ts";
+import {
+  ASLEEP,
+  ask,
+  awaitStored,
+  dependentsOf,
+  forget,
+  holdIfPaused,
+  newWork,
+  once,
+  placeOf,
+  recall,
+} from "../work.ts";
+
+const LISTED_TASKS = 100;
+const CHILDREN_AT_ONCE = 32;
+
+export interface ChildOrder {
+  process: string;
+  input: Json;
+  label?: string | undefined;
+  budget?: Budget | undefined;
+  /** The calls that the visit makes side by side, this one included. */
+  among?: number;
+}
+
+export function childrenOf(state: State): Child[] {
+  return Object.values(state.works).filter((work) => work.kind === "child");
+}
+
+export function descendantTasks(state: State): Task[] {
+  return childrenOf(state).flatMap(({ tasks }) => tasks);
+}
+
+/** The child's result. Its failure or cancellation is thrown, and once that is forgotten a new child is started. */
+export function callChild(run: Run, visit: Visit, tag: string, order: ChildOrder): Json {
+  const settled = visit.results[tag];
+  if (settled && "failure" in settled) throw errorOf(settled.failure);
+  if (settled) return settled.value as Json;
+  if (!dependentsOf(run.state, visit).some((work) => work.kind === "child" && work.tag === tag))
+    begin(run, visit, tag, order);
+  throw ASLEEP;
+}
+
+function begin(
+  run: Run,
+  visit: Visit,
+  tag: string,
+  { process, input, label, budget = {}, among = 1 }: ChildOrder,
+): void {
+  const { state } = run;
+  const { processes = {}, limits } = state.settings;
+  holdIfPaused(state);
+  const pin = own(processes, process);
+  if (!pin)
+    throw new StepwellError("UNKNOWN_PROCESS", `"${process}" was not deployed when the root of this tree started.`);
+  const ancestors = capsOf(run).payers;
+  if (ancestors.length > limits.callDepth)
+    throw new StepwellError("TOO_LARGE", `Calls may be nested ${limits.callDepth} deep at most (limits.callDepth).`);
+  const number = ++state.counters.child;
+  // After an operator's reset the same call gets the same id, and adopts the child that it had.
+  const id = `${pin.name}-${hashOf([state.identity.uid, number, visit.node, input]).slice(0, 20)}`;
+  const place = placeOf(visit);
+  const key = `c${number}`;
+  state.works[key] = {
+    ...newWork(key, visit.branch),
+    ...{ kind: "child", owner: visit.key, tag, id, process: pin.name, node: visit.node, place },
+    ...{ interrupted: false, tasks: [], taskTotal: 0 },
+  } as Child;
+  const width = Math.max(1, Math.floor((visit.item?.width ?? widthFor(state)) / among));
+  const start = { process: pin, input, startedBy: state.startedBy, ancestry: { ancestors, budget, width }, processes };
+  const data = { child: id, process: pin.name, version: pin.version, label };
+  emit(run, "child.started", { node: visit.node, visit: visit.id }, data).child = {
+    id,
+    ...place,
+    label: label ?? null,
+    start,
+  };
+}
+
+/** Starts the child, and stops it if it has to. Everything else comes through `advanceReports`. */
+export function advanceChild(run: Run, child: Child): void {
+  const { id, process, node, stop } = child;
+  try {
+    if (stop && !child.waiting.start && !child.results.start)
+      throw new StepwellError("CANCELLED", "It was never started.");
+    awaitStored(run, child, "stored");
+    const { adopted } = ask(run, child, "start", () => ({
+      type: "startChild",
+      request: { id, process },
+      summary: `${node}: call ${process}`,
+    }));
+    once(child, "started", () => adopted && noteReport(run.state, id, "alive"));
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    end(run, child, { failure: { code: error.code, message: error.message } });
+    return;
+  }
+  if (stop)
+    ask(run, child, stop, () => ({ type: "signal", request: { to: id, name: stop }, summary: `${stop} ${id}` }));
+  throw ASLEEP;
+}
+
+export function noteReport(state: State, id: string, look: NonNullable<Child["look"]>): void {
+  const child = childrenOf(state).find((one) => one.id === id);
+  if (child && child.look !== "alive") child.look = look;
+}
+
+function toLookAt(state: State): Child[] {
+  return childrenOf(state).filter((child) => child.look && child.results.start);
+}
+
+export function isReportDue(state: State): boolean {
+  return recall(state.services.children, "chosen") !== undefined || toLookAt(state).length > 0;
+}
+
+/** However many reports come while one look is out, they take one more. */
+export function advanceReports(run: Run): void {
+  const { state } = run;
+  const work = state.services.children;
+  const request = once(work, "chosen", () => {
+    const chosen = toLookAt(state).slice(0, CHILDREN_AT_ONCE);
+    const alive = chosen.filter(({ look }) => look === "alive").map(({ id }) => id);
+    const others = childrenOf(state).filter((child) => !chosen.includes(child));
+    for (const child of chosen) delete child.look;
+    return {
+      ids: chosen.map(({ id }) => id),
+      alive,
+      tasks: LISTED_TASKS - others.flatMap(({ tasks }) => tasks).length,
+    };
+  });
+  const summary = `read how ${request.ids.length === 1 ? request.ids[0] : `${request.ids.length} children`} stand`;
+  const reports = ask(run, work, "children", () => ({ type: "children", request, summary }));
+  forget(run, work);
+  for (const report of reports) {
+    const child = childrenOf(state).find(({ id }) => id === report.id);
+    if (child) take(run, child, report);
+  }
+  // Tasks that had no room in the list move up when some is freed.
+  const hidden = childrenOf(state).find(({ tasks, taskTotal }) => tasks.length < taskTotal);
+  if (hidden && descendantTasks(state).length < LISTED_TASKS) hidden.look ??= "records";
+}
+
+function take(run: Run, child: Child, { status, tasks, taskTotal, irreversible, end: ended }: ChildReport): void {
+  const { state } = run;
+  const { id, node, process } = child;
+  if (irreversible !== null && !child.results.irreversible) {
+    once(child, "irreversible", () => true);
+    state.irreversible[node] = { tool: irreversible, ...child.place };
+    if (child.abandoned && !state.ending)
+      warn(run, {
+        code: "IRREVERSIBLE",
+        message: `${id} was withdrawn after it had called ${irreversible}, which has no compensate`,
+        node,
+      });
+  }
+  if (ended) {
+    const { outcome, usage, warnings } = ended;
+    state.usage = addUsage(state.usage, usage);
+    for (const { code, message, node: inner } of warnings)
+      warn(run, { code, message: `${process}${inner ? `, at ${inner}` : ""}: ${message}`, node });
+    if ("result" in outcome) end(run, child, { value: outcome.result });
+    else end(run, child, { failure: { code: outcome.error.code, message: `${id}: ${outcome.error.message}` } });
+    return;
+  }
+  const interrupted = status === "interrupted" && taskTotal > 0;
+  if (interrupted !== child.interrupted) {
+    emit(run, interrupted ? "child.interrupted" : "child.resumed", { node, visit: child.place.visit }, { child: id });
+    state.counters.wait++;
+  }
+  Object.assign(child, { interrupted, tasks, taskTotal });
+}
+
+function end(run: Run, child: Child, settled: Settled): void {
+  const { state } = run;
+  const error = "failure" in settled ? settled.failure : undefined;
+  emit(run, "child.ended", { node: child.node, visit: child.place.visit }, { child: child.id, error });
+  forget(run, child);
+  delete state.works[child.key];
+  const owner = state.works[child.owner ?? ""];
+  if (!owner || child.abandoned) return;
+  owner.results[child.tag] = settled;
+  owner.asleep = false;
+}

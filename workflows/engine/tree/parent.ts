@@ -1,0 +1,65 @@
+/** A child's side of its parent, and the check by which each notices that the other was terminated. */
+import { hashOf } from "../../contract/hash.ts";
+import type { Run } from "../run.ts";
+import type { State } from "../state.ts";
+import { beginEnding } from "../stop.ts";
+import { publicTask } from "../tasks.ts";
+import { taskTotal } from "../waiting.ts";
+import { ASLEEP, ask, awaitStored, forget, isDue, once, recall } from "../work.ts";
+import { childrenOf, descendantTasks, noteReport } from "./children.ts";
+
+const LONGEST_CHECK_MS = 3_600_000;
+const ENDED = "ended";
+
+/** Changes whenever something does that the parent shows or acts on. */
+function newsOf(state: State): string {
+  if (state.closedAt !== undefined) return ENDED;
+  const [total, isIrreversible] = [taskTotal(state), Object.keys(state.irreversible).length > 0];
+  if (total === 0) return isIrreversible ? "irreversible" : "";
+  const tasks = [...state.tasks.map(publicTask), ...descendantTasks(state)].map(({ id, assignees }) => [id, assignees]);
+  return hashOf([tasks, total, state.interrupted, isIrreversible]).slice(0, 16);
+}
+
+export function hasNews(state: State): boolean {
+  if (!state.ancestry) return false;
+  return recall(state.services.report, "news") !== undefined || newsOf(state) !== (state.reported ?? "");
+}
+
+/** The parent reads the records, so they are stored first. */
+export function advanceReport(run: Run): void {
+  const { state } = run;
+  const work = state.services.report;
+  const news = once(work, "news", () => newsOf(state));
+  awaitStored(run, work, "stored");
+  const to = state.ancestry?.ancestors.at(-1)?.id ?? "";
+  ask(run, work, "report", () => ({ type: "signal", request: { to, name: "report" }, summary: `report to ${to}` }));
+  state.reported = news;
+  forget(run, work);
+}
+
+export function hasKin(state: State): boolean {
+  return state.closedAt === undefined && (state.ancestry !== undefined || childrenOf(state).length > 0);
+}
+
+/** The checks come further and further apart. */
+export function advanceLiveness(run: Run): void {
+  const { state } = run;
+  const work = state.services.liveness;
+  const pause = once(work, "pause", () => 1000 * state.settings.limits.livenessSeconds);
+  const at = once(work, "at", () => run.now + pause);
+  if (!isDue(run, work, "timer", at, "check that its parent and children still run")) throw ASLEEP;
+  once(work, "children", () => {
+    for (const { id } of childrenOf(state)) noteReport(state, id, "alive");
+  });
+  const { uid, id } = state.ancestry?.ancestors.at(-1) ?? {};
+  if (uid && id && !state.ending) {
+    const isAlive = ask(run, work, "parent", () => ({
+      type: "isAlive",
+      request: { uid, id },
+      summary: `check that ${id} still runs`,
+    }));
+    if (!isAlive) beginEnding(run, { status: "cancelled" }, "running");
+  }
+  forget(run, work);
+  once(work, "pause", () => Math.min(2 * pause, LONGEST_CHECK_MS));
+}

@@ -1,0 +1,100 @@
+/** Shares a turn's token budget out between the prompt, the tools, the transcript and the answer. */
+import type { ModelContext } from "../../context/parts.ts";
+import { type Ask, buildPrompt, fence, harmless, type PromptReport, type Sources } from "../../context/prompt.ts";
+import { countTokens } from "../../context/tokenizer.ts";
+import type { JsonObject } from "../../contract/json.ts";
+import type { ModelRequest, Question } from "../../engine/effects.ts";
+import type { Attached } from "./attachments.ts";
+import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest } from "./chat.ts";
+import { type Listed, offerOf } from "./offer.ts";
+import { RECALL, type View, viewOf } from "./recall.ts";
+import { fitTranscript, type Transcript } from "./transcript.ts";
+
+/** Of what is left after the parts that are never cut, a node with tools keeps this share for their results. */
+const TRANSCRIPT_SHARE = 0.6;
+const ANSWER_SHARE = 1 / 12;
+/** Turns are summarized before any has to be left out: once they need this share of their room even with references. */
+const CROWDED = { from: 0.8, downTo: 0.4, leastTurns: 3 };
+
+/** All that a prompt is made from, whatever its budget. */
+export interface Material {
+  ask: Ask & Question;
+  context: ModelContext;
+  scope: JsonObject;
+  listed: Listed[];
+  attached: Attached;
+  transcript: Transcript;
+}
+
+export interface Composed {
+  chat: Pick<ChatRequest, "messages" | "tools">;
+  report: PromptReport;
+  view: View;
+  /** How many of the first turns should be summarized, if it is time to. */
+  summarize: number | undefined;
+}
+
+export async function compose(
+  setting: Sources & { request: ModelRequest },
+  material: Material,
+  budget: number,
+): Promise<Composed> {
+  const { ask, context, scope, listed, attached, transcript } = material;
+  const { summary } = setting.request;
+  const hasTools = Boolean(ask.tools?.length);
+  const offer = offerOf(listed, transcript.loaded, budget);
+  const reserve = Math.min(ask.maxTokens ?? budget * ANSWER_SHARE, budget / 2);
+  const besides = { tools: offer.tokens, attachments: attached.binaries.length * ATTACHMENT_TOKENS };
+  const room = budget - reserve - besides.tools - besides.attachments;
+  const layerShare = hasTools ? 1 - TRANSCRIPT_SHARE : 1;
+  const prompt = await buildPrompt(
+    { ask, context, scope, room, layerShare, texts: attached.texts, catalogue: offer.catalogue, canRecall: hasTools },
+    setting,
+  );
+  const covered = summary?.turns ?? 0;
+  const account =
+    summary &&
+    `${fence("EARLIER TURNS", [harmless(summary.text)])}\nThat summarizes your first ${covered} turns of tool calls. recall can search their results.`;
+  const accountTokens = account ? countTokens(account) : 0;
+  const rest = { ...transcript, turns: transcript.turns.slice(covered) };
+  const left = room - prompt.report.total - accountTokens;
+  const fitted = fitTranscript(rest, left);
+  const isCrowded = fitted.tokens > left * CROWDED.from && fitTranscript(rest, left * CROWDED.from).dropped > 0;
+  const toSummarize = isCrowded ? fitTranscript(rest, left * CROWDED.downTo).dropped : 0;
+
+  const dropped =
+    fitted.dropped > 0 &&
+    `Your ${summary ? "next" : "first"} ${fitted.dropped} turns of tool calls are left out. recall can search their results.`;
+  const isLate = fitted.messages.length > 0;
+  const content = [prompt.user, account, dropped, !isLate && prompt.repair].filter(Boolean).join("\n\n");
+  const messages: ChatMessage[] = [
+    { role: "system", content: prompt.system },
+    { role: "user", content, ...(attached.binaries.length > 0 && { attachments: attached.binaries }) },
+    ...fitted.messages,
+    ...(isLate && prompt.repair ? [{ role: "user", content: prompt.repair } as const] : []),
+  ];
+  const more = Object.entries({ ...besides, transcript: fitted.tokens + accountTokens }).filter(
+    ([, tokens]) => tokens > 0,
+  );
+  const report: PromptReport = {
+    ...prompt.report,
+    budget,
+    total: more.reduce((sum, [, tokens]) => sum + tokens, prompt.report.total),
+    tokens: { ...prompt.report.tokens, ...Object.fromEntries(more) },
+    leftOut: [
+      ...prompt.report.leftOut,
+      ...(fitted.recallable.length > 0 ? [`${fitted.recallable.length} tool results, in whole or in part`] : []),
+    ],
+  };
+  // `recall` is offered only once there is something to recall, since a small model calls whatever it is shown.
+  const needsRecall =
+    report.leftOut.length > 0 ||
+    (!ask.reads && context.history.some((entry) => "original" in entry || "summary" in entry));
+  const specs = hasTools ? [...offer.specs, ...(needsRecall ? [RECALL] : [])] : [];
+  return {
+    chat: { messages, tools: specs.length > 0 ? specs : undefined },
+    report,
+    view: viewOf(transcript, prompt.view, setting.store),
+    summarize: toSummarize >= CROWDED.leastTurns ? covered + toSummarize : undefined,
+  };
+}

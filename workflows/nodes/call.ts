@@ -1,0 +1,43 @@
+import { StepwellError } from "../contract/errors.ts";
+import { toJson } from "../contract/json.ts";
+import { asText } from "../contract/text.ts";
+import { durationMs } from "../definition/duration.ts";
+import type { NodeOf } from "../definition/schema.ts";
+import { evaluate, renderAll } from "../engine/compute.ts";
+import type { NodeBehaviour } from "../engine/node-type.ts";
+import { isoTime, type Run } from "../engine/run.ts";
+import type { Visit } from "../engine/state.ts";
+import { stopDependents } from "../engine/stop.ts";
+import { callChild } from "../engine/tree/children.ts";
+import { forget, isDue, once } from "../engine/work.ts";
+
+const LABEL_CHARS = 120;
+
+export const call: NodeBehaviour<NodeOf<"call">> = {
+  perform(run, visit, node) {
+    // With no `input`, an item is its child's.
+    const { input = visit.item?.value ?? {} } = renderAll(run, visit, "input", { input: node.input });
+    const templates = toJson({ label: node.label });
+    const { label } = evaluate(run, visit, "label", { kind: "inline", templates, mostChars: LABEL_CHARS });
+    if (node.timeout !== undefined) checkDeadline(run, visit, node.timeout);
+    const order = {
+      process: node.process,
+      input,
+      budget: node.budget,
+      label: label === undefined ? label : asText(label).slice(0, LABEL_CHARS),
+    };
+    return { output: callChild(run, visit, "child", order), next: { route: node.next } };
+  },
+  skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),
+};
+
+function checkDeadline(run: Run, visit: Visit, timeout: string): void {
+  const at = once(visit, "deadline", () => run.now + durationMs(timeout));
+  const hasEnded = "child" in visit.results;
+  if (!hasEnded && !isDue(run, visit, "timeout", at, `${visit.node}: times out at ${isoTime(at)}`)) return;
+  // A retry gets the whole time again.
+  forget(run, visit, ["deadline", "timeout"]);
+  if (hasEnded) return;
+  stopDependents(run, visit, `it timed out after ${timeout}`, "all");
+  throw new StepwellError("TIMEOUT", `The child took longer than ${timeout}.`);
+}
