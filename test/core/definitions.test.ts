@@ -47,8 +47,8 @@ nodes:
 });
 
 test.each([
-  ["{ type: agent, prompt: x, learn: auto, next: z }", /learn is not supported by this version/],
-  ["{ type: call, process: q, next: z }", /"call" is not supported by this version/],
+  ["{ type: agent, prompt: x, learn: [{ key: k, value: 1, scope: global }], next: z }", /a person promotes it/],
+  ["{ type: call, process: q, batch: 2, next: z }", /batch goes with forEach/],
   ["{ type: agent, prompt: {{ input.x }}, next: z }", /must be in quotes/],
   ['{ type: agent, prompt: "{{ input.x", next: z }', /has no closing }}/],
   ['{ type: agent, prompt: "{{ 1 + }}", next: z }', /has a bad expression/],

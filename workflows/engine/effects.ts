@@ -121,6 +121,8 @@ export interface ToolReply {
   result: Json;
   /** Present if the tool wrote working files. */
   files?: Mount[];
+  /** They make the instance end as `completed_with_warnings`. */
+  warnings?: Pick<Warning, "code" | "message">[];
 }
 
 export type Person = { id: string; roles: string[] };

@@ -8,7 +8,7 @@ import { overlaysOf } from "../../engine/branches.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../../engine/defaults.ts";
 import type { ToolReply, ToolRequest } from "../../engine/effects.ts";
 import { filesOf } from "../../engine/layers.ts";
-import { emit, type Run } from "../../engine/run.ts";
+import { emit, type Run, warn } from "../../engine/run.ts";
 import type { State, ToolFacts, Visit } from "../../engine/state.ts";
 import { askPerson } from "../../engine/tasks.ts";
 import { callChild } from "../../engine/tree/children.ts";
@@ -61,7 +61,7 @@ export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolRepl
   if (once(visit, `needs confirming ${number}`, () => facts.confirm || (state.distrusted && facts.risk !== "read"))) {
     confirm(run, visit, order, request);
   }
-  const reply = facts.isProcess
+  const reply: ToolReply = facts.isProcess
     ? {
         result: callChild(run, visit, `child ${number}`, {
           process: order.tool,
@@ -71,6 +71,7 @@ export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolRepl
       }
     : call(run, visit, order, request);
   record(run, visit, request, reply);
+  for (const warning of reply.warnings ?? []) warn(run, { ...warning, node: visit.node });
   return reply;
 }
 
