@@ -1,41 +1,16 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { countLessons } from "../../activities/knowledge/archive.ts";
 import { KnowledgeEditor } from "../../activities/knowledge/editor.ts";
-import { MeaningSearch } from "../../activities/knowledge/embeddings/meaning-search.ts";
 import { forgetSources } from "../../activities/knowledge/forget.ts";
 import { lookUp } from "../../activities/knowledge/look-up.ts";
 import { KnowledgeReader } from "../../activities/knowledge/reader.ts";
 import { MemoryKnowledge } from "../../client/authoring/memory-knowledge.ts";
-import { knowledgeSettingsSchema } from "../../infra/config/knowledge.ts";
 import { migrate } from "../../infra/database/migrate.ts";
 import { asking, lesson } from "../knowledge/cast.ts";
 import { storeKinds } from "../setup/services.ts";
 
 const PAGE = { limit: 1000 };
-const KEY = "sk-very-secret-embedding-key";
-const MEANINGS = [/refund|money back/, /password|locked out/, /parcel|delivery/];
-
-/** A scripted `/embeddings` with a dimension for each meaning. It answers out of order, as the API allows. */
-async function startEmbeddings() {
-  const endpoint = { inputs: [], fault: undefined };
-  const server = createServer(async (request, response) => {
-    const { input } = await json(request);
-    endpoint.inputs.push(...input);
-    if (endpoint.fault === "hang") return;
-    const isOurs = request.url === "/v1/embeddings" && request.headers.authorization === `Bearer ${KEY}`;
-    const status = endpoint.fault ?? (isOurs ? (input.join().includes("unreadable") ? 400 : 200) : 404);
-    const vectorOf = (text) => [...MEANINGS.map((meaning) => 3 * meaning.test(text)), 0.1];
-    const data = input.map((text, index) => ({ index, embedding: vectorOf(text) })).reverse();
-    response.writeHead(status).end(JSON.stringify(status === 200 ? { data } : { error: `No, ${KEY}.` }));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return Object.assign(endpoint, { baseURL: `http://127.0.0.1:${server.address().port}/v1/` });
-}
 
 describe.each(storeKinds.filter(({ available }) => available))("knowledge on the $name database", ({ open }) => {
   let [database] = [];
@@ -58,7 +33,7 @@ describe.each(storeKinds.filter(({ available }) => available))("knowledge on the
       forget: (...ids) => database.transaction((tx) => forgetSources(tx, ids.map(uidOf))),
       list: async (filter = {}) => (await reader.list(filter, PAGE)).items,
       history: async ({ id }) => (await reader.detail(id, PAGE)).history.reverse(),
-      find: async (query, meaning?) => (await lookUp(database, tenant, asking(query), meaning)).map(({ key }) => key),
+      find: async (query) => (await lookUp(database, tenant, asking(query))).map(({ key }) => key),
     };
   }
 
@@ -204,53 +179,5 @@ describe.each(storeKinds.filter(({ available }) => available))("knowledge on the
     }
     await forget("stays");
     expect(await list({ status: "all" })).toMatchObject([{ key: "stated" }]);
-  });
-
-  describe("with embeddings", () => {
-    async function withMeaning(timeout) {
-      const endpoint = await startEmbeddings();
-      const warnings = [];
-      const { baseURL } = endpoint;
-      const { embeddings } = knowledgeSettingsSchema.parse({
-        embeddings: { baseURL, model: "m", apiKey: KEY, timeout },
-      });
-      const meaning = new MeaningSearch(database, embeddings, (warning) => warnings.push(warning));
-      const { editor, find } = newTenant();
-      await editor.import([
-        { key: "odd", value: "unreadable" },
-        { key: "refund", value: "in 30 days" },
-        { key: "password", value: "reset it" },
-        { key: "parcel", value: "track it", process: "other" },
-      ]);
-      return { endpoint, warnings, editor, search: (query, more?) => find({ query, ...more }, meaning) };
-    }
-
-    test("an entry is found by its meaning, and embedded once", async () => {
-      await newTenant().editor.add({ key: "their refund", value: "never" });
-      const { endpoint, warnings, editor, search } = await withMeaning("30s");
-      expect(await search("money back")).toEqual(["refund"]);
-      expect(warnings).toEqual([expect.stringMatching(/by its words alone.* 400/)]);
-      expect(await search("money back", { publicOnly: true })).toEqual([]);
-      expect(await search("delivery")).toEqual([]);
-      expect(await search("unreadable")).toEqual(["odd"]);
-      await editor.add({ key: "delivery", value: "takes a week" });
-      endpoint.inputs.length = 0;
-      expect((await search("parcel in 30 days")).sort()).toEqual(["delivery", "refund"]);
-      expect(endpoint.inputs).toEqual(["parcel in 30 days", "delivery\ntakes a week"]);
-    });
-
-    test.each([401, "hang"])("an outage (%s) leaves search by words, and is not waited for again", async (fault) => {
-      const { endpoint, warnings, search } = await withMeaning("1s");
-      endpoint.fault = fault;
-      expect([await search("refund"), await search("money back")]).toEqual([["refund"], []]);
-      expect(endpoint.inputs).toEqual(["refund"]);
-      expect(warnings).toEqual([expect.stringContaining("by words alone")]);
-      expect(warnings[0]).not.toContain(KEY);
-
-      endpoint.fault = undefined;
-      vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 31_000, shouldAdvanceTime: true });
-      onTestFinished(() => vi.useRealTimers());
-      await expect.poll(() => search("money back"), { timeout: 10_000 }).toEqual(["refund"]);
-    });
   });
 });

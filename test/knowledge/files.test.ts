@@ -7,7 +7,7 @@ const pairs = (text, format) => readEntries(text, format).entries.map(({ key, va
 describe("CSV", () => {
   test.each([
     ["commas", 'key,value,confidence\nrefund,"30 days, at most",0.9\n'],
-    ["semicolons and a decimal comma", "sep=;\nKey;Value;Confidence\nrefund;30 days, at most;0,90"],
+    ["semicolons and a decimal comma", "sep=;\nKey;Value;Confidence\nrefund;30 days, at most;9,0E-01"],
     ["tabs and other columns", "owner\tconfidence\tvalue\tkey\n\t90%\t30 days, at most\trefund\t\t\n"],
     [
       "a title and empty rows",

@@ -31,7 +31,7 @@ export async function importFile(file: string, options: Formatted & Defaults & {
     const rows = entries.map((entry) => [placeText(entry), brief(entry.key), brief(entry.value)]);
     return print(options, { items: entries }, () => table(["HOLDS IN", "KEY", "VALUE"], rows, ""));
   }
-  const imported = await (await knowledgeFor(options)).import(entries);
+  const imported = await (await knowledgeFor(options, entries)).import(entries);
   print(options, imported, () =>
     Object.entries(imported)
       .map(([outcome, count]) => `${count} ${outcome}`)

@@ -9,9 +9,10 @@ import type {
   Match,
   Review,
 } from "../../../workflows/contract/knowledge-entries.ts";
+import { suggest } from "../../../workflows/contract/text.ts";
 import { Knowledge } from "../../sdk/knowledge.ts";
 import { type Options, recordsFor } from "../connect.ts";
-import { print } from "../output.ts";
+import { print, remark } from "../output.ts";
 import { valueIn } from "./cells.ts";
 import type { Defaults } from "./sheet.ts";
 import { detailText, entryText, listText, queueText } from "./views.ts";
@@ -20,8 +21,15 @@ export type Calling = Options & { tenant?: string; actor?: string };
 type Paging = { limit?: number; after?: string };
 type Judging = Calling & { value?: string; comment?: string };
 
-export async function knowledgeFor({ config, tenant, actor }: Calling): Promise<Knowledge> {
-  return new Knowledge(await recordsFor(await loadConfiguration(config)), { tenant, actor });
+/** Remarks on each process in `stated` that is not deployed: under a misspelt name, entries would never be used. */
+export async function knowledgeFor({ config, tenant, actor }: Calling, stated: Defaults[] = []): Promise<Knowledge> {
+  const records = await recordsFor(await loadConfiguration(config));
+  const named = new Set(stated.flatMap(({ process }) => process ?? []));
+  const deployed = named.size === 0 ? [] : (await records.processes()).items.map(({ name }) => name);
+  for (const name of named) {
+    if (!deployed.includes(name)) remark(`No process "${name}" is deployed yet.${suggest(name, deployed)}`);
+  }
+  return new Knowledge(records, { tenant, actor });
 }
 
 /** The flags that say what is wanted, without those that say how to ask. */
@@ -49,7 +57,10 @@ export async function show(id: string, options: Calling & Paging): Promise<void>
 }
 
 export async function add(key: string, value: string, options: Calling & Defaults): Promise<void> {
-  printEntry(options, await (await knowledgeFor(options)).add({ ...ownFlags(options), key, value: valueIn(value) }));
+  printEntry(
+    options,
+    await (await knowledgeFor(options, [options])).add({ ...ownFlags(options), key, value: valueIn(value) }),
+  );
 }
 
 export async function review(

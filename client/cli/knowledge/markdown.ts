@@ -5,7 +5,7 @@ import { isObject } from "../../../workflows/contract/json.ts";
 import { valueIn } from "./cells.ts";
 import { FIELDS, isHeader, type Sheet } from "./sheet.ts";
 
-const FRONT_MATTER = /^---[ \t]*\n(\w[\w -]*:.*?)\n---[ \t]*(?=\n|$)/s;
+const FRONT_MATTER = /^---\n(\w[\w -]*:.*?)\n---(?=\n|$)/s;
 /** `**key**: value`, `**key:** value`, `` `key`: value `` or `key: value`. A colon inside a key has no space after it. */
 const ITEM = /^(?:\*\*(.+?)[:：]\*\*|\*\*(.+?)\*\*\s*[:：]|`(.+?)`\s*[:：]|(.+?)(?::\s|：))\s*([\s\S]+)$/;
 
@@ -15,7 +15,7 @@ interface Block<Token = MarkedToken> {
 }
 
 export function readMarkdown(source: string, sheet: Sheet): void {
-  const blocks = blocksOf(withoutFrontMatter(source, sheet));
+  const blocks = blocksOf(withoutFrontMatter(source.replace(/(?<![ \t])[ \t]+$/gm, ""), sheet));
   const isEntryTable = ({ token }: Block): boolean =>
     token.type === "table" && isHeader(token.header.map(({ text }) => unadorned(text)));
   const headings = blocks.filter((block): block is Block<Tokens.Heading> => block.token.type === "heading");

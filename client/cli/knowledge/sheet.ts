@@ -131,6 +131,6 @@ export class Sheet {
 
 /** 0.9, 0,9 or 90%. Anything else is left for the schema to refuse. */
 function confidenceIn(text: string): number | string {
-  const [, digits, percent] = /^\+?(\d*[.,]?\d+)\s*(%?)$/.exec(tidy(text)) ?? [];
-  return digits === undefined ? text : Number(`${digits.replace(",", ".")}e${percent ? -2 : 0}`);
+  const number = Number(tidy(text).replace(",", ".").replace(/\s*%$/, "e-2"));
+  return Number.isFinite(number) ? number : text;
 }
