@@ -95,6 +95,9 @@ export class Family {
         return this.#forward(member, effect.request);
       case "calls":
         return this.#callsWithin(member, effect.request.spans);
+      case "foreign":
+      case "keepResult":
+        throw new Error("A simulated tool is never foreign.");
       default: {
         const maker = effect.type === "compensate" ? this.members.get(effect.request.call.by?.id ?? "") : undefined;
         return (this.#world[effect.type] as (actor: Actor, request: unknown) => Promise<unknown>)(

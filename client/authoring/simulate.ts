@@ -70,7 +70,9 @@ export async function simulate(
   source: string | DefinitionSource | Definition,
   options: SimulateOptions = {},
 ): Promise<Simulation> {
-  const { tools = [], packs = {}, hooks = {}, models = {}, hold = [] } = options;
+  // A tool that is somebody else's activity is played like any other.
+  const tools = (options.tools ?? []).map(({ activity, ...tool }) => tool);
+  const { packs = {}, hooks = {}, models = {}, hold = [] } = options;
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
   const definition = definitionFrom(source, limits);
   const nextAnswer = inTurn(options.answers ?? {});

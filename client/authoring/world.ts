@@ -11,7 +11,7 @@ import { type Actor, type Cast, failingAs, placeOf, type SimulatedTool, type Tra
 import { simulatedModel } from "./simulated-model.ts";
 
 /** The effects that concern one instance alone. */
-export type World = Omit<Performer<Actor>, "children" | "isAlive" | "forward" | "calls">;
+export type World = Omit<Performer<Actor>, "children" | "isAlive" | "forward" | "calls" | "keepResult">;
 
 export function worldOf(cast: Cast, trace: Trace): World {
   const { limits, directory, tools, knowledge } = cast;

@@ -125,6 +125,9 @@ export interface ToolReply {
   warnings?: Pick<Warning, "code" | "message">[];
 }
 
+/** An activity of somebody else's worker, with its one argument. */
+export type Foreign = { type: string; taskQueue: string; argument: JsonObject };
+
 export type Person = { id: string; roles: string[] };
 
 export interface AdmitRequest {
@@ -171,9 +174,13 @@ export interface EffectTypes {
   summarize: { request: SummaryRequest; reply: SummaryReply };
   knowledge: { request: KnowledgeQuery; reply: { entries: Known[] } };
   archive: { request: { process: string }; reply: Archived };
-  checkTool: { request: ToolRequest; reply: null };
+  /** For a foreign tool it gives the activity to run, as `compensate` does for a foreign compensation. */
+  checkTool: { request: ToolRequest; reply: Foreign | null };
+  foreign: { request: Foreign & { timeoutMs: number; failsAs: string }; reply: Json };
+  /** Treats what a foreign tool has returned as any other result. */
+  keepResult: { request: Pick<ToolRequest, "tool" | "inlineBytes"> & { returned: Json }; reply: ToolReply };
   tool: { request: ToolRequest; reply: ToolReply };
-  compensate: { request: { call: Call; timeoutMs: number }; reply: null };
+  compensate: { request: { call: Call; timeoutMs: number }; reply: Foreign | null };
   hook: { request: HookRequest; reply: { refusal?: string } };
   evaluate: { request: Job; reply: JsonObject };
   admit: { request: AdmitRequest; reply: Caller };
@@ -217,8 +224,8 @@ export interface Order<Type extends EffectType> {
 
 export type Effect = { [Type in EffectType]: Order<Type> & { id: string } }[EffectType];
 
-/** The effects that are Temporal's own commands. */
-export type BuiltIn = "timer" | "startChild" | "signal";
+/** The effects that no worker of ours does. */
+export type BuiltIn = "timer" | "foreign" | "startChild" | "signal";
 
 /** Does the other effects. The activities are one, and the scenario runner is another. */
 export type Performer<Target> = {

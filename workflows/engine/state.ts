@@ -33,6 +33,8 @@ export type ToolFacts = {
   timeoutMs?: number;
   /** The call starts a child instance of the process with the tool's name. */
   isProcess?: true;
+  /** It is a Temporal activity on somebody else's worker. */
+  isForeign?: true;
 };
 
 /** The configuration as it stood when the instance started. */

@@ -23,6 +23,7 @@ const ROLE_OF: Record<ActivityEffect["type"], Role> = {
   archive: "knowledge",
   checkTool: "tool",
   tool: "tool",
+  keepResult: "tool",
   compensate: "tool",
   hook: "tool",
   evaluate: "storage",

@@ -1,3 +1,4 @@
+import { runForeign } from "./foreign.ts";
 import { CancellationScope, sleep } from "@temporalio/workflow";
 import { jsonBytes } from "../contract/json.ts";
 import type { Effect } from "../engine/effects.ts";
@@ -88,6 +89,8 @@ export class Dispatcher {
         return startInstance(this.#instance, effect.request, effect.summary, () =>
           this.#feed({ type: "report", id: effect.request.id, hasClosed: true }),
         );
+      case "foreign":
+        return runForeign(effect);
       case "signal":
         return signalInstance(this.#instance, effect.request);
       default:

@@ -21,6 +21,7 @@ export interface ToolPolicy {
   timeout?: string;
   compensate?: unknown;
   isProcess?: true;
+  activity?: object | undefined;
 }
 
 /** What zod has in common with other schema libraries: standardschema.dev. */
@@ -39,6 +40,7 @@ export function factsOf({
   assignees,
   timeout,
   isProcess,
+  activity,
 }: ToolPolicy): ToolFacts {
   const undoing = compensate === undefined ? "impossible" : "compensate";
   return {
@@ -47,6 +49,7 @@ export function factsOf({
     undo: risk === "read" || compensate === "none" ? "unneeded" : undoing,
     confirm,
     ...(isProcess && { isProcess }),
+    ...(activity && { isForeign: true }),
     ...(assignees && { assignees }),
     ...(timeout && { timeoutMs: durationMs(timeout) }),
   };

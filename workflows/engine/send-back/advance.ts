@@ -54,13 +54,17 @@ function compensateAll(run: Run, work: SendBack): boolean {
   for (const call of calls) {
     if (work.results[`done ${keyOf(call)}`]) continue;
     const facts = own(run.state.settings.tools, call.tool);
-    ask(run, work, `compensate ${keyOf(call)}`, () => ({
-      type: "compensate",
-      request: { call, timeoutMs: facts?.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS },
+    const timeoutMs = facts?.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS;
+    const order = {
       summary: `${call.node}: compensate ${call.tool}`,
       attempts: facts?.repeatable ? DEFAULT_ATTEMPTS : 1,
       changesWorld: true,
-    }));
+    } as const;
+    const foreign = ask(run, work, `compensate ${keyOf(call)}`, () => ({ ...order, type: "compensate", request: { call, timeoutMs } }));
+    if (foreign) {
+      const request = { ...foreign, timeoutMs, failsAs: "COMPENSATION_FAILED" };
+      ask(run, work, `foreign ${keyOf(call)}`, () => ({ ...order, type: "foreign", request }));
+    }
     markCompensated(run, work, call, undefined);
   }
   if (more)

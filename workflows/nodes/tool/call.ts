@@ -6,7 +6,7 @@ import { type Json, own, toJson } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { overlaysOf } from "../../engine/branches.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../../engine/defaults.ts";
-import type { ToolReply, ToolRequest } from "../../engine/effects.ts";
+import type { Foreign, ToolReply, ToolRequest } from "../../engine/effects.ts";
 import { filesOf } from "../../engine/layers.ts";
 import { emit, type Run, warn } from "../../engine/run.ts";
 import type { State, ToolFacts, Visit } from "../../engine/state.ts";
@@ -86,16 +86,16 @@ export function settleAsDone(run: Run, visit: Visit, number: number, result: Jso
   if (request && recall(visit, `unknown ${number}`) && result !== null) record(run, visit, request, { result });
 }
 
+function check(run: Run, visit: Visit, request: ToolRequest): Foreign | null {
+  const summary = `${visit.node}: check the arguments of ${request.tool}`;
+  return ask(run, visit, `check ${request.call}`, () => ({ type: "checkTool", request, summary }));
+}
+
 /** The arguments are fixed before this, so those that a person confirms are those that run. */
 function confirm(run: Run, visit: Visit, { number, facts, title, byModel }: ToolCallOrder, request: ToolRequest): void {
   const { tool, args } = request;
   // A model's arguments were checked with its answer.
-  if (!byModel)
-    ask(run, visit, `check ${number}`, () => ({
-      type: "checkTool",
-      request,
-      summary: `${visit.node}: check the arguments of ${tool}`,
-    }));
+  if (!byModel) check(run, visit, request);
   const why = facts.confirm ? undefined : "The context was reconstructed after records were lost.";
   const reply = askPerson(run, visit, `confirm ${number}`, () => ({
     kind: "tool",
@@ -122,15 +122,23 @@ function call(
 ): ToolReply {
   const changesWorld = facts.risk !== "read";
   if (!hasBegun(visit, number)) holdIfPaused(run.state);
+  const foreign = facts.isForeign && check(run, visit, request);
   once(visit, `begun ${number}`, () => true);
   // A call that cannot be undone bars the way back from the moment that it may have begun.
   if (facts.undo === "impossible") enterLedger(run.state, visit, request);
   try {
-    return ask(run, visit, `call ${number}`, () => ({
-      type: "tool",
-      request,
+    const order = {
       summary: `${visit.node}: call ${tool}`,
       attempts: facts.repeatable ? (attempts ?? DEFAULT_ATTEMPTS) : 1,
+      ...(changesWorld && { changesWorld }),
+    };
+    if (!foreign) return ask(run, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
+    const { timeoutMs, inlineBytes } = request;
+    const returned = ask(run, visit, `call ${number}`, () => ({ ...order, type: "foreign", request: { ...foreign, timeoutMs, failsAs: "TOOL_FAILED" } }));
+    return ask(run, visit, `keep ${number}`, () => ({
+      type: "keepResult",
+      request: { tool, returned, ...(inlineBytes && { inlineBytes }) },
+      summary: `${visit.node}: keep the result of ${tool}`,
       ...(changesWorld && { changesWorld }),
     }));
   } catch (error) {
