@@ -9,15 +9,20 @@ const calls = new Calls();
 const streams = new Map();
 const single = (name, node, more = {}) => ({
   name,
-  nodes: { work: { ...node, ...(node.type !== "human" && { next: "done" }) }, done: { type: "end", result: "{{ nodes.work }}" } },
+  nodes: {
+    work: { ...node, ...(node.type !== "human" && { next: "done" }) },
+    done: { type: "end", result: "{{ nodes.work }}" },
+  },
   ...more,
 });
-const caller = (name, process, keys = {}, more = {}) => single(name, { type: "call", process, input: "{{ input }}", ...keys }, more);
+const caller = (name, process, keys = {}, more = {}) =>
+  single(name, { type: "call", process, input: "{{ input }}", ...keys }, more);
 const approver = single("approver", { type: "human", assignees: ["ann"], decisions: { ok: "done" } });
 const noting = (name, more) => ({ name, run: (args) => calls.add(args.tag, name) ?? name, ...more });
 
 async function childrenOf(engine, instance, count) {
-  const read = async () => ((await engine.row(instance)) ? readTree(engine.stores.database, (await engine.row(instance)).uid) : []);
+  const read = async () =>
+    (await engine.row(instance)) ? readTree(engine.stores.database, (await engine.row(instance)).uid) : [];
   await eventually(read).toHaveLength(count + 1);
   return (await read()).slice(1).map(({ id }) => engine.stepwell.instance(id));
 }
@@ -47,7 +52,13 @@ describe.concurrent("trees", () => {
       single("confirming", { type: "tool", tool: "confirmed", args: "{{ input }}", onError: "done" }),
       caller("aboveConfirming", "confirming"),
       caller("confirmingRoot", "aboveConfirming"),
-      { name: "slow", nodes: { think: { type: "agent", prompt: "Slowly {{ input.tag }}", next: "work" }, ...single("", { type: "tool", tool: "write", args: "{{ input }}" }).nodes } },
+      {
+        name: "slow",
+        nodes: {
+          think: { type: "agent", prompt: "Slowly {{ input.tag }}", next: "work" },
+          ...single("", { type: "tool", tool: "write", args: "{{ input }}" }).nodes,
+        },
+      },
       caller("aboveSlow", "slow"),
       caller("slowRoot", "aboveSlow"),
       caller("pair", "approver", { forEach: [1, 2], onItemError: "collect" }, { vars: { own: { initial: "kept" } } }),
@@ -64,10 +75,19 @@ describe.concurrent("trees", () => {
         },
       },
       single("saver", { type: "tool", tool: "save" }),
-      { name: "opener", nodes: { save: { type: "call", process: "saver", next: "work" }, ...single("", { type: "tool", tool: "open", args: "{{ nodes.save }}" }).nodes } },
+      {
+        name: "opener",
+        nodes: {
+          save: { type: "call", process: "saver", next: "work" },
+          ...single("", { type: "tool", tool: "open", args: "{{ nodes.save }}" }).nodes,
+        },
+      },
       single("delegating", { type: "call", process: "pinned" }),
       { name: "pinned", nodes: { done: { type: "end", result: 1 } } },
-      { name: "late", nodes: { gate: { ...approver.nodes.work, decisions: { ok: "work" } }, ...caller("", "delegating").nodes } },
+      {
+        name: "late",
+        nodes: { gate: { ...approver.nodes.work, decisions: { ok: "work" } }, ...caller("", "delegating").nodes },
+      },
     ],
   });
   const signed = () => engine.stepwell.signingWith("k".repeat(32));
@@ -82,8 +102,15 @@ describe.concurrent("trees", () => {
     await eventually(() => statusOf(root)).toBe("interrupted");
     // Straight to the root, as a client that knows nothing of owners sends it.
     const body = { task: task.id, decision, actor: "ops", commandId: "once" };
-    const signature = sign("k".repeat(32), { tenant: "default", id: root.id }, claimOf("decide", body), Date.now() + 60_000);
-    expect(await engine.workflow(root).executeUpdate("decide", { args: [{ ...body, signature }] })).toEqual({ ok: true });
+    const signature = sign(
+      "k".repeat(32),
+      { tenant: "default", id: root.id },
+      claimOf("decide", body),
+      Date.now() + 60_000,
+    );
+    expect(await engine.workflow(root).executeUpdate("decide", { args: [{ ...body, signature }] })).toEqual({
+      ok: true,
+    });
     expect([(await root.result()).status, calls.of({ id: decision })]).toEqual(["completed", ran]);
   });
 
@@ -94,7 +121,10 @@ describe.concurrent("trees", () => {
     await expect(root.result()).rejects.toMatchObject({ code: "CANCELLED" });
     await eventually(() => streams.get("cancelled").aborted).toBe(true);
     const all = [root, ...(await childrenOf(engine, root, 2))];
-    expect([await Promise.all(all.map(statusOf)), calls.of({ id: "cancelled" })]).toEqual([["cancelled", "cancelled", "cancelled"], []]);
+    expect([await Promise.all(all.map(statusOf)), calls.of({ id: "cancelled" })]).toEqual([
+      ["cancelled", "cancelled", "cancelled"],
+      [],
+    ]);
   });
 
   test.for(["cancel", "terminate"])("%s of one child leaves its sibling and its parent", async (how) => {
@@ -125,7 +155,8 @@ describe.concurrent("trees", () => {
     await eventually(async () => (await root.status()).tasks.some(({ kind }) => kind === "human")).toBe(true);
     await decide(root, "work", "ok");
     const { tasks } = await root.waitFor((status) => status.tasks.some(({ kind }) => kind === "incident"));
-    if (tasks.length > 0) await root.decide({ task: tasks.find(({ kind }) => kind === "incident").id, decision: "retry", actor: "ops" });
+    if (tasks.length > 0)
+      await root.decide({ task: tasks.find(({ kind }) => kind === "incident").id, decision: "retry", actor: "ops" });
     expect([(await root.result()).result.by, (await childrenOf(engine, root, 1)).length]).toEqual(["ann", 1]);
   });
 

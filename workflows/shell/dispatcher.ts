@@ -1,4 +1,3 @@
-import { runForeign } from "./foreign.ts";
 import { CancellationScope, sleep } from "@temporalio/workflow";
 import { jsonBytes } from "../contract/json.ts";
 import type { Effect } from "../engine/effects.ts";
@@ -6,6 +5,7 @@ import type { Identity, Settled } from "../engine/state.ts";
 import type { Input } from "../engine/step.ts";
 import { activityFailure, runEffect, summaryText } from "./activities.ts";
 import type { Allowance } from "./allowance.ts";
+import { runForeign } from "./foreign.ts";
 import { signalInstance, startInstance } from "./kin.ts";
 
 /** Temporal allows 2,000 pending activities. */

@@ -10,7 +10,12 @@ import { unreadable } from "./payloads.ts";
 const RESULT_BYTES = 256 * 1024;
 const RESULT_LEVELS = 500;
 
-export async function runForeign({ request, summary, attempts, changesWorld }: Extract<Effect, { type: "foreign" }>): Promise<unknown> {
+export async function runForeign({
+  request,
+  summary,
+  attempts,
+  changesWorld,
+}: Extract<Effect, { type: "foreign" }>): Promise<unknown> {
   const { type, taskQueue, argument, timeoutMs, failsAs } = request;
   const result = await scheduleActivity(type, [argument], {
     taskQueue,
@@ -25,7 +30,11 @@ export async function runForeign({ request, summary, attempts, changesWorld }: E
     throw ApplicationFailure.nonRetryable(excerpt(`${type} failed: ${cause.message}`, 2000), code);
   });
   const isTooLarge = isDeeperThan(result, RESULT_LEVELS) || jsonBytes(result) > RESULT_BYTES;
-  const fault = unreadable(result) ?? (isTooLarge ? `it has more than ${RESULT_BYTES} bytes, or is nested too deeply` : undefined);
+  const fault =
+    unreadable(result) ?? (isTooLarge ? `it has more than ${RESULT_BYTES} bytes, or is nested too deeply` : undefined);
   if (fault === undefined) return result;
-  throw ApplicationFailure.nonRetryable(`${type} ran, but its result cannot be kept: ${fault}.`, changesWorld ? "OUTCOME_UNKNOWN" : "INVALID_OUTPUT");
+  throw ApplicationFailure.nonRetryable(
+    `${type} ran, but its result cannot be kept: ${fault}.`,
+    changesWorld ? "OUTCOME_UNKNOWN" : "INVALID_OUTPUT",
+  );
 }

@@ -60,7 +60,11 @@ function compensateAll(run: Run, work: SendBack): boolean {
       attempts: facts?.repeatable ? DEFAULT_ATTEMPTS : 1,
       changesWorld: true,
     } as const;
-    const foreign = ask(run, work, `compensate ${keyOf(call)}`, () => ({ ...order, type: "compensate", request: { call, timeoutMs } }));
+    const foreign = ask(run, work, `compensate ${keyOf(call)}`, () => ({
+      ...order,
+      type: "compensate",
+      request: { call, timeoutMs },
+    }));
     if (foreign) {
       const request = { ...foreign, timeoutMs, failsAs: "COMPENSATION_FAILED" };
       ask(run, work, `foreign ${keyOf(call)}`, () => ({ ...order, type: "foreign", request }));

@@ -134,7 +134,11 @@ function call(
     };
     if (!foreign) return ask(run, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
     const { timeoutMs, inlineBytes } = request;
-    const returned = ask(run, visit, `call ${number}`, () => ({ ...order, type: "foreign", request: { ...foreign, timeoutMs, failsAs: "TOOL_FAILED" } }));
+    const returned = ask(run, visit, `call ${number}`, () => ({
+      ...order,
+      type: "foreign",
+      request: { ...foreign, timeoutMs, failsAs: "TOOL_FAILED" },
+    }));
     return ask(run, visit, `keep ${number}`, () => ({
       type: "keepResult",
       request: { tool, returned, ...(inlineBytes && { inlineBytes }) },
