@@ -1,13 +1,13 @@
 import { stringify } from "yaml";
 import { definitionFrom } from "../client/authoring/simulate.ts";
-import type { DefinitionSource } from "../client/index.ts";
+import type { WholeSource } from "../workflows/definition/schema.ts";
 import { median, type Row, timed } from "./measure.ts";
 
 const RUNS = 5;
 
 /** Blocks of five: an agent, a split of two branches, and a join that may send work back. `tag` defeats the caches. */
 function definitionOf(size: number, tag: number): string {
-  const nodes: DefinitionSource["nodes"] = {};
+  const nodes: WholeSource["nodes"] = {};
   const blocks = size / 5 - 1;
   for (let n = 0; n < blocks; n++) {
     const [a, l, r, j] = [..."alrj"].map((letter) => `${letter}${tag}_${n}`) as [string, string, string, string];

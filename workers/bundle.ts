@@ -12,14 +12,15 @@ const EXTENSION = extname(import.meta.url);
 const BUNDLED = ["@temporalio/workflow", "@marcbachmann/cel-js", "@noble/hashes/sha2.js", "zod", "fastest-levenshtein"];
 
 /** The workflow code as one script. Bundling takes seconds, so the result is kept under a hash of what went in. */
-export async function workflowBundle(): Promise<{ code: string }> {
+export async function workflowBundle(failureConverterPath?: string): Promise<{ code: string }> {
   const folder = join(cacheFolder(), "bundles");
-  const file = join(folder, `${await sourceHash()}.js`);
+  const file = join(folder, `${await sourceHash()}${failureConverterPath ? "-sealed" : ""}.js`);
   const kept = await readFile(file, "utf8").catch(() => undefined);
   if (kept) return { code: kept };
   const { code } = await bundleWorkflowCode({
     workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
     payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
+    failureConverterPath,
     logger: new DefaultLogger("ERROR"),
     webpackConfigHook: withModernSyntax,
   });

@@ -98,7 +98,15 @@ export const fanOut = {
     .union([z.string().min(1), z.array(jsonSchema)], "must be a list, or an expression that gives one")
     .optional(),
   concurrency: count.max(200).optional(),
-  batch: z.union([count, z.strictObject({ tokens: count })], "must be a number of items, or { tokens }").optional(),
+  batch: z
+    .union(
+      [count, z.strictObject({ tokens: count }), z.string().pipe(z.literal("window"))],
+      "must be a number of items, { tokens } or window",
+    )
+    .optional(),
+  label: z.string().optional(),
+  /** An item whose own output says that it could not be done. */
+  blocked: z.strictObject({ when: condition, reason: z.string().min(1) }).optional(),
   key: z.string().min(1).optional(),
   onItemError: z.enum(["incident", "collect", "fail"]).optional(),
 };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
 import { PROCESS_FORM } from "../contract/instance.ts";
-import { jsonObjectSchema, jsonSchema } from "../contract/json.ts";
+import { type JsonObject, jsonObjectSchema, jsonSchema } from "../contract/json.ts";
 import { conversationSchema } from "./conversation.ts";
 import { DURATION_FORM } from "./duration.ts";
 
@@ -62,7 +62,6 @@ export const nodeSchemas = {
     ...fanOut,
     process: z.string().regex(PROCESS_FORM, 'must read like "review" or "review@3"'),
     input: jsonSchema.optional(),
-    label: z.string().optional(),
     budget: budgetSchema.optional(),
     timeout,
     next: route,
@@ -172,6 +171,15 @@ type Text = string | { file: string };
 type Authored<T> = T extends unknown ? { [Key in keyof T]: Key extends "prompt" | "system" ? Text : T[Key] } : never;
 
 /** A definition as its author writes it. */
-export type DefinitionSource = Authored<Omit<z.input<typeof outlineSchema>, "nodes">> & {
+export type DefinitionSource = WholeSource | PatternSource;
+
+/** A built-in pattern, with the author's own keys laid over it. */
+type PatternSource = Partial<Omit<WholeSource, "nodes">> & {
+  name: string;
+  extends: string;
+  nodes?: Record<string, JsonObject | null>;
+};
+
+export type WholeSource = Authored<Omit<z.input<typeof outlineSchema>, "nodes">> & {
   nodes: Record<string, Authored<z.input<(typeof nodeSchemas)[NodeType]>>>;
 };

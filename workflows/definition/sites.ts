@@ -39,7 +39,12 @@ export function conditionsOf(route: Route, path: Path, extra: string[]): Site[] 
 export function sitesOf(node: Node): Site[] {
   const working = workSites(node);
   if (!("forEach" in node) || node.forEach === undefined) return [...working, ...leavingSites(node)];
-  const ofItem: Site[] = [...working, { path: ["key"], form: "template", text: node.key && asTemplate(node.key) }];
+  const ofItem: Site[] = [
+    ...working,
+    { path: ["key"], form: "template", text: node.key && asTemplate(node.key) },
+    { path: ["blocked", "when"], form: "condition", text: node.blocked?.when, extra: ["output"] },
+    { path: ["blocked", "reason"], form: "template", text: node.blocked?.reason, extra: ["output"] },
+  ];
   return [
     { path: ["forEach"], form: "template", text: listTemplate(node.forEach) },
     ...ofItem.map((site) =>

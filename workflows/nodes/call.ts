@@ -4,14 +4,13 @@ import { asText } from "../contract/text.ts";
 import { durationMs } from "../definition/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import { evaluate, renderAll } from "../engine/compute.ts";
+import { LABEL_CHARS } from "../engine/each/lists.ts";
 import type { NodeBehaviour } from "../engine/node-type.ts";
 import { isoTime, type Run } from "../engine/run.ts";
 import type { Visit } from "../engine/state.ts";
 import { stopDependents } from "../engine/stop.ts";
 import { callChild } from "../engine/tree/children.ts";
 import { forget, isDue, once } from "../engine/work.ts";
-
-const LABEL_CHARS = 120;
 
 export const call: NodeBehaviour<NodeOf<"call">> = {
   perform(run, visit, node) {

@@ -20,7 +20,7 @@ export async function startInstance(
       workflowId: id,
       taskQueue: TASK_QUEUES.workflow,
       args: [{ process, tenant }],
-      memo: { process },
+      memo: { process, tenant },
       staticSummary: summaryText(summary),
       parentClosePolicy: "ABANDON",
       cancellationType: "ABANDON",

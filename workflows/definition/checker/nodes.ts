@@ -93,6 +93,9 @@ function checkFanOut(node: NodeOf<"agent" | "tool" | "call">, report: Report): v
   for (const key of ["concurrency", "batch", "key", "onItemError"] as const) {
     if (node[key] !== undefined && node.forEach === undefined) report([key], "goes with forEach");
   }
+  if (node.type !== "call" && node.label !== undefined && node.forEach === undefined)
+    report(["label"], "goes with forEach");
+  if (node.blocked && node.onItemError !== "collect") report(["blocked"], "goes with onItemError: collect");
 }
 
 function checkTool(

@@ -8,6 +8,7 @@ import type { Node, NodeOf } from "../../definition/schema.ts";
 import { listTemplate } from "../../definition/sites.ts";
 import { asTemplate, expressionsIn, pathTemplates } from "../../definition/template.ts";
 import { overlaysOf } from "../branches.ts";
+import { promptBudget } from "../budget.ts";
 import { compute, evaluate } from "../compute.ts";
 import { keptBy, scopeOf } from "../layers.ts";
 import { emit, type Run } from "../run.ts";
@@ -20,6 +21,8 @@ export type FanOut = NodeOf<"agent" | "tool" | "call"> & { forEach: string | Jso
 
 const PAGE_ITEMS = 100;
 const ITEM_BYTES = 1024;
+/** Of a prompt's budget. The rest is for instructions, tools and the answer. */
+const WINDOW_SHARE = 0.5;
 /** Results go to a file once they take this much. Items wait while twice as much is still in the state. */
 const RESULT_BYTES = 32 * 1024;
 
@@ -78,7 +81,8 @@ export function takeResult(visit: Visit, index: number, finished: Finished): voi
 export function performEach(run: Run, visit: Visit, node: FanOut): Outcome {
   const { state } = run;
   const mostItems = state.settings.limits.forEachItems;
-  const operation = { kind: "list", templates: listTemplate(node.forEach), batch: node.batch, mostItems } as const;
+  const batch = node.batch === "window" ? { tokens: promptBudget(run) * WINDOW_SHARE } : node.batch;
+  const operation = { kind: "list", templates: listTemplate(node.forEach), batch, mostItems } as const;
   const { list = [], count } = evaluate(run, visit, "list", operation);
   visit.data.each ??= {
     count: Number(count),
@@ -170,7 +174,7 @@ function beginItems(run: Run, visit: Visit, node: FanOut, each: Each, list: Json
     const page = pageAt(run, visit, node, list, index - (index % PAGE_ITEMS));
     const [kept, hash = null] = [page[`kept ${index}`], page[`hash ${index}`]];
     if (kept === undefined) {
-      begin(run, visit, {
+      begin(run, visit, page[`label ${index}`], {
         of: visit.id,
         index,
         value: page[`item ${index}`] ?? null,
@@ -189,13 +193,15 @@ function beginItems(run: Run, visit: Visit, node: FanOut, each: Each, list: Json
 function pageAt(run: Run, visit: Visit, node: FanOut, list: Json, from: number): JsonObject {
   return compute(run, visit, "page", () => {
     const identity = node.key === undefined ? undefined : identityOf(node, node.key);
+    // A child carries its own label.
+    const label = node.type === "call" ? undefined : node.label;
     // The target of a send-back always runs.
     const kept = visit.working.data._feedback
       ? null
       : (own(run.state.keyed, visit.node) ?? keptBy(overlaysOf(run.state, visit.branch), visit.node) ?? null);
     return {
-      operation: { kind: "page", from, size: PAGE_ITEMS, identity },
-      data: { list, kept, scope: scopeOf(run, visit, citesOf(expressionsIn(identity))) },
+      operation: { kind: "page", from, size: PAGE_ITEMS, identity, label },
+      data: { list, kept, scope: scopeOf(run, visit, citesOf(expressionsIn([identity ?? null, label ?? null]))) },
       inlineBytes: ITEM_BYTES,
     };
   });
@@ -212,7 +218,7 @@ function identityOf(node: FanOut, key: string): Json {
   return [asTemplate(key), given ?? null];
 }
 
-function begin(run: Run, visit: Visit, item: NonNullable<Visit["item"]>): void {
+function begin(run: Run, visit: Visit, label: Json | undefined, item: NonNullable<Visit["item"]>): void {
   const { state } = run;
   const id = ++state.counters.visit;
   const { _feedback, ...data } = visit.working.data;
@@ -230,5 +236,5 @@ function begin(run: Run, visit: Visit, item: NonNullable<Visit["item"]>): void {
     data: {},
     ...(visit.replaces && { replaces: visit.replaces }),
   };
-  emit(run, "item.started", { node: visit.node, visit: id }, { of: visit.id, index: item.index });
+  emit(run, "item.started", { node: visit.node, visit: id }, { of: visit.id, index: item.index, label });
 }

@@ -1,9 +1,10 @@
 /** One item of a `forEach`. It does what a visit of the node would, and gives its output to the visit that owns it. */
-import { type Failure, failureOf, isStepwellError } from "../../contract/errors.ts";
+import { type Failure, failureOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { type Json, toJson } from "../../contract/json.ts";
-import { excerpt } from "../../contract/text.ts";
+import { asText, excerpt } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { behaviourOf } from "../../nodes/table.ts";
+import { evaluate } from "../compute.ts";
 import { decideIncident } from "../incidents.ts";
 import { emit, type Run, warn } from "../run.ts";
 import type { Visit } from "../state.ts";
@@ -13,6 +14,8 @@ import { ASLEEP, forget, forgetFailures } from "../work.ts";
 import { type FanOut, takeResult } from "./each.ts";
 import type { Finished } from "./lists.ts";
 
+const MESSAGE_CHARS = 500;
+
 export function advanceItem(run: Run, visit: Visit): void {
   const node = nodeOf(run.definition, visit.node) as FanOut;
   if (visit.fault) {
@@ -21,6 +24,7 @@ export function advanceItem(run: Run, visit: Visit): void {
   }
   try {
     const { output = null, warning } = behaviourOf(node).perform(run, visit, node);
+    checkBlocked(run, visit, node, output);
     if (warning) warn(run, warning);
     // A stand-in for a result is not kept for a later visit.
     finish(run, visit, { result: output, hash: warning ? null : (visit.item?.hash ?? null) });
@@ -28,6 +32,14 @@ export function advanceItem(run: Run, visit: Visit): void {
     if (!isStepwellError(error)) throw error;
     fail(run, visit, node, failureOf(error));
   }
+}
+
+function checkBlocked(run: Run, visit: Visit, { blocked }: FanOut, output: Json): void {
+  if (!blocked || visit.abandoned) return;
+  const extra = { names: { output } };
+  if (!evaluate(run, visit, "blocked", { kind: "each", conditions: { holds: blocked.when } }, extra).holds) return;
+  const operation = { kind: "inline", templates: { reason: blocked.reason }, mostChars: MESSAGE_CHARS } as const;
+  throw new StepwellError("BLOCKED", asText(evaluate(run, visit, "reason", operation, extra).reason ?? null));
 }
 
 function finish(run: Run, visit: Visit, finished: Finished): void {
@@ -43,7 +55,7 @@ function finish(run: Run, visit: Visit, finished: Finished): void {
 }
 
 function fail(run: Run, visit: Visit, node: FanOut, { code, message }: Failure): void {
-  const error = { code, message: excerpt(message, 500) };
+  const error = { code, message: excerpt(message, MESSAGE_CHARS) };
   withdrawTasks(run, visit, "the item failed");
   forget(run, visit, Object.keys(visit.waiting));
   emit(run, "item.failed", { node: visit.node, visit: visit.id }, { index: visit.item?.index, error });

@@ -3,17 +3,19 @@ import { estimateTokens } from "../../context/tokens.ts";
 import { type Failure, hasCode, StepwellError } from "../../contract/errors.ts";
 import { hashOf } from "../../contract/hash.ts";
 import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
-import { excerpt } from "../../contract/text.ts";
+import { asText, excerpt } from "../../contract/text.ts";
 import { render } from "../../definition/template.ts";
+
+export const LABEL_CHARS = 120;
 
 export type ListOperation =
   /** `list`, in batches if so asked, and its `count`. The data is the scope. */
   | { kind: "list"; templates: Json; batch?: number | { tokens: number } | undefined; mostItems: number }
   /**
    * `item N` for each item of a page. With `identity`, also `hash N`, and `kept N` if `kept` has a result for it.
-   * The data is `list`, `kept` and `scope`.
+   * With `label`, also `label N`. The data is `list`, `kept` and `scope`.
    */
-  | { kind: "page"; from: number; size: number; identity?: Json | undefined }
+  | { kind: "page"; from: number; size: number; identity?: Json | undefined; label?: string | undefined }
   /** `all`: the data's `parts`, which are `Finished` by index, as one. */
   | { kind: "gather" }
   /** `output` and `kept`, from the same. */
@@ -71,11 +73,18 @@ function batchesOf(items: Json[], batch: number | { tokens: number }): Json[][] 
   return batches;
 }
 
-function pageOf({ from, size, identity }: Extract<ListOperation, { kind: "page" }>, data: JsonObject): JsonObject {
+function pageOf(
+  { from, size, identity, label }: Extract<ListOperation, { kind: "page" }>,
+  data: JsonObject,
+): JsonObject {
   const page: JsonObject = {};
   for (const [at, item] of (data.list as Json[]).slice(from, from + size).entries()) {
     const index = from + at;
-    const hash = identity === undefined ? null : identify(identity, { ...(data.scope as JsonObject), item, index });
+    const scope = { ...(data.scope as JsonObject), item, index };
+    const rendered = identity === undefined ? null : renderOrNull(identity, scope);
+    const hash = rendered === null ? null : `#${hashOf([item, rendered]).slice(0, 24)}`;
+    const name = label === undefined ? null : renderOrNull(label, scope);
+    if (name !== null) page[`label ${index}`] = excerpt(asText(name), LABEL_CHARS);
     const kept = hash !== null && isObject(data.kept) ? own(data.kept, hash) : undefined;
     if (hash !== null) page[`hash ${index}`] = hash;
     if (kept === undefined) page[`item ${index}`] = item;
@@ -85,9 +94,9 @@ function pageOf({ from, size, identity }: Extract<ListOperation, { kind: "page" 
 }
 
 /** Null for an item whose expressions fail. It is run, so that it fails by itself and not with its whole page. */
-function identify(identity: Json, scope: JsonObject): string | null {
+function renderOrNull(template: Json, scope: JsonObject): Json {
   try {
-    return `#${hashOf([scope.item, render(identity, scope)]).slice(0, 24)}`;
+    return render(template, scope);
   } catch (error) {
     if (hasCode(error, "EXPRESSION_FAILED")) return null;
     throw error;
