@@ -55,13 +55,13 @@ async function play(count: number): Promise<Step[]> {
       },
     },
     {
+      // A summary does not repeat the preserved value: carrying that is the engine's job.
+      summarize({ messages }) {
+        summaryTokens += tokensOf(messages.map(({ content }) => content));
+        return prose(SUMMARY_TOKENS, steps.length);
+      },
       model({ node, prompt, messages }) {
         const tokens = tokensOf(messages.map(({ content }) => content));
-        if (!prompt.includes(INSTRUCTION)) {
-          summaryTokens += tokens;
-          // It does not repeat the preserved value: carrying that is the engine's job.
-          return prose(SUMMARY_TOKENS, steps.length);
-        }
         const text = prose(OUTPUT_TOKENS, steps.length);
         const output = node === "first" ? JSON.stringify({ order: PRESERVED, text }) : text;
         steps.push({ prompt, tokens, summaryTokens, appendedTokens: appended + tokensOf([INSTRUCTION]) });
@@ -72,6 +72,9 @@ async function play(count: number): Promise<Step[]> {
     },
   );
   if (steps.length !== count) throw new Error(`The run is ${run.status().status} after ${steps.length} steps.`);
+  const summaries = run.events.filter(({ type }) => type === "context.summarized");
+  if (summaries.length === 0 || summaries.some(({ data }) => data.problem))
+    throw new Error("The scripted summaries were not used.");
   return steps;
 }
 

@@ -1,6 +1,7 @@
 /** Plays one recorded run of tau-bench through an `agent` node on the pure core, with the recording as its model. */
+
+import type { ModelCall, SimulatedTool } from "../client/authoring/cast.ts";
 import { simulate } from "../client/authoring/simulate.ts";
-import type { ModelCall, SimulatedTool } from "../client/authoring/world.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { ChatMessage } from "../workflows/nodes/agent/chat.ts";
 
@@ -95,7 +96,6 @@ export async function replay({ traj }: RecordedRun): Promise<Turn[]> {
       input: { text: messages[1]?.content ?? "" },
       tools,
       model(call) {
-        if (call.tools.length === 0) throw new Error("The replay has no script for a summary.");
         player ??= play(call);
         return player.next(call).value;
       },
@@ -103,5 +103,7 @@ export async function replay({ traj }: RecordedRun): Promise<Turn[]> {
   );
   const { status, tasks } = run.status();
   if (status !== "completed") throw new Error(`The replay is ${status}: ${JSON.stringify(tasks[0]?.details)}`);
+  if (run.events.some(({ type }) => type === "context.summarized"))
+    throw new Error("The replay has no script for a summary, and would not count its call.");
   return turns;
 }

@@ -93,6 +93,22 @@ function shorten(output: Json, preserved: string[], compress: readonly string[])
   return shown.length > 0 ? { shown: Object.fromEntries(shown), whole } : { whole };
 }
 
+/**
+ * An entry as the summarizer gets it. Only the latest preserved values are carried across, so it must see the start
+ * of the others to say how they came about.
+ */
+export function forSummarizer(entry: Entry): Entry {
+  if ("summary" in entry) return { ...entry, preserved: {} };
+  const { preserved = {}, original, ...rest } = entry;
+  const { output, ...fields } = preserved;
+  const shown = shorten(fields, [], []).shown;
+  return {
+    ...rest,
+    ...(output !== undefined && { output: shorten(output, [], []).shown ?? null }),
+    ...(isObject(shown) && { preserved: shown }),
+  };
+}
+
 const tokenCounts = new WeakMap<Entry, number>();
 
 /** Preserved values are left out of the count: no fold could make them smaller. */

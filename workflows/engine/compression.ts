@@ -1,5 +1,5 @@
 /** Summaries that a model writes beside the running step. One that fails is dropped for a deterministic one. */
-import { countToSummarize, type Entry } from "../context/history.ts";
+import { countToSummarize, type Entry, forSummarizer } from "../context/history.ts";
 import { isStepwellError } from "../contract/errors.ts";
 import { addUsage, NO_USAGE } from "../contract/instance.ts";
 import { excerpt } from "../contract/text.ts";
@@ -80,8 +80,7 @@ export function advanceSummary(run: Run): void {
       node: SUMMARY_NODE,
       visit: 0,
       model: historySummarizerOf(definition) ?? "",
-      // The engine carries preserved values across by itself.
-      of: { entries: entries.map((entry) => ({ ...entry, preserved: {} })) },
+      of: { entries: entries.map(forSummarizer) },
     }));
     const record = emit(run, "context.summarized", {}, { of: "HISTORY", branch: labelOf(id), usage, problem });
     const fold = { count, summaryTokens: Math.floor(historyBudget(run) / 2), ...(text && { text }) };

@@ -46,8 +46,7 @@ export async function writeSummary(request: SummaryRequest, { store, chat, windo
 }
 
 async function linesOf({ of }: SummaryRequest, store: ValueStore): Promise<string[]> {
-  if ("entries" in of)
-    return of.entries.map((entry) => JSON.stringify({ ...entry, preserved: undefined, original: undefined }));
+  if ("entries" in of) return of.entries.map((entry) => JSON.stringify(entry));
   const { turns, results } = await readTranscript(of.transcript, store);
   const lines = turns
     .slice(of.earlier?.turns ?? 0, of.turns)
