@@ -1,6 +1,7 @@
 /**
  * Signatures over starts and commands. One reads `v1.EXPIRY.HMAC`, with the expiry in epoch seconds. The workflow only
- * makes digests: keys stay with the signer and the storage workers.
+ * makes digests: keys stay with the signer and the storage workers. Other languages make the same bytes, and
+ * client/wire/vectors holds them to it.
  */
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
@@ -27,21 +28,29 @@ type Addressee = { tenant: string; id: string };
 
 /** The same however a client has ordered the keys, and whether it sends null or leaves an argument out. */
 export function claimOf(action: string, argument: object): Claim {
-  return { action, digest: hashOf(sorted(withoutNulls({ ...argument, signature: undefined }))) };
+  const text = canonicalJson(withoutNulls({ ...argument, signature: undefined }));
+  return { action, digest: bytesToHex(sha256(encode(text))) };
 }
 
-/** Pairs rather than objects, which would put keys that look like numbers first. */
-function sorted(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sorted);
-  if (!isObject(value)) return value;
+/**
+ * RFC 8785, which is `JSON.stringify` with keys in order. The libraries for it throw on a lone surrogate and on 1e999.
+ * An instance takes in both, and makes a digest of every command, so here they are written as `JSON.stringify` would.
+ */
+function canonicalJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value ?? null);
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  return { entries: keys.sort().map((key) => [key, sorted(value[key])]) };
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
+  return `{${members.join(",")}}`;
+}
+
+function encode(text: string): Uint8Array {
+  return new TextEncoder().encode(text);
 }
 
 export function sign(key: string, { tenant, id }: Addressee, { action, digest }: Claim, expiresAtMs: number): string {
   const expiry = Math.floor(expiresAtMs / 1000);
-  const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
-  const mac = hmac(sha256, encode(key), encode(JSON.stringify([tenant, id, action, digest, expiry])));
+  const mac = hmac(sha256, encode(key), encode(canonicalJson([tenant, id, action, digest, expiry])));
   return `v1.${expiry}.${bytesToHex(mac)}`;
 }
 
