@@ -1,22 +1,26 @@
+import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
-import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { Reconciler } from "../activities/records/reconciler.ts";
+import { Speaker } from "../activities/live/speaker.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
+import type { Instrument } from "../activities/telemetry/instrument.ts";
 import { Toolbox } from "../activities/tools/toolbox.ts";
+import { registerWebhooks } from "../activities/webhooks/courier.ts";
 import type { Logger } from "../infra/log.ts";
 import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
+import { startChores } from "./chores.ts";
+import { encryptionOptions } from "./encryption.ts";
+import { observingOptions } from "./observing.ts";
 import { roleOptions, type Wiring } from "./roles.ts";
-
-const RECONCILE_MS = 3000;
 
 export interface Workers {
   /** Rejects if a worker dies. Resolves after `stop`. */
   stopped: Promise<void>;
   /** Takes no new work, and lets what is running finish within the grace time. */
   stop(): Promise<void>;
+  isRunning(): boolean;
 }
 
 export interface WorkersOptions extends Wiring {
@@ -24,16 +28,26 @@ export interface WorkersOptions extends Wiring {
   logger: Logger;
   /** Added to the name under which Temporal lists these workers. */
   label?: string;
+  instruments?: readonly Instrument[];
 }
 
 export async function startWorkers(options: WorkersOptions): Promise<Workers> {
-  const { configuration, roles, logger, stores, client, label } = options;
+  const { configuration, roles, logger, stores, client, label, instruments = [] } = options;
   const { address = DEFAULT_TEMPORAL_ADDRESS, namespace } = configuration.temporal;
   await checkNamespace(client, address, namespace);
+  const storage = roles.includes("storage") ? stores : undefined;
+  // Before any record is stored, so that none misses its webhook.
+  if (storage) await registerWebhooks(storage.database, configuration.webhooks);
   installRuntime(logger);
   const connection = await NativeConnection.connect({ ...configuration.temporal.connection, address });
   const toolbox = new Toolbox(configuration);
   const workers: Worker[] = [];
+  let speaker: Speaker | undefined;
+  const liveText: Instrument = {
+    chat(call, { instance: { uid }, request: { node, visit } }) {
+      if (node !== undefined && visit !== undefined) speaker?.follow({ uid, node, visit }, call);
+    },
+  };
   for (const role of roles) {
     const worker = await Worker.create({
       connection,
@@ -43,14 +57,17 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       shutdownGraceTime: configuration.shutdownGraceMs,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,
       ...(await roleOptions(role, options, toolbox)),
+      ...(await encryptionOptions(role, configuration)),
+      ...observingOptions(role, role === "model" ? [liveText, ...instruments] : instruments),
     });
     workers.push(worker);
   }
 
   const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  if (roles.includes("model") && stores) speaker = new Speaker(stores.database, stopping.signal);
   const running = workers.map((worker) => worker.run());
-  if (roles.includes("storage") && stores)
-    running.push(reconcile(new Reconciler(stores.database, client), logger, stopping.signal));
+  if (storage) running.push(...startChores(configuration, storage, client, logger, stopping.signal));
   const shutDown = (): void => {
     stopping.abort();
     for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
@@ -65,6 +82,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
     .then(() => undefined);
   return {
     stopped,
+    isRunning: () => workers.every((worker) => worker.getState() === "RUNNING"),
     stop() {
       shutDown();
       return stopped;
@@ -83,16 +101,6 @@ async function checkNamespace(client: Client, address: string, namespace: string
         "Check TEMPORAL_NAMESPACE and the credentials.",
       { cause },
     );
-  }
-}
-
-async function reconcile(reconciler: Reconciler, logger: Logger, signal: AbortSignal): Promise<void> {
-  let lastFailure = "";
-  while (!signal.aborted) {
-    const failure = await reconciler.round().then(() => "", messageOf);
-    if (failure && failure !== lastFailure) logger.warn(`Terminated instances cannot be looked for: ${failure}`);
-    lastFailure = failure;
-    await delay(RECONCILE_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 

@@ -5,9 +5,14 @@ import { gunzip, gzip } from "node:zlib";
 import type { Queryable } from "../../infra/database/database.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import type { FileRef } from "../../workflows/contract/files.ts";
+import { type FileRef, VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { storable } from "../records/columns.ts";
+
+export const UPLOAD_FOLDER = /\/uploads\/[0-9a-f]{64}\//g;
+/** The SQLSTATE with which the database refuses a row of an erased instance. */
+const ERASED = "SW001";
+const REMOVED_AT_ONCE = 8;
 
 export interface NewFile {
   path: string;
@@ -91,7 +96,23 @@ export class FileSystem {
 
   async write(file: NewFile): Promise<FileRef> {
     const { refs, commit } = await this.upload([file]);
-    await commit(this.#stores.database);
+    const { database } = this.#stores;
+    try {
+      await commit(database);
+    } catch (error) {
+      if ((error as { code?: unknown }).code === ERASED) await this.removeObjects();
+      throw error;
+    }
+    // A trigger finds the uploads that events name. A large value is not in its event.
+    const folders = file.mediaType === VALUE_MEDIA_TYPE ? uploadsNamedIn(file.bytes) : [];
+    if (folders.length > 0) {
+      const { uid, tenant } = this.instance;
+      await database.query("insert into attachments select $1, $2, unnest($3::text[]) on conflict do nothing", [
+        uid,
+        tenant,
+        folders,
+      ]);
+    }
     return refs[0] as FileRef;
   }
 
@@ -135,6 +156,12 @@ export class FileSystem {
     );
   }
 
+  async removeObjects(): Promise<void> {
+    const { objects } = this.#stores;
+    const keys = await objects.list(this.#prefix());
+    while (keys.length > 0) await Promise.all(keys.splice(0, REMOVED_AT_ONCE).map((key) => objects.remove(key)));
+  }
+
   async #readObject({ object, packed_at }: Row): Promise<Uint8Array> {
     const body = await this.#stores.objects.get(object);
     if (!body) throw new StepwellError("DAMAGED", `The object ${object} is missing from the store.`);
@@ -149,6 +176,11 @@ export class FileSystem {
     const { tenant, uid } = this.instance;
     return `${/^[a-z0-9_-]{1,64}$/.test(tenant) ? tenant : `t.${sha256Of(tenant)}`}/${uid}/`;
   }
+}
+
+function uploadsNamedIn({ buffer, byteOffset, byteLength }: Uint8Array): string[] {
+  const bytes = Buffer.from(buffer, byteOffset, byteLength);
+  return bytes.includes("/uploads/") ? [...new Set(bytes.toString("latin1").match(UPLOAD_FOLDER))] : [];
 }
 
 function refOf({ path, media_type, size, sha256 }: Row): FileRef {

@@ -10,7 +10,7 @@ import { checkNameAndType } from "./names.ts";
 
 const FOLDER = "/uploads/";
 
-function uploadsOf(stores: Stores, tenant: string): FileSystem {
+export function uploadsOf(stores: Stores, tenant: string): FileSystem {
   return new FileSystem(stores, { uid: `uploads-${sha256Of(tenant).slice(0, 32)}`, id: "", tenant });
 }
 

@@ -9,8 +9,8 @@ export interface Options extends Printing {
   config?: string;
 }
 
-export function connect({ temporal, signingKeys }: Configuration): Promise<Stepwell> {
-  return Stepwell.connect({ ...temporal, signingKey: signingKeys[0] });
+export function connect({ temporal, signingKeys, encryptionKeys }: Configuration): Promise<Stepwell> {
+  return Stepwell.connect({ ...temporal, signingKey: signingKeys[0], encryptionKeys });
 }
 
 export async function withStepwell<T>(

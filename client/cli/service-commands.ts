@@ -14,22 +14,29 @@ function roles(text: string, earlier: Role[] = []): Role[] {
 
 export function addServices(cli: Command): void {
   const services = (): Promise<typeof import("./services.ts")> => import("./services.ts");
+  const service = (usage: string, description: string): Command =>
+    configured(cli, usage, description)
+      .option("--monitor-port <n>", "serve /healthz, /readyz and /metrics here", numberIn(0, 65535))
+      .option("--monitor-host <address>", "where that listens (default: 127.0.0.1)");
   cli.commandsGroup("Running the engine:");
-  configured(cli, "dev", "run Temporal, the stores, all workers and the HTTP server, and deploy the definitions")
+  service("dev", "run Temporal, the stores, all workers and the HTTP server, and deploy the definitions")
     .option("--data <dir>", "where everything is kept (default: .stepwell beside the configuration)")
     .option("--port <n>", "the HTTP port", numberIn(0, 65535))
     .option("--host <address>", HOST)
     .option("--temporal-port <n>", "Temporal's port; its Web UI is 1000 above", numberIn(1, 64535))
     .action(runs(services, "dev"));
-  configured(cli, "worker", "run workers")
+  service("worker", "run workers")
     .option("--role <a,b>", `of ${ROLES.join(", ")} (default: all)`, roles)
     .action(runs(services, "worker"));
-  configured(cli, "serve", "run the HTTP server and the console")
+  service("serve", "run the HTTP server and the console")
     .option("--host <address>", HOST)
     .option("--port <n>", "the port", numberIn(0, 65535))
     .action(runs(services, "serve"));
   printing(cli, "doctor", "check each service and each model, and say how to mend what fails").action(
     runs(() => import("./doctor.ts"), "doctor"),
+  );
+  printing(cli, "erase <id>", "remove an ended instance and its descendants everywhere, for good").action(
+    runs(() => import("./erase.ts"), "erase"),
   );
   printing(cli, "migrate", "bring the database's tables up to date").action(
     runs(() => import("./deploy.ts"), "migrate"),

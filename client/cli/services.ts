@@ -1,18 +1,27 @@
 /** The commands that run until they are stopped. */
 import { join, resolve } from "node:path";
+import { readinessOf } from "../../activities/telemetry/health.ts";
+import type { Instrument } from "../../activities/telemetry/instrument.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
-import { createLogger } from "../../infra/log.ts";
+import { createLogger, type Logger } from "../../infra/log.ts";
 import { openStores, type Stores } from "../../infra/stores.ts";
 import { needsStores } from "../../workers/roles.ts";
-import { startWorkers } from "../../workers/workers.ts";
+import { startWorkers, type Workers } from "../../workers/workers.ts";
 import { DEFAULT_TEMPORAL_PORT, ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { startHttpServer } from "../http/server.ts";
 import { DEFAULT_HTTP_PORT } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 import { connect, type Options } from "./connect.ts";
 import { remark, say } from "./output.ts";
-import { serveScripts, startStack, stopSignal, Teardown } from "./stack.ts";
+import { serveMonitor, serveScripts, startStack, stopSignal, Teardown } from "./stack.ts";
+import { type MonitorFlags, startTelemetry } from "./telemetry.ts";
+
+type Serving = Options & MonitorFlags & { port?: number; host?: string };
+
+function monitorText(url: string | undefined): string {
+  return url === undefined ? "" : `, monitor ${url}`;
+}
 
 function accessText({ auth, signingKeys }: Configuration): string {
   const isSigned = signingKeys.length > 0;
@@ -21,9 +30,7 @@ function accessText({ auth, signingKeys }: Configuration): string {
   return `sign-in by ${ways}${isSigned ? "" : "; with no signingKey, whoever reaches Temporal can act as anybody"}`;
 }
 
-export async function dev(
-  options: Options & { data?: string; port?: number; host?: string; temporalPort?: number },
-): Promise<void> {
+export async function dev(options: Serving & { data?: string; temporalPort?: number }): Promise<void> {
   const loaded = await loadConfiguration(options.config);
   // A port on the command line asks for a server of our own, whatever the environment points at.
   const configuration = options.temporalPort
@@ -32,9 +39,9 @@ export async function dev(
   const data = resolve(options.data ?? join(configuration.folder, ".stepwell"));
   const { port = DEFAULT_HTTP_PORT, temporalPort = DEFAULT_TEMPORAL_PORT } = options;
   const stack = await startStack(configuration, {
+    ...options,
     data,
     port,
-    host: options.host,
     temporalPort,
     notify: say,
     logLevel: "error",
@@ -49,60 +56,71 @@ export async function dev(
   if (Object.keys(configuration.models).length === 0)
     say("No model is configured, so agent nodes will fail. Set OPENAI_API_KEY or OPENAI_BASE_URL.");
   say(
-    `ready: Temporal ${stack.address}${stack.uiUrl ? `, Web UI ${stack.uiUrl}` : ""}, HTTP ${stack.records.url}/api (${accessText(configuration)})`,
+    `ready: Temporal ${stack.address}${stack.uiUrl ? `, Web UI ${stack.uiUrl}` : ""}, HTTP ${stack.records.url}/api (${accessText(configuration)})${monitorText(stack.monitorUrl)}`,
   );
   await Promise.race([signalled, stack.stopped]).finally(stack.stop);
-}
-
-/** Connects, runs `start`, and on a signal stops everything that was added to the teardown. */
-async function running(
-  options: Options,
-  wantsStores: boolean,
-  start: (parts: Parts, teardown: Teardown) => Promise<{ died?: Promise<void> }>,
-): Promise<void> {
-  const configuration = await loadConfiguration(options.config);
-  const teardown = new Teardown();
-  try {
-    const stores = wantsStores ? await openStores(configuration) : undefined;
-    teardown.add(() => stores?.database.close());
-    const stepwell = await connect(configuration);
-    teardown.add(() => stepwell.close());
-    const signalled = stopSignal();
-    const { died = signalled } = await start({ configuration, stepwell, stores }, teardown);
-    await Promise.race([signalled, died]);
-  } finally {
-    await teardown.run();
-  }
 }
 
 interface Parts {
   configuration: Configuration;
   stepwell: Stepwell;
   stores: Stores | undefined;
+  instruments: Instrument[];
+  logger: Logger;
 }
 
-export function worker(options: Options & { role?: Role[] }): Promise<void> {
-  const { role: roles = ROLES } = options;
-  return running(options, roles.some(needsStores), async ({ configuration: given, stepwell, stores }, teardown) => {
-    const configuration = roles.includes("model") ? await serveScripts(given, teardown, remark) : given;
+/** Connects, runs `start`, and on a signal stops everything that was added to the teardown. */
+async function running(
+  options: Serving,
+  roles: readonly Role[] | undefined,
+  start: (parts: Parts, teardown: Teardown) => Promise<{ what: string; workers?: Workers }>,
+): Promise<void> {
+  const configuration = await loadConfiguration(options.config);
+  const teardown = new Teardown();
+  try {
+    const stores = !roles || roles.some(needsStores) ? await openStores(configuration) : undefined;
+    teardown.add(() => stores?.database.close());
+    const stepwell = await connect(configuration);
+    teardown.add(() => stepwell.close());
+    const telemetry = await startTelemetry(
+      configuration,
+      options,
+      roles?.includes("storage") ? stores?.database : undefined,
+    );
+    teardown.add(telemetry.stop);
+    const signalled = stopSignal();
     const logger = createLogger(configuration.redact, "info");
-    const workers = await startWorkers({ configuration, client: stepwell.temporal, stores, roles, logger });
+    // The monitor outlasts the workers, so that one that is finishing its work is not taken for dead.
+    let workers: Workers | undefined;
+    const readiness = readinessOf(stepwell.temporal, stores, roles && { workers: () => workers?.isRunning() ?? false });
+    const monitorUrl = await serveMonitor(options, telemetry, readiness, teardown);
+    const started = await start(
+      { configuration, stepwell, stores, instruments: telemetry.instruments, logger },
+      teardown,
+    );
+    ({ workers } = started);
+    say(`ready: ${started.what}${monitorText(monitorUrl)}`);
+    await Promise.race([signalled, workers?.stopped ?? signalled]);
+  } finally {
+    await teardown.run();
+  }
+}
+
+export function worker(options: Serving & { role?: Role[] }): Promise<void> {
+  const { role: roles = ROLES } = options;
+  return running(options, roles, async ({ configuration: given, stepwell, ...parts }, teardown) => {
+    const configuration = roles.includes("model") ? await serveScripts(given, teardown, remark) : given;
+    const workers = await startWorkers({ ...parts, configuration, client: stepwell.temporal, roles });
     teardown.add(workers.stop);
-    say(`ready: ${roles.join(", ")}`);
-    return { died: workers.stopped };
+    return { what: roles.join(", "), workers };
   });
 }
 
-export function serve(options: Options & { port?: number; host?: string }): Promise<void> {
-  return running(options, true, async ({ configuration, stepwell, stores }, teardown) => {
-    const logger = createLogger(configuration.redact, "info");
-    const server = await startHttpServer(
-      { configuration, stepwell, stores: stores as Stores },
-      { port: options.port ?? DEFAULT_HTTP_PORT, host: options.host },
-      logger,
-    );
+export function serve(options: Serving): Promise<void> {
+  return running(options, undefined, async ({ stores, logger, ...parts }, teardown) => {
+    const { port = DEFAULT_HTTP_PORT, host } = options;
+    const server = await startHttpServer({ ...parts, stores: stores as Stores }, { port, host }, logger);
     teardown.add(server.stop);
-    say(`ready: HTTP ${server.url}/api (${accessText(configuration)})`);
-    return {};
+    return { what: `HTTP ${server.url}/api (${accessText(parts.configuration)})` };
   });
 }

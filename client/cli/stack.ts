@@ -1,6 +1,7 @@
 /** Everything that one process can run: for `stepwell dev`, live scenarios, the examples and the benchmarks. */
 import { join } from "node:path";
 import { Definitions } from "../../activities/records/definitions.ts";
+import { type Readiness, readinessOf } from "../../activities/telemetry/health.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { startTemporal } from "../../infra/local/temporal.ts";
@@ -8,13 +9,16 @@ import { createLogger } from "../../infra/log.ts";
 import { openStores, type Stores } from "../../infra/stores.ts";
 import { workflowBundle } from "../../workers/bundle.ts";
 import { startWorkers } from "../../workers/workers.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
 import { startScriptedModel } from "../authoring/scripted-model.ts";
+import { startMonitor } from "../http/monitor.ts";
 import { startHttpServer } from "../http/server.ts";
 import { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 import { connect } from "./connect.ts";
+import { type MonitorFlags, startTelemetry, type Telemetry } from "./telemetry.ts";
 
 /** Things to stop, in the reverse of the order that they started in. */
 export class Teardown {
@@ -47,7 +51,22 @@ export async function serveScripts(
   return { ...configuration, models };
 }
 
-export interface StackOptions {
+/** Serves health and metrics if a port is asked for, and gives the URL. */
+export async function serveMonitor(
+  { monitorPort: port, monitorHost: host }: MonitorFlags,
+  { registry }: Telemetry,
+  readiness: () => Promise<Readiness>,
+  teardown: Teardown,
+): Promise<string | undefined> {
+  if (port === undefined && host !== undefined)
+    throw new StepwellError("INVALID_CONFIG", "--monitor-host goes with --monitor-port.");
+  if (port === undefined || !registry) return undefined;
+  const monitor = await startMonitor({ port, host }, readiness, registry);
+  teardown.add(monitor.stop);
+  return monitor.url;
+}
+
+export interface StackOptions extends MonitorFlags {
   data: string;
   /** 0 takes any that is free. */
   port: number;
@@ -66,6 +85,7 @@ export interface Stack {
   address: string;
   /** Only of a Temporal server that was started here. */
   uiUrl: string | undefined;
+  monitorUrl: string | undefined;
   deployed: Deployment[];
   /** Rejects if a worker dies. */
   stopped: Promise<void>;
@@ -107,7 +127,10 @@ export async function startStack(given: Configuration, options: StackOptions): P
     const stepwell = await connect(configuration);
     teardown.add(() => stepwell.close());
     const deployed = await new Definitions(stores.database).deploy(definitions);
-    const server = await startHttpServer({ configuration, stepwell, stores }, options, logger);
+    const telemetry = await startTelemetry(configuration, options, stores.database);
+    teardown.add(telemetry.stop);
+    const { instruments } = telemetry;
+    const server = await startHttpServer({ configuration, stepwell, stores, instruments }, options, logger);
     teardown.add(server.stop);
     const workers = await startWorkers({
       configuration,
@@ -116,14 +139,17 @@ export async function startStack(given: Configuration, options: StackOptions): P
       roles: ROLES,
       logger,
       label: server.url,
+      instruments,
     });
     teardown.add(workers.stop);
+    const readiness = readinessOf(stepwell.temporal, stores, { workers: workers.isRunning });
     return {
       stepwell,
       records: new Records(server.url, { token: configuration.apiKey }),
       stores,
       address,
       uiUrl,
+      monitorUrl: await serveMonitor(options, telemetry, readiness, teardown),
       deployed,
       stopped: workers.stopped,
       stop: () => teardown.run(),

@@ -1,9 +1,11 @@
 /** Every route, behind the gate. */
 import { type Context, Hono } from "hono";
+import { readinessOf } from "../../activities/telemetry/health.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
 import { suggest } from "../../workflows/contract/text.ts";
 import { catalogueRoutes } from "./catalogue.ts";
+import { codecRoutes } from "./codec.ts";
 import { commandRoutes } from "./commands.ts";
 import { eventsRoute } from "./events.ts";
 import { fileRoutes } from "./files.ts";
@@ -11,6 +13,8 @@ import { Gate } from "./gate.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { meRoute } from "./me.ts";
+import { healthRoutes } from "./monitor.ts";
+import { observing } from "./observing.ts";
 import { originGuard } from "./origins.ts";
 import { refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
@@ -26,6 +30,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
     ...instanceRoutes(services),
     eventsRoute(services, gate.allowances),
     ...fileRoutes(services),
+    ...codecRoutes(services),
     ...knowledgeRoutes(services),
     route({
       method: "get",
@@ -57,13 +62,21 @@ function noRoute(context: Context): Response {
 export function appOf(services: Services): Hono {
   const { configuration, logger } = services;
   const gate = new Gate(services);
-  const app = new Hono().use(originGuard(configuration)).use("/api/*", async (context, next) => {
-    await next();
-    context.header("cache-control", "no-store");
-    context.header("x-content-type-options", "nosniff");
-  });
+  const app = new Hono()
+    .route("/", healthRoutes(readinessOf(services.stepwell.temporal, services.stores)))
+    .use(originGuard(configuration))
+    .use("/api/*", async (context, next) => {
+      await next();
+      context.header("cache-control", "no-store");
+      context.header("x-content-type-options", "nosniff");
+    });
   for (const one of routesOf(services, gate))
-    app.on(one.method, `/api${one.path.replace(/\{(\w+)\}/g, ":$1")}`, (context) => gate.serve(one, context));
+    app.on(
+      one.method,
+      `/api${one.path.replace(/\{(\w+)\}/g, ":$1")}`,
+      observing(services, `/api${one.path}`),
+      (context) => gate.serve(one, context),
+    );
   return app
     .all("/api/*", noRoute)
     .notFound(noRoute)

@@ -1,6 +1,7 @@
-/** The routes that start instances and move them. */
+/** The routes that start instances, move them and erase them. */
 import type { Context } from "hono";
 import { z } from "zod";
+import { Eraser } from "../../activities/erasure/eraser.ts";
 import {
   type Answer,
   answerSchema,
@@ -13,6 +14,7 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
 import { checkInput } from "../../workflows/engine/remote/open.ts";
+import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
@@ -65,6 +67,20 @@ export function commandRoutes(services: Services): Route[] {
           answering(context, await send(services, caller, instance, name, await bodyOf(context, "INVALID_COMMAND"))),
       }),
     ),
+
+    route({
+      method: "delete",
+      path: "/instances/{id}",
+      summary: "Erase an ended instance and its descendants everywhere, as an admin",
+      access: "instance",
+      returns: z.object({ instances: z.number(), runs: z.number() }),
+      handle({ caller, instance }) {
+        if (!caller.isAdmin) throw new StepwellError("FORBIDDEN", "Only an admin may erase an instance.");
+        return new Eraser(services.stores, stepwell.temporal)
+          .erase(instance)
+          .catch((error) => Promise.reject(translate(error, "its configured address", instance.id)));
+      },
+    }),
 
     route({
       method: "post",

@@ -3,6 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
+import type { LiveText } from "../sdk/live-text.ts";
 import type { Allowances } from "./allowances.ts";
 import { cursor, flag, parsed } from "./requests.ts";
 import { type Route, route } from "./route.ts";
@@ -12,6 +13,7 @@ import type { Services } from "./services.ts";
 const POLL_MS = 100;
 const KEEP_ALIVE_POLLS = 150;
 const EVENTS_AT_ONCE = 500;
+const UNREAD_PIECES = 1000;
 
 interface Reading {
   instance: InstanceRow;
@@ -40,15 +42,32 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
       // This is how an EventSource is told not to connect again.
       if (instance.closedAt && (await services.reader.events(instance.uid, { after, limit: 1 })).length === 0)
         return context.body(null, 204);
+      // Nothing would read the body, and the stream would never end.
+      if (context.req.raw.method === "HEAD") return context.body(null, 200, { "content-type": "text/event-stream" });
       const until = caller.expiresAt ?? Number.POSITIVE_INFINITY;
       const release = allowances.openStream(caller);
-      const write = (stream: SSEStreamingApi): Promise<void> =>
-        writeEvents(services, stream, { instance, after, follow, until }).finally(release);
+      const write = (stream: SSEStreamingApi): Promise<void> => {
+        const stop =
+          follow && query.text !== false ? services.audience.watch(instance.uid, textWriter(stream)) : undefined;
+        return writeEvents(services, stream, { instance, after, follow, until }).finally(() => {
+          stop?.();
+          release();
+        });
+      };
       context.header("x-accel-buffering", "no");
       // Given a handler, Hono ends a failed stream with an `error` event. Without one it would look complete.
       return streamSSE(context, write, async () => undefined);
     },
   });
+}
+
+/** A reader that falls far behind gets no more text, which would otherwise pile up here. */
+function textWriter(stream: SSEStreamingApi): (piece: LiveText) => void {
+  let unread = 0;
+  return (piece) => {
+    if (++unread > UNREAD_PIECES) unread = Number.POSITIVE_INFINITY;
+    else void stream.write(`event: text\ndata: ${JSON.stringify(piece)}\n\n`).then(() => unread--);
+  };
 }
 
 async function writeEvents({ reader }: Services, stream: SSEStreamingApi, reading: Reading): Promise<void> {

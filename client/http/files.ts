@@ -1,8 +1,8 @@
 /** The routes that take files in and give them out. */
 import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
+import { handIn, readThrough } from "../../activities/files/attachments.ts";
 import { FileSystem } from "../../activities/files/file-system.ts";
-import { upload } from "../../activities/files/uploads.ts";
 import { fileRefSchema, instanceFolder } from "../../workflows/contract/files.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { paging } from "./requests.ts";
@@ -39,7 +39,7 @@ export function fileRoutes({ stores, configuration }: Services): Route[] {
       async handle({ caller, context, query: { name } }) {
         const stated = context.req.header("content-type") ?? "";
         const mediaType = UNSTATED.test(stated) ? (typeByName(name) ?? "application/octet-stream") : stated;
-        return upload(stores, caller.tenant, name, mediaType, new Uint8Array(await context.req.arrayBuffer()));
+        return handIn(stores, caller.tenant, name, mediaType, new Uint8Array(await context.req.arrayBuffer()));
       },
     }),
 
@@ -67,7 +67,7 @@ export function fileRoutes({ stores, configuration }: Services): Route[] {
       query: z.strictObject({ path: z.string() }),
       produces: "application/octet-stream",
       async handle({ instance, query: { path } }) {
-        const { ref, bytes } = await new FileSystem(stores, instance).read(absolute(instance, path));
+        const { ref, bytes } = await readThrough(stores, instance, absolute(instance, path));
         return new Response(bytes, { headers: { "content-type": ref.mediaType, ...INERT } });
       },
     }),

@@ -36,6 +36,7 @@ export class Gate {
     });
     this.allowances.spend(context, identity);
     const caller = identity ? await signedIn(configuration, identity) : await unproven(configuration, claims);
+    context.set("caller", caller);
     tenantOf(caller, claims.tenant);
     return caller;
   }

@@ -16,11 +16,14 @@ const meSchema = z.object({
       .nullable(),
   }),
   temporal: z.object({ ui: z.string().nullable(), namespace: z.string() }).nullable(),
+  people: z
+    .array(z.object({ id: z.string(), roles: z.array(z.string()) }))
+    .describe("Those of the tenant whom the configuration lists by name, up to 1,000."),
   problem: z.string().optional().describe("Why the token that was sent is no good."),
 });
 export type Me = z.infer<typeof meSchema>;
 
-export function meRoute({ configuration: { auth, temporal } }: Services, gate: Gate): Route {
+export function meRoute({ configuration: { auth, temporal, directoryOf } }: Services, gate: Gate): Route {
   const { apiKeys = [], oidc } = auth ?? {};
   const signIn = {
     apiKey: apiKeys.length > 0,
@@ -38,11 +41,12 @@ export function meRoute({ configuration: { auth, temporal } }: Services, gate: G
       try {
         const { signedIn, actor = null, tenant, roles } = await gate.callerOf(context);
         const { ui = null, namespace } = temporal;
-        return { signedIn, actor, tenant, roles, signIn, temporal: { ui, namespace } };
+        const people = directoryOf(tenant).listed().slice(0, 1000);
+        return { signedIn, actor, tenant, roles, people, signIn, temporal: { ui, namespace } };
       } catch (error) {
         if (!isStepwellError(error) || error.code !== "UNAUTHENTICATED") throw error;
         const problem = context.req.header("authorization") && error.message;
-        return { signedIn: false, actor: null, tenant: null, roles: [], signIn, temporal: null, problem };
+        return { signedIn: false, actor: null, tenant: null, roles: [], people: [], signIn, temporal: null, problem };
       }
     },
   });

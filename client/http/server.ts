@@ -1,4 +1,5 @@
 import { getRequestListener } from "@hono/node-server";
+import { Audience } from "../../activities/live/audience.ts";
 import { Definitions } from "../../activities/records/definitions.ts";
 import { RecordReader } from "../../activities/records/reader.ts";
 import { isLoopback } from "../../infra/config/forms.ts";
@@ -9,7 +10,12 @@ import { appOf } from "./app.ts";
 import type { Services } from "./services.ts";
 
 export async function startHttpServer(
-  { configuration, stepwell, stores }: Pick<Services, "configuration" | "stepwell" | "stores">,
+  {
+    configuration,
+    stepwell,
+    stores,
+    instruments,
+  }: Pick<Services, "configuration" | "stepwell" | "stores" | "instruments">,
   address: Address,
   logger: Logger,
 ): Promise<Listener> {
@@ -20,6 +26,7 @@ export async function startHttpServer(
       `With no sign-in the HTTP server listens on loopback only, and not on ${address.host}. Set \`auth\` in the configuration.`,
     );
   }
+  const stopping = new AbortController();
   const app = appOf({
     configuration,
     // A signature says that the actor has been checked.
@@ -28,6 +35,13 @@ export async function startHttpServer(
     definitions: new Definitions(stores.database),
     reader: new RecordReader(stores.database),
     logger,
+    audience: new Audience(stores.database, stopping.signal),
+    instruments,
   });
-  return listen(getRequestListener(app.fetch, { overrideGlobalObjects: false }), address, "The HTTP server", "--port");
+  const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const { url, stop } = await listen(handler, address, "The HTTP server", "--port").catch((error) => {
+    stopping.abort();
+    throw error;
+  });
+  return { url, stop: () => stop().finally(() => stopping.abort()) };
 }

@@ -1,5 +1,7 @@
+import type { Audience } from "../../activities/live/audience.ts";
 import type { Definitions } from "../../activities/records/definitions.ts";
 import type { RecordReader } from "../../activities/records/reader.ts";
+import type { Instrument } from "../../activities/telemetry/instrument.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
@@ -14,4 +16,6 @@ export interface Services {
   definitions: Definitions;
   reader: RecordReader;
   logger: Logger;
+  audience: Audience;
+  instruments: readonly Instrument[];
 }

@@ -28,6 +28,12 @@ export function translate(error: unknown, address: string, id: string): unknown 
       "UNAVAILABLE",
       `Temporal has no namespace "${error.namespace}". Check TEMPORAL_NAMESPACE.`,
     );
+  if (isStepwellError((error as Error | undefined)?.cause)) return (error as Error).cause;
+  if (`${messageOf(error)} ${messageOf((error as Error | undefined)?.cause)}`.includes("encoding: binary/encrypted"))
+    return new StepwellError(
+      "INVALID_CONFIG",
+      `Instance "${id}" is encrypted. Set STEPWELL_ENCRYPTION_KEY, or use the HTTP API.`,
+    );
   const cause = error instanceof Error && isGrpcServiceError(error.cause) ? error.cause : error;
   if (!isGrpcServiceError(cause)) return error;
   const code: number = cause.code;

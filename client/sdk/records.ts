@@ -89,6 +89,11 @@ export class Records {
     return (await this.#post<Page<Deployment>>("/processes", { definitions })).items;
   }
 
+  /** Removes an ended instance and its descendants everywhere, for good. */
+  erase(id: string): Promise<{ instances: number; runs: number }> {
+    return this.json(`/instances/${encodeURIComponent(id)}`, {}, { method: "DELETE" });
+  }
+
   /** Gives a reference to put in an input or a form. */
   upload(
     bytes: Uint8Array,

@@ -6,6 +6,7 @@ import { hashOf } from "../../workflows/contract/hash.ts";
 import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
+import { PayloadCipher } from "./encryption.ts";
 import { translate, unreachable } from "./failures.ts";
 import { InstanceHandle, type Link } from "./instance.ts";
 import { signatureOf } from "./signature.ts";
@@ -15,6 +16,8 @@ const START_MS = 20_000;
 
 /** Temporal's standard environment variables fill in what this leaves out. */
 export interface ConnectOptions {
+  /** The first encrypts payloads, and any decrypts. Default: `STEPWELL_ENCRYPTION_KEY`. */
+  encryptionKeys?: readonly string[] | undefined;
   /** Signs each start and command. Whoever holds it can act as anybody. Default: `STEPWELL_SIGNING_KEY`. */
   signingKey?: string | undefined;
   address?: string | undefined;
@@ -25,6 +28,10 @@ export interface ConnectOptions {
 export interface StartOptions extends Pick<Start, "actor" | "tenant" | "signature"> {
   /** The same id and arguments again start nothing new. Default: a random one. */
   id?: string | undefined;
+}
+
+function keysIn(variable: string): string[] {
+  return (process.env[variable] ?? "").split(",").flatMap((key) => key.trim() || []);
 }
 
 export function newId(process: string): string {
@@ -46,10 +53,12 @@ export class Stepwell {
     const address = options.address ?? environment.connectionOptions.address ?? DEFAULT_TEMPORAL_ADDRESS;
     const settings = { connectTimeout: CONNECT_MS, ...environment.connectionOptions, ...options.connection, address };
     const connection = await Connection.connect(settings).catch((error) => Promise.reject(unreachable(address, error)));
+    const { encryptionKeys = keysIn("STEPWELL_ENCRYPTION_KEY") } = options;
+    const dataConverter = { payloadCodecs: encryptionKeys.length > 0 ? [new PayloadCipher(encryptionKeys)] : [] };
     return new Stepwell(
-      new Client({ connection, namespace: options.namespace ?? environment.namespace ?? "default" }),
+      new Client({ connection, dataConverter, namespace: options.namespace ?? environment.namespace ?? "default" }),
       address,
-      options.signingKey ?? (process.env.STEPWELL_SIGNING_KEY?.split(",")[0]?.trim() || undefined),
+      options.signingKey ?? keysIn("STEPWELL_SIGNING_KEY")[0],
     );
   }
 

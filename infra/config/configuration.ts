@@ -17,6 +17,7 @@ import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasHostedPreset, type ModelSettings } from "./model.ts";
+import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
 import { redactor, secretsOf } from "./secrets.ts";
@@ -51,6 +52,12 @@ export interface Configuration {
   /** Undefined without sign-in. */
   auth: AuthSettings | undefined;
   http: HttpSettings;
+  /** With any, payloads are encrypted. The first encrypts. */
+  encryptionKeys: string[];
+  webhooks: WebhookSettings[];
+  /** How long an ended instance is kept. Undefined keeps it for good. */
+  retentionMs: number | undefined;
+  traces: TraceSettings | undefined;
   quotaOf(tenant: string): Quota;
   /** Removes secrets from a log line or an error. */
   redact(text: string): string;
@@ -114,6 +121,10 @@ export function configure(
     signingKeys: keysOf(config.signingKey, env, "STEPWELL_SIGNING_KEY"),
     auth: config.auth,
     http: config.http,
+    encryptionKeys: keysOf(config.encryptionKey, env, "STEPWELL_ENCRYPTION_KEY"),
+    webhooks: config.webhooks,
+    retentionMs: config.retention === undefined ? undefined : durationMs(config.retention),
+    traces: tracesOf(config.traces, env),
     hooks: config.hooks ?? {},
     scopes: config.scopes,
     limits: config.limits,
@@ -155,6 +166,14 @@ function keysOf(stated: string | string[] | undefined, env: Environment, variabl
   const [problem] = keys.flatMap((key) => secretKey.safeParse(key).error?.issues ?? []);
   if (problem) throw new StepwellError("INVALID_CONFIG", `Each key in ${variable} ${problem.message}.`);
   return keys;
+}
+
+/** The exporter reads OpenTelemetry's standard variables by itself. */
+function tracesOf(stated: TraceSettings | undefined, env: Environment): TraceSettings | undefined {
+  if (env.OTEL_SDK_DISABLED === "true" || env.OTEL_TRACES_EXPORTER === "none") return undefined;
+  return (
+    stated ?? ((env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? env.OTEL_EXPORTER_OTLP_ENDPOINT) ? { ratio: 1 } : undefined)
+  );
 }
 
 function temporalOf(stated: NonNullable<Config["temporal"]>, env: Environment): TemporalSettings {

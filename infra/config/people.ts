@@ -25,6 +25,8 @@ export interface People {
 export interface TenantDirectory {
   get(id: string): Promise<Member | undefined>;
   members?(role: string): Promise<string[]>;
+  /** Those whom the configuration lists by name. */
+  listed(): { id: string; roles: string[] }[];
 }
 
 const until = z.union(
@@ -54,7 +56,7 @@ export function peopleProblems(people: unknown): Problem[] {
   }));
 }
 
-function listed(profiles: Record<string, Member>): People {
+function fromProfiles(profiles: Record<string, Member>): People {
   const absent = Object.keys(profiles).filter((id) => profiles[id]?.away);
   return {
     ...directoryOf(profiles),
@@ -70,7 +72,9 @@ function listed(profiles: Record<string, Member>): People {
  * cannot make an admin in another. Without it, actors are only claims, and such a profile counts everywhere.
  */
 export function directories(setting: PeopleSetting, hasSignIn: boolean): (tenant: string) => TenantDirectory {
-  const people = typeof setting === "function" ? { get: setting } : isDirectory(setting) ? setting : listed(setting);
+  const people =
+    typeof setting === "function" ? { get: setting } : isDirectory(setting) ? setting : fromProfiles(setting);
+  const named = typeof setting === "function" || isDirectory(setting) ? [] : Object.entries(setting);
   const { members }: People = people;
   return (tenant) => {
     const counts = (member: Member): boolean => (member.tenant ?? (hasSignIn ? DEFAULT_TENANT : tenant)) === tenant;
@@ -79,9 +83,12 @@ export function directories(setting: PeopleSetting, hasSignIn: boolean): (tenant
       if (!member || counts(member)) return member ?? undefined;
       return member.substituteFor && { substituteFor: member.substituteFor };
     };
-    if (!members) return { get };
+    const listed = (): { id: string; roles: string[] }[] =>
+      named.flatMap(([id, member]) => (counts(member) ? { id, roles: member.roles ?? [] } : []));
+    if (!members) return { get, listed };
     return {
       get,
+      listed,
       async members(role) {
         const ids = await members.call(people, role, tenant);
         const profiles = await Promise.all(ids.map((id) => people.get(id, tenant)));

@@ -10,6 +10,7 @@ import { duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
+import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { policyKeys, type Tool } from "./tool.ts";
 
@@ -78,6 +79,10 @@ export const configSchema = z.strictObject({
   signingKey: keyRing.optional(),
   auth: authSchema.optional(),
   http: httpSchema.prefault({}),
+  encryptionKey: keyRing.optional(),
+  webhooks: webhooksSchema.default([]),
+  retention: duration.optional(),
+  traces: tracesSchema.optional(),
   quota: quota.optional(),
   tenants: z.record(z.string(), quota).optional(),
   secrets: z.array(z.string().optional()).optional(),

@@ -8,8 +8,11 @@ const SECRET_NAME = /key|token|secret|password|auth|credential/i;
 export function secretsOf(holders: Holders): (string | undefined)[] {
   const { models, mcp, s3, databaseUrl, temporal, auth } = holders;
   const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
-  const ofServers = Object.values(mcp)
-    .flatMap(({ env, headers }) => Object.entries({ ...env, ...headers }))
+  const ofServers = [
+    ...Object.values(mcp).map(({ env, headers }) => ({ ...env, ...headers })),
+    holders.traces?.headers ?? {},
+  ]
+    .flatMap((named) => Object.entries(named))
     .flatMap(([name, value]) => (SECRET_NAME.test(name) ? value.replace(/^(Bearer|Basic) /i, "") : []));
   return [
     ...Object.values(models).map(({ apiKey }) => apiKey),
@@ -18,6 +21,8 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
     password,
     holders.apiKey,
     ...holders.signingKeys,
+    ...holders.encryptionKeys,
+    ...holders.webhooks.map(({ secret }) => secret),
     ...(auth?.apiKeys ?? []).map(({ key }) => key),
     temporal.connection.apiKey,
   ];

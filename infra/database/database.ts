@@ -12,5 +12,7 @@ export interface Queryable {
 export interface Database extends Queryable {
   /** Commits if `work` resolves and rolls back if it throws. Inside `work`, query only through `tx`. */
   transaction<T>(work: (tx: Queryable) => Promise<T>): Promise<T>;
+  /** Hears `pg_notify` on a channel until `signal` aborts. Absent from a database that serves one process. */
+  listen?(channel: string, hear: (message: string) => void, signal: AbortSignal): void;
   close(): Promise<void>;
 }

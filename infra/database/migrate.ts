@@ -30,6 +30,7 @@ export async function migrate(db: Database, folder: string = MIGRATIONS): Promis
     }
     const pending = known.filter((name) => !applied.includes(name));
     for (const name of pending) await apply(tx, folder, name);
+    if (pending.length > 0 && folder === MIGRATIONS) await tx.query("select guard_tables()");
     return pending;
   });
 }

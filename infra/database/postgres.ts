@@ -1,6 +1,7 @@
 import pg from "pg";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Database, Queryable, SqlValue } from "./database.ts";
+import { listenOn } from "./listener.ts";
 import { runTransactionBody } from "./transaction.ts";
 
 const CONNECT_TIMEOUT_SECONDS = 10;
@@ -20,7 +21,7 @@ const SESSION_ENDED = /^(080|57P|25P0[34])/;
  */
 export function openPostgres(url: string): Database {
   const { place, connectTimeoutMs } = readUrl(url);
-  const pool = new pg.Pool({
+  const settings = {
     connectionString: url,
     connectionTimeoutMillis: connectTimeoutMs,
     query_timeout: QUERY_TIMEOUT_MS,
@@ -29,7 +30,8 @@ export function openPostgres(url: string): Database {
     allowExitOnIdle: true,
     fallback_application_name: "stepwell",
     types: bigintAsNumber(),
-  });
+  };
+  const pool = new pg.Pool(settings);
   // An error event that nobody hears ends the process, and the pool does not listen to a client that is checked out.
   // There is nothing to do about one: the pool drops that client, and its queries fail by themselves.
   pool.on("error", () => {});
@@ -89,6 +91,7 @@ export function openPostgres(url: string): Database {
           throw error;
         }
       }),
+    listen: (channel, hear, signal) => void listenOn(settings, channel, hear, signal),
     close(): Promise<void> {
       closing ??= pool.end();
       return closing;

@@ -9,6 +9,7 @@ import { Draft } from "./draft.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { classify, mistakeOf, objectsToRequest, together } from "./failures.ts";
 import { textAt } from "./fields.ts";
+import { announce } from "./observers.ts";
 import { type Format, presetOf } from "./presets.ts";
 import { replyOf } from "./reply.ts";
 import { bodyOf } from "./request.ts";
@@ -122,12 +123,16 @@ async function metered(
   { signal, attempt, meter = (_, send) => send() }: ChatOptions,
 ): Promise<Outcome> {
   let failed: Extract<Outcome, { failure: unknown }> | undefined;
-  const send = (): Promise<ChatReply> =>
-    complete(request, endpoint, body, signal).catch((cause: unknown) => {
+  const send = (): Promise<ChatReply> => {
+    const draft = new Draft();
+    const reply = complete(request, endpoint, body, draft, signal).catch((cause: unknown) => {
       signal.throwIfAborted();
       failed = { failure: classify(cause, endpoint, attempt), cause };
       throw failed.failure;
     });
+    announce({ request, endpoint, draft, reply });
+    return reply;
+  };
   signal.throwIfAborted();
   try {
     return { reply: await meter(endpoint.name, send) };
@@ -141,9 +146,9 @@ async function complete(
   request: ChatRequest,
   endpoint: Endpoint,
   body: JsonObject,
+  draft: Draft,
   signal: AbortSignal,
 ): Promise<ChatReply> {
-  const draft = new Draft();
   try {
     await exchange(endpoint, body, draft, signal);
   } catch (error) {

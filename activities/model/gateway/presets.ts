@@ -90,3 +90,7 @@ export function presetOf({ preset, baseURL }: ModelSettings): Preset {
   const host = URL.canParse(baseURL) ? new URL(baseURL).host : "";
   return Object.values<Preset>(PRESETS).find(({ hosts }) => hosts?.test(host)) ?? generic;
 }
+
+export function presetNameOf(preset: Preset): string {
+  return Object.entries(PRESETS).find(([, one]) => one === preset)?.[0] ?? "generic";
+}

@@ -1,0 +1,26 @@
+/** Lets live text, traces and metrics see the requests that an activity makes to models. */
+import { asyncLocalStorage, type Context } from "@temporalio/activity";
+import type { ChatReply, ChatRequest } from "../../../workflows/nodes/agent/chat.ts";
+import type { Endpoint } from "./endpoint.ts";
+
+/** One HTTP request, as it begins. */
+export interface ChatCall {
+  request: ChatRequest;
+  endpoint: Endpoint;
+  /** It grows as the answer arrives. */
+  draft: { readonly content: string };
+  reply: Promise<ChatReply>;
+}
+
+type Observer = (call: ChatCall) => void;
+
+const observers = new WeakMap<Context, Observer[]>();
+
+export function observeChats(activity: Context, observer: Observer): void {
+  observers.set(activity, [...(observers.get(activity) ?? []), observer]);
+}
+
+export function announce(call: ChatCall): void {
+  const activity = asyncLocalStorage.getStore();
+  for (const observer of (activity && observers.get(activity)) ?? []) observer(call);
+}

@@ -1,0 +1,8 @@
+import { loadConfiguration } from "../../infra/config/load.ts";
+import { type Options, recordsFor } from "./connect.ts";
+import { print } from "./output.ts";
+
+export async function erase(id: string, options: Options): Promise<void> {
+  const erased = await (await recordsFor(await loadConfiguration(options.config))).erase(id);
+  print(options, erased, () => `erased ${id} (instances: ${erased.instances}, Temporal runs: ${erased.runs})`);
+}

@@ -1,0 +1,37 @@
+/** The settings of what the engine tells the outside: webhooks and traces. */
+import { z } from "zod";
+import { idSchema } from "../../workflows/contract/commands.ts";
+import { httpUrl, secretKey } from "./forms.ts";
+
+export const WEBHOOK_EVENTS = [
+  "task.opened",
+  "instance.completed",
+  "instance.failed",
+  "instance.cancelled",
+  "instance.terminated",
+] as const;
+
+const webhook = z.strictObject({
+  url: httpUrl.refine((text) => !/^[^/]*\/\/[^/]*@/.test(text), "must not hold a user or a password"),
+  secret: secretKey.regex(/^(?!whsec_)|^whsec_[A-Za-z0-9+/]+=*$/, "must go on in base64 after whsec_"),
+  events: z
+    .array(z.enum(WEBHOOK_EVENTS))
+    .min(1)
+    .default([...WEBHOOK_EVENTS]),
+  tenant: idSchema.optional(),
+});
+export type WebhookSettings = z.infer<typeof webhook>;
+
+export const webhooksSchema = z
+  .array(webhook)
+  .refine(
+    (all) => new Set(all.map(({ url, tenant }) => `${url} ${tenant ?? ""}`)).size === all.length,
+    "lists one url twice for the same tenant",
+  );
+
+export const tracesSchema = z.strictObject({
+  url: httpUrl.optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+  ratio: z.number().min(0).max(1).default(1),
+});
+export type TraceSettings = z.infer<typeof tracesSchema>;

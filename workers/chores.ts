@@ -1,0 +1,44 @@
+/** What a storage worker does beside its activities. Any number of workers may do the same chore at once. */
+import { setTimeout as delay } from "node:timers/promises";
+import type { Client } from "@temporalio/client";
+import { Eraser } from "../activities/erasure/eraser.ts";
+import { Reconciler } from "../activities/records/reconciler.ts";
+import { Courier } from "../activities/webhooks/courier.ts";
+import type { Configuration } from "../infra/config/configuration.ts";
+import type { Logger } from "../infra/log.ts";
+import type { Stores } from "../infra/stores.ts";
+import { messageOf } from "../workflows/contract/errors.ts";
+
+const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000 };
+
+/** Each resolves once `signal` has aborted. */
+export function startChores(
+  { webhooks, retentionMs }: Configuration,
+  stores: Stores,
+  client: Client,
+  logger: Logger,
+  signal: AbortSignal,
+): Promise<void>[] {
+  async function repeat(failing: string, everyMs: number, round: () => Promise<void>): Promise<void> {
+    let lastFailure = "";
+    while (!signal.aborted) {
+      const failure = await round().then(() => "", messageOf);
+      if (failure && failure !== lastFailure) logger.warn(`${failing}: ${failure}`);
+      lastFailure = failure;
+      await delay(everyMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+  const reconciler = new Reconciler(stores.database, client);
+  const eraser = new Eraser(stores, client);
+  const couriers = webhooks.map((webhook) => new Courier(stores.database, webhook, logger));
+  const expiring = (ms: number): Promise<void> =>
+    repeat("Old instances cannot be erased", Math.min(ms, EVERY_MS.erase), () =>
+      eraser.expire(new Date(Date.now() - ms), signal),
+    );
+  return [
+    repeat("Terminated instances cannot be looked for", EVERY_MS.reconcile, () => reconciler.round()),
+    repeat("An erasure cannot be finished", EVERY_MS.erase, () => eraser.finish(signal)),
+    ...couriers.map((courier) => repeat("Webhooks cannot be sent", EVERY_MS.webhooks, () => courier.round(signal))),
+    ...(retentionMs === undefined ? [] : [expiring(retentionMs)]),
+  ];
+}
