@@ -20,7 +20,7 @@ import {
   TraceIdRatioBasedSampler,
 } from "@opentelemetry/sdk-trace-base";
 import type { TraceSettings } from "../../infra/config/operations.ts";
-import { isClosed } from "../../workflows/contract/instance.ts";
+import { isFinalEvent } from "../../workflows/contract/events.ts";
 import { sha256Of } from "../files/file-system.ts";
 import { presetNameOf } from "../model/gateway/presets.ts";
 import { type Attempt, errorTypeOf, type Instrument } from "./instrument.ts";
@@ -77,8 +77,8 @@ export function startTraces({ url, headers, ratio }: TraceSettings): Instrument 
 
   /** The span that all others have named as their parent can be written only once the instance has ended. */
   function noteEnd(attempt: Attempt): void {
-    const { header, standing } = attempt.request;
-    if (!header || !standing || !isClosed(standing.status)) return;
+    const { header, standing, records } = attempt.request;
+    if (!header || !standing || !records?.some(({ event }) => isFinalEvent(event.type))) return;
     const attributes = {
       ...placeOf(attempt),
       "stepwell.process": header.process.name,

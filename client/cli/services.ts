@@ -6,7 +6,7 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { createLogger, type Logger } from "../../infra/log.ts";
 import { openStores, type Stores } from "../../infra/stores.ts";
-import { needsStores } from "../../workers/roles.ts";
+import { MODEL_ROLES, needsStores } from "../../workers/roles.ts";
 import { startWorkers, type Workers } from "../../workers/workers.ts";
 import { DEFAULT_TEMPORAL_PORT, ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { startHttpServer } from "../http/server.ts";
@@ -109,7 +109,9 @@ async function running(
 export function worker(options: Serving & { role?: Role[] }): Promise<void> {
   const { role: roles = ROLES } = options;
   return running(options, roles, async ({ configuration: given, stepwell, ...parts }, teardown) => {
-    const configuration = roles.includes("model") ? await serveScripts(given, teardown, remark) : given;
+    const configuration = roles.some((role) => MODEL_ROLES.includes(role))
+      ? await serveScripts(given, teardown, remark)
+      : given;
     const workers = await startWorkers({ ...parts, configuration, client: stepwell.temporal, roles });
     teardown.add(workers.stop);
     return { what: roles.join(", "), workers };

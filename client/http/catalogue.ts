@@ -89,9 +89,10 @@ export function catalogueRoutes(services: Services): Route[] {
       bodyBytes: Math.max(DEPLOYMENT_BYTES, configuration.http.bodyBytes),
       returns: pageOf(deploymentSchema),
       async handle({ body }) {
+        const others = [...body.definitions, ...(await definitions.list()).map(({ name }) => ({ name }))];
         // With no way to read text, a `{ file }` is refused: a caller must not get at this machine's files.
         const loaded = body.definitions.map((source, at) =>
-          loadDefinition(`definitions[${at}]`, source, checkingFor(configuration)),
+          loadDefinition(`definitions[${at}]`, source, checkingFor(configuration, others)),
         );
         return { items: await definitions.deploy(definitionsOf(loaded)), next: null };
       },

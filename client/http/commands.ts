@@ -18,7 +18,7 @@ import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
-import { bodyOf, refuse } from "./requests.ts";
+import { jsonIn, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
 import { qualified, type Subject, subjectOf, unlessGone } from "./subject.ts";
@@ -63,8 +63,8 @@ export function commandRoutes(services: Services): Route[] {
         // The workflow checks the body, so that a refusal is on record.
         takes: (commandSchemas[name] as z.ZodObject).partial({ actor: true }),
         returns: acceptedSchema,
-        handle: async ({ caller, instance, context }) =>
-          answering(context, await send(services, caller, instance, name, await bodyOf(context, "INVALID_COMMAND"))),
+        handle: async ({ caller, instance, context, bytes }) =>
+          answering(context, await send(services, caller, instance, name, jsonIn(bytes, "INVALID_COMMAND"))),
       }),
     ),
 

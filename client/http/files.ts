@@ -36,10 +36,10 @@ export function fileRoutes({ stores, configuration }: Services): Route[] {
       bodyBytes: configuration.limits.fileBytes,
       returns: fileRefSchema,
       status: 201,
-      async handle({ caller, context, query: { name } }) {
+      async handle({ caller, context, bytes, query: { name } }) {
         const stated = context.req.header("content-type") ?? "";
         const mediaType = UNSTATED.test(stated) ? (typeByName(name) ?? "application/octet-stream") : stated;
-        return handIn(stores, caller.tenant, name, mediaType, new Uint8Array(await context.req.arrayBuffer()));
+        return handIn(stores, caller.tenant, name, mediaType, bytes);
       },
     }),
 

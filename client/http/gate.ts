@@ -7,7 +7,7 @@ import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
 import { Allowances } from "./allowances.ts";
 import { type Caller, signedIn, tenantOf, unproven } from "./caller.ts";
-import { atMost, bodyOf, parsed } from "./requests.ts";
+import { bytesOf, jsonIn, parsed } from "./requests.ts";
 import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
 import { type SignIn, signInBy } from "./sign-in.ts";
@@ -46,13 +46,11 @@ export class Gate {
     const granted = await this.#admit(route, context);
     const { actor, tenant, ...given } = context.req.query();
     const query = route.query && parsed(route.query, given, "The query");
-    let result: unknown;
-    const handle = async (): Promise<void> => {
-      const body = route.body && parsed(route.body, withoutNulls(await bodyOf(context)), "The body");
-      result = await route.handle({ ...granted, context, params: context.req.param(), query, body });
-    };
-    const refusal = await atMost(route.bodyBytes ?? this.#services.configuration.http.bodyBytes)(context, handle);
-    return refusal ?? (result instanceof Response ? result : context.json(result as object, route.status ?? 200));
+    const most = route.bodyBytes ?? this.#services.configuration.http.bodyBytes;
+    const bytes = route.body || route.takes ? await bytesOf(context, most) : new Uint8Array();
+    const body = route.body && parsed(route.body, withoutNulls(jsonIn(bytes)), "The body");
+    const result = await route.handle({ ...granted, context, params: context.req.param(), query, body, bytes });
+    return result instanceof Response ? result : context.json(result as object, route.status ?? 200);
   }
 
   async #admit({ access }: Route, context: Context): Promise<object> {

@@ -1,11 +1,12 @@
 /** The routes that look at one instance. */
 import { z } from "zod";
 import { Ledger } from "../../activities/budgets/ledger.ts";
+import { readTree } from "../../activities/records/tree.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed, type Status } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { type Route, route } from "./route.ts";
-import { layersSchema, modelCallSchema, pageOf, statusSchema } from "./schemas.ts";
+import { layersSchema, modelCallSchema, pageOf, statusSchema, treeRowSchema } from "./schemas.ts";
 import type { Services } from "./services.ts";
 import { unlessGone } from "./subject.ts";
 
@@ -44,6 +45,15 @@ export function instanceRoutes(services: Services): Route[] {
         if (instance.isKept) return stepwell.instance(instance.id).context(query.branch);
         throw new StepwellError("NOT_FOUND", `Temporal no longer keeps "${instance.id}".`);
       },
+    }),
+
+    route({
+      method: "get",
+      path: "/instances/{id}/tree",
+      summary: "The instance and its descendants, each after its parent; at most the 10,000 nearest the top",
+      access: "instance",
+      returns: pageOf(treeRowSchema),
+      handle: async ({ instance }) => ({ items: await readTree(stores.database, instance.uid), next: null }),
     }),
 
     route({

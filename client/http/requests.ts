@@ -1,8 +1,8 @@
 /** Reading a request, and answering one that cannot be served. */
-import type { Context, MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
+import { decodeText } from "../../workflows/contract/decode.ts";
 import { type Failure, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { isDeeperThan, own } from "../../workflows/contract/json.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
@@ -33,11 +33,19 @@ export function refuse(context: Context, { code, message }: Failure): Response {
   return context.json({ code, message }, own(STATUS_OF, code) ?? 400);
 }
 
-export function atMost(bytes: number): MiddlewareHandler {
-  return bodyLimit({
-    maxSize: bytes,
-    onError: (context) => refuse(context, { code: "TOO_LARGE", message: `The body may have ${bytes} bytes at most.` }),
-  });
+/** Throws `TOO_LARGE` as soon as that is plain, whether or not the length was stated. */
+export async function bytesOf({ req }: Context, most: number): Promise<Uint8Array> {
+  const tooLarge = (): StepwellError => new StepwellError("TOO_LARGE", `The body may have ${most} bytes at most.`);
+  if (Number(req.header("content-length")) > most) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  // Cancelling would drop the connection before the refusal is sent.
+  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > most) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 export function parsed<T>(schema: z.ZodType<T>, value: unknown, whole: string): T {
@@ -46,14 +54,11 @@ export function parsed<T>(schema: z.ZodType<T>, value: unknown, whole: string): 
   return result.value;
 }
 
-export async function bodyOf(
-  context: Context,
-  code: "INVALID_INPUT" | "INVALID_COMMAND" = "INVALID_INPUT",
-): Promise<unknown> {
-  const text = await context.req.text();
+/** An empty body stands for `{}`. */
+export function jsonIn(bytes: Uint8Array, code: "INVALID_INPUT" | "INVALID_COMMAND" = "INVALID_INPUT"): unknown {
   let body: unknown;
   try {
-    body = JSON.parse(text.trim() || "{}");
+    body = JSON.parse(decodeText(bytes).trim() || "{}");
   } catch (error) {
     throw new StepwellError(code, `The body is not JSON: ${messageOf(error)}`);
   }

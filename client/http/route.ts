@@ -32,7 +32,7 @@ interface Description {
   status?: 200 | 201 | 202;
   /** Default: `http.bodyBytes`. */
   bodyBytes?: number;
-  /** For a body that the handler reads by itself: its schema, or "bytes". */
+  /** For a body that the handler gets as `bytes`: its schema, or "bytes". */
   takes?: z.ZodType | "bytes";
   /** The media type of a `Response` that is not JSON. */
   produces?: string;
@@ -48,7 +48,13 @@ export interface Declaration<Who extends Access, Path extends string, Query, Bod
   body?: z.ZodType<Body>;
   returns?: z.ZodType<Result>;
   handle(
-    request: Granted[Who] & { context: Context; params: Record<ParamsOf<Path>, string>; query: Query; body: Body },
+    request: Granted[Who] & {
+      context: Context;
+      params: Record<ParamsOf<Path>, string>;
+      query: Query;
+      body: Body;
+      bytes: Uint8Array;
+    },
   ): NoInfer<Result> | Response | Promise<NoInfer<Result> | Response>;
 }
 

@@ -28,6 +28,8 @@ const warnings = z.array(z.object({ code: text, message: text, node: text.option
 const standing = { id: text, status: statusNameSchema, process: text, version: number.nullable(), usage, warnings };
 const outcome = { result: jsonSchema.optional(), error: failureSchema.optional() };
 
+const progress = z.record(text, z.object({ pending: number, running: number, completed: number, blocked: number }));
+
 const task = z.object({
   id: text,
   kind: taskKindSchema,
@@ -44,6 +46,7 @@ export const statusSchema = z
     active: z.array(z.object({ node: text, visit: number, branch: text })),
     tasks: z.array(task),
     taskTotal: number.optional(),
+    progress: progress.optional(),
     backTargets: z.array(z.object({ node: text, visit: number })),
     sync: z.object({ error: text, waitingEvents: number }).optional(),
     ...outcome,
@@ -62,6 +65,20 @@ export const instanceRowSchema = z
     ...outcome,
   })
   .meta({ id: "InstanceRow" });
+
+export const treeRowSchema = z
+  .object({
+    id: text,
+    parent: text.nullable(),
+    node: text.nullable(),
+    label: text.nullable(),
+    process: text,
+    status: statusNameSchema,
+    nodes: texts,
+    progress,
+    usage: z.object(spending),
+  })
+  .meta({ id: "TreeRow" });
 
 export const layersSchema = z
   .object({

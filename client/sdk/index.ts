@@ -5,6 +5,7 @@ export type { FileRef } from "../../workflows/contract/files.ts";
 export type { Layers, Result, Status, StatusName, Task, Usage, Warning } from "../../workflows/contract/instance.ts";
 export type { Json, JsonObject } from "../../workflows/contract/json.ts";
 export type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
+export type { TreeRow } from "../../workflows/contract/tree.ts";
 export { InstanceHandle } from "./instance.ts";
 export type { LiveText } from "./live-text.ts";
 export { Records, type Token } from "./records.ts";

@@ -135,6 +135,11 @@ export class InstanceHandle<Value = Json> {
     return this.send("message", command);
   }
 
+  /** Retries every incident in the tree, or those at `node` or with `code`. */
+  retry(command: Command<"retry">): Promise<Answer> {
+    return this.send("retry", command);
+  }
+
   pause(command: Command<"pause">): Promise<Answer> {
     return this.send("pause", command);
   }

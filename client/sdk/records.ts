@@ -14,6 +14,7 @@ import type {
   ProcessRow,
   TaskRow,
 } from "../../workflows/contract/records.ts";
+import type { TreeRow } from "../../workflows/contract/tree.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import type { LiveText } from "./live-text.ts";
 import type { StartOptions } from "./stepwell.ts";
@@ -75,6 +76,11 @@ export class Records {
   /** Also of an instance that Temporal no longer keeps. */
   status(id: string): Promise<Status> {
     return this.json(`/instances/${encodeURIComponent(id)}`);
+  }
+
+  /** The instance and its descendants, each after its parent. */
+  async tree(id: string): Promise<TreeRow[]> {
+    return (await this.json<Page<TreeRow>>(`/instances/${encodeURIComponent(id)}/tree`)).items;
   }
 
   tasks(query: TaskFilter & Paging = {}): Promise<Page<TaskRow>> {

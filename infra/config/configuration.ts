@@ -40,6 +40,7 @@ export interface Configuration {
   folder: string;
   processes: string | (DefinitionSource | string)[] | undefined;
   models: Record<string, ModelSettings>;
+  /** The default tenant's, for simulations. Whatever has a tenant asks `directoryOf`. */
   directory: TenantDirectory;
   directoryOf(tenant: string): TenantDirectory;
   /** The built-in ones included. */
@@ -103,13 +104,14 @@ export function configure(
   const { tools = [] } = given as Config;
   const builtIn = FILE_TOOLS.filter(({ name }) => !tools.some((tool) => tool.name === name));
   const ownsName = tools.some(({ name }) => name === "files") || config.mcp?.files !== undefined;
+  const directoryOf = directories(config.people ?? {}, config.auth !== undefined);
   const known = {
     file,
     folder,
     processes: config.processes,
     models: modelsOf(config.models ?? {}, env),
-    directory: directories(config.people ?? {}, false)(DEFAULT_TENANT),
-    directoryOf: directories(config.people ?? {}, config.auth !== undefined),
+    directory: directoryOf(DEFAULT_TENANT),
+    directoryOf,
     // The author's own objects, so that a method's `this` is what they expect.
     tools: [...tools, ...builtIn],
     packs: { ...(!ownsName && { files: FILE_TOOLS.map(({ name }) => name) }), ...config.packs },

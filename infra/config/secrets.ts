@@ -20,6 +20,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
     s3?.secretKey,
     password,
     holders.apiKey,
+    holders.knowledge.embeddings?.apiKey,
     ...holders.signingKeys,
     ...holders.encryptionKeys,
     ...holders.webhooks.map(({ secret }) => secret),

@@ -21,7 +21,10 @@ export const MODEL_KEY = "sk-very-secret-model-key";
 export const people = { ann: { roles: ["finance"] }, bob: { roles: ["finance"] }, eve: {}, ops: { roles: ["admin"] } };
 
 /** `config` is a configuration, with `script` for its model. The stores are the real ones where those are running. */
-export async function startEngine({ script, ...config }, { real = hasRealStores, searchAttributes = true } = {}) {
+export async function startEngine(
+  { script, ...config },
+  { real = hasRealStores, searchAttributes = true, ...options } = {},
+) {
   const data = tempDir();
   if (!real) await rename(await freshPgliteDir(), join(data, "database"));
   const stores = real ? { database: { url: await freshDatabaseUrl() }, s3: freshBucket() } : {};
@@ -29,7 +32,7 @@ export async function startEngine({ script, ...config }, { real = hasRealStores,
   const model = await startScriptedModel(script ?? (() => "fine"));
   const models = { default: { baseURL: model.baseURL, apiKey: MODEL_KEY } };
   const configuration = configure({ people, models, temporal, ...stores, ...config }, data, undefined, {});
-  const stack = await startStack(configuration, { data, port: 0, logLevel: "error", notify: () => {} });
+  const stack = await startStack(configuration, { data, port: 0, logLevel: "error", notify: () => {}, ...options });
   const { stepwell, records } = stack;
   return {
     ...stack,

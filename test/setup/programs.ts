@@ -14,7 +14,7 @@ export const LEDGER_CONFIG = "test/fixtures/ledger.config.mjs";
 
 /** Nothing of the developer's own set-up may send a test to a real service. */
 const neutral = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(TEMPORAL_|OPENAI_|STEPWELL_|S3_|DATABASE_URL)/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(TEMPORAL_|OPENAI_|STEPWELL_|S3_|OTEL_|DATABASE_URL)/.test(name)),
 );
 
 const launched = [];

@@ -103,7 +103,7 @@ create table uploads (
 create function note_attachments() returns trigger language plpgsql as $$
 begin
   insert into attachments
-  select new.uid, new.tenant, found[1] from regexp_matches(new.data::text, '/uploads/[0-9a-f]{64}/', 'g') as found
+  select new.uid, new.tenant, hit[1] from regexp_matches(new.data::text, '/uploads/[0-9a-f]{64}/', 'g') as hit
   on conflict do nothing;
   return null;
 end

@@ -1,0 +1,438 @@
+import { createHash } from "node:crypto";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { generateKeyPair, UnsecuredJWT } from "jose";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { Records } from "../../client/sdk/records.ts";
+import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
+import { eventually, useEngine } from "../setup/engine.ts";
+import { textOf } from "../setup/history.ts";
+import { callApi, startIssuer, startServer } from "../setup/http.ts";
+
+const SECRET = "the-acme-merger";
+const away = { until: "2999-01-01", substitute: "sub" };
+const PEOPLE = {
+  default: { ops: { roles: ["admin"] } },
+  acme: {
+    boss: { roles: ["admin"] },
+    ann: { roles: ["finance"] },
+    xan: { roles: ["finance"] },
+    gone: { away },
+    sub: { substituteFor: ["gone", "ann"] },
+  },
+  rival: { boss: { roles: ["admin"] } },
+};
+const NAMES = ["default/ops", "rival/boss", "rival/ann", "rival/sam", "acme/ops"].concat(
+  ["boss", "ann", "xan", "sam", "eve", "cat", "new", "sub", "pager"].map((actor) => `acme/${actor}`),
+);
+const keyOf = (name) => `key-of-${name}`.padEnd(40, "0");
+const apiKeys = NAMES.map((name) => ({ key: keyOf(name), tenant: name.split("/")[0], actor: name.split("/")[1] }));
+
+const deal = {
+  name: "deal",
+  nodes: {
+    draft: { type: "agent", prompt: "Draft {{ input.subject }}", next: "review" },
+    review: {
+      type: "human",
+      assignees: ["{{ input.to }}"],
+      exclude: ["xan"],
+      cc: ["cat"],
+      show: ["input.subject"],
+      decisions: { approve: "done" },
+    },
+    done: { type: "end" },
+  },
+};
+
+const deals = {
+  name: "deals",
+  nodes: {
+    each: {
+      type: "call",
+      process: "deal",
+      forEach: "input.to",
+      input: { subject: "part", to: "{{ item }}" },
+      next: "done",
+    },
+    done: { type: "end" },
+  },
+};
+
+let issuer: Awaited<ReturnType<typeof startIssuer>>;
+const engine = useEngine(async () => {
+  issuer = await startIssuer();
+  return {
+    processes: [deal, deals],
+    script: () => `About ${SECRET}`,
+    // It answers for "ops" in every tenant, as a directory that knows nothing of tenants would.
+    people: (id, tenant) => (id === "ops" ? PEOPLE.default.ops : { ...PEOPLE[tenant]?.[id], tenant }),
+    signingKey: "signing-key-".repeat(3),
+    encryptionKey: "encryption-key-".repeat(3),
+    auth: { apiKeys, oidc: { issuer: issuer.url, audience: "stepwell", clientId: "console", tenantClaim: "org" } },
+  };
+});
+afterAll(() => issuer.stop());
+
+const as = (name, method, path, body?) => callApi(engine.records.url, name && keyOf(name), method, path, body);
+const recordsOf = (name) => new Records(engine.records.url, { token: keyOf(name) });
+const seenBy = async (name, id) => (await as(name, "GET", `/instances/${id}`)).status === 200;
+const inboxOf = async (name, id) => (await recordsOf(name).tasks()).items.filter(({ instance }) => instance === id);
+
+async function waiting(input = {}, { starter = "acme/sam", ...options } = {}) {
+  const { id } = await recordsOf(starter).start("deal", { subject: SECRET, to: "role:finance", ...input }, options);
+  return { id, task: (await engine.stepwell.instance(id).nextTask("review")).id };
+}
+
+describe("every route", () => {
+  const known = {};
+  let document: { paths: object };
+
+  /** What a caller who may is sent to, and what shows that the answer was about acme's instance. */
+  const ofInstance = () => ({
+    "GET /instances/{id}": { shows: SECRET },
+    "GET /instances/{id}/context": { shows: SECRET },
+    "GET /instances/{id}/events": { query: "?follow=false", shows: SECRET },
+    "GET /instances/{id}/prompts": { query: "?visit=draft", shows: SECRET },
+    "GET /instances/{id}/tree": { shows: known.id },
+    "GET /instances/{id}/files": { shows: "snapshots" },
+    "GET /instances/{id}/file": { query: `?path=${known.file.$file}`, shows: SECRET },
+    "POST /instances/{id}/cancel": {},
+    "DELETE /instances/{id}": {},
+    ...Object.fromEntries(
+      COMMAND_NAMES.map((name) => [`POST /instances/{id}/${name}`, { body: { task: known.task } }]),
+    ),
+  });
+  const LISTS = ["GET /instances", "GET /tasks"];
+  const ofKnowledge = {
+    "GET /knowledge/{id}": undefined,
+    "POST /knowledge/{id}/feedback": { match: "different" },
+    "POST /knowledge/{id}/review": { decision: "retire" },
+  };
+  const FOR_ADMINS = ["POST /knowledge", "POST /knowledge/import"];
+  const FOR_OPERATORS = ["POST /processes", "POST /codec/encode", "POST /codec/decode"];
+  const PUBLIC = ["GET /me", "GET /openapi.json"];
+  /** They hold nothing of a tenant's, or have a test of their own below. */
+  const OTHERS = ["GET /processes", "POST /instances", "POST /files", "GET /knowledge"];
+
+  const routes = () =>
+    Object.entries(document.paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.slice("/api".length)}`),
+    );
+  function visit(name, route, { query = "", body = undefined } = {}, id = known.id) {
+    const [method, path] = route.split(" ");
+    const filled = path.replace("{id}", id).replace("{task}", known.task).replace("{name}", "deal");
+    return as(name, method, filled + query, body);
+  }
+  function expectAsDocumented(route, json) {
+    const [method, path] = route.split(" ");
+    const { schema } = document.paths[`/api${path}`][method.toLowerCase()].responses[200].content["application/json"];
+    const ajv = new Ajv2020({ strict: false, validateFormats: false });
+    expect(ajv.validate({ ...schema, components: document.components }, json), `${route}: ${ajv.errorsText()}`).toBe(
+      true,
+    );
+  }
+
+  beforeAll(async () => {
+    document = (await as(undefined, "GET", "/openapi.json")).json;
+    known.file = await recordsOf("acme/sam").upload(Buffer.from(SECRET), { name: "terms.txt" });
+    Object.assign(known, await waiting({ file: known.file }));
+    const entry = { key: "plan", value: SECRET, scope: "global", visibility: "public" };
+    known.entry = (await as("acme/boss", "POST", "/knowledge", entry)).json.id;
+  });
+
+  test("is known to this test", () => {
+    const listed = [...Object.keys({ ...ofInstance(), ...ofKnowledge }), ...LISTS, ...FOR_ADMINS, ...FOR_OPERATORS];
+    expect(routes().sort()).toEqual([...listed, ...PUBLIC, ...OTHERS].sort());
+  });
+
+  test("needs sign-in, but for the two that say how to", async () => {
+    for (const route of routes())
+      expect([route, (await visit(undefined, route)).status]).toEqual([route, PUBLIC.includes(route) ? 200 : 401]);
+  });
+
+  test("of an instance answers other tenants and bystanders as if there were none, and changes nothing", async () => {
+    const events = async () =>
+      (await visit("acme/boss", "GET /instances/{id}/events", { query: "?follow=false" })).text;
+    const before = await events();
+    for (const [route, request] of Object.entries(ofInstance())) {
+      for (const name of ["rival/boss", "rival/ann", "rival/sam", "default/ops", "acme/ops", "acme/eve", "acme/xan"]) {
+        const [real, none] = await Promise.all([known.id, "acme~none"].map((id) => visit(name, route, request, id)));
+        expect([route, name, real.status, real.text]).toEqual([
+          route,
+          name,
+          404,
+          none.text.replace("acme~none", known.id),
+        ]);
+      }
+    }
+    expect(await events()).toBe(before);
+  });
+
+  test("of an instance answers its starter, assignees, cc and admins, as the document says", async () => {
+    for (const [route, request] of Object.entries(ofInstance()).filter(([route]) => route.startsWith("GET"))) {
+      for (const name of ["acme/sam", "acme/ann", "acme/cat", "acme/boss"]) {
+        const { status, text, json } = await visit(name, route, request);
+        expect([route, name, status, text]).toEqual([route, name, 200, expect.stringContaining(request.shows)]);
+        if (json) expectAsDocumented(route, json);
+      }
+    }
+  });
+
+  test("that lists leaves out what the caller may not see", async () => {
+    for (const route of LISTS) {
+      for (const name of ["acme/ann", "acme/boss"]) {
+        const { text, json } = await visit(name, route);
+        expect(text).toContain(known.id);
+        expectAsDocumented(route, json);
+      }
+      const filters = route === "GET /tasks" ? ["?actor=ann", `?instance=${known.id}`] : ["?id=acme", "?startedBy=sam"];
+      for (const name of ["rival/boss", "rival/ann", "default/ops", "acme/eve", "acme/xan"])
+        for (const query of ["", "?tenant=acme", ...filters])
+          expect((await visit(name, route, { query })).text, `${name} ${route}${query}`).not.toContain(known.id);
+    }
+  });
+
+  test("of knowledge keeps to the tenant", async () => {
+    for (const [route, body] of Object.entries(ofKnowledge))
+      expect([route, (await visit("rival/boss", route, { body }, known.entry)).status]).toEqual([route, 404]);
+    expect((await as("acme/eve", "GET", "/knowledge")).text).toContain(SECRET);
+    expect((await as("rival/boss", "GET", "/knowledge")).json.items).toEqual([]);
+    expect((await as("rival/boss", "GET", "/knowledge?tenant=acme")).status).toBe(403);
+  });
+
+  test("for admins or operators refuses the others", async () => {
+    for (const route of FOR_ADMINS) expect([route, (await visit("acme/ann", route)).status]).toEqual([route, 403]);
+    const body = { "POST /processes": { definitions: [deal] } };
+    for (const route of FOR_OPERATORS) {
+      const request = { body: body[route] ?? { payloads: [] } };
+      for (const name of ["acme/boss", "acme/ops"]) expect((await visit(name, route, request)).status).toBe(403);
+      expect((await visit("default/ops", route, request)).status).toBe(200);
+    }
+  });
+
+  test("gives an upload only through an instance that refers to it, in its own tenant", async () => {
+    const [plain, large, foreign] = await Promise.all([
+      waiting({}, { starter: "acme/eve" }),
+      waiting({ file: known.file, padding: "x".repeat(20_000) }),
+      waiting({ file: known.file }, { starter: "rival/sam" }),
+    ]);
+    const open = (name, { id }) => as(name, "GET", `/instances/${id}/file?path=${known.file.$file}`);
+    expect((await open("acme/ann", large)).text).toBe(SECRET);
+    expect((await open("acme/eve", plain)).status).toBe(404);
+    expect((await open("rival/sam", foreign)).status).toBe(404);
+    expect((await as("rival/sam", "POST", "/files?tenant=acme", "x")).status).toBe(403);
+  });
+});
+
+describe.concurrent("with sign-in", () => {
+  test("two tenants may choose one id, and neither can take or find the other's", async () => {
+    const [ours, theirs, plain] = await Promise.all(
+      ["acme/sam", "rival/sam", "default/ops"].map((starter) => waiting({ subject: starter }, { starter, id: "po-1" })),
+    );
+    expect([ours.id, theirs.id, plain.id]).toEqual(["acme~po-1", "rival~po-1", "po-1"]);
+    expect((await recordsOf("rival/sam").status("po-1")).tasks[0].id).toBe(theirs.task);
+    expect((await waiting({ subject: "acme/sam" }, { id: "po-1" })).task).toBe(ours.task);
+    expect((await waiting({}, { starter: "rival/sam", id: "acme~po-1" })).id).toBe("rival~acme~po-1");
+    expect((await waiting({}, { starter: "default/ops", id: "acme~po-1" })).id).toBe("default~acme~po-1");
+  });
+
+  test("the server names the actor and the tenant, and signs; no key reaches history", async () => {
+    const { id, task } = await waiting();
+    const decide = (name, more = {}) => recordsOf(name).send(id, "decide", { task, decision: "approve", ...more });
+    expect((await as("acme/sam", "POST", "/instances", { process: "deal", tenant: "rival" })).status).toBe(403);
+    expect((await as("acme/sam", "POST", "/instances", { process: "deal", actor: "boss" })).status).toBe(403);
+    expect(await decide("acme/sam", { actor: "ann" })).toMatchObject({ code: "FORBIDDEN" });
+    expect(await decide("acme/cat")).toMatchObject({ code: "FORBIDDEN" });
+    const unsigned = engine.stepwell.signingWith(undefined).instance(id);
+    expect((await unsigned.decide({ task, decision: "approve", actor: "ann" })).message).toContain("must be signed");
+    expect(await decide("acme/ann")).toEqual({ ok: true });
+    await unsigned.result();
+    const { text } = await as("acme/sam", "GET", `/instances/${id}/events`);
+    expect(text).toMatch(/"type":"task.closed".*"actor":"ann"/);
+    expect(text + textOf(await engine.runs({ id }))).not.toContain("key-of-");
+  });
+
+  test("the rights check has the same roles: an admin of one tenant is nothing in another", async () => {
+    const { id } = await waiting({}, { starter: "acme/ops" });
+    expect(await recordsOf("acme/ops").send(id, "pause")).toMatchObject({ code: "FORBIDDEN" });
+    expect(await recordsOf("acme/boss").send(id, "pause")).toEqual({ ok: true });
+    // The SDK signs too, and finds the tenant by itself.
+    expect(await engine.stepwell.instance(id).resume({ actor: "boss" })).toEqual({ ok: true });
+  });
+
+  test("a task's id cannot lead a command to an instance that the caller may not see", async () => {
+    const [ours, theirs] = await Promise.all([waiting(), waiting({}, { starter: "rival/boss" })]);
+    const body = { task: `${ours.task}@${ours.id}`, decision: "approve" };
+    expect((await as("rival/boss", "POST", `/instances/${theirs.id}/decide`, body)).status).toBe(404);
+  });
+
+  test("descendants follow their root: to see, to answer and to erase", async () => {
+    const { id } = await recordsOf("acme/sam").start("deals", { to: ["ann", "new"] });
+    await eventually(async () => (await recordsOf("acme/sam").tasks({ instance: id })).items).toHaveLength(2);
+    const { items: tasks } = await recordsOf("acme/sam").tasks({ instance: id });
+    const tree = (await recordsOf("acme/new").tree(id)).map((row) => row.id);
+    expect(tree.toSorted()).toEqual([id, ...tasks.map(({ instance }) => instance)].sort());
+    for (const one of tree) {
+      const sees = await Promise.all(
+        ["acme/sam", "acme/ann", "acme/eve", "rival/boss"].map((name) => seenBy(name, one)),
+      );
+      expect(sees).toEqual([true, true, false, false]);
+    }
+    const listed = async (children) =>
+      (await recordsOf("acme/new").instances({ children })).items.filter((row) => tree.includes(row.id));
+    expect([(await listed(false)).length, (await listed(true)).length]).toEqual([1, 3]);
+
+    const [first, second] = tasks.map(({ id, assignees }) => ({ task: id, decision: "approve", actor: assignees[0] }));
+    expect(await recordsOf(`acme/${first.actor}`).send(id, "decide", first)).toEqual({ ok: true });
+    expect(await engine.stepwell.instance(id).decide(second)).toEqual({ ok: true });
+    await engine.stepwell.instance(id).result();
+    expect((await as("acme/sam", "GET", `/instances/${id}/events`)).text).not.toContain("command.accepted");
+
+    await expect(recordsOf("acme/boss").erase(tree[1])).rejects.toThrow(`was called by "${id}"`);
+    expect(await recordsOf("acme/boss").erase(id)).toEqual({ instances: 3, runs: 3 });
+    expect(await engine.sql("select from instances where id = any($1)", tree)).toEqual([]);
+  });
+
+  test("a former assignee still sees the instance, and only the new one has the task", async () => {
+    const { id, task } = await waiting({ to: "ann", subject: "NUL \0 and half a pair \ud83d" });
+    expect([await seenBy("acme/new", id), await seenBy("acme/cat", id)]).toEqual([false, true]);
+    expect(await recordsOf("acme/ann").send(id, "reassign", { task, to: "new", mode: "transfer" })).toEqual({
+      ok: true,
+    });
+    await eventually(() => inboxOf("acme/new", id)).toHaveLength(1);
+    expect(await inboxOf("acme/ann", id)).toEqual([]);
+    expect([await seenBy("acme/new", id), await seenBy("acme/ann", id)]).toEqual([true, true]);
+  });
+
+  test("a substitute has the tasks of whoever is away, and of nobody else", async () => {
+    const [absent, present] = await Promise.all([waiting({ to: "gone" }), waiting({ to: "ann" })]);
+    expect(await inboxOf("acme/sub", absent.id)).toHaveLength(1);
+    expect([await inboxOf("acme/sub", present.id), await seenBy("acme/sub", present.id)]).toEqual([[], false]);
+    const answer = await recordsOf("acme/sub").send(absent.id, "decide", { task: absent.task, decision: "approve" });
+    expect(answer).toEqual({ ok: true });
+    await engine.stepwell.instance(absent.id).result();
+    expect(await seenBy("acme/sub", absent.id)).toBe(true);
+  });
+
+  test("only its starter or an admin cancels an instance, and only an admin erases it", async () => {
+    const { id } = await waiting();
+    expect(await recordsOf("acme/ann").send(id, "cancel")).toMatchObject({ code: "FORBIDDEN" });
+    expect(await recordsOf("acme/sam").send(id, "cancel")).toEqual({ ok: true });
+    await expect(engine.stepwell.instance(id).result()).rejects.toMatchObject({ code: "CANCELLED" });
+    await expect(recordsOf("acme/sam").erase(id)).rejects.toMatchObject({ code: "FORBIDDEN" });
+    expect(await recordsOf("acme/boss").erase(id)).toEqual({ instances: 1, runs: 1 });
+  });
+
+  test("lists are paged in both directions, and filtered", async () => {
+    const started = [];
+    for (const id of ["page-a", "page-b", "page-c"]) started.push((await waiting({ to: "pager" }, { id })).id);
+    const records = recordsOf("acme/pager");
+    async function all(list, query) {
+      const first = await records[list]({ ...query, limit: 2 });
+      const second = await records[list]({ ...query, limit: 2, after: first.next ?? undefined });
+      expect(second.next).toBeNull();
+      return [...first.items, ...second.items].map(({ id, instance = id }) => instance);
+    }
+    expect(await all("tasks", { process: "deal", kind: "human" })).toEqual(started);
+    expect(await all("tasks", { order: "newest" })).toEqual(started.toReversed());
+    expect(await all("instances", { id: "page-", open: true, startedBy: "sam" })).toEqual(started.toReversed());
+    for (const query of [{ kind: "incident" }, { process: "other" }])
+      expect((await records.tasks(query)).items).toEqual([]);
+    for (const query of [{ open: false }, { id: "page-d" }, { status: "paused" }, { startedBy: "ann" }])
+      expect((await records.instances(query)).items).toEqual([]);
+  });
+});
+
+describe.concurrent("a token from the OIDC provider", () => {
+  const me = async (token, url = engine.records.url) => (await callApi(url, token, "GET", "/me")).json;
+  const ann = { sub: "ann", org: "acme" };
+
+  test("signs in, with roles from the directory and not from the token", async () => {
+    const token = await issuer.token({ ...ann, roles: ["admin"] });
+    expect(await me(token)).toMatchObject({ signedIn: true, actor: "ann", tenant: "acme", roles: ["finance"] });
+    const signIn = { apiKey: true, oidc: { issuer: issuer.url, clientId: "console" } };
+    expect(await me(undefined)).toMatchObject({ signedIn: false, actor: null, people: [], temporal: null, signIn });
+  });
+
+  test.each([
+    ["has expired", () => issuer.token({ ...ann, exp: 1000 }), '"exp"'],
+    ["never expires", () => issuer.token({ ...ann, exp: undefined }), '"exp"'],
+    ["is for another audience", () => issuer.token({ ...ann, aud: "mail" }), '"aud"'],
+    ["is from another issuer", () => issuer.token({ ...ann, iss: "https://other.invalid" }), '"iss"'],
+    ["names no tenant", () => issuer.token({ sub: "ops" }), '"org"'],
+    ["has another key", async () => issuer.token(ann, (await generateKeyPair("ES256")).privateKey), "signature"],
+    [
+      "is not signed",
+      () => new UnsecuredJWT({ ...ann, iss: issuer.url, aud: "stepwell" }).setExpirationTime("1h").encode(),
+      "alg",
+    ],
+    ["is no token", () => "a.b.c", "not valid"],
+  ])("is refused if it %s", async (_, make, cause) => {
+    const { status, headers, json } = await callApi(engine.records.url, await make(), "GET", "/tasks");
+    expect([status, headers.get("www-authenticate")]).toEqual([401, "Bearer"]);
+    expect(json).toEqual({ code: "UNAUTHENTICATED", message: expect.stringContaining(cause) });
+  });
+
+  test("ends its event stream when it expires", async () => {
+    const { id } = await waiting();
+    const token = await issuer.token({ ...ann, exp: Date.now() / 1000 - 26 });
+    const { text } = await callApi(engine.records.url, token, "GET", `/instances/${id}/events`);
+    expect(text).toMatch(/task\.opened[\s\S]*event: error\ndata: The token has expired/);
+  });
+
+  test("is not blamed when the provider is down", async () => {
+    const other = await startIssuer();
+    await other.stop();
+    const server = await startServer(engine, { auth: { oidc: { issuer: other.url, audience: "stepwell" } } });
+    expect(await me(await other.token(ann), server.url).finally(server.stop)).toMatchObject({ code: "UNAVAILABLE" });
+  });
+});
+
+describe.concurrent("a server", () => {
+  test("limits each caller's rate, streams and bodies", async () => {
+    const { id } = await waiting();
+    const hashed = apiKeys.map(({ key, ...who }) => ({
+      ...who,
+      sha256: createHash("sha256").update(key).digest("hex"),
+    }));
+    const http = { requestsPerMinute: 3, streams: 1, bodyBytes: 1024 };
+    const { url, stop } = await startServer(engine, { auth: { apiKeys: hashed }, http });
+    const ask = (name, path = "/tasks") => callApi(url, keyOf(name), "GET", path);
+    try {
+      for (const [name, status] of [
+        ["acme/eve", 200],
+        ["nobody", 401],
+      ]) {
+        for (let n = 0; n < 3; n++) expect((await ask(name)).status).toBe(status);
+        const refused = await ask(name);
+        expect([refused.status, Number(refused.headers.get("retry-after")) > 0]).toEqual([429, true]);
+      }
+      const large = await callApi(url, keyOf("acme/ann"), "POST", "/instances", {
+        process: "deal",
+        input: "x".repeat(1024),
+      });
+      expect([large.status, large.json.code]).toEqual([413, "TOO_LARGE"]);
+      const chunked = { method: "POST", headers: { authorization: `Bearer ${keyOf("acme/ann")}` }, duplex: "half" };
+      const send = async (text) =>
+        (await fetch(`${url}/api/instances`, { ...chunked, body: new Blob([text]).stream() })).status;
+      expect([await send(" ".repeat(1025)), await send(Buffer.from('\ufeff{"process":"none"}', "utf16le"))]).toEqual([
+        413, 404,
+      ]);
+      const open = await fetch(`${url}/api/instances/${id}/events`, {
+        headers: { authorization: `Bearer ${keyOf("acme/sam")}` },
+      });
+      expect((await ask("acme/sam", `/instances/${id}/events`)).json.message).toContain("http.streams");
+      await open.body.cancel();
+    } finally {
+      await stop();
+    }
+  });
+
+  test("with no sign-in signs nothing, and stays on loopback", async () => {
+    const { id } = await waiting();
+    const config = { signingKey: engine.configuration.signingKeys };
+    const { url, stop } = await startServer(engine, config);
+    const answer = await new Records(url).send(id, "pause", { actor: "boss" }).finally(stop);
+    expect(answer.message).toContain("must be signed");
+    await expect(startServer(engine, config, { host: "stepwell.invalid" })).rejects.toThrow("loopback only");
+  });
+});
