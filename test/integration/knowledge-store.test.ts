@@ -109,6 +109,8 @@ describe.each(storeKinds.filter(({ available }) => available))("knowledge on the
     };
     await editor.import(Object.entries(texts).map(([key, value]) => ({ key, value })));
     expect(await find({ query: "我的退款什么时候能到？" })).toEqual(["cn"]);
+    for (const search of ["工作日", "到账", "个工作日内"])
+      expect(await list({ search })).toMatchObject([{ key: "cn" }]);
     expect(await find({ query: "Was the order REFUNDED?" })).toEqual(["en", "café", "order"]);
     expect(await find({ query: "the creme" })).toEqual(["café"]);
     expect(await find({ query: "') | !(:* \\ \0" })).toEqual([]);

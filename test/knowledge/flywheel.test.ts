@@ -106,6 +106,27 @@ describe("a look-up", () => {
     expect(keysOf(store, { keys: [] })).toEqual([]);
   });
 
+  test("for several nodes, keeps a node's own entry beside the wider one that it replaces", () => {
+    const own = { node: "reply", value: "own" };
+    const store = new MemoryKnowledge([
+      { key: "k", value: "wide" },
+      { ...own, key: "k" },
+      { ...own, key: "x", confidence: 1 },
+    ]);
+    expect(keysOf(store, { nodes: ["reply", "check"], limit: 1 })).toEqual(["k", "x", "k"]);
+  });
+
+  test("stays within 64 KiB, with the cited keys and then each node's best", () => {
+    const nodes = Array.from({ length: 10 }, (_, at) => `n${at}`);
+    const value = "x".repeat(4000);
+    const seeds = nodes.flatMap((node) =>
+      [1, 0.9, 0.8].map((confidence) => ({ key: node + confidence, value, node, confidence })),
+    );
+    const keys = keysOf(new MemoryKnowledge(seeds), { nodes, cited: ["n90.8"] });
+    expect(keys).toHaveLength(15);
+    expect(keys.slice(0, 11)).toEqual(["n90.8", ...nodes.slice(0, 9).map((node) => `${node}1`), "n00.9"]);
+  });
+
   test("refuses a seed that makes no sense", () => {
     expect(() => new MemoryKnowledge([{ key: "k", value: 1, scope: "activity" }])).toThrow(/\[0\] needs a node/);
     expect(() => new MemoryKnowledge([{ key: "k", value: 1, confidence: 0.705 }])).toThrow(/two decimals/);

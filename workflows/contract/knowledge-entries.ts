@@ -1,5 +1,6 @@
 /** Knowledge as people manage it, over HTTP. */
 import { z } from "zod";
+import { hasValueRef } from "./files.ts";
 import { isDeeperThan, jsonBytes, jsonSchema } from "./json.ts";
 import { KEY_CHARS, KNOWLEDGE_SCOPES, KNOWLEDGE_VALUE_BYTES, VISIBILITIES } from "./knowledge.ts";
 
@@ -38,6 +39,7 @@ const name = z
 
 const value = jsonSchema
   .refine((given) => !isDeeperThan(given, VALUE_LEVELS), { error: "is nested too deeply", abort: true })
+  .refine((given) => !hasValueRef(given), "must not refer to an instance's files")
   .refine((given) => jsonBytes(given) <= KNOWLEDGE_VALUE_BYTES, `may have ${KNOWLEDGE_VALUE_BYTES} bytes at most`);
 
 const CONFIDENCE_FORM = "must be a number from 0.50 to 1.00, with two decimals at most";

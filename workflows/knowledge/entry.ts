@@ -39,6 +39,10 @@ export function narrowestFirst(a: Place, b: Place): number {
 
 export function groupByKey<T extends { key: string }>(items: Iterable<T>): Map<string, T[]> {
   const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(item.key, [...(groups.get(item.key) ?? []), item]);
+  for (const item of items) {
+    const group = groups.get(item.key);
+    if (group) group.push(item);
+    else groups.set(item.key, [item]);
+  }
   return groups;
 }

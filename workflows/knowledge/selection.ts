@@ -1,6 +1,10 @@
 /** Which entries a look-up gives. */
+import { jsonBytes } from "../contract/json.ts";
 import type { KnowledgeQuery, Known } from "../contract/knowledge.ts";
 import { type Entry, groupByKey, holdsIn, INJECTED_HUNDREDTHS, narrowestFirst } from "./entry.ts";
+
+/** Of an answer, which stays in the workflow's state. */
+const LOOK_UP_BYTES = 64 * 1024;
 
 /** What a store has found. It may leave out whatever cannot be among the first `limit` of its place. */
 export interface Found {
@@ -46,16 +50,37 @@ export function select(query: KnowledgeQuery, { searched, browsed, entries }: Fo
   const cited = new Set(query.cited);
   const shares = query.nodes.length === 1 ? [["", ...query.nodes]] : ["", ...query.nodes].map((node) => [node]);
 
-  const chosen = shares.flatMap((nodes) => {
+  const ranks = new Map<Entry, number>();
+  for (const nodes of shares) {
     const isInShare = ({ node }: Entry): boolean => nodes.includes(node);
     const byKey = groupByKey(injectable.filter(isInShare));
     const keys = new Set([...cited, ...exact, ...ranked.filter(isInShare).map(({ key }) => key)]);
-    // A cited entry is never cut, or an expression would take it for unknown.
-    return [...keys]
-      .flatMap((key) => byKey.get(key)?.[0] ?? [])
-      .filter((entry, rank) => (rank < query.limit || cited.has(entry.key)) && isOffered(entry, query));
-  });
-  return chosen.sort((a, b) => Number(cited.has(b.key)) - Number(cited.has(a.key))).map(knownOf);
+    for (const [rank, entry] of [...keys].flatMap((key) => byKey.get(key)?.[0] ?? []).entries()) {
+      // The limit never cuts a cited entry, or an expression would take it for unknown.
+      if (cited.has(entry.key)) ranks.set(entry, -1);
+      else if (rank < query.limit) ranks.set(entry, rank);
+    }
+  }
+  // A node must not be left with a wider entry because its own was cut.
+  const shared = new Set([...ranks.keys()].flatMap(({ node, key }) => (node === "" ? key : [])));
+  for (const entry of injectable.toSorted((a, b) => mostTrustedFirst(a, b) || (a.node < b.node ? -1 : 1))) {
+    if (entry.node !== "" && shared.has(entry.key) && !ranks.has(entry)) ranks.set(entry, query.limit);
+  }
+  const chosen = [...ranks].filter(([entry]) => isOffered(entry, query)).sort(([, a], [, b]) => a - b);
+  return withinBytes(chosen.map(([entry]) => knownOf(entry)));
+}
+
+/** The entries on one key stay or go together. */
+function withinBytes(entries: Known[]): Known[] {
+  let left = LOOK_UP_BYTES;
+  const kept = new Set<string>();
+  for (const [key, group] of groupByKey(entries)) {
+    const bytes = jsonBytes(group);
+    if (bytes > left) continue;
+    left -= bytes;
+    kept.add(key);
+  }
+  return entries.filter(({ key }) => kept.has(key));
 }
 
 function knownOf({ id, key, value, scope, node, hundredths, visibility }: Entry): Known {

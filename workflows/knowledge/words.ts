@@ -7,6 +7,7 @@ const QUERY_CHARS = 2000;
 
 /** Scripts that put no space between words. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const HAN = /^\p{sc=Han}+$/u;
 const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
 
 /** Sharing only one of these with a query does not make an entry relevant. */
@@ -16,16 +17,24 @@ const FILLERS = new Set(
    with would you your 的 了 是 在 和 与 我 你 他 她 它 我们 我的 这 那 吗 呢 吧 啊 请 也 都 就 把 被`.split(/\s+/),
 );
 
-/** Without case or accents. */
-function wordsOf(text: string): string[] {
+/** The stretches of letters and digits, without case or accents. */
+function runsOf(text: string): string[] {
   const plain = text
     .normalize("NFKD")
     .replace(/(?<=\p{sc=Latin})\p{M}+/gu, "")
     .normalize("NFC")
     .toLowerCase();
-  return (plain.match(/[\p{L}\p{N}\p{M}]+/gu) ?? []).flatMap((run) =>
-    UNSPACED.test(run) ? Array.from(segmenter.segment(run), ({ segment }) => segment) : run,
-  );
+  return plain.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+}
+
+function wordsOf(run: string): string[] {
+  return UNSPACED.test(run) ? Array.from(segmenter.segment(run), ({ segment }) => segment) : [run];
+}
+
+/** A single character stands for itself. */
+function pairsOf(han: string): string[] {
+  const chars = [...han];
+  return chars.length === 1 ? chars : chars.slice(1).map((char, at) => chars[at] + char);
 }
 
 /** Each word once, without its English ending. */
@@ -48,13 +57,19 @@ export function textOf({ key, value }: { key: string; value: Json }): string {
   return `${key}\n${flat(value)}`;
 }
 
+/**
+ * Where Chinese splits depends on what surrounds it: 工作日 is one word, but 三个工作日内 has 工作 and 日内. So an entry
+ * keeps every character and every pair, and only queries are split into words.
+ */
 export function entryWords(entry: { key: string; value: Json }): string[] {
-  return stems(wordsOf(textOf(entry)));
+  const runs = runsOf(textOf(entry));
+  const han = runs.flatMap((run) => run.match(/\p{sc=Han}+/gu) ?? []).flatMap((part) => [...part, ...pairsOf(part)]);
+  return stems([...runs.flatMap((run) => (HAN.test(run) ? [] : wordsOf(run))), ...han]);
 }
 
 /** Fillers count only in a query that has nothing else, such as "IT". */
 export function queryWords(query: string): string[] {
-  const words = wordsOf(query.slice(0, QUERY_CHARS));
+  const words = runsOf(query.slice(0, QUERY_CHARS)).flatMap(wordsOf);
   const telling = words.filter((word) => !FILLERS.has(word));
-  return stems(telling.length > 0 ? telling : words);
+  return stems((telling.length > 0 ? telling : words).flatMap((word) => (HAN.test(word) ? pairsOf(word) : word)));
 }

@@ -2,7 +2,7 @@
 import type { Change } from "../../context/overlay.ts";
 import { applyChange } from "../../context/overlay.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { isEqual, toJson } from "../../contract/json.ts";
+import { isEqual, type Json, toJson } from "../../contract/json.ts";
 import { INJECTED_FROM, KEY_CHARS, type KnowledgeQuery, type Known } from "../../contract/knowledge.ts";
 import { asText } from "../../contract/text.ts";
 import type { Node } from "../../definition/schema.ts";
@@ -86,17 +86,11 @@ function selection(run: Run, visit: Visit, wanted: NonNullable<Node["knowledge"]
   if (limit === 0) return undefined;
   const templates = toJson({ keys: wanted.keys, query: wanted.query });
   const given = evaluate(run, visit, "knowledge query", { kind: "inline", templates, mostChars: QUERY_CHARS });
-  const keys = [given.keys ?? []].flat(2).flatMap((key) => (key === null ? [] : asText(key)));
-  if (keys.length > MOST_KEYS || keys.some((key) => key.length > KEY_CHARS)) {
-    throw new StepwellError(
-      "TOO_LARGE",
-      `knowledge.keys may give ${MOST_KEYS} keys of ${KEY_CHARS} characters at most.`,
-    );
-  }
+  const { keys, literal } = keysFrom(wanted.keys ?? [], given.keys ?? []);
   const entries = lookUp(run, visit, "knowledge", {
     keys: wanted.keys === undefined ? undefined : keys,
     query: wanted.query === undefined ? undefined : asText(given.query ?? ""),
-    cited: citedKeys(run.definition, visit.node),
+    cited: [...citedKeys(run.definition, visit.node), ...literal],
     limit,
     minConfidence,
     publicOnly: visibility === "public",
@@ -104,4 +98,22 @@ function selection(run: Run, visit: Visit, wanted: NonNullable<Node["knowledge"]
   forget(run, visit, ["knowledge", "knowledge query"]);
   const before = knowledgeOf(run, overlaysOf(run.state, visit.branch), visit.node);
   return isEqual(before, entries) ? undefined : { selected: { node: visit.node, entries } };
+}
+
+/**
+ * Only a `*` that the definition itself ends a key with is a wildcard, or a customer whose id is "*" would be shown
+ * every customer's entries. Any other key that ends in one is `literal`.
+ */
+function keysFrom(templates: string | string[], rendered: Json): { keys: string[]; literal: string[] } {
+  const values = typeof templates === "string" ? [rendered] : [rendered].flat();
+  const found = { keys: [] as string[], literal: [] as string[] };
+  for (const [at, template] of [templates].flat().entries()) {
+    const keys = [values[at] ?? []].flat().flatMap((key) => (key === null ? [] : asText(key).trim()));
+    // No entry has a longer key.
+    for (const key of keys.filter(({ length }) => length <= KEY_CHARS))
+      found[key.endsWith("*") && !template.endsWith("*") ? "literal" : "keys"].push(key);
+  }
+  if (found.keys.length + found.literal.length > MOST_KEYS)
+    throw new StepwellError("TOO_LARGE", `knowledge.keys may give ${MOST_KEYS} keys at most.`);
+  return found;
 }

@@ -57,7 +57,9 @@ export function planLessons(run: Run, visit: Visit, node: Node, outcome: Outcome
       return [];
     }
   };
-  const learn = outcome.error || outcome.timedOut ? [] : (node.learn ?? []);
+  // A fallback stands in for an answer, and says nothing about the world.
+  const hasAnswer = !outcome.error && !outcome.timedOut && outcome.warning?.code !== "INVALID_OUTPUT";
+  const learn = hasAnswer ? (node.learn ?? []) : [];
   const drafts = [
     ...(outcome.lessons ?? []).map((lesson) => ({ ...lesson, proposed: false, isWitnessed: true })),
     ...(learn === "auto"
@@ -95,14 +97,19 @@ function stated(run: Run, visit: Visit, node: Node, lesson: Stated[number], tag:
     return [];
   const inline = { ...extra, inlineBytes: KNOWLEDGE_VALUE_BYTES };
   const { key = null, value = null } = evaluate(run, visit, tag, { kind: "inline", templates }, inline);
-  const sources = citesOf(expressionsIn(templates.value)).map(([root, id = ""]) =>
-    root === "nodes" ? own(run.definition.nodes, id) : undefined,
-  );
+  return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(run, node, lesson) }];
+}
+
+/** Whether a person, a tool or the instance's input stands behind the value, so that it is more than an echo. */
+function hasWitness({ definition }: Run, node: Node, { value, when }: Stated[number]): boolean {
   const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(one).isWitness === true;
-  // A person who passes a value on has seen it. A tool vouches only for what it gave.
-  const isOwn = "decisions" in node || citesOf(expressionsIn(templates.value)).some(([root]) => root === "output");
-  const isWitnessed = (isOwn && isWitness(node)) || (sources.length > 0 && sources.every(isWitness));
-  return [{ key, value, scope, visibility, proposed: false, isWitnessed }];
+  const cites = citesOf(expressionsIn(value));
+  // A person who passes a value on has seen it. A tool vouches for what it gave, and for what depends on its result.
+  const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
+  if (isWitness(node) && ("decisions" in node || restsOnOutput || cites.length === 0)) return true;
+  const isWitnessed = ([root, id = ""]: string[]): boolean =>
+    root === "input" || (root === "nodes" && isWitness(own(definition.nodes, id)));
+  return cites.length > 0 && cites.every(isWitnessed);
 }
 
 function proposed(run: Run, visit: Visit, node: Node, { output = null, reason = "" }: Outcome): Draft[] {
