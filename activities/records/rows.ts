@@ -138,7 +138,7 @@ export async function writeTasks(tx: Queryable, { uid, tenant }: Place, records:
       await tx.query(
         `insert into tasks (uid, tenant, id, kind, node, visit, state, assignees, excluded, decisions, details, reply, opened_at, closed_at)
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-         on conflict (uid, id) do update set state = $7, assignees = $8, details = $11, reply = $12, closed_at = $14`,
+         on conflict (uid, id) do update set node = $5, state = $7, assignees = $8, details = $11, reply = $12, closed_at = $14`,
         [
           uid,
           tenant,

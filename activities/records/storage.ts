@@ -1,5 +1,6 @@
 /** The activities of the storage role. */
 
+import { loadVersion } from "../../workflows/engine/remote/version.ts";
 import type { Client } from "@temporalio/client";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
@@ -30,7 +31,7 @@ import { searchAttributeCheck } from "./search-attributes.ts";
 import { syncBatch } from "./sync.ts";
 
 type Activities = StorageActivities &
-  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "restore" | "slot">;
+  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "restore" | "slot" | "version">;
 
 export function storageActivities(
   stores: Stores,
@@ -99,6 +100,7 @@ export function storageActivities(
         Math.min(1000 + 100 * ahead, 60_000),
       );
     },
+    version: (instance, request) => loadVersion(request, { catalogue, store: storeOf(instance), limits, toolsNamed: (name) => toolbox.named(name) }),
     evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
     async admit(instance, request) {
       verify(configuration.signingKeys, instance, request.proof);

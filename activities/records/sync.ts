@@ -67,7 +67,7 @@ async function lockInstance(tx: Queryable, { uid, tenant, id }: Identity, { head
   const [head] = await tx.query<Head>(
     `insert into instances (uid, tenant, id, process, version, status, started_by, started_at, ancestors)
      values ($1, $2, $3, $4, $5, 'running', $6, $7, $8)
-     on conflict (uid) do update set status = instances.status
+     on conflict (uid) do update set version = excluded.version
      returning events, epoch, head`,
     [
       uid,

@@ -19,7 +19,7 @@ const STARTS_AT = "2030-01-01T00:00:00Z";
 
 export interface SimulateOptions
   extends Partial<Pick<Cast, "tools" | "packs" | "hooks" | "model" | "models" | "summarize">> {
-  /** The processes that it may call, besides itself and the patterns. */
+  /** The processes that it may call, besides itself and the patterns. One with its own name is its next version. */
   processes?: readonly (string | DefinitionSource | Definition)[];
   /** What is known at the start, or a store that several simulations share. */
   knowledge?: KnowledgeSeed[] | MemoryKnowledge | undefined;
@@ -105,7 +105,7 @@ export async function simulate(
   const family = new Family(cast, Date.parse(options.startAt ?? STARTS_AT));
   family.holds = Array.isArray(hold) ? (effect) => hold.includes(nodeOfEffect(effect) ?? "") : hold;
   family.roundTrips = options.roundTrips ?? false;
-  const process = await catalogue.find(definition.name);
+  const process = await catalogue.find(`${definition.name}@1`);
   const processes = await pinProcesses(process, catalogue);
   const simulation = await family.open(INSTANCE_ID, {
     process,
@@ -117,16 +117,18 @@ export async function simulate(
   return simulation;
 }
 
-/** A definition has one version here, and its name stands for its hash. */
+/** Definitions with one name are its versions, in order. `name@version` stands for a hash. */
 function catalogueOf(definitions: Definition[], isTool: Catalogue["isTool"]): Catalogue {
-  const load = async (name: string): Promise<Definition> => {
-    const definition = definitions.find((one) => one.name === name) ?? own(PATTERNS, name);
-    if (definition) return definition;
-    throw new StepwellError("UNKNOWN_PROCESS", `The simulation has no process "${name}". Give it in processes.`);
+  const versionsOf = (name: string): Definition[] => {
+    const versions = definitions.filter((one) => one.name === name);
+    return versions.length > 0 ? versions : [own(PATTERNS, name) ?? []].flat();
   };
-  const find = async (process: string): Promise<Pin> => {
-    const { name } = await load(process.replace(/@.*/, ""));
-    return { name, version: 1, hash: name };
+  const locate = (process: string): { pin: Pin; definition: Definition } => {
+    const [name = "", stated] = process.split("@");
+    const version = Number(stated ?? versionsOf(name).length);
+    const definition = versionsOf(name)[version - 1];
+    if (definition) return { pin: { name, version, hash: `${name}@${version}` }, definition };
+    throw new StepwellError("UNKNOWN_PROCESS", `The simulation has no process "${process}". Give it in processes.`);
   };
-  return { load, find, isTool };
+  return { load: async (hash) => locate(hash).definition, find: async (process) => locate(process).pin, isTool };
 }

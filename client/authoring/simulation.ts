@@ -28,7 +28,7 @@ export interface Stage {
 
 /** One instance on the pure core, in virtual time. Its descendants run along with it. Make one with `simulate`. */
 export class Simulation {
-  readonly definition: Definition;
+  definition: Definition;
   readonly records: MemoryRecords;
   /** Of the whole tree. */
   readonly trace: Trace;
@@ -205,11 +205,12 @@ export class Simulation {
   }
 
   feed(input: Input): void {
-    const { effects, cancelled, records, answers } = step(this.definition, this.state, {
+    const { definition, effects, cancelled, records, answers } = step(this.definition, this.state, {
       ...input,
       now: this.now,
       entropy: "sim",
     });
+    this.definition = definition;
     this.pending = [...this.pending.filter(({ id }) => !cancelled.includes(id)), ...copy(effects)];
     this.#unstored = this.#unstored.concat(copy(records));
     for (const { ticket, answer } of answers) this.#answers.set(ticket, answer);

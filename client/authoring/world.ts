@@ -1,4 +1,5 @@
 /** What stands in for the workers when a process runs on the pure core. */
+import { loadVersion } from "../../workflows/engine/remote/version.ts";
 import { hold, resolve } from "../../workflows/context/values.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../workflows/engine/effects.ts";
@@ -47,6 +48,7 @@ export function worldOf(cast: Cast, trace: Trace): World {
     },
     knowledge: async (_actor, query) => ({ entries: knowledge.lookUp(query) }),
     archive: async ({ records }, { process }) => knowledge.archive(process, records.liveLessons()),
+    version: ({ records }, request) => loadVersion(request, { catalogue: cast.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,
     evaluate: ({ records }, job) => evaluateJob(job, records),
     admit: ({ records, now }, request) => admitCaller(request, directory, records, now),

@@ -50,6 +50,15 @@ export const commandSchemas = {
     comment,
   }),
   retry: z.strictObject({ ...common, node: name.optional(), code: name.optional(), comment }),
+  upgrade: z.strictObject({
+    ...common,
+    /** Default: the latest. */
+    version: z.int().min(1).max(999_999_999).optional(),
+    /** From a node's id in the version that the instance has, to its id in the new one. */
+    map: z.record(name, name).optional(),
+    dryRun: z.boolean().optional(),
+    comment,
+  }),
   pause: z.strictObject({ ...common, comment }),
   resume: z.strictObject({ ...common, comment }),
 };

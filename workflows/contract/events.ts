@@ -7,6 +7,7 @@ export type EventType =
   | "instance.paused"
   | "instance.resumed"
   | "instance.reset"
+  | "instance.upgraded"
   | "instance.completed"
   | "instance.failed"
   | "instance.cancelled"

@@ -14,10 +14,10 @@ import type { Json, JsonObject } from "../contract/json.ts";
 import type { Archived, KnowledgeQuery, Known } from "../contract/knowledge.ts";
 import type { Proof } from "../contract/signing.ts";
 import type { Role } from "../contract/temporal.ts";
-import type { NodeOf } from "../definition/schema.ts";
+import type { Definition, NodeOf } from "../definition/schema.ts";
 import type { Job } from "./jobs.ts";
 import type { Call, Mark } from "./journal.ts";
-import type { Payer, Span, Target, ToolFacts } from "./state.ts";
+import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
 
 export interface Caps {
   /** Its ancestors, and last the instance itself. */
@@ -191,6 +191,11 @@ export interface EffectTypes {
   /** Calls that are still to be compensated, newest first. */
   calls: { request: { spans: Span[] }; reply: { calls: Call[]; more: boolean } };
   restore: { request: RestoreRequest; reply: Restored };
+  /** Another version of the instance's process. Fails if `input` does not fit it. */
+  version: {
+    request: { process: string; input: Json };
+    reply: { process: Pin; definition: Definition } & Pick<Settings, "tools" | "processes">;
+  };
   /** Answered once the instance may run. */
   slot: { request: { user: string | null }; reply: null };
   /** At most `tasks` tasks in all. The children in `alive` are looked for in Temporal too. */

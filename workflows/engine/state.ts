@@ -233,6 +233,15 @@ export interface Correction {
   vars: Record<string, { before: Json; old: Json; fresh: Json }>;
 }
 
+/** A move to another version. Whatever was stored up to the event `seq` and the visit `visit` has the old node ids. */
+export interface Upgrade {
+  seq: number;
+  visit: number;
+  renamed: Record<string, string>;
+  /** Old ids that work can no longer go back to, because the node is gone or lies in another parallel region. */
+  lost: string[];
+}
+
 /** A person's answer to a task. `comment` and `data` may be references. */
 export type Reply = { decision: string; by: string; comment: Json; data: Json; for?: string; votes?: JsonObject[] };
 
@@ -311,6 +320,7 @@ export interface State {
   /** Answers from abandoned rounds, kept until their node finishes again. */
   earlier: Record<string, { visit: number; output: Json; inputHash?: string }>;
   corrections: Correction[];
+  upgrades: Upgrade[];
   /** The results of each `forEach` with a `key`. They outlive a send-back that compensates none of them. */
   keyed: JsonObject;
   /** How each node's last finished `forEach` came out. */

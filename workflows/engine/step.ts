@@ -49,6 +49,8 @@ export interface Moment {
 }
 
 export interface Step extends Produced {
+  /** The one to pass from now on, which is another after an upgrade. */
+  definition: Definition;
   state: State;
 }
 
@@ -102,6 +104,7 @@ export function initialState(opening: Opening, now: number): State {
     irreversible: {},
     earlier: {},
     corrections: [],
+    upgrades: [],
     keyed: {},
     progress: {},
     knowledge: { injected: [], hasLessons: false },
@@ -136,7 +139,7 @@ export function step(definition: Definition, state: State, input: Input & Moment
   state.interrupted = waiting;
   while (hasNews(state) && attempt(state.services.report, () => advanceReport(run)));
   releaseSenders(run);
-  return { state, ...produced };
+  return { definition: run.definition, state, ...produced };
 }
 
 /** Whether the instance has ended, its records are stored, and its hooks and its parent have been told. */

@@ -33,6 +33,7 @@ const ROLE_OF: Record<ActivityEffect["type"], Role> = {
   calls: "storage",
   restore: "storage",
   slot: "storage",
+  version: "storage",
   children: "storage",
   isAlive: "storage",
   forward: "storage",

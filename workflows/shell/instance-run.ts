@@ -18,7 +18,7 @@ const CARRIED_DEFINITION_BYTES = 64 * 1024;
 
 /** One run of an instance: feeds inputs to the core, and carries out what it asks for. */
 export class InstanceRun implements Instance {
-  readonly definition: Definition;
+  definition: Definition;
   readonly state: State;
   readonly #answer: (ticket: string, answer: Answer) => void;
   readonly #dispatcher: Dispatcher;
@@ -53,9 +53,10 @@ export class InstanceRun implements Instance {
     const entropy = Math.floor(Math.random() * 36 ** 6)
       .toString(36)
       .padStart(6, "0");
-    const { effects, cancelled, records, answers } = withStacks(() =>
+    const { definition, effects, cancelled, records, answers } = withStacks(() =>
       step(this.definition, this.state, { ...input, now: Date.now(), entropy }),
     );
+    this.definition = definition;
     this.#dispatcher.cancel(cancelled);
     this.#dispatcher.hold(effects);
     this.#outbox.add(records);

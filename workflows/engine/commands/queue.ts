@@ -1,5 +1,6 @@
 /** Commands are judged one at a time, in the order they came. A refusal has a stable code and changes nothing. */
 
+import { planUpgrade } from "../upgrade/upgrade.ts";
 import {
   COMMAND_NAMES,
   type Command,
@@ -35,6 +36,7 @@ const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => P
   complete: planComplete,
   message: planMessage,
   retry: planRetry,
+  upgrade: planUpgrade,
   pause: (run, command) => planPause(run, command, true),
   resume: (run, command) => planPause(run, command, false),
 };

@@ -1,3 +1,4 @@
+import { renameTarget } from "../upgrade/rename.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
@@ -60,11 +61,12 @@ function locate(run: Run, visit: number, from: Visit | undefined): Target | unde
   // Any send-back since the look-up may have outdated its answer.
   const tag = `visit ${visit} after ${state.counters.sendBack}`;
   awaitStored(run, work, `flush for ${tag}`);
-  const { target } = ask(run, work, tag, () => ({
+  const found = ask(run, work, tag, () => ({
     type: "locate",
     request: { visit },
     summary: `look up visit ${visit}`,
   }));
+  const target = renameTarget(state, found.target);
   if (target && !isStillHeld(state, target)) {
     forget(run, work, [tag, `flush for ${tag}`]);
     return locate(run, visit, from);

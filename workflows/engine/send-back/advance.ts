@@ -1,4 +1,5 @@
 /** A send-back under way: await running tools, flush, load the snapshot, compensate, commit. */
+import { renameRestored } from "../upgrade/rename.ts";
 import { failureOf, isStepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
@@ -37,11 +38,12 @@ export function advanceSendBack(run: Run, work: SendBack): void {
 
 function load(run: Run, work: SendBack): Restored {
   const { target, sender, feedback } = work;
-  return ask(run, work, "restore", () => ({
+  const restored = ask(run, work, "restore", () => ({
     type: "restore",
     request: { target, withOutcome: sender !== undefined || !("output" in feedback) },
     summary: `restore the context of ${target.node} (visit ${target.visit})`,
   }));
+  return renameRestored(run.state, target, restored);
 }
 
 /** True once nothing is left. Calls come in pages, since a loop may have made any number of them. */

@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { simulate } from "../../client/authoring/index.ts";
+import { eventsOf, OK, people, refused } from "./cast.ts";
+
+const FIRST = `
+name: p
+nodes:
+  draft: { type: agent, prompt: Draft, next: fork }
+  fork: { type: split, branches: { a: book, b: check }, join: joined }
+  book: { type: tool, tool: book, args: { text: "{{ nodes.draft }}" }, next: joined }
+  check: { type: human, assignees: [bob], decisions: { ok: joined } }
+  joined: { type: join, next: review }
+  review: { type: human, assignees: [ann], decisions: { ok: done, redo: { back: draft } } }
+  done: { type: end, result: "{{ nodes.draft }}" }
+`;
+const edited = (...changes) => changes.reduce((text, [from, to]) => text.replaceAll(from, to), FIRST);
+const tools = [{ name: "book", run: () => "booked", compensate: () => {} }];
+const start = (second, more = {}, first = FIRST) =>
+  simulate(first, { people, tools, processes: [second], answers: { draft: ["old"], write: ["new"] }, roundTrips: true, ...more });
+const upgrade = (p, more = {}) => p.send("upgrade", { actor: "ops", ...more });
+const RENAMES = [["draft", "write"], ["fork", "both"], ["joined", "met"], ["check", "verify"]];
+const map = Object.fromEntries(RENAMES);
+
+test("an open task stays, and leads where the new version says", async () => {
+  const p = await start(edited(["ok: done,", "ok: extra,"], ["  done:", "  extra: { type: choice, next: done }\n  done:"]));
+  await p.decide("check", "ok", "bob");
+  const { id } = p.task();
+  expect(await upgrade(p, { actor: "ann" })).toEqual(refused("FORBIDDEN"));
+  expect([await upgrade(p, { dryRun: true }), p.status().version]).toEqual([OK, 1]);
+  expect([await upgrade(p), p.status().version, p.task().id]).toEqual([OK, 2, id]);
+  expect(await upgrade(p)).toEqual(refused("INVALID_TARGET"));
+  await p.decide("review", "ok", "ann");
+  expect(p.path.slice(-2)).toEqual(["extra", "done"]);
+});
+
+test("a task that has changed is opened anew", async () => {
+  const p = await start(edited(["[bob]", "[cat]"]));
+  const { id } = p.task();
+  await upgrade(p);
+  expect([p.task().assignees, eventsOf(p, "instance.upgraded")[0].data.restarted]).toEqual([["cat"], ["check"]]);
+  expect(await p.send("decide", { task: id, decision: "ok", actor: "bob" })).toEqual(refused("TASK_CLOSED"));
+});
+
+test("renamed nodes keep their outputs, in an open region too", async () => {
+  const p = await start(edited(...RENAMES));
+  expect(await upgrade(p)).toEqual({ ok: false, code: "INVALID_TARGET", message: expect.stringContaining('"check", which the new version does not have') });
+  expect(await upgrade(p, { map })).toEqual(OK);
+  await p.decide("verify", "ok", "bob");
+  await p.decide("review", "ok", "ann");
+  expect(p.result).toBe("old");
+});
+
+test.each([
+  ["write", "new", 1],
+  ["book", "old", 1],
+  ["verify", "old", 0],
+  [1, "new", 1],
+])("a send-back to %s, from before the upgrade, finds its context under the new ids", async (to, result, compensations) => {
+  const p = await start(edited(...RENAMES));
+  await p.decide("check", "ok", "bob");
+  await upgrade(p, { map });
+  expect(await p.send("routeBack", { to, actor: "ann" })).toEqual(OK);
+  if (to !== "book") await p.decide("verify", "ok", "bob");
+  await p.decide("review", "ok", "ann");
+  expect([p.result, p.trace.toolCalls.at(-1).args.text, p.trace.compensations.length]).toEqual([result, result, compensations]);
+});
+
+test("a region that has changed cannot be moved while it is open, nor gone back into", async () => {
+  const p = await start(edited(["b: check }", "b: check, c: joined }"]));
+  expect((await upgrade(p)).message).toMatch(/parallel region differs/);
+  await p.decide("check", "ok", "bob");
+  expect(await upgrade(p)).toEqual(OK);
+  expect(p.status().backTargets.map(({ node }) => node)).toEqual(["draft"]);
+  expect(await p.send("routeBack", { to: 3, actor: "ann" })).toEqual(refused("INVALID_TARGET"));
+  expect(await p.decide("review", "redo", "ann")).toEqual(OK);
+});
+
+test.each([
+  [edited(["nodes:", "input: { type: object, required: [x] }\nnodes:"]), {}, "INVALID_INPUT"],
+  [FIRST, { version: 3 }, "UNKNOWN_PROCESS"],
+  [FIRST, { map: { draft: "drafts" } }, "INVALID_COMMAND"],
+  [FIRST, { map: { draft: "review", check: "review" } }, "INVALID_COMMAND"],
+])("a move that cannot be is refused, and changes nothing", async (second, more, code) => {
+  const p = await start(second);
+  expect([await upgrade(p, more), p.status().version]).toEqual([refused(code), 1]);
+});
+
+test("a write that is running is not started again", async () => {
+  const p = await start(edited(["{ text:", "{ words:"]), { hold: ["book"] });
+  expect(await upgrade(p)).toEqual(refused("BUSY"));
+  await p.release();
+  expect([await upgrade(p), p.trace.toolCalls.length]).toEqual([OK, 1]);
+});
+
+test("an incident in a route is mended by the new version, with no second call", async () => {
+  const broken = edited(['" }, next: joined', '" }, set: { x: "{{ output.missing }}" }, next: joined']);
+  const p = await start(FIRST, {}, broken);
+  await upgrade(p);
+  await p.decide("book", "retry", "ops");
+  await p.decide("check", "ok", "bob");
+  expect([p.task().node, p.trace.toolCalls.length]).toEqual(["review", 1]);
+});

@@ -1,0 +1,53 @@
+/** How the nodes of one version of a process fit those of another. */
+import { StepwellError } from "../../contract/errors.ts";
+import { isEqual, type Json, mapValues, own } from "../../contract/json.ts";
+import { suggest } from "../../contract/text.ts";
+import { placementOf } from "../../definition/graph.ts";
+import type { Definition, Node } from "../../definition/schema.ts";
+import type { Upgrade } from "../state.ts";
+import { renamed } from "./rename.ts";
+
+export type Fit = Pick<Upgrade, "renamed" | "lost">;
+
+/** Throws `INVALID_COMMAND` for a mapping that cannot be right. */
+export function fitOf(old: Definition, next: Definition, map: Record<string, string>): Fit {
+  const [oldIds, nextIds] = [Object.keys(old.nodes), Object.keys(next.nodes)];
+  // One mapping serves instances of several versions, so it may name nodes that this one never had.
+  const ids = Object.fromEntries(Object.entries(map).filter(([from, to]) => oldIds.includes(from) && from !== to));
+  for (const [from, to] of Object.entries(ids)) {
+    if (!nextIds.includes(to)) throw new StepwellError("INVALID_COMMAND", `map leads "${from}" to "${to}", which the new version does not have.${suggest(to, nextIds)}`);
+    const twin = Object.keys(ids).find((other) => other !== from && ids[other] === to);
+    if (twin) throw new StepwellError("INVALID_COMMAND", `map leads both "${from}" and "${twin}" to "${to}".`);
+  }
+  const rename = (id: string): string => renamed({ renamed: ids }, id);
+  const isTaken = (id: string): boolean => !(id in ids) && Object.values(ids).includes(id);
+  const lost = oldIds.filter((id) => isTaken(id) || placeOf(old, id, rename) !== placeOf(next, rename(id), (same) => same));
+  return { renamed: ids, lost };
+}
+
+/** The parallel regions around a node, and the one that it opens or closes, each with the names of all its branches. */
+function placeOf(definition: Definition, id: string, rename: (id: string) => string): string | undefined {
+  const node = own(definition.nodes, id);
+  if (!node) return undefined;
+  const describe = (split: string): Json => {
+    const opening = own(definition.nodes, split);
+    return opening?.type === "split" ? [rename(split), rename(opening.join), Object.keys(opening.branches).sort()] : null;
+  };
+  const opener = node.type === "join" ? Object.entries(definition.nodes).find(([, one]) => one.type === "split" && one.join === id)?.[0] : id;
+  const place = [describe(opener ?? "")];
+  for (let region = placementOf(definition).regions.get(id); region; region = region.outer) place.push(describe(region.split), region.branch);
+  return JSON.stringify(place);
+}
+
+/** Whether a visit of one can go on as a visit of the other: they differ at most in what follows the work. */
+export function isSameWork(old: Node, next: Node): boolean {
+  return isEqual(workOf(old), workOf(next));
+}
+
+function workOf(node: Node): Json {
+  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, join, ...work } = node as Record<string, unknown>;
+  if (node.type === "human")
+    work.decisions = Object.entries(node.decisions).map(([name, route]) => [name, (typeof route === "object" && "form" in route && route.form) || null]);
+  if (node.type === "conversation") work.rooms = mapValues(node.rooms, ({ next: route, ...room }) => room);
+  return work as Json;
+}

@@ -1,0 +1,74 @@
+/** Carries what an instance holds, and what it has stored, over to a new version's node ids. */
+import type { Entry } from "../../context/history.ts";
+import type { Overlay, Working } from "../../context/overlay.ts";
+import { own } from "../../contract/json.ts";
+import type { Recovered, Restored } from "../effects.ts";
+import type { Mark } from "../journal.ts";
+import type { Region, State, Target, Upgrade } from "../state.ts";
+
+export function renamed<Id extends string | null>({ renamed: ids }: Pick<Upgrade, "renamed">, id: Id): Id {
+  return (id === null ? id : (own(ids, id) ?? id)) as Id;
+}
+
+/** Where a node takes the id of one that is gone, the renamed one stands. */
+export function renameKeys<T>(upgrade: Upgrade, record: Record<string, T>): Record<string, T> {
+  const taken = Object.values(upgrade.renamed);
+  const entries = Object.entries(record).filter(([id]) => id in upgrade.renamed || !taken.includes(id));
+  return Object.fromEntries(entries.map(([id, value]) => [renamed(upgrade, id), value]));
+}
+
+export function renameOverlay(upgrade: Upgrade, overlay: Overlay): Overlay {
+  const { nodes, trail, history, kept, knowledge, selected, ...rest } = overlay;
+  const entryOf = (entry: Entry): Entry =>
+    "summary" in entry
+      ? { ...entry, visitsByNode: renameKeys(upgrade, entry.visitsByNode), preserved: renameKeys(upgrade, entry.preserved) }
+      : { ...entry, node: renamed(upgrade, entry.node) };
+  return {
+    ...rest,
+    nodes: renameKeys(upgrade, nodes),
+    trail: renameKeys(upgrade, Object.fromEntries(Object.entries(trail).flatMap(([id, { inputHash, ...footprint }]) => (upgrade.lost.includes(id) ? [] : [[id, footprint]])))),
+    history: history.map(entryOf),
+    ...(kept && { kept: renameKeys(upgrade, kept) }),
+    ...(knowledge && { knowledge: knowledge.map((entry) => (entry.node ? { ...entry, node: renamed(upgrade, entry.node) } : entry)) }),
+    ...(selected && { selected: { ...selected, node: renamed(upgrade, selected.node) } }),
+  };
+}
+
+export function renameWorking(upgrade: Upgrade, working: Working): Working {
+  return { ...working, previous: renamed(upgrade, working.previous) };
+}
+
+export function renameRegion<R extends Region>(upgrade: Upgrade, region: R): R {
+  const { split, join, previous } = region;
+  return { ...region, split: renamed(upgrade, split), join: renamed(upgrade, join), previous: renamed(upgrade, previous) };
+}
+
+function renameMark(upgrade: Upgrade, { region, ...mark }: Mark): Mark {
+  const working = renameWorking(upgrade, mark.working);
+  if (!region) return { ...mark, working };
+  const arrivals = Object.entries(region.arrivals).map(([name, one]) => [name, { ...one, previous: renamed(upgrade, one.previous) }]);
+  return { ...mark, working, region: { ...renameRegion(upgrade, region), arrivals: Object.fromEntries(arrivals) } };
+}
+
+/** What a send-back has loaded, in today's ids. */
+export function renameRestored({ upgrades }: State, { via = [], visit }: Target, restored: Restored): Restored {
+  const visits = [...via, visit];
+  const current = (one: Recovered): Recovered => ({
+    ...one,
+    overlay: upgrades.filter(({ seq }) => one.snapshot <= seq).reduce((overlay, upgrade) => renameOverlay(upgrade, overlay), one.overlay),
+  });
+  const stages = restored.stages.map(({ mark, own: recovered, siblings }, at) => ({
+    mark: upgrades.filter((upgrade) => (visits[at] ?? 0) <= upgrade.visit).reduce((old, upgrade) => renameMark(upgrade, old), mark),
+    own: current(recovered),
+    siblings: Object.fromEntries(Object.entries(siblings).map(([name, sibling]) => [name, current(sibling)])),
+  }));
+  return { ...restored, stages };
+}
+
+/** A visit from the records, in today's ids. Null if work can no longer go back to it. */
+export function renameTarget({ upgrades }: State, target: Target | null): Target | null {
+  return upgrades.reduce((old, upgrade) => {
+    if (!old || old.visit > upgrade.visit) return old;
+    return upgrade.lost.includes(old.node) ? null : { ...old, node: renamed(upgrade, old.node) };
+  }, target);
+}

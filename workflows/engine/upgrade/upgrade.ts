@@ -1,0 +1,133 @@
+/** Moves a running instance to a newer version of its process, between two steps of the core. */
+import type { Command } from "../../contract/commands.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { isObject, own } from "../../contract/json.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import type { Definition } from "../../definition/schema.ts";
+import { branchOf, commitBase, labelOf } from "../branches.ts";
+import { admit, type Plan, requireAdmin } from "../commands/rights.ts";
+import type { ReplyTo } from "../effects.ts";
+import { emit, type Run } from "../run.ts";
+import type { State, Upgrade, Visit } from "../state.ts";
+import { stopOwnWork } from "../stop.ts";
+import { taskRecord } from "../tasks.ts";
+import { openVisits } from "../waiting.ts";
+import { ask, dependentsOf, forget } from "../work.ts";
+import { type Fit, fitOf, isSameWork } from "./fit.ts";
+import { renamed, renameKeys, renameOverlay, renameRegion, renameWorking } from "./rename.ts";
+
+const MOST_UPGRADES = 100;
+
+export function planUpgrade(run: Run, { actor, version, map = {}, dryRun, comment }: Command<"upgrade">): Plan {
+  const { state, definition } = run;
+  const { name, version: current } = state.process;
+  const caller = admit(run, "sender", { actor, values: { comment } });
+  requireAdmin(caller, "upgrade an instance");
+  const process = version === undefined ? name : `${name}@${version}`;
+  const next = ask(run, state.services.commands, "version", () => ({
+    type: "version",
+    request: { process, input: state.input },
+    summary: `load ${process} and check the input`,
+  }));
+  if (next.process.version <= (current ?? 0))
+    throw new StepwellError("INVALID_TARGET", `The instance has version ${current}, and ${next.process.version} is not newer.`);
+  if (state.upgrades.length >= MOST_UPGRADES) throw new StepwellError("TOO_LARGE", `An instance can be upgraded ${MOST_UPGRADES} times.`);
+  const fit = fitOf(definition, next.definition, map);
+  checkPosition(state, fit, next.definition);
+  const restarted = openVisits(state).filter((visit) => mustRestart(run, visit, fit, next.definition));
+  for (const visit of restarted) checkRestart(state, visit);
+  return { caller, act: () => dryRun || move(run, next, fit, restarted, actor) };
+}
+
+function checkPosition(state: State, fit: Fit, next: Definition): void {
+  const isUnsettled = Object.values(state.works).some((work) => work.kind === "sendBack" || work.abandoned);
+  if (isUnsettled || Object.values(state.branches).some(({ detour }) => detour))
+    throw new StepwellError("BUSY", "Work is being sent back or withdrawn. Send this again when that has finished.");
+  const standing = [
+    ...openVisits(state).map(({ node }) => node),
+    ...Object.values(state.branches).flatMap(({ at, region }) => [at.kind === "entering" ? at.node : [], region?.split ?? []].flat()),
+  ];
+  const lost = standing.find((node) => fit.lost.includes(node));
+  if (lost === undefined) return;
+  const why = own(next.nodes, renamed(fit, lost))
+    ? "whose parallel region differs in the new version"
+    : "which the new version does not have. Say in map where it goes";
+  throw new StepwellError("INVALID_TARGET", `The instance stands at "${lost}", ${why}.`);
+}
+
+function mustRestart({ definition }: Run, visit: Visit, fit: Fit, next: Definition): boolean {
+  const [old, node] = [nodeOf(definition, visit.node), nodeOf(next, renamed(fit, visit.node))];
+  return old.type !== "join" && (!visit.admitted || !isSameWork(old, node));
+}
+
+/** Starting again must not do a second time what the visit has done to the world. */
+function checkRestart(state: State, visit: Visit): void {
+  const { loop, each } = visit.data;
+  const hasCalled = Object.entries(visit.results).some(([tag, settled]) => tag.startsWith("unknown ") || (/^(call|child)\b/.test(tag) && "value" in settled));
+  const isCalling = Object.values(visit.waiting).some(({ changesWorld }) => changesWorld) || dependentsOf(state, visit).length > 0;
+  if (hasCalled || isCalling || each || (isObject(loop) && loop.lastCall))
+    throw new StepwellError("BUSY", `"${visit.node}" differs in the new version, and has begun calls that would be made again. Send this again once it has been left.`);
+}
+
+function move(run: Run, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], actor: string): void {
+  const { state } = run;
+  for (const { branch: id, node, working } of restarted) {
+    const branch = branchOf(state, id);
+    stopOwnWork(run, branch, `the instance was upgraded, and "${node}" has changed`, "all");
+    branch.at = { kind: "entering", node, working };
+  }
+  const upgrade: Upgrade = { ...fit, seq: state.journal.written, visit: state.counters.visit };
+  const data = { from: state.process.version, to: next.process.version, map: fit.renamed, restarted: restarted.map(({ node }) => node) };
+  run.definition = next.definition;
+  state.process = next.process;
+  state.upgrades.push(upgrade);
+  // Calls that the old version made may still have to be compensated.
+  state.settings.tools = { ...state.settings.tools, ...next.tools };
+  if (next.processes) state.settings.processes = { ...state.settings.processes, ...next.processes };
+  renameState(run, upgrade);
+  emit(run, "instance.upgraded", { actor }, data).tasks = state.tasks.map(taskRecord);
+  for (const branch of Object.values(state.branches))
+    commitBase(branch, emit(run, "context.restored", {}, { branch: labelOf(branch.id), level: 1 }));
+}
+
+function renameState(run: Run, upgrade: Upgrade): void {
+  const { state } = run;
+  for (const branch of Object.values(state.branches)) {
+    const { at, region } = branch;
+    branch.overlay = renameOverlay(upgrade, branch.overlay);
+    if (region) branch.region = renameRegion(upgrade, region);
+    if (at.kind === "arrived") branch.at = { ...at, previous: renamed(upgrade, at.previous) };
+    if (at.kind === "entering") branch.at = { ...at, node: renamed(upgrade, at.node), working: renameWorking(upgrade, at.working) };
+  }
+  for (const work of Object.values(state.works)) {
+    if (work.kind !== "sendBack") work.node = renamed(upgrade, work.node);
+    if (work.kind !== "visit") continue;
+    work.working = renameWorking(upgrade, work.working);
+    if (work.outcome) reroute(run, work);
+  }
+  for (const task of state.tasks) task.node = renamed(upgrade, task.node);
+  for (const { target } of state.corrections) target.node = renamed(upgrade, target.node);
+  for (const key of ["visits", "forgiven", "taskLog", "acts", "irreversible", "progress"] as const)
+    Object.assign(state, { [key]: renameKeys<unknown>(upgrade, state[key]) });
+  const counts = Object.entries(state.sendBacks).map(([edge, count]) => [edge.split(">").map((id) => renamed(upgrade, id)).join(">"), count]);
+  state.sendBacks = Object.fromEntries(counts);
+  // A model's earlier answer is not reused under a definition that may ask otherwise. A person's still fills the form in.
+  state.earlier = renameKeys(upgrade, Object.fromEntries(Object.entries(state.earlier).filter(([, { inputHash }]) => !inputHash)));
+  state.keyed = renameKeys(upgrade, state.keyed);
+  state.modelContext = null;
+  state.counters.wait++;
+}
+
+/** A visit that has done its work, and was choosing its way on, chooses again. */
+function reroute(run: Run, visit: Visit): void {
+  const node = nodeOf(run.definition, visit.node);
+  const { output, error, timedOut } = visit.outcome ?? {};
+  const chosen = isObject(output) ? output : {};
+  let route = "next" in node ? node.next : undefined;
+  if ("decisions" in node) route = own(node.decisions, String(chosen.decision));
+  if ("rooms" in node) route = own(node.rooms, String(chosen.room))?.next;
+  if (timedOut && "onTimeout" in node) route = node.onTimeout;
+  if (visit.outcome && route && !error) visit.outcome.next = { route };
+  else delete visit.outcome;
+  forget(run, visit, Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => /^(set|route|preserve|learn)\b/.test(tag)));
+}
