@@ -1,6 +1,5 @@
 /** The activities of the storage role. */
 
-import { loadVersion } from "../../workflows/engine/remote/version.ts";
 import type { Client } from "@temporalio/client";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
@@ -16,6 +15,7 @@ import { admitCaller, listPeople } from "../../workflows/engine/remote/people.ts
 import { locateVisit, restoreTarget } from "../../workflows/engine/remote/restore.ts";
 import { factsFor } from "../../workflows/engine/remote/tools.ts";
 import { type Catalogue, pinProcesses } from "../../workflows/engine/remote/tree.ts";
+import { loadVersion } from "../../workflows/engine/remote/version.ts";
 import type { Identity, Settings, State } from "../../workflows/engine/state.ts";
 import type { StorageActivities } from "../../workflows/engine/storage.ts";
 import { claimSlot } from "../budgets/slots.ts";
@@ -100,7 +100,8 @@ export function storageActivities(
         Math.min(1000 + 100 * ahead, 60_000),
       );
     },
-    version: (instance, request) => loadVersion(request, { catalogue, store: storeOf(instance), limits, toolsNamed: (name) => toolbox.named(name) }),
+    version: (instance, request) =>
+      loadVersion(request, { catalogue, store: storeOf(instance), limits, toolsNamed: (name) => toolbox.named(name) }),
     evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
     async admit(instance, request) {
       verify(configuration.signingKeys, instance, request.proof);

@@ -1,5 +1,5 @@
 /** What stands in for the workers when a process runs on the pure core. */
-import { loadVersion } from "../../workflows/engine/remote/version.ts";
+
 import { hold, resolve } from "../../workflows/context/values.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../workflows/engine/effects.ts";
@@ -8,6 +8,7 @@ import { hookReply } from "../../workflows/engine/remote/hooks.ts";
 import { admitCaller, listPeople } from "../../workflows/engine/remote/people.ts";
 import { locateVisit, restoreTarget } from "../../workflows/engine/remote/restore.ts";
 import { checkScopes, findTool, parseArguments } from "../../workflows/engine/remote/tools.ts";
+import { loadVersion } from "../../workflows/engine/remote/version.ts";
 import { type Actor, type Cast, failingAs, placeOf, type SimulatedTool, type Trace } from "./cast.ts";
 import { simulatedModel } from "./simulated-model.ts";
 
@@ -48,7 +49,8 @@ export function worldOf(cast: Cast, trace: Trace): World {
     },
     knowledge: async (_actor, query) => ({ entries: knowledge.lookUp(query) }),
     archive: async ({ records }, { process }) => knowledge.archive(process, records.liveLessons()),
-    version: ({ records }, request) => loadVersion(request, { catalogue: cast.catalogue, store: records, limits, toolsNamed: async () => tools }),
+    version: ({ records }, request) =>
+      loadVersion(request, { catalogue: cast.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,
     evaluate: ({ records }, job) => evaluateJob(job, records),
     admit: ({ records, now }, request) => admitCaller(request, directory, records, now),

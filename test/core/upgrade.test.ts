@@ -16,13 +16,27 @@ nodes:
 const edited = (...changes) => changes.reduce((text, [from, to]) => text.replaceAll(from, to), FIRST);
 const tools = [{ name: "book", run: () => "booked", compensate: () => {} }];
 const start = (second, more = {}, first = FIRST) =>
-  simulate(first, { people, tools, processes: [second], answers: { draft: ["old"], write: ["new"] }, roundTrips: true, ...more });
+  simulate(first, {
+    people,
+    tools,
+    processes: [second],
+    answers: { draft: ["old"], write: ["new"] },
+    roundTrips: true,
+    ...more,
+  });
 const upgrade = (p, more = {}) => p.send("upgrade", { actor: "ops", ...more });
-const RENAMES = [["draft", "write"], ["fork", "both"], ["joined", "met"], ["check", "verify"]];
+const RENAMES = [
+  ["draft", "write"],
+  ["fork", "both"],
+  ["joined", "met"],
+  ["check", "verify"],
+];
 const map = Object.fromEntries(RENAMES);
 
 test("an open task stays, and leads where the new version says", async () => {
-  const p = await start(edited(["ok: done,", "ok: extra,"], ["  done:", "  extra: { type: choice, next: done }\n  done:"]));
+  const p = await start(
+    edited(["ok: done,", "ok: extra,"], ["  done:", "  extra: { type: choice, next: done }\n  done:"]),
+  );
   await p.decide("check", "ok", "bob");
   const { id } = p.task();
   expect(await upgrade(p, { actor: "ann" })).toEqual(refused("FORBIDDEN"));
@@ -43,7 +57,11 @@ test("a task that has changed is opened anew", async () => {
 
 test("renamed nodes keep their outputs, in an open region too", async () => {
   const p = await start(edited(...RENAMES));
-  expect(await upgrade(p)).toEqual({ ok: false, code: "INVALID_TARGET", message: expect.stringContaining('"check", which the new version does not have') });
+  expect(await upgrade(p)).toEqual({
+    ok: false,
+    code: "INVALID_TARGET",
+    message: expect.stringContaining('"check", which the new version does not have'),
+  });
   expect(await upgrade(p, { map })).toEqual(OK);
   await p.decide("verify", "ok", "bob");
   await p.decide("review", "ok", "ann");
@@ -55,15 +73,22 @@ test.each([
   ["book", "old", 1],
   ["verify", "old", 0],
   [1, "new", 1],
-])("a send-back to %s, from before the upgrade, finds its context under the new ids", async (to, result, compensations) => {
-  const p = await start(edited(...RENAMES));
-  await p.decide("check", "ok", "bob");
-  await upgrade(p, { map });
-  expect(await p.send("routeBack", { to, actor: "ann" })).toEqual(OK);
-  if (to !== "book") await p.decide("verify", "ok", "bob");
-  await p.decide("review", "ok", "ann");
-  expect([p.result, p.trace.toolCalls.at(-1).args.text, p.trace.compensations.length]).toEqual([result, result, compensations]);
-});
+])(
+  "a send-back to %s, from before the upgrade, finds its context under the new ids",
+  async (to, result, compensations) => {
+    const p = await start(edited(...RENAMES));
+    await p.decide("check", "ok", "bob");
+    await upgrade(p, { map });
+    expect(await p.send("routeBack", { to, actor: "ann" })).toEqual(OK);
+    if (to !== "book") await p.decide("verify", "ok", "bob");
+    await p.decide("review", "ok", "ann");
+    expect([p.result, p.trace.toolCalls.at(-1).args.text, p.trace.compensations.length]).toEqual([
+      result,
+      result,
+      compensations,
+    ]);
+  },
+);
 
 test("a region that has changed cannot be moved while it is open, nor gone back into", async () => {
   const p = await start(edited(["b: check }", "b: check, c: joined }"]));

@@ -1,6 +1,5 @@
 /** Commands are judged one at a time, in the order they came. A refusal has a stable code and changes nothing. */
 
-import { planUpgrade } from "../upgrade/upgrade.ts";
 import {
   COMMAND_NAMES,
   type Command,
@@ -17,6 +16,7 @@ import { ownerOfTask } from "../../contract/tree.ts";
 import { answerOf } from "../queries.ts";
 import { emit, type Run } from "../run.ts";
 import type { QueuedCommand } from "../state.ts";
+import { planUpgrade } from "../upgrade/upgrade.ts";
 import { forget } from "../work.ts";
 import { answer } from "./answers.ts";
 import { planDecide } from "./decide.ts";

@@ -1,4 +1,3 @@
-import { renameTarget } from "../upgrade/rename.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
@@ -15,6 +14,7 @@ import {
   spansAfter,
 } from "../send-back/targets.ts";
 import type { State, Target, Visit } from "../state.ts";
+import { renameTarget } from "../upgrade/rename.ts";
 import { openVisits } from "../waiting.ts";
 import { ask, awaitStored, forget } from "../work.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";

@@ -13,9 +13,17 @@ interface Ports {
 }
 
 /** The `version` effect. */
-export async function loadVersion(request: Request<"version">, { catalogue, store, limits, toolsNamed }: Ports): Promise<ReplyTo<"version">> {
+export async function loadVersion(
+  request: Request<"version">,
+  { catalogue, store, limits, toolsNamed }: Ports,
+): Promise<ReplyTo<"version">> {
   const process = await catalogue.find(request.process);
   const definition = await catalogue.load(process.hash);
   checkInput(definition, await resolve(request.input, store), limits);
-  return { process, definition, tools: await factsFor(definition, toolsNamed), processes: await pinProcesses(process, catalogue) };
+  return {
+    process,
+    definition,
+    tools: await factsFor(definition, toolsNamed),
+    processes: await pinProcesses(process, catalogue),
+  };
 }

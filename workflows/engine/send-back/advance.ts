@@ -1,5 +1,5 @@
 /** A send-back under way: await running tools, flush, load the snapshot, compensate, commit. */
-import { renameRestored } from "../upgrade/rename.ts";
+
 import { failureOf, isStepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
@@ -9,6 +9,7 @@ import { decideIncident } from "../incidents.ts";
 import type { Call } from "../journal.ts";
 import { emit, type Run, warn } from "../run.ts";
 import type { SendBack } from "../state.ts";
+import { renameRestored } from "../upgrade/rename.ts";
 import { ask, awaitStored, BLOCKED, forget, forgetFailures, once, recall } from "../work.ts";
 import { commitRedo } from "./commit.ts";
 import { beginDetour } from "./detour.ts";

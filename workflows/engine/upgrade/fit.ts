@@ -15,13 +15,19 @@ export function fitOf(old: Definition, next: Definition, map: Record<string, str
   // One mapping serves instances of several versions, so it may name nodes that this one never had.
   const ids = Object.fromEntries(Object.entries(map).filter(([from, to]) => oldIds.includes(from) && from !== to));
   for (const [from, to] of Object.entries(ids)) {
-    if (!nextIds.includes(to)) throw new StepwellError("INVALID_COMMAND", `map leads "${from}" to "${to}", which the new version does not have.${suggest(to, nextIds)}`);
+    if (!nextIds.includes(to))
+      throw new StepwellError(
+        "INVALID_COMMAND",
+        `map leads "${from}" to "${to}", which the new version does not have.${suggest(to, nextIds)}`,
+      );
     const twin = Object.keys(ids).find((other) => other !== from && ids[other] === to);
     if (twin) throw new StepwellError("INVALID_COMMAND", `map leads both "${from}" and "${twin}" to "${to}".`);
   }
   const rename = (id: string): string => renamed({ renamed: ids }, id);
   const isTaken = (id: string): boolean => !(id in ids) && Object.values(ids).includes(id);
-  const lost = oldIds.filter((id) => isTaken(id) || placeOf(old, id, rename) !== placeOf(next, rename(id), (same) => same));
+  const lost = oldIds.filter(
+    (id) => isTaken(id) || placeOf(old, id, rename) !== placeOf(next, rename(id), (same) => same),
+  );
   return { renamed: ids, lost };
 }
 
@@ -31,11 +37,17 @@ function placeOf(definition: Definition, id: string, rename: (id: string) => str
   if (!node) return undefined;
   const describe = (split: string): Json => {
     const opening = own(definition.nodes, split);
-    return opening?.type === "split" ? [rename(split), rename(opening.join), Object.keys(opening.branches).sort()] : null;
+    return opening?.type === "split"
+      ? [rename(split), rename(opening.join), Object.keys(opening.branches).sort()]
+      : null;
   };
-  const opener = node.type === "join" ? Object.entries(definition.nodes).find(([, one]) => one.type === "split" && one.join === id)?.[0] : id;
+  const opener =
+    node.type === "join"
+      ? Object.entries(definition.nodes).find(([, one]) => one.type === "split" && one.join === id)?.[0]
+      : id;
   const place = [describe(opener ?? "")];
-  for (let region = placementOf(definition).regions.get(id); region; region = region.outer) place.push(describe(region.split), region.branch);
+  for (let region = placementOf(definition).regions.get(id); region; region = region.outer)
+    place.push(describe(region.split), region.branch);
   return JSON.stringify(place);
 }
 
@@ -45,9 +57,15 @@ export function isSameWork(old: Node, next: Node): boolean {
 }
 
 function workOf(node: Node): Json {
-  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, join, ...work } = node as Record<string, unknown>;
+  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, join, ...work } = node as Record<
+    string,
+    unknown
+  >;
   if (node.type === "human")
-    work.decisions = Object.entries(node.decisions).map(([name, route]) => [name, (typeof route === "object" && "form" in route && route.form) || null]);
+    work.decisions = Object.entries(node.decisions).map(([name, route]) => [
+      name,
+      (typeof route === "object" && "form" in route && route.form) || null,
+    ]);
   if (node.type === "conversation") work.rooms = mapValues(node.rooms, ({ next: route, ...room }) => room);
   return work as Json;
 }

@@ -21,15 +21,28 @@ export function renameOverlay(upgrade: Upgrade, overlay: Overlay): Overlay {
   const { nodes, trail, history, kept, knowledge, selected, ...rest } = overlay;
   const entryOf = (entry: Entry): Entry =>
     "summary" in entry
-      ? { ...entry, visitsByNode: renameKeys(upgrade, entry.visitsByNode), preserved: renameKeys(upgrade, entry.preserved) }
+      ? {
+          ...entry,
+          visitsByNode: renameKeys(upgrade, entry.visitsByNode),
+          preserved: renameKeys(upgrade, entry.preserved),
+        }
       : { ...entry, node: renamed(upgrade, entry.node) };
   return {
     ...rest,
     nodes: renameKeys(upgrade, nodes),
-    trail: renameKeys(upgrade, Object.fromEntries(Object.entries(trail).flatMap(([id, { inputHash, ...footprint }]) => (upgrade.lost.includes(id) ? [] : [[id, footprint]])))),
+    trail: renameKeys(
+      upgrade,
+      Object.fromEntries(
+        Object.entries(trail).flatMap(([id, { inputHash, ...footprint }]) =>
+          upgrade.lost.includes(id) ? [] : [[id, footprint]],
+        ),
+      ),
+    ),
     history: history.map(entryOf),
     ...(kept && { kept: renameKeys(upgrade, kept) }),
-    ...(knowledge && { knowledge: knowledge.map((entry) => (entry.node ? { ...entry, node: renamed(upgrade, entry.node) } : entry)) }),
+    ...(knowledge && {
+      knowledge: knowledge.map((entry) => (entry.node ? { ...entry, node: renamed(upgrade, entry.node) } : entry)),
+    }),
     ...(selected && { selected: { ...selected, node: renamed(upgrade, selected.node) } }),
   };
 }
@@ -40,13 +53,21 @@ export function renameWorking(upgrade: Upgrade, working: Working): Working {
 
 export function renameRegion<R extends Region>(upgrade: Upgrade, region: R): R {
   const { split, join, previous } = region;
-  return { ...region, split: renamed(upgrade, split), join: renamed(upgrade, join), previous: renamed(upgrade, previous) };
+  return {
+    ...region,
+    split: renamed(upgrade, split),
+    join: renamed(upgrade, join),
+    previous: renamed(upgrade, previous),
+  };
 }
 
 function renameMark(upgrade: Upgrade, { region, ...mark }: Mark): Mark {
   const working = renameWorking(upgrade, mark.working);
   if (!region) return { ...mark, working };
-  const arrivals = Object.entries(region.arrivals).map(([name, one]) => [name, { ...one, previous: renamed(upgrade, one.previous) }]);
+  const arrivals = Object.entries(region.arrivals).map(([name, one]) => [
+    name,
+    { ...one, previous: renamed(upgrade, one.previous) },
+  ]);
   return { ...mark, working, region: { ...renameRegion(upgrade, region), arrivals: Object.fromEntries(arrivals) } };
 }
 
@@ -55,10 +76,14 @@ export function renameRestored({ upgrades }: State, { via = [], visit }: Target,
   const visits = [...via, visit];
   const current = (one: Recovered): Recovered => ({
     ...one,
-    overlay: upgrades.filter(({ seq }) => one.snapshot <= seq).reduce((overlay, upgrade) => renameOverlay(upgrade, overlay), one.overlay),
+    overlay: upgrades
+      .filter(({ seq }) => one.snapshot <= seq)
+      .reduce((overlay, upgrade) => renameOverlay(upgrade, overlay), one.overlay),
   });
   const stages = restored.stages.map(({ mark, own: recovered, siblings }, at) => ({
-    mark: upgrades.filter((upgrade) => (visits[at] ?? 0) <= upgrade.visit).reduce((old, upgrade) => renameMark(upgrade, old), mark),
+    mark: upgrades
+      .filter((upgrade) => (visits[at] ?? 0) <= upgrade.visit)
+      .reduce((old, upgrade) => renameMark(upgrade, old), mark),
     own: current(recovered),
     siblings: Object.fromEntries(Object.entries(siblings).map(([name, sibling]) => [name, current(sibling)])),
   }));
@@ -67,8 +92,11 @@ export function renameRestored({ upgrades }: State, { via = [], visit }: Target,
 
 /** A visit from the records, in today's ids. Null if work can no longer go back to it. */
 export function renameTarget({ upgrades }: State, target: Target | null): Target | null {
-  return upgrades.reduce((old, upgrade) => {
-    if (!old || old.visit > upgrade.visit) return old;
-    return upgrade.lost.includes(old.node) ? null : { ...old, node: renamed(upgrade, old.node) };
-  }, target);
+  if (!target) return null;
+  let { node } = target;
+  for (const upgrade of upgrades.filter(({ visit }) => target.visit <= visit)) {
+    if (upgrade.lost.includes(node)) return null;
+    node = renamed(upgrade, node);
+  }
+  return { ...target, node };
 }

@@ -30,8 +30,12 @@ export function planUpgrade(run: Run, { actor, version, map = {}, dryRun, commen
     summary: `load ${process} and check the input`,
   }));
   if (next.process.version <= (current ?? 0))
-    throw new StepwellError("INVALID_TARGET", `The instance has version ${current}, and ${next.process.version} is not newer.`);
-  if (state.upgrades.length >= MOST_UPGRADES) throw new StepwellError("TOO_LARGE", `An instance can be upgraded ${MOST_UPGRADES} times.`);
+    throw new StepwellError(
+      "INVALID_TARGET",
+      `The instance has version ${current}, and ${next.process.version} is not newer.`,
+    );
+  if (state.upgrades.length >= MOST_UPGRADES)
+    throw new StepwellError("TOO_LARGE", `An instance can be upgraded ${MOST_UPGRADES} times.`);
   const fit = fitOf(definition, next.definition, map);
   checkPosition(state, fit, next.definition);
   const restarted = openVisits(state).filter((visit) => mustRestart(run, visit, fit, next.definition));
@@ -45,7 +49,9 @@ function checkPosition(state: State, fit: Fit, next: Definition): void {
     throw new StepwellError("BUSY", "Work is being sent back or withdrawn. Send this again when that has finished.");
   const standing = [
     ...openVisits(state).map(({ node }) => node),
-    ...Object.values(state.branches).flatMap(({ at, region }) => [at.kind === "entering" ? at.node : [], region?.split ?? []].flat()),
+    ...Object.values(state.branches).flatMap(({ at, region }) =>
+      [at.kind === "entering" ? at.node : [], region?.split ?? []].flat(),
+    ),
   ];
   const lost = standing.find((node) => fit.lost.includes(node));
   if (lost === undefined) return;
@@ -63,10 +69,16 @@ function mustRestart({ definition }: Run, visit: Visit, fit: Fit, next: Definiti
 /** Starting again must not do a second time what the visit has done to the world. */
 function checkRestart(state: State, visit: Visit): void {
   const { loop, each } = visit.data;
-  const hasCalled = Object.entries(visit.results).some(([tag, settled]) => tag.startsWith("unknown ") || (/^(call|child)\b/.test(tag) && "value" in settled));
-  const isCalling = Object.values(visit.waiting).some(({ changesWorld }) => changesWorld) || dependentsOf(state, visit).length > 0;
+  const hasCalled = Object.entries(visit.results).some(
+    ([tag, settled]) => tag.startsWith("unknown ") || (/^(call|child)\b/.test(tag) && "value" in settled),
+  );
+  const isCalling =
+    Object.values(visit.waiting).some(({ changesWorld }) => changesWorld) || dependentsOf(state, visit).length > 0;
   if (hasCalled || isCalling || each || (isObject(loop) && loop.lastCall))
-    throw new StepwellError("BUSY", `"${visit.node}" differs in the new version, and has begun calls that would be made again. Send this again once it has been left.`);
+    throw new StepwellError(
+      "BUSY",
+      `"${visit.node}" differs in the new version, and has begun calls that would be made again. Send this again once it has been left.`,
+    );
 }
 
 function move(run: Run, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], actor: string): void {
@@ -77,7 +89,12 @@ function move(run: Run, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], 
     branch.at = { kind: "entering", node, working };
   }
   const upgrade: Upgrade = { ...fit, seq: state.journal.written, visit: state.counters.visit };
-  const data = { from: state.process.version, to: next.process.version, map: fit.renamed, restarted: restarted.map(({ node }) => node) };
+  const data = {
+    from: state.process.version,
+    to: next.process.version,
+    map: fit.renamed,
+    restarted: restarted.map(({ node }) => node),
+  };
   run.definition = next.definition;
   state.process = next.process;
   state.upgrades.push(upgrade);
@@ -97,7 +114,8 @@ function renameState(run: Run, upgrade: Upgrade): void {
     branch.overlay = renameOverlay(upgrade, branch.overlay);
     if (region) branch.region = renameRegion(upgrade, region);
     if (at.kind === "arrived") branch.at = { ...at, previous: renamed(upgrade, at.previous) };
-    if (at.kind === "entering") branch.at = { ...at, node: renamed(upgrade, at.node), working: renameWorking(upgrade, at.working) };
+    if (at.kind === "entering")
+      branch.at = { ...at, node: renamed(upgrade, at.node), working: renameWorking(upgrade, at.working) };
   }
   for (const work of Object.values(state.works)) {
     if (work.kind !== "sendBack") work.node = renamed(upgrade, work.node);
@@ -109,10 +127,19 @@ function renameState(run: Run, upgrade: Upgrade): void {
   for (const { target } of state.corrections) target.node = renamed(upgrade, target.node);
   for (const key of ["visits", "forgiven", "taskLog", "acts", "irreversible", "progress"] as const)
     Object.assign(state, { [key]: renameKeys<unknown>(upgrade, state[key]) });
-  const counts = Object.entries(state.sendBacks).map(([edge, count]) => [edge.split(">").map((id) => renamed(upgrade, id)).join(">"), count]);
+  const counts = Object.entries(state.sendBacks).map(([edge, count]) => [
+    edge
+      .split(">")
+      .map((id) => renamed(upgrade, id))
+      .join(">"),
+    count,
+  ]);
   state.sendBacks = Object.fromEntries(counts);
   // A model's earlier answer is not reused under a definition that may ask otherwise. A person's still fills the form in.
-  state.earlier = renameKeys(upgrade, Object.fromEntries(Object.entries(state.earlier).filter(([, { inputHash }]) => !inputHash)));
+  state.earlier = renameKeys(
+    upgrade,
+    Object.fromEntries(Object.entries(state.earlier).filter(([, { inputHash }]) => !inputHash)),
+  );
   state.keyed = renameKeys(upgrade, state.keyed);
   state.modelContext = null;
   state.counters.wait++;
@@ -129,5 +156,9 @@ function reroute(run: Run, visit: Visit): void {
   if (timedOut && "onTimeout" in node) route = node.onTimeout;
   if (visit.outcome && route && !error) visit.outcome.next = { route };
   else delete visit.outcome;
-  forget(run, visit, Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => /^(set|route|preserve|learn)\b/.test(tag)));
+  forget(
+    run,
+    visit,
+    Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => /^(set|route|preserve|learn)\b/.test(tag)),
+  );
 }
