@@ -129,6 +129,7 @@ describe("over a long run", () => {
   const looping = (steps) => `
 name: p
 budget: { calls: 6000 }
+context: { summarize: false }
 nodes:
   first: { type: agent, prompt: Go, preserve: [output], next: loop }
   loop: { type: agent, prompt: Go, maxVisits: 5000, next: [{ when: visits.loop == 500, to: check }, { when: visits.loop < ${steps}, to: loop }, check] }

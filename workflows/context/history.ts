@@ -111,9 +111,16 @@ export function forSummarizer(entry: Entry): Entry {
 
 const tokenCounts = new WeakMap<Entry, number>();
 
-/** Preserved values are left out of the count: no fold could make them smaller. */
+/**
+ * Preserved values are left out of the count: no fold could make them smaller. Each digit counts as a token, which is
+ * the most that it can take, so that the longer numbers of late visits do not make HISTORY larger.
+ */
 function tokensOf(entry: Entry): number {
-  const tokens = tokenCounts.get(entry) ?? estimateTokens(JSON.stringify({ ...entry, preserved: undefined }));
+  let tokens = tokenCounts.get(entry);
+  if (tokens !== undefined) return tokens;
+  const text = JSON.stringify({ ...entry, preserved: undefined });
+  const rest = text.replace(/\d/g, "");
+  tokens = estimateTokens(rest) + text.length - rest.length;
   tokenCounts.set(entry, tokens);
   return tokens;
 }

@@ -66,7 +66,9 @@ export function layerPieces(context: ModelContext, shown: string[][]): Piece[] {
     ...context.history.map((entry, at): Piece => {
       const name = "visit" in entry ? `visit ${entry.visit}` : "summary";
       const preserves = Object.keys(entry.preserved ?? {}).length > 0;
-      return { layer: "HISTORY", name, value: entry, priority: preserves ? 1 : 4 + context.history.length - at };
+      // A model's summary stands for many visits, so it goes in before any one of them.
+      const priority = preserves ? 1 : 4 + ("byModel" in entry ? 0 : context.history.length - at);
+      return { layer: "HISTORY", name, value: entry, priority };
     }),
     ...pieces(
       "WORKING",

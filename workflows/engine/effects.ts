@@ -69,7 +69,7 @@ export interface ModelRequest extends Metered {
 export interface SummaryRequest extends Metered {
   model: string;
   mostTokens: number;
-  of: { entries: Entry[] } | { transcript: FileRef; turns: number; earlier?: TranscriptSummary };
+  of: { entries: Entry[] } | { transcript: FileRef; turns: number; task: string; earlier?: TranscriptSummary };
 }
 
 /** A summary that cannot be used has a `problem` and no `text`. */

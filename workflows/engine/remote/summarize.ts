@@ -57,7 +57,9 @@ async function linesOf({ of }: SummaryRequest, store: ValueStore): Promise<strin
           `result:${number} of ${name}(${excerpt(args, 400)}): ${results.get(number)?.text}`,
       ),
     ]);
-  return of.earlier ? [`earlier summary: ${of.earlier.text}`, ...lines] : lines;
+  const earlier = of.earlier ? [`earlier summary: ${of.earlier.text}`] : [];
+  // The task says which of all this matters.
+  return [...earlier, `the task of these turns: ${of.task}`, ...lines];
 }
 
 /** Short lines stay whole, and the long ones share what is left. The middle of a long one goes first. */

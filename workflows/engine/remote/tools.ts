@@ -20,6 +20,8 @@ export interface ToolPolicy {
   idempotent?: boolean;
   timeout?: string;
   compensate?: unknown;
+  /** Arguments that a model may never choose. */
+  mustBind?: string[];
   isProcess?: true;
   activity?: object | undefined;
 }

@@ -67,7 +67,7 @@ export function restartConversation(run: Run, visit: Visit): void {
 export function converse(run: Run, visit: Visit, asking: Asking): Json {
   const loop = loopOf(visit);
   while (loop.answer === undefined) {
-    const isSummarized = summarizeTurns(run, visit, loop);
+    const isSummarized = summarizeTurns(run, visit, loop, asking);
     runCalls(run, visit, loop, asking);
     // Withdrawn work only sees its running calls through.
     if (visit.abandoned) return null;
@@ -106,7 +106,7 @@ export function converse(run: Run, visit: Visit, asking: Asking): Json {
 }
 
 /** Beside the turn's calls. False while the summary is awaited. If it fails, the turns stay as they are. */
-function summarizeTurns(run: Run, visit: Visit, loop: Loop): boolean {
+function summarizeTurns(run: Run, visit: Visit, loop: Loop, asking: Asking): boolean {
   const { transcript, toSummarize: turns, summary: earlier } = loop;
   const model = summarizerOf(run.definition);
   if (!transcript || !turns || model === undefined || visit.abandoned) return true;
@@ -115,7 +115,7 @@ function summarizeTurns(run: Run, visit: Visit, loop: Loop): boolean {
     const { text, problem, usage } = askSummary(run, visit, () => ({
       ...place,
       model,
-      of: { transcript, turns, ...(earlier && { earlier }) },
+      of: { transcript, turns, task: excerpt((asking.question ?? asking).prompt, 1000), ...(earlier && { earlier }) },
     }));
     emit(run, "context.summarized", place, { of: "transcript", turns, usage, problem });
     Object.assign(loop, text ? { summary: { turns, text } } : { summaryPause: TURNS_AFTER_FAILED_SUMMARY });

@@ -1,5 +1,7 @@
 /** Which of a node's tools a model is shown, in three tiers: loaded, in the catalogue, and loaded on request. */
+
 import { countTokens } from "../../context/tokenizer.ts";
+import { StepwellError } from "../../contract/errors.ts";
 import { hashOf } from "../../contract/hash.ts";
 import { isObject, type JsonObject } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
@@ -60,6 +62,11 @@ export async function listTools(
         spec: { name: wireName(tool.name), description: tool.description ?? "", parameters },
       });
     }
+  }
+  for (const { tool, entry } of listed.values()) {
+    const free = (tool.mustBind ?? []).filter((key) => !Object.hasOwn(entry.bind ?? {}, key));
+    if (free.length > 0)
+      throw new StepwellError("FORBIDDEN", `A model may use ${tool.name} only with a bind for: ${free.join(", ")}.`);
   }
   return [...listed.values()];
 }
