@@ -1,10 +1,39 @@
 /** The package's entry: the SDK, and the functions that add types to a configuration. */
 import type { DefinitionSource } from "../workflows/definition/schema.ts";
 
+export {
+  type Draft,
+  defineGate,
+  type Format,
+  type Gate,
+  type GateContext,
+  type Verdict,
+} from "../infra/config/documents.ts";
 export type { Script } from "../infra/config/model.ts";
 export { type Config, defineConfig, type HookEvent } from "../infra/config/schema.ts";
-export { defineTool, type Tool, type ToolContext } from "../infra/config/tool.ts";
+export { defineTool, type KnowledgeReading, type Tool, type ToolContext } from "../infra/config/tool.ts";
+export { decodeText } from "../workflows/contract/decode.ts";
+export type {
+  Block,
+  BlockChange,
+  Difference,
+  DocumentAccess,
+  DocumentContent,
+  DocumentReading,
+  DocumentRow,
+  Edit,
+  Export,
+  Finding,
+  Release,
+  Report,
+  Source,
+  Version,
+  VersionRef,
+} from "../workflows/contract/documents.ts";
 export type { Directory, Profile } from "../workflows/contract/people.ts";
+export { htmlOf } from "../workflows/documents/html.ts";
+export { markdownOf, piecesOf, plainText } from "../workflows/documents/markdown.ts";
+export { sentencesOf, termsOf } from "../workflows/documents/wording.ts";
 export * from "./sdk/index.ts";
 export type { DefinitionSource };
 

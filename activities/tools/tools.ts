@@ -2,16 +2,26 @@
  * The one path of a tool call on a worker: is it known, are its scopes granted, do the arguments fit; then run and keep
  * the result.
  */
-import { Context } from "@temporalio/activity";
+import { Context, log } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { hold, resolve, type ValueStore } from "../../workflows/context/values.ts";
-import { failureOf, hasCode, isNonRetryable, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import {
+  failureOf,
+  hasCode,
+  isNonRetryable,
+  isStepwellError,
+  messageOf,
+  StepwellError,
+} from "../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
-import type { Performer, ToolRequest } from "../../workflows/engine/effects.ts";
+import { excerpt } from "../../workflows/contract/text.ts";
+import type { Performer, ToolReply, ToolRequest } from "../../workflows/engine/effects.ts";
 import { checkScopes, factsOf, parseArguments } from "../../workflows/engine/remote/tools.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
+import { toolDocuments } from "../documents/for-tools.ts";
+import { knowledgeOf } from "../documents/knowledge.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
@@ -20,11 +30,10 @@ import type { Toolbox } from "./toolbox.ts";
 
 type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "compensate">;
 
-export function toolActivities(
-  stores: Stores,
-  { scopes, limits, redactData }: Configuration,
-  toolbox: Toolbox,
-): ToolActivities {
+const WARNINGS_PER_CALL = 20;
+
+export function toolActivities(stores: Stores, configuration: Configuration, toolbox: Toolbox): ToolActivities {
+  const { scopes, limits, redact, redactData } = configuration;
   const storeOf = (instance: Identity): ValueStore =>
     valueStoreOf(new FileSystem(stores, instance), limits.fileBytes, untilAvailable);
 
@@ -59,6 +68,20 @@ export function toolActivities(
     }
   }
 
+  function contextFor(
+    instance: Identity,
+    node: string,
+    call: string,
+    args: Json,
+    files: VisitFiles,
+  ): Omit<ToolContext, "signal" | "warn"> {
+    const { uid, id, tenant } = instance;
+    const idempotencyKey = `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`;
+    const documents = toolDocuments(stores.database, configuration, instance, idempotencyKey);
+    const knowledge = knowledgeOf(stores.database, tenant);
+    return { idempotencyKey, instanceId: id, tenant, node, files, documents, knowledge };
+  }
+
   return {
     async checkTool(instance, request) {
       await check(instance, request);
@@ -73,12 +96,18 @@ export function toolActivities(
       }
       const files = new VisitFiles(stores, instance, request.visit, request.files, limits.fileBytes);
       const context = contextFor(instance, request.node, `${request.visit}:${request.call}`, given, files);
+      const warnings: NonNullable<ToolReply["warnings"]> = [];
+      const warn = (code: string, message: string): void => {
+        const kept = (text: string, length: number): string => excerpt(redact(String(text)), length);
+        if (warnings.length < WARNINGS_PER_CALL) warnings.push({ code: kept(code, 64), message: kept(message, 500) });
+      };
       const returned = await calling(tool.name, request.timeoutMs, "TOOL_FAILED", (signal) =>
-        tool.run(args, { ...context, signal }),
+        tool.run(args, { ...context, signal, warn }),
       );
       return {
         result: await keep(instance, tool, returned, request.inlineBytes),
         ...(files.written && { files: files.written }),
+        ...(warnings.length > 0 && { warnings }),
       };
     },
 
@@ -96,26 +125,14 @@ export function toolActivities(
       const files = new VisitFiles(stores, instance, Number.parseInt(call.key, 10), call.files, limits.fileBytes);
       const context = contextFor(instance, node, `${call.key}:compensate`, given, files);
       await calling(`Compensating ${tool.name}`, timeoutMs, "COMPENSATION_FAILED", (signal) =>
-        compensate.call(tool, args, result, { ...context, signal }),
+        compensate.call(tool, args, result, {
+          ...context,
+          signal,
+          warn: (code, message) => log.warn(redact(`${code}: ${message}`)),
+        }),
       );
       return null;
     },
-  };
-}
-
-function contextFor(
-  { uid, id, tenant }: Identity,
-  node: string,
-  call: string,
-  args: Json,
-  files: VisitFiles,
-): Omit<ToolContext, "signal"> {
-  return {
-    idempotencyKey: `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`,
-    instanceId: id,
-    tenant,
-    node,
-    files,
   };
 }
 
@@ -130,8 +147,10 @@ export function calling(
     try {
       return await run(signal);
     } catch (error) {
-      // A tool may know that it does not know, as when its connection broke after the request had gone.
-      const reported = hasCode(error, "OUTCOME_UNKNOWN") ? error.code : code;
+      // A tool may know that it does not know, as when its connection broke after the request had gone. A final
+      // refusal keeps its code too, for an `onError` route to go by.
+      const keepsCode = hasCode(error, "OUTCOME_UNKNOWN") || (code === "TOOL_FAILED" && isNonRetryable(error));
+      const reported = keepsCode && isStepwellError(error) ? error.code : code;
       throw new (isNonRetryable(error) ? StepwellError : PassingFault)(reported, `${what} failed: ${messageOf(error)}`);
     }
   });

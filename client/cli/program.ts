@@ -3,6 +3,7 @@
 import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { addChat } from "./chat-commands.ts";
+import { addDocuments } from "./documents/commands.ts";
 import { actor, json, numberIn, printing, runs } from "./flags.ts";
 import { addKnowledge } from "./knowledge/commands.ts";
 import { addServices } from "./service-commands.ts";
@@ -119,6 +120,16 @@ export function program(): Command {
     .description("A process-driven agent engine on Temporal.")
     .exitOverride()
     .showHelpAfterError("See stepwell --help.");
-  for (const add of [addServices, addAuthoring, addInstances, addChat, addReading, addTrees, addKnowledge]) add(cli);
+  for (const add of [
+    addServices,
+    addAuthoring,
+    addInstances,
+    addChat,
+    addReading,
+    addTrees,
+    addKnowledge,
+    addDocuments,
+  ])
+    add(cli);
   return cli;
 }

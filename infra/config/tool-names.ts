@@ -1,6 +1,6 @@
 import type { Problem } from "../../workflows/contract/problems.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { FILE_TOOLS } from "./file-tools.ts";
+import { BUILT_IN_TOOLS } from "./built-in-tools.ts";
 
 interface Named {
   tools?: { name: string }[] | undefined;
@@ -22,7 +22,7 @@ export function toolProblems({ tools = [], packs = {}, mcp = {} }: Named): Probl
     if (ENGINE_TOOLS.includes(name)) return { path, message: `"${name}" is the name of a built-in tool` };
     return named.findIndex((other) => other.name === name) < at ? { path, message: `"${name}" is used twice` } : [];
   });
-  const members = [...[...tools, ...FILE_TOOLS].map(({ name }) => name), ...servers];
+  const members = [...[...tools, ...BUILT_IN_TOOLS].map(({ name }) => name), ...servers];
   const strangers = Object.entries(packs).flatMap(([pack, names]) =>
     names.flatMap((name, at) => {
       const isKnown = members.includes(name) || servers.some((server) => name.startsWith(`${server}_`));

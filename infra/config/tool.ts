@@ -1,6 +1,9 @@
 import { z } from "zod";
+import type { DocumentAccess, DocumentPaging, Version } from "../../workflows/contract/documents.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Json, JsonObject } from "../../workflows/contract/json.ts";
+import type { EntryFilter, KnowledgeEntry } from "../../workflows/contract/knowledge-entries.ts";
+import type { Page } from "../../workflows/contract/records.ts";
 import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
 
 /** The working files that a visit sees. They flow along the process, and a send-back restores them. */
@@ -9,6 +12,18 @@ export interface WorkingFiles {
   /** By name, or by a reference to an upload or to a working file of this instance. */
   read(file: string | FileRef): Promise<Uint8Array>;
   write(name: string, content: string | Uint8Array, mediaType?: string): Promise<FileRef>;
+}
+
+/** A tenant's knowledge, private entries included. A process adds to it with `learn`. */
+export interface KnowledgeReading {
+  /** The newest first. */
+  list(filter?: EntryFilter & DocumentPaging): Promise<Page<KnowledgeEntry>>;
+}
+
+/** The documents that the instance's starter may see. A repeated attempt at a call repeats none of its writes. */
+export interface ToolDocuments extends DocumentAccess {
+  /** For `compensate`: takes back a write, or throws `VERSION_CONFLICT` if somebody has written since. */
+  undo(written: Pick<Version, "document" | "version" | "hash">): Promise<void>;
 }
 
 export interface ToolContext {
@@ -20,6 +35,10 @@ export interface ToolContext {
   tenant: string;
   node: string;
   files: WorkingFiles;
+  documents: ToolDocuments;
+  knowledge: KnowledgeReading;
+  /** If `run` then succeeds, the instance will end as `completed_with_warnings`. */
+  warn(code: string, message: string): void;
 }
 
 export interface Tool<Args = Json, Result = unknown> {
@@ -35,6 +54,8 @@ export interface Tool<Args = Json, Result = unknown> {
   /** Running it twice with one idempotency key does no harm, so it may be retried. */
   idempotent?: boolean;
   timeout?: string;
+  /** Arguments that a model may never choose: an agent that lists the tool must `bind` them. */
+  mustBind?: string[];
   run(args: Args, context: ToolContext): Result | Promise<Result>;
   /** Undoes a call when work is sent back past it. "none": it is harmless to leave done. */
   compensate?: "none" | Compensation<Args, Result>;
