@@ -49,8 +49,13 @@ export function releaseSenders(run: Run): void {
   const { state } = run;
   for (const sender of state.senders) {
     const { reply, since } = sender;
+    const visit = reply && state.works[reply.visit];
+    // A message stays in the inbox for as long as more may be said to it.
     const hasStayed =
-      reply !== undefined && reply.visit in state.works && state.journal.awaited <= state.journal.stored;
+      visit?.kind === "visit" &&
+      !visit.outcome &&
+      !state.inbox.some(({ id }) => id === sender.message) &&
+      state.journal.awaited <= state.journal.stored;
     const isOver = state.closedAt !== undefined || state.counters.visit - since > PATIENT_VISITS;
     if (!hasStayed && !isOver && !isAtRest(state, reply?.branch ?? "")) continue;
     const task = (state.tasks.at(-1) ?? descendantTasks(state).at(-1))?.id;

@@ -8,7 +8,7 @@ import { problemsAgainst } from "../../definition/json-schema.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import type { ChatReply } from "./chat.ts";
 
-type Verdict = { output: Json } | { problem: string };
+export type Verdict = { output: Json } | { problem: string };
 type Demands = Pick<NodeOf<"agent">, "output" | "check" | "minConfidence">;
 
 /** Why nothing in a reply can be used, its tool calls included. */
@@ -26,14 +26,7 @@ export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObjec
   const read = demands.output ? parse(reply.text, demands.output, nestingLevels) : { output: reply.text };
   if ("problem" in read) return read;
 
-  const failed = checksOf(demands).flatMap(({ that, message }) => {
-    try {
-      return holds(that, { ...scope, output: read.output }) ? [] : (message ?? `This must hold: ${that}`);
-    } catch (error) {
-      if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
-      return [message, error.message].filter(Boolean).join(" ");
-    }
-  });
+  const failed = failedChecks(demands, { ...scope, output: read.output });
   if (failed.length > 0) return { problem: `The answer fails a check. ${failed.join(" ")}` };
 
   const { confidence = 1 } = reply;
@@ -41,6 +34,18 @@ export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObjec
   return {
     problem: `The answer's confidence is ${confidence.toFixed(2)}, and must reach ${demands.minConfidence}. Think again.`,
   };
+}
+
+/** The message of each `check` that does not hold. */
+export function failedChecks(demands: Pick<Demands, "check">, scope: JsonObject): string[] {
+  return checksOf(demands).flatMap(({ that, message }) => {
+    try {
+      return holds(that, scope) ? [] : (message ?? `This must hold: ${that}`);
+    } catch (error) {
+      if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
+      return [message, error.message].filter(Boolean).join(" ");
+    }
+  });
 }
 
 function parse(text: string, schema: JsonObject, levels: number): Verdict {

@@ -16,11 +16,12 @@ import { historyOf, knowledgeOf, scopeOf, varsOf, workingLayer } from "../../eng
 import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
 import { ask, awaitStored, forget, holdIfPaused } from "../../engine/work.ts";
+import type { TalkQuestion } from "../conversation/talk.ts";
 
 /** An `agent` node, or a question that the engine or another node type asks. */
 export interface Asking extends Question {
   /** Sent to the worker in the place of the node. The keys that the workflow acts on, such as `maxTurns`, stay outside. */
-  question?: Question;
+  question?: TalkQuestion;
   /** What else WORKING shows. */
   working?: JsonObject;
   /** In the place of the node's KNOWLEDGE. */

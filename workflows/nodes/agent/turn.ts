@@ -17,7 +17,9 @@ import type { Definition } from "../../definition/schema.ts";
 import type { ModelReply, ModelRequest } from "../../engine/effects.ts";
 import { systemOf } from "../../engine/layers.ts";
 import { processTool, type ToolPolicy } from "../../engine/remote/tools.ts";
-import { checkAnswer, incompleteness } from "./answer.ts";
+import { briefFor } from "../conversation/brief.ts";
+import type { TalkQuestion } from "../conversation/talk.ts";
+import { checkAnswer, incompleteness, type Verdict } from "./answer.ts";
 import { attachmentsOf, type ReadAttachment } from "./attachments.ts";
 import type { ChatReply, ChatRequest } from "./chat.ts";
 import { type Composed, compose, type Material } from "./compose.ts";
@@ -53,23 +55,14 @@ interface Setting extends TurnPorts {
 
 export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "context">> {
   const { definition, request, store, limits } = setting;
-  const node = nodeOf(definition, request.node);
-  const ask: Material["ask"] = {
-    prompt: "",
-    ...(request.question ?? (node.type === "agent" && node)),
-    system: request.question
-      ? [definition.system, request.question.system].filter(Boolean).join("\n\n")
-      : systemOf(definition, request.node),
-  };
-  const context = contextOfParts(setting.parts);
-  const scope = await scopeFor(workerExpressions(ask), context, store);
+  const { ask, context, scope, schema, judge } = await tasking(setting);
   const transcript = await readTranscript(request.transcript, store);
   const arrived = await Promise.all(request.results.map((result) => resultOf(result, store)));
   for (const result of arrived) transcript.results.set(result.number, result);
   const listed = await listTools(toolEntriesOf(ask), (name) => toolsNamed(setting, name));
   const attached = await attachmentsOf(ask.attach, scope, setting.readAttachment);
 
-  const { reply, report, view, summarize } = await chatWithin(setting, {
+  const { reply, report, view, summarize } = await chatWithin(setting, schema, {
     ask,
     context,
     scope,
@@ -107,11 +100,9 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     return { ...facts, answer, transcript: await extend(link), ...(summarize && { summarize }) };
   }
 
-  const verdict = checkAnswer(reply, ask, scope, limits.nestingLevels);
+  const verdict = await judge(reply);
   const answer =
-    "output" in verdict
-      ? { output: await hold(verdict.output, store, limits.inlineValueBytes) }
-      : { problem: excerpt(verdict.problem, 1000), text: excerpt(reply.text, 2000) };
+    "output" in verdict ? verdict : { problem: excerpt(verdict.problem, 1000), text: excerpt(reply.text, 2000) };
   const confidence =
     ask.minConfidence === undefined ? undefined : (reply.confidence ?? "not checked: the provider gave no logprobs");
   return {
@@ -119,6 +110,50 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     answer,
     confidence,
     ...(arrived.length > 0 && { transcript: await extend({ results: arrived }) }),
+  };
+}
+
+/** What the model is asked, and how its answer is judged. An output is in the form in which it enters the instance. */
+interface Tasking extends Pick<Material, "ask" | "context" | "scope"> {
+  schema: JsonObject | undefined;
+  judge(reply: ChatReply): Promise<Verdict>;
+}
+
+async function tasking({ definition, request, parts, store, limits }: Setting): Promise<Tasking> {
+  const node = nodeOf(definition, request.node);
+  const question: TalkQuestion | undefined = request.question;
+  const ask: Material["ask"] = {
+    prompt: "",
+    ...(question ?? (node.type === "agent" && node)),
+    system: question
+      ? [definition.system, question.system].filter(Boolean).join("\n\n")
+      : systemOf(definition, request.node),
+  };
+  const context = contextOfParts(parts);
+  const scope = await scopeFor(workerExpressions(ask), context, store);
+  const { inlineValueBytes: inlineBytes, nestingLevels } = limits;
+  if (!question?.talk || node.type !== "conversation") {
+    const judge = async (reply: ChatReply): Promise<Verdict> => {
+      const verdict = checkAnswer(reply, ask, scope, nestingLevels);
+      return "output" in verdict ? { output: await hold(verdict.output, store, inlineBytes) } : verdict;
+    };
+    return { ask, context, scope, schema: ask.output, judge };
+  }
+
+  const brief = await briefFor(question.talk, { node, scope, knowledge: context.knowledge, store, inlineBytes });
+  // The schema is the longest fixed part of the prompt, so it goes where providers' prefix caches hold it.
+  const form = `Give your answer as JSON alone, valid against this JSON Schema:\n${JSON.stringify(brief.schema)}`;
+  const system = [ask.system, brief.system, form].filter(Boolean).join("\n\n");
+  return {
+    ask: { ...ask, system, prompt: brief.prompt, reads: Object.keys(brief.shown) },
+    // A send-back's feedback quotes the node's earlier output, which may be another room's.
+    context: { ...context, knowledge: brief.knowledge, working: {} },
+    scope: { ...scope, ...brief.names, ...brief.shown },
+    schema: brief.schema,
+    async judge(reply) {
+      const verdict = checkAnswer(reply, { ...ask, output: brief.envelope }, scope, nestingLevels);
+      return "output" in verdict ? brief.accept(verdict.output) : verdict;
+    },
   };
 }
 
@@ -132,7 +167,11 @@ async function toolsNamed(setting: Setting, name: string): Promise<ToolPolicy[]>
   });
 }
 
-async function chatWithin(setting: Setting, material: Material): Promise<Composed & { reply: ChatReply }> {
+async function chatWithin(
+  setting: Setting,
+  output: JsonObject | undefined,
+  material: Material,
+): Promise<Composed & { reply: ChatReply }> {
   const { ask } = material;
   const model = ask.model ?? "default";
   const window = setting.windowOf(model) ?? Number.POSITIVE_INFINITY;
@@ -152,7 +191,7 @@ async function chatWithin(setting: Setting, material: Material): Promise<Compose
       const request = {
         ...chat,
         model,
-        output: ask.output,
+        output,
         maxTokens: ask.maxTokens,
         logprobs: ask.minConfidence !== undefined,
       };

@@ -1,9 +1,150 @@
-import type { NodeOf } from "../../definition/schema.ts";
+/** A conversation answers messages one at a time, each in the room that it is for, until a room with `next` is done. */
+import { resolvedBytes } from "../../context/values.ts";
+import { failureOf, hasCode, isStepwellError, type StepwellError } from "../../contract/errors.ts";
+import { excerpt } from "../../contract/text.ts";
+import type { Conversation } from "../../definition/conversation.ts";
+import { errorPolicy } from "../../definition/routes.ts";
+import { timeoutOutcome } from "../../engine/deadline.ts";
 import type { NodeBehaviour } from "../../engine/node-type.ts";
-import { ASLEEP } from "../../engine/work.ts";
+import { warn } from "../../engine/run.ts";
+import type { Outcome } from "../../engine/state.ts";
+import { ASLEEP, forget, isBusy } from "../../engine/work.ts";
+import { filesWritten, restartConversation } from "../agent/loop.ts";
+import { askIntent, askRoom } from "./ask.ts";
+import { discard, fixedReply, messageName, nextMessage, receive, rendered, reply } from "./messages.ts";
+import { keep, roomOf, type Scene, sceneOf, type Turn } from "./position.ts";
+import type { RoomResult } from "./talk.ts";
+import { inLanguage, purposesOf } from "./wording.ts";
 
-export const conversation: NodeBehaviour<NodeOf<"conversation">> = {
-  perform() {
-    throw ASLEEP;
+const MESSAGE_BYTES = 16 * 1024;
+/** A visit hands on its latest corrections. */
+const MOST_CORRECTIONS = 50;
+/** The model's own failures. They end in the fixed reply, since the user can try again and an admin could do no more. */
+const UNANSWERABLE = ["INVALID_OUTPUT", "MAX_TURNS", "MAX_TOOL_ERRORS", "TOO_LARGE"] as const;
+
+export const conversation: NodeBehaviour<Conversation> = {
+  messageOf: (node) => ({ name: messageName(node), replies: true }),
+  perform(run, visit, node) {
+    const scene = sceneOf(run, visit, node);
+    const outcome = untilLeft(scene);
+    const files = filesWritten(visit);
+    return {
+      ...outcome,
+      change: { kept: keep(scene), ...(files && { files }) },
+      lessons: scene.at.corrections.map((one) => ({ ...one, scope: "activity", visibility: "private" })),
+    };
   },
 };
+
+function untilLeft(scene: Scene): Outcome {
+  const { run, visit, node, at } = scene;
+  try {
+    open(scene);
+    for (;;) {
+      at.turn ??= beginTurn(scene);
+      const outcome = advance(scene, at.turn);
+      if (outcome) return outcome;
+    }
+  } catch (signal) {
+    if (isStepwellError(signal)) return leaveByError(scene, signal);
+    const isSilent = signal === ASLEEP && visit.data.awaits !== undefined && !isBusy(visit);
+    const timedOut = isSilent && timeoutOutcome(run, visit, node);
+    if (!timedOut) throw signal;
+    run.state.counters.wait++;
+    at.turn = null;
+    return timedOut;
+  }
+}
+
+/** The engine would take the route too, but without keeping the rooms. */
+function leaveByError(scene: Scene, error: StepwellError): Outcome {
+  const { run, visit, at } = scene;
+  const policy = errorPolicy(run.definition, visit.node);
+  if (typeof policy !== "object" || visit.replaces || visit.abandoned) throw error;
+  if (at.turn) discard(scene, at.turn.message.id);
+  at.turn = null;
+  const failure = { code: error.code, message: excerpt(failureOf(error).message, 2000) };
+  return { next: policy, error: failure, reason: `failed with ${failure.code}: ${failure.message}` };
+}
+
+function open(scene: Scene): void {
+  const { run, visit, node, at } = scene;
+  if (visit.data.isOpen) return;
+  const text = rendered(scene, inLanguage(node.say, at.language) ?? "").trim();
+  if (text) reply(scene, at.answered, text, null);
+  // A send-back can bring back a turn whose message has been answered since.
+  if (!run.state.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = null;
+  visit.data.isOpen = true;
+}
+
+function beginTurn(scene: Scene): Turn {
+  const message = nextMessage(scene);
+  if (!message) throw ASLEEP;
+  receive(scene, message);
+  const [first = null, second] = Object.keys(scene.node.rooms);
+  return { message, room: second ? scene.at.room : first, isRouted: false, replyTo: message.id };
+}
+
+/** One question to a model, and what follows from its answer. */
+function advance(scene: Scene, turn: Turn): Outcome | undefined {
+  const { run, visit, node } = scene;
+  const content = turn.message.text ?? turn.message.data ?? "";
+  if (resolvedBytes(content) > MESSAGE_BYTES) turn.ending = "tooLong";
+  if (typeof content === "string" && content.trim() === "") turn.ending = "unclear";
+  if (turn.ending) {
+    const { served } = turn;
+    if (served) endTurn(scene, turn, served.reply, served.room);
+    else {
+      const purposes = purposesOf(node, scene.at.language);
+      endTurn(scene, turn, fixedReply(scene, turn.room, turn.ending, { purposes }), turn.room);
+    }
+    return undefined;
+  }
+  let outcome: Outcome | undefined;
+  try {
+    if (turn.room !== null) outcome = takeResult(scene, turn, turn.room, askRoom(scene, turn, turn.room));
+    else {
+      const room = askIntent(scene, turn);
+      Object.assign(turn, room === undefined ? { ending: "unclear" } : { room, isRouted: true });
+    }
+  } catch (error) {
+    if (!isStepwellError(error) || !UNANSWERABLE.some((code) => hasCode(error, code))) throw error;
+    warn(run, { code: error.code, message: `The fixed reply was used. ${error.message}`, node: visit.node });
+    turn.ending = "fallback";
+  }
+  restartConversation(run, visit);
+  forget(run, visit, ["corrections"]);
+  return outcome;
+}
+
+function takeResult(scene: Scene, turn: Turn, name: string, result: RoomResult): Outcome | undefined {
+  const { node, at } = scene;
+  const { next } = roomOf(node, name);
+  const hasOthers = Object.keys(node.rooms).length > 1;
+  at.house = result.house;
+  if (result.reply === null) {
+    turn.room = null;
+    if (turn.isRouted || !hasOthers) turn.ending = "unclear";
+    return undefined;
+  }
+  at.room = name;
+  if (result.topic) at.topics[name] = result.topic;
+  const older = at.corrections.filter(({ key }) => !result.corrections.some((one) => one.key === key));
+  at.corrections = [...older, ...result.corrections].slice(-MOST_CORRECTIONS);
+
+  const isFinished = result.product !== null;
+  if (result.isPartly && !turn.isRouted && hasOthers) {
+    // A room that still has a question keeps it for when the user comes back.
+    if (isFinished) reply(scene, turn.replyTo, result.reply, name);
+    Object.assign(turn, { room: null, served: { room: name, reply: isFinished ? "" : result.reply } });
+  } else endTurn(scene, turn, result.reply, name);
+  return isFinished && next
+    ? { output: result.product, next: { route: next }, reason: `"${name}" is done` }
+    : undefined;
+}
+
+function endTurn(scene: Scene, turn: Turn, text: string, room: string | null): void {
+  if (text) reply(scene, turn.replyTo, text, room);
+  discard(scene, turn.message.id);
+  scene.at.turn = null;
+}

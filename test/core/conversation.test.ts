@@ -1,0 +1,330 @@
+import { describe, expect, it } from "vitest";
+import { MemoryKnowledge } from "../../client/authoring/memory-knowledge.ts";
+import { definitionFrom, simulate } from "../../client/authoring/simulate.ts";
+import { languageOf, plainAnswer } from "../../workflows/nodes/conversation/wording.ts";
+
+const books = {
+  purpose: "Record an expense",
+  fields: {
+    type: "object",
+    required: ["amount", "item"],
+    properties: {
+      item: { type: "string", "x-label": { zh: "项目" } },
+      amount: { type: "number", exclusiveMinimum: 0, "x-label": { zh: "金额" } },
+      currency: { enum: ["EUR", "CNY"], default: "EUR" },
+    },
+  },
+};
+const poems = { purpose: "Write a poem", rules: "Rhyme.", topic: { about: "nature", maxLines: 2, avoid: ["war"] } };
+
+const process = (chat = {}, nodes = {}) => ({
+  name: "desk",
+  system: "You are the desk.",
+  nodes: { chat: { type: "conversation", rooms: { books, poems }, ...chat }, ...nodes },
+});
+const leaving = (room = {}, chat = {}, nodes = {}) =>
+  process({ rooms: { books: { ...books, next: "done", ...room }, poems }, ...chat }, {
+    done: { type: "end", result: "{{ nodes.chat }}" },
+    ...nodes,
+  });
+
+/** `say(text, ...answers)` gives the reply, and fails unless the model was asked exactly that often. */
+async function start(definition, options = {}) {
+  const script = [];
+  const run = await simulate(definition, {
+    roundTrips: true,
+    people: { ops: { roles: ["admin"] } },
+    model: () => {
+      const answer = script.shift() ?? new Error("not scripted");
+      if (answer instanceof Error) throw answer;
+      return answer;
+    },
+    ...options,
+  });
+  const send = async (text, ...answers) => {
+    script.push(...answers);
+    const answer = await run.send("message", { actor: "ann", text });
+    expect(script).toEqual([]);
+    return answer;
+  };
+  const say = async (text, ...answers) => (await send(text, ...answers)).reply;
+  const prompt = () => JSON.stringify(run.trace.modelCalls.at(-1).messages).replaceAll('\\"', '"');
+  return { run, script, send, say, prompt };
+}
+const to = (intent) => ({ intent });
+const given = (fields, more = {}) => ({ offTopic: false, fields, ...more });
+const poem = (topic, text, more = {}) => ({ offTopic: false, topic, text, ...more });
+const OFF = { offTopic: true };
+const TEA = given({ item: "tea", amount: 3 });
+
+describe("a fields room", () => {
+  it("asks in the declared order, checks in code, takes a correction and confirms", async () => {
+    const { run, say } = await start(leaving());
+    expect(await say("an expense", to("books"), given({}))).toBe("What is the item?");
+    expect(await say("tea, -3", given({ item: "tea", amount: -3 }))).toBe(
+      "I cannot use that amount: it must be > 0.\nWhat is the amount?",
+    );
+    expect(await say("3", given({ amount: "3", item: null }))).toBe("item: tea\namount: 3\ncurrency: EUR\nIs that right?");
+    expect(await say("no", given({}, { confirmed: true }))).toBe("What should I change?");
+    expect(await say("yes, but 4", given({ amount: 4 }, { confirmed: true }))).toMatch(/amount: 4.*Is that right/s);
+    expect(await say("fine by me", given({}, { confirmed: true }))).toMatch(/^Noted/);
+    expect(run.result).toEqual({ room: "books", fields: { item: "tea", amount: 4, currency: "EUR" }, text: null });
+  });
+
+  it("speaks the user's language, and keeps it through a message that does not tell", async () => {
+    const { say } = await start(process());
+    expect(await say("记一笔账", to("books"), given({}))).toBe("请问项目是什么？");
+    expect(await say("KFC 0", given({ item: "KFC", amount: 0 }))).toBe("金额不符合要求：必须大于 0。\n请问金额是什么？");
+  });
+
+  it("uses the room's wording, then the node's", async () => {
+    const rooms = { books: { ...books, replies: { ask: "{{ input.name }}, the {{ field }}?" } } };
+    const replies = { ask: "unused", confirm: { en: "{{ fields.amount * 2 }}?" } };
+    const { say } = await start(process({ rooms, replies }), { input: { name: "Ann" } });
+    expect(await say("hello", given({}))).toBe("Ann, the item?");
+    expect(await say("tea 3", TEA)).toBe("6?");
+  });
+
+  it("tells the user of a failed check, and does not finish", async () => {
+    const check = { that: "output.fields.amount < input.most", message: "That is over the limit." };
+    const { run, say } = await start(leaving({ check, confirm: false }), { input: { most: 3 } });
+    expect(await say("tea 3", to("books"), TEA)).toBe("That is over the limit.\nWhat should I change?");
+    await say("2", given({ amount: 2 }));
+    expect(run.result.fields.amount).toBe(2);
+  });
+
+  it("forgets a value, or all of them, when told to", async () => {
+    const { say } = await start(process());
+    await say("tea 3", to("books"), TEA);
+    expect(await say("not 3", given({}, { clear: ["amount"] }))).toBe("What is the amount?");
+    expect(await say("forget it", given({}, { startOver: true }))).toMatch(/dropped/);
+    expect(await say("5", given({ amount: 5 }))).toBe("What is the item?");
+  });
+});
+
+describe("a topic room", () => {
+  it("sends a text that is out of bounds back, and ends in the fixed reply", async () => {
+    const { run, say, prompt } = await start(process({ replies: { fallback: "No poem today." } }));
+    expect(await say("a poem", to("poems"), poem("sun", "a\nb\nc"), poem("sun", "War!"), poem("sun", "warm"))).toBe("warm");
+    expect(prompt()).toContain("must not mention \\\\");
+    expect(await say("another", "not JSON", {}, poem("sun", "war"))).toBe("No poem today.");
+    expect(run.status().warnings).toMatchObject([{ code: "INVALID_OUTPUT" }]);
+    expect(await say("rain", poem("rain", "wet"))).toBe("wet");
+    await say("snow", poem("snow", "cold"));
+    expect(prompt()).toContain('topics: ["sun","rain"]');
+  });
+
+  it("holds an answer to minConfidence", async () => {
+    const { say } = await start(process({ rooms: { poems }, minConfidence: 0.9 }));
+    const unsure = { $reply: { content: JSON.stringify(poem("sun", "hm")), logprobs: [-2] } };
+    expect(await say("a poem", unsure, unsure, unsure)).toMatch(/^Sorry/);
+  });
+
+  it("collects its fields first, and leaves with the text that the user accepts", async () => {
+    const fields = { required: ["form"], properties: { form: { enum: ["haiku"] } } };
+    const rooms = { poems: { ...poems, fields, confirm: true, next: "done" } };
+    const { run, say } = await start(leaving({}, { rooms }));
+    expect(await say("a poem", poem("sun", "early"))).toBe("What is the form?");
+    expect(await say("haiku", poem("sun", "bright", { fields: { form: "haiku" } }))).toBe("bright\nIs that right?");
+    await say("yes", poem("sun", ""));
+    expect(run.result).toEqual({ room: "poems", fields: { form: "haiku" }, text: "bright" });
+  });
+});
+
+describe("rooms", () => {
+  it("resume where they stood, and see an index of each other's products but no words", async () => {
+    const { run, say, prompt } = await start(process());
+    await say("bought oolong", to("books"), given({ item: "oolong" }));
+    await say("verse on Selene", OFF, to("poems"), poem("moon", "silver coin"));
+    expect(prompt()).toMatch(/You are the desk.*Rhyme/);
+    expect(prompt()).not.toMatch(/oolong|expense/);
+    await run.wait("30d");
+    expect(await say("it was 3", OFF, to("books"), given({ amount: 3 }))).toMatch(/item: oolong\namount: 3/);
+    expect(prompt()).toContain('otherRooms: {"poems":{"finished":1,"latest":[{"topic":"moon"}]}}');
+    expect(prompt()).toContain("bought oolong");
+    expect(prompt()).not.toMatch(/Selene|silver|Rhyme/);
+  });
+
+  it("take their part of a message that is for two", async () => {
+    const { run, say } = await start(process());
+    await say("tea 3", to("books"), TEA);
+    const both = given({}, { confirmed: true, partlyOffTopic: true });
+    expect(await say("right, and a poem", both, to("poems"), poem("sun", "warm"))).toMatch(/^Noted.*\nwarm$/s);
+    expect(run.trace.modelCalls.at(-2).output.properties.intent.enum).toEqual(["poems", "none"]);
+  });
+
+  it("share only what `shared` lists", async () => {
+    const tips = { purpose: "Tip", fields: { required: ["amount"], properties: { amount: { type: "number" } } } };
+    const chat = { rooms: { books, tips }, shared: ["amount", "input.name"] };
+    const { say, prompt } = await start(process(chat), { input: { name: "Ann", pin: "hidden" } });
+    await say("tea 3", to("books"), TEA);
+    expect(await say("tip the same", OFF, to("tips"), given({}))).toBe("amount: 3\nIs that right?");
+    expect(prompt()).toContain('shared: {"input.name":"Ann","amount":3}');
+    expect(prompt()).not.toMatch(/hidden|"tea/);
+  });
+
+  it("are listed when no room is meant, and a blank or huge message costs no call", async () => {
+    const { say } = await start(process());
+    expect(await say("weather?", to("none"))).toMatch(/- Record an expense\n- Write a poem$/);
+    expect(await say("on taxes", to("poems"), OFF)).toMatch(/not sure/);
+    expect(await say("x", to("attic"), to("attic"), to("attic"))).toMatch(/^Sorry/);
+    expect(await say("  ")).toMatch(/not sure/);
+    expect(await say("x".repeat(20_000))).toMatch(/too long/);
+    expect(await say(`{{ 1 + 1 }}${"x".repeat(9000)}`, to("books"), given({ item: "{{ now }}", amount: 1 }))).toContain("{{ now }}");
+  });
+});
+
+describe("the node", () => {
+  const review = { type: "human", assignees: ["ann"], decisions: { ok: "chat", redo: { back: "chat" }, stop: "done" } };
+
+  it("answers with the task that follows, and resumes every room when it is entered again", async () => {
+    const say_ = "{{ visits.chat > 1 ? 'Booked.' : '' }}";
+    const { run, send, say, prompt } = await start(leaving({ next: "review", confirm: false }, { say: say_ }, { review }));
+    await say("a poem", to("poems"), poem("sun", "warm"));
+    expect(await send("tea 3", OFF, to("books"), TEA)).toMatchObject({ task: run.task().id });
+    await run.decide("review", "ok", "ann");
+    expect(run.events.findLast(({ type }) => type === "message.replied").data.text).toBe("Booked.");
+    expect(await say("5", given({ amount: 5 }))).toBe("What is the item?");
+    await say("again", OFF, to("poems"), poem("sun", "hot"));
+    expect(prompt()).toContain('lastText: "warm"');
+  });
+
+  it("is put back by a send-back to how that visit found it", async () => {
+    const { run, say, prompt } = await start(leaving({ next: "review", confirm: false }, {}, { review }));
+    await say("first tea", to("books"), TEA);
+    await run.decide("review", "ok", "ann");
+    await say("second tea", TEA);
+    await run.decide("review", "redo", "ann");
+    await say("third", given({}));
+    expect(prompt()).toContain("first tea");
+    expect(prompt()).not.toContain("second tea");
+  });
+
+  it("answers a burst of messages in order", async () => {
+    const { run, script } = await start(process({ rooms: { poems } }));
+    const numbers = Array.from({ length: 20 }, (_, at) => String(at));
+    script.push(...numbers.map((text) => poem("sun", text)));
+    const answers = numbers.map((text) => run.post("message", { actor: "ann", text: text.padEnd(500, ".") }));
+    await run.settle();
+    expect(answers.map((answer) => answer().reply)).toEqual(numbers);
+  });
+
+  it("times out after silence, however long it has gone on", async () => {
+    const { run, say } = await start(process({ timeout: "1h", onTimeout: "done" }, { done: { type: "end" } }));
+    await run.wait("50m");
+    await say("tea 3", to("books"), TEA);
+    await run.wait("50m");
+    expect(run.status().status).toBe("running");
+    await run.wait("11m");
+    expect(run.status().status).toBe("completed");
+  });
+
+  it("keeps the message through an incident, and the rooms through an error route", async () => {
+    const retry = { attempts: 1 };
+    const held = await start(process({ retry }));
+    expect(await held.send("tea 3", to("books"), new Error("down"))).toEqual({ ok: true, task: held.run.task().id });
+    held.script.push(TEA);
+    await held.run.decide("chat", "retry", "ops");
+    expect(held.run.events.findLast(({ type }) => type === "message.replied").data.text).toMatch(/amount: 3/);
+
+    const { say } = await start(process({ retry, onError: "again" }, { again: { type: "choice", next: "chat" } }));
+    await say("tea", to("books"), given({ item: "tea" }));
+    await say("3", new Error("down"));
+    expect(await say("3", given({ amount: 3 }))).toMatch(/item: tea\namount: 3/);
+  });
+
+  it("keeps a level state and a level prompt", async () => {
+    const messages = Number(globalThis.process.env.STEPWELL_MESSAGES ?? 300);
+    const { run, say, prompt } = await start(process({ rooms: { poems } }), { limits: { modelCalls: messages } });
+    const sizes = [];
+    for (let at = 0; at < messages; at++) {
+      await say(`poem ${at}`, poem(`topic ${at}`, `text ${at}`, { correction: `rule ${at}` }));
+      if (at === 150 || at === messages - 1) sizes.push([JSON.stringify(run.state).length, prompt().length]);
+    }
+    expect(sizes[1][0] / sizes[0][0]).toBeLessThan(1.1);
+    expect(sizes[1][1] / sizes[0][1]).toBeLessThan(1.1);
+  }, 600_000);
+});
+
+describe("confirm: user", () => {
+  const tools = [{ name: "pay", description: "Pay", input: { type: "object" }, risk: "write", run: () => "paid" }];
+  const rooms = { poems: { ...poems, tools: [{ name: "pay", confirm: "user" }] } };
+  const pay = (...sums) => ({ $reply: { toolCalls: sums.map((sum) => ({ name: "pay", arguments: { sum } })) } });
+
+  it("puts each call to the user, and runs only those that get a yes", async () => {
+    const { run, say } = await start(process({ rooms }), { tools });
+    expect(await say("pay", pay(1, 2))).toBe('May I run pay with {"sum":1}? Answer yes or no.');
+    expect(await say("No.")).toContain('{"sum":2}');
+    expect(run.trace.toolCalls).toEqual([]);
+    expect(await say("Yes, please!", poem("pay", "One paid."))).toBe("One paid.");
+    expect(run.trace.toolCalls).toMatchObject([{ args: { sum: 2 } }]);
+  });
+
+  it("takes anything else for a no, and answers it next", async () => {
+    const { run, say } = await start(process({ rooms }), { tools });
+    await say("pay", pay(1, 2));
+    expect(await say("yes if it is free", poem("pay", "Not paid."), poem("pay", "It is not."))).toBe("Not paid.\nIt is not.");
+    expect(run.trace.toolCalls).toEqual([]);
+  });
+
+  it("does not count a yes from before the question, or from somebody else", async () => {
+    const { run, script, say } = await start(process({ rooms }), { tools });
+    script.push(pay(1), poem("pay", "a"), poem("pay", "b"));
+    for (const text of ["pay", "yes"]) run.post("message", { actor: "ann", text });
+    await run.settle();
+    await say("pay", pay(1));
+    script.push(poem("pay", "c"), poem("pay", "d"));
+    expect(await run.send("message", { actor: "bob", text: "yes" })).toMatchObject({ reply: "c\nd" });
+    expect(run.trace.toolCalls).toEqual([]);
+  });
+});
+
+describe("corrections", () => {
+  it("become knowledge for their own room, by field and by topic", async () => {
+    const knowledge = new MemoryKnowledge();
+    const first = await start(leaving(), { knowledge });
+    await first.say("the moon", to("poems"), poem("moon", "cheese"));
+    await first.say("not that", poem("moon", "silver", { correction: "never cheese" }));
+    await first.say("tee 3", OFF, to("books"), given({ item: "tee", amount: 3 }));
+    await first.say("tea", given({ item: "tea" }));
+    await first.say("yes", given({}));
+
+    const { say, prompt } = await start(leaving(), { knowledge });
+    await say("tee under the moon", to("books"), given({ item: "tea" }));
+    expect(prompt()).toContain('corrections: [{"field":"item","was":"tee","now":"tea"}]');
+    await say("3", given({ amount: 3 }));
+    expect(prompt()).not.toContain("corrections:");
+    await say("a topic: tee", OFF, to("poems"), poem("golf", "green"));
+    expect(prompt()).not.toContain("corrections:");
+    await say("now moons", poem("moon", "pale"));
+    expect(prompt()).toContain('corrections: [{"topic":"moon","correction":"never cheese"}]');
+  });
+
+  it("are not kept under learnCorrections: false", async () => {
+    const { run, say } = await start(leaving({ learnCorrections: false }));
+    await say("tea 3", to("books"), TEA);
+    await say("4", given({ amount: 4 }));
+    await say("yes", given({}));
+    expect(run.result.fields.amount).toBe(4);
+    expect(run.events.filter(({ type }) => type.startsWith("knowledge."))).toEqual([]);
+  });
+});
+
+it.each([
+  [{ rooms: { a: { purpose: "p" } } }, /needs fields or a topic/],
+  [{ rooms: { none: poems } }, /is reserved/],
+  [{ rooms: { a: { purpose: "p", fields: { amount: { type: "number" } } } } }, /JSON Schema of an object/],
+  [{ rooms: { a: { ...books, fields: { ...books.fields, required: ["amont"] } } } }, /Did you mean "amount"/],
+  [{ rooms: { a: { ...poems, rules: "Greet {{ input.name }}" } } }, /is fixed text/],
+  [{ shared: ["colour"] }, /reads "colour"/],
+  [{ replies: { ask: "{{ summary }}" } }, /reads "summary"/],
+])("the checker refuses %j", (chat, message) => {
+  expect(() => definitionFrom(process(chat))).toThrow(message);
+});
+
+it("reads a plain yes or no, and a message's language", () => {
+  expect(["OK!", "好的，谢谢。", "ｙｅｓ", "no thanks", "不对", "yes, no", "yes?", "thanks", "不是不行吧"].map(plainAnswer)).toEqual([
+    true, true, true, false, false, undefined, undefined, undefined, undefined,
+  ]);
+  expect(["在 Star Bucks 花了 30", "I had 饺子 for lunch today", "ok", "35"].map(languageOf)).toEqual(["zh", "en", undefined, undefined]);
+});

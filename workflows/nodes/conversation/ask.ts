@@ -1,0 +1,67 @@
+/** The two questions that a conversation puts to a model, from the workflow's side. */
+import { isObject, toJson } from "../../contract/json.ts";
+import type { Known } from "../../contract/knowledge.ts";
+import { excerpt } from "../../contract/text.ts";
+import { NO_ROOM, propertiesOf, type Room } from "../../definition/conversation.ts";
+import { commonSites, roomSites } from "../../definition/conversation-sites.ts";
+import { expressionsIn } from "../../definition/template.ts";
+import { overlaysOf } from "../../engine/branches.ts";
+import { lookUp } from "../../engine/knowledge/inject.ts";
+import { knowledgeOf } from "../../engine/layers.ts";
+import { converse } from "../agent/loop.ts";
+import { askConsent } from "./consent.ts";
+import { roomOf, type Scene, type Turn } from "./position.ts";
+import { knowledgePrefix, type RoomResult, type Talk } from "./talk.ts";
+
+const QUERY_CHARS = 1000;
+
+/** The room for a message, if there is one. */
+export function askIntent({ run, visit, node }: Scene, { message, served }: Turn): string | undefined {
+  const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room);
+  const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms };
+  const question = { talk, reads: [], ...toJson({ model: node.model, minConfidence: node.minConfidence }) };
+  const answer = converse(run, visit, { question, known: [], retry: node.retry });
+  return isObject(answer) && answer.intent !== NO_ROOM ? String(answer.intent) : undefined;
+}
+
+export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
+  const { run, visit, node, at } = scene;
+  const room = roomOf(node, name);
+  const { message, isRouted } = turn;
+  const { model, minConfidence, maxTokens, maxTurns, maxToolErrors, tools } = { ...node, ...room };
+  const talk: Talk = {
+    kind: "room",
+    message: message.text ?? message.data,
+    room: name,
+    house: at.house,
+    language: at.language,
+    isRouted,
+  };
+  // `reads` only gets these values to the worker, which decides what the model is shown.
+  const reads = [...commonSites(node), ...roomSites(room, [])].flatMap(({ form, text }) =>
+    form === "template" || text === undefined ? expressionsIn(text) : String(text),
+  );
+  return converse(run, visit, {
+    question: { talk, reads: ["now", ...reads], ...toJson({ model, minConfidence, maxTokens, tools }) },
+    known: knownIn(scene, turn, name, room),
+    maxTurns,
+    maxToolErrors,
+    retry: node.retry,
+    confirmWithUser: (call) => askConsent(scene, turn, call),
+  }) as RoomResult;
+}
+
+/** The node's own `knowledge`, and the corrections that were made in this room and no other. */
+function knownIn({ run, visit, node, at }: Scene, { message }: Turn, name: string, room: Room): Known[] {
+  const general = (node.knowledge ? knowledgeOf(run, overlaysOf(run.state, visit.branch), visit.node) : []).filter(
+    ({ key }) => !key.startsWith(knowledgePrefix()),
+  );
+  if (room.learnCorrections === false) return general;
+  const prefix = knowledgePrefix(name);
+  const words = `${at.topics[name] ?? ""} ${typeof message.text === "string" ? message.text : ""}`;
+  const found = lookUp(run, visit, "corrections", {
+    ...(room.fields && { keys: Object.keys(propertiesOf(room)).map((field) => `${prefix}${field}/*`) }),
+    ...(room.topic !== undefined && { query: excerpt(words, QUERY_CHARS) }),
+  });
+  return [...general, ...found.filter(({ key }) => key.startsWith(prefix))];
+}

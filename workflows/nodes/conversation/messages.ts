@@ -1,0 +1,56 @@
+/** Taking messages in order, and replying to them. */
+import type { JsonObject } from "../../contract/json.ts";
+import { asText } from "../../contract/text.ts";
+import { type Conversation, REPLY_CHARS, type ReplyName } from "../../definition/conversation.ts";
+import { replyTo } from "../../engine/commands/answers.ts";
+import { evaluate } from "../../engine/compute.ts";
+import { emit } from "../../engine/run.ts";
+import type { Message } from "../../engine/state.ts";
+import { forget } from "../../engine/work.ts";
+import { type Position, roomOf, type Scene } from "./position.ts";
+import { languageOf, replyTemplate } from "./wording.ts";
+
+export function messageName({ message = "chat" }: Conversation): string {
+  return message;
+}
+
+/** The oldest that no conversation is answering. Without one, the visit is marked as waiting. */
+export function nextMessage({ run: { state }, visit, node }: Scene): Message | undefined {
+  const taken = Object.values(state.works).map(
+    (work) => work.kind === "visit" && (work.data.at as Position | undefined)?.turn?.message?.id,
+  );
+  const message = state.inbox.find(({ id, name }) => name === messageName(node) && !taken.includes(id));
+  if (message) delete visit.data.awaits;
+  else visit.data.awaits = messageName(node);
+  return message;
+}
+
+export function receive({ run, visit, node, at }: Scene, { text, data, actor }: Message): void {
+  emit(run, "message.received", { node: visit.node, visit: visit.id, actor }, { text: text ?? data });
+  if (!node.language && typeof text === "string") at.language = languageOf(text) ?? at.language;
+  run.state.counters.wait++;
+  // `timeout` measures silence.
+  forget(run, visit, ["deadline", "timeout"]);
+}
+
+export function discard({ run: { state } }: Scene, message: number): void {
+  state.inbox = state.inbox.filter(({ id }) => id !== message);
+}
+
+export function reply({ run, visit, at }: Scene, message: number, text: string, room: string | null): void {
+  emit(run, "message.replied", { node: visit.node, visit: visit.id }, { text, room });
+  replyTo(run, visit, message, text);
+  at.answered = message;
+}
+
+export function rendered({ run, visit }: Scene, template: string, names: JsonObject = {}): string {
+  const operation = { kind: "inline", templates: { text: template }, mostChars: REPLY_CHARS } as const;
+  const { text } = evaluate(run, visit, "reply", operation, { names, inlineBytes: 8 * REPLY_CHARS });
+  forget(run, visit, ["reply"]);
+  return asText(text ?? "");
+}
+
+export function fixedReply(scene: Scene, room: string | null, name: ReplyName, names?: JsonObject): string {
+  const { node, at } = scene;
+  return rendered(scene, replyTemplate(node, room === null ? undefined : roomOf(node, room), name, at.language), names);
+}

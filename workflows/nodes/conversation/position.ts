@@ -1,0 +1,66 @@
+/** Where a conversation stands. This is all that the state holds of it: what was said is in files. */
+import type { FileRef } from "../../contract/files.ts";
+import { type JsonObject, own } from "../../contract/json.ts";
+import type { Conversation, Language, Room } from "../../definition/conversation.ts";
+import { overlaysOf } from "../../engine/branches.ts";
+import { keptBy } from "../../engine/layers.ts";
+import type { Run } from "../../engine/run.ts";
+import type { Message, Visit } from "../../engine/state.ts";
+import type { Correction } from "./talk.ts";
+
+/** A message that is being answered. It stays in the inbox until then, so that it outlasts a visit that is cut short. */
+export type Turn = {
+  message: Message;
+  /** The room to ask, or null while the intent has to be named. */
+  room: string | null;
+  isRouted: boolean;
+  /** A room that has taken its part of the message, and what it has yet to reply. */
+  served?: { room: string; reply: string };
+  /** Set once it is clear that no room will answer. */
+  ending?: "unclear" | "tooLong" | "fallback";
+  /** The message that gets the reply. Once a tool's call has been put to the user, it is their answer. */
+  replyTo: number;
+  /** The call that the user has been asked about, and the latest message at that time (0 until it is asked). */
+  consent?: { call: number; after: number };
+};
+
+export type Position = {
+  house: FileRef | null;
+  room: string | null;
+  /** By topic room, its latest topic. */
+  topics: Record<string, string>;
+  language: Language;
+  /** The latest message that was replied to. */
+  answered: number;
+  turn: Turn | null;
+  /** Since the node was entered. */
+  corrections: Correction[];
+};
+
+export interface Scene {
+  run: Run;
+  visit: Visit;
+  node: Conversation;
+  at: Position;
+}
+
+/** A visit goes on from what the one before it on the live path has kept. */
+export function sceneOf(run: Run, visit: Visit, node: Conversation): Scene {
+  if (!visit.data.at) {
+    const kept = keptBy(overlaysOf(run.state, visit.branch), visit.node);
+    const language = node.language ?? "en";
+    const fresh: Position = { house: null, room: null, topics: {}, language, answered: 0, turn: null, corrections: [] };
+    visit.data.at = JSON.parse(JSON.stringify(kept ?? fresh));
+  }
+  return { run, visit, node, at: visit.data.at as Position };
+}
+
+export function keep({ visit, at }: Scene): JsonObject {
+  return { [visit.node]: { ...at, corrections: [] } };
+}
+
+export function roomOf({ rooms }: Conversation, name: string): Room {
+  const room = own(rooms, name);
+  if (!room) throw new Error(`the conversation has no room "${name}"`);
+  return room;
+}

@@ -1,0 +1,34 @@
+/** What passes between a conversation in the workflow and the worker that asks the model for it. */
+import type { FileRef } from "../../contract/files.ts";
+import type { Json } from "../../contract/json.ts";
+import type { Language } from "../../definition/conversation.ts";
+import type { Question } from "../../engine/effects.ts";
+
+/** `message` may be a reference. */
+export type Talk =
+  | { kind: "intent"; message: Json; rooms: string[] }
+  | { kind: "room"; message: Json; room: string; house: FileRef | null; language: Language; isRouted: boolean };
+
+/** The worker builds the prompt and the schema from the definition, so only this much travels. */
+export interface TalkQuestion extends Question {
+  talk?: Talk;
+}
+
+export type Correction = { key: string; value: Json };
+
+export type RoomResult = {
+  house: FileRef;
+  /** Null if the message was off the room's topic. */
+  reply: string | null;
+  /** The message also holds something for another room. */
+  isPartly: boolean;
+  /** The node's output, if the room has just finished. Its values may be references. */
+  product: Json;
+  corrections: Correction[];
+  topic: string;
+};
+
+/** Every key of a room's knowledge starts with this. Without a name, every key of any room's. */
+export function knowledgePrefix(room?: string): string {
+  return room === undefined ? "room:" : `room:${room}/`;
+}
