@@ -80,5 +80,11 @@ function roomOf({ description, slots, intents }: Service): ServiceRoom {
 
 export function processOf({ rooms }: Sample): DefinitionSource {
   const unconfirmed = Object.entries(rooms).map(([name, room]) => [name, { ...room, confirm: false }]);
-  return { name: "services", nodes: { chat: { type: "conversation", rooms: Object.fromEntries(unconfirmed) } } };
+  return {
+    name: "services",
+    nodes: {
+      chat: { type: "conversation", rooms: Object.fromEntries(unconfirmed), timeout: "1d", onTimeout: "over" },
+      over: { type: "end" },
+    },
+  };
 }

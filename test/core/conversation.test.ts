@@ -20,13 +20,20 @@ const poems = { purpose: "Write a poem", rules: "Rhyme.", topic: { about: "natur
 const process = (chat = {}, nodes = {}) => ({
   name: "desk",
   system: "You are the desk.",
-  nodes: { chat: { type: "conversation", rooms: { books, poems }, ...chat }, ...nodes },
+  nodes: {
+    chat: { type: "conversation", rooms: { books, poems }, timeout: "90d", onTimeout: "done", ...chat },
+    done: { type: "end" },
+    ...nodes,
+  },
 });
 const leaving = (room = {}, chat = {}, nodes = {}) =>
-  process({ rooms: { books: { ...books, next: "done", ...room }, poems }, ...chat }, {
-    done: { type: "end", result: "{{ nodes.chat }}" },
-    ...nodes,
-  });
+  process(
+    { rooms: { books: { ...books, next: "done", ...room }, poems }, ...chat },
+    {
+      done: { type: "end", result: "{{ nodes.chat }}" },
+      ...nodes,
+    },
+  );
 
 /** `say(text, ...answers)` gives the reply, and fails unless the model was asked exactly that often. */
 async function start(definition, options = {}) {
@@ -64,7 +71,9 @@ describe("a fields room", () => {
     expect(await say("tea, -3", given({ item: "tea", amount: -3 }))).toBe(
       "I cannot use that amount: it must be > 0.\nWhat is the amount?",
     );
-    expect(await say("3", given({ amount: "3", item: null }))).toBe("item: tea\namount: 3\ncurrency: EUR\nIs that right?");
+    expect(await say("3", given({ amount: "3", item: null }))).toBe(
+      "item: tea\namount: 3\ncurrency: EUR\nIs that right?",
+    );
     expect(await say("no", given({}, { confirmed: true }))).toBe("What should I change?");
     expect(await say("yes, but 4", given({ amount: 4 }, { confirmed: true }))).toMatch(/amount: 4.*Is that right/s);
     expect(await say("fine by me", given({}, { confirmed: true }))).toMatch(/^Noted/);
@@ -74,7 +83,9 @@ describe("a fields room", () => {
   it("speaks the user's language, and keeps it through a message that does not tell", async () => {
     const { say } = await start(process());
     expect(await say("记一笔账", to("books"), given({}))).toBe("请问项目是什么？");
-    expect(await say("KFC 0", given({ item: "KFC", amount: 0 }))).toBe("金额不符合要求：必须大于 0。\n请问金额是什么？");
+    expect(await say("KFC 0", given({ item: "KFC", amount: 0 }))).toBe(
+      "金额不符合要求：必须大于 0。\n请问金额是什么？",
+    );
   });
 
   it("uses the room's wording, then the node's", async () => {
@@ -105,7 +116,9 @@ describe("a fields room", () => {
 describe("a topic room", () => {
   it("sends a text that is out of bounds back, and ends in the fixed reply", async () => {
     const { run, say, prompt } = await start(process({ replies: { fallback: "No poem today." } }));
-    expect(await say("a poem", to("poems"), poem("sun", "a\nb\nc"), poem("sun", "War!"), poem("sun", "warm"))).toBe("warm");
+    expect(await say("a poem", to("poems"), poem("sun", "a\nb\nc"), poem("sun", "War!"), poem("sun", "warm"))).toBe(
+      "warm",
+    );
     expect(prompt()).toContain("must not mention \\\\");
     expect(await say("another", "not JSON", {}, poem("sun", "war"))).toBe("No poem today.");
     expect(run.status().warnings).toMatchObject([{ code: "INVALID_OUTPUT" }]);
@@ -170,7 +183,9 @@ describe("rooms", () => {
     expect(await say("x", to("attic"), to("attic"), to("attic"))).toMatch(/^Sorry/);
     expect(await say("  ")).toMatch(/not sure/);
     expect(await say("x".repeat(20_000))).toMatch(/too long/);
-    expect(await say(`{{ 1 + 1 }}${"x".repeat(9000)}`, to("books"), given({ item: "{{ now }}", amount: 1 }))).toContain("{{ now }}");
+    expect(await say(`{{ 1 + 1 }}${"x".repeat(9000)}`, to("books"), given({ item: "{{ now }}", amount: 1 }))).toContain(
+      "{{ now }}",
+    );
   });
 });
 
@@ -179,7 +194,9 @@ describe("the node", () => {
 
   it("answers with the task that follows, and resumes every room when it is entered again", async () => {
     const say_ = "{{ visits.chat > 1 ? 'Booked.' : '' }}";
-    const { run, send, say, prompt } = await start(leaving({ next: "review", confirm: false }, { say: say_ }, { review }));
+    const { run, send, say, prompt } = await start(
+      leaving({ next: "review", confirm: false }, { say: say_ }, { review }),
+    );
     await say("a poem", to("poems"), poem("sun", "warm"));
     expect(await send("tea 3", OFF, to("books"), TEA)).toMatchObject({ task: run.task().id });
     await run.decide("review", "ok", "ann");
@@ -210,7 +227,7 @@ describe("the node", () => {
   });
 
   it("times out after silence, however long it has gone on", async () => {
-    const { run, say } = await start(process({ timeout: "1h", onTimeout: "done" }, { done: { type: "end" } }));
+    const { run, say } = await start(process({ timeout: "1h" }));
     await run.wait("50m");
     await say("tea 3", to("books"), TEA);
     await run.wait("50m");
@@ -263,7 +280,9 @@ describe("confirm: user", () => {
   it("takes anything else for a no, and answers it next", async () => {
     const { run, say } = await start(process({ rooms }), { tools });
     await say("pay", pay(1, 2));
-    expect(await say("yes if it is free", poem("pay", "Not paid."), poem("pay", "It is not."))).toBe("Not paid.\nIt is not.");
+    expect(await say("yes if it is free", poem("pay", "Not paid."), poem("pay", "It is not."))).toBe(
+      "Not paid.\nIt is not.",
+    );
     expect(run.trace.toolCalls).toEqual([]);
   });
 
@@ -323,8 +342,13 @@ it.each([
 });
 
 it("reads a plain yes or no, and a message's language", () => {
-  expect(["OK!", "好的，谢谢。", "ｙｅｓ", "no thanks", "不对", "yes, no", "yes?", "thanks", "不是不行吧"].map(plainAnswer)).toEqual([
-    true, true, true, false, false, undefined, undefined, undefined, undefined,
+  expect(
+    ["OK!", "好的，谢谢。", "ｙｅｓ", "no thanks", "不对", "yes, no", "yes?", "thanks", "不是不行吧"].map(plainAnswer),
+  ).toEqual([true, true, true, false, false, undefined, undefined, undefined, undefined]);
+  expect(["在 Star Bucks 花了 30", "I had 饺子 for lunch today", "ok", "35"].map(languageOf)).toEqual([
+    "zh",
+    "en",
+    undefined,
+    undefined,
   ]);
-  expect(["在 Star Bucks 花了 30", "I had 饺子 for lunch today", "ok", "35"].map(languageOf)).toEqual(["zh", "en", undefined, undefined]);
 });

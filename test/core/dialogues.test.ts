@@ -27,7 +27,8 @@ it.skipIf(!data)(
           if (owners[earlier].includes(room)) ownSeen += Number(isSeen && prompt.includes(text));
           else if (isSeen) throw new Error(`${dialogue.id}: ${room ?? "the router"} is shown turn ${earlier}`);
         }
-        if (output.properties.intent) return { intent: waiting.find((one) => news(one, index).length > 0) ?? waiting[0] };
+        if (output.properties.intent)
+          return { intent: waiting.find((one) => news(one, index).length > 0) ?? waiting[0] };
         if (!waiting.includes(room)) return { offTopic: true, fields: {} };
         const fields = Object.fromEntries(news(room, index).map(([slot, [value]]) => [slot, value]));
         told[room] = { ...told[room], ...fields };
