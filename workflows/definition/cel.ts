@@ -1,5 +1,6 @@
 /** CEL as it behaves over JSON: integers and doubles mix, and lists and branches may hold different types. */
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
+import { estimateTokens } from "../context/tokens.ts";
 
 type Numeric = number | bigint;
 
@@ -32,6 +33,17 @@ environment
   )
   .registerFunction("__whole(dyn): dyn", (n: unknown) => (Number.isInteger(n) ? BigInt(n as number) : n));
 const plus = environment.parse("a + b");
+
+const LONGEST_RANGE = 100_000;
+environment
+  .registerFunction("tokens(string): int", (text: string) => BigInt(estimateTokens(text)))
+  .registerFunction("list.flatten(): list", (list: unknown[]) => list.flat())
+  .registerFunction("range(dyn): list<int>", (count: unknown) => {
+    const length = typeof count === "bigint" ? Number(count) : count;
+    if (typeof length !== "number" || !Number.isInteger(length) || length < 0 || length > LONGEST_RANGE)
+      throw new Error(`range takes a whole number from 0 to ${LONGEST_RANGE}`);
+    return Array.from({ length }, (_, at) => BigInt(at));
+  });
 
 /** Methods whose numeric arguments must be integers, although every number that comes from JSON is a double. */
 const TAKES_INTEGERS = new Set(["substring", "indexOf", "lastIndexOf", "split"]);

@@ -2,6 +2,7 @@ import { isDeeperThan, isObject, type Json, jsonBytes, own } from "../contract/j
 import type { Limits } from "../contract/limits.ts";
 import { type Path, type Problem, parseWith } from "../contract/problems.ts";
 import { suggest } from "../contract/text.ts";
+import { extended } from "../patterns/extend.ts";
 import { checkDefinition, type Surroundings } from "./checker/check.ts";
 import { type Definition, type Node, nodeSchemas, outlineSchema } from "./schema.ts";
 
@@ -17,8 +18,10 @@ export type Parsed = { definition: Definition } | { problems: Problem[] };
 export function parseDefinition(source: unknown, options: ParseOptions): Parsed {
   const refusal = sizeProblem(source, options.limits);
   if (refusal) return { problems: [{ path: [], message: refusal }] };
+  const whole = extended(JSON.parse(JSON.stringify(source)));
+  if ("problems" in whole) return whole;
   const problems: Problem[] = [];
-  const raw = withTexts(JSON.parse(JSON.stringify(source)), [], options, problems);
+  const raw = withTexts(whole.value, [], options, problems);
   const outline = parseWith(outlineSchema, raw);
   if ("problems" in outline) problems.push(...outline.problems);
 

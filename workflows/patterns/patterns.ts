@@ -1,4 +1,11 @@
 import type { Definition } from "../definition/schema.ts";
+import { handOff } from "./hand-off.ts";
+import { panel } from "./panel.ts";
+import { planExecuteVerify } from "./plan-execute-verify.ts";
+import { specialist, supervisor } from "./supervisor.ts";
+import { taskTree } from "./task-tree.ts";
 
 /** The built-in processes, by name. A deployed process with the same name goes first. */
-export const PATTERNS: Record<string, Definition> = {};
+export const PATTERNS: Record<string, Definition> = Object.fromEntries(
+  [planExecuteVerify, supervisor, specialist, handOff, panel, taskTree].map((pattern) => [pattern.name, pattern]),
+);
