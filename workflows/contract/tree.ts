@@ -21,7 +21,26 @@ export interface TreeRow {
   /** Of each `forEach` that it is in or has been through, by node. */
   progress: Record<string, Progress>;
   /** With its descendants', also of those that are still running. */
-  usage: Omit<Usage, "cachedTokens">;
+  usage: Spent;
+  /** Those of its items that have a label or have failed. The item of a `call` is a row of its own instead. */
+  items: TreeItem[];
+}
+
+export type Spent = Omit<Usage, "cachedTokens">;
+
+export type TreeStatus = "pending" | "in progress" | "completed" | "blocked";
+
+export interface TreeItem {
+  node: string;
+  /** For `stepwell prompt`. */
+  visit: number;
+  index: number;
+  label: string | null;
+  status: TreeStatus;
+  /** Why it is blocked. */
+  reason: string | null;
+  /** With that of its earlier runs under the same label. */
+  usage: Spent;
 }
 
 export type { Progress };
