@@ -1,7 +1,7 @@
 import { Document, isCollection, visit } from "yaml";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { own } from "../../workflows/contract/json.ts";
-import { listed, suggest } from "../../workflows/contract/text.ts";
+import { suggest } from "../../workflows/contract/text.ts";
 import { name as nameSchema } from "../../workflows/definition/keys.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import { renamed } from "../../workflows/patterns/extend.ts";
@@ -25,9 +25,7 @@ export function copyOf(name: string, as: string = name): Definition {
   if (!found)
     throw new StepwellError(
       "NOT_FOUND",
-      name
-        ? `There is no pattern "${name}".${suggest(name, known) || ` There are ${listed(known)}.`}`
-        : "Name a pattern.",
+      name ? `There is no pattern "${name}".${suggest(name, known)}` : "Name a pattern.",
     );
   const fault = nameSchema.safeParse(as).error?.issues[0];
   if (fault) throw new StepwellError("INVALID_INPUT", `--as ${fault.message}.`);

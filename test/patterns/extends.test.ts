@@ -52,7 +52,7 @@ test("the author's keys are laid over the pattern's, which stays as it was", () 
 
 test.each([
   ["name: a\nextends: pannel", ':2:1: extends "pannel" is not a pattern. Did you mean "panel"?'],
-  ["name: a\nextends: constructor", "is not a pattern. There are plan-execute-verify"],
+  ["name: a\nextends: constructor", "is not a pattern. Known: plan-execute-verify"],
   ["name: a\nextends: [panel]", '["panel"] is not a pattern.'],
   ["extends: panel", "name is required"],
   ["name: a\nextends: panel\nnodes: [vote]", "nodes must be"],
@@ -66,8 +66,8 @@ test.each([
 });
 
 test("range, flatten and tokens", () => {
-  const value = (source) => expression(source).evaluate({ n: 2, list: ["a", "b"] });
-  expect(value("range(n).map(at, list[at])")).toEqual(["a", "b"]);
+  const value = (source) => expression(source).evaluate({ n: 2, names: ["a", "b"] });
+  expect(value("range(n).map(at, names[at])")).toEqual(["a", "b"]);
   expect(value("[[1], [], [[2]], 3].flatten()")).toEqual([1, [2], 3]);
   expect(value("[tokens('12345678'), tokens('你好')]")).toEqual([2, 2]);
   for (const count of ["-1", "1.5", "'2'", "100001"]) expect(() => value(`range(${count})`)).toThrow("whole number");

@@ -1,7 +1,7 @@
 /** `extends`: a definition that is written as changes to a pattern. */
 import { isObject, type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
 import type { Path, Problem } from "../contract/problems.ts";
-import { listed, suggest } from "../contract/text.ts";
+import { suggest } from "../contract/text.ts";
 import type { Definition } from "../definition/schema.ts";
 import { PATTERNS } from "./patterns.ts";
 
@@ -52,6 +52,5 @@ function laidOver(under: JsonObject, over: JsonObject): JsonObject {
 }
 
 function unknownName(path: Path, given: Json, what: string, known: string[]): Problem {
-  const hint = suggest(String(given), known) || ` There are ${listed(known)}.`;
-  return { path, message: `${JSON.stringify(given)} is not ${what}.${hint}` };
+  return { path, message: `${JSON.stringify(given)} is not ${what}.${suggest(String(given), known)}` };
 }
