@@ -1,0 +1,91 @@
+/** Real services, with all the workers in a process of their own, which can be weighed and killed. */
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { Definitions } from "../activities/records/definitions.ts";
+import { readTree } from "../activities/records/tree.ts";
+import { connect } from "../client/cli/connect.ts";
+import type { Teardown } from "../client/cli/stack.ts";
+import type { Stepwell } from "../client/sdk/stepwell.ts";
+import { configure } from "../infra/config/configuration.ts";
+import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";
+import { startTemporal } from "../infra/local/temporal.ts";
+import { openDatabase } from "../infra/stores.ts";
+import { SEARCH_ATTRIBUTES } from "../workflows/contract/temporal.ts";
+import type { TreeRow } from "../workflows/contract/tree.ts";
+import { startStores } from "./stores.ts";
+import config from "./tree-config.ts";
+
+const ROOT = fileURLToPath(new URL("../", import.meta.url));
+
+export interface WorkerRig {
+  stepwell: Stepwell;
+  tree(id: string): Promise<TreeRow[]>;
+  startWorker(): Promise<void>;
+  /** With SIGKILL. */
+  killWorker(): Promise<void>;
+  /** Resident memory, of the worker and of everything: this process and all that it has started. */
+  weigh(): Promise<{ workerMB: number; allMB: number }>;
+}
+
+export async function startWorkerRig(teardown: Teardown, modelURL?: string): Promise<WorkerRig> {
+  const { data, postgres, minio } = await startStores(teardown);
+  const temporal = await startTemporal({ dir: join(data, "temporal"), ui: false, searchAttributes: SEARCH_ATTRIBUTES });
+  teardown.add(temporal.stop);
+  const env = {
+    PATH: process.env.PATH,
+    HOME: process.env.HOME,
+    TEMPORAL_ADDRESS: temporal.address,
+    DATABASE_URL: postgres.url,
+    S3_ENDPOINT: minio.settings.endpoint,
+    S3_BUCKET: minio.settings.bucket,
+    S3_ACCESS_KEY: minio.settings.accessKey,
+    S3_SECRET_KEY: minio.settings.secretKey,
+    OPENAI_BASE_URL: modelURL,
+  };
+  const configuration = configure(config, data, undefined, env);
+  const { database } = await openDatabase(configuration);
+  teardown.add(() => database.close());
+  await new Definitions(database).deploy(definitionsOf(loadProcesses(configuration)));
+  const stepwell = await connect(configuration);
+  teardown.add(() => stepwell.close());
+
+  let worker: ChildProcess | undefined;
+  const rig: WorkerRig = {
+    stepwell,
+    async tree(id) {
+      const [row] = await database.query<{ uid: string }>("select uid from instances where id = $1", [id]);
+      return row ? readTree(database, row.uid) : [];
+    },
+    startWorker: () =>
+      new Promise((resolve, reject) => {
+        const args = ["--import", "tsx", "client/cli/main.ts", "worker", "--config", "bench/tree-config.ts"];
+        let errors = "";
+        worker = spawn(process.execPath, args, { cwd: ROOT, env, stdio: ["ignore", "pipe", "pipe"] });
+        worker.stderr?.on("data", (text) => (errors = `${errors}${text}`.slice(-4000)));
+        worker.stdout?.on("data", (text) => /^ready/m.test(String(text)) && resolve());
+        worker.on("error", reject).on("close", () => reject(new Error(`The worker did not start:\n${errors}`)));
+      }),
+    async killWorker() {
+      if (worker?.kill("SIGKILL")) await once(worker, "exit");
+    },
+    weigh: () => weigh(worker?.pid),
+  };
+  teardown.add(rig.killWorker);
+  await rig.startWorker();
+  return rig;
+}
+
+/** Pages that processes share, as PostgreSQL's do, are counted once for each, so the sum errs on the high side. */
+async function weigh(worker: number | undefined): ReturnType<WorkerRig["weigh"]> {
+  const { stdout } = await promisify(execFile)("ps", ["-A", "-o", "pid=,ppid=,rss="]);
+  const rows = stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number) as [number, number, number]);
+  const megabytes = (of: number | undefined): number =>
+    rows.reduce((sum, [pid, parent, kib]) => sum + (pid === of ? kib / 1024 : parent === of ? megabytes(pid) : 0), 0);
+  return { workerMB: megabytes(worker), allMB: megabytes(process.pid) };
+}
