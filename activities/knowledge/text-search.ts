@@ -1,4 +1,4 @@
-/** Full-text search whose cost does not grow with how common the query's words are. */
+/** Full-text search that ranks a bounded number of entries, however common the query's words are. */
 import type { Queryable } from "../../infra/database/database.ts";
 import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
 import type { Entry } from "../../workflows/knowledge/entry.ts";
