@@ -11,7 +11,7 @@ import { removeUploads } from "../files/attachments.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { forgetSources } from "../knowledge/forget.ts";
 import { treeOf } from "../records/reader.ts";
-import { deleteRuns, runOf } from "./runs.ts";
+import { areGone, deleteRuns, type Run, runOf } from "./runs.ts";
 
 const AT_ONCE = 8;
 const PAGE = 200;
@@ -23,7 +23,11 @@ const SWEEP_AGAIN = "10 minutes";
 export interface Erased {
   instances: number;
   runs: number;
+  /** Temporal has not finished deleting them yet. */
+  deleting?: true;
 }
+
+type Swept = { instances: number; runs: Run[] };
 
 export class Eraser {
   readonly #stores: Stores;
@@ -44,14 +48,14 @@ export class Eraser {
     const root = named.find((row) => row.root !== null)?.root;
     if (root) throw new StepwellError("INVALID_INPUT", `"${id}" was called by "${root}", and is erased with that.`);
     for (const { uid } of named) await this.#checkEnded({ uid, id });
-    const total = { instances: 0, runs: 0 };
+    const swept: Swept[] = [];
     for (const { uid } of named) {
       await this.#bury(uid);
-      const { instances, runs } = await this.#sweep(uid);
-      total.instances += instances;
-      total.runs += runs;
+      swept.push(await this.#sweep(uid));
     }
-    return total;
+    const runs = swept.flatMap((tree) => tree.runs);
+    const instances = swept.reduce((sum, tree) => sum + tree.instances, 0);
+    return { instances, runs: runs.length, ...(!(await areGone(this.#client, runs)) && { deleting: true }) };
   }
 
   /** Erases the trees that ended before this time, and the older uploads that nothing refers to. */
@@ -134,17 +138,15 @@ export class Eraser {
     return buried.length > 0;
   }
 
-  async #sweep(root: string): Promise<Erased> {
+  async #sweep(root: string): Promise<Swept> {
     const { database } = this.#stores;
     const tree = await database.query<Identity>(
       "select erased as uid, id, tenant from tombstones where root = $1 and id is not null order by erased = root",
       [root],
     );
-    let runs = 0;
-    for (let at = 0; at < tree.length; at += AT_ONCE) {
-      const counts = await Promise.all(tree.slice(at, at + AT_ONCE).map((one) => this.#removeOutside(one)));
-      runs += counts.reduce((sum, count) => sum + count, 0);
-    }
+    const runs: Run[] = [];
+    for (let at = 0; at < tree.length; at += AT_ONCE)
+      runs.push(...(await Promise.all(tree.slice(at, at + AT_ONCE).map((one) => this.#removeOutside(one)))).flat());
     const uids = tree.map(({ uid }) => uid);
     await this.#removeUploads(root, uids);
     // The root's row goes last, so that until then `erase` finds the tree again.
@@ -158,7 +160,7 @@ export class Eraser {
     return { instances: tree.length, runs };
   }
 
-  async #removeOutside(instance: Identity): Promise<number> {
+  async #removeOutside(instance: Identity): Promise<Run[]> {
     const runs = await deleteRuns(this.#client, instance);
     await new FileSystem(this.#stores, instance).removeObjects();
     return runs;

@@ -1,9 +1,12 @@
 /** The Temporal runs of one instance. Deleting a workflow by its id would leave all but the last readable. */
+import { setTimeout as delay } from "node:timers/promises";
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from "@temporalio/client";
 import type { Identity } from "../../workflows/engine/state.ts";
 
 const GRPC_NOT_FOUND = 5;
+const DELETION = { mostMs: 30_000, everyMs: 100 };
 
+export type Run = { workflowId: string; runId: string };
 type Named = Pick<Identity, "id" | "uid">;
 
 function unlessGone(error: unknown): undefined {
@@ -55,8 +58,8 @@ async function runsOf(client: Client, { id: workflowId, uid }: Named): Promise<s
   return runs;
 }
 
-/** Gives how many there were. Temporal finishes the deletion in the background. */
-export async function deleteRuns(client: Client, instance: Named): Promise<number> {
+/** Temporal finishes the deletion in the background. */
+export async function deleteRuns(client: Client, instance: Named): Promise<Run[]> {
   const runs = await runsOf(client, instance);
   for (const runId of runs.toReversed()) {
     const workflowExecution = { workflowId: instance.id, runId };
@@ -64,5 +67,17 @@ export async function deleteRuns(client: Client, instance: Named): Promise<numbe
       .deleteWorkflowExecution({ namespace: client.options.namespace, workflowExecution })
       .catch(unlessGone);
   }
-  return runs.length;
+  return runs.map((runId) => ({ workflowId: instance.id, runId }));
+}
+
+/** Waits a while for deleted runs to be gone, and tells whether they are. */
+export async function areGone(client: Client, runs: readonly Run[]): Promise<boolean> {
+  const deadline = Date.now() + DELETION.mostMs;
+  for (const { workflowId, runId } of runs) {
+    while (await runOf(client, workflowId, runId)) {
+      if (Date.now() > deadline) return false;
+      await delay(DELETION.everyMs);
+    }
+  }
+  return true;
 }

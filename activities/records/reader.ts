@@ -14,6 +14,12 @@ export interface Paging {
   limit: number;
 }
 
+export interface Head {
+  /** The number of its latest event. */
+  events: number;
+  hasEnded: boolean;
+}
+
 type StoredInstance = Omit<InstanceRow, "startedAt" | "closedAt" | "usage"> & {
   number: number;
   startedAt: Date;
@@ -106,6 +112,14 @@ export class RecordReader {
     if (sight) sql.add(isVisible(sql, sight));
     const rows = await this.#database.query<{ uid: string }>(`select uid from instances where ${sql}`, sql.values);
     return rows.map(({ uid }) => uid);
+  }
+
+  async heads(uids: readonly string[]): Promise<Map<string, Head>> {
+    const rows = await this.#database.query<Head & { uid: string }>(
+      'select uid, events, closed_at is not null as "hasEnded" from instances where uid = any($1)',
+      [uids],
+    );
+    return new Map(rows.map(({ uid, ...head }) => [uid, head]));
   }
 
   async events(uid: string, { after = 0, limit }: Paging): Promise<InstanceEvent[]> {

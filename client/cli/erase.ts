@@ -4,5 +4,6 @@ import { print } from "./output.ts";
 
 export async function erase(id: string, options: Options): Promise<void> {
   const erased = await (await recordsFor(await loadConfiguration(options.config))).erase(id);
-  print(options, erased, () => `erased ${id} (instances: ${erased.instances}, Temporal runs: ${erased.runs})`);
+  const late = erased.deleting ? ", which Temporal is still deleting" : "";
+  print(options, erased, () => `erased ${id} (instances: ${erased.instances}, Temporal runs: ${erased.runs}${late})`);
 }

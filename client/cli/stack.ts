@@ -97,12 +97,15 @@ export async function startStack(given: Configuration, options: StackOptions): P
   const definitions = definitionsOf(loadProcesses(given));
   const logger = createLogger(given.redact, options.logLevel ?? "warn");
   const teardown = new Teardown();
+  // The dev server's Web UI cannot sign in.
+  const hasOpenCodec = given.encryptionKeys.length > 0 && !given.auth && options.port !== 0;
   const local = async (): Promise<{ address: string; uiUrl?: string }> => {
     if (given.temporal.address !== undefined) return { address: given.temporal.address };
     const server = await startTemporal({
       dir: join(data, "temporal"),
       port: options.temporalPort,
       ui: options.ui,
+      codecUrl: hasOpenCodec ? `http://127.0.0.1:${options.port}/api/codec` : undefined,
       searchAttributes: SEARCH_ATTRIBUTES,
       notify,
     });

@@ -73,7 +73,7 @@ export function commandRoutes(services: Services): Route[] {
       path: "/instances/{id}",
       summary: "Erase an ended instance and its descendants everywhere, as an admin",
       access: "instance",
-      returns: z.object({ instances: z.number(), runs: z.number() }),
+      returns: z.object({ instances: z.number(), runs: z.number(), deleting: z.literal(true).optional() }),
       handle({ caller, instance }) {
         if (!caller.isAdmin) throw new StepwellError("FORBIDDEN", "Only an admin may erase an instance.");
         return new Eraser(services.stores, stepwell.temporal)

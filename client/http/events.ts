@@ -1,16 +1,15 @@
 /** An instance's events, as server-sent events. */
-import { setTimeout as delay } from "node:timers/promises";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import type { LiveText } from "../sdk/live-text.ts";
 import type { Allowances } from "./allowances.ts";
+import { Pulse } from "./pulse.ts";
 import { cursor, flag, parsed } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { eventSchema } from "./schemas.ts";
 import type { Services } from "./services.ts";
 
-const POLL_MS = 100;
 const KEEP_ALIVE_POLLS = 150;
 const EVENTS_AT_ONCE = 500;
 const UNREAD_PIECES = 1000;
@@ -24,6 +23,7 @@ interface Reading {
 }
 
 export function eventsRoute(services: Services, allowances: Allowances): Route {
+  const pulse = new Pulse(services.reader);
   return route({
     method: "get",
     path: "/instances/{id}/events",
@@ -49,7 +49,7 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
       const write = (stream: SSEStreamingApi): Promise<void> => {
         const stop =
           follow && query.text !== false ? services.audience.watch(instance.uid, textWriter(stream)) : undefined;
-        return writeEvents(services, stream, { instance, after, follow, until }).finally(() => {
+        return writeEvents(services, pulse, stream, { instance, after, follow, until }).finally(() => {
           stop?.();
           release();
         });
@@ -70,18 +70,23 @@ function textWriter(stream: SSEStreamingApi): (piece: LiveText) => void {
   };
 }
 
-async function writeEvents({ reader }: Services, stream: SSEStreamingApi, reading: Reading): Promise<void> {
-  const { id, uid } = reading.instance;
+async function writeEvents(
+  { reader }: Services,
+  pulse: Pulse,
+  stream: SSEStreamingApi,
+  reading: Reading,
+): Promise<void> {
+  const { uid } = reading.instance;
   let { after } = reading;
-  for (let polls = 1; !stream.aborted; polls++) {
+  let head = (await reader.heads([uid])).get(uid);
+  for (let polls = 1; head && !stream.aborted; polls++) {
     if (Date.now() > reading.until) throw new Error("The token has expired. Connect again with a new one.");
-    const isOver = !reading.follow || (await reader.instance(id, uid))?.closedAt !== null;
-    const events = await reader.events(uid, { after, limit: EVENTS_AT_ONCE });
+    const events = after < head.events ? await reader.events(uid, { after, limit: EVENTS_AT_ONCE }) : [];
     for (const event of events) await stream.writeSSE({ id: String(event.seq), data: JSON.stringify(event) });
     after = events.at(-1)?.seq ?? after;
     if (events.length === EVENTS_AT_ONCE) continue;
-    if (isOver) return;
+    if (head.hasEnded || !reading.follow) return;
     if (polls % KEEP_ALIVE_POLLS === 0) await stream.write(": waiting\n\n");
-    await delay(POLL_MS);
+    head = await pulse.next(uid);
   }
 }

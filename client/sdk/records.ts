@@ -95,8 +95,8 @@ export class Records {
     return (await this.#post<Page<Deployment>>("/processes", { definitions })).items;
   }
 
-  /** Removes an ended instance and its descendants everywhere, for good. */
-  erase(id: string): Promise<{ instances: number; runs: number }> {
+  /** Removes an ended instance and its descendants everywhere, for good. With `deleting`, Temporal is still at it. */
+  erase(id: string): Promise<{ instances: number; runs: number; deleting?: true }> {
     return this.json(`/instances/${encodeURIComponent(id)}`, {}, { method: "DELETE" });
   }
 

@@ -2,14 +2,13 @@ import { randomUUID } from "node:crypto";
 import { Client, Connection, type ConnectionOptions, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import { hashOf } from "../../workflows/contract/hash.ts";
 import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { PayloadCipher } from "./encryption.ts";
 import { translate, unreachable } from "./failures.ts";
 import { InstanceHandle, type Link } from "./instance.ts";
-import { signatureOf } from "./signature.ts";
+import { claimAsSent, signatureOf } from "./signature.ts";
 
 const CONNECT_MS = 5000;
 const START_MS = 20_000;
@@ -74,7 +73,7 @@ export class Stepwell {
   ): Promise<InstanceHandle<Value>> {
     const { actor, tenant, id = newId(process) } = options;
     const argument: Start = { process, input, actor, tenant };
-    const memo = { process, ...(tenant && { tenant }), startedWith: hashOf(argument) };
+    const memo = { process, ...(tenant && { tenant }), startedWith: claimAsSent("start", argument).digest };
     const signature = options.signature ?? signatureOf(this.#link.signingKey, { tenant, id }, "start", argument);
     const workflow = {
       workflowId: id,

@@ -12,7 +12,8 @@ import { durationMs } from "../../workflows/definition/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { S3Settings } from "../objects/s3.ts";
 import type { AuthSettings, HttpSettings } from "./access.ts";
-import { FILE_TOOLS } from "./file-tools.ts";
+import { withBuiltIns } from "./built-in-tools.ts";
+import type { DocumentSettings } from "./documents.ts";
 import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
@@ -48,6 +49,7 @@ export interface Configuration {
   packs: Record<string, string[]>;
   mcp: Record<string, McpSettings>;
   knowledge: KnowledgeSettings;
+  documents: DocumentSettings;
   /** With any, every start and command must be signed. The first signs. */
   signingKeys: string[];
   /** Undefined without sign-in. */
@@ -102,8 +104,6 @@ export function configure(
   }
   const config = parsed.value;
   const { tools = [] } = given as Config;
-  const builtIn = FILE_TOOLS.filter(({ name }) => !tools.some((tool) => tool.name === name));
-  const ownsName = tools.some(({ name }) => name === "files") || config.mcp?.files !== undefined;
   const directoryOf = directories(config.people ?? {}, config.auth !== undefined);
   const known = {
     file,
@@ -112,9 +112,8 @@ export function configure(
     models: modelsOf(config.models ?? {}, env),
     directory: directoryOf(DEFAULT_TENANT),
     directoryOf,
-    // The author's own objects, so that a method's `this` is what they expect.
-    tools: [...tools, ...builtIn],
-    packs: { ...(!ownsName && { files: FILE_TOOLS.map(({ name }) => name) }), ...config.packs },
+    ...withBuiltIns(tools, config),
+    documents: config.documents,
     mcp: mapValues(config.mcp ?? {}, (server) =>
       server.command ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : server,
     ),

@@ -6,6 +6,7 @@ import { limitsSchema } from "../../workflows/contract/limits.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import { authSchema, httpSchema } from "./access.ts";
+import { documentSettingsSchema } from "./documents.ts";
 import { duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
@@ -34,6 +35,7 @@ const tool = z.strictObject({
   description: z.string().optional(),
   input: z.custom((value) => isObject(value), "must be a zod schema or JSON Schema").optional(),
   ...policyKeys,
+  mustBind: strings.optional(),
   run: callable(),
   compensate: z
     .custom((value) => value === "none" || typeof value === "function", 'must be a function or "none"')
@@ -76,6 +78,7 @@ export const configSchema = z.strictObject({
     .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
     .optional(),
   knowledge: knowledgeSettingsSchema.prefault({}),
+  documents: documentSettingsSchema.prefault({}),
   signingKey: keyRing.optional(),
   auth: authSchema.optional(),
   http: httpSchema.prefault({}),

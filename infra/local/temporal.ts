@@ -14,6 +14,8 @@ export interface TemporalOptions extends ServiceOptions {
   searchAttributes?: SearchAttributes;
   /** Whether to serve the Web UI, on `port` + 1000. True by default. */
   ui?: boolean;
+  /** Where the Web UI has payloads decrypted. */
+  codecUrl?: string | undefined;
 }
 
 export interface LocalTemporal extends Service {
@@ -48,6 +50,7 @@ export async function startTemporal(options: TemporalOptions): Promise<LocalTemp
   const args = [
     ...["server", "start-dev", "--ip", LOOPBACK, "--port", String(port), "--db-filename", database],
     ...(ui ? ["--ui-port", String(uiPort)] : ["--headless"]),
+    ...(ui && options.codecUrl ? ["--ui-codec-endpoint", options.codecUrl] : []),
     ...["--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=full"],
     ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ["--dynamic-config-value", `${key}=${value}`]),
   ];

@@ -87,7 +87,7 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
     expect(await succeeds("test", recorded, "--config", EXAMPLE_CONFIG)).toMatch(/1 passed, 0 failed\n$/);
   });
 
-  test("a refusal exits 1 with its code, and a cancellation exits 0", async () => {
+  test("a refusal exits 1 with its code, and a cancellation and an erasure exit 0", async () => {
     const { id } = await json("start", "purchase", "--input", JSON.stringify(REQUEST));
     const [forbidden, unknown, missing] = await Promise.all([
       cli("send", id, "pause", "--actor", "m1", "--json"),
@@ -99,6 +99,8 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
     expect(missing).toMatchObject({ code: 1, stderr: expect.stringMatching(/^NOT_FOUND/) });
     await succeeds("cancel", id);
     expect(await succeeds("events", id, "--follow")).toContain("instance.cancelled");
+    expect(await succeeds("erase", id)).toBe(`erased ${id} (instances: 1, Temporal runs: 1)\n`);
+    expect(await cli("status", id)).toMatchObject({ code: 1, stderr: expect.stringMatching(/^NOT_FOUND/) });
   });
 
   test("deploy makes a version only of changed content", async () => {
@@ -115,7 +117,7 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
 
 test("a namespace that does not exist is named", async () => {
   const env = { TEMPORAL_ADDRESS: temporalAddress(), TEMPORAL_NAMESPACE: "nowhere" };
-  const endings = [stepwell(["worker", "--role", "knowledge"], env).ended, stepwell(["status", "one"], env).ended];
+  const endings = [stepwell(["worker", "--role", "workflow"], env).ended, stepwell(["status", "one"], env).ended];
   for (const { code, stderr } of await Promise.all(endings))
     expect([code, stderr]).toEqual([1, expect.stringMatching(/^UNAVAILABLE: .*"nowhere".*TEMPORAL_NAMESPACE/m)]);
 });

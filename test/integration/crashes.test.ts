@@ -49,10 +49,14 @@ describe.concurrent("as separate processes", { timeout: 180_000 }, () => {
 
     test("all start together on an empty database, and run the example", async () => {
       env = { ...(await realEnvironment()), LEDGER: ledger };
-      for (const role of ROLES) programs[role] = run("worker", "--role", role);
+      for (const role of ROLES) programs[role] = run("worker", "--role", role, "--monitor-port", "0");
       programs.http = run("serve", "--port", "0");
       const [deployed] = await Promise.all([run("deploy").ended, ...Object.values(programs).map(ready)]);
       expect(deployed).toMatchObject({ code: 0, stdout: expect.stringContaining("deployed purchase@1") });
+      for (const role of ROLES) {
+        const [, monitor] = await programs[role].says(/monitor (\S+)/);
+        await eventually(async () => (await fetch(`${monitor}/readyz`)).json()).toMatchObject({ ready: true });
+      }
       records = new Records((await programs.http.says(/http:\/\/[\d.:]+/))[0]);
       client = await Stepwell.connect({ address: env.TEMPORAL_ADDRESS, namespace: env.TEMPORAL_NAMESPACE });
 

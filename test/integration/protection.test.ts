@@ -53,6 +53,10 @@ const engine = useEngine(
           done: { type: "end", result: "{{ input }}" },
         },
       },
+      {
+        name: "lesson",
+        nodes: { review: { ...review, learn: [{ key: "{{ input }}", value: "noted" }] }, done: { type: "end" } },
+      },
       { name: "ask", nodes: { review, done: { type: "end" } } },
       {
         name: "doomed",
@@ -174,9 +178,18 @@ describe.concurrent("erasing", () => {
     expect(await tablesWith(own.sha256)).toEqual([]);
     expect((await engine.stores.objects.list("default/")).join()).not.toContain(own.sha256);
     expect(Buffer.from(await engine.records.file(other.id, shared.$file)).toString()).toBe("in both");
-    for (const runId of runIds) await eventually(() => runOf(engine.stepwell.temporal, id, runId)).toBeUndefined();
+    for (const runId of runIds) expect(await runOf(engine.stepwell.temporal, id, runId)).toBeUndefined();
     await expect(engine.records.status(id)).rejects.toMatchObject({ code: "NOT_FOUND" });
     expect((await other.result()).status).toBe("completed");
+  });
+
+  test("removes what was learned only from it", async () => {
+    const [alone, first] = await Promise.all(["alone", "twice", "twice"].map((key) => finished("lesson", key)));
+    const keys = async () => (await engine.records.json("/knowledge")).items.map(({ key }) => key).sort();
+    expect(await keys()).toEqual(["alone", "twice"]);
+    const { uid } = await engine.row(first);
+    await Promise.all([alone, first].map(({ id }) => engine.records.erase(id)));
+    expect([await keys(), await tablesWith(uid)]).toEqual([["twice"], ["tombstones"]]);
   });
 
   test("refuses an instance that has not ended", async () => {
