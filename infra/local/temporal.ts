@@ -33,6 +33,9 @@ const DYNAMIC_CONFIG = {
   "system.enableActivityEagerExecution": true,
   "matching.numTaskqueueReadPartitions": 1,
   "matching.numTaskqueueWritePartitions": 1,
+  // A workflow that has just ended is deleted only after these have come round, which is otherwise every 30 s.
+  "history.transferProcessorUpdateAckInterval": '"2s"',
+  "history.visibilityProcessorUpdateAckInterval": '"2s"',
   "frontend.enableServerVersionCheck": false,
 };
 
