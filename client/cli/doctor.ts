@@ -154,7 +154,9 @@ async function checkObjects({ s3 }: Configuration): Promise<Verdict> {
 }
 
 async function checkHttp(configuration: Configuration): Promise<Verdict> {
-  const records = await recordsFor(configuration).catch(() => new Records(configuration.url));
+  const records = await recordsFor(configuration).catch(
+    () => new Records(configuration.url, { token: configuration.apiKey }),
+  );
   const page = await records
     .processes()
     .catch((error) => (error instanceof SyntaxError ? null : Promise.reject(error)));

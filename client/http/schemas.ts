@@ -76,6 +76,17 @@ export const treeRowSchema = z
     status: statusNameSchema,
     nodes: texts,
     progress,
+    items: z.array(
+      z.object({
+        node: text,
+        visit: number,
+        index: number,
+        label: text.nullable(),
+        status: z.enum(["pending", "in progress", "completed", "blocked"]),
+        reason: text.nullable(),
+        usage: z.object(spending),
+      }),
+    ),
     usage: z.object(spending),
   })
   .meta({ id: "TreeRow" });
