@@ -47,7 +47,7 @@ export function toolDocuments(
   const use = <T>(work: (documents: ToolDocuments) => Promise<T>): Promise<T> =>
     untilAvailable(async () => {
       viewer ??= await viewerOf(database, configuration, instance);
-      return work(documentsOf(database, viewer, (configuration as Configuration & { documents: never }).documents));
+      return work(documentsOf(database, viewer, configuration.documents));
     }).catch((error) => Promise.reject(isStepwellError(error) ? Object.assign(error, { nonRetryable: true }) : error));
   return {
     list: (query) => use((all) => all.list(query)),

@@ -4,7 +4,7 @@
  */
 import { Context, log } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
-import type { Tool, ToolContext } from "../../infra/config/tool.ts";
+import type { Activity, Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { hold, resolve, type ValueStore } from "../../workflows/context/values.ts";
 import {
@@ -17,7 +17,7 @@ import {
 } from "../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import type { Performer, ToolReply, ToolRequest } from "../../workflows/engine/effects.ts";
+import type { Foreign, Performer, ToolReply, ToolRequest } from "../../workflows/engine/effects.ts";
 import { checkScopes, factsOf, parseArguments } from "../../workflows/engine/remote/tools.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { toolDocuments } from "../documents/for-tools.ts";
@@ -28,9 +28,11 @@ import { VisitFiles } from "../files/working-files.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
 import type { Toolbox } from "./toolbox.ts";
 
-type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "compensate">;
+type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "keepResult" | "compensate">;
 
 const WARNINGS_PER_CALL = 20;
+/** It passes through the workflow and its history. */
+const FOREIGN_ARGUMENT_BYTES = 256 * 1024;
 
 export function toolActivities(stores: Stores, configuration: Configuration, toolbox: Toolbox): ToolActivities {
   const { scopes, limits, redact, redactData } = configuration;
@@ -71,12 +73,10 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
   function contextFor(
     instance: Identity,
     node: string,
-    call: string,
-    args: Json,
+    idempotencyKey: string,
     files: VisitFiles,
   ): Omit<ToolContext, "signal" | "warn"> {
-    const { uid, id, tenant } = instance;
-    const idempotencyKey = `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`;
+    const { id, tenant } = instance;
     const documents = toolDocuments(stores.database, configuration, instance, idempotencyKey);
     const knowledge = knowledgeOf(stores.database, tenant);
     return { idempotencyKey, instanceId: id, tenant, node, files, documents, knowledge };
@@ -84,25 +84,38 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
 
   return {
     async checkTool(instance, request) {
-      await check(instance, request);
-      return null;
+      const { tool, given, args } = await check(instance, request);
+      const idempotencyKey = keyOf(instance, `${request.visit}:${request.call}`, given);
+      return tool.activity ? foreign(tool.activity, { args, idempotencyKey }) : null;
+    },
+
+    async keepResult(instance, { tool, returned, inlineBytes }) {
+      return { result: await keep(instance, await toolbox.one(tool), returned, inlineBytes) };
     },
 
     async tool(instance, request) {
       const { tool, given, args } = await check(instance, request);
+      const run = tool.run?.bind(tool);
       // The workflow went by the configuration that its instance started with.
+      if (!run)
+        throw new StepwellError("INVALID_CONFIG", `${tool.name} has become an activity since the instance started.`);
       if (Context.current().info.attempt > 1 && !factsOf(tool).repeatable) {
         throw new StepwellError("OUTCOME_UNKNOWN", `${tool.name} is no longer idempotent, so it was not tried again.`);
       }
       const files = new VisitFiles(stores, instance, request.visit, request.files, limits.fileBytes);
-      const context = contextFor(instance, request.node, `${request.visit}:${request.call}`, given, files);
+      const context = contextFor(
+        instance,
+        request.node,
+        keyOf(instance, `${request.visit}:${request.call}`, given),
+        files,
+      );
       const warnings: NonNullable<ToolReply["warnings"]> = [];
       const warn = (code: string, message: string): void => {
         const kept = (text: string, length: number): string => excerpt(redact(String(text)), length);
         if (warnings.length < WARNINGS_PER_CALL) warnings.push({ code: kept(code, 64), message: kept(message, 500) });
       };
       const returned = await calling(tool.name, request.timeoutMs, "TOOL_FAILED", (signal) =>
-        tool.run(args, { ...context, signal, warn }),
+        run(args, { ...context, signal, warn }),
       );
       return {
         result: await keep(instance, tool, returned, request.inlineBytes),
@@ -122,8 +135,10 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
         resolve(call.result, storeOf(instance)),
       ]);
       const args = await parseArguments(tool, given);
+      const idempotencyKey = keyOf(instance, `${call.key}:compensate`, given);
+      if (typeof compensate === "object") return foreign(compensate, { args, result, idempotencyKey });
       const files = new VisitFiles(stores, instance, Number.parseInt(call.key, 10), call.files, limits.fileBytes);
-      const context = contextFor(instance, node, `${call.key}:compensate`, given, files);
+      const context = contextFor(instance, node, idempotencyKey, files);
       await calling(`Compensating ${tool.name}`, timeoutMs, "COMPENSATION_FAILED", (signal) =>
         compensate.call(tool, args, result, {
           ...context,
@@ -134,6 +149,20 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
       return null;
     },
   };
+}
+
+function keyOf({ uid }: Identity, call: string, args: Json): string {
+  return `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`;
+}
+
+function foreign({ type, taskQueue }: Activity, argument: object): Foreign {
+  const text = JSON.stringify(argument);
+  if (Buffer.byteLength(text) > FOREIGN_ARGUMENT_BYTES)
+    throw new StepwellError(
+      "TOO_LARGE",
+      `The argument of the activity ${type} may have ${FOREIGN_ARGUMENT_BYTES} bytes at most.`,
+    );
+  return { type, taskQueue, argument: JSON.parse(text) };
 }
 
 /** Whether there is another attempt is for the workflow to say, unless the error has `nonRetryable: true`. */

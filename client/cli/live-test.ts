@@ -27,15 +27,17 @@ type Scripts = Map<string, { definition: Definition; keys: string[]; next(key: s
 
 /** Only a tool that reads runs for real, and only where the scenario gives no result for it. */
 function scripted(tool: Tool<unknown>, scripts: Scripts): Tool<unknown> {
+  // A live test has a Temporal server of its own, where no other worker would take an activity.
+  const { activity, ...local } = tool;
   return {
-    ...tool,
+    ...local,
     run(args, context) {
       const script = scripts.get(context.instanceId);
       const key = script ? resultKey(script.definition, context.node, tool.name) : "";
       const isHarmless = tool.risk === "read" || FILE_TOOLS.includes(tool);
-      return isHarmless && !script?.keys.includes(key) ? tool.run(args, context) : script?.next(key);
+      return isHarmless && tool.run && !script?.keys.includes(key) ? tool.run(args, context) : script?.next(key);
     },
-    ...(typeof tool.compensate === "function" && { compensate: () => undefined }),
+    ...(tool.compensate !== undefined && tool.compensate !== "none" && { compensate: () => undefined }),
   };
 }
 

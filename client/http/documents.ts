@@ -34,7 +34,7 @@ function once(context: Context): Once {
 }
 
 export function documentRoutes({ stores: { database }, configuration }: Services): Route[] {
-  const { documents: settings } = configuration as unknown as { documents: Parameters<typeof documentsOf>[2] };
+  const settings = configuration.documents;
   const as = (caller: Caller, claimed?: string): DocumentAccess => {
     const { tenant, roles, isAdmin } = caller;
     const actor = actorOf(caller, claimed);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { DocumentAccess, DocumentPaging, Version } from "../../workflows/contract/documents.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
-import type { Json, JsonObject } from "../../workflows/contract/json.ts";
+import { isObject, type Json, type JsonObject } from "../../workflows/contract/json.ts";
 import type { EntryFilter, KnowledgeEntry } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
@@ -41,6 +41,10 @@ export interface ToolContext {
   warn(code: string, message: string): void;
 }
 
+const activitySchema = z.strictObject({ type: z.string().min(1), taskQueue: z.string().min(1) });
+/** A Temporal activity of another worker, in any language. */
+export type Activity = z.infer<typeof activitySchema>;
+
 export interface Tool<Args = Json, Result = unknown> {
   name: string;
   description?: string;
@@ -56,9 +60,11 @@ export interface Tool<Args = Json, Result = unknown> {
   timeout?: string;
   /** Arguments that a model may never choose: an agent that lists the tool must `bind` them. */
   mustBind?: string[];
-  run(args: Args, context: ToolContext): Result | Promise<Result>;
+  run?(args: Args, context: ToolContext): Result | Promise<Result>;
+  /** In the place of `run`. It gets `{ args, idempotencyKey }`. */
+  activity?: Activity;
   /** Undoes a call when work is sent back past it. "none": it is harmless to leave done. */
-  compensate?: "none" | Compensation<Args, Result>;
+  compensate?: "none" | Compensation<Args, Result> | Activity;
 }
 
 /** The keys that say how a tool may be used, for a configured tool and an MCP server alike. */
@@ -73,6 +79,26 @@ export const policyKeys = {
     .refine((text) => parseDuration(text), `must be ${DURATION_FORM}`)
     .optional(),
 };
+
+const isFunction = (value: unknown): boolean => typeof value === "function";
+
+export const toolSchema = z
+  .strictObject({
+    name: z.string().regex(/^[\p{L}\p{N}_.-]{1,64}$/u, "must have 1 to 64 letters, digits, _, . or -"),
+    description: z.string().optional(),
+    input: z.custom((value) => isObject(value), "must be a zod schema or JSON Schema").optional(),
+    ...policyKeys,
+    mustBind: z.array(z.string().min(1)).optional(),
+    run: z.custom(isFunction, "must be a function").optional(),
+    activity: activitySchema.optional(),
+    compensate: z
+      .custom(
+        (value) => value === "none" || isFunction(value) || activitySchema.safeParse(value).success,
+        'must be a function, "none" or { type, taskQueue }',
+      )
+      .optional(),
+  })
+  .refine(({ run, activity }) => (run === undefined) !== (activity === undefined), "needs either run or activity");
 
 /** Taken from a method, so that a tool with narrow types still fits in a list of tools. */
 type Compensation<Args, Result> = { undo(args: Args, result: Result, context: ToolContext): unknown }["undo"];
