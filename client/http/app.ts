@@ -7,6 +7,7 @@ import { suggest } from "../../workflows/contract/text.ts";
 import { catalogueRoutes } from "./catalogue.ts";
 import { codecRoutes } from "./codec.ts";
 import { commandRoutes } from "./commands.ts";
+import { documentRoutes } from "./documents.ts";
 import { eventsRoute } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { Gate } from "./gate.ts";
@@ -32,6 +33,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
     ...fileRoutes(services),
     ...codecRoutes(services),
     ...knowledgeRoutes(services),
+    ...documentRoutes(services),
     route({
       method: "get",
       path: "/openapi.json",

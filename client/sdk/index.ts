@@ -6,7 +6,9 @@ export type { Layers, Result, Status, StatusName, Task, Usage, Warning } from ".
 export type { Json, JsonObject } from "../../workflows/contract/json.ts";
 export type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
 export type { TreeRow } from "../../workflows/contract/tree.ts";
+export { Documents } from "./documents.ts";
 export { InstanceHandle } from "./instance.ts";
+export { Knowledge } from "./knowledge.ts";
 export type { LiveText } from "./live-text.ts";
 export { Records, type Token } from "./records.ts";
 export { type ConnectOptions, type StartOptions, Stepwell } from "./stepwell.ts";

@@ -43,7 +43,18 @@ describe("Markdown", () => {
   });
 
   test("loses no character that is not white space", () => {
-    const part = fc.constantFrom(...Object.values(KINDS), "\n", "\n\n", "    x", "===", "- ", "```", "<!--", "1. a", "|");
+    const part = fc.constantFrom(
+      ...Object.values(KINDS),
+      "\n",
+      "\n\n",
+      "    x",
+      "===",
+      "- ",
+      "```",
+      "<!--",
+      "1. a",
+      "|",
+    );
     const solid = (text) => text.replace(/\s/g, "");
     fc.assert(
       fc.property(fc.array(part, { maxLength: 12 }), (parts) => {
@@ -58,11 +69,15 @@ describe("Markdown", () => {
   });
 
   test("gives the text that a reader sees", () => {
-    expect(piecesOf("1**2**<b>3</b>&#52; `<x>` ![alt](a.png)\n\n- a\n- b").map(plainText)).toEqual(["1234 <x> alt", "a\nb"]);
+    expect(piecesOf("1**2**<b>3</b>&#52; `<x>` ![alt](a.png)\n\n- a\n- b").map(plainText)).toEqual([
+      "1234 <x> alt",
+      "a\nb",
+    ]);
   });
 
   test("gives HTML in which nothing can run", () => {
-    const text = "<script>a()</script>\n\nx <pre><img src=x onerror=a()// </pre> [b](java&#115;cript:a()) [c](https://example.com)";
+    const text =
+      "<script>a()</script>\n\nx <pre><img src=x onerror=a()// </pre> [b](java&#115;cript:a()) [c](https://example.com)";
     const html = htmlOf(piecesOf(text));
     expect(html.match(/<\w+/g)).toEqual(["<p", "<a"]);
     expect(html).toContain('<a href="https://example.com">c</a>');
@@ -71,7 +86,11 @@ describe("Markdown", () => {
 
 test("a rewrite keeps the ids of blocks that stay, move or are edited, and reuses none", () => {
   const before = blocksOf("# T\n\nThe first thought is long.\n\nGone soon\n\n今天天气很好。\n\nLast");
-  const after = rewritten(before, "Last\n\n# T\n\nAll new\n\nThe first thought is short.\n\n今天天气不好。", counter(5));
+  const after = rewritten(
+    before,
+    "Last\n\n# T\n\nAll new\n\nThe first thought is short.\n\n今天天气不好。",
+    counter(5),
+  );
   expect(after.map(({ id }) => id)).toEqual(["b5", "b1", "b6", "b2", "b4"]);
   expect(changesBetween(before, after).map(({ block, change }) => `${block} ${change}`)).toEqual([
     ...["b5 moved", "b1 same", "b6 added", "b2 changed", "b3 removed", "b4 changed"],
@@ -88,7 +107,14 @@ describe("a patch", () => {
       { op: "delete", block: "b3" },
       { op: "insertAfter", block: "b4", markdown: "z" },
     ];
-    expect(shown(patched(before, edits, "all", counter(4)))).toEqual(["b5 # T", "b1 a", "b2 x", "b6 y", "b4 d", "b7 z"]);
+    expect(shown(patched(before, edits, "all", counter(4)))).toEqual([
+      "b5 # T",
+      "b1 a",
+      "b2 x",
+      "b6 y",
+      "b4 d",
+      "b7 z",
+    ]);
   });
 
   const replace = (block, markdown = "x") => ({ op: "replace", block, markdown });
@@ -113,7 +139,10 @@ describe("a patch", () => {
         {
           name: "p",
           onError: "fail",
-          nodes: { a: { type: "agent", prompt: "Edit", tools: [{ name: "patchDocument", bind }], next: "z" }, z: { type: "end" } },
+          nodes: {
+            a: { type: "agent", prompt: "Edit", tools: [{ name: "patchDocument", bind }], next: "z" },
+            z: { type: "end" },
+          },
         },
         {
           tools: DOCUMENT_TOOLS.map((tool) => ({ ...tool, run: () => null })),

@@ -3,18 +3,23 @@ import { evaluate } from "../../activities/evaluators/evaluate.ts";
 import { documentSettingsSchema } from "../../infra/config/documents.ts";
 import { piecesOf, plainText } from "../../workflows/documents/markdown.ts";
 
-const blocksOf = (markdown) => piecesOf(markdown).map((piece, at) => ({ id: `b${at + 1}`, ...piece, text: plainText(piece) }));
+const blocksOf = (markdown) =>
+  piecesOf(markdown).map((piece, at) => ({ id: `b${at + 1}`, ...piece, text: plainText(piece) }));
 
 function judge(markdown, settings = {}, { sources = [], entries = [], corpus = {} } = {}) {
   const page = (items) => ({ items, next: null });
-  return evaluate({ id: "d", version: 1, hash: "h", blocks: blocksOf(markdown), sources }, documentSettingsSchema.parse(settings), {
-    tenant: "default",
-    knowledge: { list: async () => page(entries) },
-    documents: {
-      list: async () => page(Object.keys(corpus).map((id) => ({ id }))),
-      read: async (id) => ({ blocks: blocksOf(corpus[id]) }),
+  return evaluate(
+    { id: "d", version: 1, hash: "h", blocks: blocksOf(markdown), sources },
+    documentSettingsSchema.parse(settings),
+    {
+      tenant: "default",
+      knowledge: { list: async () => page(entries) },
+      documents: {
+        list: async () => page(Object.keys(corpus).map((id) => ({ id }))),
+        read: async (id) => ({ blocks: blocksOf(corpus[id]) }),
+      },
     },
-  });
+  );
 }
 const places = ({ findings }) => findings.map(({ gate, block }) => `${gate} ${block}`);
 
@@ -35,7 +40,13 @@ test.each([
   const { blocked, findings } = await judge(text);
   expect(blocked).toBe(true);
   expect(findings).toEqual([
-    { gate: "personalData", severity: "block", block: "b1", that: expect.any(String), message: `It has ${what}. Remove it.` },
+    {
+      gate: "personalData",
+      severity: "block",
+      block: "b1",
+      that: expect.any(String),
+      message: `It has ${what}. Remove it.`,
+    },
   ]);
 });
 
@@ -46,7 +57,10 @@ test.each([
   "![a](logo@2x.png) with react@18.2.0",
   "Write to Help@example.com",
 ])("is no personal data: %s", async (text) => {
-  expect(await judge(text, { personalData: { allow: ["help@example.com"] } })).toMatchObject({ score: 1, findings: [] });
+  expect(await judge(text, { personalData: { allow: ["help@example.com"] } })).toMatchObject({
+    score: 1,
+    findings: [],
+  });
 });
 
 test("a banned phrase is found through case, markup and line breaks, but not inside a word", async () => {
@@ -66,14 +80,27 @@ test("a repeated sentence warns, also with a word changed, but not as a quotatio
 
 test("a claim needs one source with its figures and its words", async () => {
   const sources = [{ id: "s", text: "The build took 1,200 seconds before the cache. 缓存让构建快了40%。" }];
-  const claims = ["The build took 1200 seconds.", "构建快了40%。", "The build took 900 seconds.", "We hired 40 people last spring.", "研究表明咖啡有益。", "Step 1 is easy."];
+  const claims = [
+    "The build took 1200 seconds.",
+    "构建快了40%。",
+    "The build took 900 seconds.",
+    "We hired 40 people last spring.",
+    "研究表明咖啡有益。",
+    "Step 1 is easy.",
+  ];
   const report = await judge(claims.join("\n\n"), { grounding: {} }, { sources });
   expect(places(report)).toEqual(["grounding b3", "grounding b4", "grounding b5"]);
   expect(report.scores.grounding).toBe(0.4);
 });
 
 test("private knowledge blocks when it is quoted, and the finding does not give it away", async () => {
-  const entry = (id, value, visibility = "private", status = "active", key = id) => ({ id, key, value, visibility, status });
+  const entry = (id, value, visibility = "private", status = "active", key = id) => ({
+    id,
+    key,
+    value,
+    visibility,
+    status,
+  });
   const entries = [
     entry("long", { story: "Last winter we nearly sold the company to our largest rival for very little." }),
     entry("short", "收购北风公司", "private", "retired"),
@@ -81,7 +108,8 @@ test("private knowledge blocks when it is quoted, and the finding does not give 
     entry("open", "Our office is by the river", "public"),
     entry("was", "Our office is by the river", "private", "retired", "open"),
   ];
-  const text = "In truth we nearly sold the company to our largest *rival*.\n\n我们将收购北风公司。\n\nPay in EUR. Our office is by the river.";
+  const text =
+    "In truth we nearly sold the company to our largest *rival*.\n\n我们将收购北风公司。\n\nPay in EUR. Our office is by the river.";
   const report = await judge(text, {}, { entries });
   expect(places(report)).toEqual(["privateKnowledge b1", "privateKnowledge b2"]);
   expect(JSON.stringify(report)).not.toMatch(/sold|北风/);
@@ -93,12 +121,17 @@ test.each([
   ["gives no verdict", () => ({ score: 7 }), /score/],
 ])("a gate that %s blocks, even a soft one", async (_how, run, message) => {
   const report = await judge("a", { gateTimeout: "20ms", gates: [{ name: "mine", severity: "warn", run }] });
-  expect(report).toMatchObject({ blocked: true, findings: [{ gate: "mine", message: expect.stringMatching(message) }] });
+  expect(report).toMatchObject({
+    blocked: true,
+    findings: [{ gate: "mine", message: expect.stringMatching(message) }],
+  });
 });
 
 test("a blocking finding counts behind any number of soft ones", async () => {
   const findings = [...Array(99).fill({ that: "a", message: "a" }), { that: "b", message: "b", severity: "block" }];
-  const report = await judge("a", { gates: [{ name: "mine", severity: "warn", run: () => ({ score: 0.4, findings }) }] });
+  const report = await judge("a", {
+    gates: [{ name: "mine", severity: "warn", run: () => ({ score: 0.4, findings }) }],
+  });
   expect([report.blocked, report.findings.length, report.score]).toEqual([true, 50, 0.8]);
 });
 

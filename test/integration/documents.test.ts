@@ -2,8 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Documents, Records } from "../../client/index.ts";
-import { Knowledge } from "../../client/sdk/knowledge.ts";
+import { Documents, Knowledge, Records } from "../../client/index.ts";
 import { decide, eventually, useEngine } from "../setup/engine.ts";
 import { callApi } from "../setup/http.ts";
 import { stepwell } from "../setup/programs.ts";
@@ -15,7 +14,11 @@ const apiKeys = ["ann", "bob", "eve", "ops", "rival"].map((name) =>
 );
 
 const tool = (name, args, next, more = {}) => ({ type: "tool", tool: name, args, next, ...more });
-const processOf = (name, nodes) => ({ name, onError: "fail", nodes: { ...nodes, done: { type: "end", ...nodes.done } } });
+const processOf = (name, nodes) => ({
+  name,
+  onError: "fail",
+  nodes: { ...nodes, done: { type: "end", ...nodes.done } },
+});
 const document = "{{ input.id }}";
 const read = (next) => tool("readDocument", { document }, next);
 const ref = (node) => ({ version: `{{ nodes.${node}.version }}`, hash: `{{ nodes.${node}.hash }}` });
@@ -38,7 +41,10 @@ const processes = [
     }),
     onError: "incident",
   },
-  processOf("make", { make: tool("createDocument", { id: document, markdown: "try {{ visits.make }}" }, "review"), review: review("make") }),
+  processOf("make", {
+    make: tool("createDocument", { id: document, markdown: "try {{ visits.make }}" }, "review"),
+    review: review("make"),
+  }),
   processOf("flaky", { read: read("write"), write: tool("flaky", { document, base: ref("read") }, "done") }),
 ];
 
@@ -78,7 +84,9 @@ describe.concurrent("versions", () => {
   test("of 20 concurrent writes on one base exactly one wins", async () => {
     const { document: id, version, hash } = await as("ann").create({ markdown: "start" });
     const answers = await Promise.all(
-      Array.from({ length: 20 }, (_, at) => call("ann", "POST", `/documents/${id}/versions`, { base: { version, hash }, markdown: `by ${at}` })),
+      Array.from({ length: 20 }, (_, at) =>
+        call("ann", "POST", `/documents/${id}/versions`, { base: { version, hash }, markdown: `by ${at}` }),
+      ),
     );
     const lost = answers.filter(({ status }) => status !== 201);
     expect(lost.map(({ status, json }) => [status, json.code])).toEqual(Array(19).fill([409, "VERSION_CONFLICT"]));
@@ -91,7 +99,14 @@ describe.concurrent("versions", () => {
     const first = await ann.create({ id: "茶.1", markdown: "a\n\nb", sources: [{ id: "s", text: "t" }] });
     const second = await ann.patch("茶.1", { base: first, edits: [{ op: "insertAfter", block: "b2", markdown: "c" }] });
     const third = await ann.rollback("茶.1", { base: second, to: 1 });
-    expect(third).toMatchObject({ version: 3, parent: 2, kind: "rollback", restores: 1, hash: first.hash, author: "ann" });
+    expect(third).toMatchObject({
+      version: 3,
+      parent: 2,
+      kind: "rollback",
+      restores: 1,
+      hash: first.hash,
+      author: "ann",
+    });
     await refused(ann.write("茶.1", { base: first, markdown: "x" }), "VERSION_CONFLICT");
     await refused(ann.write("茶.1", { base: { ...third, hash: second.hash }, markdown: "x" }), "VERSION_CONFLICT");
     await ann.write("茶.1", { base: third, markdown: "a\n\nb\n\nd" });
@@ -141,11 +156,18 @@ describe.concurrent("who sees a document", () => {
     const { paths } = (await call("ann", "GET", "/openapi.json")).json;
     const routes = Object.keys(paths)
       .filter((path) => path.includes("/documents/{id}"))
-      .flatMap((path) => Object.keys(paths[path]).map((method) => [method.toUpperCase(), path.replace(/.*\{id\}/, "")]));
+      .flatMap((path) =>
+        Object.keys(paths[path]).map((method) => [method.toUpperCase(), path.replace(/.*\{id\}/, "")]),
+      );
     expect(routes).toHaveLength(11);
     for (const name of ["eve", "rival"]) {
       for (const [method, rest] of routes) {
-        const { json } = await call(name, method, `/documents/own${rest}`, method === "GET" ? undefined : bodies[rest.slice(1)]);
+        const { json } = await call(
+          name,
+          method,
+          `/documents/own${rest}`,
+          method === "GET" ? undefined : bodies[rest.slice(1)],
+        );
         expect(json, `${method} ${rest}`).toEqual({ code: "NOT_FOUND", message: 'There is no document "own".' });
       }
       expect((await as(name).list({ folder: "own" })).items).toEqual([]);
@@ -175,9 +197,14 @@ describe.concurrent("a release", () => {
     for (const name of ["ann", "ops"]) {
       await refused(as(name).release("leak", blocked), "RELEASE_BLOCKED");
       await refused(as(name).release("leak", { version: 2, hash: clean.hash }), "VERSION_CONFLICT");
-      for (const format of ["markdown", "html", "title"]) await refused(as(name).export("leak", { format }), "NOT_RELEASED");
+      for (const format of ["markdown", "html", "title"])
+        await refused(as(name).export("leak", { format }), "NOT_RELEASED");
     }
-    const choosing = await call("ops", "POST", "/documents/leak/release", { version: 2, hash: blocked.hash, gates: [] });
+    const choosing = await call("ops", "POST", "/documents/leak/release", {
+      version: 2,
+      hash: blocked.hash,
+      gates: [],
+    });
     expect(choosing.status).toBe(400);
     await refused((await start("publish", "leak", "ops")).result(), "RELEASE_BLOCKED");
     await refused((await start("export", "leak", "ops")).result(), "NOT_RELEASED");
@@ -188,7 +215,10 @@ describe.concurrent("a release", () => {
     const version = await as("ann").create({ id: "late", markdown: "We will buy Northwind in May." });
     await as("ann").release("late", version);
     await new Knowledge(recordsOf("ops")).add({ key: "plan", value: "buy Northwind in May" });
-    expect(await call("ann", "GET", "/documents/late/export")).toMatchObject({ status: 409, json: { code: "RELEASE_BLOCKED" } });
+    expect(await call("ann", "GET", "/documents/late/export")).toMatchObject({
+      status: 409,
+      json: { code: "RELEASE_BLOCKED" },
+    });
   });
 
   test("with a soft finding ends its instance with a warning, and exports the content that was hashed", async () => {
@@ -196,7 +226,9 @@ describe.concurrent("a release", () => {
     const instance = await start("publish", "soft");
     const { status, warnings, result } = await instance.result();
     expect(status).toBe("completed_with_warnings");
-    expect(warnings).toEqual([{ code: "GATE_WARNING", message: 'bannedPhrases: "synergy" is banned.', node: "release" }]);
+    expect(warnings).toEqual([
+      { code: "GATE_WARNING", message: 'bannedPhrases: "synergy" is banned.', node: "release" },
+    ]);
     const bytes = await recordsOf("ann").file(instance.id, result.file.$file);
     expect(createHash("sha256").update(bytes).digest("hex")).toBe(hash);
   });
@@ -245,7 +277,7 @@ test("the command line takes a Windows file to its export", async () => {
   const folder = tempDir();
   const [draft, out] = [join(folder, "draft.md"), join(folder, "out.md")];
   const env = { STEPWELL_URL: engine.records.url, STEPWELL_API_KEY: keyOf("ann") };
-  const cli = (...args) => stepwell(["documents", ...args], { env });
+  const cli = (...args) => stepwell(["documents", ...args], env).ended;
   await as("ann").create({ id: "cli", markdown: "# 茶\n\nann@example.com" });
   expect(await cli("check", "cli")).toMatchObject({ code: 1, stdout: expect.stringContaining("personalData") });
   writeFileSync(draft, Buffer.from("\ufeff# 茶\r\n\r\nHot.\r\n", "utf16le"));
