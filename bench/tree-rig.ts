@@ -1,6 +1,7 @@
 /** Real services, with all the workers in a process of their own, which can be weighed and killed. */
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -78,14 +79,25 @@ export async function startWorkerRig(teardown: Teardown, modelURL?: string): Pro
   return rig;
 }
 
-/** Pages that processes share, as PostgreSQL's do, are counted once for each, so the sum errs on the high side. */
 async function weigh(worker: number | undefined): ReturnType<WorkerRig["weigh"]> {
   const { stdout } = await promisify(execFile)("ps", ["-A", "-o", "pid=,ppid=,rss="]);
   const rows = stdout
     .trim()
     .split("\n")
     .map((line) => line.trim().split(/\s+/).map(Number) as [number, number, number]);
+  const family = (of: number | undefined): typeof rows =>
+    rows.flatMap((row) => (row[0] === of ? [row] : row[1] === of ? family(row[0]) : []));
+  const sizes = new Map(
+    await Promise.all(family(process.pid).map(async ([pid, , rss]) => [pid, (await shareOf(pid)) ?? rss] as const)),
+  );
   const megabytes = (of: number | undefined): number =>
-    rows.reduce((sum, [pid, parent, kib]) => sum + (pid === of ? kib / 1024 : parent === of ? megabytes(pid) : 0), 0);
+    family(of).reduce((sum, [pid]) => sum + (sizes.get(pid) ?? 0) * 1024e-6, 0);
   return { workerMB: megabytes(worker), allMB: megabytes(process.pid) };
+}
+
+/** Linux's PSS, in KiB. Unlike RSS it counts a page once, however many of PostgreSQL's processes share it. */
+async function shareOf(pid: number): Promise<number | undefined> {
+  const text = await readFile(`/proc/${pid}/smaps_rollup`, "utf8").catch(() => "");
+  const [, kib] = /^Pss: +(\d+)/m.exec(text) ?? [];
+  return kib === undefined ? undefined : Number(kib);
 }
