@@ -1,5 +1,6 @@
 import { createHash, createHmac } from "node:crypto";
 import { expect, test } from "vitest";
+import { PayloadCipher } from "../../client/sdk/encryption.ts";
 import { ownerOf } from "../../client/sdk/instance.ts";
 import { jsonSchemas, SHAPES } from "../../client/wire/shapes.ts";
 import { claimOf, sign, verify } from "../../workflows/contract/signing.ts";
@@ -37,4 +38,11 @@ test.each(vectors("signatures"))("signature: $name", (vector) => {
 
 test.each(vectors("owners"))("owner: $name", ({ task, owner }) => {
   expect(ownerOf({ task }) ?? null).toBe(owner);
+});
+
+test.each(vectors("encryption"))("decryption: $name", async ({ key, keyId, sealed, encoding, text }) => {
+  const metadata = { encoding: Buffer.from("binary/encrypted"), "encryption-key-id": Buffer.from(keyId) };
+  expect(await new PayloadCipher([key]).decode([{ metadata, data: Buffer.from(sealed, "base64") }])).toEqual([
+    { metadata: { encoding: Buffer.from(encoding) }, data: Buffer.from(text) },
+  ]);
 });

@@ -1,0 +1,5 @@
+package stepwell.client;
+
+import org.jspecify.annotations.Nullable;
+
+public record Warning(String code, String message, @Nullable String node) {}

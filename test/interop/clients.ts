@@ -1,0 +1,65 @@
+/** Starts the engines, and has each client's own test runner drive them. */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { useEngine } from "../setup/engine.ts";
+import { freshNamespace, tempDir, temporalAddress } from "../setup/services.ts";
+import { faultsOf, vectors } from "../wire/files.ts";
+import { LANGUAGES, processes, tools } from "./processes.ts";
+
+const signingKey = "密钥-a-signing-key-for-the-interop-tests";
+const encryptionKey = "an-encryption-key-for-the-interop-tests";
+
+const guarded = useEngine({ processes, tools, signingKey, encryptionKey });
+const plain = useEngine({ processes, tools });
+
+let env: NodeJS.ProcessEnv;
+beforeAll(async () => {
+  const hardValues = vectors("digests").map(({ json }) => JSON.parse(json));
+  await guarded.start("review", hardValues, { id: "from-typescript", actor: "王芳", tenant: "acme" });
+  env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(TEMPORAL|STEPWELL)_/.test(name))),
+    TEMPORAL_CONFIG_FILE: join(tempDir(), "none.toml"),
+    TEMPORAL_ADDRESS: temporalAddress(),
+    TEMPORAL_NAMESPACE: guarded.configuration.temporal.namespace,
+    STEPWELL_SIGNING_KEY: ` ${signingKey} , an-older-key`,
+    STEPWELL_ENCRYPTION_KEY: encryptionKey,
+    INTEROP_PLAIN_NAMESPACE: plain.configuration.temporal.namespace,
+    INTEROP_IDLE_NAMESPACE: await freshNamespace(),
+  };
+});
+
+async function passes(folder, program, args, signal) {
+  const child = spawn(program, args, { cwd: folder, env, signal, stdio: ["ignore", "pipe", "pipe"] });
+  const chunks = [];
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => chunks.push(chunk));
+  const [code] = await once(child, "close");
+  const output = Buffer.concat(chunks).toString();
+  process.stdout.write(output);
+  expect(code).toBe(0);
+  return output;
+}
+
+test.concurrent("the Java client", async ({ signal }) => {
+  const args = ["--batch-mode", "--no-transfer-progress", "surefire:test"];
+  const output = await passes("client/java", "mvn", args, signal);
+  expect(output).toMatch(/Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0\s*$/m);
+});
+
+test.concurrent("the Python client", async ({ signal }) => {
+  expect(await passes("client/python", ".venv/bin/python", ["-m", "pytest", "-q"], signal)).not.toMatch(/\d skipped/);
+});
+
+test("what the engine answers about their instances fits the schemas", async () => {
+  const { items } = await guarded.records.instances({ limit: 200 });
+  const processNames = items.map(({ process }) => process);
+  expect(processNames).toEqual(expect.arrayContaining(LANGUAGES.map((language) => `${language}Pay`)));
+  expect(items.map(({ status }) => status)).toEqual(expect.arrayContaining(["completed", "failed", "interrupted"]));
+  for (const { id, status } of items) {
+    const instance = guarded.stepwell.instance(id);
+    expect(faultsOf("status", await instance.status())).toEqual([]);
+    if (status !== "terminated") expect(faultsOf("context", await instance.context())).toEqual([]);
+    if (status === "completed") expect(faultsOf("result", await instance.result())).toEqual([]);
+  }
+});
