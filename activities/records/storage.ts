@@ -6,7 +6,9 @@ import type { Stores } from "../../infra/stores.ts";
 import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { failureOf, hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import type { HookName } from "../../workflows/contract/events.ts";
+import type { Start } from "../../workflows/contract/instance.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
+import { scheduleClaim, scheduleOf } from "../../workflows/contract/schedules.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
 import type { Performer } from "../../workflows/engine/effects.ts";
 import { evaluateJob } from "../../workflows/engine/remote/evaluate.ts";
@@ -63,8 +65,7 @@ export function storageActivities(
       };
       let process: State["process"] = { name: start.process.replace(/@.*/, ""), version: null, hash: "" };
       try {
-        if (!called)
-          verify(configuration.signingKeys, instance, { ...claimOf("start", start), signature: start.signature, at });
+        if (!called) verifyStart(configuration.signingKeys, instance, start, at);
         const pin = called?.process ?? (await definitions.find(start.process));
         process = pin;
         const definition = await definitions.load(pin.hash);
@@ -112,4 +113,15 @@ export function storageActivities(
     calls: (instance, { spans }) => callsToCompensate(stores, instance, spans),
     restore: (instance, request) => restoreTarget(request, archiveOf(stores, instance)),
   };
+}
+
+function verifyStart(keys: string[], instance: Identity, start: Start, at: number): void {
+  const { signature } = start;
+  try {
+    verify(keys, instance, { ...claimOf("start", start), signature, at });
+  } catch (error) {
+    const id = scheduleOf(instance.id);
+    if (id === undefined || signature === undefined) throw error;
+    verify(keys, { ...instance, id }, { ...scheduleClaim(start), signature, at });
+  }
 }

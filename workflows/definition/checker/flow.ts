@@ -82,12 +82,13 @@ function checkReach(definition: Definition, placement: Placement): Problem[] {
     sources.get(arc.to)?.push(arc.from);
   }
   const ids = Object.keys(definition.nodes);
-  const ends = ids.filter((id) => nodeOf(definition, id).type === "end");
+  // A conversation may go on for as long as its user likes.
+  const ends = ids.filter((id) => ["end", "conversation"].includes(nodeOf(definition, id).type));
   const ending = reachable(ends, (id) => sources.get(id) ?? []);
   return ids.flatMap((id): Problem[] => {
     const path = ["nodes", id];
     if (!placement.regions.has(id)) return [{ path, message: `cannot be reached from the start, "${start}"` }];
-    if (ending.has(id) || nodeOf(definition, id).type === "end") return [];
+    if (ending.has(id) || ends.includes(id)) return [];
     return [{ path, message: `has no way to an end. ${wayTo(placement, id)}` }];
   });
 }
