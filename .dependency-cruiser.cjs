@@ -1,6 +1,7 @@
 /** Which folder may import which. `npm run imports` enforces it. */
 const OURS = "^(workflows|activities|workers|client|infra)/";
 const SHARED = "^workflows/(contract|definition)/";
+const CONSOLE = "^client/console/";
 const PURE = "^workflows/(?!shell/)";
 
 function only(name, from, allowed, to = {}) {
@@ -19,7 +20,8 @@ module.exports = {
     {
       name: "no-dev-dependencies",
       severity: "error",
-      from: { path: OURS },
+      // The console's libraries are built into it.
+      from: { path: OURS, pathNot: CONSOLE },
       to: { dependencyTypes: ["npm-dev", "npm-no-pkg"], pathNot: "@types/" },
     },
     only("workflows-stand-alone", "^workflows/", ["^workflows/"]),
@@ -40,6 +42,15 @@ module.exports = {
     }),
     only("workers", "^workers/", ["^(workers|activities|infra|client/sdk)/", PURE]),
     only("http", "^client/http/", ["^(client/http|activities|infra|client/sdk)/", PURE]),
+    only("console", CONSOLE, [CONSOLE, "^workflows/contract/", "^workflows/context/tokens\\.ts$"], {
+      dependencyTypesNot: ["type-only"],
+    }),
+    {
+      name: "the-console-runs-in-a-browser",
+      severity: "error",
+      from: { path: CONSOLE },
+      to: { dependencyTypes: ["core", "npm-no-pkg"] },
+    },
     only("authoring", "^client/authoring/", ["^client/(authoring|sdk)/", PURE]),
     {
       name: "the-cli-starts-fast",

@@ -8,9 +8,11 @@ import { catalogueRoutes } from "./catalogue.ts";
 import { codecRoutes } from "./codec.ts";
 import { commandRoutes } from "./commands.ts";
 import { documentRoutes } from "./documents.ts";
+import { consoleRoutes } from "./console.ts";
 import { eventsRoute } from "./events.ts";
 import { fileRoutes } from "./files.ts";
 import { Gate } from "./gate.ts";
+import { insightRoutes } from "./insights.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { meRoute } from "./me.ts";
@@ -34,6 +36,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
     ...codecRoutes(services),
     ...knowledgeRoutes(services),
     ...documentRoutes(services),
+    ...insightRoutes(services),
     route({
       method: "get",
       path: "/openapi.json",
@@ -81,6 +84,7 @@ export function appOf(services: Services): Hono {
     );
   return app
     .all("/api/*", noRoute)
+    .route("/", consoleRoutes(services))
     .notFound(noRoute)
     .onError((error, context) => {
       if (isStepwellError(error))

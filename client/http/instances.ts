@@ -5,6 +5,7 @@ import { readTree } from "../../activities/records/tree.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed, type Status } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
+import { contextAt } from "./insights.ts";
 import { type Route, route } from "./route.ts";
 import { layersSchema, modelCallSchema, pageOf, statusSchema, treeRowSchema } from "./schemas.ts";
 import type { Services } from "./services.ts";
@@ -37,11 +38,20 @@ export function instanceRoutes(services: Services): Route[] {
     route({
       method: "get",
       path: "/instances/{id}/context",
-      summary: "The six layers",
+      summary: "The six layers: as they are now, or as a visit found them",
       access: "workflow",
-      query: z.strictObject({ branch: z.string().optional() }),
+      query: z
+        .strictObject({
+          branch: z.string().optional(),
+          visit: z.coerce.number("must be a number").int().min(1).optional(),
+        })
+        .refine(
+          ({ branch, visit }) => branch === undefined || visit === undefined,
+          "takes a branch or a visit, not both",
+        ),
       returns: layersSchema,
-      handle({ instance, query }) {
+      async handle({ instance, query }) {
+        if (query.visit !== undefined) return contextAt(services, await instance.record(), query.visit);
         if (instance.isKept) return stepwell.instance(instance.id).context(query.branch);
         throw new StepwellError("NOT_FOUND", `Temporal no longer keeps "${instance.id}".`);
       },

@@ -1,7 +1,6 @@
 /** The six layers as a past visit found them, rebuilt from the snapshots that a send-back would use. */
 import type { Database } from "../../../infra/database/database.ts";
 import type { Stores } from "../../../infra/stores.ts";
-import { applyFold, foldFor } from "../../../workflows/context/history.ts";
 import type { Overlay } from "../../../workflows/context/overlay.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { paths } from "../../../workflows/contract/files.ts";
@@ -11,8 +10,9 @@ import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { labelOf, lineage } from "../../../workflows/engine/branches.ts";
 import type { Mark } from "../../../workflows/engine/journal.ts";
-import { systemOf, varsOf } from "../../../workflows/engine/layers.ts";
-import { type Archive, restoreTarget } from "../../../workflows/engine/remote/restore.ts";
+import { historyOf, knowledgeOf, systemOf, varsOf } from "../../../workflows/engine/layers.ts";
+import { type Loader, loader } from "../../../workflows/engine/remote/restore.ts";
+import type { Instance } from "../../../workflows/engine/run.ts";
 import type { Identity } from "../../../workflows/engine/state.ts";
 import { FileSystem } from "../../files/file-system.ts";
 import { parseBytes } from "../../files/value-store.ts";
@@ -33,21 +33,21 @@ export async function layersOfVisit(
   const { database } = stores;
   const entered = await enteredAt(database, instance.uid, visit);
   const source = (await standsInFor(database, instance.uid, entered)) ?? entered;
-  const archive = archiveOf(stores, instance);
+  const snapshots = loader(archiveOf(stores, instance));
   const { branch, snapshot } = source.mark;
   const overlays = await Promise.all(
     lineage(branch).map(async (id) =>
-      overlayAt(archive, id === branch ? snapshot : await snapshotBefore(database, instance.uid, id, source.at)),
+      overlayAt(snapshots, id === branch ? snapshot : await snapshotBefore(database, instance.uid, id, source.at)),
     ),
   );
-  const history = overlays.flatMap((overlay) => overlay.history);
-  const budget = definition.context?.historyTokens ?? limits.historyTokens;
-  const working = await new FileSystem(stores, instance).read(paths.working(instance.id, visit));
+  // Of an instance's state, the layers need only its limits.
+  const limited = { definition, state: { settings: { limits } } } as Instance;
+  const working = await new FileSystem(stores, instance).read(paths.working(instance.id, entered.visit));
   return {
     SYSTEM: systemOf(definition, entered.node),
     PROCESS: { input: await inputOf(database, instance.uid), vars: varsOf(definition, overlays) },
-    KNOWLEDGE: [],
-    HISTORY: overlays.length === 1 ? history : applyFold(history, foldFor(history, budget)),
+    KNOWLEDGE: knowledgeOf(limited, overlays, entered.node),
+    HISTORY: historyOf(limited, overlays),
     WORKING: parseBytes(working.bytes),
     EPHEMERAL: {},
   };
@@ -58,8 +58,14 @@ async function enteredAt(database: Database, uid: string, visit: number): Promis
     "select visit, node, mark, entered_at as at from visits where uid = $1 and visit = $2::bigint",
     [uid, visit],
   );
-  if (!row) throw new StepwellError("NOT_FOUND", `There is no record of a visit ${visit}.`);
-  return row;
+  if (row) return row;
+  // An item of a `forEach` has the layers of the visit that it belongs to.
+  const [item] = await database.query<{ data: { of: number } }>(
+    "select data from events where uid = $1 and visit = $2::bigint and type = 'item.started' limit 1",
+    [uid, visit],
+  );
+  if (item) return enteredAt(database, uid, item.data.of);
+  throw new StepwellError("NOT_FOUND", `There is no record of a visit ${visit}.`);
 }
 
 /** Under `then: return` a visit runs in the context of the one that it does again, not in that of its own branch. */
@@ -74,7 +80,7 @@ async function standsInFor(database: Database, uid: string, { node, at }: Entere
   return sendBack?.then === "return" ? enteredAt(database, uid, Number(sendBack.toVisit)) : undefined;
 }
 
-/** The last change to an outer branch: the end of its split, unless a send-back has restored or corrected it since. */
+/** The last change to an outer branch: the end of its split, unless it has been restored, corrected or summarized since. */
 async function snapshotBefore(database: Database, uid: string, branch: string, at: number): Promise<number> {
   const [last] = await database.query<{ snapshot: number | null }>(
     "select max(left_at) as snapshot from visits where uid = $1 and branch = $2 and left_at < $3",
@@ -83,21 +89,14 @@ async function snapshotBefore(database: Database, uid: string, branch: string, a
   const split = last?.snapshot ?? 0;
   const since = await database.query<{ snapshot: number; data: JsonObject }>(
     `select core_seq as snapshot, data from events where uid = $1 and core_seq > $2 and core_seq < $3
-       and type in ('context.restored', 'context.corrected') and link is not null order by seq desc`,
+       and type in ('context.restored', 'context.corrected', 'context.summarized') and link is not null order by seq desc`,
     [uid, split, at],
   );
   return since.find(({ data }) => data.branch === labelOf(branch))?.snapshot ?? split;
 }
 
-async function overlayAt(archive: Archive, snapshot: number): Promise<Overlay> {
-  const mark: Mark = { branch: "", snapshot, working: { previous: null, data: {} } };
-  const target = { node: "", visit: 0, branch: "" };
-  const { stages } = await restoreTarget(
-    { target, withOutcome: false },
-    { ...archive, visit: async () => ({ ...target, mark, live: true, leftAt: null }) },
-  );
-  const recovered = stages[0]?.own;
-  if (!recovered || recovered.level === 3)
-    throw new StepwellError("DAMAGED", `Snapshot ${snapshot} is lost, in its file and in the event log.`);
-  return recovered.overlay;
+async function overlayAt(snapshots: Loader, snapshot: number): Promise<Overlay> {
+  const recovered = await snapshots.exactly(snapshot);
+  if (recovered) return recovered.overlay;
+  throw new StepwellError("DAMAGED", `Snapshot ${snapshot} is lost, in its file and in the event log.`);
 }

@@ -1,10 +1,20 @@
 /** What the console reads besides the plain records. */
 import { z } from "zod";
-import type { JsonObject } from "../../../workflows/contract/json.ts";
+import { jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 
-const object = z.record(z.string(), z.unknown()) as z.ZodType<JsonObject>;
+const object = jsonObjectSchema.meta({ type: "object" });
 const time = z.iso.datetime();
 const count = z.int().min(0);
+
+export const processSummarySchema = z.object({
+  name: z.string(),
+  version: z.int(),
+  deployedAt: time,
+  description: z.string().nullable(),
+  converses: z.boolean().describe("Whether it has a conversation."),
+  needsInput: z.boolean().describe("Whether its input has a required field."),
+});
+export type ProcessSummary = z.infer<typeof processSummarySchema>;
 
 export const processViewSchema = z.object({
   name: z.string(),
@@ -49,7 +59,8 @@ export const visitSchema = z.object({
   visit: z.int(),
   node: z.string(),
   branch: z.string(),
-  live: z.boolean().describe("Finished, and not abandoned since."),
+  live: z.boolean().describe("It has finished, and is on the live path."),
+  abandoned: z.boolean().describe("It was on the live path, until a send-back or a join took it off."),
 });
 export type VisitView = z.infer<typeof visitSchema>;
 
@@ -69,7 +80,7 @@ export const taskViewSchema = z.object({
   process: z.string(),
   version: z.int().nullable(),
   startedBy: z.string().nullable(),
-  input: z.unknown(),
+  input: jsonSchema,
   backTargets: z.array(z.object({ node: z.string(), visit: z.int() })).describe("From this task, oldest first."),
   handovers: z.array(object).describe("The `task.reassigned` events of this task, as `by` with their data."),
   round: z.int().describe("1 for the node's first task of this kind."),

@@ -13,7 +13,8 @@ export async function listVisits(
   { after = 0, limit }: Paging,
 ): Promise<Page<VisitView>> {
   const rows = await database.query<VisitView>(
-    "select visit, node, branch, live from visits where uid = $1 and visit > $2::bigint order by visit limit $3",
+    `select visit, node, branch, live, left_at is not null and not live as abandoned from visits
+     where uid = $1 and visit > $2::bigint order by visit limit $3`,
     [uid, after, limit + 1],
   );
   const items = rows.slice(0, limit).map((row) => ({ ...row, branch: labelOf(row.branch) }));

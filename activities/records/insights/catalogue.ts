@@ -1,0 +1,18 @@
+import type { Definitions } from "../definitions.ts";
+import type { ProcessSummary } from "./shapes.ts";
+
+/** The latest version of each process, with what somebody needs in order to choose one. */
+export async function listCatalogue(definitions: Definitions): Promise<ProcessSummary[]> {
+  const summaries: ProcessSummary[] = [];
+  for (const row of await definitions.list()) {
+    const { hash } = await definitions.find(`${row.name}@${row.version}`);
+    const { description = null, nodes, input } = await definitions.load(hash);
+    summaries.push({
+      ...row,
+      description,
+      converses: Object.values(nodes).some((node) => String(node.type) === "conversation"),
+      needsInput: Array.isArray(input?.required) && input.required.length > 0,
+    });
+  }
+  return summaries;
+}

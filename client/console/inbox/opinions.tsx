@@ -1,0 +1,67 @@
+/** What others have said on a task: votes, advice, and the notes of those who passed it on. */
+import type { ReactNode } from "react";
+import type { TaskView } from "../../../activities/records/insights/shapes.ts";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
+import { listIn, objectIn } from "../forms/schema.ts";
+import { listText } from "../language/format.ts";
+import { type Phrase, t } from "../language/language.ts";
+import { decisionName, seatName } from "../language/names.ts";
+import { Bar } from "../parts/marks.tsx";
+import { Remark } from "../parts/people.tsx";
+import { Value } from "../parts/value.tsx";
+
+const HANDOVERS: Record<string, Phrase> = {
+  transfer: "{name} handed it over to {other}",
+  delegate: "{name} asked {other} for advice",
+  add: "{name} added {other}",
+  remove: "{name} removed {other}",
+};
+
+export function handoverText(name: string, { mode, to }: JsonObject): string {
+  return t(HANDOVERS[String(mode)] ?? "{name} added {other}", { name, other: seatName(String(to)) });
+}
+
+export function choiceText(phrase: Phrase, { by, decision }: JsonObject): string {
+  return t(phrase, { name: String(by), decision: decisionName(String(decision)) });
+}
+
+export function Opinions({ task }: { task: TaskView }): ReactNode {
+  const { details, handovers, decisions } = task;
+  const votes = listIn(details.votes).map(objectIn);
+  const said = [
+    ...handovers.map((one) => ({ one, did: handoverText(String(one.by), one) })),
+    ...listIn(details.advice)
+      .map(objectIn)
+      .map((one) => ({ one, did: choiceText("{name} advises “{decision}”", one) })),
+    ...votes.map((one) => ({ one, did: choiceText("{name} voted “{decision}”", one) })),
+  ];
+  const needed = Number(details.needed ?? 0);
+  if (said.length === 0 && !needed) return null;
+  const inFavour = votes.filter(({ decision }) => decision === decisions[0]).length;
+  const awaited = listIn(details.voters).filter((voter) => !votes.some(({ seat }) => seat === voter));
+  return (
+    <section className="card stack">
+      <h3>{t(needed ? "Votes" : "What others have said")}</h3>
+      {needed > 0 && (
+        <div className="tally">
+          <p>
+            {t("“{decision}” has {n} of the {needed} votes that it needs.", {
+              decision: decisionName(decisions[0] ?? ""),
+              n: inFavour,
+              needed,
+            })}
+          </p>
+          <Bar share={inFavour / needed} />
+          {task.state === "open" && awaited.length > 0 && (
+            <small>{t("Yet to vote: {people}", { people: listText(awaited.map(String)) })}</small>
+          )}
+        </div>
+      )}
+      {[...said.entries()].map(([at, { one, did }]) => (
+        <Remark key={at} by={String(one.by)} did={did}>
+          {one.comment && <Value value={one.comment} />}
+        </Remark>
+      ))}
+    </section>
+  );
+}

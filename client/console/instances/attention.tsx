@@ -1,0 +1,90 @@
+/** What somebody who opens an instance should see first: what it waits for, what went wrong, or how it ended. */
+import { CircleAlert, CircleCheckBig, Hourglass, RotateCw, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Status, Task } from "../../../workflows/contract/instance.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
+import { ownerOfTask } from "../../../workflows/contract/tree.ts";
+import { taskPath } from "../inbox/inbox-page.tsx";
+import { listText } from "../language/format.ts";
+import { t } from "../language/language.ts";
+import { seatName, taskTitle } from "../language/names.ts";
+import { Refusal } from "../parts/states.tsx";
+import { Value } from "../parts/value.tsx";
+import { useCommand } from "../server/commands.ts";
+import { isAdmin, useMe } from "../server/session.ts";
+import { Link } from "../shell/address.tsx";
+
+const SHOWN = 5;
+
+export function Attention({ id, status }: { id: string; status: Status & { result?: Json } }): ReactNode {
+  const { tasks, error, warnings, sync, result, taskTotal = tasks.length } = status;
+  return (
+    <div className="stack attention">
+      {tasks.slice(0, SHOWN).map((task) => (
+        <OpenTask key={task.id} id={id} task={task} />
+      ))}
+      {taskTotal > SHOWN && <p className="muted">{t("And {n} more.", { n: taskTotal - SHOWN })}</p>}
+      <Refusal error={sync && { code: "UNAVAILABLE", message: sync.error }} />
+      {error && (
+        <div className="notice bad">
+          <CircleAlert />
+          <div>
+            <b>{t("It failed with {code}", { code: error.code })}</b>
+            <p>{error.message}</p>
+          </div>
+        </div>
+      )}
+      {result !== undefined && result !== null && (
+        <div className="notice good">
+          <CircleCheckBig />
+          <div>
+            <b>{t("Result")}</b>
+            <Value value={result} />
+          </div>
+        </div>
+      )}
+      {warnings.length > 0 && (
+        <div className="notice wait">
+          <TriangleAlert />
+          <div>
+            <b>{t("Warnings")}</b>
+            <Value value={warnings.map(({ node, message }) => (node ? `${node}: ${message}` : message))} />
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function OpenTask({ id, task }: { id: string; task: Task }): ReactNode {
+  const me = useMe();
+  const retry = useCommand(id);
+  const isIncident = task.kind === "incident";
+  const people = listText(task.assignees.map(seatName), "disjunction");
+  return (
+    <div className={isIncident ? "notice bad" : "notice wait"}>
+      {isIncident ? <CircleAlert /> : <Hourglass />}
+      <div>
+        <b>{taskTitle(task)}</b>
+        <p>{isIncident ? String(task.details.message) : t("Waiting for {people}.", { people })}</p>
+        <Refusal error={retry.error} />
+      </div>
+      <span className="row tight">
+        {isIncident && isAdmin(me) && (
+          <button
+            type="button"
+            className="button"
+            aria-busy={retry.isPending}
+            onClick={() => retry.mutate({ command: "decide", task: task.id, decision: "retry" })}
+          >
+            <RotateCw />
+            {t("Retry")}
+          </button>
+        )}
+        <Link to={taskPath({ instance: ownerOfTask(task.id) ?? id, id: task.id })} className="button">
+          {t("Open the task")}
+        </Link>
+      </span>
+    </div>
+  );
+}

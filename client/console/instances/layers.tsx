@@ -1,0 +1,88 @@
+import type { ReactNode } from "react";
+import { estimateTokens } from "../../../workflows/context/tokens.ts";
+import type { Layers } from "../../../workflows/contract/instance.ts";
+import { type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
+import { listIn, objectIn } from "../forms/schema.ts";
+import { listText, numberText } from "../language/format.ts";
+import { type Phrase, t } from "../language/language.ts";
+import { labelOf } from "../language/names.ts";
+import { Bar } from "../parts/marks.tsx";
+import { ExactKeys, Value } from "../parts/value.tsx";
+
+const LAYERS: Record<keyof Layers, Phrase> = {
+  SYSTEM: "Standing instructions",
+  PROCESS: "The input and variables",
+  KNOWLEDGE: "What has been learned",
+  HISTORY: "The steps so far",
+  WORKING: "This step's own data",
+  EPHEMERAL: "This attempt",
+};
+
+const OTHER_PARTS: Record<string, Phrase> = {
+  prompt: "The step's prompt",
+  tools: "Tools",
+  catalogue: "The list of tools",
+  attachments: "Attachments",
+  attachedText: "Attached text",
+  transcript: "Tool calls so far",
+};
+
+function sizeOf(value: Json): number {
+  return Object.keys(value ?? {}).length === 0 ? 0 : estimateTokens(JSON.stringify(value));
+}
+
+/** With a prompt's `report`, the bars are the tokens that were sent. Without, they estimate what each layer holds. */
+export function LayerList({ layers, report }: { layers: Layers; report: JsonObject | undefined }): ReactNode {
+  const sent = objectIn(report?.tokens);
+  const rows = (Object.keys(LAYERS) as (keyof Layers)[]).map((name) => ({
+    name,
+    tokens: report ? Number(sent[name] ?? 0) : sizeOf(layers[name]),
+  }));
+  const others = Object.entries(sent).filter(([name]) => !own(LAYERS, name));
+  const most = Math.max(1, ...rows.map(({ tokens }) => tokens), ...others.map(([, tokens]) => Number(tokens)));
+  const lists = [
+    ["Left out for lack of room: {names}", report?.leftOut],
+    ["Cited, and had no value: {names}", report?.missing],
+  ] as const;
+  return (
+    <div className="layers">
+      <p className="muted">
+        {report
+          ? t("The last prompt took {n} tokens, of a budget of {budget}.", {
+              n: Number(report.total),
+              budget: Number(report.budget),
+            })
+          : t("No model was asked. The tokens are estimates of what each layer held.")}
+      </p>
+      {rows.map(({ name, tokens }) => (
+        <details key={name} data-layer={name}>
+          <summary className="layer">
+            <span>
+              <b>{name}</b>
+              <small>{t(LAYERS[name])}</small>
+            </span>
+            <Bar share={tokens / most} />
+            <span className="number">{numberText(tokens)}</span>
+          </summary>
+          <ExactKeys value><Value value={layers[name]} /></ExactKeys>
+        </details>
+      ))}
+      {others.map(([name, tokens]) => {
+        const phrase = own(OTHER_PARTS, name);
+        return (
+          <div key={name} className="layer other">
+            <small>{phrase ? t(phrase) : labelOf(name)}</small>
+            <Bar share={Number(tokens) / most} />
+            <span className="number">{numberText(Number(tokens))}</span>
+          </div>
+        );
+      })}
+      {lists.map(
+        ([phrase, names]) =>
+          listIn(names).length > 0 && (
+            <small key={phrase}>{t(phrase, { names: listText(listIn(names).map(String)) })}</small>
+          ),
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,169 @@
+/** The instance's story, in order: its visits, and what people did. A send-back begins a new round. */
+import { CircleDot, Undo2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { own } from "../../../workflows/contract/json.ts";
+import { objectIn } from "../forms/schema.ts";
+import { STATE_NAMES } from "../graph/graph.tsx";
+import { nodeTypeOf } from "../graph/node-types.ts";
+import { choiceText, handoverText } from "../inbox/opinions.tsx";
+import { clockText, durationText, listText, momentText } from "../language/format.ts";
+import { type Phrase, t } from "../language/language.ts";
+import { labelOf, nodeName, seatName } from "../language/names.ts";
+import { Badge, type Tone } from "../parts/marks.tsx";
+import { summaryOf } from "../parts/plain-text.ts";
+import { Text, Value } from "../parts/value.tsx";
+import type { ProgressProps } from "./instance-page.tsx";
+import type { Visit } from "./story.ts";
+
+const SHOWN = 150;
+
+const TONES: Record<Visit["state"], Tone> = {
+  done: "good",
+  running: "busy",
+  waiting: "wait",
+  failed: "bad",
+  abandoned: "plain",
+};
+
+/** The events that get a line of their own. */
+const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefined)> = {
+  "instance.started": ({ actor }) => (actor ? t("Started by {name}", { name: actor }) : t("It started")),
+  "instance.paused": "Paused by {name}",
+  "instance.resumed": "Resumed by {name}",
+  "instance.reset": "Reset by an operator",
+  "instance.completed": "Completed",
+  "instance.failed": "Failed",
+  "instance.cancelled": "Cancelled",
+  "instance.terminated": "Terminated",
+  "task.voted": ({ data }) => choiceText("{name} voted “{decision}”", data),
+  "task.advised": ({ data }) => choiceText("{name} advises “{decision}”", data),
+  "task.retracted": "{name} took a vote back",
+  "task.reassigned": ({ actor = "", data }) => handoverText(actor, data),
+  "task.reminded": "A reminder was due",
+  "task.escalated": "Escalated",
+  "routed.to": ({ actor = "", data }) =>
+    t("{name} moved the work to “{step}”", { name: actor, step: labelOf(String(data.to)) }),
+  "tool.compensated": ({ data }) =>
+    data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(String(data.tool)) }),
+  "command.refused": "A command from {name} was refused",
+};
+
+export function StateBadge({ state }: Pick<Visit, "state">): ReactNode {
+  return <Badge tone={TONES[state]}>{t(STATE_NAMES[state])}</Badge>;
+}
+
+export function tookText({ startedAt, endedAt }: Visit): string | undefined {
+  return endedAt && durationText(Date.parse(endedAt) - Date.parse(startedAt));
+}
+
+export function Timeline({
+  process,
+  stream,
+  visits,
+  onOpen,
+}: ProgressProps & { onOpen(visit: number): void }): ReactNode {
+  const [shown, setShown] = useState(SHOWN);
+  const isListed = ({ type, visit = 0 }: InstanceEvent): boolean => {
+    if (type !== "node.started") return type === "routed.back" || own(LINES, type) !== undefined;
+    const { type: nodeType, state } = visits.get(visit) ?? {};
+    return !nodeTypeOf(nodeType).onlyRoutes || state === "failed" || state === "waiting";
+  };
+  const listed = stream.events.filter(isListed);
+  const sendBacks = listed.filter(({ type }) => type === "routed.back");
+  return (
+    <>
+      {listed.length > shown && (
+        <button type="button" className="button more" onClick={() => setShown(shown * 4)}>
+          {t("Show earlier events")}
+        </button>
+      )}
+      <ol className="timeline">
+        {listed.slice(-shown).map((event) => {
+          const { seq, type, actor, data, time } = event;
+          const visit = type === "node.started" ? visits.get(event.visit ?? 0) : undefined;
+          if (visit) {
+            const name = nodeName(process, visit.node);
+            return <VisitLine key={seq} {...{ visit, name, onOpen }} text={stream.texts[visit.visit]} />;
+          }
+          if (type === "routed.back") {
+            const values = { name: actor ?? "", step: nodeName(process, String(data.to)) };
+            return (
+              <Line key={seq} icon={<Undo2 />} className="round" time={time}>
+                <p className="row tight">
+                  <b>{t(actor ? "{name} sent it back to “{step}”" : "Sent back to “{step}”", values)}</b>
+                  <Badge tone="wait">{t("Round {n}", { n: sendBacks.indexOf(event) + 2 })}</Badge>
+                </p>
+                {data.comment && <Value value={data.comment} />}
+              </Line>
+            );
+          }
+          const line = own(LINES, type);
+          const text = typeof line === "function" ? line(event) : line && t(line, { name: actor ?? "?" });
+          const note = summaryOf(data.comment ?? data.message ?? data.input);
+          return (
+            text && (
+              <Line key={seq} icon={<CircleDot />} className="minor" time={time}>
+                <p>{text}</p>
+                {note && <span className="gist">{note}</span>}
+              </Line>
+            )
+          );
+        })}
+      </ol>
+    </>
+  );
+}
+
+function Line(props: { icon: ReactNode; className: string; time: string; children: ReactNode }): ReactNode {
+  return (
+    <li className={props.className}>
+      <i>{props.icon}</i>
+      <div>{props.children}</div>
+      <time dateTime={props.time} title={momentText(props.time)}>
+        {clockText(props.time)}
+      </time>
+    </li>
+  );
+}
+
+function gistOf({ type, output, error, assignees }: Visit): string {
+  if (error) return String(objectIn(error).message);
+  if (assignees) return t("Waiting for {people}.", { people: listText(assignees.map(seatName), "disjunction") });
+  const { decision, comment } = objectIn(output);
+  if (type !== "human" || !decision) return summaryOf(output);
+  return `${choiceText("{name} chose “{decision}”.", objectIn(output))} ${summaryOf(comment)}`;
+}
+
+function VisitLine({
+  visit,
+  name,
+  text,
+  onOpen,
+}: {
+  visit: Visit;
+  name: string;
+  text?: string;
+  onOpen(visit: number): void;
+}): ReactNode {
+  const Icon = nodeTypeOf(visit.type).icon;
+  return (
+    <Line icon={<Icon />} className={visit.state} time={visit.startedAt}>
+      <p className="row tight">
+        <button type="button" className="whole-row" onClick={() => onOpen(visit.visit)}>
+          {name}
+        </button>
+        {visit.state !== "done" && <StateBadge state={visit.state} />}
+        {visit.reused && <Badge tone="good">{t("Answer reused")}</Badge>}
+        {visit.branch !== "main" && <small>{t("in branch {name}", { name: visit.branch })}</small>}
+      </p>
+      {visit.state === "running" && text ? (
+        <span className="writing">
+          <Text text={text.slice(-600).toWellFormed()} />
+        </span>
+      ) : (
+        <span className="gist">{gistOf(visit)}</span>
+      )}
+    </Line>
+  );
+}

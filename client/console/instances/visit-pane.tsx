@@ -1,0 +1,85 @@
+/** One visit: what it made, what it was shown, and what it cost. */
+import type { ReactNode } from "react";
+import { objectIn, simplified } from "../forms/schema.ts";
+import { STATE_NAMES } from "../graph/graph.tsx";
+import { nodeTypeOf } from "../graph/node-types.ts";
+import { costText, numberText } from "../language/format.ts";
+import { t } from "../language/language.ts";
+import { nodeIn, nodeName } from "../language/names.ts";
+import { Facts } from "../parts/marks.tsx";
+import { Loaded } from "../parts/states.tsx";
+import { Text, Value } from "../parts/value.tsx";
+import { useLayers } from "../server/reads.ts";
+import type { ProgressProps } from "./instance-page.tsx";
+import { LayerList } from "./layers.tsx";
+import { ModelCalls } from "./model-calls.tsx";
+import type { Visit } from "./story.ts";
+import { StateBadge, tookText } from "./timeline.tsx";
+
+/** How many visits on each side of the chosen one the list offers. */
+const NEARBY = 100;
+
+export function VisitPane({
+  id,
+  process,
+  stream,
+  visits,
+  visit,
+  onOpen,
+}: ProgressProps & { visit: Visit; onOpen(visit: number): void }): ReactNode {
+  const { node, type, state, usage, output, error, report } = visit;
+  const layers = useLayers(id, visit.visit);
+  const nearby = [...visits.values()].filter((other) => Math.abs(other.visit - visit.visit) <= NEARBY);
+  const nameOf = (one: Visit): string =>
+    one.item
+      ? t("{step}, item {n}", { step: nodeName(process, one.node), n: one.item.index + 1 })
+      : nodeName(process, one.node);
+  const writing = state === "running" && stream.texts[visit.visit];
+  return (
+    <div className="sections">
+      <section className="stack">
+        <div className="row apart">
+          <div className="row">
+            <h2>{nameOf(visit)}</h2>
+            <StateBadge state={state} />
+          </div>
+          <select aria-label={t("Visit")} value={visit.visit} onChange={(event) => onOpen(Number(event.target.value))}>
+            {nearby.map((one) => (
+              <option key={one.visit} value={one.visit}>
+                {one.visit}. {nameOf(one)} {one.state !== "done" && `(${t(STATE_NAMES[one.state])})`}
+              </option>
+            ))}
+          </select>
+        </div>
+        <Facts
+          facts={[
+            [t("Type"), t(nodeTypeOf(type).name)],
+            [t("Branch"), visit.branch !== "main" && visit.branch],
+            [t("Took"), tookText(visit)],
+            [t("Tokens in"), usage.calls > 0 && numberText(usage.inputTokens)],
+            [t("Tokens out"), usage.calls > 0 && numberText(usage.outputTokens)],
+            [t("Cost"), usage.calls > 0 && costText(usage.cost)],
+          ]}
+        />
+        {visit.reused && (
+          <p className="muted">{t("Its input had not changed, so its earlier answer was used again.")}</p>
+        )}
+      </section>
+      {(output !== undefined || error || writing) && (
+        <section>
+          <h3>{t(error ? "What happened" : "Output")}</h3>
+          {writing ? (
+            <Text text={writing} />
+          ) : (
+            <Value value={error ?? output} schema={simplified(objectIn(nodeIn(process, node).output))} />
+          )}
+        </section>
+      )}
+      <section>
+        <h3>{t("The six layers")}</h3>
+        <Loaded query={layers}>{(found) => <LayerList layers={found} report={report} />}</Loaded>
+      </section>
+      {(report || (type === "agent" && error)) && <ModelCalls id={id} visit={visit} />}
+    </div>
+  );
+}

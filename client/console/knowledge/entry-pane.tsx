@@ -1,0 +1,115 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { ChangeKind, KnowledgeChange, KnowledgeDetail } from "../../../workflows/contract/knowledge-entries.ts";
+import { numberText } from "../language/format.ts";
+import { type Phrase, t } from "../language/language.ts";
+import { labelOf } from "../language/names.ts";
+import { Ago, BackLink, Facts } from "../parts/marks.tsx";
+import { summaryOf } from "../parts/plain-text.ts";
+import { Loaded } from "../parts/states.tsx";
+import { Value } from "../parts/value.tsx";
+import { get } from "../server/request.ts";
+import { seesAll, useMe } from "../server/session.ts";
+import { Link, pathTo, useAddress } from "../shell/address.tsx";
+import { ConfidenceChart } from "./chart.tsx";
+import { Review } from "./review.tsx";
+import { confidenceText, Standing, scopeText } from "./standing.tsx";
+
+const CHANGES: Record<ChangeKind, Phrase> = {
+  created: "Learned",
+  confirmed: "Confirmed",
+  disputed: "Contradicted",
+  overridden: "Overridden by a process",
+  edited: "Edited",
+  kept: "Kept",
+  promoted: "Shared with every process",
+  retired: "Retired",
+};
+
+export function EntryPane({ id }: { id: string }): ReactNode {
+  const { query } = useAddress();
+  const entry = useQuery({ queryKey: ["knowledge", id], queryFn: () => get<KnowledgeDetail>(["knowledge", id]) });
+  return (
+    <>
+      <BackLink to={pathTo(["knowledge"], query)}>{t("Knowledge")}</BackLink>
+      <Loaded query={entry}>{(found) => <Entry entry={found} />}</Loaded>
+    </>
+  );
+}
+
+function Entry({ entry }: { entry: KnowledgeDetail }): ReactNode {
+  const { key, value, rival, confidence, uses, visibility, history, historyNext, replaces, replacedBy, status } = entry;
+  const mayReview = seesAll(useMe()) && status !== "retired";
+  const linkTo = (id: string | null, text: string): ReactNode =>
+    id && <Link to={pathTo(["knowledge", id])}>{text}</Link>;
+  return (
+    <article className="task">
+      <div className="task-head stack">
+        <div className="row">
+          <h2>{key}</h2>
+          <Standing entry={entry} />
+        </div>
+        <Facts
+          facts={[
+            [t("Confidence"), confidenceText(confidence)],
+            [t("Applies to"), scopeText(entry)],
+            [t("Confirmations"), numberText(uses)],
+            [t("Visibility"), t(visibility === "public" ? "Public" : "Private")],
+            [t("Before it"), linkTo(replaces, t("The older entry"))],
+            [t("After it"), linkTo(replacedBy, t("The newer entry"))],
+          ]}
+        />
+      </div>
+      <div className="stack">
+        <div className="card sections">
+          <section>
+            <h3>{t("What is known")}</h3>
+            <Value value={value} />
+          </section>
+          {rival !== undefined && (
+            <section>
+              <h3>{t("What was found since")}</h3>
+              <Value value={rival} />
+            </section>
+          )}
+        </div>
+        {history.length > 0 && (
+          <section className="card stack">
+            <h3>{t("Confidence over time")}</h3>
+            <ConfidenceChart changes={history.toReversed()} />
+            <ol className="history">
+              {[...history.entries()].map(([at, change]) => (
+                <Change key={at} {...change} />
+              ))}
+            </ol>
+            {historyNext && <small>{t("Only the latest {n} changes are shown.", { n: history.length })}</small>}
+          </section>
+        )}
+      </div>
+      {mayReview && <Review entry={entry} />}
+    </article>
+  );
+}
+
+function Change({ change, confidence, time, source, actor, comment, value }: KnowledgeChange): ReactNode {
+  return (
+    <li>
+      <b className="number">{confidenceText(confidence)}</b>
+      <div>
+        <p className="dotted">
+          <span>{t(CHANGES[change])}</span>
+          {actor && <span>{actor}</span>}
+          {source && (
+            <Link to={pathTo(["instances", source.instance], { tab: "visit", visit: source.visit })}>
+              {labelOf(source.node)}
+            </Link>
+          )}
+        </p>
+        <span className="gist">{comment ?? summaryOf(value)}</span>
+      </div>
+      <small>
+        <Ago time={time} />
+      </small>
+    </li>
+  );
+}

@@ -1,0 +1,82 @@
+import { BookOpen, CircleCheckBig, MousePointerClick } from "lucide-react";
+import type { ReactNode } from "react";
+import type { KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
+import { t } from "../language/language.ts";
+import { Search } from "../parts/filters.tsx";
+import { Bar, PageHead } from "../parts/marks.tsx";
+import { summaryOf } from "../parts/plain-text.ts";
+import { Empty, Listed } from "../parts/states.tsx";
+import { Tabs } from "../parts/tabs.tsx";
+import { useList } from "../server/reads.ts";
+import { Link, pathTo, useAddress } from "../shell/address.tsx";
+import { EntryPane } from "./entry-pane.tsx";
+import { confidenceText, Standing, scopeText } from "./standing.tsx";
+
+const VIEWS = { all: {}, review: { mark: "any" }, retired: { status: "retired" } };
+
+export function KnowledgePage({ id }: { id?: string }): ReactNode {
+  const { query, refine } = useAddress();
+  const view = query.view === "review" || query.view === "retired" ? query.view : "all";
+  const list = useList<KnowledgeEntry>(["knowledge"], { ...VIEWS[view], search: query.search });
+  let empty = <Empty icon={BookOpen} title={t("Nothing matches these filters")} />;
+  if (!query.search && view === "review") empty = <Empty icon={CircleCheckBig} title={t("Nothing to review")} />;
+  if (!query.search && view === "all")
+    empty = (
+      <Empty
+        icon={BookOpen}
+        title={t("Nothing has been learned yet")}
+        text={t("What completed instances find out is kept here.")}
+      />
+    );
+  return (
+    <div className={id ? "split chosen" : "split"}>
+      <div className="rail">
+        <PageHead title={t("Knowledge")}>
+          <Search name="search" label={t("Search")} />
+        </PageHead>
+        <Tabs
+          label={t("Which entries")}
+          tabs={[
+            ["all", t("Current")],
+            ["review", t("To review")],
+            ["retired", t("Retired")],
+          ]}
+          chosen={view}
+          onChoose={(key) => refine({ view: key })}
+        >
+          <Listed list={list} empty={empty}>
+            {(entries) => (
+              <ul className="rail-list">
+                {entries.map((entry) => (
+                  <li key={entry.id}>
+                    <Link to={pathTo(["knowledge", entry.id], query)} aria-current={entry.id === id || undefined}>
+                      <small className="row apart">
+                        <span>{scopeText(entry)}</span>
+                        <span className="confidence">
+                          <Bar share={entry.confidence} />
+                          {confidenceText(entry.confidence)}
+                        </span>
+                      </small>
+                      <b>{entry.key}</b>
+                      <span className="gist">{summaryOf(entry.value)}</span>
+                      <Standing entry={entry} />
+                    </Link>
+                  </li>
+                ))}
+              </ul>
+            )}
+          </Listed>
+        </Tabs>
+      </div>
+      <div className="pane" tabIndex={-1} data-start={id}>
+        {id ? (
+          <EntryPane key={id} id={id} />
+        ) : (
+          Boolean(list.data?.length) && (
+            <Empty icon={MousePointerClick} title={t("Pick an entry to see how it has fared")} />
+          )
+        )}
+      </div>
+    </div>
+  );
+}

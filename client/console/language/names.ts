@@ -1,0 +1,67 @@
+/** An author's identifiers, as people read them. */
+import type { ProcessView } from "../../../activities/records/insights/shapes.ts";
+import type { Task } from "../../../workflows/contract/instance.ts";
+import { isObject, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
+import { type Phrase, t } from "./language.ts";
+
+const DECISIONS: Record<string, Phrase> = {
+  approve: "Approve",
+  reject: "Reject",
+  revise: "Revise",
+  retry: "Retry",
+  skip: "Skip",
+  fail: "Fail the instance",
+  resolve: "Resolve",
+  raise: "Raise the budget",
+};
+
+/** `costCentre` and `cost_centre` both read "Cost centre". */
+export function labelOf(key: string): string {
+  if (!/^[\p{L}\p{M}\p{N}_-]+$/u.test(key)) return key;
+  const words = key
+    .replace(/(\p{Ll}|\d)(\p{Lu})/gu, "$1 $2")
+    .split(/[\s_-]+/)
+    .filter(Boolean)
+    .map((word) =>
+      /^(id|url|vat|sku|iban|\p{Lu}{2,}\d*)$/u.test(word.replace(/^Id$/, "id"))
+        ? word.toUpperCase()
+        : word.toLowerCase(),
+    );
+  return words.join(" ").replace(/^./u, (first) => first.toUpperCase()) || key;
+}
+
+export function decisionName(decision: string): string {
+  const phrase = own(DECISIONS, decision);
+  return phrase ? t(phrase) : labelOf(decision);
+}
+
+export function nodeIn(process: ProcessView | undefined, node: string | null | undefined): JsonObject {
+  const found = valueAt(process?.definition, ["nodes", node ?? ""]);
+  return isObject(found) ? found : {};
+}
+
+export function nodeName(process: ProcessView | undefined, node: string): string {
+  const { title } = nodeIn(process, node);
+  return typeof title === "string" ? title : labelOf(node);
+}
+
+export function seatName(seat: string): string {
+  if (seat === "anyone") return t("anyone");
+  return seat.startsWith("role:") ? t("the role {role}", { role: seat.slice("role:".length) }) : seat;
+}
+
+export function taskTitle({ kind, node, details }: Pick<Task, "kind" | "node" | "details">): string {
+  const step = typeof details.title === "string" ? details.title : labelOf(node ?? "");
+  if (kind === "tool") return t("Allow “{tool}”?", { tool: labelOf(String(details.tool)) });
+  if (kind === "incident") return step ? t("“{step}” ran into a problem", { step }) : t("The instance needs attention");
+  if (kind === "conflict") return t("Parallel branches disagree");
+  return kind === "budget" ? t("The budget is used up") : step;
+}
+
+/** A condition with each path cut down to its last name: `nodes.extract.amount > 5000` reads "Amount > 5000". */
+export function conditionText(condition: string): string {
+  return condition.replace(
+    /"[^"]*"|'[^']*'|\b(?:nodes|input|vars|output|working|knowledge)(?:\.[\p{L}\p{N}_]+(?![\p{L}\p{N}_(]))+/gu,
+    (found) => (/^["']/.test(found) ? found : labelOf(found.split(".").at(-1) ?? "")),
+  );
+}

@@ -1,0 +1,114 @@
+/** Opening a file. It is somebody's data, so only pictures, PDFs and plain text are shown, and never as a page. */
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { Download, File as FileIcon, Paperclip } from "lucide-react";
+import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import type { FileRef } from "../../../workflows/contract/files.ts";
+import { sizeText } from "../language/format.ts";
+import { t } from "../language/language.ts";
+import { request } from "../server/request.ts";
+import { Dialog } from "./dialog.tsx";
+import { fileName } from "./plain-text.ts";
+import { Empty, Loaded } from "./states.tsx";
+
+const TEXT_BYTES = 200_000;
+
+/** The instance through which the files in view are read. */
+export const FilesOf = createContext<string | undefined>(undefined);
+
+export function useFile<T>(file: FileRef, as: string, read: (bytes: Blob) => Promise<T>): UseQueryResult<T> {
+  const instance = use(FilesOf) ?? "";
+  return useQuery({
+    queryKey: ["file", instance, file.$file, file.sha256, as],
+    queryFn: async () => read(await (await request(["instances", instance, "file"], { path: file.$file })).blob()),
+    staleTime: Number.POSITIVE_INFINITY,
+    gcTime: 10_000,
+  });
+}
+
+export function FileLink({ file, name = fileName(file) }: { file: FileRef; name?: string }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const label = file.$file.endsWith(file.sha256) && name === file.sha256 ? t("A large value") : name;
+  return (
+    <>
+      <button type="button" className="file" disabled={use(FilesOf) === undefined} onClick={() => setOpen(true)}>
+        <Paperclip />
+        <span>{label}</span>
+        <small>{sizeText(file.size)}</small>
+      </button>
+      {isOpen && (
+        <Dialog title={label} wide onClose={() => setOpen(false)}>
+          <Opened file={file} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+type Content = { bytes: Blob; kind: "image" | "pdf" | "text" | "other"; text?: string };
+
+function decode(bytes: Uint8Array, type: string): string {
+  const mark = { fffe: "utf-16le", feff: "utf-16be" }[(((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)).toString(16)];
+  const stated = mark ?? /charset="?([\w-]+)/.exec(type)?.[1] ?? "utf-8";
+  // Spreadsheets save text in the system's own encoding, and do not say which.
+  for (const encoding of [stated, "gb18030"]) {
+    try {
+      return new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: true });
+    } catch {}
+  }
+  return new TextDecoder("windows-1252").decode(bytes);
+}
+
+function indented(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    return text;
+  }
+}
+
+/** The bytes are given a type of our own choosing: the address of a blob has this page's origin. */
+async function contentOf(given: Blob): Promise<Content> {
+  const as = (type: string): Blob => new Blob([given], { type });
+  const type = given.type.replace(/;.*/, "");
+  if (/^image\/(png|jpeg|gif|webp|avif)$/.test(type)) return { kind: "image", bytes: as(type) };
+  if (type === "application/pdf") return { kind: "pdf", bytes: as(type) };
+  const bytes = as("application/octet-stream");
+  if (!/^text\/|[/+](json|xml|yaml)$/.test(type)) return { kind: "other", bytes };
+  const text = decode(new Uint8Array(await given.slice(0, TEXT_BYTES).arrayBuffer()), given.type);
+  return { kind: "text", bytes, text: type.endsWith("json") ? indented(text) : text };
+}
+
+function Opened({ file }: { file: FileRef }): ReactNode {
+  return (
+    <Loaded query={useFile(file, "preview", contentOf)}>
+      {(content) => <Preview {...content} name={fileName(file)} />}
+    </Loaded>
+  );
+}
+
+function Preview({ bytes, kind, text, name }: Content & { name: string }): ReactNode {
+  const [url, setUrl] = useState<string>();
+  useEffect(() => {
+    const made = URL.createObjectURL(bytes);
+    setUrl(made);
+    return () => URL.revokeObjectURL(made);
+  }, [bytes]);
+  const showsPdf = kind === "pdf" && navigator.pdfViewerEnabled;
+  return (
+    <>
+      <div className="row end">
+        {kind === "text" && bytes.size > TEXT_BYTES && <p className="muted">{t("Only the start is shown.")}</p>}
+        <a className="button" href={url} download={name}>
+          <Download />
+          {t("Download")}
+        </a>
+      </div>
+      {kind === "image" && <img className="preview" src={url} alt={name} />}
+      {showsPdf && url && <iframe className="preview" src={url} title={name} />}
+      {kind === "text" && <span className="text code">{text}</span>}
+      {(kind === "other" || (kind === "pdf" && !showsPdf)) && (
+        <Empty icon={FileIcon} title={t("Download this file to open it")} />
+      )}
+    </>
+  );
+}

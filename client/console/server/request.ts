@@ -1,0 +1,32 @@
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { pathTo, type Query } from "../shell/address.tsx";
+import { kept } from "../shell/kept.ts";
+
+/** An API key or an access token. It lasts as long as the tab. */
+export const token = kept<string>("token", "", "sessionStorage");
+
+/** Throws a `StepwellError`: the server's own, or `OFFLINE` if it did not answer. */
+export async function request(segments: string[], query: Query = {}, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.headers);
+  if (token.get() && !headers.has("authorization")) headers.set("authorization", `Bearer ${token.get()}`);
+  const response = await fetch(pathTo(["api", ...segments], query), { ...init, headers }).catch((error) => {
+    throw init.signal?.aborted ? error : new StepwellError("OFFLINE", "");
+  });
+  if (response.ok) return response;
+  const { code = "UNAVAILABLE", message = `HTTP ${response.status}` } = await response.json().catch(() => ({}));
+  throw new StepwellError(code, message);
+}
+
+export async function get<T>(segments: string[], query?: Query): Promise<T> {
+  return (await request(segments, query)).json();
+}
+
+export async function post<T>(segments: string[], body: object, query: Query = {}): Promise<T> {
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  return (await request(segments, query, init)).json();
+}
+
+/** `randomUUID` is missing on a page that is served over plain HTTP. */
+export function randomId(bytes = 12): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (one) => one.toString(16).padStart(2, "0")).join("");
+}

@@ -1,0 +1,46 @@
+/** Every page. To add one, add a line: `menu` puts it in the navigation. */
+import { Activity, BookOpen, Inbox, type LucideIcon, MessagesSquare, Workflow } from "lucide-react";
+import type { ComponentType } from "react";
+import { ChatPage } from "../chat/chat-page.tsx";
+import { InboxPage } from "../inbox/inbox-page.tsx";
+import { InstancePage } from "../instances/instance-page.tsx";
+import { InstancesPage } from "../instances/instances-page.tsx";
+import { KnowledgePage } from "../knowledge/knowledge-page.tsx";
+import type { Phrase } from "../language/language.ts";
+import { ProcessPage } from "../processes/process-page.tsx";
+import { ProcessesPage } from "../processes/processes-page.tsx";
+import { StartPage } from "../processes/start-page.tsx";
+
+export interface Page {
+  /** A segment that starts with a colon takes any value, which the page gets under that name. */
+  path: string;
+  view: ComponentType<Record<string, string>>;
+  menu?: { label: Phrase; icon: LucideIcon };
+  /** The path of the menu's entry that it belongs under, if that is not its own first segment. */
+  under?: string;
+}
+
+export const PAGES: Page[] = [
+  { path: "/", view: InboxPage, menu: { label: "Inbox", icon: Inbox } },
+  { path: "/tasks/:instance/:task", view: InboxPage, under: "/" },
+  { path: "/instances", view: InstancesPage, menu: { label: "Instances", icon: Activity } },
+  { path: "/instances/:id", view: InstancePage },
+  { path: "/processes", view: ProcessesPage, menu: { label: "Processes", icon: Workflow } },
+  { path: "/processes/:name", view: ProcessPage },
+  { path: "/processes/:name/start", view: StartPage },
+  { path: "/knowledge", view: KnowledgePage, menu: { label: "Knowledge", icon: BookOpen } },
+  { path: "/knowledge/:id", view: KnowledgePage },
+  { path: "/chat", view: ChatPage, menu: { label: "Chat", icon: MessagesSquare } },
+  { path: "/chat/:id", view: ChatPage },
+];
+
+export function pageAt(segments: string[]): { page: Page; params: Record<string, string> } | undefined {
+  for (const page of PAGES) {
+    const parts = page.path.split("/").filter(Boolean);
+    if (parts.length !== segments.length || parts.some((part, at) => part[0] !== ":" && part !== segments[at]))
+      continue;
+    const named = parts.flatMap((part, at) => (part[0] === ":" ? [[part.slice(1), segments[at]]] : []));
+    return { page, params: Object.fromEntries(named) };
+  }
+  return undefined;
+}

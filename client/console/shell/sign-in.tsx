@@ -1,0 +1,44 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useId, useState } from "react";
+import { t } from "../language/language.ts";
+import { Refusal } from "../parts/states.tsx";
+import { type Me, signIn } from "../server/session.ts";
+
+export function SignIn({ me }: { me: Me }): ReactNode {
+  const { apiKey, oidc } = me.signIn;
+  const [key, setKey] = useState("");
+  const id = useId();
+  const withKey = useMutation({ mutationFn: () => signIn(key.trim()) });
+  const redirect = useMutation({
+    mutationFn: async () => oidc && (await import("../server/oidc.ts")).leaveToSignIn(oidc),
+  });
+  const problem = withKey.error ?? redirect.error ?? (me.problem && { code: "UNAUTHENTICATED", message: me.problem });
+  return (
+    <section className="card stack">
+      <h1>{t("Sign in")}</h1>
+      {oidc?.clientId && (
+        <button type="button" className="button primary" onClick={() => redirect.mutate()}>
+          {t("Continue with your organisation's account")}
+        </button>
+      )}
+      {(apiKey || !oidc?.clientId) && (
+        <form
+          className="stack"
+          onSubmit={(event) => {
+            event.preventDefault();
+            withKey.mutate();
+          }}
+        >
+          <div className="field">
+            <label htmlFor={id}>{t(apiKey ? "API key" : "Access token")}</label>
+            <input id={id} type="password" required value={key} onChange={(event) => setKey(event.target.value)} />
+          </div>
+          <button type="submit" className={oidc?.clientId ? "button" : "button primary"}>
+            {t("Sign in")}
+          </button>
+        </form>
+      )}
+      <Refusal error={problem || null} />
+    </section>
+  );
+}
