@@ -1,6 +1,11 @@
 import { defineConfig } from "vitest/config";
 
-const INTEGRATION = ["test/infra/**/*.test.ts", "test/integration/**/*.test.ts", "test/browser/**/*.test.ts"];
+const INTEGRATION = [
+  "test/infra/**/*.test.ts",
+  "test/integration/**/*.test.ts",
+  "test/browser/**/*.test.ts",
+  "test/console/insights.test.ts",
+];
 const MODEL = "test/model/**/*.test.ts";
 
 /** It calls a real model, which may cost money, so it exists only under `--mode model`. */

@@ -25,8 +25,10 @@ export function useBrowser(urlOf: () => string) {
   afterAll(() => browser?.close());
 
   /** `as` is the person chosen on a server without sign-in. `hosts` are other origins that the page may call. */
-  return async function open(path: string, { as = "", hosts = [] as string[], ...options } = {}): Promise<Page> {
-    const origin = urlOf();
+  return async function open(
+    path: string,
+    { as = "", origin = urlOf(), hosts = [] as string[], ...options } = {},
+  ): Promise<Page> {
     const context = await browser.newContext({
       ...{ baseURL: origin, viewport: DESKTOP, locale: "en-GB", reducedMotion: "reduce", ...options },
       storageState: {
@@ -58,7 +60,9 @@ export function useBrowser(urlOf: () => string) {
 
 /** As a link of the console would, with no reload. */
 export async function goWithin(page: Page, path: string): Promise<void> {
-  await page.evaluate(`history.pushState(null, "", ${JSON.stringify(path)}); dispatchEvent(new PopStateEvent("popstate"))`);
+  await page.evaluate(
+    `history.pushState(null, "", ${JSON.stringify(path)}); dispatchEvent(new PopStateEvent("popstate"))`,
+  );
 }
 
 export function press(within, name: string | RegExp): Promise<void> {

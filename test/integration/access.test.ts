@@ -93,6 +93,8 @@ describe("every route", () => {
     "GET /instances/{id}/events": { query: "?follow=false", shows: SECRET },
     "GET /instances/{id}/prompts": { query: "?visit=draft", shows: SECRET },
     "GET /instances/{id}/tree": { shows: known.id },
+    "GET /instances/{id}/visits": { shows: "draft" },
+    "GET /instances/{id}/tasks/{task}": { shows: SECRET },
     "GET /instances/{id}/files": { shows: "snapshots" },
     "GET /instances/{id}/file": { query: `?path=${known.file.$file}`, shows: SECRET },
     "POST /instances/{id}/cancel": {},
@@ -107,11 +109,18 @@ describe("every route", () => {
     "POST /knowledge/{id}/feedback": { match: "different" },
     "POST /knowledge/{id}/review": { decision: "retire" },
   };
-  const FOR_ADMINS = ["POST /knowledge", "POST /knowledge/import"];
+  const FOR_ADMINS = ["GET /processes/{name}/statistics", "POST /knowledge", "POST /knowledge/import"];
   const FOR_OPERATORS = ["POST /processes", "POST /codec/encode", "POST /codec/decode"];
   const PUBLIC = ["GET /me", "GET /openapi.json"];
   /** They hold nothing of a tenant's, or have a test of their own below. */
-  const OTHERS = ["GET /processes", "POST /instances", "POST /files", "GET /knowledge"];
+  const OTHERS = [
+    "GET /catalogue",
+    "GET /processes/{name}",
+    "GET /processes",
+    "POST /instances",
+    "POST /files",
+    "GET /knowledge",
+  ];
 
   const routes = () =>
     Object.entries(document.paths).flatMap(([path, methods]) =>

@@ -64,7 +64,9 @@ export function LayerList({ layers, report }: { layers: Layers; report: JsonObje
             <Bar share={tokens / most} />
             <span className="number">{numberText(tokens)}</span>
           </summary>
-          <ExactKeys value><Value value={layers[name]} /></ExactKeys>
+          <ExactKeys value>
+            <Value value={layers[name]} />
+          </ExactKeys>
         </details>
       ))}
       {others.map(([name, tokens]) => {

@@ -66,7 +66,9 @@ function Fields({ fields, schema }: { fields: JsonObject; schema: JsonObject }):
       <dl className="fields">
         {entries.slice(0, shown).map(([key, value]) => (
           <div key={key} className={isNested(value) ? "nested" : undefined}>
-            <dt><Key name={key} schema={schema} /></dt>
+            <dt>
+              <Key name={key} schema={schema} />
+            </dt>
             <dd>
               <Value value={value} schema={fieldOf(schema, key)} name={key} />
             </dd>
