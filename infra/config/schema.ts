@@ -13,7 +13,7 @@ import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
 import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
-import { policyKeys, type Tool } from "./tool.ts";
+import { type Tool, toolSchema } from "./tool.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
 export interface HookEvent extends Omit<InstanceEvent, "seq"> {
@@ -29,18 +29,6 @@ function callable<T>(): z.ZodType<T, T> {
 }
 
 const strings = z.array(z.string().min(1));
-
-const tool = z.strictObject({
-  name: z.string().regex(/^[\p{L}\p{N}_.-]{1,64}$/u, "must have 1 to 64 letters, digits, _, . or -"),
-  description: z.string().optional(),
-  input: z.custom((value) => isObject(value), "must be a zod schema or JSON Schema").optional(),
-  ...policyKeys,
-  mustBind: strings.optional(),
-  run: callable(),
-  compensate: z
-    .custom((value) => value === "none" || typeof value === "function", 'must be a function or "none"')
-    .optional(),
-});
 
 const hooks = z
   .strictObject({
@@ -72,7 +60,7 @@ export const configSchema = z.strictObject({
   people: z
     .custom<PeopleSetting>((value) => isObject(value) || typeof value === "function", "must be an object or a function")
     .optional(),
-  tools: z.array(tool).optional(),
+  tools: z.array(toolSchema).optional(),
   packs: z.record(z.string(), strings).optional(),
   mcp: z
     .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
