@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { hashOf } from "../workflows/contract/hash.ts";
 import type { JsonObject } from "../workflows/contract/json.ts";
 
-const ANSWER_TOKENS = 128;
+const ANSWER_TOKENS = 80;
 const CACHE = process.env.STEPWELL_BENCH_CACHE ?? "node_modules/.cache/stepwell-dialogues";
 
 export type Message = { role: string; content: string };

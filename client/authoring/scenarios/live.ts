@@ -28,7 +28,9 @@ export function liveSubject(
 ): Subject {
   const isAtRest = ({ status, active, tasks }: Status): boolean => {
     const waits = ({ node }: { node: string }): boolean =>
-      "message" in nodeOf(definition, node) || tasks.some((task) => task.node === node);
+      "message" in nodeOf(definition, node) ||
+      "rooms" in nodeOf(definition, node) ||
+      tasks.some((task) => task.node === node);
     return status === "interrupted" || ((status === "paused" || active.length > 0) && active.every(waits));
   };
   return {

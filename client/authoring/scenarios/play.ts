@@ -68,6 +68,9 @@ async function take(step: Step, subject: Subject): Promise<string | undefined> {
   }
   const answer = await subject.send(name, body);
   const refusal = answer?.ok === false ? answer : undefined;
+  const reply = answer?.ok ? answer.reply : undefined;
+  if (!refusal && step.reply !== undefined && !reply?.includes(step.reply))
+    return `reply: expected it to hold ${JSON.stringify(step.reply)}, got ${excerpt(JSON.stringify(reply) ?? "none", 400)}`;
   if (refusal?.code === step.refused) return undefined;
   const outcome = refusal ? `was refused with ${refusal.code} (${refusal.message})` : "was accepted";
   return `${name} ${outcome}${step.refused ? `, and should have been refused with ${step.refused}` : ""}`;

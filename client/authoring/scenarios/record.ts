@@ -59,7 +59,11 @@ function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObjec
           add(String(call.tool), code === null ? (call.result ?? null) : { $error: message, code });
       }
     }
-    if (types.get(visit) !== (caller === "model" ? "agent" : "tool")) continue;
+    const nodeType = types.get(visit);
+    if (caller === "model" ? nodeType !== "agent" && nodeType !== "conversation" : nodeType !== "tool") continue;
+    // A conversation's output is no model's answer. Those are in its events.
+    if (nodeType === "conversation") otherwise.add(visit);
+    if (type === "model.answered" && data.answer) add(node, data.answer);
     if (type === "model.answered" && data.problem) add(node, "");
     if (type === "model.answered" && madeBy(events, visit, data.calls).length > 0)
       add(node, {

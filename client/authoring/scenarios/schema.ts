@@ -32,11 +32,14 @@ const stepSchema = z
       .optional(),
     cancel: z.literal(true).optional(),
     refused: z.string().optional(),
+    /** Text that the reply to a `message` must hold. */
+    reply: z.string().min(1).optional(),
   })
   .refine(
-    ({ refused, ...actions }) => Object.keys(actions).length === 1,
+    ({ refused, reply, ...actions }) => Object.keys(actions).length === 1,
     "must be exactly one command, wait or cancel",
-  );
+  )
+  .refine(({ reply, message }) => reply === undefined || message, "can expect a reply only to a message");
 export type Step = z.infer<typeof stepSchema>;
 
 const setting = {

@@ -3,7 +3,7 @@ import { deltaSince, digestsOf, partsOf } from "../../context/parts.ts";
 import { citesOf } from "../../context/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
 import { addUsage } from "../../contract/instance.ts";
-import { isObject, type JsonObject, mapValues } from "../../contract/json.ts";
+import { isObject, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import type { Role } from "../../contract/temporal.ts";
 import { workerExpressions } from "../../definition/agent.ts";
@@ -64,6 +64,7 @@ export function askModel(run: Run, visit: Visit, asking: Asking, conversation: C
     attempt: visit.ephemeral.attempt,
     usage,
     confidence,
+    ...(asking.question?.talk && "output" in answer && { answer: valueAt(answer.output, ["answer"]) }),
     ...("problem" in answer && { problem: answer.problem }),
     ...("calls" in answer && { calls: answer.calls.map(({ number }) => number), mistakes: answer.mistakes }),
   });

@@ -1,8 +1,8 @@
 /** The two questions that a conversation puts to a model, from the workflow's side. */
-import { isObject, toJson } from "../../contract/json.ts";
+import { toJson, valueAt } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import { excerpt } from "../../contract/text.ts";
-import { NO_ROOM, propertiesOf, type Room } from "../../definition/conversation.ts";
+import { propertiesOf, type Room } from "../../definition/conversation.ts";
 import { commonSites, roomSites } from "../../definition/conversation-sites.ts";
 import { expressionsIn } from "../../definition/template.ts";
 import { overlaysOf } from "../../engine/branches.ts";
@@ -20,8 +20,8 @@ export function askIntent({ run, visit, node }: Scene, { message, served }: Turn
   const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room);
   const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms };
   const question = { talk, reads: [], ...toJson({ model: node.model, minConfidence: node.minConfidence }) };
-  const answer = converse(run, visit, { question, known: [], retry: node.retry });
-  return isObject(answer) && answer.intent !== NO_ROOM ? String(answer.intent) : undefined;
+  const intent = valueAt(converse(run, visit, { question, known: [], retry: node.retry }), ["answer", "intent"]);
+  return rooms.find((name) => name === intent);
 }
 
 export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
@@ -42,7 +42,12 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
     form === "template" || text === undefined ? expressionsIn(text) : String(text),
   );
   return converse(run, visit, {
-    question: { talk, reads: ["now", ...reads], ...toJson({ model, minConfidence, maxTokens, tools }) },
+    question: {
+      talk,
+      prompt: "Answer the user's message.",
+      reads: ["now", ...reads],
+      ...toJson({ model, minConfidence, maxTokens, tools }),
+    },
     known: knownIn(scene, turn, name, room),
     maxTurns,
     maxToolErrors,

@@ -62,7 +62,7 @@ function intentBrief(rooms: string[], message: string, { node }: Sources): Brief
     schema: { ...envelope, additionalProperties: false },
     envelope,
     names: {},
-    accept: async (answer) => ({ output: { intent: valueAt(answer, ["intent"]) ?? NO_ROOM } }),
+    accept: async (answer) => ({ output: { answer: { intent: valueAt(answer, ["intent"]) ?? NO_ROOM } } }),
   };
 }
 
@@ -113,7 +113,8 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
       const decision = isOff ? undefined : decide(setting, answer);
       if (decision && "problem" in decision) return decision;
       const result = await record({ ...setting, before: decision ? before : stored }, house, decision, sources);
-      return { output: { ...result, isPartly: answer.partlyOffTopic === true } satisfies RoomResult };
+      const held = await hold(given, store, sources.inlineBytes);
+      return { output: { ...result, answer: held, isPartly: answer.partlyOffTopic === true } satisfies RoomResult };
     },
   };
 }
@@ -141,7 +142,7 @@ async function record(
   house: House,
   decision: Decision | undefined,
   { node, store, inlineBytes }: Sources,
-): Promise<Omit<RoomResult, "isPartly">> {
+): Promise<Omit<RoomResult, "answer" | "isPartly">> {
   const reply = decision ? excerpt(decision.lines.join("\n"), REPLY_CHARS) : null;
   const corrections = room.learnCorrections === false ? [] : (decision?.corrections ?? []);
   const exchange = reply === null ? undefined : { user: message, assistant: reply };

@@ -93,11 +93,8 @@ function advance(scene: Scene, turn: Turn): Outcome | undefined {
   if (typeof content === "string" && content.trim() === "") turn.ending = "unclear";
   if (turn.ending) {
     const { served } = turn;
-    if (served) endTurn(scene, turn, served.reply, served.room);
-    else {
-      const purposes = purposesOf(node, scene.at.language);
-      endTurn(scene, turn, fixedReply(scene, turn.room, turn.ending, { purposes }), turn.room);
-    }
+    const names = { purposes: purposesOf(node, scene.at.language) };
+    endTurn(scene, turn, served?.reply ?? fixedReply(scene, turn.room, turn.ending, names), served?.room ?? turn.room);
     return undefined;
   }
   let outcome: Outcome | undefined;

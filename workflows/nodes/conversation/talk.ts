@@ -17,6 +17,8 @@ export interface TalkQuestion extends Question {
 export type Correction = { key: string; value: Json };
 
 export type RoomResult = {
+  /** As the model gave it, for the record. */
+  answer: Json;
   house: FileRef;
   /** Null if the message was off the room's topic. */
   reply: string | null;
