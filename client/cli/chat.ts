@@ -8,6 +8,7 @@ import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
 import type { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
@@ -51,7 +52,7 @@ async function existing(instance: InstanceHandle, process: string | undefined): 
 }
 
 async function begin(stepwell: Stepwell, records: Records, name: string, options: Chatting): Promise<InstanceHandle> {
-  const { definition } = await records.process(name);
+  const { definition } = await records.json<{ definition: Definition }>(`/processes/${encodeURIComponent(name)}`);
   if (!Object.values(definition.nodes).some(({ type }) => type === "conversation"))
     throw new StepwellError("INVALID_COMMAND", `"${name}" has no conversation node. Use stepwell run.`);
   return stepwell.start(name, options.input, options);

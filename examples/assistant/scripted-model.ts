@@ -17,7 +17,7 @@ function firstMatch(patterns: Record<string, RegExp>, text: string): string | un
 }
 
 /** Stands in for a language model with keywords, and knows one poem in each language. */
-export const scriptedModel: Script = ({ prompt, messages }) => {
+export const scriptedModel: Script = ({ prompt, messages }): ReturnType<Script> => {
   const message: string = JSON.parse(/^message: (.*)$/m.exec(prompt)?.[1] ?? '""');
   const room = /the room "(\w+)"/.exec(messages[0]?.content ?? "")?.[1];
   const intent = firstMatch(INTENTS, message);

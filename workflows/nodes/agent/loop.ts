@@ -115,7 +115,12 @@ function summarizeTurns(run: Run, visit: Visit, loop: Loop, asking: Asking): boo
     const { text, problem, usage } = askSummary(run, visit, () => ({
       ...place,
       model,
-      of: { transcript, turns, task: excerpt((asking.question ?? asking).prompt, 1000), ...(earlier && { earlier }) },
+      of: {
+        transcript,
+        turns,
+        task: excerpt((asking.question ?? asking).prompt ?? "", 1000),
+        ...(earlier && { earlier }),
+      },
     }));
     emit(run, "context.summarized", place, { of: "transcript", turns, usage, problem });
     Object.assign(loop, text ? { summary: { turns, text } } : { summaryPause: TURNS_AFTER_FAILED_SUMMARY });
