@@ -5,6 +5,7 @@ import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { addChat } from "./chat-commands.ts";
 import { addDocuments } from "./documents/commands.ts";
 import { actor, json, numberIn, printing, runs } from "./flags.ts";
+import { addImport } from "./import-command.ts";
 import { addKnowledge } from "./knowledge/commands.ts";
 import { addServices } from "./service-commands.ts";
 import { addTrees } from "./tree-commands.ts";
@@ -123,6 +124,7 @@ export function program(): Command {
   for (const add of [
     addServices,
     addAuthoring,
+    addImport,
     addInstances,
     addChat,
     addReading,

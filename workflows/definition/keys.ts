@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { jsonObjectSchema, jsonSchema } from "../contract/json.ts";
 import { INJECTED_FROM, VISIBILITIES } from "../contract/knowledge.ts";
+import { isBlank } from "./blank.ts";
 import { DURATION_FORM, parseDuration } from "./duration.ts";
 
 /** A name that starts with a digit would be reordered as an object key, and the order of names has meaning. */
@@ -10,9 +11,10 @@ export const name = z
   .regex(/^[\p{L}_][\p{L}\p{M}\p{N}_-]{0,63}$/u, "must start with a letter and hold at most 64 letters, digits, _ or -")
   .refine((text) => !(text in Object.prototype), "is a reserved name");
 
+/** A blank is left to the checker, which can then still look at the structure around it. */
 export const duration = z
   .string(`must be ${DURATION_FORM}`)
-  .refine((text) => parseDuration(text), `must be ${DURATION_FORM}`);
+  .refine((text) => parseDuration(text) || isBlank(text), `must be ${DURATION_FORM}`);
 export const condition = z.union([z.string().min(1), z.boolean().transform(String)], "must be an expression");
 export const count = z.int().min(1);
 export const strings = z.array(z.string().min(1));

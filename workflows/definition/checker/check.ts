@@ -1,5 +1,6 @@
 import type { Problem } from "../../contract/problems.ts";
 import type { Definition } from "../schema.ts";
+import { withBlanks } from "./blanks.ts";
 import { checkExpressions } from "./expressions.ts";
 import { checkFlow } from "./flow.ts";
 import { checkNodes } from "./nodes.ts";
@@ -31,10 +32,10 @@ export function checkDefinition(definition: Definition, surroundings: Surroundin
   const routes = checkRoutes(definition, ids);
   // With a node or an edge missing, whatever lies behind it would be reported as unreachable too.
   const connected = extent.whole && routes.length === 0;
-  return [
+  return withBlanks(definition, [
     ...routes,
     ...checkNodes(definition, surroundings),
     ...(connected ? checkFlow(definition) : []),
     ...checkExpressions(definition, ids, { connected, allWritesKnown: extent.broken.size === 0 }),
-  ];
+  ]);
 }

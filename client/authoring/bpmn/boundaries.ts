@@ -1,0 +1,88 @@
+/** Boundary events that interrupt their activity. */
+import { blank } from "../../../workflows/definition/blank.ts";
+import { calleeOf, stepFor } from "./activities.ts";
+import type { Context } from "./context.ts";
+import { codeOf, isFailure } from "./events.ts";
+import { type Arc, arcTo, type Step } from "./graph.ts";
+import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
+import { timerOf, waitOf } from "./waits.ts";
+
+export interface Boundary {
+  event: Element;
+  /** Where its sequence flows begin. */
+  exit: Step;
+}
+
+/** The codes of the error ends in a process, and in its subprocesses. */
+function codesIn(scope: Element | undefined): string[] {
+  return (scope?.flowElements ?? []).flatMap((one) =>
+    is(one, "EndEvent") && isFailure(one) ? codeOf(one) : codesIn(one),
+  );
+}
+
+/** A tool fails with the engine's codes and not the model's, so only a child's own ends can be told apart by code. */
+function errorRoutes(activity: Element, errors: Boundary[], context: Context): Arc[] {
+  const thrown = new Set(errors.length > 0 ? codesIn(calleeOf(activity, context)) : []);
+  const fallback = errors.find(({ event }) => codeOf(event) === "");
+  const routes = errors.flatMap(({ event, exit }) => {
+    const code = codeOf(event);
+    if (event === fallback?.event) return [];
+    if (code && thrown.has(code)) return arcTo(exit, { when: `error.code == "${code}"` });
+    if (errors.length > 1)
+      return arcTo(exit, { when: blank(`a CEL condition on error for: ${code || nameOf(event)}`) });
+    context.ledger.list(event, `it catches every failure, and not only ${code}`);
+    return arcTo(exit);
+  });
+  return fallback ? [...routes, arcTo(fallback.exit)] : routes;
+}
+
+function withDefault(routes: Arc[], work: Step, { graph }: Context): Arc[] {
+  if (routes.at(-1)?.when === undefined) return routes;
+  const keys = { error: "UNCAUGHT_ERROR", warning: "{{ error.code }}: {{ error.message }}" };
+  const remarks = [`A failure of ${work.id} that no boundary event catches.`];
+  return [...routes, arcTo(graph.add("end", [`${work.id} failed`], { keys, remarks, stopsAll: true }))];
+}
+
+/** A branch is left only by its join, so a failure in a race is noted in a variable, and routed after the join. */
+function failAfter(race: Step, join: Step, work: Step, routes: Arc[], { graph }: Context): void {
+  const flag = `failed_${[...graph.steps].indexOf(work)}`;
+  race.keys.set = { [flag]: false };
+  const noting = graph.add("choice", [`note failure of ${work.id}`], { keys: { set: { [flag]: true } } });
+  noting.arcs.push(arcTo(join));
+  work.arcs.push(arcTo(noting, { key: "onError" }));
+  join.arcs.unshift(arcTo(graph.add("choice", [`failure of ${work.id}`], { arcs: routes }), { when: `vars.${flag}` }));
+}
+
+/** Attaches the events to `work`, which already leads on. Gives the step at which the activity now begins. */
+export function attach(activity: Element, work: Step, boundaries: Boundary[], context: Context): Step {
+  for (const { event } of boundaries) {
+    if (triggersOf(event).length > 1) context.ledger.list(event, "only the first of its triggers counts");
+  }
+  const errors = boundaries.filter(({ event }) => isFailure(event));
+  const others = boundaries.filter(({ event }) => !isFailure(event));
+  const routes = errorRoutes(activity, errors, context);
+  work.elements.push(...errors.map(({ event }) => event));
+
+  const [only] = others;
+  const timer = only && others.length === 1 && kindOf(only.event) === "timer" ? timerOf(only.event) : undefined;
+  // A tool's timeout bounds each attempt, and a list's each item.
+  const hasTimeout = work.type !== "tool" && work.keys.forEach === undefined;
+  if (only && timer && "for" in timer && hasTimeout) {
+    work.keys.timeout = timer.for;
+    work.elements.push(only.event);
+    if (work.type === "call") routes.unshift(arcTo(only.exit, { when: 'error.code == "TIMEOUT"' }));
+    else work.arcs.push(arcTo(only.exit, { key: "onTimeout" }));
+  } else if (only) {
+    const waits = others.map(({ event, exit }) => {
+      const wait = stepFor("wait", event, context, waitOf(event, context));
+      wait.arcs.push(arcTo(exit));
+      return wait;
+    });
+    const race = context.graph.race(`race ${work.id}`, [work, ...waits]);
+    race.remarks.push(`${work.id} runs until it is done or a boundary event interrupts it.`);
+    if (race.join && routes.length > 0) failAfter(race, race.join, work, withDefault(routes, work, context), context);
+    return race;
+  }
+  work.arcs.push(...withDefault(routes, work, context).map((arc): Arc => ({ ...arc, key: "onError" })));
+  return work;
+}

@@ -1,0 +1,133 @@
+/** A BPMN 2.0 file as definitions: one for each process and subprocess. */
+import { DEFAULT_LIMITS } from "../../../workflows/contract/limits.ts";
+import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
+import { calleeOf } from "./activities.ts";
+import { build } from "./build.ts";
+import { type Context, relationsOf } from "./context.ts";
+import { isFailure } from "./events.ts";
+import { Graph, type Step } from "./graph.ts";
+import { type Carried, elementText, Ledger, type Listed } from "./ledger.ts";
+import { documentationOf, type Element, is, nameOf, readModel } from "./model.ts";
+import { Names, oneLine } from "./names.ts";
+import { pairRegions } from "./regions.ts";
+import { hasSteps, scopeOf } from "./scope.ts";
+import { inReadingOrder, tidy } from "./tidy.ts";
+import { type Page, yamlOf } from "./write.ts";
+import { refuse } from "./xml.ts";
+
+export interface ImportOptions {
+  /** The file's name, for the comments and for a process that has no name. */
+  fileName: string;
+  /** For tasks of which the model does not say who does them. Default: a blank. */
+  assignees?: string | undefined;
+}
+
+export interface Imported {
+  definitions: { name: string; yaml: string }[];
+  carried: Carried[];
+  /** Every element that is not in `carried`, and those that are there only in part. */
+  listed: Listed[];
+}
+
+/** A definition of one of these names could not be a file on Windows, or would hide a pattern. */
+const RESERVED = ["con", "prn", "aux", "nul", ...Object.keys(PATTERNS)];
+
+export function listedText(one: Listed): string {
+  return `${elementText(one)}: ${one.inPart ? "in part: " : ""}${one.reason}`;
+}
+
+/** Notes where an element went, and says so for a comment. */
+function account(element: Element, definition: string, node: string | undefined, context: Context): string[] {
+  const { ledger, annotations } = context;
+  const notes = annotations.get(element) ?? [];
+  for (const one of [element, ...notes]) ledger.carry(one, definition, node);
+  const said = [documentationOf(element), ...notes.map(({ text = "" }) => oneLine(text, 2000))].filter(Boolean);
+  return is(element, "SequenceFlow") ? said : [elementText(ledger.sourceOf(element)), ...said];
+}
+
+function commentsOn(step: Step, definition: string, context: Context): string[] {
+  const before = step === context.graph.start ? context.graph.startFlows : [];
+  const elements = new Set([...step.elements, ...before, ...step.arcs.flatMap(({ flows }) => flows)]);
+  const lines = [...elements].flatMap((element) => account(element, definition, step.id, context));
+  // The title already gives the name.
+  const title = ` "${step.keys.title}"`;
+  if (lines[0]?.endsWith(title)) lines[0] = lines[0].slice(0, -title.length);
+  return [...lines, ...step.remarks];
+}
+
+function pageOf(holder: Element, name: string, context: Context): Page {
+  const scope = scopeOf(holder, context.ledger);
+  if (scope.nodes.length > DEFAULT_LIMITS.definitionNodes) {
+    const { id } = context.ledger.sourceOf(holder);
+    refuse(`"${id}" has ${scope.nodes.length} steps, and a definition holds ${DEFAULT_LIMITS.definitionNodes}`);
+  }
+  build(scope, context);
+  pairRegions(context.graph);
+  tidy(context.graph);
+  const holders = [holder, context.pools.get(holder) ?? []].flat();
+  const comments = holders.flatMap((element) => account(element, name, undefined, context));
+  const description = documentationOf(holder);
+  return {
+    comments: comments.filter((line) => line !== description),
+    head: { name, ...(description && { description }) },
+    nodes: inReadingOrder(context.graph).map((step) => ({ step, comments: commentsOn(step, name, context) })),
+  };
+}
+
+/** The processes whose failures a boundary event waits for. They must fail, and not stop at an incident. */
+function watchedIn(context: Context): Set<Element> {
+  const events = Object.values(context.model.elements).filter((one) => is(one, "BoundaryEvent") && isFailure(one));
+  const calleeIn = (one?: Element): Element[] =>
+    one && is(one, "Activity") ? [calleeOf(one, context) ?? []].flat() : [];
+  const watched = new Set(events.flatMap(({ attachedToRef }) => calleeIn(attachedToRef)));
+  for (const holder of watched) for (const inner of (holder.flowElements ?? []).flatMap(calleeIn)) watched.add(inner);
+  return watched;
+}
+
+/** Throws `INVALID_INPUT` for a file that is not BPMN, or is beyond the limits. */
+export async function importBpmn(bytes: Uint8Array, { fileName, assignees }: ImportOptions): Promise<Imported> {
+  const model = await readModel(bytes);
+  const [ledger, relations, names] = [new Ledger(model), relationsOf(model), new Names(RESERVED)];
+  const stem = fileName.replace(/(\.bpmn2?|\.bpmn20)?(\.xml)?$/i, "");
+  const holders = new Map<Element, string>();
+  const definitionOf = (holder: Element): string | undefined => {
+    if (hasSteps(holder) && !holders.has(holder)) {
+      const outer = holder.$parent && holders.get(holder.$parent);
+      const own = outer ? `${outer} ${nameOf(holder) || "subprocess"}` : nameOf(holder);
+      holders.set(holder, names.take(own, nameOf(relations.pools.get(holder)), stem, "process"));
+    }
+    return holders.get(holder);
+  };
+  for (const root of model.roots) if (is(root, "Process")) definitionOf(root);
+  const context: Context = { ...relations, model, ledger, assignees, definitionOf, graph: new Graph() };
+  const watched = watchedIn(context);
+
+  const pages: { id: string; name: string; page: Page }[] = [];
+  // The map grows as subprocesses are met.
+  for (const [holder, name] of holders) {
+    const page = pageOf(holder, name, { ...context, graph: new Graph() });
+    if (watched.has(holder)) page.head.onError = "fail";
+    pages.push({ id: ledger.sourceOf(holder).id, name, page });
+  }
+
+  const { listed } = ledger;
+  const lists = new Map(pages.map(({ id }): [string, string[]] => [id, []]));
+  const [main] = lists.values();
+  const scopes = new Map([...model.sources.values()].map(({ id, scope }) => [id, scope]));
+  for (const one of listed) {
+    let home: string | undefined = one.inPart && one.type === "process" ? one.id : scopes.get(one.id);
+    while (home !== undefined && !lists.has(home)) home = scopes.get(home);
+    (home === undefined ? main : lists.get(home))?.push(`- ${listedText(one)}`);
+  }
+  const definitions = pages.map(({ id, name, page }) => {
+    const list = lists.get(id) ?? [];
+    const comments = [
+      `Imported from ${fileName}.`,
+      ...page.comments,
+      ...(list.length > 0 ? ["", "Not carried over:"] : []),
+      ...list,
+    ];
+    return { name, yaml: yamlOf({ ...page, comments }) };
+  });
+  return { definitions, carried: ledger.carried, listed };
+}

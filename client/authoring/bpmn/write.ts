@@ -1,0 +1,81 @@
+/** A graph as YAML, laid out as a person would write it. */
+import { Document, isCollection, isMap, isScalar, isSeq, YAMLMap, type Node as YamlNode } from "yaml";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import type { Arc, Step } from "./graph.ts";
+import { Names, oneLine } from "./names.ts";
+
+const COMMENT_CHARS = 110;
+
+export interface Page {
+  comments: string[];
+  head: JsonObject;
+  nodes: { step: Step; comments: string[] }[];
+}
+
+function routeOf(arcs: Arc[]): Json {
+  const [first, second] = arcs;
+  return first && !second ? first.to.id : arcs.map(({ when, to }) => edgeOf(when, to));
+}
+
+function edgeOf(when: string | undefined, { id }: Step): JsonObject {
+  return when === undefined ? { to: id } : { when, to: id };
+}
+
+function byName(arcs: Arc[], targetOf: (arc: Arc) => Json): JsonObject {
+  const names = new Names();
+  return Object.fromEntries(arcs.map((arc) => [arc.branch ?? names.take(arc.label ?? "", arc.to.id), targetOf(arc)]));
+}
+
+function onwardOf({ type, join }: Step, arcs: Arc[]): JsonObject {
+  if (type === "split") {
+    return { branches: byName(arcs, ({ when, to }) => (when ? edgeOf(when, to) : to.id)), join: join?.id ?? "" };
+  }
+  if (type === "human")
+    return { decisions: arcs.length > 1 ? byName(arcs, ({ to }) => to.id) : { done: routeOf(arcs) } };
+  return arcs.length > 0 ? { next: routeOf(arcs) } : {};
+}
+
+function nodeOf(step: Step, document: Document): YamlNode {
+  const under = (key: Arc["key"]): Arc[] => step.arcs.filter((arc) => arc.key === key);
+  const { timeout, ...keys } = step.keys;
+  const value: JsonObject = {
+    type: step.type,
+    ...keys,
+    ...onwardOf(step, under(undefined)),
+    ...(timeout && { timeout }),
+  };
+  for (const key of ["onTimeout", "onError"] as const) if (under(key).length > 0) value[key] = routeOf(under(key));
+  const node = document.createNode(value, { aliasDuplicateObjects: false });
+  for (const { key, value: part } of isMap(node) ? node.items : []) {
+    if (!isCollection(part)) continue;
+    const isTall = ["next", "onError", "branches", "decisions"].includes(String(key)) && part.items.length > 1;
+    part.flow = !isTall;
+    for (const [at, item] of part.items.entries()) {
+      const entry = isSeq(part) ? item : (item as { value: unknown }).value;
+      if (!isMap(entry)) continue;
+      entry.flow = true;
+      const label = String(key) === "next" && under(undefined)[at]?.label;
+      if (label) entry.comment = ` ${label}`;
+    }
+  }
+  return node;
+}
+
+/** Long lines are wrapped at spaces, and go on indented. */
+function commentOf(lines: string[]): string {
+  const wrap = new RegExp(`\\S.{0,${COMMENT_CHARS}}(?= |$)|\\S+`, "gu");
+  return lines.map((line) => (line ? ` ${(oneLine(line, 4000).match(wrap) ?? []).join("\n   ")}` : " ")).join("\n");
+}
+
+export function yamlOf({ comments, head, nodes }: Page): string {
+  const document = new Document(head);
+  document.commentBefore = commentOf(comments);
+  const map = new YAMLMap();
+  for (const [at, { step, comments }] of nodes.entries()) {
+    const pair = document.createPair(step.id, nodeOf(step, document));
+    if (isScalar(pair.key)) Object.assign(pair.key, { commentBefore: commentOf(comments), spaceBefore: at > 0 });
+    map.items.push(pair);
+  }
+  document.set("nodes", map);
+  return document.toString({ lineWidth: 0 });
+}
