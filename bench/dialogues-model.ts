@@ -1,11 +1,11 @@
-/** The real model at `OPENAI_BASE_URL`. Its answers are kept on disk, so that a run which was stopped can go on. */
+/** The real model at `OPENAI_BASE_URL`. With `STEPWELL_BENCH_CACHE`, a run that was stopped can go on from there. */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { hashOf } from "../workflows/contract/hash.ts";
 import type { JsonObject } from "../workflows/contract/json.ts";
 
-const ANSWER_TOKENS = 80;
-const CACHE = process.env.STEPWELL_BENCH_CACHE ?? "node_modules/.cache/stepwell-dialogues";
+const ANSWER_TOKENS = 160;
+const CACHE = process.env.STEPWELL_BENCH_CACHE;
 
 export type Message = { role: string; content: string };
 export type Spent = { calls: number; input: number; output: number; unfinished: number };
@@ -28,22 +28,28 @@ export async function complete(
     max_tokens: ANSWER_TOKENS,
     response_format: { type: "json_schema", json_schema: { name: "answer", schema } },
   };
-  const file = join(CACHE, `${hashOf(body)}.json`);
-  if (!existsSync(file)) {
-    const response = await fetch(`${process.env.OPENAI_BASE_URL}/chat/completions`, {
-      method: "POST",
-      headers: { "content-type": "application/json", authorization: `Bearer ${process.env.OPENAI_API_KEY ?? "none"}` },
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(`The model answered ${response.status}: ${await response.text()}`);
-    mkdirSync(CACHE, { recursive: true });
-    writeFileSync(file, await response.text());
-  }
-  const { choices, usage } = JSON.parse(readFileSync(file, "utf8")) as Completion;
+  const { choices, usage } = JSON.parse(await answerTo(body)) as Completion;
   const { message, finish_reason: finishReason = "error" } = choices[0] ?? {};
   spent.calls++;
   spent.input += usage.prompt_tokens;
   spent.output += usage.completion_tokens;
   spent.unfinished += Number(finishReason !== "stop");
   return { content: message?.content ?? "", finishReason };
+}
+
+async function answerTo(body: object): Promise<string> {
+  const file = CACHE && join(CACHE, `${hashOf(body)}.json`);
+  if (file && existsSync(file)) return readFileSync(file, "utf8");
+  const response = await fetch(`${process.env.OPENAI_BASE_URL}/chat/completions`, {
+    method: "POST",
+    headers: { "content-type": "application/json", authorization: `Bearer ${process.env.OPENAI_API_KEY ?? "none"}` },
+    body: JSON.stringify(body),
+  });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`The model answered ${response.status}: ${text}`);
+  if (file) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  }
+  return text;
 }

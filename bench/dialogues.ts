@@ -1,53 +1,20 @@
-/** Rooms beside one flat prompt, on a real model: routing, field accuracy and tokens over 20 labelled dialogues. */
-import { isObject, type JsonObject } from "../workflows/contract/json.ts";
+/** Labelled dialogues through rooms: with a model scripted from the labels, and on a real one beside one flat prompt. */
 import { type Dialogue, readSample, type Sample, type UserTurn } from "./dialogues-data.ts";
-import { complete, type Message, type Spent } from "./dialogues-model.ts";
+import { inOnePrompt } from "./dialogues-flat.ts";
+import { fromLabels } from "./dialogues-labels.ts";
+import { complete, type Spent } from "./dialogues-model.ts";
 import { replay, type Tracked } from "./dialogues-replay.ts";
 import type { Row } from "./measure.ts";
 
 /** Every fifth, which takes four from each of the sample's source files. */
 const EVERY = 5;
+/** The real model's rows say more of the model than of the engine. */
+const ONLY_INFORMS: Row["goal"] = [0, Infinity];
 
 type Score = Spent & Record<"turns" | "routed" | "labelled" | "given" | "right", number>;
 
-/** People answered the data set's assistant and not ours, so both sides are told what it had said. */
-function messageOf({ text, after }: UserTurn): string {
-  return after === undefined ? text : `(You said: ${after}) ${text}`;
-}
-
-function inRooms(sample: Sample, dialogue: Dialogue, spent: Spent): Promise<Tracked> {
-  return replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
-    $reply: await complete(messages, output, spent),
-  }));
-}
-
-/** One prompt with every service and the whole dialogue so far. As in a room, code adds the values up. */
-async function inOnePrompt({ rooms }: Sample, { turns }: Dialogue, spent: Spent): Promise<Tracked> {
-  const services = Object.entries(rooms).map(([name, { purpose, fields }]) => {
-    return `${name}: ${purpose}. Fields: ${JSON.stringify(fields.properties)}`;
-  });
-  const names = Object.values(rooms).flatMap(({ fields }) => Object.keys(fields.properties));
-  const closed = { type: "object", additionalProperties: false };
-  const properties = {
-    intent: { type: "string", enum: Object.keys(rooms) },
-    fields: { ...closed, properties: Object.fromEntries(names.map((name) => [name, { type: "string" }])) },
-  };
-  const schema: JsonObject = { ...closed, required: ["intent", "fields"], properties };
-  const task =
-    'Name the service that the last message is for, and only the values that it gives or corrects. Never guess one. Answer with JSON alone: {"intent": service, "fields": {name: value}}. The services:';
-  const messages: Message[] = [{ role: "system", content: [task, ...services].join("\n") }];
-  const tracked: Tracked = { routes: [], values: {} };
-  for (const turn of turns) {
-    messages.push({ role: "user", content: messageOf(turn) });
-    const { content, finishReason } = await complete(messages, schema, spent);
-    const { intent = null, fields } = finishReason === "stop" ? JSON.parse(content) : { fields: null };
-    tracked.routes.push(intent);
-    if (!isObject(fields)) continue;
-    messages.push({ role: "assistant", content });
-    const known = Object.entries(fields).filter(([name, value]) => value && rooms[intent]?.fields.properties[name]);
-    tracked.values[intent] = { ...tracked.values[intent], ...Object.fromEntries(known) };
-  }
-  return tracked;
+function noScore(): Score {
+  return { calls: 0, input: 0, output: 0, unfinished: 0, turns: 0, routed: 0, labelled: 0, given: 0, right: 0 };
 }
 
 function addScore(score: Score, { turns, labels }: Dialogue, { routes, values }: Tracked): void {
@@ -57,48 +24,74 @@ function addScore(score: Score, { turns, labels }: Dialogue, { routes, values }:
   for (const [service, fields] of Object.entries(values)) {
     for (const [slot, value] of Object.entries(fields)) {
       score.given++;
-      score.right += Number(
-        labels[service]?.[slot]?.some((one) => one.toLowerCase() === String(value).toLowerCase()) ?? 0,
-      );
+      if (labels[service]?.[slot]?.some((one) => one.toLowerCase() === String(value).toLowerCase())) score.right++;
     }
   }
 }
 
+async function scripted(sample: Sample): Promise<Row> {
+  const score = noScore();
+  for (const dialogue of sample.dialogues)
+    addScore(score, dialogue, await replay(sample, dialogue, ({ text }) => text, fromLabels(dialogue).model));
+  return {
+    what: `${sample.dialogues.length} dialogues, scripted: values in the rooms`,
+    measured: `${score.right} right of ${score.given}`,
+    baseline: `${score.labelled} labelled`,
+    ratio: score.right / Math.max(score.given, score.labelled),
+    goal: [1, Infinity],
+  };
+}
+
+/** People answered the data set's assistant and not ours, so both sides are told what it had said. */
+function messageOf({ text, after }: UserTurn): string {
+  return after === undefined ? text : `(You said: ${after}) ${text}`;
+}
+
+async function onRealModel(sample: Sample): Promise<Row[]> {
+  const [rooms, flat] = [noScore(), noScore()];
+  const chosen = sample.dialogues.filter((_, at) => at % EVERY === 0);
+  for (const dialogue of chosen) {
+    const inRooms = await replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
+      $reply: await complete(messages, output, rooms),
+    }));
+    addScore(rooms, dialogue, inRooms);
+    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
+    console.error(`after ${dialogue.id}: ${JSON.stringify({ rooms, flat })}`);
+  }
+  const row = (what: string, text: (score: Score) => string, figure: (score: Score) => number): Row => ({
+    what: `${chosen.length} dialogues, real model: ${what}`,
+    measured: `rooms: ${text(rooms)}`,
+    baseline: `flat: ${text(flat)}`,
+    ratio: figure(rooms) === figure(flat) ? 1 : figure(rooms) / figure(flat),
+    goal: ONLY_INFORMS,
+  });
+  const share = (what: string, part: keyof Score, whole: keyof Score): Row =>
+    row(
+      what,
+      (score) => `${score[part]} of ${score[whole]}`,
+      (score) => score[part] / Math.max(score[whole], 1),
+    );
+  return [
+    share("turns routed rightly", "routed", "turns"),
+    share("labelled values found", "right", "labelled"),
+    share("given values that are right", "right", "given"),
+    share("answers cut off", "unfinished", "calls"),
+    row(
+      "tokens",
+      ({ input, output }) => `${input} in, ${output} out`,
+      ({ input, output }) => input + output,
+    ),
+  ];
+}
+
 export async function dialogues(): Promise<Row[]> {
   const { STEPWELL_DATA: data, OPENAI_BASE_URL: url } = process.env;
-  if (!data || !url) {
-    console.error("SKIPPED: the dialogues benchmark needs STEPWELL_DATA and OPENAI_BASE_URL.");
+  if (!data) {
+    console.error("skipped: set STEPWELL_DATA to the folder that holds sgd/dialogues.jsonl");
     return [];
   }
   const sample = readSample(data);
-  const zero = { calls: 0, input: 0, output: 0, unfinished: 0, turns: 0, routed: 0, labelled: 0, given: 0, right: 0 };
-  const [rooms, flat]: [Score, Score] = [{ ...zero }, { ...zero }];
-  for (const dialogue of sample.dialogues.filter((_, at) => at % EVERY === 0)) {
-    addScore(rooms, dialogue, await inRooms(sample, dialogue, rooms));
-    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, flat));
-    console.error(`after ${dialogue.id}: ${JSON.stringify({ rooms, flat })}`);
-  }
-  const share = (what: string, part: keyof Score, whole: keyof Score): Row => {
-    const ratio = rooms[part] / rooms[whole] / (flat[part] / flat[whole]);
-    return {
-      what,
-      measured: `rooms: ${rooms[part]} of ${rooms[whole]}`,
-      baseline: `flat: ${flat[part]} of ${flat[whole]}`,
-      ratio,
-      goal: [1, Infinity],
-    };
-  };
-  const tokens = ({ input, output, calls }: Score): string => `${input} in, ${output} out, ${calls} calls`;
-  return [
-    share("dialogues: turns routed rightly", "routed", "turns"),
-    share("dialogues: labelled values found", "right", "labelled"),
-    share("dialogues: given values that are right", "right", "given"),
-    {
-      what: "dialogues: tokens",
-      measured: `rooms: ${tokens(rooms)}`,
-      baseline: `flat: ${tokens(flat)}`,
-      ratio: (rooms.input + rooms.output) / (flat.input + flat.output),
-      goal: [0, 1],
-    },
-  ];
+  if (!url) console.error("skipped: the dialogues on a real model. Set OPENAI_BASE_URL to its server.");
+  const real = url ? await onRealModel(sample) : [];
+  return [await scripted(sample), ...real];
 }

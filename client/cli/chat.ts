@@ -52,7 +52,10 @@ async function existing(instance: InstanceHandle, process: string | undefined): 
 }
 
 async function begin(stepwell: Stepwell, records: Records, name: string, options: Chatting): Promise<InstanceHandle> {
-  const { definition } = await records.json<{ definition: Definition }>(`/processes/${encodeURIComponent(name)}`);
+  const [bare = name, version] = name.split("@");
+  const { definition } = await records.json<{ definition: Definition }>(`/processes/${encodeURIComponent(bare)}`, {
+    version,
+  });
   if (!Object.values(definition.nodes).some(({ type }) => type === "conversation"))
     throw new StepwellError("INVALID_COMMAND", `"${name}" has no conversation node. Use stepwell run.`);
   return stepwell.start(name, options.input, options);

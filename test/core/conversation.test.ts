@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { MemoryKnowledge } from "../../client/authoring/memory-knowledge.ts";
 import { definitionFrom, simulate } from "../../client/authoring/simulate.ts";
+import { readHouse, readRoom } from "../../workflows/nodes/conversation/house.ts";
 import { languageOf, plainAnswer } from "../../workflows/nodes/conversation/wording.ts";
 
 const books = {
@@ -88,6 +89,14 @@ describe("a fields room", () => {
     );
   });
 
+  it("shows a value under its name in x-options", async () => {
+    const kind = { enum: ["food", "rent"], "x-options": { food: { zh: "餐饮" }, rent: "Rent" } };
+    const { say } = await start(process({ rooms: { books: { purpose: "p", fields: { properties: { kind } } } } }));
+    expect(await say("a toy", given({ kind: "toy" }))).toMatch(/it must be one of food.*Rent/);
+    expect(await say("玩具", given({ kind: "toy" }))).toMatch(/只能是 餐饮.*Rent 之一/);
+    expect(await say("午饭", given({ kind: "food" }))).toBe("kind：餐饮\n这样对吗？");
+  });
+
   it("uses the room's wording, then the node's", async () => {
     const rooms = { books: { ...books, replies: { ask: "{{ input.name }}, the {{ field }}?" } } };
     const replies = { ask: "unused", confirm: { en: "{{ fields.amount * 2 }}?" } };
@@ -156,6 +165,35 @@ describe("rooms", () => {
     expect(prompt()).toContain('otherRooms: {"poems":{"finished":1,"latest":[{"topic":"moon"}]}}');
     expect(prompt()).toContain("bought oolong");
     expect(prompt()).not.toMatch(/Selene|silver|Rhyme/);
+  });
+
+  it("store their whole transcript, with only a mark for a message that was off topic", async () => {
+    const { run, say } = await start(process());
+    await say("poem 0", to("poems"), poem("moon", "text 0"));
+    for (let at = 1; at < 8; at++) await say(`poem ${at}`, poem(at < 4 ? "moon" : "sea", `text ${at}`));
+    await say("tea 3", OFF, to("books"), TEA);
+    const { house } = Object.values(run.state.works).find(({ kind }) => kind === "visit").data.at;
+    const files = [await readRoom((await readHouse(house, run.records)).rooms.poems, run.records)];
+    while (files[0].earlier) files.unshift(await readRoom(files[0].earlier, run.records));
+    expect(files.map(({ exchange }) => exchange)).toEqual([
+      ...Array.from({ length: 8 }, (_, at) => ({ user: `poem ${at}`, assistant: `text ${at}` })),
+      { offTopic: true },
+    ]);
+    expect(files.at(-1).topics).toEqual(["moon", "sea"]);
+  });
+
+  it("cannot recall another room's words", async () => {
+    const tools = [
+      { name: "look", description: "Look", input: { type: "object" }, risk: "read", run: () => "fog ".repeat(9000) },
+    ];
+    const rooms = { books: { ...books, confirm: false, next: "chat" }, poems: { ...poems, tools: ["look"] } };
+    const call = (name, args) => ({ $reply: { toolCalls: [{ name, arguments: args }] } });
+    const { say, prompt } = await start(process({ rooms }), { tools });
+    await say("bought oolong", to("books"), given({ item: "oolong", amount: 3 }));
+    const searches = ["oolo", "fog"].map((search) => call("recall", { search }));
+    await say("a poem", OFF, to("poems"), call("look", {}), ...searches, poem("sun", "warm"));
+    expect(prompt()).toContain('"ref":"result:1"');
+    expect(prompt()).not.toContain("oolong");
   });
 
   it("take their part of a message that is for two", async () => {
@@ -319,6 +357,46 @@ describe("corrections", () => {
     expect(prompt()).toContain('corrections: [{"topic":"moon","correction":"never cheese"}]');
   });
 
+  it.each([
+    [true, "ann", true],
+    [true, "bob", false],
+    ["shared", "bob", true],
+  ])("under learnCorrections: %j, Ann's are shown to %s: %j", async (learnCorrections, actor, isShown) => {
+    const knowledge = new MemoryKnowledge();
+    const rooms = { books: { ...books, learnCorrections }, poems: { ...poems, learnCorrections } };
+    const first = await start(process({ rooms }), { knowledge });
+    await first.say("the moon", to("poems"), poem("moon", "cheese"));
+    await first.say("not that", poem("moon", "silver", { correction: "never cheese" }));
+    await first.say("tee 3", OFF, to("books"), given({ item: "tee", amount: 3 }));
+    await first.say("tea", given({ item: "tea" }));
+    await first.run.wait("91d");
+
+    const { run, script, prompt } = await start(process({ rooms }), { knowledge });
+    script.push(to("books"), given({}), OFF, to("poems"), poem("moon", "pale"));
+    await run.send("message", { actor, text: "an expense" });
+    expect(prompt().includes('"was":"tee"')).toBe(isShown);
+    await run.send("message", { actor, text: "the moon" });
+    expect(prompt().includes("never cheese")).toBe(isShown);
+  });
+
+  it("are found among many other people's on the same topic", async () => {
+    const knowledge = new MemoryKnowledge();
+    const alone = process({ rooms: { poems } });
+    const crowd = await start(alone, { knowledge });
+    await crowd.say("the moon", poem("moon", "cheese"));
+    for (let at = 0; at < 30; at++) {
+      crowd.script.push(poem("moon", "silver", { correction: `rule of ${at}.` }));
+      await crowd.run.send("message", { actor: `user${at}`, text: "not that" });
+    }
+    await crowd.run.wait("91d");
+    const { run, script, prompt } = await start(alone, { knowledge });
+    for (const at of [0, 15, 29]) {
+      script.push(poem("moon", "pale"));
+      await run.send("message", { actor: `user${at}`, text: "the moon" });
+      expect(prompt().match(/rule of \d+/g)).toEqual([`rule of ${at}`]);
+    }
+  });
+
   it("are not kept under learnCorrections: false", async () => {
     const { run, say } = await start(leaving({ learnCorrections: false }));
     await say("tea 3", to("books"), TEA);
@@ -335,6 +413,10 @@ it.each([
   [{ rooms: { a: { purpose: "p", fields: { amount: { type: "number" } } } } }, /JSON Schema of an object/],
   [{ rooms: { a: { ...books, fields: { ...books.fields, required: ["amont"] } } } }, /Did you mean "amount"/],
   [{ rooms: { a: { ...poems, rules: "Greet {{ input.name }}" } } }, /is fixed text/],
+  [
+    { rooms: { a: { purpose: "p", fields: { properties: { a: { enum: ["food"], "x-options": { fod: "F" } } } } } } },
+    /Did you mean "food"/,
+  ],
   [{ shared: ["colour"] }, /reads "colour"/],
   [{ replies: { ask: "{{ summary }}" } }, /reads "summary"/],
 ])("the checker refuses %j", (chat, message) => {

@@ -59,7 +59,7 @@ test.concurrent("a room resumes after continue-as-new, and the instance can be r
 test.concurrent("stepwell chat takes piped lines, resumes by id, and a correction reaches the store", async () => {
   const first = await chat("\ufeff记一笔午饭的账\r\n\r\n53\r\n", "assistant", "--id", "talk-1");
   expect(first, first.stderr).toMatchObject({ code: 0, stderr: expect.stringContaining("stepwell chat talk-1") });
-  expect(first.stdout).toMatch(/^Hello!.*\n花了多少钱？\n金额：53\n类别：food\n这样对吗？\n$/);
+  expect(first.stdout).toMatch(/^Hello!.*\n花了多少钱？\n金额：53\n类别：餐饮\n这样对吗？\n$/);
   await eventually(async () => ofType(await engine.events({ id: "talk-1" }), "message.replied")).toHaveLength(3);
 
   const second = await chat("不对，是35\n对\n再见", "talk-1", "--json");

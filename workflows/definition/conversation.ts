@@ -66,7 +66,7 @@ const room = z.strictObject({
   check: checks.optional(),
   confirm: z.boolean().optional(),
   tools: z.array(toolEntry).optional(),
-  learnCorrections: z.boolean().optional(),
+  learnCorrections: z.literal([true, false, "shared"], 'must be true, false or "shared"').optional(),
   ...modelKeys,
   next: route.optional(),
 });

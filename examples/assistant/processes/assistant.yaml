@@ -27,6 +27,7 @@ nodes:
             category:
               enum: [food, travel, home, other]
               x-label: { zh: 类别 }
+              x-options: { food: { zh: 餐饮 }, travel: { zh: 交通 }, home: { zh: 居家 }, other: { zh: 其他 } }
               x-ask: { en: "Was it for food, travel, home or something else?", zh: 是餐饮、交通、居家，还是其他？ }
             date: { type: string, format: date, x-label: { zh: 日期 } }
         next: book

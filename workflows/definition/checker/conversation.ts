@@ -1,5 +1,6 @@
+import { isObject, type JsonObject } from "../../contract/json.ts";
 import type { Path } from "../../contract/problems.ts";
-import { suggest } from "../../contract/text.ts";
+import { asText, suggest } from "../../contract/text.ts";
 import { toolEntriesOf } from "../agent.ts";
 import { boundsOf, type Conversation, NO_ROOM, propertiesOf, type Room, wordingSchema } from "../conversation.ts";
 import type { NodeChecks } from "./nodes.ts";
@@ -48,5 +49,23 @@ function checkFields(room: Room, path: Path, { report, schema }: NodeChecks): vo
       if (key in property && !wordingSchema.safeParse(property[key]).success)
         report([...path, "properties", name, key], "must be text, or { en, zh }");
     }
+    checkOptions(property, [...path, "properties", name, "x-options"], report);
+  }
+}
+
+function checkOptions(
+  { "x-options": options, enum: values }: JsonObject,
+  path: Path,
+  report: NodeChecks["report"],
+): void {
+  if (options === undefined) return;
+  if (!isObject(options)) {
+    report(path, "must give values their names, such as { food: { zh: 餐饮 } }");
+    return;
+  }
+  const known = Array.isArray(values) ? values.map(asText) : undefined;
+  for (const [value, wording] of Object.entries(options)) {
+    if (known && !known.includes(value)) report([...path, value], `"${value}" is not in enum.${suggest(value, known)}`);
+    if (!wordingSchema.safeParse(wording).success) report([...path, value], "must be text, or { en, zh }");
   }
 }

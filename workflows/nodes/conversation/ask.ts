@@ -1,4 +1,5 @@
 /** The two questions that a conversation puts to a model, from the workflow's side. */
+import { hashOf } from "../../contract/hash.ts";
 import { toJson, valueAt } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import { excerpt } from "../../contract/text.ts";
@@ -11,9 +12,10 @@ import { knowledgeOf } from "../../engine/layers.ts";
 import { converse } from "../agent/loop.ts";
 import { askConsent } from "./consent.ts";
 import { roomOf, type Scene, type Turn } from "./position.ts";
-import { knowledgePrefix, type RoomResult, type Talk } from "./talk.ts";
+import { ROOM_KNOWLEDGE, type RoomResult, type Talk } from "./talk.ts";
 
 const QUERY_CHARS = 1000;
+const OWNER_CHARS = 20;
 
 /** The room for a message, if there is one. */
 export function askIntent({ run, visit, node }: Scene, { message, served }: Turn): string | undefined {
@@ -36,6 +38,7 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
     house: at.house,
     language: at.language,
     isRouted,
+    prefix: prefixOf(name, room, turn),
   };
   // `reads` only gets these values to the worker, which decides what the model is shown.
   const reads = [...commonSites(node), ...roomSites(room, [])].flatMap(({ form, text }) =>
@@ -56,14 +59,25 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   }) as RoomResult;
 }
 
+/** A correction may hold a phone number or an address, so it is its author's own unless the room says otherwise. */
+function ownerOf({ learnCorrections }: Room, { message }: Turn): string {
+  return learnCorrections === "shared" ? "shared" : hashOf(message.actor).slice(0, OWNER_CHARS);
+}
+
+function prefixOf(name: string, room: Room, turn: Turn): string {
+  return `${ROOM_KNOWLEDGE}${name}/${ownerOf(room, turn)}/`;
+}
+
 /** The node's own `knowledge`, and the corrections that were made in this room and no other. */
-function knownIn({ run, visit, node, at }: Scene, { message }: Turn, name: string, room: Room): Known[] {
+function knownIn({ run, visit, node, at }: Scene, turn: Turn, name: string, room: Room): Known[] {
   const general = (node.knowledge ? knowledgeOf(run, overlaysOf(run.state, visit.branch), visit.node) : []).filter(
-    ({ key }) => !key.startsWith(knowledgePrefix()),
+    ({ key }) => !key.startsWith(ROOM_KNOWLEDGE),
   );
   if (room.learnCorrections === false) return general;
-  const prefix = knowledgePrefix(name);
-  const words = `${at.topics[name] ?? ""} ${typeof message.text === "string" ? message.text : ""}`;
+  const prefix = prefixOf(name, room, turn);
+  const { text } = turn.message;
+  // The owner is a word of each key, which ranks their entries above other people's on the same topic.
+  const words = `${ownerOf(room, turn)} ${at.topics[name] ?? ""} ${typeof text === "string" ? text : ""}`;
   const found = lookUp(run, visit, "corrections", {
     ...(room.fields && { keys: Object.keys(propertiesOf(room)).map((field) => `${prefix}${field}/*`) }),
     ...(room.topic !== undefined && { query: excerpt(words, QUERY_CHARS) }),

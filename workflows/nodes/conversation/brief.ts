@@ -13,7 +13,7 @@ import { fill } from "./fields.ts";
 import { type House, type RoomFile, readHouse, readRoom, withExchange } from "./house.ts";
 import { roomOf } from "./position.ts";
 import { answerSchema, envelopeOf, type RoomAnswer, roomSystem } from "./room-prompt.ts";
-import { type Correction, knowledgePrefix, type RoomResult, type Talk } from "./talk.ts";
+import { type Correction, ROOM_KNOWLEDGE, type RoomResult, type Talk } from "./talk.ts";
 import { replyTemplate } from "./wording.ts";
 
 const INDEXED_PRODUCTS = 3;
@@ -68,7 +68,7 @@ function intentBrief(rooms: string[], message: string, { node }: Sources): Brief
 
 async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Promise<Brief> {
   const { node, scope, knowledge, store } = sources;
-  const { room: name, language, isRouted } = talk;
+  const { room: name, language, isRouted, prefix } = talk;
   const room = roomOf(node, name);
   const house = await readHouse(talk.house, store);
   const stored = await readRoom(own(house.rooms, name), store);
@@ -80,11 +80,12 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
     before,
     message,
     language,
+    prefix,
     scope,
     say: (reply, names) => renderText(replyTemplate(node, room, reply, language), { ...scope, ...names }).trim(),
   };
   const fromProcess = sharedOf(node).paths.map((path) => [path, valueAt(scope, expression(path).path ?? []) ?? null]);
-  const isCorrection = ({ key }: Known): boolean => key.startsWith(knowledgePrefix());
+  const isCorrection = ({ key }: Known): boolean => key.startsWith(ROOM_KNOWLEDGE);
   const shown = {
     today: String(scope.now).slice(0, 10),
     shared: { ...Object.fromEntries(fromProcess), ...house.shared },

@@ -8,7 +8,7 @@ import { failedChecks } from "../agent/answer.ts";
 import { type Filled, fill, labelOf, lackOf, problemText, summaryOf, withDefaults } from "./fields.ts";
 import type { RoomFile } from "./house.ts";
 import { mayWrite, needsConfirming, type RoomAnswer } from "./room-prompt.ts";
-import { type Correction, knowledgePrefix } from "./talk.ts";
+import type { Correction } from "./talk.ts";
 import { inLanguage, plainAnswer } from "./wording.ts";
 
 const TEXT_CHARS = 4000;
@@ -22,6 +22,8 @@ export interface Setting {
   before: RoomFile;
   message: string;
   language: Language;
+  /** What the keys of its corrections start with. */
+  prefix: string;
   scope: JsonObject;
   say(reply: ReplyName, names?: JsonObject): string;
 }
@@ -109,7 +111,7 @@ function write(
   given: JsonObject,
   isChanged: boolean,
 ): Decision | { problem: string } {
-  const { name, room, before, message, scope, say } = setting;
+  const { name, room, before, message, prefix, scope, say } = setting;
   const fields = withDefaults(room, given);
   const names = { summary: "", fields };
   if (!isChanged && isAccepted(setting, answer))
@@ -131,7 +133,7 @@ function write(
   const topic = excerpt(answer.topic?.trim() || (last ?? ""), TOPIC_CHARS);
   const topics = topic === "" || topic === last ? before.topics : [...before.topics, topic].slice(-MOST_TOPICS);
   const correction = before.text !== null && answer.correction?.trim();
-  const key = `${knowledgePrefix(name)}${topic}/${hashOf(correction || "").slice(0, 8)}`;
+  const key = `${prefix}${topic}/${hashOf(correction || "").slice(0, 8)}`;
   const corrections = correction ? [{ key, value: { topic, correction } }] : [];
   return needsConfirming(room)
     ? { change: { stage: "confirming", text, topics }, lines: [text, say("confirm", names)], corrections }
@@ -156,10 +158,10 @@ function brokenBounds(room: Room, text: string): string[] {
 }
 
 /** A change to a finished entry may as well be the next entry, so nothing is learned from it. */
-function fieldCorrections({ name, before }: Setting, { fields, changed }: Filled): Correction[] {
+function fieldCorrections({ prefix, before }: Setting, { fields, changed }: Filled): Correction[] {
   return (before.stage === "done" ? [] : changed).flatMap((field) => {
     const [was, now] = [own(before.fields, field), own(fields, field)];
     if (was === undefined || now === undefined) return [];
-    return { key: excerpt(`${knowledgePrefix(name)}${field}/${asText(was)}`, KEY_CHARS), value: { field, was, now } };
+    return { key: excerpt(`${prefix}${field}/${asText(was)}`, KEY_CHARS), value: { field, was, now } };
   });
 }

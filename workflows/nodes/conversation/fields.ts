@@ -1,5 +1,5 @@
 /** Checks the values that a model has read from a message against a room's schema. For workers: it loads ajv. */
-import { isEqual, type Json, type JsonObject, jsonBytes, own } from "../../contract/json.ts";
+import { isEqual, isObject, type Json, type JsonObject, jsonBytes, own } from "../../contract/json.ts";
 import { asText, listed } from "../../contract/text.ts";
 import { type Language, propertiesOf, type Room } from "../../definition/conversation.ts";
 import { problemsAgainst } from "../../definition/json-schema.ts";
@@ -72,9 +72,19 @@ export function labelOf(room: Room, field: string, language: Language): string {
   return inLanguage(property?.["x-label"], language) ?? inLanguage(property?.title, language) ?? spaced;
 }
 
+/** A value as a person reads it: under its name in `x-options`, if it has one. */
+function shownAs(property: JsonObject | undefined, value: Json, language: Language): string {
+  const options = property?.["x-options"];
+  return (isObject(options) && inLanguage(own(options, asText(value)), language)) || asText(value);
+}
+
 export function summaryOf(room: Room, fields: JsonObject, language: Language): string {
+  const colon = language === "zh" ? "：" : ": ";
   return Object.entries(fields)
-    .map(([field, value]) => `${labelOf(room, field, language)}${language === "zh" ? "：" : ": "}${asText(value)}`)
+    .map(
+      ([field, value]) =>
+        labelOf(room, field, language) + colon + shownAs(own(propertiesOf(room), field), value, language),
+    )
     .join("\n");
 }
 
@@ -96,6 +106,10 @@ const CHINESE: [RegExp, string][] = [
 export function problemText(property: JsonObject | undefined, problem: string, language: Language): string {
   const stated = inLanguage(property?.["x-invalid"], language);
   if (stated !== undefined) return stated;
+  if (Array.isArray(property?.enum)) {
+    const options = property.enum.map((value) => shownAs(property, value, language));
+    return language === "en" ? `it must be one of ${listed(options)}` : `只能是 ${listed(options)} 之一`;
+  }
   if (language === "en")
     return `it ${problem}`
       .replace("NOT", "not")
@@ -103,7 +117,6 @@ export function problemText(property: JsonObject | undefined, problem: string, l
       .replace(/match pattern .*/, "have the right form")
       .replace(/be (number|string|boolean)$/, "be a $1")
       .replace(/be integer$/, "be a whole number");
-  if (Array.isArray(property?.enum)) return `只能是 ${listed(property.enum.map(asText))} 之一`;
   const [pattern, chinese] = CHINESE.find(([one]) => one.test(problem)) ?? [];
   return pattern && chinese ? problem.replace(pattern, chinese) : "格式不正确";
 }

@@ -7,7 +7,16 @@ import type { Question } from "../../engine/effects.ts";
 /** `message` may be a reference. */
 export type Talk =
   | { kind: "intent"; message: Json; rooms: string[] }
-  | { kind: "room"; message: Json; room: string; house: FileRef | null; language: Language; isRouted: boolean };
+  | {
+      kind: "room";
+      message: Json;
+      room: string;
+      house: FileRef | null;
+      language: Language;
+      isRouted: boolean;
+      /** What the keys of its corrections start with. */
+      prefix: string;
+    };
 
 /** The worker builds the prompt and the schema from the definition, so only this much travels. */
 export interface TalkQuestion extends Question {
@@ -30,7 +39,5 @@ export type RoomResult = {
   topic: string;
 };
 
-/** Every key of a room's knowledge starts with this. Without a name, every key of any room's. */
-export function knowledgePrefix(room?: string): string {
-  return room === undefined ? "room:" : `room:${room}/`;
-}
+/** Every key of any room's knowledge starts with this. */
+export const ROOM_KNOWLEDGE = "room:";
