@@ -5,13 +5,8 @@ import { type Layers, type Result, type Status, startSchema } from "../../workfl
 import { type JsonObject, jsonSchema, mapValues } from "../../workflows/contract/json.ts";
 import { layersSchema, statusSchema } from "../http/schemas.ts";
 
-const count = z.int().min(0);
-const progress = z.object({ pending: count, running: count, completed: count, blocked: count });
-
 /** HTTP adds `id` and `result` to what the query answers. */
-const status = statusSchema
-  .omit({ id: true, result: true })
-  .extend({ progress: z.record(z.string(), progress).optional() }) satisfies z.ZodType<Status>;
+const status = statusSchema.omit({ id: true, result: true }) satisfies z.ZodType<Status>;
 
 const result = z.object({
   status: status.shape.status.extract(["completed", "completed_with_warnings"]),

@@ -1,15 +1,19 @@
-/** Starts the engines, and has each client's own test runner drive them. */
+/** Starts the engines, and has each client's own test runner drive them, over mutual TLS with an API key. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { newAuthority } from "../setup/certificates.ts";
 import { useEngine } from "../setup/engine.ts";
-import { freshNamespace, tempDir, temporalAddress } from "../setup/services.ts";
+import { freshNamespace, tempDir } from "../setup/services.ts";
+import { startTemporalGate } from "../setup/temporal-gate.ts";
 import { faultsOf, vectors } from "../wire/files.ts";
 import { LANGUAGES, processes, tools } from "./processes.ts";
 
 const signingKey = "密钥-a-signing-key-for-the-interop-tests";
 const encryptionKey = "an-encryption-key-for-the-interop-tests";
+
+const apiKey = "an-api-key-for-the-interop-tests";
 
 const guarded = useEngine({ processes, tools, signingKey, encryptionKey });
 const plain = useEngine({ processes, tools });
@@ -18,16 +22,26 @@ let env: NodeJS.ProcessEnv;
 beforeAll(async () => {
   const hardValues = vectors("digests").map(({ json }) => JSON.parse(json));
   await guarded.start("review", hardValues, { id: "from-typescript", actor: "王芳", tenant: "acme" });
+  const authority = newAuthority();
+  const client = authority.issue("client");
+  const server = authority.issue("temporal.test");
+  const gate = await startTemporalGate({ server, clientAuthority: authority.cert, apiKey });
   env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(TEMPORAL|STEPWELL)_/.test(name))),
     TEMPORAL_CONFIG_FILE: join(tempDir(), "none.toml"),
-    TEMPORAL_ADDRESS: temporalAddress(),
+    TEMPORAL_ADDRESS: gate.address,
+    TEMPORAL_API_KEY: apiKey,
+    TEMPORAL_TLS_SERVER_CA_CERT_PATH: authority.cert,
+    TEMPORAL_TLS_SERVER_NAME: "temporal.test",
+    TEMPORAL_TLS_CLIENT_CERT_PATH: client.cert,
+    TEMPORAL_TLS_CLIENT_KEY_PATH: client.key,
     TEMPORAL_NAMESPACE: guarded.configuration.temporal.namespace,
     STEPWELL_SIGNING_KEY: ` ${signingKey} , an-older-key`,
     STEPWELL_ENCRYPTION_KEY: encryptionKey,
     INTEROP_PLAIN_NAMESPACE: plain.configuration.temporal.namespace,
     INTEROP_IDLE_NAMESPACE: await freshNamespace(),
   };
+  return gate.stop;
 });
 
 async function passes(folder, program, args, signal) {

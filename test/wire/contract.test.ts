@@ -12,6 +12,11 @@ test("the committed schemas are up to date", () => {
   expect(committedSchemas, "Run `npm run wire`").toEqual(jsonSchemas());
 });
 
+test("each schema has a valid vector", () => {
+  const covered = vectors("shapes").flatMap(({ schema, valid }) => (valid ? schema : []));
+  expect(new Set(covered)).toEqual(new Set(Object.keys(SHAPES)));
+});
+
 test.each(vectors("shapes"))("zod and JSON Schema agree on $schema: $name", ({ schema, valid, value }) => {
   expect(SHAPES[schema].safeParse(value).success).toBe(valid);
   expect(faultsOf(schema, value).length === 0).toBe(valid);

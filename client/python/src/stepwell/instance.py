@@ -48,7 +48,13 @@ class Instance:
         return replace(last, status="terminated", active=[], tasks=[], back_targets=[])
 
     async def context(self, branch: str | None = None) -> Layers:
-        return Layers.from_wire(await self._query("context", {"branch": branch}))
+        try:
+            return Layers.from_wire(await self._query("context", {"branch": branch}))
+        except StepwellError as error:
+            # Under encryption, Temporal hands on only this stand-in for the text of a failed query.
+            if error.message != "Encoded failure":
+                raise
+            raise StepwellError(error.code, f'No branch "{branch}" is open.') from error
 
     async def answer(self, command_id: str) -> Answer | None:
         """The answer that a command got, if it has had one."""

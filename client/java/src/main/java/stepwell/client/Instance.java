@@ -59,7 +59,13 @@ public final class Instance {
     }
 
     public Layers context(String branch) {
-        return query("context", Layers.class, Json.toPayload(Json.object().put("branch", branch)));
+        try {
+            return query("context", Layers.class, Json.toPayload(Json.object().put("branch", branch)));
+        } catch (StepwellException error) {
+            // Under encryption, Temporal hands on only this stand-in for the text of a failed query.
+            if (!String.valueOf(error.getMessage()).endsWith("Encoded failure")) throw error;
+            throw new StepwellException(error.code(), "No branch \"" + branch + "\" is open.", error);
+        }
     }
 
     /** The answer that a command got, if it has had one. */
