@@ -14,8 +14,8 @@ export type Decision = Omit<Command<"decide">, "task">;
 
 export interface Follower {
   write(line: string): void;
-  /** Absent: tasks are left to somebody else. */
-  decide?(task: Task): Promise<Decision>;
+  /** Absent: tasks are left to somebody else. `signal` aborts if somebody else answers the task first. */
+  decide?(task: Task, signal: AbortSignal): Promise<Decision>;
   /** Called for each event, after its line. */
   saw?(event: InstanceEvent): Promise<void>;
 }
@@ -35,7 +35,16 @@ export async function follow(instance: InstanceHandle, records: Records, followe
     for (let task = status.tasks.find((open) => open.id === id); task; ) {
       follower.write(taskText(task));
       if (!follower.decide) break;
-      const answer: Answer = await instance.decide({ ...(await follower.decide(task)), task: id });
+      const settled = new AbortController();
+      const decision = await Promise.race([
+        follower.decide(task, settled.signal),
+        closing(instance, id, settled.signal),
+      ]).finally(() => settled.abort());
+      if (!decision) {
+        follower.write("\nThe task was closed elsewhere.");
+        break;
+      }
+      const answer: Answer = await instance.decide({ ...decision, task: id });
       if (!answer.ok) follower.write(`${answer.code}: ${answer.message}`);
       task = (await instance.status()).tasks.find((open) => open.id === id);
     }
@@ -43,21 +52,36 @@ export async function follow(instance: InstanceHandle, records: Records, followe
   return instance.result();
 }
 
-export async function question(text: string): Promise<string> {
+/** Settles only once the task has closed. An outage is left for the decision itself to report. */
+async function closing(instance: InstanceHandle, id: string, signal: AbortSignal): Promise<undefined> {
+  await instance.waitFor(({ tasks }) => !tasks.some((task) => task.id === id), signal).catch(never);
+}
+
+function never(): Promise<never> {
+  return new Promise(() => undefined);
+}
+
+/** Once `signal` aborts, it gives the terminal back and never answers. */
+export async function question(text: string, signal?: AbortSignal): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   // While it asks, the terminal is raw, and Ctrl-C or Ctrl-D would reach nobody else.
   const quit = (): unknown => process.kill(process.pid, "SIGINT");
   terminal.once("close", quit);
-  const answer = await terminal.question(harmless(text)).catch(() => new Promise<never>(() => undefined));
+  const answer = await terminal.question(harmless(text), { signal }).catch(() => (signal?.aborted ? null : never()));
   terminal.off("close", quit).close();
-  return answer.trim();
+  return answer?.trim() ?? never();
 }
 
 /** Asks the person at the terminal. `actor` is asked for too, unless it is given. */
-export async function askAtTerminal({ decisions, details }: Task, actor: string | undefined): Promise<Decision> {
+export async function askAtTerminal(
+  { decisions, details }: Task,
+  actor: string | undefined,
+  signal?: AbortSignal,
+): Promise<Decision> {
+  const ask = (text: string): Promise<string> => question(text, signal);
   let decision: string | undefined;
   while (decision === undefined) {
-    const typed = await question(`Your decision (${decisions.join(", ")}): `);
+    const typed = await ask(`Your decision (${decisions.join(", ")}): `);
     const [begun, another] = decisions.filter(
       (name) => typed !== "" && name.toLowerCase().startsWith(typed.toLowerCase()),
     );
@@ -65,13 +89,13 @@ export async function askAtTerminal({ decisions, details }: Task, actor: string 
     const likely = decision === undefined && likelySpelling(typed, decisions);
     if (likely) process.stderr.write(`Did you mean ${likely}?\n`);
   }
-  const comment = (await question("Comment (Enter for none): ")) || undefined;
+  const comment = (await ask("Comment (Enter for none): ")) || undefined;
   const hasForm = details.form || (isObject(details.forms) && own(details.forms, decision)) || decision === "skip";
   for (;;) {
-    const typed = hasForm ? await question("Data as JSON (Enter for none): ") : "";
+    const typed = hasForm ? await ask("Data as JSON (Enter for none): ") : "";
     try {
       const data = typed === "" ? undefined : JSON.parse(typed);
-      return { decision, comment, data, actor: actor ?? (await question("Your user id: ")) };
+      return { decision, comment, data, actor: actor ?? (await ask("Your user id: ")) };
     } catch (error) {
       process.stderr.write(`${harmless(messageOf(error))}\n`);
     }

@@ -55,6 +55,7 @@ export async function dev(options: Serving & { data?: string; temporalPort?: num
     );
   if (Object.keys(configuration.models).length === 0)
     say("No model is configured, so agent nodes will fail. Set OPENAI_API_KEY or OPENAI_BASE_URL.");
+  say(`The console is at ${stack.records.url}`);
   say(
     `ready: Temporal ${stack.address}${stack.uiUrl ? `, Web UI ${stack.uiUrl}` : ""}, HTTP ${stack.records.url}/api (${accessText(configuration)})${monitorText(stack.monitorUrl)}`,
   );
@@ -123,6 +124,6 @@ export function serve(options: Serving): Promise<void> {
     const { port = DEFAULT_HTTP_PORT, host } = options;
     const server = await startHttpServer({ ...parts, stores: stores as Stores }, { port, host }, logger);
     teardown.add(server.stop);
-    return { what: `HTTP ${server.url}/api (${accessText(parts.configuration)})` };
+    return { what: `HTTP ${server.url}/api (${accessText(parts.configuration)}), console ${server.url}` };
   });
 }

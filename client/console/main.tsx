@@ -12,6 +12,7 @@ import "./styles/inbox.css";
 import "./styles/instance.css";
 import "./styles/graph.css";
 import "./styles/pages.css";
+import "./styles/documents.css";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

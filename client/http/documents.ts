@@ -55,6 +55,14 @@ export function documentRoutes({ stores: { database }, configuration }: Services
   return [
     route({
       method: "get",
+      path: "/formats",
+      summary: "The formats in which a document can be exported",
+      access: "tenant",
+      returns: pageOf(z.string()),
+      handle: () => ({ items: [...new Set(["markdown", "html", ...Object.keys(settings.formats)])], next: null }),
+    }),
+    route({
+      method: "get",
       path: "/documents",
       summary: "The documents that the caller owns or may edit, newest first. For an admin, all of the tenant's",
       access: "tenant",

@@ -20,22 +20,25 @@ const atTerminal = process.stdin.isTTY && process.stdout.isTTY;
 
 async function purchase({ stepwell, records, uiUrl }: Stack): Promise<void> {
   const instance = await stepwell.start("purchase", { request: REQUEST }, { actor: "requester" });
-  const link = uiUrl && `Web UI: ${uiUrl}/namespaces/default/workflows/${instance.id}`;
-  say(`\nStarted ${instance.id}: "${REQUEST}"\n${link ?? ""}\n`);
+  const webUi = uiUrl ? `\nWeb UI: ${uiUrl}/namespaces/default/workflows/${instance.id}` : "";
+  const link = `Console: ${records.url}/instances/${instance.id}${webUi}`;
+  say(`\nStarted ${instance.id}: "${REQUEST}"\n${link}\n`);
 
   let [reviews, sentBack] = [0, false];
-  const decide = async (task: Task): Promise<Decision> => {
-    if (task.kind !== "human") return atTerminal ? askAtTerminal(task, "ops") : { decision: "fail", actor: "ops" };
+  const decide = async (task: Task, signal: AbortSignal): Promise<Decision> => {
+    if (task.kind !== "human")
+      return atTerminal ? askAtTerminal(task, "ops", signal) : { decision: "fail", actor: "ops" };
     const isFirst = reviews++ === 0;
     if (!atTerminal)
       return isFirst ? { decision: "revise", actor: "m1", comment: COMMENT } : { decision: "approve", actor: "m1" };
-    if (isFirst) say(`\nYou are the reviewer. Try "revise", with a comment such as: ${COMMENT}`);
-    return askAtTerminal(task, "m1");
+    if (isFirst)
+      say(`\nYou are the reviewer, here or as m1 in the console. Try "revise", with a comment such as: ${COMMENT}`);
+    return askAtTerminal(task, "m1", signal);
   };
   const outcome = await follow(instance, records, {
     write: say,
-    async decide(task) {
-      const decision = await decide(task);
+    async decide(task, signal) {
+      const decision = await decide(task, signal);
       // Held for a moment, so that the layers can be shown as the send-back leaves them, before the model is asked
       // again.
       if (decision.decision === "revise") sentBack = (await instance.pause({ actor: "ops" })).ok;
@@ -49,7 +52,7 @@ async function purchase({ stepwell, records, uiUrl }: Stack): Promise<void> {
       sentBack = !(await instance.resume({ actor: "ops" })).ok;
     },
   });
-  say(`\n${outcome.status}: ${JSON.stringify(outcome.result)} (${usageText(outcome.usage)})\n${link ?? ""}`);
+  say(`\n${outcome.status}: ${JSON.stringify(outcome.result)} (${usageText(outcome.usage)})\n${link}`);
 }
 
 let stack: Stack | undefined;
@@ -73,7 +76,7 @@ try {
   const quit = stopSignal();
   const finished = await Promise.race([purchase(stack).then(() => true), quit]);
   if (finished && atTerminal) {
-    say(`\nTemporal stays up at ${stack.address}, and the HTTP API at ${stack.records.url}/api. Press Ctrl-C to stop.`);
+    say(`\nTemporal stays up at ${stack.address}, and the console at ${stack.records.url}. Press Ctrl-C to stop.`);
     await quit;
   }
 } catch (error) {

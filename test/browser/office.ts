@@ -89,6 +89,72 @@ nodes:
   done: { type: end, result: "{{ nodes.risks }}" }
 `);
 
+const desk = parse(`
+name: front-desk
+description: Books rooms, and writes a line for a card.
+nodes:
+  chat:
+    type: conversation
+    model: desk
+    say: "{{ nodes.book == null ? 'Hello! I can book a room, or write a line for a card.' : '' }}"
+    timeout: 30d
+    onTimeout: done
+    rooms:
+      booking:
+        purpose: Book a meeting room
+        fields:
+          type: object
+          required: [people, day]
+          properties:
+            people: { type: integer, minimum: 1, x-ask: For how many people? }
+            day: { type: string, x-ask: { en: On which day?, zh: 哪一天？ } }
+        next: allow
+      card: { purpose: Write a line for a greeting card, topic: good wishes }
+  allow: { type: human, title: Allow this booking?, assignees: [mia], decisions: { approve: book } }
+  book: { type: tool, tool: pay, next: done }
+  done: { type: end, result: "{{ nodes.chat.fields }}" }
+`);
+
+function deskScript({ prompt, messages }) {
+  const message = JSON.parse(/^message: (.*)$/m.exec(prompt)?.[1] ?? '""');
+  const room = /the room "(\w+)"/.exec(messages[0].content)?.[1];
+  const intent = /card/.test(message) ? "card" : "booking";
+  if (!room) return { intent };
+  if (room !== intent) return { offTopic: true };
+  if (room === "card")
+    return { offTopic: false, topic: "a new job", text: "New desk, new view:\nall the best to you!" };
+  const [people, day] = [/\d+/.exec(message)?.[0], /\w+day|周./.exec(message)?.[0]];
+  return { offTopic: false, fields: { people: people ? Number(people) : null, day: day ?? null } };
+}
+
+export const POLICY = `# Travel policy
+
+Book trips through the office, **at least five days** ahead.
+
+## What we pay
+
+| Item | Most per day |
+|---|--:|
+| Hotel | 140 |
+| Meals | 45 |
+
+- Trains in second class
+- Taxis only after 22:00
+
+Keep every receipt for the claim.
+`;
+
+/** Its first version is released, and its second has a blocking finding and a soft one. */
+export async function policy(engine, id: string) {
+  const { hash } = await api(engine, "/documents?actor=mia", { id, folder: "handbook", markdown: POLICY });
+  const base = { version: 1, hash };
+  await api(engine, `/documents/${id}/release?actor=mia`, base);
+  const markdown = POLICY.replace("five days", "two weeks")
+    .replace("Keep every receipt", "Needless to say, keep every receipt")
+    .concat("\nQuestions go to mia.private@example.org.\n");
+  return api(engine, `/documents/${id}/versions?actor=sam`, { base, markdown, comment: "Earlier booking" });
+}
+
 export function office({ script = scriptedModel, processes = [] as object[] } = {}) {
   const register = { isDown: true };
   const lookUp = ({ vendor }) => {
@@ -96,8 +162,12 @@ export function office({ script = scriptedModel, processes = [] as object[] } = 
     return { paymentDays: 30, currency: "EUR" };
   };
   const config = {
-    models: { default: { script, price: { input: 2.5, output: 10 } } },
-    processes: [purchase, expenses, tender, vendorCheck, ...processes],
+    models: { default: { script, price: { input: 2.5, output: 10 } }, desk: { script: deskScript } },
+    documents: {
+      bannedPhrases: { phrases: ["needless to say"], severity: "warn" },
+      formats: { title: { mediaType: "text/plain", extension: "txt", render: ({ title }) => title } },
+    },
+    processes: [purchase, expenses, tender, vendorCheck, desk, ...processes],
     tools: [
       ...(example.tools ?? []),
       { name: "pay", description: "Pays.", input: {}, risk: "write", run: () => ({ reference: "PAY-1042" }) },

@@ -5,7 +5,7 @@ import { CHINESE } from "../../client/console/language/chinese.ts";
 import { decide, eventually, useEngine } from "../setup/engine.ts";
 import { freshNamespace, temporalAddress } from "../setup/services.ts";
 import { DESKTOP, flawsOf, goWithin, lacksChromium, PHONE, press, see, useBrowser } from "./browser.ts";
-import { api, CORRECTION, claim, office, REQUEST } from "./office.ts";
+import { api, CORRECTION, claim, office, policy, REQUEST } from "./office.ts";
 
 const folder = process.env.STEPWELL_SCREENSHOTS;
 
@@ -70,7 +70,18 @@ describe.skipIf(lacksChromium)("every page", () => {
     at.entry = `/knowledge/${id}`;
   }
 
-  beforeAll(() => Promise.all([purchases(), claims(), tenders(), knowledge()]));
+  async function documents() {
+    await api(engine, "/documents?actor=chen", { id: "notice", markdown: "# 春节放假通知\n\n办公室将关闭七天。" });
+    await policy(engine, "travel");
+  }
+
+  async function chat() {
+    const instance = await engine.start("front-desk", {}, { id: "desk-3", actor: "ann" });
+    for (const text of ["A line for a card, please: Bob has a new job.", "I also need a room for 6.", "Thursday"])
+      await api(engine, `/instances/${instance.id}/message`, { text, actor: "ann" });
+  }
+
+  beforeAll(() => Promise.all([purchases(), claims(), tenders(), knowledge(), documents(), chat()]));
 
   /** Each has its address, a text that shows it has loaded, and perhaps a step to take there. */
   const views = (t) => ({
@@ -107,7 +118,15 @@ describe.skipIf(lacksChromium)("every page", () => {
     start: ["/processes/expense-claim/start", "What was paid", (page) => press(page, t("Add"))],
     knowledge: ["/knowledge", "Approval limit"],
     entry: [at.entry, t("Confidence over time")],
-    chats: ["/chat", t("Chat")],
+    documents: ["/documents", "Travel policy"],
+    document: ["/documents/travel", t("Blocked"), (page) => page.locator(".flagged.bad").waitFor()],
+    released: ["/documents/travel?version=1", t("Export"), (page) => see(page, "What we pay")],
+    differences: ["/documents/travel?tab=changes", t("Added")],
+    edit: ["/documents/travel", t("Blocked"), (page) => press(page, t("Edit…"))],
+    chats: ["/chat", t("New chat")],
+    chat: ["/chat/desk-3", "Is that right?"],
+    conversation: ["/instances/desk-3", t("Timeline")],
+    turns: ["/instances/desk-3?tab=visit", t("The exact prompt and answer")],
   });
 
   test.each(SETTINGS)(

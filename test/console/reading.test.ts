@@ -9,6 +9,7 @@ import { changesBetween } from "../../client/console/inbox/sections.ts";
 import { CHINESE } from "../../client/console/language/chinese.ts";
 import { conditionText, labelOf } from "../../client/console/language/names.ts";
 import { scalarText } from "../../client/console/parts/plain-text.ts";
+import { wordChanges } from "../../client/console/parts/word-changes.tsx";
 import { fileRefSchema } from "../../workflows/contract/files.ts";
 import { problemsAgainst } from "../../workflows/definition/json-schema.ts";
 
@@ -105,6 +106,18 @@ test("what changed since the last round is told field by field", () => {
     ["Extract › Lines 2 › N", 2, 3],
     ["Extract › Old", 1, undefined],
   ]);
+});
+
+test.each([
+  ["Pay 1,250.50 now", "Pay 1,350.50 now", "Pay [-1,250.50][+1,350.50] now"],
+  ["at least five days ahead", "at least two weeks ahead", "at least [-five days][+two weeks] ahead"],
+  ["办公室将关闭七天。", "办公室将关闭十天。", "办公室将关闭[-七][+十]天。"],
+  ["", "new 😀", "[+new 😀]"],
+  ["a,".repeat(300), "b;".repeat(300), `[-${"a,".repeat(300)}][+${"b;".repeat(300)}]`],
+])("two texts are compared word by word: %#", (before, after, expected) => {
+  const marks = { del: "[-", ins: "[+" };
+  const parts = wordChanges(before, after).map(({ kind, text }) => (marks[kind] ? `${marks[kind]}${text}]` : text));
+  expect(parts.join("")).toBe(expected);
 });
 
 test("a graph with loops, send-backs and an arc to itself is laid out from the top down", () => {

@@ -109,6 +109,19 @@ describe("every route", () => {
     "POST /knowledge/{id}/feedback": { match: "different" },
     "POST /knowledge/{id}/review": { decision: "retire" },
   };
+  const ofDocument = () => ({
+    "GET /documents/{id}": { shows: SECRET },
+    "GET /documents/{id}/versions": { shows: known.base.hash },
+    "GET /documents/{id}/difference": { shows: SECRET },
+    "GET /documents/{id}/check": { shows: known.base.hash },
+    "GET /documents/{id}/export": { shows: SECRET },
+    "POST /documents/{id}/versions": { body: { base: known.base, markdown: "theirs" } },
+    "POST /documents/{id}/patch": { body: { base: known.base, edits: [{ op: "delete", block: "b1" }] } },
+    "POST /documents/{id}/rollback": { body: { base: known.base, to: 1 } },
+    "POST /documents/{id}/release": { body: known.base },
+    "PUT /documents/{id}/editors": { body: { editors: ["anyone"] } },
+    "DELETE /documents/{id}": {},
+  });
   const FOR_ADMINS = ["GET /processes/{name}/statistics", "POST /knowledge", "POST /knowledge/import"];
   const FOR_OPERATORS = ["POST /processes", "POST /codec/encode", "POST /codec/decode"];
   const PUBLIC = ["GET /me", "GET /openapi.json"];
@@ -120,6 +133,9 @@ describe("every route", () => {
     "POST /instances",
     "POST /files",
     "GET /knowledge",
+    "GET /documents",
+    "POST /documents",
+    "GET /formats",
   ];
 
   const routes = () =>
@@ -146,10 +162,14 @@ describe("every route", () => {
     Object.assign(known, await waiting({ file: known.file }));
     const entry = { key: "plan", value: SECRET, scope: "global", visibility: "public" };
     known.entry = (await as("acme/boss", "POST", "/knowledge", entry)).json.id;
+    const memo = { id: "memo", markdown: `# ${SECRET}`, editors: ["role:finance"] };
+    known.base = { version: 1, hash: (await as("acme/sam", "POST", "/documents", memo)).json.hash };
+    await as("acme/sam", "POST", "/documents/memo/release", known.base);
   });
 
   test("is known to this test", () => {
-    const listed = [...Object.keys({ ...ofInstance(), ...ofKnowledge }), ...LISTS, ...FOR_ADMINS, ...FOR_OPERATORS];
+    const ofOne = Object.keys({ ...ofInstance(), ...ofKnowledge, ...ofDocument() });
+    const listed = [...ofOne, ...LISTS, ...FOR_ADMINS, ...FOR_OPERATORS];
     expect(routes().sort()).toEqual([...listed, ...PUBLIC, ...OTHERS].sort());
   });
 
@@ -206,6 +226,32 @@ describe("every route", () => {
     expect((await as("acme/eve", "GET", "/knowledge")).text).toContain(SECRET);
     expect((await as("rival/boss", "GET", "/knowledge")).json.items).toEqual([]);
     expect((await as("rival/boss", "GET", "/knowledge?tenant=acme")).status).toBe(403);
+  });
+
+  test("of a document answers its owner, editors and admins, and the others as if there were none", async () => {
+    const read = async () => (await as("acme/sam", "GET", "/documents/memo")).text;
+    const before = await read();
+    const all = { ...ofDocument(), "GET /documents": { shows: SECRET } };
+    for (const [route, request] of Object.entries(all)) {
+      const nothing = route.includes("{id}")
+        ? { code: "NOT_FOUND", message: 'There is no document "memo".' }
+        : { items: [], next: null };
+      for (const name of ["rival/boss", "rival/ann", "rival/sam", "default/ops", "acme/ops", "acme/eve"])
+        expect([route, name, (await visit(name, route, request, "memo")).json]).toEqual([route, name, nothing]);
+      expect((await visit("rival/boss", route, { ...request, query: "?tenant=acme" }, "memo")).status).toBe(403);
+      for (const name of request.shows ? ["acme/sam", "acme/ann", "acme/boss"] : []) {
+        const { text, json } = await visit(name, route, request, "memo");
+        expect([route, name, text]).toEqual([route, name, expect.stringContaining(request.shows)]);
+        expectAsDocumented(route, json);
+      }
+    }
+    expect((await as("rival/sam", "POST", "/documents", { id: "memo", markdown: "theirs" })).status).toBe(201);
+    expect(await read()).toBe(before);
+  });
+
+  test("of a process counts only the tenant's own instances", async () => {
+    const figures = async (name) => (await visit(name, "GET /processes/{name}/statistics")).json;
+    expect([(await figures("acme/boss")).instances, (await figures("rival/boss")).instances]).toEqual([1, 0]);
   });
 
   test("for admins or operators refuses the others", async () => {

@@ -1,4 +1,3 @@
-import { diffWordsWithSpace } from "diff";
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { objectIn } from "../forms/schema.ts";
@@ -6,13 +5,13 @@ import { t } from "../language/language.ts";
 import { nodeName } from "../language/names.ts";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";
+import { WordChanges } from "../parts/word-changes.tsx";
 import { type Change, changesBetween } from "./sections.ts";
 import type { TaskProps } from "./why.tsx";
 
 const MOST_CHANGES = 50;
 /** From this length on, texts are compared word by word. */
 const PROSE_CHARS = 60;
-const MOST_EDITS = 400;
 
 export function Changes({ task, process }: TaskProps): ReactNode {
   const { earlier, details, node } = task;
@@ -50,17 +49,7 @@ export function Changes({ task, process }: TaskProps): ReactNode {
 
 function Difference({ before, after, name, schema }: Change): ReactNode {
   const isProse = typeof before === "string" && typeof after === "string" && after.length >= PROSE_CHARS;
-  const words = isProse ? diffWordsWithSpace(before, after, { maxEditLength: MOST_EDITS }) : undefined;
-  if (words) {
-    return (
-      <span className="text">
-        {[...words.entries()].map(([at, { added, removed, value }]) => {
-          const Part = added ? "ins" : removed ? "del" : "span";
-          return <Part key={at}>{value}</Part>;
-        })}
-      </span>
-    );
-  }
+  if (isProse) return <WordChanges before={before} after={after} />;
   return (
     <div className="row tight">
       <del>

@@ -32,6 +32,7 @@ const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefin
   "instance.paused": "Paused by {name}",
   "instance.resumed": "Resumed by {name}",
   "instance.reset": "Reset by an operator",
+  "instance.upgraded": "Moved to a newer version of the process",
   "instance.completed": "Completed",
   "instance.failed": "Failed",
   "instance.cancelled": "Cancelled",
@@ -46,6 +47,8 @@ const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefin
     t("{name} moved the work to “{step}”", { name: actor, step: labelOf(String(data.to)) }),
   "tool.compensated": ({ data }) =>
     data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(String(data.tool)) }),
+  "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),
+  "message.replied": "Answer",
   "command.refused": "A command from {name} was refused",
 };
 
@@ -100,7 +103,7 @@ export function Timeline({
           }
           const line = own(LINES, type);
           const text = typeof line === "function" ? line(event) : line && t(line, { name: actor ?? "?" });
-          const note = summaryOf(data.comment ?? data.message ?? data.input);
+          const note = summaryOf(data.comment ?? data.message ?? data.input ?? data.text);
           return (
             text && (
               <Line key={seq} icon={<CircleDot />} className="minor" time={time}>

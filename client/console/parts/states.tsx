@@ -21,6 +21,8 @@ const HEADLINES: Record<string, Phrase> = {
   INVALID_TARGET: "The work cannot go there",
   MAX_SEND_BACKS: "The work cannot be sent back again",
   IRREVERSIBLE: "Something has been done that cannot be undone",
+  VERSION_CONFLICT: "Somebody else has changed it",
+  RELEASE_BLOCKED: "A gate blocks this version",
   TOO_LARGE: "This is too large",
 };
 

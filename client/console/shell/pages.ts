@@ -1,7 +1,8 @@
 /** Every page. To add one, add a line: `menu` puts it in the navigation. */
-import { Activity, BookOpen, Inbox, type LucideIcon, MessagesSquare, Workflow } from "lucide-react";
+import { Activity, BookOpen, FileText, Inbox, type LucideIcon, MessagesSquare, Workflow } from "lucide-react";
 import type { ComponentType } from "react";
 import { ChatPage } from "../chat/chat-page.tsx";
+import { DocumentsPage } from "../documents/documents-page.tsx";
 import { InboxPage } from "../inbox/inbox-page.tsx";
 import { InstancePage } from "../instances/instance-page.tsx";
 import { InstancesPage } from "../instances/instances-page.tsx";
@@ -28,6 +29,8 @@ export const PAGES: Page[] = [
   { path: "/processes", view: ProcessesPage, menu: { label: "Processes", icon: Workflow } },
   { path: "/processes/:name", view: ProcessPage },
   { path: "/processes/:name/start", view: StartPage },
+  { path: "/documents", view: DocumentsPage, menu: { label: "Documents", icon: FileText } },
+  { path: "/documents/:id", view: DocumentsPage },
   { path: "/knowledge", view: KnowledgePage, menu: { label: "Knowledge", icon: BookOpen } },
   { path: "/knowledge/:id", view: KnowledgePage },
   { path: "/chat", view: ChatPage, menu: { label: "Chat", icon: MessagesSquare } },

@@ -1,0 +1,99 @@
+/** Markdown as elements of our own. Raw HTML stays text, and no link or image is followed. */
+import { decodeHTML } from "entities";
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { Fragment, memo, type ReactNode } from "react";
+import type { Block, Finding } from "../../../workflows/contract/documents.ts";
+import { t } from "../language/language.ts";
+
+export function Prose({ blocks, findings }: { blocks: Block[]; findings: Finding[] }): ReactNode {
+  const byBlock = Map.groupBy(findings, ({ block }) => block);
+  return (
+    <div className="prose">
+      {blocks.length === 0 && <p className="muted">{t("None")}</p>}
+      {blocks.map(({ id, type, markdown }) => {
+        const found = byBlock.get(id) ?? [];
+        const tone = found.some(({ severity }) => severity === "block") ? "bad" : "wait";
+        return (
+          <div key={id} id={`block-${id}`} className={found.length > 0 ? `flagged ${tone}` : undefined} dir="auto">
+            {type === "frontMatter" ? <span className="text code">{markdown}</span> : <Markdown text={markdown} />}
+            {[...found.entries()].map(([at, { message }]) => (
+              <small key={at}>{message}</small>
+            ))}
+          </div>
+        );
+      })}
+    </div>
+  );
+}
+
+const Markdown = memo(({ text }: { text: string }): ReactNode => shown(Lexer.lex(text)));
+
+function shown(tokens: Token[]): ReactNode {
+  return [...tokens.entries()].map(([at, token]) => <Fragment key={at}>{elementOf(token as MarkedToken)}</Fragment>);
+}
+
+function elementOf(token: MarkedToken): ReactNode {
+  switch (token.type) {
+    // An author's levels would break the page's own outline.
+    case "heading":
+      return <h3 data-depth={token.depth}>{shown(token.tokens)}</h3>;
+    case "paragraph":
+      return <p>{shown(token.tokens)}</p>;
+    case "blockquote":
+    case "strong":
+    case "em":
+    case "del":
+      return <token.type>{shown(token.tokens)}</token.type>;
+    case "list": {
+      const items = [...token.items.entries()].map(([at, item]) => <li key={at}>{shown(item.tokens)}</li>);
+      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+    }
+    case "table":
+      return <Table {...token} />;
+    case "code":
+      return <span className="text code">{token.text}</span>;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "hr":
+    case "br":
+      return <token.type />;
+    // Whoever releases a text should see where it points.
+    case "link":
+    case "image":
+      return (
+        <>
+          {token.type === "image" ? `[${t("Image")}] ${token.text}` : shown(token.tokens)}
+          {token.href !== token.text && <span className="muted"> ({token.href})</span>}
+        </>
+      );
+    case "text":
+      return token.tokens ? shown(token.tokens) : decodeHTML(token.text);
+    case "escape":
+      return token.text;
+    case "space":
+      return null;
+    default:
+      return token.raw;
+  }
+}
+
+function Table({ header, rows }: Tokens.Table): ReactNode {
+  const cells = (Cell: "th" | "td", row: Tokens.TableCell[]): ReactNode =>
+    [...row.entries()].map(([at, { tokens, align }]) => (
+      <Cell key={at} className={align === "right" ? "number" : undefined}>
+        {shown(tokens)}
+      </Cell>
+    ));
+  return (
+    <table className="data">
+      <thead>
+        <tr>{cells("th", header)}</tr>
+      </thead>
+      <tbody>
+        {[...rows.entries()].map(([at, row]) => (
+          <tr key={at}>{cells("td", row)}</tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
