@@ -1,9 +1,11 @@
 /** The read-only routes that the console needs besides the plain records. */
 import { z } from "zod";
+import { listAncestors } from "../../activities/records/insights/ancestors.ts";
 import { listCatalogue } from "../../activities/records/insights/catalogue.ts";
 import { layersOfVisit } from "../../activities/records/insights/layers.ts";
 import { viewProcess } from "../../activities/records/insights/process.ts";
 import {
+  ancestorSchema,
   processSummarySchema,
   processViewSchema,
   statisticsSchema,
@@ -84,6 +86,15 @@ export function insightRoutes(services: Services): Route[] {
       query: z.strictObject(paging),
       returns: pageOf(visitSchema),
       handle: ({ instance, query }) => listVisits(database, instance.uid, query),
+    }),
+
+    route({
+      method: "get",
+      path: "/instances/{id}/ancestors",
+      summary: "The instances above one that was called, from the root down to its parent",
+      access: "instance",
+      returns: pageOf(ancestorSchema),
+      handle: async ({ instance }) => ({ items: await listAncestors(database, instance.uid), next: null }),
     }),
 
     route({

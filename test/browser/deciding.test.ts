@@ -226,6 +226,10 @@ describe.skipIf(lacksChromium)("the console", () => {
     const page = await open("/instances/tender-1?tab=tree", { as: "ops", origin: proxy.url });
     await see(page, /The company register did not answer/);
     await see(page, "Bidders: 1 of 2 done");
+    await press(page, "Vendor check Contoso");
+    await see(page, "Contoso's standard terms");
+    await press(page, "Called by Tender");
+    await see(page, "Bidders: 1 of 2 done");
     await page.getByRole("tab", { name: "Timeline" }).click();
     proxy.cut();
     await see(page, "Reconnecting…");

@@ -126,7 +126,7 @@ describe.concurrent("insights", () => {
     expect(nodes).toMatchObject([
       { node: "done", visits: 1, completed: 1, cost: 0 },
       { node: "draft", visits: 4, completed: 4, cost, sentBackTo: 1, sentBackFrom: 0 },
-      { node: "review", visits: 4, completed: 2, sentBackTo: 0, sentBackFrom: 1 },
+      { node: "review", visits: 4, open: 1, completed: 2, sentBackTo: 0, sentBackFrom: 1 },
     ]);
     expect(await get(`/instances/${done.id}/tasks/${second.id}`)).toMatchObject({
       ...{ state: "decided", round: 2, backTargets: [], reply: { by: "ann" } },

@@ -93,6 +93,7 @@ describe("every route", () => {
     "GET /instances/{id}/events": { query: "?follow=false", shows: SECRET },
     "GET /instances/{id}/prompts": { query: "?visit=draft", shows: SECRET },
     "GET /instances/{id}/tree": { shows: known.id },
+    "GET /instances/{id}/ancestors": { shows: '"items":[]' },
     "GET /instances/{id}/visits": { shows: "draft" },
     "GET /instances/{id}/tasks/{task}": { shows: SECRET },
     "GET /instances/{id}/files": { shows: "snapshots" },

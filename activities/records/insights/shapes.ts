@@ -36,6 +36,7 @@ export type ProcessView = z.infer<typeof processViewSchema>;
 const nodeFiguresSchema = z.object({
   node: z.string(),
   visits: count,
+  open: count.describe("The visits that are still under way."),
   completed: count,
   medianMs: z.number().nullable().describe("From entry to completion."),
   cost: z.number(),
@@ -54,6 +55,9 @@ export const statisticsSchema = z.object({
   nodes: z.array(nodeFiguresSchema),
 });
 export type Statistics = z.infer<typeof statisticsSchema>;
+
+export const ancestorSchema = z.object({ id: z.string(), process: z.string() });
+export type Ancestor = z.infer<typeof ancestorSchema>;
 
 export const visitSchema = z.object({
   visit: z.int(),

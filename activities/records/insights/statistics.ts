@@ -26,11 +26,14 @@ export async function statisticsOf(
        from instances where uid = any($1::text[])`,
       [uids],
     ),
-    database.query<Pick<NodeFigures, "node" | "visits" | "completed" | "medianMs">>(
-      `select node, count(*) as visits, count(done) as completed, ${medianMs("began", "done")} as "medianMs" from (
-         select node, min(time) as began, max(time) filter (where type = 'node.completed') as done from events
-         where uid = any($1::text[]) and type in ('node.started', 'node.completed') group by uid, visit, node
-       ) as visit group by node order by node`,
+    database.query<Pick<NodeFigures, "node" | "visits" | "open" | "completed" | "medianMs">>(
+      `select node, count(*) as visits, count(*) filter (where not has_left and closed_at is null) as open,
+         count(done) as completed, ${medianMs("began", "done")} as "medianMs" from (
+         select uid, node, min(time) as began, max(time) filter (where type = 'node.completed') as done,
+           bool_or(type <> 'node.started') as has_left from events
+         where uid = any($1::text[]) and type in ('node.started', 'node.completed', 'node.failed', 'node.cancelled')
+         group by uid, visit, node
+       ) as visit join instances using (uid) group by node order by node`,
       [uids],
     ),
     database.query<{ node: string; cost: number }>(

@@ -86,7 +86,9 @@ function isSmall(process: ProcessView, id: string): boolean {
 
 function sizeOf(process: ProcessView, id: string): Size {
   const { least, most, height } = isSmall(process, id) ? SIZES.small : SIZES.step;
-  return { width: Math.min(Math.max(widthOf(nodeName(process, id), 13) + 58, least), most), height };
+  const caption = isSmall(process, id) ? "" : `${t(nodeTypeOf(nodeIn(process, id).type).name)} · ${t("Waiting")}`;
+  const text = Math.max(widthOf(nodeName(process, id), 13), widthOf(caption, 11));
+  return { width: Math.min(Math.max(text + 58, least), most), height };
 }
 
 function Drawing({ ids, ...props }: GraphProps & { ids: string[] }): ReactNode {

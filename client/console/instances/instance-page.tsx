@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useMemo, useRef } from "react";
-import type { ProcessView, VisitView } from "../../../activities/records/insights/shapes.ts";
+import type { Ancestor, ProcessView, VisitView } from "../../../activities/records/insights/shapes.ts";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { Graph } from "../graph/graph.tsx";
@@ -59,6 +59,13 @@ function Instance({ id }: { id: string }): ReactNode {
   const query = useStatus(id);
   const process = useProcess(query.data?.version ? query.data.process : undefined, query.data?.version);
   const visits = useVisits(id, stream);
+  const parent = useQuery({
+    queryKey: ["ancestors", id],
+    queryFn: () => get<Page<Ancestor>>(["instances", id, "ancestors"]),
+  }).data?.items.at(-1);
+  const back: [string, string] = parent
+    ? [pathTo(["instances", parent.id], { tab: "tree" }), t("Called by {name}", { name: labelOf(parent.process) })]
+    : ["/instances", t("Instances")];
   const [first, last] = [stream.events[0], stream.events.at(-1)];
   return (
     <div className="page">
@@ -74,7 +81,7 @@ function Instance({ id }: { id: string }): ReactNode {
           );
           return (
             <>
-              <PageHead title={labelOf(status.process)} back={["/instances", t("Instances")]} beside={badges}>
+              <PageHead title={labelOf(status.process)} back={back} beside={badges}>
                 <Controls id={id} status={status.status} startedBy={first?.actor} />
               </PageHead>
               <Facts

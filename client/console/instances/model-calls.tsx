@@ -1,6 +1,6 @@
 /** A visit's requests to a model, word for word. */
 import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { ModelCallRow, Page } from "../../../workflows/contract/records.ts";
 import { listIn, objectIn } from "../forms/schema.ts";
@@ -11,7 +11,11 @@ import { Text } from "../parts/value.tsx";
 import { get } from "../server/request.ts";
 import type { Visit } from "./story.ts";
 
+/** A conversation makes all of its calls in one visit. */
+const SHOWN = 25;
+
 export function ModelCalls({ id, visit }: { id: string; visit: Visit }): ReactNode {
+  const [shown, setShown] = useState(SHOWN);
   const query = useQuery({
     queryKey: ["prompts", id, visit.visit, visit.usage.calls, visit.state],
     queryFn: async () => (await get<Page<ModelCallRow>>(["instances", id, "prompts"], { visit: visit.visit })).items,
@@ -19,14 +23,19 @@ export function ModelCalls({ id, visit }: { id: string; visit: Visit }): ReactNo
   return (
     <section className="stack">
       <h3>{t("The exact prompt and answer")}</h3>
+      {(query.data?.length ?? 0) > shown && (
+        <button type="button" className="link" onClick={() => setShown(shown * 4)}>
+          {t("Show more")}
+        </button>
+      )}
       <Loaded query={query}>
         {(calls) =>
           calls.length === 0 ? (
             <p className="muted">{t("None")}</p>
           ) : (
-            [...calls.entries()].map(([at, call]) => (
-              <Call key={at} call={call} number={at + 1} isLast={at === calls.length - 1} />
-            ))
+            [...calls.entries()]
+              .slice(-shown)
+              .map(([at, call]) => <Call key={at} call={call} number={at + 1} isLast={at === calls.length - 1} />)
           )
         }
       </Loaded>

@@ -279,6 +279,7 @@ export const CHINESE = {
   "Attachments and what steps write are listed here.": "附件和各步骤生成的文件会列在这里。",
   "Also show the engine's own records": "同时显示引擎自身的记录",
   Subagents: "子智能体",
+  "Called by {name}": "由 {name} 调用",
   "No subagents": "没有子智能体",
   "The processes that this one calls are listed here.": "本流程调用的子流程会列在这里。",
   "from “{step}”": "来自「{step}」",

@@ -93,7 +93,9 @@ function Table({
               <tr key={node.node}>
                 <th scope="row">{nodeName(process, node.node)}</th>
                 <td className="number">{numberText(node.visits)}</td>
-                <td className="number">{percentText(node.completed / node.visits)}</td>
+                <td className="number">
+                  {node.visits > node.open ? percentText(node.completed / (node.visits - node.open)) : NOTHING}
+                </td>
                 <td className="number">
                   {node.medianMs === null ? NOTHING : durationText(node.medianMs)}
                   <Bar share={(node.medianMs ?? 0) / slowest} />
