@@ -12,6 +12,7 @@ export const lacksChromium = !executablePath && process.env.CI !== "true";
 if (lacksChromium)
   process.stderr.write("\n*** SKIPPING THE BROWSER TESTS: put chromium on PATH, or set STEPWELL_CHROMIUM ***\n");
 
+export const SCREENSHOTS = process.env.STEPWELL_SCREENSHOTS;
 export const DESKTOP = { width: 1440, height: 900 };
 export const PHONE = { width: 375, height: 760 };
 

@@ -96,7 +96,7 @@ nodes:
   chat:
     type: conversation
     model: desk
-    say: "{{ nodes.book == null ? 'Hello! I can book a room, or write a line for a card.' : '' }}"
+    say: Hello! I can book a room, or write a line for a card.
     timeout: 30d
     onTimeout: done
     rooms:

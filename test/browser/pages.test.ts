@@ -4,10 +4,8 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { CHINESE } from "../../client/console/language/chinese.ts";
 import { decide, eventually, useEngine } from "../setup/engine.ts";
 import { freshNamespace, temporalAddress } from "../setup/services.ts";
-import { DESKTOP, flawsOf, goWithin, lacksChromium, PHONE, press, see, useBrowser } from "./browser.ts";
+import { DESKTOP, flawsOf, goWithin, lacksChromium, PHONE, press, SCREENSHOTS as folder, see, useBrowser } from "./browser.ts";
 import { api, CORRECTION, claim, office, policy, REQUEST } from "./office.ts";
-
-const folder = process.env.STEPWELL_SCREENSHOTS;
 
 const SETTINGS = [
   { name: "desktop-en", viewport: DESKTOP, locale: "en-GB" },

@@ -52,7 +52,7 @@ export function InstancesPage(): ReactNode {
           <Filter
             name="startedBy"
             label={t("Started by")}
-            any={t("Started by anybody")}
+            any={t("Any starter")}
             options={[[actor, t("Started by me")]]}
           />
         )}

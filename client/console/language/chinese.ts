@@ -233,7 +233,7 @@ export const CHINESE = {
   "All processes": "全部流程",
   Status: "状态",
   "Any status": "全部状态",
-  "Started by anybody": "全部发起人",
+  "Any starter": "全部发起人",
   "Started by me": "我发起的",
   Instance: "实例",
   "Now at": "当前步骤",
