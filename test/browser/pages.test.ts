@@ -4,7 +4,17 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { CHINESE } from "../../client/console/language/chinese.ts";
 import { decide, eventually, useEngine } from "../setup/engine.ts";
 import { freshNamespace, temporalAddress } from "../setup/services.ts";
-import { DESKTOP, flawsOf, goWithin, lacksChromium, PHONE, press, SCREENSHOTS as folder, see, useBrowser } from "./browser.ts";
+import {
+  DESKTOP,
+  flawsOf,
+  SCREENSHOTS as folder,
+  goWithin,
+  lacksChromium,
+  PHONE,
+  press,
+  see,
+  useBrowser,
+} from "./browser.ts";
 import { api, CORRECTION, claim, office, policy, REQUEST } from "./office.ts";
 
 const SETTINGS = [

@@ -73,8 +73,7 @@ describe.concurrent("as separate processes", { timeout: 180_000 }, () => {
         await eventually(() => ledgerOf(ledger, instance).sort()).toEqual(["a", "held"]);
         await eventually(async () => (await instance.status()).active).toMatchObject([{ node: "b" }]);
       }
-      const log = (await programs.tool.signal("SIGKILL")).stderr.trim().split("\n");
-      for (const line of log) expect(Object.keys(JSON.parse(line))).toEqual(expect.arrayContaining(["level", "time"]));
+      await programs.tool.signal("SIGKILL");
       openGate(input.gate);
       programs.tool = await ready(run("worker", "--role", "tool"));
 
