@@ -1,8 +1,7 @@
 /** The configuration, checked, with the environment filling in what it leaves out. */
 
 import { resolve } from "node:path";
-import { loadClientConnectConfig } from "@temporalio/envconfig";
-import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
@@ -22,17 +21,9 @@ import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
 import { redactor, secretsOf } from "./secrets.ts";
+import { type TemporalSettings, temporalOf } from "./temporal.ts";
 import type { Tool } from "./tool.ts";
 import { toolProblems } from "./tool-names.ts";
-
-export interface TemporalSettings {
-  /** Undefined when nothing names one. */
-  address: string | undefined;
-  namespace: string;
-  /** The address of its Web UI, if that is known. */
-  ui?: string | undefined;
-  connection: Omit<ReturnType<typeof loadClientConnectConfig>["connectionOptions"], "address">;
-}
 
 export interface Configuration {
   /** Undefined when only the environment configures. */
@@ -175,24 +166,6 @@ function tracesOf(stated: TraceSettings | undefined, env: Environment): TraceSet
   return (
     stated ?? ((env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? env.OTEL_EXPORTER_OTLP_ENDPOINT) ? { ratio: 1 } : undefined)
   );
-}
-
-function temporalOf(stated: NonNullable<Config["temporal"]>, env: Environment): TemporalSettings {
-  try {
-    const overrideEnvVars = Object.fromEntries(
-      Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined),
-    );
-    const { namespace, connectionOptions } = loadClientConnectConfig({ overrideEnvVars });
-    const { address, ...connection } = connectionOptions;
-    return {
-      address: stated.address ?? address,
-      namespace: stated.namespace ?? namespace ?? "default",
-      ui: stated.ui,
-      connection,
-    };
-  } catch (error) {
-    throw new StepwellError("INVALID_CONFIG", `The TEMPORAL_* settings cannot be read: ${messageOf(error)}`);
-  }
 }
 
 function s3Of(stated: Partial<S3Settings>, env: Environment): S3Settings | undefined {

@@ -1,3 +1,4 @@
+import { mapValues } from "../../workflows/contract/json.ts";
 import type { Configuration } from "./configuration.ts";
 
 type Holders = Omit<Configuration, "redact" | "redactData">;
@@ -11,6 +12,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
   const ofServers = [
     ...Object.values(mcp).map(({ env, headers }) => ({ ...env, ...headers })),
     holders.traces?.headers ?? {},
+    mapValues(temporal.connection.metadata ?? {}, String),
   ]
     .flatMap((named) => Object.entries(named))
     .flatMap(([name, value]) => (SECRET_NAME.test(name) ? value.replace(/^(Bearer|Basic) /i, "") : []));
