@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type BucketItem, Client } from "minio";
@@ -72,7 +73,10 @@ export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_M
       checkKey(key);
       return attempt(async () => {
         try {
-          return await buffer(await client.getObject(bucket, key));
+          const response = (await client.getObject(bucket, key)) as IncomingMessage;
+          const bytes = await buffer(response);
+          // For the folder above an object, SeaweedFS gives an empty body where others give NoSuchKey.
+          return /directory$/.test(response.headers["content-type"] ?? "") ? null : bytes;
         } catch (error) {
           // Not any 404: that may be a missing bucket, or a proxy's page.
           if (codeOf(error) === "NoSuchKey") return null;
