@@ -14,6 +14,8 @@ export interface Services {
   temporalAddress: string;
   searchAttributes: SearchAttributes;
   stores: { databaseUrl: string; s3: S3Settings } | null;
+  /** The run is about these stores: it fails without them, and leaves the embedded ones out. */
+  onlyRealStores: boolean;
 }
 
 declare module "vitest" {
@@ -28,7 +30,9 @@ const searchAttributes: SearchAttributes = {
   StepwellNode: "KeywordList",
 };
 
-export default async function setup(project: TestProject) {
+export default (project: TestProject) => startServices(project);
+
+export async function startServices(project: TestProject, { startObjects = startMinio, onlyRealStores = false } = {}) {
   const root = await mkdtemp(join(tmpdir(), "stepwell-test-"));
   // Under root, PostgreSQL runs as another user.
   await chmod(root, 0o711);
@@ -36,7 +40,7 @@ export default async function setup(project: TestProject) {
   const started = await Promise.allSettled([
     startTemporal({ dir: join(root, "temporal"), searchAttributes, ui: false, notify }),
     startPostgres({ dir: join(root, "postgres"), notify }),
-    startMinio({ dir: join(root, "minio"), notify }),
+    startObjects({ dir: join(root, "objects"), notify }),
   ]);
   async function teardown() {
     await Promise.all(started.map((result) => (result.status === "fulfilled" ? result.value.stop() : undefined)));
@@ -45,7 +49,7 @@ export default async function setup(project: TestProject) {
 
   const [temporal, postgres, minio] = started;
   const problems = started.flatMap((result) => (result.status === "rejected" ? [messageOf(result.reason)] : []));
-  if (temporal.status === "rejected" || (problems.length > 0 && process.env.CI === "true")) {
+  if (temporal.status === "rejected" || (problems.length > 0 && (onlyRealStores || process.env.CI === "true"))) {
     await teardown();
     throw new Error(`A service that the integration tests need did not start.\n${problems.join("\n")}`);
   }
@@ -56,6 +60,7 @@ export default async function setup(project: TestProject) {
     postgres.status === "fulfilled" && minio.status === "fulfilled"
       ? { databaseUrl: postgres.value.url, s3: minio.value.settings }
       : null;
-  project.provide("services", { root, temporalAddress: temporal.value.address, searchAttributes, stores });
+  const temporalAddress = temporal.value.address;
+  project.provide("services", { root, temporalAddress, searchAttributes, stores, onlyRealStores });
   return teardown;
 }

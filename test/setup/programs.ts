@@ -31,7 +31,7 @@ export function launch(file, args, env = {}) {
     /** Waits for standard output to match, and throws with all output if the program ends first. */
     async says(pattern) {
       const hasEnded = () => child.exitCode !== null || child.signalCode !== null;
-      await vi.waitUntil(() => pattern.test(output.stdout) || hasEnded(), { timeout: 90_000, interval: 25 });
+      await vi.waitUntil(() => pattern.test(output.stdout) || hasEnded(), { timeout: 170_000, interval: 25 });
       const match = pattern.exec(output.stdout);
       if (!match) throw new Error(`It ended without saying ${pattern}:\n${output.stdout}${output.stderr}`);
       return match;

@@ -93,7 +93,7 @@ export interface StoreKind {
   open(): Promise<{ database: Database; objects: ObjectStore }>;
 }
 
-export const storeKinds: StoreKind[] = [
+const allKinds: StoreKind[] = [
   {
     name: "embedded",
     available: true,
@@ -105,6 +105,7 @@ export const storeKinds: StoreKind[] = [
     open: async () => ({ database: openPostgres(await freshDatabaseUrl()), objects: await openS3(freshBucket()) }),
   },
 ];
+export const storeKinds = allKinds.filter(({ name }) => name === "real" || !provided?.onlyRealStores);
 
 function services() {
   if (!provided) throw new Error("Unit tests have no services. Move this test to test/integration/.");

@@ -1,0 +1,35 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: stepwell-model
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: stepwell, app.kubernetes.io/component: model }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: stepwell, app.kubernetes.io/component: model }
+    spec:
+      containers:
+        - name: stepwell
+          args: [worker, --role=model, --monitor-host=0.0.0.0, --monitor-port=9464]
+          resources:
+            requests: { cpu: 250m, memory: 512Mi }
+            limits: { memory: 1Gi }
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: stepwell-model
+spec:
+  scaleTargetRef: { name: stepwell-model }
+  # Never 0: the backlog leaves out work that is running.
+  minReplicaCount: 1
+  maxReplicaCount: 10
+  triggers:
+    - type: temporal
+      metadata:
+        endpoint: set-by-kustomization
+        namespace: set-by-kustomization
+        taskQueue: stepwell-model
+        queueTypes: activity
+        targetQueueSize: "50"

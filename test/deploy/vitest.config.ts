@@ -1,0 +1,17 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: [
+      // Not named *.test.ts, which `npm test` would pick up.
+      "test/deploy/{compose,dockerfiles,kubernetes,tls}.ts",
+      // The suites of objects and of files, once more on SeaweedFS.
+      "test/{infra,integration}/stores.test.ts",
+    ],
+    globalSetup: "test/deploy/seaweedfs.ts",
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    maxWorkers: 2,
+    maxConcurrency: 20,
+  },
+});
