@@ -89,6 +89,7 @@ export function workFor(activity: Element, context: Context): Step {
   if (step.type === "wait") ledger.list(activity, "it waits for one message, and not one for each item");
   else if (step.type === "human") {
     step.keys.rule = loop.isSequential ? "sequence" : "all";
+    if (String(step.keys.assignees) === "anyone") step.keys.assignees = blank("the people who each do this");
     ledger.list(activity, "it is done once by each assignee, and not once for each item");
   } else {
     const count = bodyOf(loop.loopCardinality);

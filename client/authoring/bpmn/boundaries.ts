@@ -13,6 +13,10 @@ export interface Boundary {
   exit: Step;
 }
 
+function hasCode(code: string): string {
+  return `error.code == "${code}"`;
+}
+
 /** The codes of the error ends in a process, and in its subprocesses. */
 function codesIn(scope: Element | undefined): string[] {
   return (scope?.flowElements ?? []).flatMap((one) =>
@@ -27,7 +31,7 @@ function errorRoutes(activity: Element, errors: Boundary[], context: Context): A
   const routes = errors.flatMap(({ event, exit }) => {
     const code = codeOf(event);
     if (event === fallback?.event) return [];
-    if (code && thrown.has(code)) return arcTo(exit, { when: `error.code == "${code}"` });
+    if (code && thrown.has(code)) return arcTo(exit, { when: hasCode(code) });
     if (errors.length > 1)
       return arcTo(exit, { when: blank(`a CEL condition on error for: ${code || nameOf(event)}`) });
     context.ledger.list(event, `it catches every failure, and not only ${code}`);
@@ -36,16 +40,25 @@ function errorRoutes(activity: Element, errors: Boundary[], context: Context): A
   return fallback ? [...routes, arcTo(fallback.exit)] : routes;
 }
 
-function withDefault(routes: Arc[], work: Step, { graph }: Context): Arc[] {
+/** A route must end in a default. The child's own codes go on as they are, for an outer boundary event to catch. */
+function withDefault(routes: Arc[], activity: Element, work: Step, context: Context): Arc[] {
   if (routes.at(-1)?.when === undefined) return routes;
-  const keys = { error: "UNCAUGHT_ERROR", warning: "{{ error.code }}: {{ error.message }}" };
-  const remarks = [`A failure of ${work.id} that no boundary event catches.`];
-  return [...routes, arcTo(graph.add("end", [`${work.id} failed`], { keys, remarks, stopsAll: true }))];
+  const failing = (name: string, error: string, warning: string): Step => {
+    const remarks = [`A failure of ${work.id} that no boundary event catches.`];
+    return context.graph.add("end", [name], { keys: { error, warning }, remarks, stopsAll: true });
+  };
+  const caught = new Set(routes.map(({ when }) => when));
+  const passedOn = [...new Set(codesIn(calleeOf(activity, context)))]
+    .filter((code) => code && !caught.has(hasCode(code)))
+    .map((code) => arcTo(failing(code, code, "{{ error.message }}"), { when: hasCode(code) }));
+  const other = failing(`${work.id} failed`, "UNCAUGHT_ERROR", "{{ error.code }}: {{ error.message }}");
+  return [...routes, ...passedOn, arcTo(other)];
 }
 
 /** A branch is left only by its join, so a failure in a race is noted in a variable, and routed after the join. */
 function failAfter(race: Step, join: Step, work: Step, routes: Arc[], { graph }: Context): void {
-  const flag = `failed_${[...graph.steps].indexOf(work)}`;
+  // An expression can name a variable with a dot only in ASCII.
+  const flag = graph.names.take(`failed ${work.id.replace(/\W/g, "")}`);
   race.keys.set = { [flag]: false };
   const noting = graph.add("choice", [`note failure of ${work.id}`], { keys: { set: { [flag]: true } } });
   noting.arcs.push(arcTo(join));
@@ -70,7 +83,7 @@ export function attach(activity: Element, work: Step, boundaries: Boundary[], co
   if (only && timer && "for" in timer && hasTimeout) {
     work.keys.timeout = timer.for;
     work.elements.push(only.event);
-    if (work.type === "call") routes.unshift(arcTo(only.exit, { when: 'error.code == "TIMEOUT"' }));
+    if (work.type === "call") routes.unshift(arcTo(only.exit, { when: hasCode("TIMEOUT") }));
     else work.arcs.push(arcTo(only.exit, { key: "onTimeout" }));
   } else if (only) {
     const waits = others.map(({ event, exit }) => {
@@ -80,9 +93,10 @@ export function attach(activity: Element, work: Step, boundaries: Boundary[], co
     });
     const race = context.graph.race(`race ${work.id}`, [work, ...waits]);
     race.remarks.push(`${work.id} runs until it is done or a boundary event interrupts it.`);
-    if (race.join && routes.length > 0) failAfter(race, race.join, work, withDefault(routes, work, context), context);
+    if (race.join && routes.length > 0)
+      failAfter(race, race.join, work, withDefault(routes, activity, work, context), context);
     return race;
   }
-  work.arcs.push(...withDefault(routes, work, context).map((arc): Arc => ({ ...arc, key: "onError" })));
+  work.arcs.push(...withDefault(routes, activity, work, context).map((arc): Arc => ({ ...arc, key: "onError" })));
   return work;
 }

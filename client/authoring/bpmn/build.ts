@@ -29,7 +29,7 @@ function waysFrom(element: Element, site: Site): Way[] {
 
 function exitOf(element: Element, site: Site): Step {
   if (!is(element, "IntermediateThrowEvent") || kindOf(element) !== "link") {
-    return leaving(element, waysFrom(element, site), site);
+    return leaving(element, waysFrom(element, site), site, site.doors.get(element)?.type === "join");
   }
   const target = site.scope.links.get(element);
   return (target && site.doors.get(target)) ?? nowhere(site);

@@ -121,13 +121,9 @@ export async function importBpmn(bytes: Uint8Array, { fileName, assignees }: Imp
   }
   const definitions = pages.map(({ id, name, page }) => {
     const list = lists.get(id) ?? [];
-    const comments = [
-      `Imported from ${fileName}.`,
-      ...page.comments,
-      ...(list.length > 0 ? ["", "Not carried over:"] : []),
-      ...list,
-    ];
-    return { name, yaml: yamlOf({ ...page, comments }) };
+    const pointer = list.length > 0 ? ["What was not carried over is listed at the end."] : [];
+    const comments = [`Imported from ${fileName}.`, ...page.comments, ...pointer];
+    return { name, yaml: yamlOf({ ...page, comments }, list.length > 0 ? ["Not carried over:", ...list] : []) };
   });
   return { definitions, carried: ledger.carried, listed };
 }

@@ -4,6 +4,7 @@
  */
 import { blank } from "../../../workflows/definition/blank.ts";
 import { type Arc, arcTo, type Graph, type Step } from "./graph.ts";
+import { leadStraightToEnds } from "./tidy.ts";
 
 /** A branch, with the arcs by which its token can stop moving. */
 interface Branch {
@@ -17,6 +18,7 @@ const NOT_NESTED =
   "No split fits this join. Each flow into it must end one branch of the same split, and that branch must be sure to get here.";
 
 export function pairRegions(graph: Graph): void {
+  leadStraightToEnds(graph);
   new Pairing(graph).pairAll();
 }
 
@@ -75,7 +77,7 @@ class Pairing {
     const awaited = branches.flatMap(({ toJoins }) => toJoins);
     const shared = awaited[0]?.to;
     if (!shared) this.#gatherEnds(branches, join);
-    else if (!this.#settled.has(shared) && branches.every((branch) => fits(branch, shared))) {
+    else if (!this.#settled.has(shared) && allFit(branches, shared)) {
       // The model's join also closes an outer split.
       const onward = arcTo(shared);
       const moved = new Set(awaited);
@@ -112,7 +114,7 @@ class Pairing {
         join.type = "passage";
         return branches.map((branch) => (group.has(branch) ? this.#follow(branch.arc) : branch));
       }
-      if (group.size === 1 || !members.every((branch) => fits(branch, join))) continue;
+      if (group.size === 1 || !allFit(members, join)) continue;
       if (group.size === branches.length) {
         this.#close(split, join);
         return undefined;
@@ -165,7 +167,13 @@ function isOptional({ when }: Arc): boolean {
   return when !== undefined && when !== "true";
 }
 
-/** A parallel gateway waits for a token on every flow, so a branch must be sure to bring one, and by its own flow. */
+/** Branches that merge before the join bring two tokens by one flow. */
+function allFit(branches: Branch[], join: Step): boolean {
+  const arcs = branches.flatMap(({ toJoins }) => toJoins);
+  return new Set(arcs).size === arcs.length && branches.every((branch) => fits(branch, join));
+}
+
+/** A parallel gateway waits for a token on every flow, so a branch must be sure to bring one, and by just one flow. */
 function fits({ arc, toJoins, toEnds }: Branch, join: Step): boolean {
   if (toEnds.length > 0 || toJoins.length === 0 || toJoins.some(({ to }) => to !== join)) return false;
   return join.isInclusive === true || (toJoins.length === 1 && !isOptional(arc));

@@ -65,8 +65,8 @@ function splitOf(element: Element, ways: Way[], context: Context): Step {
 }
 
 /** The step that takes a token on from an element. With no way on, the token ends there. */
-export function leaving(element: Element, ways: Way[], context: Context): Step {
-  const own = is(element, "Gateway") ? [element] : [];
+export function leaving(element: Element, ways: Way[], context: Context, isJoin: boolean = false): Step {
+  const own = is(element, "Gateway") && !isJoin ? [element] : [];
   const [first, second] = ways;
   if (!first) return context.graph.add("end", ["end"], { elements: own });
   if (!second) {

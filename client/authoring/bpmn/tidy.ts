@@ -28,6 +28,18 @@ function skipPassages(arc: Arc, graph: Graph): void {
   }
 }
 
+/** Then each way to an end has an arc of its own, which can be led elsewhere without the others. */
+export function leadStraightToEnds(graph: Graph): void {
+  const arrivals = graph.arrivals();
+  const ownerOf = new Map([...graph.steps].flatMap((step) => step.arcs.map((arc): [Arc, Step] => [arc, step])));
+  const arcs = [...graph.steps].flatMap((step) => (step.type === "end" ? (arrivals.get(step) ?? []) : []));
+  for (const arc of arcs) {
+    const owner = ownerOf.get(arc);
+    if (owner?.type === "passage") arcs.push(...(arrivals.get(owner) ?? []));
+  }
+  for (const arc of arcs) skipPassages(arc, graph);
+}
+
 function dropPassages(graph: Graph): void {
   const entry: Arc = { to: graph.start, flows: [] };
   skipPassages(entry, graph);

@@ -23,7 +23,12 @@ function edgeOf(when: string | undefined, { id }: Step): JsonObject {
 
 function byName(arcs: Arc[], targetOf: (arc: Arc) => Json): JsonObject {
   const names = new Names();
-  return Object.fromEntries(arcs.map((arc) => [arc.branch ?? names.take(arc.label ?? "", arc.to.id), targetOf(arc)]));
+  return Object.fromEntries(
+    arcs.map((arc) => [
+      arc.branch ?? names.take(arc.label ?? "", arc.to.type === "join" ? "skip" : arc.to.id),
+      targetOf(arc),
+    ]),
+  );
 }
 
 function onwardOf({ type, join }: Step, arcs: Arc[]): JsonObject {
@@ -38,6 +43,7 @@ function onwardOf({ type, join }: Step, arcs: Arc[]): JsonObject {
 function nodeOf(step: Step, document: Document): YamlNode {
   const under = (key: Arc["key"]): Arc[] => step.arcs.filter((arc) => arc.key === key);
   const { timeout, ...keys } = step.keys;
+  if (Array.isArray(keys.assignees) && keys.assignees.length === 1) keys.assignees = keys.assignees[0] ?? null;
   const value: JsonObject = {
     type: step.type,
     ...keys,
@@ -64,12 +70,13 @@ function nodeOf(step: Step, document: Document): YamlNode {
 /** Long lines are wrapped at spaces, and go on indented. */
 function commentOf(lines: string[]): string {
   const wrap = new RegExp(`\\S.{0,${COMMENT_CHARS}}(?= |$)|\\S+`, "gu");
-  return lines.map((line) => (line ? ` ${(oneLine(line, 4000).match(wrap) ?? []).join("\n   ")}` : " ")).join("\n");
+  return lines.map((line) => ` ${(oneLine(line, 4000).match(wrap) ?? []).join("\n   ")}`).join("\n");
 }
 
-export function yamlOf({ comments, head, nodes }: Page): string {
+export function yamlOf({ comments, head, nodes }: Page, closing: string[]): string {
   const document = new Document(head);
   document.commentBefore = commentOf(comments);
+  if (closing.length > 0) document.comment = commentOf(closing);
   const map = new YAMLMap();
   for (const [at, { step, comments }] of nodes.entries()) {
     const pair = document.createPair(step.id, nodeOf(step, document));
