@@ -26,7 +26,7 @@ export function asActivities(functions: object, redact: (text: string) => string
     (run: Activity): Activity =>
     async (...args) => {
       const context = Context.current();
-      const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+      const beating = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
         return await run(...args);
       } catch (error) {

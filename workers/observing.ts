@@ -5,7 +5,7 @@ import type { Role } from "../workflows/contract/temporal.ts";
 
 /** Shows each activity of an instance to the instruments. With none, the worker has no interceptor. */
 export function observingOptions(role: Role, instruments: readonly Instrument[]): Partial<WorkerOptions> {
-  if (instruments.length === 0 || role === "workflow") return {};
+  if (instruments.length === 0) return {};
   return {
     interceptors: {
       activity: [

@@ -12,7 +12,10 @@ import type { Toolbox } from "../activities/tools/toolbox.ts";
 import { toolActivities } from "../activities/tools/tools.ts";
 import type { Configuration } from "../infra/config/configuration.ts";
 import type { Stores } from "../infra/stores.ts";
+import { StepwellError } from "../workflows/contract/errors.ts";
 import type { Role } from "../workflows/contract/temporal.ts";
+import type { ToolReply, ToolRequest } from "../workflows/engine/effects.ts";
+import type { Identity } from "../workflows/engine/state.ts";
 import { workflowBundle } from "./bundle.ts";
 
 export interface Wiring {
@@ -47,8 +50,20 @@ const ACTIVITIES: Record<Exclude<Role, "workflow">, Maker> = {
 /** The roles that call models. */
 export const MODEL_ROLES: readonly Role[] = ["model", "compression", "knowledge"];
 
-export function needsStores(role: Role): boolean {
-  return role in ACTIVITIES;
+export function needsStores(role: Role, { tools }: Configuration): boolean {
+  return role in ACTIVITIES || tools.some(({ local }) => local);
+}
+
+/** Every workflow worker has `tool`, whatever its configuration: the SDK's refusal of an unknown one would not replay. */
+function localActivities(stores: Stores | undefined, configuration: Configuration, toolbox: Toolbox): object {
+  const run = stores && toolActivities(stores, configuration, toolbox).tool;
+  return {
+    async tool(instance: Identity, request: ToolRequest): Promise<ToolReply> {
+      if (run && configuration.tools.some(({ name, local }) => local && name === request.tool))
+        return run(instance, request);
+      throw new StepwellError("UNKNOWN_TOOL", `${request.tool} is no local tool of this workflow worker.`);
+    },
+  };
 }
 
 export async function roleOptions(
@@ -60,6 +75,8 @@ export async function roleOptions(
   if (role === "workflow") {
     return {
       workflowBundle: await workflowBundle(),
+      activities: asActivities(localActivities(stores, configuration, toolbox), configuration.redact),
+      enableNonLocalActivities: false,
       // The SDK needs two, to poll both its own queue and the shared one.
       maxConcurrentWorkflowTaskExecutions: Math.max(2, slots ?? 40),
       // After a crash, an instance waits this long for its old worker before another may take it.

@@ -2,6 +2,7 @@
 
 import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
+import { addChanges } from "./change-commands.ts";
 import { addChat } from "./chat-commands.ts";
 import { addDocuments } from "./documents/commands.ts";
 import { actor, json, numberIn, printing, runs } from "./flags.ts";
@@ -126,6 +127,7 @@ export function program(): Command {
     addAuthoring,
     addImport,
     addInstances,
+    addChanges,
     addChat,
     addReading,
     addTrees,

@@ -79,7 +79,8 @@ async function running(
   const configuration = await loadConfiguration(options.config);
   const teardown = new Teardown();
   try {
-    const stores = !roles || roles.some(needsStores) ? await openStores(configuration) : undefined;
+    const stores =
+      !roles || roles.some((role) => needsStores(role, configuration)) ? await openStores(configuration) : undefined;
     teardown.add(() => stores?.database.close());
     const stepwell = await connect(configuration);
     teardown.add(() => stepwell.close());

@@ -58,6 +58,8 @@ export interface Tool<Args = Json, Result = unknown> {
   /** Running it twice with one idempotency key does no harm, so it may be retried. */
   idempotent?: boolean;
   timeout?: string;
+  /** For a quick `read` tool: it runs on the workflow worker, as a local activity. */
+  local?: boolean;
   /** Arguments that a model may never choose: an agent that lists the tool must `bind` them. */
   mustBind?: string[];
   run?(args: Args, context: ToolContext): Result | Promise<Result>;
@@ -88,6 +90,7 @@ export const toolSchema = z
     description: z.string().optional(),
     input: z.custom((value) => isObject(value), "must be a zod schema or JSON Schema").optional(),
     ...policyKeys,
+    local: z.boolean().optional(),
     mustBind: z.array(z.string().min(1)).optional(),
     run: z.custom(isFunction, "must be a function").optional(),
     activity: activitySchema.optional(),
@@ -98,7 +101,11 @@ export const toolSchema = z
       )
       .optional(),
   })
-  .refine(({ run, activity }) => (run === undefined) !== (activity === undefined), "needs either run or activity");
+  .refine(({ run, activity }) => (run === undefined) !== (activity === undefined), "needs either run or activity")
+  .refine(({ local, risk, run }) => !local || (risk === "read" && run), {
+    path: ["local"],
+    message: 'needs risk: "read" and a run function, because Temporal may repeat a local activity',
+  });
 
 /** Taken from a method, so that a tool with narrow types still fits in a list of tools. */
 type Compensation<Args, Result> = { undo(args: Args, result: Result, context: ToolContext): unknown }["undo"];

@@ -225,6 +225,8 @@ export interface Order<Type extends EffectType> {
   changesWorld?: true;
   /** For a model call that belongs to other workers than the model's. */
   role?: Role;
+  /** A tool call that the workflow worker may make itself. */
+  isLocal?: true;
 }
 
 export type Effect = { [Type in EffectType]: Order<Type> & { id: string } }[EffectType];

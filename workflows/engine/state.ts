@@ -35,6 +35,7 @@ export type ToolFacts = {
   isProcess?: true;
   /** It is a Temporal activity on somebody else's worker. */
   isForeign?: true;
+  isLocal?: true;
 };
 
 /** The configuration as it stood when the instance started. */

@@ -1,12 +1,13 @@
 import { CancellationScope, sleep } from "@temporalio/workflow";
 import { jsonBytes } from "../contract/json.ts";
 import type { Effect } from "../engine/effects.ts";
-import type { Identity, Settled } from "../engine/state.ts";
+import type { Identity, Settled, State } from "../engine/state.ts";
 import type { Input } from "../engine/step.ts";
 import { activityFailure, runEffect, summaryText } from "./activities.ts";
 import type { Allowance } from "./allowance.ts";
 import { runForeign } from "./foreign.ts";
 import { signalInstance, startInstance } from "./kin.ts";
+import { LocalCalls } from "./local.ts";
 
 /** Temporal allows 2,000 pending activities. */
 const MOST_ACTIVITIES = 1000;
@@ -19,10 +20,12 @@ export class Dispatcher {
   readonly #running = new Map<string, { effect: Effect; scope: CancellationScope }>();
   /** Cancelling is a command too, so it waits for its share of a workflow task. */
   readonly #unwanted = new Set<CancellationScope>();
+  readonly #local: LocalCalls;
   #activities = 0;
 
-  constructor(instance: Identity, feed: (input: Input) => void) {
-    this.#instance = instance;
+  constructor({ identity, settings }: State, feed: (input: Input) => void) {
+    this.#instance = identity;
+    this.#local = new LocalCalls(settings.limits.inlineValueBytes);
     this.#feed = feed;
   }
 
@@ -71,6 +74,7 @@ export class Dispatcher {
     this.#running.set(effect.id, { effect, scope });
     if (effect.type !== "timer") this.#activities++;
     const settle = (settled: Settled): void => {
+      if (!effect.isLocal) this.#local.endRow();
       if (this.#forget(effect.id)) this.#feed({ type: "result", effect: effect.id, settled });
     };
     scope
@@ -93,6 +97,8 @@ export class Dispatcher {
         return runForeign(effect);
       case "signal":
         return signalInstance(this.#instance, effect.request);
+      case "tool":
+        return effect.isLocal ? this.#local.run(this.#instance, effect) : runEffect(this.#instance, effect);
       default:
         return runEffect(this.#instance, effect);
     }

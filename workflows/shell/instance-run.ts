@@ -35,7 +35,7 @@ export class InstanceRun implements Instance {
     this.state = beginning.state;
     this.#answer = answer;
     this.#visibility = beginning.searchAttributes ? new Visibility() : undefined;
-    this.#dispatcher = new Dispatcher(this.state.identity, (input) => this.feed(input));
+    this.#dispatcher = new Dispatcher(this.state, (input) => this.feed(input));
     this.#outbox = new Outbox(beginning.head, {
       stored: (seq, { diverged }) => this.feed({ type: "stored", seq, diverged }),
       wake: () => this.#stir(),

@@ -19,6 +19,7 @@ export interface ToolPolicy {
   assignees?: string[];
   idempotent?: boolean;
   timeout?: string;
+  local?: boolean;
   compensate?: unknown;
   /** Arguments that a model may never choose. */
   mustBind?: string[];
@@ -41,6 +42,7 @@ export function factsOf({
   confirm = false,
   assignees,
   timeout,
+  local,
   isProcess,
   activity,
 }: ToolPolicy): ToolFacts {
@@ -50,6 +52,7 @@ export function factsOf({
     repeatable: risk === "read" || idempotent === true,
     undo: risk === "read" || compensate === "none" ? "unneeded" : undoing,
     confirm,
+    ...(local && { isLocal: true }),
     ...(isProcess && { isProcess }),
     ...(activity && { isForeign: true }),
     ...(assignees && { assignees }),

@@ -131,6 +131,7 @@ function call(
       summary: `${visit.node}: call ${tool}`,
       attempts: facts.repeatable ? (attempts ?? DEFAULT_ATTEMPTS) : 1,
       ...(changesWorld && { changesWorld }),
+      ...(facts.isLocal && { isLocal: facts.isLocal }),
     };
     if (!foreign) return ask(run, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
     const { timeoutMs, inlineBytes } = request;
