@@ -2,8 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { Teardown } from "../client/cli/stack.ts";
 import type { Row } from "./measure.ts";
-import { FAILING_EVERY } from "./tree-config.ts";
-import { startWorkerRig, type WorkerRig } from "./tree-rig.ts";
+import { FAILING_EVERY } from "./worker-config.ts";
+import { startWorkerRig, type WorkerRig } from "./worker-rig.ts";
 
 type Collected = { ok: boolean; result: { price: number } | null; error: { message: string } | null };
 

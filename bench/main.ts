@@ -1,41 +1,79 @@
-/** `npm run bench [-- NAME...]`. Each figure stands beside a baseline from the same run. Run it on an idle machine. */
-
+/**
+ * `npm run bench [-- NAME[=SIZE[,SIZE]]...]`. Each figure stands beside a baseline from the same run. Run it on an idle
+ * machine.
+ */
 import { cpus } from "node:os";
 import { say, table } from "../client/cli/output.ts";
+import { batch } from "./batch.ts";
 import { checker } from "./checker.ts";
 import { contextSize } from "./context-size.ts";
+import { dialogues } from "./dialogues.ts";
+import { gateways } from "./gateways.ts";
+import { inbox } from "./inbox.ts";
 import { knowledge } from "./knowledge.ts";
 import type { Row } from "./measure.ts";
 import { withRig } from "./rig.ts";
-import { stateSize } from "./state-size.ts";
-import { stepTime } from "./step-time.ts";
+import { scaling } from "./scaling.ts";
+import { longWayBack, reuse } from "./send-back.ts";
+import { longRuns } from "./state-size.ts";
+import { localStepTime, stepTime, throughput } from "./step-time.ts";
+import { storedBytes } from "./stored-bytes.ts";
 import { transcripts } from "./transcripts.ts";
+import { tree } from "./tree.ts";
+import { waiting } from "./waiting.ts";
 
-const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
-  checker,
+const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   steps: () => withRig(stepTime),
-  state: () => withRig(stateSize),
+  local: () => withRig(localStepTime),
+  throughput: () => withRig(throughput),
+  gateways: () => withRig(gateways),
+  bytes: () => withRig(storedBytes),
+  reuse: () => withRig(reuse),
+  back: (steps, instances) => withRig((rig) => longWayBack(rig, steps, instances)),
+  waiting,
+  scaling,
+  state: () => withRig(longRuns),
+  tree,
+  batch,
   context: contextSize,
   transcripts,
   knowledge: () => withRig(knowledge),
+  dialogues,
+  inbox: () => withRig(inbox),
+  checker,
 };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
-const rows: Row[] = [];
-for (const name of names) {
-  const run = BENCHMARKS[name];
-  if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
-  console.error(`running ${name}`);
-  rows.push(...(await run()));
+const isMet = ({ ratio, goal }: Row): boolean => ratio >= goal[0] && ratio <= goal[1];
+
+function goalText([least, most]: Row["goal"]): string {
+  if (Number.isFinite(most)) return least > 0 ? `${least} to ${most}` : `at most ${most}`;
+  return least > 0 ? `at least ${least}` : "";
 }
 
-const isMet = ({ ratio, goal }: Row): boolean => ratio >= goal[0] && ratio <= goal[1];
-const cells = rows.map((row) => {
-  const [least, most] = row.goal;
-  const bounds = [least > 0 && `at least ${least}`, Number.isFinite(most) && `at most ${most}`];
-  const goal = bounds.filter(Boolean).join(", ");
-  return [row.what, row.measured, row.baseline, row.ratio.toFixed(2), `${goal}${isMet(row) ? "" : ": MISSED"}`];
+const asked = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)).map((argument) => {
+  const [name = "", sizes] = argument.split("=");
+  const [run, numbers] = [BENCHMARKS[name], sizes?.split(",").map(Number) ?? []];
+  if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  if (numbers.length > 0 && !["back", "waiting", "tree", "batch"].includes(name))
+    throw new Error(`${name} takes no size.`);
+  if (!numbers.every((size) => Number.isInteger(size) && size > 0))
+    throw new Error(`${argument}: a size is a whole number.`);
+  return { name, run: (): Promise<Row[]> => run(...numbers) };
 });
+
 say(`${cpus().length} cores (${cpus()[0]?.model}), Node ${process.version}`);
-say(table(["WHAT", "MEASURED", "BASELINE", "RATIO", "GOAL"], cells, ""));
-process.exit(rows.every(isMet) ? 0 : 1);
+let isAllMet = true;
+for (const { name, run } of asked) {
+  say(`\n${name}`);
+  const rows = await run();
+  const cells = rows.map((row) => [
+    row.what,
+    row.measured,
+    row.baseline,
+    row.ratio.toFixed(2),
+    `${goalText(row.goal)}${isMet(row) ? "" : ": MISSED"}`,
+  ]);
+  say(table(["WHAT", "MEASURED", "BASELINE", "RATIO", "GOAL"], cells, "Skipped."));
+  isAllMet &&= rows.every(isMet);
+}
+process.exit(isAllMet ? 0 : 1);

@@ -16,3 +16,38 @@ export async function timed(work: () => unknown): Promise<number> {
 export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
+
+export const RUNS = 5;
+/** The goal of a row that is only for information. */
+export const ANY: Row["goal"] = [0, Number.POSITIVE_INFINITY];
+
+/**
+ * The median time of each contender. They take turns, so that whatever else the machine does falls on all, and a first
+ * round only warms up.
+ */
+export async function race<Name extends string>(
+  contenders: Record<Name, () => Promise<unknown>>,
+  warmUp: () => Promise<unknown> = async () => {
+    for (const run of Object.values<() => Promise<unknown>>(contenders)) await run();
+  },
+): Promise<Record<Name, number>> {
+  await warmUp();
+  const entries = Object.entries<() => Promise<unknown>>(contenders).map(([name, run]) => ({
+    name,
+    run,
+    times: [] as number[],
+  }));
+  for (let round = 0; round < RUNS; round++) for (const { run, times } of entries) times.push(await timed(run));
+  return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
+}
+
+export function compared(
+  what: string,
+  unit: string,
+  ours: number,
+  [name, theirs]: [string, number],
+  goal: Row["goal"],
+): Row {
+  const shown = (value: number): string => `${Number(value.toPrecision(3))} ${unit}`;
+  return { what, measured: shown(ours), baseline: `${shown(theirs)}, ${name}`, ratio: ours / theirs, goal };
+}

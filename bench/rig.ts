@@ -1,17 +1,23 @@
-/** The services and processes that the benchmarks share: Temporal, PostgreSQL, MinIO and a scripted model. */
+/** What the engine and its peers share in a benchmark: Temporal, PostgreSQL, MinIO and a scripted model. */
 import { randomBytes } from "node:crypto";
-import { chmod, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import OpenAI from "openai";
 import { startScriptedModel } from "../client/authoring/scripted-model.ts";
 import { type Stack, startStack, Teardown } from "../client/cli/stack.ts";
-import type { Config, DefinitionSource } from "../client/index.ts";
+import type { Config } from "../client/index.ts";
 import { configure } from "../infra/config/configuration.ts";
-import { startMinio } from "../infra/local/minio.ts";
-import { startPostgres } from "../infra/local/postgres.ts";
+import { type LangGraph, startLangGraph } from "./peer.ts";
+import { PROCESSES } from "./processes.ts";
+import { startStores } from "./stores.ts";
 
 export interface Rig extends Stack {
-  modelURL: string;
+  /** The scripted model: how long it takes, and how often it has been called. */
+  model: { ms: number; calls: number };
+  /** A streamed call of that model, as a peer makes it. */
+  ask(prompt: string): Promise<string>;
+  langGraph(): Promise<LangGraph>;
+  /** Runs an instance to its end, and gives its id. */
+  run(process: string, input?: Record<string, number>): Promise<string>;
 }
 
 /** 1 KB that differs each time, so that nothing is saved by sending only what changed. */
@@ -19,46 +25,62 @@ export function output(): string {
   return randomBytes(512).toString("hex");
 }
 
-function loop(type: "tool" | "agent"): DefinitionSource {
-  const next = [{ when: "visits.work < input.steps", to: "work" }, "done"];
-  const work =
-    type === "tool"
-      ? ({ type, tool: "work", args: "{{ working.previous }}" } as const)
-      : ({ type, prompt: "Go on from here: {{ working.previous }}" } as const);
-  return { name: `${type}Loop`, nodes: { work: { ...work, maxVisits: 1_000_000, next }, done: { type: "end" } } };
-}
-
 export async function withRig<T>(use: (rig: Rig, teardown: Teardown) => Promise<T>): Promise<T> {
   const teardown = new Teardown();
   try {
-    const data = await mkdtemp(join(tmpdir(), "stepwell-bench-"));
-    teardown.add(() => rm(data, { recursive: true, force: true }));
-    // Under root, PostgreSQL runs as another user, who must be able to reach its folder.
-    await chmod(data, 0o711);
-    const postgres = await startPostgres({ dir: join(data, "postgres") });
-    teardown.add(postgres.stop);
-    const minio = await startMinio({ dir: join(data, "minio") });
-    teardown.add(minio.stop);
-    const model = await startScriptedModel(output);
-    teardown.add(model.stop);
-    const config: Config = {
-      processes: [loop("tool"), loop("agent")],
-      tools: [{ name: "work", risk: "read", run: output }],
-      models: { default: { baseURL: model.baseURL } },
-      limits: { modelCalls: 1_000_000 },
-      database: { url: postgres.url },
-      s3: minio.settings,
-    };
-    const stack = await startStack(configure(config, data, undefined, {}), {
-      data,
-      port: 0,
-      ui: false,
-      logLevel: "error",
-      notify: console.error,
-    });
-    teardown.add(stack.stop);
-    return await use({ ...stack, modelURL: model.baseURL }, teardown);
+    return await use(await startRig(teardown), teardown);
   } finally {
     await teardown.run();
   }
+}
+
+async function startRig(teardown: Teardown): Promise<Rig> {
+  const { data, postgres, minio } = await startStores(teardown);
+  const model = { ms: 0, calls: 0 };
+  const { baseURL, stop } = await startScriptedModel(() => {
+    model.calls++;
+    return model.ms > 0 ? delay(model.ms, output()) : output();
+  });
+  teardown.add(stop);
+  const config: Config = {
+    processes: PROCESSES,
+    tools: [
+      { name: "work", risk: "read", run: output },
+      { name: "localWork", risk: "read", local: true, run: output },
+    ],
+    models: { default: { baseURL } },
+    limits: { modelCalls: 1_000_000 },
+    database: { url: postgres.url },
+    s3: minio.settings,
+  };
+  const options = { data, port: 0, ui: false, logLevel: "error", notify: console.error };
+  const stack = await startStack(configure(config, data, undefined, {}), options);
+  teardown.add(stack.stop);
+
+  const openai = new OpenAI({ baseURL, apiKey: "none" });
+  async function ask(content: string): Promise<string> {
+    let text = "";
+    const chunks = await openai.chat.completions.create({
+      model: "scripted",
+      messages: [{ role: "user", content }],
+      stream: true,
+    });
+    for await (const chunk of chunks) text += chunk.choices[0]?.delta.content ?? "";
+    return text;
+  }
+  return {
+    ...stack,
+    model,
+    ask,
+    async langGraph() {
+      const peer = await startLangGraph({ databaseURL: postgres.url, output, ask });
+      teardown.add(peer.stop);
+      return peer;
+    },
+    async run(process, input = {}) {
+      const instance = await stack.stepwell.start(process, input);
+      await instance.result();
+      return instance.id;
+    },
+  };
 }

@@ -1,78 +1,77 @@
-import { randomUUID } from "node:crypto";
-import { fileURLToPath } from "node:url";
-import { NativeConnection, Worker } from "@temporalio/worker";
-import OpenAI from "openai";
+/** Times run from the start call to the result, so Stepwell's include loading the definition and the final flush. */
 import type { Teardown } from "../client/cli/stack.ts";
-import type { BareActivities } from "./bare-workflow.ts";
-import { median, type Row, timed } from "./measure.ts";
-import { output, type Rig } from "./rig.ts";
+import { startBare } from "./bare.ts";
+import { ANY, compared, type Row, race } from "./measure.ts";
+import type { Rig } from "./rig.ts";
 
 const STEPS = 150;
-const RUNS = 5;
+const QUICK_STEPS = 1000;
+const CROWD = { instances: 40, steps: 25 };
 
-/**
- * Stepwell's activities have queues of their own, so that their workers can scale. On the workflow's own queue Temporal
- * hands an activity straight back to the same worker, which is the fastest that a bare loop can be. Both are measured.
- */
-const BASELINES = [
-  { queue: "bare-activities", name: "bare, activities on their own queue" },
-  { queue: "bare", name: "bare, one queue (eager dispatch)" },
-];
-
-async function startBareWorker({ address, modelURL }: Rig, teardown: Teardown): Promise<void> {
-  const openai = new OpenAI({ baseURL: modelURL, apiKey: "none" });
-  const activities: BareActivities = {
-    tool: async () => output(),
-    async agent(previous) {
-      const messages = [{ role: "user", content: `Go on from here: ${previous}` } as const];
-      let text = "";
-      for await (const chunk of await openai.chat.completions.create({ model: "scripted", messages, stream: true })) {
-        text += chunk.choices[0]?.delta.content ?? "";
-      }
-      return text;
-    },
-  };
-  const connection = await NativeConnection.connect({ address });
-  const workflowsPath = fileURLToPath(new URL("./bare-workflow.ts", import.meta.url));
-  const workers = [
-    await Worker.create({ connection, taskQueue: "bare", workflowsPath, activities }),
-    await Worker.create({ connection, taskQueue: "bare-activities", activities }),
-  ];
-  const running = Promise.all(workers.map((worker) => worker.run()));
-  teardown.add(async () => {
-    for (const worker of workers) worker.shutdown();
-    await running.finally(() => connection.close());
-  });
-}
-
-/** From the start call to the result, so Stepwell's figure includes loading the definition and the final flush. */
 export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
-  await startBareWorker(rig, teardown);
+  const bare = await startBare(rig, teardown);
   const rows: Row[] = [];
   for (const kind of ["tool", "agent"] as const) {
-    const ours: number[] = [];
-    const bare = BASELINES.map((baseline) => ({ ...baseline, times: [] as number[] }));
-    // They take turns, so that whatever else the machine does falls on all. The first round only warms up.
-    for (let run = 0; run <= RUNS; run++) {
-      for (const { queue, times } of bare) {
-        const options = { taskQueue: "bare", workflowId: randomUUID(), args: [kind, STEPS, queue] };
-        times.push((await timed(() => rig.stepwell.temporal.workflow.execute("bare", options))) / STEPS);
-      }
-      ours.push(
-        (await timed(async () => (await rig.stepwell.start(`${kind}Loop`, { steps: STEPS })).result())) / STEPS,
-      );
-    }
-    for (const { name, times } of bare) {
-      const [measured, baseline] = [median(ours.slice(1)), median(times.slice(1))];
-      const what = `time per ${kind} step${kind === "agent" ? " (scripted model)" : ""}`;
-      rows.push({
-        what,
-        measured: `${measured.toFixed(1)} ms`,
-        baseline: `${baseline.toFixed(1)} ms, ${name}`,
-        ratio: measured / baseline,
-        goal: [0, 1.5],
-      });
-    }
+    const { own, one, ours } = await race({
+      own: () => bare(kind, STEPS, "own queue"),
+      one: () => bare(kind, STEPS, "one queue"),
+      ours: () => rig.run(`${kind}Loop`, { steps: STEPS }),
+    });
+    const what = `time per ${kind} step${kind === "agent" ? " (scripted model)" : ""}`;
+    rows.push(
+      compared(what, "ms", ours / STEPS, ["bare, activities on their own queue", own / STEPS], [0, 1.2]),
+      compared(what, "ms", ours / STEPS, ["bare, one queue (eager dispatch)", one / STEPS], [0, 1.5]),
+    );
   }
   return rows;
+}
+
+export async function localStepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
+  const [bare, langGraph] = [await startBare(rig, teardown), await rig.langGraph()];
+  const contenders = (steps: number): Record<"local" | "delta" | "whole" | "ours", () => Promise<unknown>> => ({
+    local: () => bare("tool", steps, "local"),
+    delta: () => langGraph.loop("delta", steps),
+    whole: () => langGraph.loop("default", steps),
+    ours: () => rig.run("localLoop", { steps }),
+  });
+  const times = await race(contenders(QUICK_STEPS), () =>
+    Promise.all(Object.values(contenders(300)).map((run) => run())),
+  );
+  const row = (name: string, theirs: number, goal: Row["goal"]): Row =>
+    compared(
+      `time per local tool step, of ${QUICK_STEPS}`,
+      "ms",
+      times.ours / QUICK_STEPS,
+      [name, theirs / QUICK_STEPS],
+      goal,
+    );
+  return [
+    row("LangGraph, delta", times.delta, [0, 1.5]),
+    row("LangGraph, default", times.whole, ANY),
+    row("bare local activity", times.local, ANY),
+  ];
+}
+
+export async function throughput(rig: Rig, teardown: Teardown): Promise<Row[]> {
+  const [bare, langGraph] = [await startBare(rig, teardown), await rig.langGraph()];
+  const { instances, steps } = CROWD;
+  const crowd = (run: () => Promise<unknown>) => (): Promise<unknown> =>
+    Promise.all(Array.from({ length: instances }, run));
+  const times = await race({
+    own: crowd(() => bare("tool", steps, "own queue")),
+    one: crowd(() => bare("tool", steps, "one queue")),
+    delta: crowd(() => langGraph.loop("delta", steps)),
+    whole: crowd(() => langGraph.loop("default", steps)),
+    ours: crowd(() => rig.run("toolLoop", { steps })),
+  });
+  const rate = (ms: number): number => (instances * steps * 1000) / ms;
+  const row = (name: string, theirs: number, goal: Row["goal"]): Row =>
+    compared(`tool steps a second, ${instances} instances at once`, "/s", rate(times.ours), [name, rate(theirs)], goal);
+  const most = Number.POSITIVE_INFINITY;
+  return [
+    row("bare, activities on their own queue", times.own, [0.7, most]),
+    row("bare, one queue (eager dispatch)", times.one, [0.7, most]),
+    row("LangGraph, delta", times.delta, ANY),
+    row("LangGraph, default", times.whole, ANY),
+  ];
 }

@@ -6,7 +6,7 @@ import { countTokens } from "../workflows/context/tokenizer.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { TreeRow } from "../workflows/contract/tree.ts";
 import type { Row } from "./measure.ts";
-import { startWorkerRig } from "./tree-rig.ts";
+import { startWorkerRig } from "./worker-rig.ts";
 
 const LIMITS = { seconds: 300, megabytes: 2000, promptTokens: 8000 };
 const GIVE_UP_SECONDS = 4 * LIMITS.seconds;

@@ -1,8 +1,10 @@
-/** Real services, with all the workers in a process of their own, which can be weighed and killed. */
+/** Real services, with the workers in processes of their own, which can be weighed and killed. */
+
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { Definitions } from "../activities/records/definitions.ts";
@@ -14,24 +16,30 @@ import { configure } from "../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";
 import { startTemporal } from "../infra/local/temporal.ts";
 import { openDatabase } from "../infra/stores.ts";
-import { SEARCH_ATTRIBUTES } from "../workflows/contract/temporal.ts";
+import { ROLES, type Role, SEARCH_ATTRIBUTES } from "../workflows/contract/temporal.ts";
 import type { TreeRow } from "../workflows/contract/tree.ts";
 import { startStores } from "./stores.ts";
-import config from "./tree-config.ts";
+import config from "./worker-config.ts";
 
 const ROOT = fileURLToPath(new URL("../", import.meta.url));
 
 export interface WorkerRig {
   stepwell: Stepwell;
   tree(id: string): Promise<TreeRow[]>;
-  startWorker(): Promise<void>;
-  /** With SIGKILL. */
+  /** Resolves once this many tasks have been stored. */
+  untilTasks(count: number): Promise<void>;
+  startWorker(roles?: readonly Role[], variables?: Record<string, string>): Promise<void>;
+  /** The one that was started last, with SIGKILL. */
   killWorker(): Promise<void>;
   /** Resident memory, of the worker and of everything: this process and all that it has started. */
   weigh(): Promise<{ workerMB: number; allMB: number }>;
 }
 
-export async function startWorkerRig(teardown: Teardown, modelURL?: string): Promise<WorkerRig> {
+export async function startWorkerRig(
+  teardown: Teardown,
+  modelURL?: string,
+  roles?: readonly Role[],
+): Promise<WorkerRig> {
   const { data, postgres, minio } = await startStores(teardown);
   const temporal = await startTemporal({ dir: join(data, "temporal"), ui: false, searchAttributes: SEARCH_ATTRIBUTES });
   teardown.add(temporal.stop);
@@ -60,23 +68,42 @@ export async function startWorkerRig(teardown: Teardown, modelURL?: string): Pro
       const [row] = await database.query<{ uid: string }>("select uid from instances where id = $1", [id]);
       return row ? readTree(database, row.uid) : [];
     },
-    startWorker: () =>
+    async untilTasks(count) {
+      while ((await database.query("select from tasks having count(*) >= $1", [count])).length === 0) await delay(100);
+    },
+    startWorker: (own = ROLES, variables = {}) =>
       new Promise((resolve, reject) => {
-        const args = ["--import", "tsx", "client/cli/main.ts", "worker", "--config", "bench/tree-config.ts"];
+        const args = [
+          "--import",
+          "tsx",
+          "client/cli/main.ts",
+          "worker",
+          "--role",
+          own.join(),
+          "--config",
+          "bench/worker-config.ts",
+        ];
         let errors = "";
-        worker = spawn(process.execPath, args, { cwd: ROOT, env, stdio: ["ignore", "pipe", "pipe"] });
+        const started = spawn(process.execPath, args, {
+          cwd: ROOT,
+          env: { ...env, ...variables },
+          stdio: ["ignore", "pipe", "pipe"],
+        });
+        worker = started;
+        teardown.add(() => kill(started));
         worker.stderr?.on("data", (text) => (errors = `${errors}${text}`.slice(-4000)));
         worker.stdout?.on("data", (text) => /^ready/m.test(String(text)) && resolve());
         worker.on("error", reject).on("close", () => reject(new Error(`The worker did not start:\n${errors}`)));
       }),
-    async killWorker() {
-      if (worker?.kill("SIGKILL")) await once(worker, "exit");
-    },
+    killWorker: () => kill(worker),
     weigh: () => weigh(worker?.pid),
   };
-  teardown.add(rig.killWorker);
-  await rig.startWorker();
+  await rig.startWorker(roles);
   return rig;
+}
+
+async function kill(worker: ChildProcess | undefined): Promise<void> {
+  if (worker?.kill("SIGKILL")) await once(worker, "exit");
 }
 
 async function weigh(worker: number | undefined): ReturnType<WorkerRig["weigh"]> {
