@@ -10,7 +10,9 @@ const done = { type: "end" } as const;
 const WORK = {
   tool: { type: "tool", tool: "work", args: "{{ working.previous }}" },
   local: { type: "tool", tool: "localWork", args: "{{ working.previous }}" },
-  agent: { type: "agent", prompt: "Go on from here: {{ working.previous }}" },
+  // It sends what the bare loop sends. The next adds the default layers, with summaries of HISTORY.
+  agent: { type: "agent", prompt: "Go on from here: {{ working.previous }}", reads: [] as string[] },
+  layered: { type: "agent", prompt: "Go on from here: {{ working.previous }}" },
 } as const;
 
 function looping(kind: keyof typeof WORK, then: string): Nodes[string] {
@@ -45,7 +47,7 @@ function reviewed({ steps, dependent }: typeof REVIEW): DefinitionSource {
 }
 
 export const PROCESSES: DefinitionSource[] = [
-  ...(["tool", "local", "agent"] as const).map((kind) => ({
+  ...(["tool", "local", "agent", "layered"] as const).map((kind) => ({
     name: `${kind}Loop`,
     nodes: { work: looping(kind, "done"), done },
   })),

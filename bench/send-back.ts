@@ -56,7 +56,7 @@ async function timeBack({ stepwell }: Rig, steps: number, instances: number): Pr
   const times: number[] = [];
   for (const instance of await Promise.all(Array.from({ length: instances }, walk))) {
     const back = async (): Promise<void> => {
-      const answer = await instance.routeBack({ target: "first", actor: "ann" });
+      const answer = await instance.routeBack({ to: "first", actor: "ann" });
       if (!answer.ok) throw new Error(answer.message);
       await instance.nextTask("first");
     };

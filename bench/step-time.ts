@@ -10,20 +10,34 @@ const CROWD = { instances: 40, steps: 25 };
 
 export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   const bare = await startBare(rig, teardown);
-  const rows: Row[] = [];
-  for (const kind of ["tool", "agent"] as const) {
-    const { own, one, ours } = await race({
-      own: () => bare(kind, STEPS, "own queue"),
-      one: () => bare(kind, STEPS, "one queue"),
-      ours: () => rig.run(`${kind}Loop`, { steps: STEPS }),
-    });
-    const what = `time per ${kind} step${kind === "agent" ? " (scripted model)" : ""}`;
-    rows.push(
-      compared(what, "ms", ours / STEPS, ["bare, activities on their own queue", own / STEPS], [0, 1.2]),
-      compared(what, "ms", ours / STEPS, ["bare, one queue (eager dispatch)", one / STEPS], [0, 1.5]),
-    );
-  }
-  return rows;
+  const contenders = (kind: "tool" | "agent"): Record<"own" | "one" | "ours", () => Promise<unknown>> => ({
+    own: () => bare(kind, STEPS, "own queue"),
+    one: () => bare(kind, STEPS, "one queue"),
+    ours: () => rig.run(`${kind}Loop`, { steps: STEPS }),
+  });
+  const tool = await race(contenders("tool"));
+  let calls = 0;
+  const agent = await race({
+    ...contenders("agent"),
+    async layered() {
+      rig.model.calls = 0;
+      await rig.run("layeredLoop", { steps: STEPS });
+      calls = rig.model.calls;
+    },
+  });
+  const rows = (what: string, { ours, own, one }: typeof tool, hasGoal: boolean): Row[] => [
+    compared(what, "ms", ours / STEPS, ["bare, activities on their own queue", own / STEPS], hasGoal ? [0, 1.2] : ANY),
+    compared(what, "ms", ours / STEPS, ["bare, one queue (eager dispatch)", one / STEPS], hasGoal ? [0, 1.5] : ANY),
+  ];
+  return [
+    ...rows("time per tool step", tool, true),
+    ...rows("time per agent step (scripted model)", agent, true),
+    ...rows(
+      `the same with all layers, and ${calls - STEPS} summaries in ${STEPS} steps`,
+      { ...agent, ours: agent.layered },
+      false,
+    ),
+  ];
 }
 
 export async function localStepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {

@@ -13,8 +13,9 @@ Runtime.install({ logger: new DefaultLogger("ERROR"), shutdownSignals: [], telem
 
 const fixtures = readdirSync(REPLAY_FOLDER).map((name) => JSON.parse(readFileSync(join(REPLAY_FOLDER, name), "utf8")));
 
-test.each(fixtures)("$id replays with the same arguments, timers and state", async ({ id, runs }) => {
-  for (const { history, expected } of runs) {
+test.each(fixtures)("$id replays with the same arguments, timers and state", async ({ runs }) => {
+  expect(runs).not.toEqual([]);
+  for (const { id, history, expected } of runs) {
     expect(expected.state.identity.id).toBe(id);
     expect(await observe(id, history)).toEqual(expected);
   }

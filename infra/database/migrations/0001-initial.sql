@@ -40,6 +40,8 @@ create table instances (
 create index instances_by_ancestor on instances using gin (ancestors) where ancestors <> '{}';
 create index instances_by_id on instances (id, number desc);
 create index instances_by_tenant on instances (tenant, number desc);
+-- A process's statistics cover its latest instances.
+create index instances_by_process on instances (tenant, process, number desc);
 create index instances_open on instances (checked_at) where closed_at is null;
 
 -- Each call of a child, stored before the child starts. The child takes its start from here, so that none can be forged.
