@@ -63,7 +63,7 @@ function elementOf(token: MarkedToken): ReactNode {
       return (
         <>
           {token.type === "image" ? `[${t("Image")}] ${token.text}` : shown(token.tokens)}
-          {token.href !== token.text && <span className="muted"> ({token.href})</span>}
+          {/^!?\[/.test(token.raw) && <span className="muted"> ({token.href})</span>}
         </>
       );
     case "text":
