@@ -11,7 +11,8 @@ import type {
 import type { Entry } from "../../workflows/knowledge/entry.ts";
 import type { Flywheel } from "../../workflows/knowledge/flywheel.ts";
 import { KnowledgeReader } from "./reader.ts";
-import { changeEntries, lockKnowledge } from "./rows.ts";
+import { changeEntries, ENTRY, lockKnowledge } from "./rows.ts";
+import { countWords } from "./word-index.ts";
 
 /** After this many new entries the planner's statistics are out of date, and PGlite never renews them by itself. */
 const ANALYZE_FROM = 1000;
@@ -54,6 +55,17 @@ export class KnowledgeEditor {
     return this.#change(id, review.comment, (flywheel, entry, { rival }) =>
       flywheel.review(entry, { ...review, value: review.value === undefined ? rival : review.value }),
     );
+  }
+
+  /** With its history. Unlike retiring, this leaves nothing of it. */
+  delete(id: string): Promise<void> {
+    const { tenant } = this.#person;
+    return this.#locked(async (tx, reader) => {
+      await reader.entry(id);
+      const sql = `delete from knowledge where tenant = $1 and id = $2 returning ${ENTRY}`;
+      await countWords(tx, tenant, await tx.query<Entry>(sql, [tenant, id]), []);
+      await tx.query("update knowledge set replaces = null where replaces = $1", [id]);
+    });
   }
 
   #change(

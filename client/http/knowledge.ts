@@ -62,6 +62,17 @@ export function knowledgeRoutes({ stores: { database } }: Services): Route[] {
       handle: ({ caller, params, query }) => readerFor(caller).detail(params.id, query),
     }),
     route({
+      method: "delete",
+      path: "/knowledge/{id}",
+      summary: "Delete an entry and its history, for good",
+      access: "admin",
+      returns: z.object({ ok: z.literal(true) }),
+      handle: ({ caller, params }) =>
+        editorFor(caller)
+          .delete(params.id)
+          .then(() => ({ ok: true as const })),
+    }),
+    route({
       method: "post",
       path: "/knowledge/{id}/feedback",
       summary: "Score an entry. Answers the entry, or its successor if it now has one",

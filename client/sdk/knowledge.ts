@@ -64,6 +64,11 @@ export class Knowledge {
     return this.#post(`/${encodeURIComponent(id)}/review`, review);
   }
 
+  /** With its history, for good. The entries before and after it on its key stay. */
+  async delete(id: string): Promise<void> {
+    await this.#records.json(`/knowledge/${encodeURIComponent(id)}`, this.#caller, { method: "DELETE" });
+  }
+
   #post<T>(path: string, body: object): Promise<T> {
     const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
     return this.#records.json(`/knowledge${path}`, this.#caller, init);

@@ -107,6 +107,7 @@ describe("every route", () => {
   const LISTS = ["GET /instances", "GET /tasks"];
   const ofKnowledge = {
     "GET /knowledge/{id}": undefined,
+    "DELETE /knowledge/{id}": undefined,
     "POST /knowledge/{id}/feedback": { match: "different" },
     "POST /knowledge/{id}/review": { decision: "retire" },
   };

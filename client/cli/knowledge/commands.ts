@@ -40,7 +40,9 @@ export function addKnowledge(cli: Command): void {
   const files = (): Promise<typeof import("./files.ts")> => import("./files.ts");
   const format = (otherwise: string): Option => oneOf("--format <format>", otherwise, ["csv", "jsonl", "md"]);
   cli.commandsGroup("Knowledge:");
-  const knowledge = cli.command("knowledge").description("list, show, add, import, export, review or give feedback");
+  const knowledge = cli
+    .command("knowledge")
+    .description("list, show, add, import, export, delete, review or give feedback");
   const command = (usage: string, description: string): Command =>
     printing(knowledge, usage, description).option("--tenant <id>");
 
@@ -67,6 +69,7 @@ export function addKnowledge(cli: Command): void {
     .option("--comment <text>", "why")
     .addOption(actor())
     .action(runs(managing, "review"));
+  command("delete <id>", "delete an entry and its history, for good").action(runs(managing, "remove"));
   command("feedback <id>", "score an entry against what proved right")
     .option("--value <value>", `the right value: ${VALUE}`)
     .addOption(oneOf("--match <how>", "or only how the entry compared with it", MATCHES).conflicts("value"))

@@ -79,6 +79,11 @@ export async function review(
   print(options, page, () => queueText(page));
 }
 
+export async function remove(id: string, options: Calling): Promise<void> {
+  await (await knowledgeFor(options)).delete(id);
+  print(options, { ok: true }, () => `Deleted ${id}.`);
+}
+
 export async function feedback(id: string, options: Judging & { match?: Match }): Promise<void> {
   const { match, comment } = options;
   if ((options.value ?? match) === undefined)
