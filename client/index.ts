@@ -30,10 +30,12 @@ export type {
   Version,
   VersionRef,
 } from "../workflows/contract/documents.ts";
+export type { KnowledgeEntry, Statement } from "../workflows/contract/knowledge-entries.ts";
 export type { Directory, Profile } from "../workflows/contract/people.ts";
 export { htmlOf } from "../workflows/documents/html.ts";
 export { markdownOf, piecesOf, plainText } from "../workflows/documents/markdown.ts";
 export { sentencesOf, termsOf } from "../workflows/documents/wording.ts";
+export { type Embedded, type EmbeddedOptions, startEmbedded } from "./embedded.ts";
 export * from "./sdk/index.ts";
 export type { DefinitionSource };
 
