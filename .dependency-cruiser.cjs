@@ -57,7 +57,7 @@ module.exports = {
       severity: "error",
       from: { path: "^client/cli/(?!(stack|services|live-test)\\.ts)" },
       to: {
-        path: "^(workers/|client/http/|client/cli/(stack|services|live-test)\\.ts)",
+        path: "^(workers/|client/http/|client/hosting/|client/cli/(stack|services|live-test)\\.ts)",
         dependencyTypesNot: ["dynamic-import", "type-only", "type-import"],
       },
     },

@@ -1,5 +1,4 @@
 /** The package's entry: the SDK, and the functions that add types to a configuration. */
-import type { DefinitionSource } from "../workflows/definition/schema.ts";
 
 export {
   type Draft,
@@ -16,6 +15,7 @@ export { decodeText } from "../workflows/contract/decode.ts";
 export type {
   Block,
   BlockChange,
+  Creation,
   Difference,
   DocumentAccess,
   DocumentContent,
@@ -24,22 +24,22 @@ export type {
   Edit,
   Export,
   Finding,
+  Patch,
   Release,
   Report,
+  Rewrite,
+  Rollback,
+  Selection,
+  Severity,
   Source,
   Version,
   VersionRef,
 } from "../workflows/contract/documents.ts";
 export type { KnowledgeEntry, Statement } from "../workflows/contract/knowledge-entries.ts";
 export type { Directory, Profile } from "../workflows/contract/people.ts";
+export type { DefinitionSource } from "../workflows/definition/schema.ts";
 export { htmlOf } from "../workflows/documents/html.ts";
 export { markdownOf, piecesOf, plainText } from "../workflows/documents/markdown.ts";
 export { sentencesOf, termsOf } from "../workflows/documents/wording.ts";
 export { type Embedded, type EmbeddedOptions, startEmbedded } from "./embedded.ts";
 export * from "./sdk/index.ts";
-export type { DefinitionSource };
-
-/** Only adds types. */
-export function defineProcess(definition: DefinitionSource): DefinitionSource {
-  return definition;
-}

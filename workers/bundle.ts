@@ -11,19 +11,22 @@ const EXTENSION = extname(import.meta.url);
 /** The libraries inside the bundle. They are pinned, and their versions are part of its name. */
 const BUNDLED = ["@temporalio/workflow", "@marcbachmann/cel-js", "@noble/hashes/sha2.js", "zod", "fastest-levenshtein"];
 
-/** The workflow code as one script. Bundling takes seconds, so the result is kept under a hash of what went in. */
-export async function workflowBundle(failureConverterPath?: string): Promise<{ code: string }> {
+export const SEALED_FAILURES: string = fileURLToPath(new URL(`./sealed-failures${EXTENSION}`, import.meta.url));
+
+/** A sealed bundle is for encrypted payloads: it keeps the text of failures inside them. */
+type Kind = "plain" | "sealed";
+
+/**
+ * The workflow code as one script. A package brings it along. In a checkout, bundling takes seconds, so the result is
+ * kept under a hash of what went in.
+ */
+export async function workflowBundle(kind: Kind = "plain"): Promise<{ code: string }> {
+  if (EXTENSION !== ".ts") return { code: await readFile(packaged(kind), "utf8") };
   const folder = join(cacheFolder(), "bundles");
-  const file = join(folder, `${await sourceHash()}${failureConverterPath ? "-sealed" : ""}.js`);
+  const file = join(folder, `${await sourceHash()}-${kind}.js`);
   const kept = await readFile(file, "utf8").catch(() => undefined);
   if (kept) return { code: kept };
-  const { code } = await bundleWorkflowCode({
-    workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
-    payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
-    failureConverterPath,
-    logger: new DefaultLogger("ERROR"),
-    webpackConfigHook: withModernSyntax,
-  });
+  const code = await bundle(kind);
   const partial = `${file}.${randomUUID()}`;
   await mkdir(folder, { recursive: true })
     .then(() => writeFile(partial, code))
@@ -31,6 +34,26 @@ export async function workflowBundle(failureConverterPath?: string): Promise<{ c
     // A read-only home only costs the time to bundle again.
     .catch(() => undefined);
   return { code };
+}
+
+/** The last step of building the package. */
+export async function writeBundles(): Promise<void> {
+  for (const kind of ["plain", "sealed"] as const) await writeFile(packaged(kind), await bundle(kind));
+}
+
+function packaged(kind: Kind): URL {
+  return new URL(`./workflow-${kind}.bundle.js`, import.meta.url);
+}
+
+async function bundle(kind: Kind): Promise<string> {
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
+    payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
+    failureConverterPath: kind === "sealed" ? SEALED_FAILURES : undefined,
+    logger: new DefaultLogger("ERROR"),
+    webpackConfigHook: withModernSyntax,
+  });
+  return code;
 }
 
 type WebpackConfig = Parameters<NonNullable<BundleOptions["webpackConfigHook"]>>[0];

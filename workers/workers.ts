@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import type { Client } from "@temporalio/client";
+import { IllegalStateError } from "@temporalio/common";
 import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { Speaker } from "../activities/live/speaker.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
@@ -104,27 +105,32 @@ async function checkNamespace(client: Client, address: string, namespace: string
   }
 }
 
-let installed = false;
-
-/** The SDK has one runtime in a process. Signals are left to the program, which has more to stop than workers. */
+/**
+ * The SDK has one runtime in a process, and a program that embeds the workers may have made it already. Signals are left
+ * to the program, which has more to stop than workers.
+ */
 function installRuntime(logger: Logger): void {
-  if (installed) return;
-  installed = true;
   const log = (level: LogLevel, message: string, { error, taskToken, ...meta }: Record<string, unknown> = {}): void =>
     logger[level.toLowerCase() as Lowercase<LogLevel>](
       { ...meta, ...(error !== undefined && { error: messageOf(error) }) },
       message,
     );
-  Runtime.install({
-    shutdownSignals: [],
-    logger: {
-      log,
-      trace: (message, meta) => log("TRACE", message, meta),
-      debug: (message, meta) => log("DEBUG", message, meta),
-      info: (message, meta) => log("INFO", message, meta),
-      warn: (message, meta) => log("WARN", message, meta),
-      error: (message, meta) => log("ERROR", message, meta),
-    },
-    telemetryOptions: { logging: { forward: {}, filter: makeTelemetryFilterString({ core: "WARN", other: "ERROR" }) } },
-  });
+  try {
+    Runtime.install({
+      shutdownSignals: [],
+      logger: {
+        log,
+        trace: (message, meta) => log("TRACE", message, meta),
+        debug: (message, meta) => log("DEBUG", message, meta),
+        info: (message, meta) => log("INFO", message, meta),
+        warn: (message, meta) => log("WARN", message, meta),
+        error: (message, meta) => log("ERROR", message, meta),
+      },
+      telemetryOptions: {
+        logging: { forward: {}, filter: makeTelemetryFilterString({ core: "WARN", other: "ERROR" }) },
+      },
+    });
+  } catch (error) {
+    if (!(error instanceof IllegalStateError)) throw error;
+  }
 }

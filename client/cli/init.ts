@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { say } from "./output.ts";
+import { schemaText } from "./schema.ts";
 
 const CONFIG = `const hasModel = process.env.OPENAI_API_KEY || process.env.OPENAI_BASE_URL;
 
@@ -54,16 +55,35 @@ scenarios:
       result: { reply: It ships tomorrow. }
 `;
 
-const FILES = { "stepwell.config.ts": CONFIG, "processes/reply.yaml": PROCESS, "scenarios/reply.yaml": SCENARIOS };
+const SCHEMA_COPY = "definition.schema.json";
+
+/** The schema of the package that `folder` would import, which then follows its upgrades. */
+function installedSchema(folder: string): string | undefined {
+  const file = join(folder, "node_modules/stepwell/schema/definition.json");
+  if (existsSync(file)) return file;
+  return dirname(folder) === folder ? undefined : installedSchema(dirname(folder));
+}
+
+function filesFor(folder: string): Record<string, string> {
+  const installed = installedSchema(resolve(folder));
+  const schema = relative(join(folder, "processes"), installed ?? join(folder, SCHEMA_COPY)).replaceAll(sep, "/");
+  return {
+    "stepwell.config.ts": CONFIG,
+    "processes/reply.yaml": `# yaml-language-server: $schema=${schema}\n${PROCESS}`,
+    "scenarios/reply.yaml": SCENARIOS,
+    ...(installed === undefined && { [SCHEMA_COPY]: `${schemaText()}\n` }),
+  };
+}
 
 export async function init(folder: string = "."): Promise<void> {
-  const taken = Object.keys(FILES)
+  const files = filesFor(folder);
+  const taken = Object.keys(files)
     .map((name) => join(folder, name))
     .filter(existsSync);
   if (taken.length > 0)
     throw new StepwellError("ALREADY_EXISTS", `Nothing was written, because these exist: ${taken.join(", ")}.`);
   const ignore = existsSync(join(folder, ".gitignore")) ? {} : { ".gitignore": ".stepwell/\nnode_modules/\n" };
-  for (const [name, text] of Object.entries({ ...FILES, ...ignore })) {
+  for (const [name, text] of Object.entries({ ...files, ...ignore })) {
     const file = join(folder, name);
     try {
       mkdirSync(dirname(file), { recursive: true });
@@ -73,8 +93,9 @@ export async function init(folder: string = "."): Promise<void> {
     }
     say(`wrote ${file}`);
   }
+  const command = SCHEMA_COPY in files ? "stepwell" : "npx stepwell";
   say(`\nNext${folder === "." ? "" : `, in ${folder} or with --config ${join(folder, "stepwell.config.ts")}`}:
-  stepwell test
-  stepwell dev
-  stepwell run reply --actor me --input '{"question":"Where is my order?"}'`);
+  ${command} test
+  ${command} dev
+  ${command} run reply --actor me --input '{"question":"Where is my order?"}'`);
 }

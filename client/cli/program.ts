@@ -22,6 +22,10 @@ function addAuthoring(cli: Command): void {
   printing(cli, "validate [files...]", "check definitions (default: those of the configuration)").action(
     runs(definitions, "validate"),
   );
+  cli
+    .command("schema")
+    .description("print the JSON Schema of definitions, for editors")
+    .action(runs(() => import("./schema.ts"), "schema"));
   printing(cli, "graph <file>", "print a definition as a Mermaid flowchart").action(runs(definitions, "graph"));
   printing(cli, "test [paths...]", "run scenario files (default: scenarios/ beside the configuration)")
     .option("--live", "run on Temporal, with the configured models")

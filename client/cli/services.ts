@@ -1,21 +1,14 @@
 /** The commands that run until they are stopped. */
 import { join, resolve } from "node:path";
-import { readinessOf } from "../../activities/telemetry/health.ts";
-import type { Instrument } from "../../activities/telemetry/instrument.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
-import { createLogger, type Logger } from "../../infra/log.ts";
-import { openStores, type Stores } from "../../infra/stores.ts";
-import { MODEL_ROLES, needsStores } from "../../workers/roles.ts";
-import { startWorkers, type Workers } from "../../workers/workers.ts";
 import { DEFAULT_TEMPORAL_PORT, ROLES, type Role } from "../../workflows/contract/temporal.ts";
-import { startHttpServer } from "../http/server.ts";
+import { type Service, startService } from "../hosting/service.ts";
 import { DEFAULT_HTTP_PORT } from "../sdk/records.ts";
-import type { Stepwell } from "../sdk/stepwell.ts";
-import { connect, type Options } from "./connect.ts";
+import type { Options } from "./connect.ts";
 import { remark, say } from "./output.ts";
-import { serveMonitor, serveScripts, startStack, stopSignal, Teardown } from "./stack.ts";
-import { type MonitorFlags, startTelemetry } from "./telemetry.ts";
+import { startStack, stopSignal } from "./stack.ts";
+import type { MonitorFlags } from "./telemetry.ts";
 
 type Serving = Options & MonitorFlags & { port?: number; host?: string };
 
@@ -62,69 +55,21 @@ export async function dev(options: Serving & { data?: string; temporalPort?: num
   await Promise.race([signalled, stack.stopped]).finally(stack.stop);
 }
 
-interface Parts {
-  configuration: Configuration;
-  stepwell: Stepwell;
-  stores: Stores | undefined;
-  instruments: Instrument[];
-  logger: Logger;
+async function untilSignal(service: Service, what: string): Promise<void> {
+  const signalled = stopSignal();
+  say(`ready: ${what}${monitorText(service.monitorUrl)}`);
+  await Promise.race([signalled, service.stopped]).finally(service.stop);
 }
 
-/** Connects, runs `start`, and on a signal stops everything that was added to the teardown. */
-async function running(
-  options: Serving,
-  roles: readonly Role[] | undefined,
-  start: (parts: Parts, teardown: Teardown) => Promise<{ what: string; workers?: Workers }>,
-): Promise<void> {
-  const configuration = await loadConfiguration(options.config);
-  const teardown = new Teardown();
-  try {
-    const stores =
-      !roles || roles.some((role) => needsStores(role, configuration)) ? await openStores(configuration) : undefined;
-    teardown.add(() => stores?.database.close());
-    const stepwell = await connect(configuration);
-    teardown.add(() => stepwell.close());
-    const telemetry = await startTelemetry(
-      configuration,
-      options,
-      roles?.includes("storage") ? stores?.database : undefined,
-    );
-    teardown.add(telemetry.stop);
-    const signalled = stopSignal();
-    const logger = createLogger(configuration.redact, "info");
-    // The monitor outlasts the workers, so that one that is finishing its work is not taken for dead.
-    let workers: Workers | undefined;
-    const readiness = readinessOf(stepwell.temporal, stores, roles && { workers: () => workers?.isRunning() ?? false });
-    const monitorUrl = await serveMonitor(options, telemetry, readiness, teardown);
-    const started = await start(
-      { configuration, stepwell, stores, instruments: telemetry.instruments, logger },
-      teardown,
-    );
-    ({ workers } = started);
-    say(`ready: ${started.what}${monitorText(monitorUrl)}`);
-    await Promise.race([signalled, workers?.stopped ?? signalled]);
-  } finally {
-    await teardown.run();
-  }
+export async function worker(options: Options & MonitorFlags & { role?: Role[] }): Promise<void> {
+  const { config, role: roles = ROLES } = options;
+  const service = await startService(await loadConfiguration(config), { ...options, roles, notify: remark });
+  await untilSignal(service, roles.join(", "));
 }
 
-export function worker(options: Serving & { role?: Role[] }): Promise<void> {
-  const { role: roles = ROLES } = options;
-  return running(options, roles, async ({ configuration: given, stepwell, ...parts }, teardown) => {
-    const configuration = roles.some((role) => MODEL_ROLES.includes(role))
-      ? await serveScripts(given, teardown, remark)
-      : given;
-    const workers = await startWorkers({ ...parts, configuration, client: stepwell.temporal, roles });
-    teardown.add(workers.stop);
-    return { what: roles.join(", "), workers };
-  });
-}
-
-export function serve(options: Serving): Promise<void> {
-  return running(options, undefined, async ({ stores, logger, ...parts }, teardown) => {
-    const { port = DEFAULT_HTTP_PORT, host } = options;
-    const server = await startHttpServer({ ...parts, stores: stores as Stores }, { port, host }, logger);
-    teardown.add(server.stop);
-    return { what: `HTTP ${server.url}/api (${accessText(parts.configuration)}), console ${server.url}` };
-  });
+export async function serve(options: Serving): Promise<void> {
+  const { config, port = DEFAULT_HTTP_PORT, host } = options;
+  const configuration = await loadConfiguration(config);
+  const service = await startService(configuration, { ...options, roles: [], http: { port, host }, notify: remark });
+  await untilSignal(service, `HTTP ${service.url}/api (${accessText(configuration)}), console ${service.url}`);
 }

@@ -35,6 +35,14 @@ export function ownerOf(command: object): string | undefined {
   return ("task" in command && typeof command.task === "string" && ownerOfTask(command.task)) || undefined;
 }
 
+/** A command, with the node ids in it narrowed to `Id`. */
+type Naming<Name extends CommandName, Id extends string> = Command<Name> &
+  (Name extends "decide"
+    ? { node?: Id | undefined }
+    : Name extends "routeTo" | "routeBack"
+      ? { to: Id | number }
+      : unknown);
+
 export interface Link {
   client: Client;
   address: string;
@@ -45,7 +53,7 @@ export interface Link {
  * One instance, through Temporal. A refused command is an answer. Everything else that goes wrong throws a
  * `StepwellError`.
  */
-export class InstanceHandle<Value = Json> {
+export class InstanceHandle<Value = Json, Id extends string = string> {
   readonly id: string;
   readonly #link: Link;
   #tenant: string | undefined;
@@ -80,7 +88,7 @@ export class InstanceHandle<Value = Json> {
    * Sends a command as an update. Give it a `commandId` to be able to send it again safely. One about a descendant's
    * task goes straight to that descendant.
    */
-  async send<Name extends CommandName>(name: Name, command: Command<Name>): Promise<Answer> {
+  async send<Name extends CommandName>(name: Name, command: Naming<Name, Id>): Promise<Answer> {
     const owner = ownerOf(command) ?? this.id;
     const tenant = this.#link.signingKey === undefined ? undefined : await this.#findTenant();
     if (owner !== this.id) return new InstanceHandle(this.#link, owner, tenant).send(name, command);
@@ -107,15 +115,15 @@ export class InstanceHandle<Value = Json> {
     };
   }
 
-  decide(command: Command<"decide">): Promise<Answer> {
+  decide(command: Naming<"decide", Id>): Promise<Answer> {
     return this.send("decide", command);
   }
 
-  routeTo(command: Command<"routeTo">): Promise<Answer> {
+  routeTo(command: Naming<"routeTo", Id>): Promise<Answer> {
     return this.send("routeTo", command);
   }
 
-  routeBack(command: Command<"routeBack">): Promise<Answer> {
+  routeBack(command: Naming<"routeBack", Id>): Promise<Answer> {
     return this.send("routeBack", command);
   }
 
@@ -177,7 +185,7 @@ export class InstanceHandle<Value = Json> {
   }
 
   /** The first open task, at `node` if that is given. Throws `INSTANCE_CLOSED` if the instance ends without one. */
-  async nextTask(node?: string, signal?: AbortSignal): Promise<Task> {
+  async nextTask(node?: Id, signal?: AbortSignal): Promise<Task> {
     const taskIn = ({ tasks }: Status): Task | undefined =>
       tasks.find((task) => node === undefined || task.node === node);
     const status = await this.waitFor(taskIn, signal);

@@ -17,6 +17,7 @@ import type {
 import type { TreeRow } from "../../workflows/contract/tree.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import type { LiveText } from "./live-text.ts";
+import { nameOf, type ProcessRef, type StartArguments } from "./process/define.ts";
 import type { StartOptions } from "./stepwell.ts";
 
 export const DEFAULT_HTTP_PORT = 7280;
@@ -55,8 +56,17 @@ export class Records {
   }
 
   /** As whoever has signed in. The id that comes back is the one to use: a tenant's ids get a prefix. */
-  start(process: string, input: Json = {}, options: StartOptions = {}): Promise<{ id: string }> {
-    return this.#post("/instances", { process, input, ...options });
+  start(process: string, input?: Json, options?: StartOptions): Promise<{ id: string }>;
+  start<Input>(
+    process: ProcessRef<Input, unknown>,
+    ...rest: StartArguments<NoInfer<Input>, StartOptions>
+  ): Promise<{ id: string }>;
+  start(
+    process: string | ProcessRef<unknown, unknown>,
+    input: unknown = {},
+    options: StartOptions = {},
+  ): Promise<{ id: string }> {
+    return this.#post("/instances", { process: nameOf(process), input, ...options });
   }
 
   /** As whoever has signed in. A refused command is an answer. */

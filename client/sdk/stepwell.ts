@@ -8,6 +8,7 @@ import { DEFAULT_TEMPORAL_ADDRESS, TASK_QUEUES, WORKFLOW_TYPE } from "../../work
 import { PayloadCipher } from "./encryption.ts";
 import { translate, unreachable } from "./failures.ts";
 import { InstanceHandle, type Link } from "./instance.ts";
+import { nameOf, type ProcessRef, type StartArguments } from "./process/define.ts";
 import { claimAsSent, signatureOf } from "./signature.ts";
 
 const CONNECT_MS = 5000;
@@ -66,11 +67,14 @@ export class Stepwell {
     return new Stepwell(this.temporal, this.#link.address, key);
   }
 
-  async start<Value = Json>(
-    process: string,
-    input: Json = {},
-    options: StartOptions = {},
-  ): Promise<InstanceHandle<Value>> {
+  /** By its name, or with its types by what `defineProcess` gave. Either way it must have been deployed. */
+  start<Value = Json>(process: string, input?: Json, options?: StartOptions): Promise<InstanceHandle<Value>>;
+  start<Input, Value, Id extends string>(
+    process: ProcessRef<Input, Value, Id>,
+    ...rest: StartArguments<NoInfer<Input>, StartOptions>
+  ): Promise<InstanceHandle<Value, Id>>;
+  async start(named: string | ProcessRef, input: Json = {}, options: StartOptions = {}): Promise<InstanceHandle> {
+    const process = nameOf(named);
     const { actor, tenant, id = newId(process) } = options;
     const argument: Start = { process, input, actor, tenant };
     const memo = { process, ...(tenant && { tenant }), startedWith: claimAsSent("start", argument).digest };
@@ -100,8 +104,20 @@ export class Stepwell {
   }
 
   /** A signature names the tenant. It is looked up for an instance that the SDK or the HTTP server started. */
-  instance<Value = Json>(id: string, options: { tenant?: string | undefined } = {}): InstanceHandle<Value> {
+  instance<Value = Json, Id extends string = string>(
+    id: string,
+    options: { tenant?: string | undefined } = {},
+  ): InstanceHandle<Value, Id> {
     return new InstanceHandle(this.#link, id, options.tenant);
+  }
+
+  /** `instance`, with the types of a process. Nothing checks that the instance is one of that process. */
+  instanceOf<Value, Id extends string>(
+    _process: ProcessRef<unknown, Value, Id>,
+    id: string,
+    options: { tenant?: string | undefined } = {},
+  ): InstanceHandle<Value, Id> {
+    return this.instance(id, options);
   }
 
   close(): Promise<void> {

@@ -2,6 +2,7 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_00
 const PART = /(\d+(?:\.\d+)?) ?(ms|[smhdw]) ?/g;
 const LONGEST_MS = 100 * 365 * 86_400_000;
 
+export const DURATION_PATTERN: string = `^(${PART.source})+$`;
 export const DURATION_FORM = 'a duration such as "30s", "5m", "2h", "3d" or "1h30m"';
 
 /** Milliseconds, or undefined for text that is not a duration of at most 100 years. */

@@ -18,7 +18,9 @@ export type Parsed = { definition: Definition } | { problems: Problem[] };
 export function parseDefinition(source: unknown, options: ParseOptions): Parsed {
   const refusal = sizeProblem(source, options.limits);
   if (refusal) return { problems: [{ path: [], message: refusal }] };
-  const whole = extended(JSON.parse(JSON.stringify(source)));
+  // `$schema` is for editors.
+  const { $schema: _, ...authored } = JSON.parse(JSON.stringify(source));
+  const whole = extended(authored);
   if ("problems" in whole) return whole;
   const problems: Problem[] = [];
   const raw = withTexts(whole.value, [], options, problems);

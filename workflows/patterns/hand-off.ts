@@ -1,8 +1,8 @@
 import type { Definition } from "../definition/schema.ts";
 import { goalInput, OWNERS, record, TEXT } from "./shapes.ts";
 
-export const handOff: Definition = {
-  name: "hand-off",
+export const handOff = {
+  name: "hand-off" as const,
   description: "Passes a request from agent to agent, with a note each time, until one of them answers it.",
   input: goalInput({ agents: { type: "array", items: record({ name: TEXT, purpose: TEXT }), minItems: 1 } }),
   vars: { agents: { initial: [] }, handOffs: { initial: 5 }, holder: {}, notes: { initial: [] }, answer: {} },
@@ -52,4 +52,4 @@ If it fits another agent's better, give that agent's name as handTo, and as the 
     stopped: { type: "end", error: "STOPPED", warning: "{{ nodes.help.by }} stopped the request." },
     nobody: { type: "end", error: "INVALID_INPUT", warning: "Name the agents, in input.agents or in vars.agents." },
   },
-};
+} satisfies Definition;

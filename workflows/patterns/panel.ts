@@ -4,8 +4,8 @@ import { goalInput, record, TEXT } from "./shapes.ts";
 const BALLOT = record({ reason: { type: "string" }, number: { type: "integer" } });
 const MEMBERS = ["a careful analyst", "a sceptic who looks for what others miss", "a practitioner"];
 
-export const panel: Definition = {
-  name: "panel",
+export const panel = {
+  name: "panel" as const,
   description: "Has several members answer independently, and then vote on the answers.",
   input: goalInput({ members: { type: "array", items: TEXT, minItems: 2, maxItems: 15 } }),
   vars: { members: { initial: MEMBERS }, answers: {}, tally: {}, leaders: {} },
@@ -55,4 +55,4 @@ export const panel: Definition = {
       result: { answer: "{{ vars.leaders[0].answer }}", tally: "{{ vars.tally }}", tied: "{{ visits.chair > 0 }}" },
     },
   },
-};
+} satisfies Definition;

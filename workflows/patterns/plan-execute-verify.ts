@@ -3,8 +3,8 @@ import { goalInput, OWNERS, record, TEXT } from "./shapes.ts";
 
 const RESULT = { answer: "{{ nodes.execute }}", steps: "{{ vars.done }}", verified: "{{ nodes.verify.passed }}" };
 
-export const planExecuteVerify: Definition = {
-  name: "plan-execute-verify",
+export const planExecuteVerify = {
+  name: "plan-execute-verify" as const,
   description: "Plans steps, carries them out one by one, verifies the outcome, and plans again if it falls short.",
   input: goalInput(),
   vars: { rounds: { initial: 3 }, todo: { initial: [] }, done: { initial: [] }, feedback: {} },
@@ -52,4 +52,4 @@ Check what you can for yourself. If they have not, say in the feedback exactly w
     unverified: { type: "end", result: RESULT, warning: "{{ nodes.help.by }} accepted work that failed verification." },
     stopped: { type: "end", error: "STOPPED", warning: "{{ nodes.help.by }} stopped the work: {{ vars.feedback }}" },
   },
-};
+} satisfies Definition;

@@ -2,8 +2,8 @@ import type { Definition } from "../definition/schema.ts";
 import { goalInput, TEXT } from "./shapes.ts";
 
 /** Specialists are processes, so that each has its own tools and a clean context, and several can work at once. */
-export const supervisor: Definition = {
-  name: "supervisor",
+export const supervisor = {
+  name: "supervisor" as const,
   description: "Gives parts of a goal to specialists, and answers from their reports.",
   input: goalInput(),
   nodes: {
@@ -19,10 +19,10 @@ Check their reports, ask again where one falls short, and then give the answer.`
     },
     done: { type: "end", result: { answer: "{{ nodes.supervise }}" } },
   },
-};
+} satisfies Definition;
 
-export const specialist: Definition = {
-  name: "specialist",
+export const specialist = {
+  name: "specialist" as const,
   description: "Does one piece of work in a clean context, and reports.",
   input: goalInput({ role: { ...TEXT, description: "The expertise to bring to it" } }),
   nodes: {
@@ -36,4 +36,4 @@ Report the outcome briefly. Your report is all that anybody will see of your wor
     },
     done: { type: "end", result: { answer: "{{ nodes.work }}" } },
   },
-};
+} satisfies Definition;

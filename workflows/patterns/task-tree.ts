@@ -15,8 +15,8 @@ const PLAN_CHECKS: NodeOf<"agent">["check"] = [
   },
 ];
 
-export const taskTree: Definition = {
-  name: "task-tree",
+export const taskTree = {
+  name: "task-tree" as const,
   description: "Breaks a large goal into a tree of tasks, does the leaves in parallel, and merges and reviews upwards.",
   input: goalInput({
     depth: { type: "integer", minimum: 1, maximum: 8, description: "How many levels of tasks there may be" },
@@ -188,4 +188,4 @@ Accept it, or say in the feedback which tasks are missing or must be done differ
     },
     stopped: { type: "end", error: "STOPPED", warning: "{{ nodes.help.by }} stopped the work." },
   },
-};
+} satisfies Definition;
