@@ -160,7 +160,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   "replies.confirm": "Asks the person to confirm the fields.",
   "replies.change": "Asks what should be changed.",
   "replies.done": "Says that the room is done.",
-  "replies.idle": "Answers when a room has nothing left to do.",
+  "replies.idle": "Asks whether there is anything else.",
   "replies.dropped": "Says that the room's work was dropped.",
   "replies.consent": "Asks for consent to a tool call.",
   "replies.unclear": "Answers a message that no room is for.",

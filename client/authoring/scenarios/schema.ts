@@ -71,7 +71,7 @@ const scenarioSchema = z.strictObject({
 });
 export type Scenario = z.infer<typeof scenarioSchema>;
 
-const suiteSchema = z.strictObject({
+export const suiteSchema = z.strictObject({
   suite: z.string().optional(),
   process: z.string(),
   ...setting,
