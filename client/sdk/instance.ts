@@ -76,7 +76,12 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
   }
 
   context(branch?: string): Promise<Layers> {
-    return this.#query("context", branch === undefined ? {} : { branch });
+    return this.#query<Layers>("context", branch === undefined ? {} : { branch }).catch((error) => {
+      // Under encryption, Temporal hands on only this stand-in for the text of a failed query.
+      throw error.message === "Encoded failure"
+        ? new StepwellError("NOT_FOUND", `No branch "${branch}" is open.`)
+        : error;
+    });
   }
 
   /** The answer that a command got, or null if it has had none. */

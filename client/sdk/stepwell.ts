@@ -1,17 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { Client, Connection, type ConnectionOptions, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
-import { loadClientConnectConfig } from "@temporalio/envconfig";
+import { Client, type ConnectionOptions, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
+import { openConnection, temporalEnvironment } from "./connection.ts";
 import { PayloadCipher } from "./encryption.ts";
-import { translate, unreachable } from "./failures.ts";
+import { translate } from "./failures.ts";
 import { InstanceHandle, type Link } from "./instance.ts";
 import { nameOf, type ProcessRef, type StartArguments } from "./process/define.ts";
 import { claimAsSent, signatureOf } from "./signature.ts";
 
-const CONNECT_MS = 5000;
 const START_MS = 20_000;
 
 /** Temporal's standard environment variables fill in what this leaves out. */
@@ -49,10 +48,9 @@ export class Stepwell {
   }
 
   static async connect(options: ConnectOptions = {}): Promise<Stepwell> {
-    const environment = loadClientConnectConfig();
+    const environment = temporalEnvironment();
     const address = options.address ?? environment.connectionOptions.address ?? DEFAULT_TEMPORAL_ADDRESS;
-    const settings = { connectTimeout: CONNECT_MS, ...environment.connectionOptions, ...options.connection, address };
-    const connection = await Connection.connect(settings).catch((error) => Promise.reject(unreachable(address, error)));
+    const connection = await openConnection({ ...environment.connectionOptions, ...options.connection, address });
     const { encryptionKeys = keysIn("STEPWELL_ENCRYPTION_KEY") } = options;
     const dataConverter = { payloadCodecs: encryptionKeys.length > 0 ? [new PayloadCipher(encryptionKeys)] : [] };
     return new Stepwell(
