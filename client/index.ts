@@ -41,5 +41,4 @@ export type { DefinitionSource } from "../workflows/definition/schema.ts";
 export { htmlOf } from "../workflows/documents/html.ts";
 export { markdownOf, piecesOf, plainText } from "../workflows/documents/markdown.ts";
 export { sentencesOf, termsOf } from "../workflows/documents/wording.ts";
-export { type Embedded, type EmbeddedOptions, startEmbedded } from "./embedded.ts";
 export * from "./sdk/index.ts";

@@ -17,7 +17,7 @@ export type WorkersOptions = Partial<ServiceOptions>;
 
 export interface DevOptions extends Pick<WorkersOptions, "http" | "logLevel" | "notify"> {
   /** Where everything is kept. Default: .stepwell beside the configuration. */
-  data?: string;
+  data?: string | undefined;
 }
 
 export interface Dev extends Service {

@@ -1,7 +1,8 @@
 /** `npm run writer`. Each command starts an engine of its own, unless STEPWELL_URL names a running one. */
 import { fileURLToPath } from "node:url";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import { type Embedded, Records, Stepwell, startEmbedded } from "../../client/index.ts";
+import type { Dev } from "../../client/hosting/index.ts";
+import { Records, Stepwell } from "../../client/index.ts";
 import { Author } from "./author.ts";
 import * as actions from "./cli/actions.ts";
 import { say } from "./cli/terminal.ts";
@@ -14,11 +15,14 @@ const cli = new Command("writer")
   .option("--as <identity>", "whose articles and drafts (default: me, and for the demo: sample)")
   .option("--data <folder>", "where a started engine keeps its stores (default: examples/writer/.stepwell)");
 
-async function engine(data: string | undefined): Promise<Embedded> {
-  if (!process.env.STEPWELL_URL)
-    return startEmbedded({ config: fileURLToPath(new URL("stepwell.config.ts", import.meta.url)), data, notify: say });
-  const stepwell = await Stepwell.connect();
-  return { stepwell, records: new Records(), stop: () => stepwell.close() };
+async function engine(data: string | undefined): Promise<Pick<Dev, "stepwell" | "records" | "stop">> {
+  if (process.env.STEPWELL_URL) {
+    const stepwell = await Stepwell.connect();
+    return { stepwell, records: new Records(), stop: () => stepwell.close() };
+  }
+  const { startDev } = await import("../../client/hosting/index.ts");
+  const config = fileURLToPath(new URL("stepwell.config.ts", import.meta.url));
+  return startDev(config, { data, notify: say, logLevel: "error" });
 }
 
 function forAuthor<Args extends unknown[]>(

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { markdownOf, startEmbedded } from "../../client/index.ts";
+import { startDev } from "../../client/hosting/index.ts";
+import { markdownOf } from "../../client/index.ts";
 import { Author } from "../../examples/writer/author.ts";
 import { memoriesOf } from "../../examples/writer/corpus/memories.ts";
 import { lockTrait, profileOf } from "../../examples/writer/corpus/profile.ts";
@@ -47,9 +48,9 @@ beforeAll(async () => {
     vi.stubEnv(name, value);
   Object.assign(
     engine,
-    await startEmbedded({
-      config: "examples/writer/stepwell.config.ts",
+    await startDev("examples/writer/stepwell.config.ts", {
       data,
+      logLevel: "error",
       notify: (line) => notices.push(line),
     }),
   );

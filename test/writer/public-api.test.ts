@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 
 const EXAMPLE = "examples/writer";
 
-test("the writer takes nothing of the engine but the package's entry", () => {
+test("the writer takes nothing of the engine but the package's entries", () => {
   const imported = readdirSync(EXAMPLE, { recursive: true })
     .filter((name) => name.endsWith(".ts"))
     .map((name) => join(EXAMPLE, name))
@@ -13,5 +13,7 @@ test("the writer takes nothing of the engine but the package's entry", () => {
         join(dirname(file), path),
       ),
     );
-  expect(new Set(imported.filter((path) => !path.startsWith(EXAMPLE)))).toEqual(new Set(["client/index.ts"]));
+  expect(new Set(imported.filter((path) => !path.startsWith(EXAMPLE)))).toEqual(
+    new Set(["client/index.ts", "client/hosting/index.ts"]),
+  );
 });
