@@ -37,7 +37,11 @@ export function leadStraightToEnds(graph: Graph): void {
     const owner = ownerOf.get(arc);
     if (owner?.type === "passage") arcs.push(...(arrivals.get(owner) ?? []));
   }
-  for (const arc of arcs) skipPassages(arc, graph);
+  for (const arc of arcs) {
+    const owner = ownerOf.get(arc);
+    // A passage that stands for nothing would take with it a gateway that nothing leads to.
+    if (owner?.type !== "passage" || owner.elements.length > 0 || owner === graph.start) skipPassages(arc, graph);
+  }
 }
 
 function dropPassages(graph: Graph): void {
