@@ -63,7 +63,8 @@ describe("injection", () => {
     [false, 1],
     [true, 2],
   ])("an answer is reused only while its knowledge is the same (changed: %s)", async (changes, calls) => {
-    const nodes = { a: agent("b"), b: agent("ask", { reads: [] }), ask: human({ ok: "done", again: { back: "a" } }) };
+    const b = agent("ask", { reads: [], knowledge: {} });
+    const nodes = { a: agent("b"), b, ask: human({ ok: "done", again: { back: "a" } }) };
     const { run, store } = await start(nodes, RED);
     if (changes) turnGreen(store);
     await run.decide("ask", "again", "ann");
@@ -80,6 +81,29 @@ describe("injection", () => {
     expect(promptsOf(run, "a")[0]).toContain("forty");
     expect(promptsOf(run, "reply")[0]).not.toContain("forty");
     expect(colours(run, "reply")).toEqual(["red"]);
+  });
+
+  test.each([
+    [{}, "red pink"],
+    [{ next: [{ when: "knowledge.margin != null", to: "done" }, "done"] }, "red pink"],
+    [{ prompt: "Margin: {{ knowledge.margin }}" }, "red pink forty"],
+    [{ reads: ["knowledge.margin"] }, "red pink forty"],
+    [{ knowledge: {} }, "red pink forty hunter"],
+    [{ knowledge: { visibility: "public" } }, "red"],
+  ])("a node with reads is shown only the private entries that are asked for or its own: %j", async (keys, shown) => {
+    const seeds = [
+      { ...RED[0], visibility: "public" },
+      { key: "own", value: "pink", node: "reply" },
+      { key: "margin", value: "forty" },
+      { key: "password", value: "hunter" },
+    ];
+    const answers = { reply: [calling(["recall", { search: "hunter" }]), "Fine."] };
+    const reply = agent("done", { reads: [], tools: ["recall"], ...keys });
+    const { run } = await start({ a: agent("reply"), reply }, seeds, { answers });
+    const { messages } = run.trace.modelCalls.at(-1);
+    const sent = messages.flatMap(({ role, content }) => (role === "assistant" ? [] : content)).join();
+    expect(promptsOf(run, "a")[0]).toContain("hunter");
+    expect(seeds.flatMap(({ value }) => (new RegExp(`\\b${value}\\b`).test(sent) ? value : [])).join(" ")).toBe(shown);
   });
 
   test.each([

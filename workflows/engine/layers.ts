@@ -47,6 +47,17 @@ export function knowledgeOf({ definition, state }: Instance, overlays: readonly 
   return entries.sort((a, b) => rank(a) - rank(b)).slice(0, state.settings.limits.knowledgeEntries);
 }
 
+/**
+ * The part of it that a prompt gets unasked. `reads` is how an author limits what a model sees, so it also holds back the
+ * private entries that were meant for no node in particular.
+ */
+export function promptKnowledgeOf(instance: Instance, overlays: readonly Overlay[], id: string): Known[] {
+  const node = own(instance.definition.nodes, id);
+  const entries = knowledgeOf(instance, overlays, id);
+  if (node?.type !== "agent" || !node.reads || node.knowledge) return entries;
+  return entries.filter((entry) => entry.visibility === "public" || entry.node === id);
+}
+
 /** What a node has put aside on its latest visit on the live path. */
 export function keptBy(overlays: readonly Overlay[], node: string): Json | undefined {
   return own(overlays.findLast(({ kept }) => own(kept, node) !== undefined)?.kept, node);

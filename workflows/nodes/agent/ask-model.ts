@@ -12,7 +12,7 @@ import { overlaysOf } from "../../engine/branches.ts";
 import { awaitRaise, capsOf, promptBudget } from "../../engine/budget.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../../engine/defaults.ts";
 import type { ModelReply, ModelRequest, Order, PlannedCall, Question } from "../../engine/effects.ts";
-import { historyOf, knowledgeOf, scopeOf, varsOf, workingLayer } from "../../engine/layers.ts";
+import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../../engine/layers.ts";
 import { emit, type Run } from "../../engine/run.ts";
 import type { Visit } from "../../engine/state.ts";
 import { ask, awaitStored, forget, holdIfPaused } from "../../engine/work.ts";
@@ -91,7 +91,7 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
   const parts = partsOf({
     input: state.input,
     vars: { ...mapValues(isObject(vars) ? vars : {}, () => null), ...varsOf(definition, overlays) },
-    knowledge: asking.known ?? knowledgeOf(run, overlays, visit.node),
+    knowledge: asking.known ?? promptKnowledgeOf(run, overlays, visit.node),
     history,
     working: { ...workingLayer(overlays, visit.working), ...unseenItem, ...asking.working },
     ephemeral: { ...visit.ephemeral },
