@@ -41,7 +41,8 @@ test("validate points at each blank, and deploy refuses it, until it is filled i
   expect(await stepwell("validate", file)).toEqual({ text: `${finding}\n`, code: 1 });
   await expect(stepwell("deploy", file)).rejects.toMatchObject({ code: "INVALID_DEFINITION", message: finding });
 
-  writeFileSync(file, yaml.replace(/TODO\(.*/, "pay"));
+  writeFileSync(file, yaml.replace(/TODO\(.*/, "payOut"));
+  expect(readFileSync(file, "utf8")).toBe(readFileSync("examples/bpmn/processes/expense_claim.yaml", "utf8"));
   expect((await stepwell("validate", file)).code).toBe(0);
 }, 30_000);
 
