@@ -13,8 +13,8 @@ import {
 } from "../../client/index.ts";
 import type { Brief } from "./context/pack.ts";
 import type { ArticleFile } from "./corpus/article-file.ts";
-import { type Imported, importArticles } from "./corpus/importing.ts";
-import { everyItem } from "./corpus/library.ts";
+import { type Hiding, type Imported, importArticles } from "./corpus/importing.ts";
+import { articleOf, everyItem, FOLDERS } from "./corpus/library.ts";
 import { keyOf, type Memory, statementOf } from "./corpus/memories.ts";
 import type { Platform } from "./editions/platforms.ts";
 import type { Review } from "./gates/review.ts";
@@ -50,8 +50,8 @@ export class Author {
     this.#engine = engine;
   }
 
-  import(files: ArticleFile[]): Promise<Imported[]> {
-    return importArticles(this.documents, this.knowledge, files);
+  import(files: ArticleFile[], hiding: Hiding = {}): Promise<Imported[]> {
+    return importArticles(this.documents, this.knowledge, files, hiding);
   }
 
   /** Gives the memory's key. */
@@ -72,11 +72,13 @@ export class Author {
     return this.#run("write", { ...brief }, decide);
   }
 
-  edit(document: string, turn: Turn): Promise<Result<Edited>> {
+  async edit(document: string, turn: Turn): Promise<Result<Edited>> {
+    await this.#checkShowable(document);
     return this.#run("edit", { document, ...turn });
   }
 
-  illustrate(document: string, request: string, decide: Decide): Promise<Result<{ reply: string }>> {
+  async illustrate(document: string, request: string, decide: Decide): Promise<Result<{ reply: string }>> {
+    await this.#checkShowable(document);
     return this.#run("illustrate", { document, request }, decide);
   }
 
@@ -107,6 +109,12 @@ export class Author {
     const memories = await everyItem((page) => this.knowledge.list({ status: "all", ...page }));
     for (const { id } of memories) await this.knowledge.delete(id);
     return { instances: instances.length, documents: documents.length, memories: memories.length };
+  }
+
+  async #checkShowable(document: string): Promise<void> {
+    const content = await this.documents.read(document);
+    if (content.folder === FOLDERS.articles && articleOf(content).visibility === "private")
+      throw refusal("FORBIDDEN", `"${document}" is a private article, which no model is shown.`);
   }
 
   /** A spent budget or an incident fails the instance: nobody is there to attend to it. */

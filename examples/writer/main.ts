@@ -58,6 +58,7 @@ cli
   .action(forAuthor(actions.demo, "sample"));
 command("import <paths...>", "import Markdown and HTML files, or folders of them")
   .option(...hidden)
+  .option("--no-private", "undo an earlier --private, so that the front matter decides again")
   .action(forAuthor(actions.importFiles));
 command("profile", "show the style profile with its evidence").action(forAuthor(actions.profile));
 command("lock", "keep a trait as it is, or at a value, whatever is imported")

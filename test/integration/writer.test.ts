@@ -125,7 +125,21 @@ describe.concurrent("the writer", { timeout: 120_000 }, () => {
       expect(JSON.stringify(await profileOf(author.documents)).includes("rye")).toBe(visibility === "public");
     }
     await author.documents.write("article-a", { base: await author.documents.read("article-a"), markdown: "Mine." });
-    await refused(outcome("Another."), "VERSION_CONFLICT");
+    await refused(author.import([fileOf("b.md", "New."), fileOf("a.md", "Another.")]), "VERSION_CONFLICT");
+    await refused(author.documents.read("article-b"), "NOT_FOUND");
+  });
+
+  test("an article imported as private stays so until that is undone, and goes to no model", async () => {
+    const author = new Author(engine, "diary");
+    const after = async (text, hiding?) => [
+      (await author.import([fileOf("a.md", text)], hiding))[0].visibility,
+      ...(await memoriesOf(author.knowledge)).map(({ visibility }) => visibility),
+    ];
+    expect(await after("I sold the oven.", { private: true })).toEqual(["private", "private"]);
+    expect(await after("---\ndraft: false\n---\nI sold the old oven.")).toEqual(["private", "private"]);
+    await refused(author.edit("article-a", { message: "Is it long?" }), "FORBIDDEN");
+    await refused(author.illustrate("article-a", "Draw it.", approve), "FORBIDDEN");
+    expect(await after("I sold the old oven.", { private: false })).toEqual(["public", "public"]);
   });
 
   test("adds an image and an embed only once confirmed, and exports them the same each time", async () => {

@@ -1,7 +1,7 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { BUDGETS, packFor } from "../../examples/writer/context/pack.ts";
-import { articleIn } from "../../examples/writer/corpus/article-file.ts";
+import { hidden } from "../../examples/writer/corpus/article-file.ts";
 import { chunksOf, ROLES } from "../../examples/writer/corpus/chunks.ts";
 import { memoriesIn, statementOf } from "../../examples/writer/corpus/memories.ts";
 import { derivedProfile } from "../../examples/writer/corpus/profile.ts";
@@ -57,7 +57,7 @@ describe("import", () => {
   });
 
   test("--private outweighs the front matter", () => {
-    expect(articleIn("a.md", Buffer.from("---\nvisibility: public\n---\nText."), "private").visibility).toBe("private");
+    expect(articleFrom(hidden(fileOf("a.md", "---\nvisibility: public\n---\nText."))).visibility).toBe("private");
   });
 
   test.each([
@@ -137,6 +137,15 @@ describe("the context pack", { timeout: 30_000 }, () => {
     expect(JSON.stringify(pack)).not.toMatch(/stall|sister/);
     expect(await packFor(brief, { articles: articles.toReversed(), memories: memories.toReversed(), profile })).toEqual(
       pack,
+    );
+  });
+
+  test("leaves out the paragraph of a memory that was made private", async () => {
+    const changed = memories.map((one) =>
+      one.source === "article-starter#b4" ? { ...one, visibility: "private" } : one,
+    );
+    expect(JSON.stringify(await packFor(brief, { articles, memories: changed, profile }))).not.toContain(
+      "nail varnish",
     );
   });
 

@@ -1,25 +1,24 @@
 /** What each command does for an identity, and prints. */
-import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { decodeText } from "../../../client/index.ts";
 import type { Author, Turn } from "../author.ts";
+import type { Hiding } from "../corpus/importing.ts";
 import { everyItem, FOLDERS } from "../corpus/library.ts";
 import { keyOf, type Memory, memoriesOf } from "../corpus/memories.ts";
 import { lockTrait, profileOf, TRAIT_NAMES, type TraitName } from "../corpus/profile.ts";
 import { LIST_TRAITS } from "../corpus/traits.ts";
 import { PLATFORMS, type Platform } from "../editions/platforms.ts";
 import { refusal } from "../refusal.ts";
+import { valueIn } from "../text-file.ts";
 import { articlesAt, saveEditions } from "./files.ts";
 import { ask, decider, say, sayFindings } from "./terminal.ts";
 
 type Approving = { yes?: boolean };
-type Hiding = { private?: boolean };
 
 const REMEMBERED_TURNS = 10;
 
 export async function importFiles(author: Author, paths: string[], options: Hiding = {}): Promise<void> {
-  for (const one of await author.import(articlesAt(paths, options.private ? "private" : undefined)))
+  for (const one of await author.import(articlesAt(paths), options))
     say(`${one.outcome} ${one.id} (${one.visibility}): ${one.chunks} chunks, ${one.memories} memories`);
 }
 
@@ -65,7 +64,7 @@ export async function write(
   topic: string,
   options: Approving & { notes?: string },
 ): Promise<string | undefined> {
-  const notes = options.notes === undefined ? "" : decodeText(readFileSync(options.notes));
+  const notes = options.notes === undefined ? "" : valueIn(options.notes, String);
   const { result, warnings, usage } = await author.write({ topic, notes }, decider(options.yes));
   if (!result) return void say("Nothing was written.");
   say(

@@ -18,11 +18,11 @@ function filesAt(path: string): string[] {
 }
 
 /** All of them, or an error that names each bad file. */
-export function articlesAt(paths: string[], visibility?: "private"): ArticleFile[] {
+export function articlesAt(paths: string[]): ArticleFile[] {
   const problems: string[] = [];
   const articles = paths.flatMap(filesAt).flatMap((file) => {
     try {
-      return articleIn(file, readFileSync(file), visibility);
+      return articleIn(file, readFileSync(file));
     } catch (error) {
       problems.push(error instanceof Error ? error.message : String(error));
       return [];

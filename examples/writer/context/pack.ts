@@ -70,13 +70,19 @@ export async function packFor(brief: Brief, { articles, memories, profile }: Mat
     const passages = own.map((one) => ({ id: keyOf(one), text: one.text }));
     return ranked(passages, query).flatMap(({ item, relevance }) => (relevance > 0 ? item : []));
   };
+  // A memory that was made private takes its paragraph with it.
+  const withheld = new Set(memories.filter((one) => !isPublic(one)).map(({ source }) => source));
+  const chunks = articles
+    .filter(isPublic)
+    .flatMap(chunksOf)
+    .filter(({ id }) => !withheld.has(id));
   const traits = TRAIT_NAMES.flatMap((trait) =>
     profile ? { trait, value: profile[trait].value, locked: profile[trait].locked } : [],
   );
   const sections = {
     brief,
     style: fitted("style", traits),
-    examples: fitted("examples", byRole(articles.filter(isPublic).flatMap(chunksOf), query)),
+    examples: fitted("examples", byRole(chunks, query)),
     opinions: fitted("opinions", recalled("opinion")),
     experiences: fitted("experiences", recalled("experience")),
   };

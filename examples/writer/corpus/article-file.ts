@@ -3,7 +3,7 @@ import { basename, dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { marked } from "marked";
 import { parse } from "yaml";
-import { decodeText, markdownOf, piecesOf } from "../../../client/index.ts";
+import { type Block, decodeText, markdownOf, piecesOf } from "../../../client/index.ts";
 import { escaped } from "../media/blocks.ts";
 import { refusal } from "../refusal.ts";
 import type { Visibility } from "./library.ts";
@@ -21,6 +21,7 @@ const FILE_BYTES = 8 * 1024 * 1024;
 const NAME_CHARS = 80;
 const YES = /^(true|yes|on|1)$/i;
 const NO = /^(false|no|off|0)$/i;
+const HIDDEN = "---\nvisibility: private\nby: option\n---";
 
 function idOf(path: string): string {
   const own = basename(path, extname(path));
@@ -70,7 +71,7 @@ function withoutFrontMatter(text: string): { facts: Map<string, string>; body: s
   return { facts: new Map(facts), body: text.slice(whole.length) };
 }
 
-function read(path: string, bytes: Uint8Array, forced: Visibility | undefined): ArticleFile {
+function read(path: string, bytes: Uint8Array): ArticleFile {
   if (!ARTICLE_FILE.test(path)) throw new Error("it must be Markdown (.md, .markdown, .txt) or HTML (.html, .htm)");
   if (bytes.length > FILE_BYTES) throw new Error(`it is larger than ${FILE_BYTES} bytes`);
   const isHtml = /\.html?$/i.test(path);
@@ -82,7 +83,7 @@ function read(path: string, bytes: Uint8Array, forced: Visibility | undefined): 
   if (!pieces.some(({ type }) => type === "paragraph")) throw new Error("it has no paragraph of text");
   const title = facts.get("title") || clean.title;
   const heading = title && !pieces[0]?.markdown.startsWith("# ") ? `# ${escaped(title)}\n\n` : "";
-  const visibility = isPrivate(facts) ? "private" : (forced ?? "public");
+  const visibility = isPrivate(facts) ? "private" : "public";
   return {
     id: idOf(path),
     visibility,
@@ -90,11 +91,20 @@ function read(path: string, bytes: Uint8Array, forced: Visibility | undefined): 
   };
 }
 
-export function articleIn(path: string, bytes: Uint8Array, visibility?: "private"): ArticleFile {
+export function articleIn(path: string, bytes: Uint8Array): ArticleFile {
   try {
-    return read(path, bytes, visibility);
+    return read(path, bytes);
   } catch (error) {
     const cause = error instanceof Error ? error.message.split("\n")[0] : error;
     throw refusal("INVALID_INPUT", `${path} cannot be imported: ${cause}`);
   }
+}
+
+/** Private whatever its file says. The front matter records that, for later imports. */
+export function hidden({ id, markdown }: ArticleFile): ArticleFile {
+  return { id, visibility: "private", markdown: markdown.replace(/^---\n.*\n---/, HIDDEN) };
+}
+
+export function isHidden(blocks: Block[]): boolean {
+  return blocks[0]?.markdown === HIDDEN;
 }

@@ -1,7 +1,7 @@
 /** Stores articles, and brings the memories and the profile into line with them. Doing it again changes nothing. */
 import { type DocumentAccess, type DocumentContent, type Knowledge, markdownOf } from "../../../client/index.ts";
 import { refusal } from "../refusal.ts";
-import type { ArticleFile } from "./article-file.ts";
+import { type ArticleFile, hidden, isHidden } from "./article-file.ts";
 import { chunksOf } from "./chunks.ts";
 import { articleOf, everyItem, FOLDERS, readIfThere, type Visibility } from "./library.ts";
 import { keyOf, memoriesIn, statementOf } from "./memories.ts";
@@ -15,6 +15,9 @@ export interface Imported {
   memories: number;
 }
 
+/** `private: true` holds for later imports of these articles too, until one has `private: false`. */
+export type Hiding = { private?: boolean | undefined };
+
 const IMPORTED = "Imported from a file.";
 
 async function store(
@@ -27,24 +30,43 @@ async function store(
     return "created";
   }
   if (markdownOf(base.blocks) === markdown) return "unchanged";
-  if (base.comment !== IMPORTED)
-    throw refusal("VERSION_CONFLICT", `"${id}" was edited after its import. Delete it, or rename the file.`);
   await documents.write(id, { base, markdown, comment: IMPORTED });
   return "updated";
+}
+
+/** Each file with the version that it replaces. Whatever is refused is refused here, before anything is written. */
+async function planned(
+  documents: DocumentAccess,
+  files: ArticleFile[],
+  hiding: Hiding,
+): Promise<{ file: ArticleFile; base: DocumentContent | undefined }[]> {
+  const twice = files.find(({ id }, at) => files.findIndex((other) => other.id === id) < at);
+  if (twice) throw refusal("INVALID_INPUT", `Two files would both be "${twice.id}". Rename one. Nothing was imported.`);
+  const plan = [];
+  for (const given of files) {
+    const base = await readIfThere(documents, given.id);
+    const file = (hiding.private ?? (base && isHidden(base.blocks))) ? hidden(given) : given;
+    if (base && base.comment !== IMPORTED && markdownOf(base.blocks) !== file.markdown)
+      throw refusal(
+        "VERSION_CONFLICT",
+        `"${file.id}" was edited after its import. Delete it, or rename the file. Nothing was imported.`,
+      );
+    plan.push({ file, base });
+  }
+  return plan;
 }
 
 export async function importArticles(
   documents: DocumentAccess,
   knowledge: Knowledge,
   files: ArticleFile[],
+  hiding: Hiding,
 ): Promise<Imported[]> {
-  const twice = files.find(({ id }, at) => files.findIndex((other) => other.id === id) < at);
-  if (twice) throw refusal("INVALID_INPUT", `Two files would both be "${twice.id}". Rename one. Nothing was imported.`);
+  const plan = await planned(documents, files, hiding);
   const known = await everyItem((page) => knowledge.list({ status: "all", ...page }));
   const imported: Imported[] = [];
-  for (const file of files) {
+  for (const { file, base } of plan) {
     const { id, visibility } = file;
-    const base = await readIfThere(documents, id);
     const isOpened = visibility === "public" && base !== undefined && articleOf(base).visibility === "private";
     const outcome = await store(documents, file, base);
     const article = articleOf(await documents.read(id));

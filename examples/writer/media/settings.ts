@@ -1,9 +1,8 @@
 /** Where media may come from. Without settings that is nowhere. */
-import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { z } from "zod";
-import { decodeText } from "../../../client/index.ts";
 import { refusal } from "../refusal.ts";
+import { valueIn } from "../text-file.ts";
 
 /** An image is stored in a document, as base64. */
 export const MOST_IMAGE_BYTES = 4 * 1024 * 1024;
@@ -28,7 +27,7 @@ export const mediaSchema = z.strictObject({
 export type MediaSettings = z.infer<typeof mediaSchema>;
 
 export function mediaSettingsIn(file: string | undefined): MediaSettings {
-  const { data, error } = mediaSchema.safeParse((file && parse(decodeText(readFileSync(file)))) || {});
+  const { data, error } = mediaSchema.safeParse((file && valueIn(file, parse)) || {});
   if (data) return data;
   throw refusal("INVALID_CONFIG", `${file} is not valid:\n${z.prettifyError(error)}`);
 }

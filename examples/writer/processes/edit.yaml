@@ -29,7 +29,7 @@ nodes:
     next: answer
   answer:
     type: agent
-    knowledge: { limit: 0 } # Memories come by the pack alone. The default would add private ones.
+    knowledge: { limit: 0 } # Memories come by the pack alone.
     reads: [nodes.gather, nodes.read.blocks, vars.selection, vars.refusal, input.history]
     prompt: >-
       Reply to the author. Edits may name only blocks of the selection, and each once. `refusal` says why your last edits

@@ -12,7 +12,7 @@ nodes:
   read: { type: tool, tool: readDocument, args: { document: "{{ input.document }}" }, next: add }
   add:
     type: agent
-    knowledge: { limit: 0 } # The default would show it private memories.
+    knowledge: { limit: 0 } # It needs no memories.
     reads: [nodes.read.blocks]
     prompt: "Illustrate the article. The author asks: {{ input.request }}"
     tools:

@@ -21,7 +21,7 @@ nodes:
     next: outline
   outline:
     type: agent
-    knowledge: { limit: 0 } # Memories come by the pack alone. The default would add private ones.
+    knowledge: { limit: 0 } # Memories come by the pack alone.
     reads: [nodes.gather]
     prompt: >-
       Outline an article on the topic of the brief. A section with the role "experience" must list its sources: ids from
