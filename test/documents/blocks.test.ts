@@ -64,8 +64,9 @@ describe("Markdown", () => {
     );
   });
 
-  test("that is nested without end is refused", () => {
-    expect(() => piecesOf(`${">".repeat(20_000)} a`)).toThrow(/nested too deeply/);
+  test.each([">", "- "])("may nest %j 32 levels deep, and no deeper", (mark) => {
+    expect(piecesOf(`${mark.repeat(32)}a`)).toHaveLength(1);
+    for (const levels of [33, 20_000]) expect(() => piecesOf(`${mark.repeat(levels)}a`)).toThrow(/32 levels/);
   });
 
   test("gives the text that a reader sees", () => {

@@ -12,14 +12,21 @@ export type Piece = Omit<Block, "id">;
 
 const FRONT_MATTER = /^---[ \t]*\n(?=[^\s:]+:)[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
 const TITLE_CHARS = 200;
+const MOST_LEVELS = 32;
 
 function blockTokens(markdown: string): Token[] {
-  try {
-    return new Lexer().blockTokens(markdown);
-  } catch (error) {
-    if (error instanceof RangeError) throw new StepwellError("TOO_LARGE", "The Markdown is nested too deeply.");
-    throw error;
-  }
+  const lexer = new Lexer();
+  const read = lexer.blockTokens.bind(lexer);
+  let levels = 0;
+  // The library reads the text again at each level of a list or quotation, so the depth must be bounded.
+  lexer.blockTokens = ((...args: Parameters<typeof read>) => {
+    if (levels++ > MOST_LEVELS)
+      throw new StepwellError("TOO_LARGE", `Lists and quotations may be nested ${MOST_LEVELS} levels deep at most.`);
+    const tokens = read(...args);
+    levels--;
+    return tokens;
+  }) as typeof read;
+  return lexer.blockTokens(markdown);
 }
 
 /** Each block keeps its text as it was written. Only line endings and the blank lines between blocks are made alike. */
