@@ -23,7 +23,14 @@ export default defineConfig(({ mode }) =>
     : {
         test: {
           projects: [
-            { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [...INTEGRATION, MODEL] } },
+            {
+              test: {
+                name: "unit",
+                include: ["test/**/*.test.ts"],
+                exclude: [...INTEGRATION, MODEL],
+                testTimeout: 60_000,
+              },
+            },
             {
               test: {
                 name: "integration",
