@@ -113,6 +113,11 @@ describe("the profile", () => {
     expect(profile.avoidedPhrases.value).toContain("delve into");
   });
 
+  test("keeps no word of the last article to become private", () => {
+    const after = derivedProfile([{ ...small, visibility: "private" }], derivedProfile([small]));
+    expect(JSON.stringify(after)).not.toContain("dough");
+  });
+
   test("keeps a locked trait, and takes nothing from a private article", () => {
     const locked = { ...profile, questions: { ...profile.questions, value: 0.9, locked: true } };
     expect(derivedProfile([small], locked)).toMatchObject({

@@ -76,7 +76,9 @@ export function derivedProfile(articles: Article[], before?: Profile): Profile |
   const traits = TRAIT_NAMES.map((name) => {
     const { value, basis, samples } = measured[name];
     const old = before?.[name];
-    if (isEmpty) return [name, { ...old, basis: "no public article is left", samples: [] }];
+    // The figures stay as they were, but words would give away an article that has become private.
+    if (isEmpty && name !== "favouriteWords")
+      return [name, { ...old, basis: "no public article is left", samples: [] }];
     return [
       name,
       { value: old?.locked ? old.value : value, locked: old?.locked ?? false, measured: value, basis, samples },
