@@ -32,6 +32,13 @@ const processes = [
     },
   },
   {
+    name: "filing",
+    nodes: {
+      file: { type: "tool", tool: "file", args: "{{ input }}", onError: "fail", next: "done" },
+      done: { type: "end", result: "{{ nodes.file }}" },
+    },
+  },
+  {
     name: "chain",
     vars: { last: { initial: "" } },
     nodes: {
@@ -45,6 +52,18 @@ const processes = [
 ];
 
 const tools = [
+  {
+    name: "file",
+    async run({ cut }, { files }) {
+      const during = (use) => {
+        proxies[cut].cut();
+        setTimeout(proxies[cut].mend, 400);
+        return use();
+      };
+      await during(() => files.write("a.txt", "kept"));
+      return Buffer.from(await during(() => files.read("a.txt"))).toString();
+    },
+  },
   { name: "echo", risk: "read", run: ({ text }) => text },
   {
     name: "step",
@@ -107,6 +126,10 @@ describe.skipIf(!hasRealStores)("on PostgreSQL and MinIO", () => {
     proxies.S3_ENDPOINT.mend();
     expect((await instance.result()).result).toBe(50_000);
     expect(calls.of(instance)).toEqual(["made"]);
+  });
+
+  test.each(["DATABASE_URL", "S3_ENDPOINT"])("a tool's working files wait while %s is down", async (cut) => {
+    expect((await (await engine.start("filing", { cut })).result()).result).toBe("kept");
   });
 
   test("a stream of events says when the database fails, and a follower picks up where it broke", async () => {
