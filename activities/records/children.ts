@@ -1,5 +1,12 @@
 /** The activities by which the instances of a tree learn of each other. */
-import { type Client, WorkflowNotFoundError, WorkflowUpdateFailedError } from "@temporalio/client";
+import { Context } from "@temporalio/activity";
+import {
+  type Client,
+  ServiceError,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+  WorkflowUpdateRPCTimeoutOrCancelledError,
+} from "@temporalio/client";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { ValueStore } from "../../workflows/context/values.ts";
@@ -19,10 +26,13 @@ import { type ChildStanding, endOf, listedTask } from "../../workflows/engine/re
 import type { Identity } from "../../workflows/engine/state.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
+import { PassingFault } from "../runtime.ts";
 import { storable } from "./columns.ts";
 
 const SIGNATURE_MS = 600_000;
 const FORWARDS_AT_ONCE = 8;
+/** A descendant needs a storage worker to judge a command, so an attempt that waits for it soon gives up its slot. */
+const ANSWER_MS = 3000;
 /** SQL for: the row of `instances` is the one with this uid, or a descendant of it. */
 const isUnder = (uid: string): string =>
   `(instances.uid = ${uid} or (ancestors <> '{}' and ancestors @> array[${uid}]))`;
@@ -86,12 +96,21 @@ export function treeActivities(
     const [key] = signingKeys;
     const signature = key && sign(key, { tenant, id }, claimOf(name, body), Date.now() + SIGNATURE_MS);
     const workflow = client.workflow.getHandle(id);
+    const { workflowExecution, activityId } = Context.current().info;
+    // Each attempt waits for the same update.
+    const updateId = `${workflowExecution?.runId}/${activityId}`;
     try {
-      return await workflow.executeUpdate<Answer, [unknown]>(name, { args: [{ ...body, signature }] });
+      return await client.withDeadline(Date.now() + ANSWER_MS, () =>
+        workflow.executeUpdate<Answer, [unknown]>(name, { args: [{ ...body, signature }], updateId }),
+      );
     } catch (error) {
+      if (error instanceof WorkflowUpdateRPCTimeoutOrCancelledError)
+        throw new PassingFault("QUEUED", `${id} has not answered yet.`);
       if (!(error instanceof WorkflowNotFoundError || error instanceof WorkflowUpdateFailedError)) throw error;
       // An earlier attempt may have been the very thing that ended it.
-      const first = await workflow.query<Answer | null, [unknown]>("command", body.commandId).catch(() => null);
+      const first = await workflow
+        .query<Answer | null, [unknown]>("command", body.commandId)
+        .catch((failure) => (failure instanceof ServiceError ? Promise.reject(failure) : null));
       return first ?? { ok: false, code: "TASK_CLOSED", message: `The instance ${id} has ended.` };
     }
   }
@@ -124,11 +143,13 @@ export function treeActivities(
 
     async forward(instance, request) {
       const { to } = request;
+      // One that an earlier attempt has reached may have no task left, and is asked again for its answer.
       const rows = await database.query<{ id: string }>(
         `select id from instances where uid <> $1 and ${isUnder("$1")} and (id = $2 or $2 is null and exists (
            select from tasks where tasks.uid = instances.uid and state = 'open' and kind in ('incident', 'budget')
+           union all select from events where events.uid = instances.uid and command_id = $3
          )) order by cardinality(ancestors) desc`,
-        [instance.uid, to && storable(to)],
+        [instance.uid, to && storable(to), request.body.commandId ?? null],
       );
       const answers: Answer[] = [];
       for (let at = 0; at < rows.length; at += FORWARDS_AT_ONCE)

@@ -193,6 +193,17 @@ describe.concurrent("trees", () => {
   });
 });
 
+describe("with one slot on its storage workers", () => {
+  const engine = useEngine({ workers: { storage: { slots: 1 } }, processes: [approver, caller("one", "approver")] });
+
+  test("a command that the root passes on does not keep the child from judging it", async () => {
+    const root = await engine.start("one");
+    const args = [{ task: (await root.nextTask()).id, decision: "ok", actor: "ann" }];
+    expect(await engine.workflow(root).executeUpdate("decide", { args })).toEqual({ ok: true });
+    expect((await root.result()).result).toMatchObject({ by: "ann" });
+  });
+});
+
 describe("a parent that continues as new", () => {
   const engine = useEngine({
     limits: { eventsPerRun: 60 },

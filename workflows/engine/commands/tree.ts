@@ -5,7 +5,7 @@ import type { ReplyTo } from "../effects.ts";
 import type { Run } from "../run.ts";
 import type { OpenTask } from "../state.ts";
 import { closeTask } from "../tasks.ts";
-import { childrenOf } from "../tree/children.ts";
+import { childrenOf, noteReport } from "../tree/children.ts";
 import { ask, once } from "../work.ts";
 import { admit, type Plan, requireAdmin } from "./rights.ts";
 
@@ -35,7 +35,8 @@ export function planForward(run: Run, owner: string, name: CommandName, command:
       // Whoever asks for the status next must not see the task as it was.
       for (const child of childrenOf(run.state).filter(({ tasks }) => tasks.some(({ id }) => id === command.task))) {
         child.tasks = child.tasks.filter(({ id }) => id !== command.task);
-        Object.assign(child, { taskTotal: child.taskTotal - 1, look: "records" });
+        child.taskTotal--;
+        noteReport(run.state, child.id, "records");
       }
     },
   };
