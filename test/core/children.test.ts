@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
 import { resolve } from "../../workflows/context/values.ts";
-import { calling, eventsOf, OK, people, refused, toolResults } from "./cast.ts";
+import { calling, dies, eventsOf, OK, people, refused, toolResults } from "./cast.ts";
 
 const single = (name, node, more = {}) => ({
   name,
@@ -194,6 +194,29 @@ describe("a send-back", () => {
       ["grandchild", "root"],
       ["cancelled", "cancelled"],
     ]);
+  });
+
+  describe("past a descendant whose write has an unknown outcome", () => {
+    async function sentBack() {
+      let calls = 0;
+      const p = await simulate(reviewed, { ...options, tools: [{ ...tools[0], run: () => ++calls !== 2 || dies() }] });
+      await p.send("routeBack", { to: "first", actor: "ops" });
+      return p;
+    }
+
+    test("waits for the incident's answer, and compensates what was done", async () => {
+      const p = await sentBack();
+      expect([p.status().status, p.task().details.code, undone(p)]).toEqual(["interrupted", "OUTCOME_UNKNOWN", []]);
+      await answer(p, "skip", "ops", 0, "paid");
+      expect([undone(p), p.status().warnings, p.task().node]).toEqual([["grandchild", "root"], [], "review"]);
+    });
+
+    test("does not hold up an admin who ends the root", async () => {
+      const p = await sentBack();
+      await p.send("complete", { actor: "ops" });
+      expect(statuses(p)).toEqual(["completed_with_warnings", "cancelled", "cancelled"]);
+      expect(p.status().warnings).toMatchObject([{ code: "OUTCOME_UNKNOWN" }]);
+    });
   });
 
   test("is refused past a descendant's call that cannot be undone", async () => {

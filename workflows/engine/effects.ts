@@ -206,7 +206,7 @@ export interface EffectTypes {
   /** `adopted`: it had been started before. */
   startChild: { request: { id: string; process: string }; reply: { adopted: boolean } };
   /** To the parent or a child. One that is gone is no failure. */
-  signal: { request: { to: string; name: "report" | "withdraw" | "cancel" }; reply: null };
+  signal: { request: { to: string; name: "report" | "withdraw" | "dismiss" | "cancel" }; reply: null };
   timer: { request: { at: number }; reply: null };
 }
 

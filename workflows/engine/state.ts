@@ -139,8 +139,8 @@ export interface Child extends Work {
   node: string;
   /** Its caller's place on the live path. */
   place: { visit: number; branch: string };
-  /** `withdraw` lets running changes to the world finish, and `cancel` does not. */
-  stop?: "withdraw" | "cancel";
+  /** `withdraw` awaits running changes to the world and incidents about them, `dismiss` the changes alone. */
+  stop?: "withdraw" | "dismiss" | "cancel";
   /** Its records have to be read again. With `alive`, Temporal is also asked whether it still runs. */
   look?: "records" | "alive";
   /** Only people can move it. */

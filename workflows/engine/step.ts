@@ -25,7 +25,7 @@ import { taskRecord } from "./tasks.ts";
 import { advanceChild, advanceReports, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
 import { advanceLiveness, advanceReport, hasKin, hasNews } from "./tree/parent.ts";
 import { advanceVisit, enter } from "./visit.ts";
-import { isWaitingOnPeople, mayBegin } from "./waiting.ts";
+import { isWaitingOnPeople, mayBegin, taskTotal } from "./waiting.ts";
 import { attempt, deliver, newWork } from "./work.ts";
 
 export type Input =
@@ -38,8 +38,8 @@ export type Input =
   | { type: "stored"; seq: number; diverged?: boolean }
   /** From a child, or about one whose workflow has closed. */
   | { type: "report"; id: string; hasClosed?: boolean }
-  /** A cancellation that lets running changes to the world finish. */
-  | { type: "withdraw" }
+  /** A cancellation that lets running changes to the world finish. `withdraw` also awaits incidents about them. */
+  | { type: "withdraw" | "dismiss" }
   | { type: "cancel" };
 
 /** What the core may not get for itself. `entropy` is a few random characters. */
@@ -180,7 +180,11 @@ function apply(run: Run, input: Input): void {
       noteReport(state, input.id, input.hasClosed ? "alive" : "records");
       return;
     case "withdraw":
-      if (state.ancestry && !state.ending) beginEnding(run, { status: "cancelled" }, "running");
+      if (state.ancestry && !state.ending) beginEnding(run, { status: "cancelled" }, "all");
+      return;
+    case "dismiss":
+      if (state.ancestry && (!state.ending || taskTotal(state) > 0))
+        beginEnding(run, { status: "cancelled" }, "running");
       return;
     case "cancel":
       beginEnding(run, { status: "cancelled" }, "nothing");

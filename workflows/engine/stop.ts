@@ -13,6 +13,8 @@ import { dependentsOf, forget } from "./work.ts";
  */
 export type Patience = "all" | "running" | "nothing";
 
+const STOPS = { all: "withdraw", running: "dismiss", nothing: "cancel" } as const;
+
 function isChangingWorld(work: AnyWork): boolean {
   return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
 }
@@ -26,7 +28,9 @@ function isInDoubt({ state }: Run, work: AnyWork): boolean {
 function stopWork(run: Run, work: AnyWork, reason: string, patience: Patience): void {
   if (work.kind === "child") {
     // It is stopped as patiently as this instance's own work, and is awaited to its end.
-    const stop = patience === "nothing" || work.stop === "cancel" ? "cancel" : "withdraw";
+    const stop = (["cancel", "dismiss", "withdraw"] as const).find(
+      (one) => one === work.stop || one === STOPS[patience],
+    );
     Object.assign(work, { stop, abandoned: true, asleep: false });
     return;
   }

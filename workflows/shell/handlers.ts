@@ -10,12 +10,13 @@ import { type Answer, COMMAND_NAMES } from "../contract/commands.ts";
 import { isStepwellError } from "../contract/errors.ts";
 import { type Layers, NO_USAGE, type Status } from "../contract/instance.ts";
 import { isObject } from "../contract/json.ts";
+import { asText } from "../contract/text.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
 import type { Instance } from "../engine/run.ts";
 import type { Input } from "../engine/step.ts";
 import type { Carried } from "./begin.ts";
 import type { InstanceRun } from "./instance-run.ts";
-import { reportSignal, withdrawSignal } from "./kin.ts";
+import { dismissSignal, reportSignal, withdrawSignal } from "./kin.ts";
 import { unreadable } from "./payloads.ts";
 
 /**
@@ -37,12 +38,13 @@ export class Handlers {
     }
     setHandler(reportSignal, (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
     setHandler(withdrawSignal, () => this.feed({ type: "withdraw" }));
+    setHandler(dismissSignal, () => this.feed({ type: "dismiss" }));
     setDefaultSignalHandler((name, body) => this.#command(name, body));
 
     const instance = (): Instance | undefined =>
       this.#run ?? (carried && { state: carried.state, definition: { name: "", nodes: {} } });
     const start = isObject(argument) ? argument : {};
-    setHandler(defineQuery<Status>("status"), () => this.#status(instance(), String(start.process)));
+    setHandler(defineQuery<Status>("status"), () => this.#status(instance(), asText(start.process ?? "")));
     setHandler(defineQuery<Layers, [unknown]>("context"), (options) => {
       const known = instance();
       if (known) return layers(known, options);

@@ -7,6 +7,7 @@ import { summaryText } from "./activities.ts";
 
 export const reportSignal = defineSignal<[unknown]>("stepwell.report");
 export const withdrawSignal = defineSignal("stepwell.withdraw");
+export const dismissSignal = defineSignal("stepwell.dismiss");
 
 /** `onFailure` is heard only in this run. It is the quick way to learn of a child that was terminated. */
 export async function startInstance(
@@ -42,6 +43,6 @@ export function signalInstance({ id }: Identity, { to, name }: Request<"signal">
       ? other.cancel()
       : name === "report"
         ? other.signal(reportSignal, id)
-        : other.signal(withdrawSignal);
+        : other.signal(name === "withdraw" ? withdrawSignal : dismissSignal);
   return sending.catch(() => null);
 }
