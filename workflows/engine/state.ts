@@ -156,6 +156,8 @@ export type AnyWork = Visit | SendBack | Child;
 export interface Sender {
   message: number;
   commandId?: string | undefined;
+  /** Its signature was good. */
+  isVouched?: boolean | undefined;
   tickets: string[];
   /** The number of the latest visit when the message came. */
   since: number;
@@ -290,8 +292,8 @@ export interface State {
   services: Record<Service, Work>;
   tasks: OpenTask[];
   commands: QueuedCommand[];
-  /** The latest answers by `commandId`, oldest first. */
-  answers: [string, Answer][];
+  /** The latest answers by `commandId`, oldest first. The third says that the command's signature was good. */
+  answers: [string, Answer, "vouched"?][];
   inbox: Message[];
   senders: Sender[];
   notices: InstanceEvent[];

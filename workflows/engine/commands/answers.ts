@@ -14,15 +14,27 @@ const PATIENT_VISITS = 100;
 
 const sizes = new WeakMap<object, number>();
 
-export function answer(run: Run, { commandId, tickets }: Pick<Sender, "commandId" | "tickets">, given: Answer): void {
+export type Asker = Pick<Sender, "commandId" | "isVouched" | "tickets">;
+
+/** The answer that a repeat of a `commandId` gets. Undefined if it is to be judged afresh. */
+export function standingAnswer({ answers }: State, commandId: string, isSigned: boolean): Answer | undefined {
+  const [, given, vouched] = answers.findLast(([id]) => id === commandId) ?? [];
+  // BUSY asks for the same command again. And a command that anybody could have sent takes no id from a signed one.
+  return given?.ok === false && (given.code === "BUSY" || (isSigned && !vouched)) ? undefined : given;
+}
+
+export function answer(run: Run, { commandId, isVouched, tickets }: Asker, given: Answer): void {
   const { answers, settings } = run.state;
   for (const ticket of tickets) run.answers.push({ ticket, answer: given });
   if (commandId === undefined) return;
-  answers.push([commandId, given]);
+  answers.push(isVouched ? [commandId, given, "vouched"] : [commandId, given]);
   const sizeOf = (kept: object): number => sizes.get(kept) ?? sizes.set(kept, jsonBytes(kept)).get(kept) ?? 0;
   let bytes = answers.reduce((sum, kept) => sum + sizeOf(kept), 0);
-  while (answers.length > settings.limits.commandAnswers || bytes > ANSWER_BYTES)
-    bytes -= sizeOf(answers.shift() ?? []);
+  while (answers.length > settings.limits.commandAnswers || bytes > ANSWER_BYTES) {
+    // Or a flood of forgeries could make a signed command be forgotten, and so open to a replay.
+    const oldest = answers.findIndex(([, , vouched]) => !vouched);
+    bytes -= sizeOf(answers.splice(Math.max(0, oldest), 1)[0] ?? []);
+  }
 }
 
 /** Gives the sender of a message its reply. A second reply to the same message follows the first. */

@@ -13,16 +13,15 @@ import { isDeeperThan, isObject, jsonBytes, mapValues, withoutNulls } from "../.
 import { parseWith, problemsText } from "../../contract/problems.ts";
 import { excerpt, suggest } from "../../contract/text.ts";
 import { ownerOfTask } from "../../contract/tree.ts";
-import { answerOf } from "../queries.ts";
 import { emit, type Run } from "../run.ts";
 import type { QueuedCommand } from "../state.ts";
 import { planUpgrade } from "../upgrade/upgrade.ts";
 import { forget } from "../work.ts";
-import { answer } from "./answers.ts";
+import { type Asker, answer, standingAnswer } from "./answers.ts";
 import { planDecide } from "./decide.ts";
 import { planComplete, planMessage, planPause } from "./instance.ts";
 import { planReassign } from "./reassign.ts";
-import type { Plan } from "./rights.ts";
+import { isVouchedFor, type Plan } from "./rights.ts";
 import { planRetract, planRouteBack } from "./route-back.ts";
 import { planRouteTo } from "./route-to.ts";
 import { planForward, planRetry } from "./tree.ts";
@@ -48,30 +47,35 @@ interface Arrival {
   unreadable?: string | undefined;
 }
 
-type Envelope = { name: string; actor?: string | undefined; commandId?: string | undefined; tickets: string[] };
+type Envelope = Asker & { name: string; actor?: string | undefined };
 
 export function receiveCommand(run: Run, arrival: Arrival): void {
   const { state } = run;
   const { name, body, ticket } = arrival;
   const idAt = (key: string): string | undefined => idSchema.safeParse(isObject(body) ? body[key] : undefined).data;
   const commandId = idAt("commandId");
-  if (commandId !== undefined) {
-    const first = answerOf(state, commandId);
-    // BUSY asks the sender to send the same command again, so a repeat of one is judged afresh.
-    const given = first?.ok === false && first.code === "BUSY" ? null : first;
-    const queued =
-      state.commands.find((command) => command.body.commandId === commandId) ??
-      state.senders.find((sender) => sender.commandId === commandId);
-    if (given) run.answers.push({ ticket, answer: given });
-    else queued?.tickets.push(ticket);
-    if (given || queued) return;
-  }
+  const isSigned = isObject(body) && typeof body.signature === "string";
+  if (isRepeat(run, { commandId, tickets: [ticket] }, isSigned)) return;
+  // A signed command waits for a turn of its own, since the one that has its id may be a forgery.
+  const queued = isSigned || !commandId ? undefined : state.commands.find((one) => one.body.commandId === commandId);
+  queued?.tickets.push(ticket);
+  if (queued) return;
   try {
     state.commands.push(parseCommand(run, arrival));
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     refuse(run, { name: excerpt(name, 100), actor: idAt("actor"), commandId, tickets: [ticket] }, failureOf(error));
   }
+}
+
+/** If the id has been judged, its senders get that answer, now or once there is a reply. */
+function isRepeat(run: Run, { commandId, tickets }: Asker, isSigned: boolean): boolean {
+  if (commandId === undefined) return false;
+  const waiting = run.state.senders.find((sender) => sender.commandId === commandId);
+  const given = standingAnswer(run.state, commandId, isSigned);
+  if (waiting) waiting.tickets.push(...tickets);
+  else if (given) answer(run, { tickets }, given);
+  return (waiting ?? given) !== undefined;
 }
 
 function parseCommand({ state, now }: Run, { name, body, ticket, unreadable }: Arrival): QueuedCommand {
@@ -97,6 +101,12 @@ function parseCommand({ state, now }: Run, { name, body, ticket, unreadable }: A
 export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand): void {
   const { state } = run;
   const envelope: Envelope = { name, actor: body.actor, commandId: body.commandId, tickets };
+  const isSigned = body.signature !== undefined;
+  if (isSigned && isRepeat(run, envelope, isSigned)) {
+    forget(run, state.services.commands);
+    state.commands.shift();
+    return;
+  }
   let plan: Plan | undefined;
   try {
     checkStillOpen(run, name);
@@ -106,7 +116,7 @@ export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand)
     else plan = planForward(run, owner, name, { ...body, task });
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    refuse(run, envelope, failureOf(error));
+    refuse(run, { ...envelope, isVouched: body.commandId !== undefined && isVouchedFor(run) }, failureOf(error));
   }
   forget(run, state.services.commands);
   state.commands.shift();
@@ -121,9 +131,9 @@ export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand)
     { command: name, commandId, args: mapValues<unknown, unknown>(args, (value, key) => held[key] ?? value) },
   );
   plan.act();
-  if (plan.awaitsReply)
-    state.senders.push({ message: state.counters.message, commandId, tickets, since: state.counters.visit });
-  else answer(run, envelope, { ok: true });
+  const asker = { commandId, tickets, ...(isSigned && { isVouched: true }) };
+  if (plan.awaitsReply) state.senders.push({ message: state.counters.message, ...asker, since: state.counters.visit });
+  else answer(run, asker, { ok: true });
 }
 
 /** While an instance is ending, only the incidents that hold up its end can still be answered. */

@@ -1,6 +1,6 @@
 /** Who the sender of a command is, and what that lets them do. */
 
-import { StepwellError } from "../../contract/errors.ts";
+import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { claimOf } from "../../contract/signing.ts";
 import { listed } from "../../contract/text.ts";
 import type { AdmitRequest, Caller, Person } from "../effects.ts";
@@ -34,6 +34,22 @@ export function admit(run: Run, tag: string, question: Question): Caller {
     },
     summary: `check the rights of ${question.actor}`,
   }));
+}
+
+/** Whether the command under judgement has a good signature. It may be refused before a worker has looked. */
+export function isVouchedFor(run: Run): boolean {
+  const { services, commands } = run.state;
+  const { actor, signature } = (commands[0] as QueuedCommand).body;
+  if (signature === undefined) return false;
+  const [, admitted] = Object.entries(services.commands.results).find(([tag]) => tag.startsWith("admit ")) ?? [];
+  if (admitted) return "value" in admitted;
+  try {
+    admit(run, "signature", { actor, values: {} });
+    return true;
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    return false;
+  }
 }
 
 export function isAdmin(person: Person): boolean {
