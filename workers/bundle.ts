@@ -9,7 +9,14 @@ import { cacheFolder } from "../infra/local/cache.ts";
 const SOURCE = fileURLToPath(new URL("../workflows/", import.meta.url));
 const EXTENSION = extname(import.meta.url);
 /** The libraries inside the bundle. They are pinned, and their versions are part of its name. */
-const BUNDLED = ["@temporalio/workflow", "@marcbachmann/cel-js", "@noble/hashes/sha2.js", "zod", "fastest-levenshtein"];
+const BUNDLED = [
+  "@temporalio/workflow",
+  "@marcbachmann/cel-js",
+  "@noble/hashes/sha2.js",
+  "zod",
+  "fastest-levenshtein",
+  "re2js",
+];
 
 export const SEALED_FAILURES: string = fileURLToPath(new URL(`./sealed-failures${EXTENSION}`, import.meta.url));
 
@@ -50,6 +57,8 @@ async function bundle(kind: Kind): Promise<string> {
     workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
     payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
     failureConverterPath: kind === "sealed" ? SEALED_FAILURES : undefined,
+    // Loaded once for all instances: RE2 would cost each of them 2 ms and 90 KB.
+    preloadModules: [join(SOURCE, "definition", `pattern${EXTENSION}`)],
     logger: new DefaultLogger("ERROR"),
     webpackConfigHook: withModernSyntax,
   });

@@ -21,6 +21,7 @@ const engine = useEngine({
       },
     },
     { name: "ask", nodes: { ask: { type: "agent", prompt: "Hello.", next: "done" }, done: { type: "end" } } },
+    { name: "match", nodes: { done: { type: "end", result: "{{ input.map(p, 'Ärger 你好'.matches(p)) }}" } } },
     { name: "leak", nodes: { leak: { type: "tool", tool: "leak", next: "done" }, done: { type: "end" } } },
   ],
   tools: [
@@ -222,4 +223,10 @@ test.concurrent.each(["ask", "leak"])("a secret in an error of %s stays out of h
   await expect(instance.result()).rejects.toThrow("[secret]");
   const everything = textOf([await engine.runs(instance), await engine.events(instance)]);
   for (const secret of secrets()) expect(everything).not.toContain(secret);
+});
+
+test("a workflow runs patterns on RE2, whose Unicode tables all instances share", async () => {
+  const patterns = ["(?i)^ärger", "\\p{Han}{2}$", "^(\\pL+\\s?)+!$"];
+  for (const input of [patterns, patterns.map((pattern) => `(${pattern})`)])
+    expect((await (await engine.start("match", input)).result()).result).toEqual([true, true, false]);
 });

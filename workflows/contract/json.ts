@@ -70,3 +70,15 @@ export function valueAt(value: Json | undefined, path: readonly string[]): Json 
 export function withoutNulls(value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : value;
 }
+
+/**
+ * RFC 8785, which is `JSON.stringify` with keys in order. The libraries for it throw on a lone surrogate and on 1e999.
+ * An instance takes in both, and makes a digest of every command, so here they are written as `JSON.stringify` would.
+ */
+export function canonicalJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
+  return `{${members.join(",")}}`;
+}

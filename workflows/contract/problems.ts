@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { isObject } from "./json.ts";
-import { suggest } from "./text.ts";
+import { isObject, type Json } from "./json.ts";
+import { asText, suggest } from "./text.ts";
 
 export type Path = (string | number)[];
 
@@ -54,7 +54,7 @@ function wording(issue: Issue): string {
   if (issue.input === undefined && issue.path.length > 0) return "is required";
   if (issue.code === "invalid_value") {
     const allowed = issue.values.map(String);
-    return `cannot be ${JSON.stringify(issue.input)}.${suggest(String(issue.input), allowed)}`;
+    return `cannot be ${JSON.stringify(issue.input)}.${suggest(asText((issue.input ?? null) as Json), allowed)}`;
   }
   if (issue.code === "invalid_type" && !issue.message.startsWith("must")) {
     const expected = { record: "object", array: "list", int: "whole number" }[String(issue.expected)] ?? issue.expected;

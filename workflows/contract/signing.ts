@@ -8,7 +8,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { StepwellError } from "./errors.ts";
 import { hashOf } from "./hash.ts";
-import { isObject, withoutNulls } from "./json.ts";
+import { canonicalJson, withoutNulls } from "./json.ts";
 
 /** What a signature vouches for, besides the tenant, the instance's id and its own expiry. */
 export interface Claim {
@@ -30,18 +30,6 @@ type Addressee = { tenant: string; id: string };
 export function claimOf(action: string, argument: object): Claim {
   const text = canonicalJson(withoutNulls({ ...argument, signature: undefined }));
   return { action, digest: bytesToHex(sha256(encode(text))) };
-}
-
-/**
- * RFC 8785, which is `JSON.stringify` with keys in order. The libraries for it throw on a lone surrogate and on 1e999.
- * An instance takes in both, and makes a digest of every command, so here they are written as `JSON.stringify` would.
- */
-function canonicalJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
-  if (!isObject(value)) return JSON.stringify(value ?? null);
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`);
-  return `{${members.join(",")}}`;
 }
 
 function encode(text: string): Uint8Array {

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { Json } from "./json.ts";
 
-/** A string as it is; any other value as JSON. */
+/** A string as it is; any other value as JSON. `String` would throw on an object with a key named `toString`. */
 export function asText(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }

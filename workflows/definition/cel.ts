@@ -1,6 +1,9 @@
 /** CEL as it behaves over JSON: integers and doubles mix, and lists and branches may hold different types. */
-import { type ASTNode, Environment } from "@marcbachmann/cel-js";
+import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
 import { estimateTokens } from "../context/tokens.ts";
+import { burn, stepsOfText } from "./fuel.ts";
+import { METERED, type Meters, UNMETERED, withMeters } from "./meters.ts";
+import { patternOf } from "./pattern.ts";
 
 type Numeric = number | bigint;
 
@@ -28,13 +31,16 @@ const TIMESTAMP = "google.protobuf.Timestamp";
 environment
   .registerFunction(`string(${TIMESTAMP}): string`, (time: Date) => time.toISOString())
   .registerFunction(`timestamp(${TIMESTAMP}): ${TIMESTAMP}`, (time: Date) => time)
-  .registerFunction("__plus(dyn, dyn): dyn", (a: unknown, b: unknown) =>
-    Array.isArray(a) && Array.isArray(b) ? [...a, ...b] : plus({ a, b }),
-  )
+  .registerFunction("__plus(dyn, dyn): dyn", (a: unknown, b: unknown) => {
+    const areLists = Array.isArray(a) && Array.isArray(b);
+    burn(areLists ? a.length + b.length : stepsOfText(a) + stepsOfText(b));
+    return areLists ? [...a, ...b] : plus({ a, b });
+  })
   .registerFunction("__whole(dyn): dyn", (n: unknown) => (Number.isInteger(n) ? BigInt(n as number) : n));
 const plus = environment.parse("a + b");
 
 const LONGEST_RANGE = 100_000;
+const STEPS_PER_NUMBER = 4;
 environment
   .registerFunction("tokens(string): int", (text: string) => BigInt(estimateTokens(text)))
   .registerFunction("list.flatten(): list", (list: unknown[]) => list.flat())
@@ -42,14 +48,16 @@ environment
     const length = typeof count === "bigint" ? Number(count) : count;
     if (typeof length !== "number" || !Number.isInteger(length) || length < 0 || length > LONGEST_RANGE)
       throw new Error(`range takes a whole number from 0 to ${LONGEST_RANGE}`);
+    burn(STEPS_PER_NUMBER * length);
     return Array.from({ length }, (_, at) => BigInt(at));
   });
 
 /** Methods whose numeric arguments must be integers, although every number that comes from JSON is a double. */
 const TAKES_INTEGERS = new Set(["substring", "indexOf", "lastIndexOf", "split"]);
 
+/** One that is never closed takes the rest of the text, which would otherwise be searched again from each quote. */
 export const STRING_LITERAL =
-  /(?:\b[rR](?:"[^"\n]*"|'[^'\n]*'))|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/;
+  /(?:\b[rR](?:"[^"\n]*"|'[^'\n]*'))|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\[\s\S]?|[^"\\])*(?:"|$)|'(?:\\[\s\S]?|[^'\\])*(?:'|$)/;
 const LITERAL_OR_LETTER = new RegExp(`${STRING_LITERAL.source}|((?![a-zA-Z])[\\p{L}\\p{M}])`, "gu");
 
 /** CEL's names are ASCII. Other letters are spelled out for its parser, and `nameOf` gives them back. */
@@ -66,14 +74,24 @@ export function nameOf(spelled: string): string {
 
 /** Throws for an unknown function, or for operands that can never fit. */
 export function compileTree(tree: ASTNode): (scope: Record<string, unknown>) => unknown {
-  const program = environment.parse(print(tree));
-  const checked = program.check();
+  const checked = environment.parse(print(tree, UNMETERED)).check();
   if (!checked.valid) throw checked.error;
-  return program;
+  // The meters hide types from the check, so they go into a program of their own.
+  let program: ParseResult | undefined;
+  return (scope) => {
+    metering ??= withMeters(environment);
+    program ??= metering.parse(print(tree, METERED));
+    return program(scope);
+  };
 }
 
-function print(node: ASTNode): string {
-  const all = (nodes: ASTNode[]): string => nodes.map(print).join(", ");
+let metering: Environment | undefined;
+
+function print(node: ASTNode, meters: Meters): string {
+  const one = (part: ASTNode): string => print(part, meters);
+  const all = (nodes: ASTNode[]): string => nodes.map(one).join(", ");
+  const operand = (part: ASTNode): string => (part.op === "value" ? one(part) : meters.whole(one(part)));
+  const key = (part: ASTNode): string => (part.op === "value" ? one(part) : meters.key(one(part)));
   switch (node.op) {
     case "value":
       return `(${node.input.slice(node.start, node.end)})`;
@@ -81,39 +99,51 @@ function print(node: ASTNode): string {
       return node.args;
     case ".":
     case ".?":
-      return `${print(node.args[0])}[${node.op.slice(1)}${JSON.stringify(nameOf(node.args[1]))}]`;
+      return `${one(node.args[0])}[${node.op.slice(1)}${JSON.stringify(nameOf(node.args[1]))}]`;
     case "[]":
     case "[?]":
-      return `${print(node.args[0])}${node.op.slice(0, -1)}${print(node.args[1])}]`;
+      return `${one(node.args[0])}${node.op.slice(0, -1)}${key(node.args[1])}]`;
     case "call": {
       const [name, args] = node.args;
-      return name === "has" && args[0]?.op === "." ? `${optional(args[0])}.hasValue()` : `${name}(${all(args)})`;
+      if (name === "has" && args[0]?.op === ".") return `${optional(args[0], meters)}.hasValue()`;
+      return meters.call(name, args.map(one));
     }
     case "rcall": {
       const [name, receiver, args] = node.args;
-      const printed = args.map((arg) => (TAKES_INTEGERS.has(name) ? `__whole(${print(arg)})` : print(arg)));
-      return `${print(receiver)}.${name}(${printed.join(", ")})`;
+      if (name === "matches" && args[0]?.op === "value" && typeof args[0].args === "string") patternOf(args[0].args);
+      const printed = args.map((arg) => (TAKES_INTEGERS.has(name) ? `__whole(${one(arg)})` : one(arg)));
+      return meters.method(name, one(receiver), printed);
     }
     case "list":
       return `[${all(node.args)}]`;
     case "map":
-      return `{${node.args.map(([key, value]) => `${print(key)}: ${print(value)}`).join(", ")}}`;
+      return `{${node.args.map(([name, value]) => `${key(name)}: ${one(value)}`).join(", ")}}`;
     case "?:":
-      return `(${print(node.args[0])} ? dyn(${print(node.args[1])}) : dyn(${print(node.args[2])}))`;
+      return `(${one(node.args[0])} ? dyn(${one(node.args[1])}) : dyn(${one(node.args[2])}))`;
     case "!_":
     case "-_":
-      return `(${node.op[0]}${print(node.args)})`;
+      return `(${node.op[0]}${one(node.args)})`;
     case "+":
       return `__plus(${all(node.args)})`;
     case "==":
-    case "!=":
+    case "!=": {
+      // A comparison ends with the smaller side, and a literal is small.
+      const [left, right] = node.args.map(node.args.some(({ op }) => op === "value") ? one : operand);
+      return `(dyn(${left}) ${node.op} dyn(${right}))`;
+    }
     case "in":
-      return `(dyn(${print(node.args[0])}) ${node.op} dyn(${print(node.args[1])}))`;
+      return `(dyn(${operand(node.args[0])}) in dyn(${meters.searched(one(node.args[1]))}))`;
+    case "<":
+    case "<=":
+    case ">":
+    case ">=":
+      return `(${operand(node.args[0])} ${node.op} ${operand(node.args[1])})`;
     default:
-      return `(${print(node.args[0])} ${node.op} ${print(node.args[1])})`;
+      return `(${one(node.args[0])} ${node.op} ${one(node.args[1])})`;
   }
 }
 
-function optional(node: ASTNode): string {
-  return node.op === "." ? `${optional(node.args[0])}[?${JSON.stringify(nameOf(node.args[1]))}]` : print(node);
+function optional(node: ASTNode, meters: Meters): string {
+  if (node.op !== ".") return print(node, meters);
+  return `${optional(node.args[0], meters)}[?${JSON.stringify(nameOf(node.args[1]))}]`;
 }

@@ -2,6 +2,7 @@
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../contract/errors.ts";
 import { type Path, type Problem, pathText } from "../contract/problems.ts";
+import { expansionExcess, TOO_DEEP, tokenExcess } from "./yaml-bounds.ts";
 
 /** Something wrong in a file, with its place. */
 export interface Finding {
@@ -31,12 +32,23 @@ const PASTING_FAULTS: [RegExp, string][] = [
 ];
 
 export function readDocument(file: string, text: string): SourceDocument {
+  const refused = (finding: Omit<Finding, "file" | "path">): SourceDocument => ({
+    value: undefined,
+    findings: [{ file, ...finding, path: "" }],
+    locate: (problem) => findingOf(file, problem),
+  });
+  const tooMany = tokenExcess(text);
+  if (tooMany) return refused({ message: tooMany });
   const lines = new LineCounter();
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true, uniqueKeys: false });
   const at = (offset: number): { line: number; column: number } => {
     const { line, col } = lines.linePos(offset);
     return { line, column: col };
   };
+  const tooDeep = document.errors.find(({ code }) => code === "RESOURCE_EXHAUSTION");
+  if (tooDeep) return refused({ ...at(tooDeep.pos[0]), message: TOO_DEEP });
+  const tooLarge = expansionExcess(document, text.length);
+  if (tooLarge) return refused({ message: tooLarge });
   const findings: Finding[] = [...document.errors, ...document.warnings].map(({ pos, message, code }) => ({
     file,
     ...at(pos[0]),
@@ -46,12 +58,7 @@ export function readDocument(file: string, text: string): SourceDocument {
   // The parser's own words for these name only what they lead to, often many lines further on.
   for (const [pattern, message] of findings.length > 0 && !text.trimStart().startsWith("{") ? PASTING_FAULTS : []) {
     const found = pattern.exec(text);
-    if (found)
-      return {
-        value: undefined,
-        findings: [{ file, ...at(found.index), path: "", message }],
-        locate: (problem) => findingOf(file, problem),
-      };
+    if (found) return refused({ ...at(found.index), message });
   }
   const report = (node: unknown, message: string): void => {
     findings.push({ file, ...at((isNode(node) && node.range?.[0]) || 0), path: "", message });
@@ -73,7 +80,7 @@ export function readDocument(file: string, text: string): SourceDocument {
 
   let value: unknown;
   try {
-    if (findings.length === 0) value = document.toJS({ maxAliasCount: 10_000 });
+    if (findings.length === 0) value = document.toJS({ maxAliasCount: -1 });
   } catch (error) {
     findings.push({ file, path: "", message: messageOf(error) });
   }

@@ -1,5 +1,6 @@
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|[smhdw]) ?/g;
+const LONGEST_TEXT = 100;
 const LONGEST_MS = 100 * 365 * 86_400_000;
 
 export const DURATION_PATTERN: string = `^(${PART.source})+$`;
@@ -7,7 +8,7 @@ export const DURATION_FORM = 'a duration such as "30s", "5m", "2h", "3d" or "1h3
 
 /** Milliseconds, or undefined for text that is not a duration of at most 100 years. */
 export function parseDuration(text: string): number | undefined {
-  if (text === "" || text.replace(PART, "") !== "") return undefined;
+  if (text === "" || text.length > LONGEST_TEXT || text.replace(PART, "") !== "") return undefined;
   let total = 0;
   for (const [, amount, unit] of text.matchAll(PART)) total += Number(amount) * (UNIT_MS[unit ?? ""] ?? 0);
   return total <= LONGEST_MS ? Math.round(total) : undefined;

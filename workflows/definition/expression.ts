@@ -4,6 +4,7 @@ import { messageOf, StepwellError } from "../contract/errors.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../contract/json.ts";
 import { excerpt } from "../contract/text.ts";
 import { compileTree, nameOf, parseTree } from "./cel.ts";
+import { burnWhole, refuelFor, sharingFuel } from "./fuel.ts";
 
 export interface Expression {
   /** What it reads, each as far as the keys are spelled out: `nodes.a.b[i]` cites `nodes`, `a`, `b`. */
@@ -14,6 +15,8 @@ export interface Expression {
   evaluate(scope: JsonObject): Json;
 }
 
+/** The library quotes the value that it objects to, however long. */
+const CAUSE_CHARS = 500;
 const CACHED_EXPRESSIONS = 10_000;
 const cache = new Map<string, Expression>();
 
@@ -28,7 +31,15 @@ export function expression(source: string): Expression {
   const compiled: Expression = {
     cites: citations(tree, []),
     path: pathOf(tree),
-    evaluate: (scope) => naming(source, () => fromCel(program(celScope(scope)))),
+    evaluate: (scope) =>
+      naming(source, () =>
+        sharingFuel(() => {
+          const value = program(celScope(scope));
+          // This also fails an expression that has run out of fuel and caught that, as `||` and `exists` do.
+          burnWhole(value);
+          return fromCel(value);
+        }),
+      ),
   };
   if (cache.size >= CACHED_EXPRESSIONS) cache.clear();
   cache.set(source, compiled);
@@ -49,7 +60,7 @@ function naming<T>(source: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw failed(source, nameOf(messageOf(error).split("\n")[0] ?? ""));
+    throw failed(source, nameOf(excerpt(messageOf(error), CAUSE_CHARS).split("\n")[0] ?? ""));
   }
 }
 
@@ -80,11 +91,11 @@ function citations(node: ASTNode, bound: string[]): string[][] {
 
 /** `now` and `instance.startedAt` are timestamps in CEL, and text in JSON. */
 function celScope(scope: JsonObject): Record<string, unknown> {
-  const converted = mapValues(scope, toCel);
+  const converted = mapValues(scope, (value) => refuelFor(value, toCel));
   const { now, instance } = converted;
   if (typeof now === "string") converted.now = new Date(now);
   if (instance instanceof Map && instance.has("startedAt"))
-    instance.set("startedAt", new Date(instance.get("startedAt")));
+    converted.instance = new Map(instance).set("startedAt", new Date(instance.get("startedAt")));
   return converted;
 }
 

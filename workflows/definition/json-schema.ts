@@ -1,18 +1,30 @@
 /** Checks values against an author's JSON Schema. For workers and tools: the workflow never loads this. */
-import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
+import { Ajv, type ErrorObject, type KeywordDefinition, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import { messageOf } from "../contract/errors.ts";
-import { isObject, type Json, type JsonObject } from "../contract/json.ts";
+import { canonicalJson, isObject, type Json, type JsonObject } from "../contract/json.ts";
 import type { Problem } from "../contract/problems.ts";
-import { likelySpelling, listed } from "../contract/text.ts";
+import { asText, likelySpelling, listed } from "../contract/text.ts";
+import { schemaPattern } from "./pattern.ts";
 
 const CACHED_SCHEMAS = 1000;
 const cache = new Map<string, ValidateFunction>();
 const dialects = new Map<string, Ajv>();
 
+/** The library's own compares every item with every other. */
+const UNIQUE_ITEMS: KeywordDefinition = {
+  keyword: "uniqueItems",
+  type: "array",
+  schemaType: "boolean",
+  errors: false,
+  error: { message: "must NOT have duplicate items" },
+  validate: (mustDiffer: boolean, items: Json[]) =>
+    !mustDiffer || new Set(items.map(canonicalJson)).size === items.length,
+};
+
 function dialectOf(schema: JsonObject, strict: boolean): Ajv {
-  const old = /draft-0[467]/.test(String(schema.$schema));
+  const old = /draft-0[467]/.test(asText(schema.$schema ?? ""));
   const key = `${old} ${strict}`;
   let ajv = dialects.get(key);
   if (!ajv) {
@@ -22,9 +34,11 @@ function dialectOf(schema: JsonObject, strict: boolean): Ajv {
       strictSchema: strict,
       addUsedSchema: false,
       logger: false,
+      code: { regExp: Object.assign(schemaPattern, { code: "schemaPattern" }) },
     } as const;
     ajv = old ? new Ajv({ ...options, ownProperties: true }) : new Ajv2020({ ...options, ownProperties: true });
     formats.default(ajv);
+    ajv.removeKeyword("uniqueItems").addKeyword(UNIQUE_ITEMS);
     dialects.set(key, ajv);
   }
   return ajv;
@@ -54,7 +68,8 @@ const PLAIN_KEYWORDS = new Set(
 function isPlain(schema: Json): boolean {
   if (!isObject(schema)) return typeof schema === "boolean";
   return Object.entries(schema).every(([keyword, value]) => {
-    if (keyword === "properties") return isObject(value) && Object.values(value).every(isPlain);
+    if (keyword === "properties")
+      return isObject(value) && Object.entries(value).every(([name, one]) => name.isWellFormed() && isPlain(one));
     if (keyword === "enum") return Array.isArray(value) && value.length > 0;
     return keyword === "items" || keyword === "additionalProperties" ? isPlain(value) : PLAIN_KEYWORDS.has(keyword);
   });
@@ -80,7 +95,12 @@ export function schemaFault(schema: JsonObject): string | undefined {
 
 export function problemsAgainst(schema: JsonObject, value: Json): Problem[] {
   const validate = compile(schema, false);
-  return validate(value) ? [] : (validate.errors ?? []).map(problemOf);
+  try {
+    return validate(value) ? [] : (validate.errors ?? []).map(problemOf);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return [{ path: [], message: "cannot be checked, since its schema refers to itself without end" }];
+  }
 }
 
 function problemOf({ instancePath, keyword, params, message }: ErrorObject): Problem {

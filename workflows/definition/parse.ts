@@ -1,7 +1,7 @@
 import { isDeeperThan, isObject, type Json, jsonBytes, own } from "../contract/json.ts";
 import type { Limits } from "../contract/limits.ts";
 import { type Path, type Problem, parseWith } from "../contract/problems.ts";
-import { suggest } from "../contract/text.ts";
+import { asText, suggest } from "../contract/text.ts";
 import { extended } from "../patterns/extend.ts";
 import { checkDefinition, type Surroundings } from "./checker/check.ts";
 import { type Definition, type Node, nodeSchemas, outlineSchema } from "./schema.ts";
@@ -66,7 +66,7 @@ function sizeProblem(source: unknown, limits: Limits): string | undefined {
 
 function parseNode(value: Json): { value: Node } | { problems: Problem[] } {
   if (!isObject(value)) return { problems: [{ path: [], message: "must be an object with a type" }] };
-  const type = String(value.type);
+  const type = asText(value.type ?? null);
   const schema = own(nodeSchemas, type);
   if (schema) return parseWith<Node>(schema, value);
   const types = Object.keys(nodeSchemas);

@@ -3,6 +3,7 @@ import { isObject, type Json, type JsonObject, mapValues } from "../contract/jso
 import { asText, excerpt } from "../contract/text.ts";
 import { STRING_LITERAL } from "./cel.ts";
 import { expression } from "./expression.ts";
+import { sharingFuel } from "./fuel.ts";
 
 type Part = string | { source: string };
 
@@ -33,7 +34,7 @@ function closingOf(text: string, from: number): number {
   const start = excerpt(text.slice(from - 2), 60);
   throw new StepwellError(
     "EXPRESSION_FAILED",
-    `\`${start}\` has no closing }}. For the braces alone, write {{ "{{" }}`,
+    `\`${start}\` has no closing }}, or leaves a quote open. For the braces alone, write {{ "{{" }}`,
   );
 }
 
@@ -52,15 +53,15 @@ export function expressionsIn(template: Json | undefined): string[] {
 
 /** What an expression yields is never read as a template again. `quote` sees each value on its way into the text. */
 export function renderText(text: string, scope: JsonObject, quote: (value: Json) => string = asText): string {
-  return partsOf(text)
-    .map((part) => (typeof part === "string" ? part : quote(expression(part.source).evaluate(scope))))
-    .join("");
+  const textOf = (part: Part): string =>
+    typeof part === "string" ? part : quote(expression(part.source).evaluate(scope));
+  return sharingFuel(() => partsOf(text).map(textOf).join(""));
 }
 
 /** Renders every string of a value. One that is exactly one `{{ }}` keeps the type of what it yields. */
 export function render(template: Json, scope: JsonObject): Json {
-  if (Array.isArray(template)) return template.map((item) => render(item, scope));
-  if (isObject(template)) return mapValues(template, (field) => render(field, scope));
+  if (Array.isArray(template)) return sharingFuel(() => template.map((item) => render(item, scope)));
+  if (isObject(template)) return sharingFuel(() => mapValues(template, (field) => render(field, scope)));
   if (typeof template !== "string") return template;
   const sole = soleExpression(template);
   return sole === undefined ? renderText(template, scope) : expression(sole).evaluate(scope);

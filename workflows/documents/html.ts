@@ -1,6 +1,7 @@
 import { decodeHTML, escapeUTF8 } from "entities";
 import { Marked, type Tokens } from "marked";
 import { markdownOf, type Piece, titleOf } from "./markdown.ts";
+import { tokensOf } from "./tokens.ts";
 
 /** A browser reads a scheme through entities, spaces and control characters. */
 function isHarmless({ href }: Tokens.Link | Tokens.Image): boolean {
@@ -20,7 +21,7 @@ const marked = new Marked({
 
 /** Raw HTML becomes text, and a link that could run a script loses its address. Front matter is left out. */
 export function htmlOf(blocks: readonly Piece[]): string {
-  return marked.parse(markdownOf(blocks.filter(({ type }) => type !== "frontMatter")), { async: false });
+  return marked.parser(tokensOf(markdownOf(blocks.filter(({ type }) => type !== "frontMatter"))));
 }
 
 export function pageOf(blocks: readonly Piece[]): string {

@@ -2,32 +2,16 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { decodeHTML } from "entities";
-import { Lexer, type MarkedToken, type Token } from "marked";
+import type { MarkedToken, Token } from "marked";
 import { BLOCK_TYPES, type Block } from "../contract/documents.ts";
-import { StepwellError } from "../contract/errors.ts";
 import { excerpt } from "../contract/text.ts";
+import { tokensOf } from "./tokens.ts";
 
 /** A block that has no id yet. */
 export type Piece = Omit<Block, "id">;
 
 const FRONT_MATTER = /^---[ \t]*\n(?=[^\s:]+:)[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
 const TITLE_CHARS = 200;
-const MOST_LEVELS = 32;
-
-function blockTokens(markdown: string): Token[] {
-  const lexer = new Lexer();
-  const read = lexer.blockTokens.bind(lexer);
-  let levels = 0;
-  // The library reads the text again at each level of a list or quotation, so the depth must be bounded.
-  lexer.blockTokens = ((...args: Parameters<typeof read>) => {
-    if (levels++ > MOST_LEVELS)
-      throw new StepwellError("TOO_LARGE", `Lists and quotations may be nested ${MOST_LEVELS} levels deep at most.`);
-    const tokens = read(...args);
-    levels--;
-    return tokens;
-  }) as typeof read;
-  return lexer.blockTokens(markdown);
-}
 
 /** Each block keeps its text as it was written. Only line endings and the blank lines between blocks are made alike. */
 export function piecesOf(given: string, isWhole: boolean = true): Piece[] {
@@ -38,7 +22,7 @@ export function piecesOf(given: string, isWhole: boolean = true): Piece[] {
     .replaceAll("\0", "\ufffd");
   const front = (isWhole && FRONT_MATTER.exec(markdown)?.[0]) || "";
   const pieces: Piece[] = front ? [{ type: "frontMatter", markdown: front }] : [];
-  for (const { type, raw } of blockTokens(markdown.slice(front.length))) {
+  for (const { type, raw } of tokensOf(markdown.slice(front.length))) {
     const text = raw.replace(/^\n+/, "").trimEnd();
     if (text) pieces.push({ type: BLOCK_TYPES.find((known) => known === type) ?? "paragraph", markdown: text });
   }
@@ -56,7 +40,7 @@ export function contentHash(blocks: readonly Piece[]): string {
 
 /** An open code fence or HTML comment would swallow the blocks after it. */
 export function isClosed({ markdown }: Piece): boolean {
-  return blockTokens(`${markdown}\n\nnext`).at(-1)?.raw === "next";
+  return tokensOf(`${markdown}\n\nnext`).at(-1)?.raw === "next";
 }
 
 function textIn(tokens: readonly Token[]): string {
@@ -90,7 +74,7 @@ function textOfToken(token: MarkedToken): string {
 
 /** What a reader sees of a block. */
 export function plainText({ type, markdown }: Piece): string {
-  return type === "frontMatter" ? markdown : textIn(Lexer.lex(markdown)).trim();
+  return type === "frontMatter" ? markdown : textIn(tokensOf(markdown)).trim();
 }
 
 export function titleOf(blocks: readonly Piece[]): string {

@@ -8,6 +8,7 @@ import { hashOf } from "../contract/hash.ts";
 import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../contract/json.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import { expression, holds } from "../definition/expression.ts";
+import { sharingFuel } from "../definition/fuel.ts";
 import { render } from "../definition/template.ts";
 import { type ListOperation, operateOnList } from "./each/lists.ts";
 
@@ -40,7 +41,7 @@ export interface Job {
 
 /** `data` must have its references resolved, except those that are only passed along. */
 export function runJob({ operation, data, nestingLevels }: Job): JsonObject {
-  const result = operate(operation, data);
+  const result = sharingFuel(() => operate(operation, data));
   // A loop can wrap a variable in itself, one level a visit, until nothing can read it any more.
   if (isDeeperThan(result, 2 * nestingLevels)) {
     throw new StepwellError("TOO_LARGE", `a computed value is nested deeper than ${2 * nestingLevels} levels`);

@@ -1,7 +1,7 @@
 /** `extends`: a definition that is written as changes to a pattern. */
 import { isObject, type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
 import type { Path, Problem } from "../contract/problems.ts";
-import { suggest } from "../contract/text.ts";
+import { asText, suggest } from "../contract/text.ts";
 import type { Definition } from "../definition/schema.ts";
 import { PATTERNS } from "./patterns.ts";
 
@@ -37,7 +37,7 @@ export function extended({ extends: base, ...source }: JsonObject): { value: Jso
     if (node === null && !own(standard, id)) problems.push(unknownName(["nodes", id], id, what, ids));
     if (!isObject(node)) return node;
     const { extends: like, ...keys } = node;
-    const original = own(standard, String(like ?? id));
+    const original = own(standard, asText(like ?? id));
     if (original) return laidOver((keys.type ?? original.type) === original.type ? original : {}, keys);
     if (like !== undefined) problems.push(unknownName(["nodes", id, "extends"], like, what, ids));
     else if (keys.type === undefined) problems.push(unknownName(["nodes", id], id, what, ids));
@@ -52,5 +52,5 @@ function laidOver(under: JsonObject, over: JsonObject): JsonObject {
 }
 
 function unknownName(path: Path, given: Json, what: string, known: string[]): Problem {
-  return { path, message: `${JSON.stringify(given)} is not ${what}.${suggest(String(given), known)}` };
+  return { path, message: `${JSON.stringify(given)} is not ${what}.${suggest(asText(given), known)}` };
 }

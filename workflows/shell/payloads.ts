@@ -1,5 +1,7 @@
 import { DefaultPayloadConverter, type Payload, type PayloadConverter } from "@temporalio/common";
 import { messageOf } from "../contract/errors.ts";
+import type { Json } from "../contract/json.ts";
+import { asText } from "../contract/text.ts";
 
 /** No JSON can produce a symbol, so no caller can fake the marker. */
 const UNREADABLE: unique symbol = Symbol.for("stepwell.unreadable");
@@ -22,5 +24,7 @@ export const payloadConverter: PayloadConverter = {
 
 /** Why an argument could not be decoded, if it could not. */
 export function unreadable(value: unknown): string | undefined {
-  return typeof value === "object" && value !== null && UNREADABLE in value ? String(value[UNREADABLE]) : undefined;
+  return typeof value === "object" && value !== null && UNREADABLE in value
+    ? asText(value[UNREADABLE] as Json)
+    : undefined;
 }

@@ -1,7 +1,8 @@
 /** Entries in Markdown: the rows of tables, or else sections, or else the items of lists. */
-import { lexer, type MarkedToken, type Tokens } from "marked";
+import type { MarkedToken, Tokens } from "marked";
 import { parse as parseYaml } from "yaml";
 import { isObject } from "../../../workflows/contract/json.ts";
+import { tokensOf } from "../../../workflows/documents/tokens.ts";
 import { valueIn } from "./cells.ts";
 import { FIELDS, isHeader, type Sheet } from "./sheet.ts";
 
@@ -52,7 +53,7 @@ const lineBreaks = (text: string): number => text.split("\n").length - 1;
 
 function blocksOf(text: string): Block[] {
   let line = 1;
-  return (lexer(text) as MarkedToken[]).map((token) => {
+  return (tokensOf(text) as MarkedToken[]).map((token) => {
     const block = { token, line };
     line += lineBreaks(token.raw);
     return block;

@@ -2,7 +2,7 @@
 import { hold, type ValueStore } from "../../context/values.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../contract/errors.ts";
 import { isDeeperThan, isObject, type JsonObject } from "../../contract/json.ts";
-import { excerpt, suggest } from "../../contract/text.ts";
+import { asText, excerpt, suggest } from "../../contract/text.ts";
 import { holds } from "../../definition/expression.ts";
 import { render } from "../../definition/template.ts";
 import type { PlannedCall } from "../../engine/effects.ts";
@@ -93,7 +93,7 @@ async function builtIn(name: string, args: JsonObject, { listed, view }: Plannin
   if (!spec) throw unknown(name);
   await parseArguments({ name, input: spec.parameters }, args);
   if (spec === RECALL) return recall(view, args);
-  if (spec === SEARCH_TOOLS) return searchTools(listed, String(args.query));
+  if (spec === SEARCH_TOOLS) return searchTools(listed, asText(args.query ?? ""));
   const wanted = args.names as string[];
   const missing = wanted.find((one) => !names.includes(one));
   if (missing !== undefined) throw unknown(missing);
