@@ -1,0 +1,106 @@
+/** Everything that Temporal, the stores, the provider and the world know of one order after a run. */
+import { FileSystem, type PackCache } from "../activities/files/file-system.ts";
+import type { Stepwell } from "../client/sdk/stepwell.ts";
+import type { Stores } from "../infra/stores.ts";
+import { failureOf, messageOf } from "../workflows/contract/errors.ts";
+import type { InstanceEvent } from "../workflows/contract/events.ts";
+import type { FileRef } from "../workflows/contract/files.ts";
+import type { Result, StatusName, Usage } from "../workflows/contract/instance.ts";
+import { isObject, type Json } from "../workflows/contract/json.ts";
+import type { Identity } from "../workflows/engine/state.ts";
+import type { Outage } from "./kills.ts";
+import type { Sent } from "./office.ts";
+import type { Request } from "./provider.ts";
+import type { Ending } from "./undisturbed.ts";
+import type { Deed } from "./world.ts";
+
+export interface Member extends Identity {
+  parent: string | null;
+  status: StatusName;
+  usage: Usage;
+  /** As the instance's row counts them. */
+  eventCount: number;
+  events: (Omit<InstanceEvent, "time"> & { time: Date; coreSeq: number; link: Json })[];
+}
+
+export type Charge = { calls: number; tokens: number };
+
+export interface Evidence {
+  order: string;
+  expected: Ending;
+  /** From Temporal. Undefined if the workflow has not ended. */
+  end: Result | { code: string } | undefined;
+  /** The root first. */
+  tree: Member[];
+  references: FileRef[];
+  /** By path, the hash of the bytes that were read, or why they could not be. */
+  files: Map<string, string>;
+  ledger: { state: string; tokens: number }[];
+  spent: Charge;
+  sent: Sent[];
+  requests: Request[];
+  deeds: Deed[];
+  outages: Outage[];
+}
+
+export interface Sources extends Pick<Evidence, "sent" | "requests" | "deeds" | "outages"> {
+  stores: Stores;
+  stepwell: Stepwell;
+}
+
+/** The final event is stored a moment before the workflow ends. */
+const END_MS = 60_000;
+
+export async function gather(order: string, expected: Ending, sources: Sources): Promise<Evidence> {
+  const { stores, stepwell, outages } = sources;
+  const { database } = stores;
+  const tree = await database.query<Member>(
+    `select uid, id, tenant, status, usage, events as "eventCount", ancestors[cardinality(ancestors)] as parent from instances
+     where id = $1 or ancestors[1] = (select uid from instances where id = $1) order by cardinality(ancestors)`,
+    [order],
+  );
+  const files = new Map<string, string>();
+  for (const member of tree) {
+    member.events = await database.query(
+      `select seq, core_seq as "coreSeq", type, time, node, visit, data, link from events where uid = $1 order by seq`,
+      [member.uid],
+    );
+    const [system, packs] = [new FileSystem(stores, member), new Map() as PackCache];
+    for (const { $file } of await system.list("/"))
+      files.set($file, await system.read($file, packs).then(({ ref }) => ref.sha256, messageOf));
+  }
+  const uids = tree.map(({ uid }) => uid);
+  const others = await database.query<{ body: Json }>(
+    "select body from calls where uid = any($1) union all select start from children where uid = any($1)",
+    [uids],
+  );
+  const [spent = { calls: 0, tokens: 0 }] = await database.query<Charge>(
+    "select calls, input_tokens + output_tokens as tokens from spending where scope = $1",
+    [uids[0] ?? ""],
+  );
+  const hasEnded = /^completed|failed|cancelled|terminated/.test(tree[0]?.status ?? "");
+  const result = (): Promise<Result> => stepwell.instance(order).result();
+  const isMine = (one: { order: string }): boolean => one.order === order;
+  return {
+    order,
+    expected,
+    end: hasEnded ? await stepwell.temporal.withDeadline(Date.now() + END_MS, result).catch(failureOf) : undefined,
+    tree,
+    references: referencesIn([...others, ...tree.flatMap(({ events }) => events)]),
+    files,
+    ledger: await database.query(
+      "select state, input_tokens + output_tokens as tokens from model_calls where uid = any($1)",
+      [uids],
+    ),
+    spent,
+    sent: sources.sent.filter(isMine),
+    requests: sources.requests.filter(isMine),
+    deeds: sources.deeds.filter(isMine),
+    outages,
+  };
+}
+
+function referencesIn(value: unknown): FileRef[] {
+  if (isObject(value) && typeof value.$file === "string") return [value as FileRef];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(referencesIn) : [];
+}

@@ -1,0 +1,69 @@
+/** The work of a run: what each instance is given, and what its people and its model will say. */
+import type { Json, JsonObject } from "../workflows/contract/json.ts";
+import { Dice } from "./dice.ts";
+
+export const MODEL_FAULTS = ["stall", "rate limit", "cut"] as const;
+export type ModelFault = (typeof MODEL_FAULTS)[number];
+
+export interface Order {
+  id: string;
+  input: JsonObject;
+  /** By node, the decisions on its tasks in turn. After these it is `approve`. */
+  decisions: Record<string, string[]>;
+  /** What happens to its requests to the model, in turn. Null: it is answered. */
+  modelFaults: (ModelFault | null)[];
+}
+
+export const PEOPLE = { clerk: { roles: ["finance", "legal"] }, ops: { roles: ["admin"] } };
+
+/** These come round in turn, so that a short run has them all. */
+const COURSES: Order["decisions"][] = [
+  {},
+  { review: ["revise"] },
+  { counsel: [] },
+  { counsel: ["revise"] },
+  {},
+  { review: ["reorder"] },
+  { review: ["reject"] },
+];
+const PARTS = ["plain", "quoted", "plain", "signed"];
+/** Enough for the terms to travel as a file. */
+const MANY_CLAUSES = 400;
+/** One order in so many meets as many faults in a row as a step has attempts. */
+const UNLUCKY_EVERY = 25;
+
+export function ordersOf(seed: number, count: number): Order[] {
+  return Array.from({ length: count }, (_, at) => {
+    const dice = new Dice(seed, "order", at);
+    const id = `o${at}`;
+    const decisions = COURSES[at % COURSES.length] ?? {};
+    const parts = [PARTS[at % PARTS.length] ?? "plain", ...dice.pick([[], [], [dice.pick(PARTS)]])];
+    const input = { order: id, parts, counsel: "counsel" in decisions, clauses: dice.pick([3, 3, MANY_CLAUSES]) };
+    const fault = (): ModelFault => dice.pick(MODEL_FAULTS);
+    const modelFaults =
+      at % UNLUCKY_EVERY === MODEL_FAULTS.length
+        ? Array.from({ length: 4 }, fault)
+        : [MODEL_FAULTS[at] ?? null, ...Array.from({ length: 6 }, () => (dice.between(0, 1) < 0.15 ? fault() : null))];
+    return { id, input, decisions, modelFaults };
+  });
+}
+
+/** `earlier` is how many tasks the node has had before this one. */
+export function decisionOf({ decisions }: Order, node: string, earlier: number): string {
+  return decisions[node]?.[earlier] ?? "approve";
+}
+
+/** The scripted model. Its answer depends on the request alone, so that asking again changes nothing. */
+export function answerTo({ messages }: { messages: readonly { role: string; content?: unknown }[] }): Json {
+  const text = messages.map(({ content }) => String(content)).join("\n");
+  const [, part] = /Book a courier for order o\d+: ([^.]+)/.exec(text) ?? [];
+  if (part !== undefined) {
+    const hasBooked = messages.some(({ role }) => role === "tool");
+    return hasBooked ? `A courier takes ${part}.` : { $reply: { toolCalls: [{ name: "bookCourier" }] } };
+  }
+  const [, order, clauses] = /Draft the terms of order (o\d+), (\d+)/.exec(text) ?? [];
+  if (order) return Array.from({ length: Number(clauses) }, (_, at) => `Clause ${at} binds order ${order}.`).join("\n");
+  const [, number, round] = /Read order o(\d+), round (\d+)/.exec(text) ?? [];
+  if (round) return { amount: 1000 * Number(round) + Number(number) };
+  throw new Error(`No answer is scripted for: ${text.slice(-200)}`);
+}

@@ -1,0 +1,59 @@
+name: order
+description: An order with a parallel region, subagents, approvals, send-backs, files and writes.
+nodes:
+  extract:
+    type: agent
+    prompt: "Read order {{ input.order }}, round {{ visits.extract }}."
+    output:
+      type: object
+      required: [amount]
+      properties: { amount: { type: number } }
+    next: checks
+  checks: { type: split, branches: { legal: terms, credit: hold, supply: parts }, join: checked }
+
+  terms:
+    type: agent
+    reads: []
+    prompt: "Draft the terms of order {{ input.order }}, {{ input.clauses }} clauses."
+    next:
+      - { when: input.counsel, to: counsel }
+      - { to: checked }
+  counsel:
+    type: human
+    assignees: ["role:legal"]
+    decisions: { approve: checked, revise: { back: extract } }
+
+  hold:
+    type: tool
+    tool: holdCredit
+    args: { order: "{{ input.order }}", what: "{{ nodes.extract.amount }} in round {{ visits.extract }}" }
+    next: checked
+
+  parts:
+    type: call
+    process: part
+    forEach: "{{ input.parts }}"
+    input: { order: "{{ input.order }}", kind: "{{ item }}", name: "part {{ index }} of round {{ visits.parts }}" }
+    next: checked
+
+  checked: { type: join, next: review }
+  review:
+    type: human
+    assignees: ["role:finance"]
+    show: [nodes.terms]
+    decisions: { approve: pay, revise: { back: extract }, reorder: { back: parts }, reject: refused }
+  pay:
+    type: tool
+    tool: pay
+    args:
+      order: "{{ input.order }}"
+      what: "{{ nodes.extract.amount }} euros"
+      sheets: "{{ nodes.parts.map(part, part.sheet) }}"
+    next: done
+  done:
+    type: end
+    result:
+      paid: "{{ nodes.pay }}"
+      terms: "{{ nodes.terms }}"
+      notes: "{{ nodes.parts.map(part, part.note) }}"
+  refused: { type: end, error: REJECTED }

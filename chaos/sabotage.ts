@@ -1,0 +1,95 @@
+/** Shows that each check can fail: once a run has passed, one order is damaged in the way that the check looks for. */
+import { NO_USAGE } from "../workflows/contract/instance.ts";
+import type { Evidence, Member, Sources } from "./evidence.ts";
+import { INVARIANTS, type Invariant } from "./invariants.ts";
+import type { Deed } from "./world.ts";
+
+type Damage = (sources: Sources, uid: string, deed: Deed) => unknown;
+
+function sql(statement: string): Damage {
+  return ({ stores }, uid) => stores.database.query(statement, [uid]);
+}
+
+const DAMAGE: Record<Invariant, Damage> = {
+  "it ended as in the undisturbed run": ({ deeds }, _uid, deed) => deeds.push({ ...deed, what: "something else" }),
+  "every incident was honest": sql(
+    `update events set data = '{ "kind": "incident", "details": { "code": "INTERNAL" } }' where uid = $1 and type = 'task.opened'`,
+  ),
+  "no accepted command was lost": sql(
+    "update events set type = 'command.refused' where uid = $1 and type = 'command.accepted'",
+  ),
+  "no side effect happened twice": ({ deeds }, _uid, deed) => deeds.push({ ...deed, key: "another" }),
+  "event numbers have no gap": sql("delete from events where uid = $1 and seq = 2"),
+  async "every file reference resolves"({ stores }, uid) {
+    const rows = await stores.database.query<{ object: string }>(
+      "select object from files join children on child_uid = files.uid where children.uid = $1 and path like '%/sheet.txt'",
+      [uid],
+    );
+    for (const { object } of rows) await stores.objects.remove(object);
+  },
+  "usage adds up": sql(
+    "delete from model_calls where id = (select min(id) from model_calls where uid = $1 and state = 'settled')",
+  ),
+};
+
+const rootOf = ({ tree }: Evidence): Member => tree[0] as Member;
+const change = (items: (object | undefined)[], fields: object): unknown =>
+  items.map((item) => Object.assign(item ?? {}, fields));
+
+/** For the other clauses of each check, a change to a copy of the evidence that the clause must notice. */
+const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknown>> = {
+  "it ended as in the undisturbed run": {
+    "an open subagent": ({ tree }) => change(tree.slice(-1), { status: "running" }),
+    "another result": ({ end }) => change([end], { result: "another" }),
+    "a warning": ({ end }) => change([end], { warnings: [{ message: "Mind." }] }),
+  },
+  "every incident was honest": Object.fromEntries(
+    ["OUTCOME_UNKNOWN", "TIMEOUT", "MODEL_FAILED"].map((code) => [
+      `${code} with no fault`,
+      (evidence: Evidence) => {
+        const opened = rootOf(evidence).events.filter(({ type }) => type === "task.opened");
+        change(opened, { data: { kind: "incident", details: { code } } });
+        change([evidence], { outages: [], requests: [] });
+      },
+    ]),
+  ),
+  "no accepted command was lost": {
+    "another decision": ({ sent }) => change([sent[0]?.command], { decision: "another" }),
+    "a refusal that took effect": ({ sent }) => change(sent, { answer: { ok: false } }),
+  },
+  "no side effect happened twice": {},
+  "event numbers have no gap": {
+    "an event that the store missed": (evidence) => change(rootOf(evidence).events.slice(-1), { coreSeq: 0 }),
+    "no final event": (evidence) => change(rootOf(evidence).events.slice(-1), { type: "task.closed" }),
+  },
+  "every file reference resolves": {
+    "other bytes": ({ references }) => change(references, { sha256: "0".repeat(64) }),
+    "no such file": ({ files }) => files.clear(),
+  },
+  "usage adds up": {
+    "answers that cost nothing": (evidence) => change(rootOf(evidence).events, { data: { usage: NO_USAGE } }),
+    "a result without usage": ({ end }) => change([end], { usage: NO_USAGE }),
+    "calls that the ledger lacks": ({ requests, ledger, tree }) =>
+      requests.push(...ledger.map(() => ({ order: String(tree[0]?.id), fault: "cut" as const, tokens: 0 }))),
+    "tokens that were never sent": ({ requests }) => change(requests, { tokens: 0 }),
+  },
+};
+
+/** The checks that did not pass before their damage and fail after it. `look` gathers the order's evidence anew. */
+export async function blindChecks(sources: Sources, look: () => Promise<Evidence>): Promise<string[]> {
+  const blind: string[] = [];
+  const sound = await look();
+  for (const name of Object.keys(FORGERIES) as Invariant[]) {
+    for (const [what, forge] of Object.entries(FORGERIES[name])) {
+      const copy = structuredClone(sound);
+      forge(copy);
+      if (INVARIANTS[name](copy).length === 0) blind.push(`${name}, given ${what}`);
+    }
+  }
+  for (const name of Object.keys(DAMAGE) as Invariant[]) {
+    const before = await look();
+    await DAMAGE[name](sources, String(before.tree[0]?.uid), before.deeds[0] as Deed);
+    if (INVARIANTS[name](before).length > 0 || INVARIANTS[name](await look()).length === 0) blind.push(name);
+  }
+  return blind;
+}
