@@ -35,7 +35,8 @@ module.exports = {
       to: { path: "node_modules/(ajv|yaml)/", reachable: true },
     },
     only("infra", "^infra/", ["^infra/", SHARED]),
-    only("sdk", "^client/sdk/", ["^client/sdk/", SHARED]),
+    only("sdk", "^client/sdk/", ["^client/sdk/", SHARED, "^workflows/patterns/"]),
+    only("the-sdk-loads-no-pattern", "^client/sdk/", ["^client/sdk/", SHARED], { dependencyTypesNot: ["type-only"] }),
     only("activities", "^activities/", ["^activities/", "^infra/", PURE]),
     only("activities-get-drivers-as-arguments", "^activities/", ["^activities/", PURE], {
       dependencyTypesNot: ["type-only"],
