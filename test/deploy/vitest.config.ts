@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: [
       // Not named *.test.ts, which `npm test` would pick up.
-      "test/deploy/{compose,dockerfiles,kubernetes,tls}.ts",
+      "test/deploy/{backup,compose,dockerfiles,kubernetes,tls}.ts",
       // The suites of objects and of files, once more on SeaweedFS.
       "test/{infra,integration}/stores.test.ts",
     ],
