@@ -75,8 +75,8 @@ export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_M
         try {
           const response = (await client.getObject(bucket, key)) as IncomingMessage;
           const bytes = await buffer(response);
-          // For the folder above an object, SeaweedFS gives an empty body where others give NoSuchKey.
-          return /directory$/.test(response.headers["content-type"] ?? "") ? null : bytes;
+          // For the folder above an object, SeaweedFS gives an empty body and ETag where others give NoSuchKey.
+          return bytes.length === 0 && response.headers.etag === '""' ? null : bytes;
         } catch (error) {
           // Not any 404: that may be a missing bucket, or a proxy's page.
           if (codeOf(error) === "NoSuchKey") return null;
