@@ -5,7 +5,7 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { translate, unreachable } from "./failures.ts";
 
 const CONNECT_MS = 5000;
-const PROBE_MS = 3000;
+const PROBE_MS = 10_000;
 /** The gRPC codes for permission denied and unauthenticated. */
 const REFUSED: number[] = [7, 16];
 const NOBODY_THERE = /ECONNREFUSED|ENOTFOUND|UNREACH|ETIMEDOUT|Name resolution|Deadline exceeded/i;
