@@ -48,15 +48,14 @@ async function passes(folder, program, args, signal) {
   const child = spawn(program, args, { cwd: folder, env, signal, stdio: ["ignore", "pipe", "pipe"] });
   const chunks = [];
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => chunks.push(chunk));
-  const [code] = await once(child, "close");
-  const output = Buffer.concat(chunks).toString();
-  process.stdout.write(output);
+  // Also when time has run out.
+  const [code] = await once(child, "close").finally(() => process.stdout.write(Buffer.concat(chunks)));
   expect(code).toBe(0);
-  return output;
+  return Buffer.concat(chunks).toString();
 }
 
 test.concurrent("the Java client", async ({ signal }) => {
-  const args = ["--batch-mode", "--no-transfer-progress", "surefire:test"];
+  const args = ["--batch-mode", "--no-transfer-progress", `-DargLine=${process.env.SHORT_JVM ?? ""}`, "surefire:test"];
   const output = await passes("client/java", "mvn", args, signal);
   expect(output).toMatch(/Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0\s*$/m);
 });

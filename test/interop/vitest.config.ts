@@ -5,7 +5,7 @@ export default defineConfig({
     // Not named *.test.ts, which `npm test` would pick up.
     include: ["test/interop/clients.ts"],
     globalSetup: "test/setup/global.ts",
-    testTimeout: 300_000,
+    testTimeout: 600_000,
     hookTimeout: 120_000,
   },
 });

@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A typed face on a Temporal client. It is safe to share between threads. */
 public final class Stepwell implements AutoCloseable {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    // A new JVM spends part of this on loading gRPC and TLS, which takes seconds where it has a fraction of a core.
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(15);
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(60);
 
     private final Link link;
