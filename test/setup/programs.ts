@@ -28,12 +28,14 @@ export function launch(file, args, env = {}) {
   const program = {
     pid: child.pid,
     ended,
-    /** Waits for standard output to match, and throws with all output if the program ends first. */
+    /** Waits for standard output to match, and throws with all output if the program ends first, or time runs out. */
     async says(pattern) {
       const hasEnded = () => child.exitCode !== null || child.signalCode !== null;
-      await vi.waitUntil(() => pattern.test(output.stdout) || hasEnded(), { timeout: 170_000, interval: 25 });
+      const isOver = () => pattern.test(output.stdout) || hasEnded();
+      await vi.waitUntil(isOver, { timeout: 170_000, interval: 25 }).catch(() => {});
       const match = pattern.exec(output.stdout);
-      if (!match) throw new Error(`It ended without saying ${pattern}:\n${output.stdout}${output.stderr}`);
+      const failure = hasEnded() ? "ended without saying" : "has not said";
+      if (!match) throw new Error(`It ${failure} ${pattern}:\n${output.stdout}${output.stderr}`);
       return match;
     },
     signal(name) {
