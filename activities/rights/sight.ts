@@ -1,7 +1,7 @@
 /** Who may see an instance: its tenant's admins, and whoever has had a part in its tree. */
 import type { TenantDirectory } from "../../infra/config/people.ts";
-import { parseInstant } from "../../workflows/definition/duration.ts";
 import type { Person } from "../../workflows/engine/effects.ts";
+import { absentAmong } from "../../workflows/engine/remote/people.ts";
 import type { Conditions } from "../records/conditions.ts";
 
 export interface Sight {
@@ -17,14 +17,7 @@ export function seatsOf({ id, roles }: Person): string[] {
 
 export async function withRepresented(directory: TenantDirectory, id: string): Promise<[Person, ...Person[]]> {
   const { roles = [], substituteFor = [] } = (await directory.get(id)) ?? {};
-  const absent = await Promise.all(
-    substituteFor.map(async (other): Promise<Person[]> => {
-      const { roles = [], away } = (await directory.get(other)) ?? {};
-      const until = typeof away?.until === "string" ? parseInstant(away.until) : away?.until.getTime();
-      return away?.substitute === id && Date.now() < (until ?? 0) ? [{ id: other, roles }] : [];
-    }),
-  );
-  return [{ id, roles }, ...absent.flat()];
+  return [{ id, roles }, ...(await absentAmong(substituteFor, id, directory, Date.now()))];
 }
 
 /** SQL for: the row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */

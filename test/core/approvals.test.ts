@@ -177,6 +177,13 @@ test("a substitute acts only while the person is away, and the record says for w
   expect(await later.decide("review", "approve", "dan")).toEqual(refused("FORBIDDEN"));
 });
 
+test("a substitute acts for somebody whose id ends in the name of the substitute's role", async () => {
+  const away = { until: "2030-01-05", substitute: "dan" };
+  const run = await start({ assignees: ["head-legal"] }, { people: { ...people, "head-legal": { away } } });
+  expect(await run.decide("review", "approve", "dan")).toEqual(OK);
+  expect(run.result).toMatchObject({ by: "dan", for: "head-legal" });
+});
+
 describe("a form", () => {
   const form = {
     type: "object",

@@ -1,10 +1,12 @@
 /** The `admit` and `people` effects, over any directory. */
+
 import { hold, resolve, type ValueStore } from "../../context/values.ts";
 import { isObject, type Json } from "../../contract/json.ts";
 import type { Directory } from "../../contract/people.ts";
 import { problemsText } from "../../contract/problems.ts";
 import { parseInstant } from "../../definition/duration.ts";
 import { problemsAgainst } from "../../definition/json-schema.ts";
+import { fills, isExcluded } from "../commands/rights.ts";
 import type { AdmitRequest, Caller, Person, ReplyTo, Request } from "../effects.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
@@ -26,21 +28,27 @@ export async function listPeople(
   const ids = await idsBehind(directory, seats);
   if (!ids) return { ids };
   const people = await Promise.all(ids.map((id) => personOf(directory, id)));
-  const isExcluded = ({ id, roles }: Person): boolean =>
-    [id, "anyone", ...roles.map((role) => `role:${role}`)].some((seat) => exclude.includes(seat));
-  return { ids: people.filter((person) => !isExcluded(person)).map(({ id }) => id) };
+  return { ids: people.filter((person) => !isExcluded({ exclude }, person)).map(({ id }) => id) };
 }
 
 async function representedBy(actor: Person, seats: string[], directory: Directory, now: number): Promise<Person[]> {
-  const others = seats.filter(
-    (seat) => seat !== actor.id && seat !== "anyone" && !actor.roles.includes(seat.slice("role:".length)),
-  );
+  const others = seats.filter((seat) => !fills(actor, seat));
   const ids = (await idsBehind(directory, others)) ?? others.filter((seat) => !seat.startsWith("role:"));
+  return absentAmong(ids, actor.id, directory, now);
+}
+
+/** Those of `ids` who are away at `now`, and have named this substitute. */
+export async function absentAmong(
+  ids: string[],
+  substitute: string,
+  directory: Directory,
+  now: number,
+): Promise<Person[]> {
   const found = await Promise.all(
     ids.map(async (id): Promise<Person[]> => {
       const { roles = [], away } = (await directory.get(id)) ?? {};
       const until = typeof away?.until === "string" ? parseInstant(away.until) : away?.until.getTime();
-      return away?.substitute === actor.id && now < (until ?? 0) ? [{ id, roles }] : [];
+      return away?.substitute === substitute && now < (until ?? 0) ? [{ id, roles }] : [];
     }),
   );
   return found.flat();
