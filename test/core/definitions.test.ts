@@ -57,6 +57,8 @@ test.each([
   ['{ type: agent, prompt: "{{ vars.x }}", next: z }', /neither declared nor set/],
   ['{ type: agent, prompt: "{{ nodes.z }}", next: z }', /"z" cannot have run before "a"/],
   ['{ type: agent, prompt: x, system: "{{ input.x }}", next: z }', /system is fixed text/],
+  ['{ type: agent, prompt: x, system: "{{ knowledge.tone }}", next: z }', /system is fixed text/],
+  ['{ type: agent, forEach: [a], prompt: x, system: "{{ item }}", next: z }', /system is fixed text/],
   ["{ type: agent, prompt: x, output: { type: object, requierd: [a] }, next: z }", /Did you mean "required"/],
   ["{ type: agent, prompt: x, output: { type: strnig }, next: z }", /not valid JSON Schema/],
   ["{ type: agent, prompt: x, reads: ['size(input)'], next: z }", /must be a plain path/],

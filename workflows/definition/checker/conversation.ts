@@ -3,6 +3,7 @@ import type { Path } from "../../contract/problems.ts";
 import { asText, suggest } from "../../contract/text.ts";
 import { toolEntriesOf } from "../agent.ts";
 import { boundsOf, type Conversation, NO_ROOM, propertiesOf, type Room, wordingSchema } from "../conversation.ts";
+import { citesData } from "./expressions.ts";
 import type { NodeChecks } from "./nodes.ts";
 
 export function checkConversation(node: Conversation, checks: NodeChecks): void {
@@ -20,7 +21,7 @@ function checkRoom(room: Room, path: Path, { report, model, tool }: NodeChecks):
   if (!room.fields && room.topic === undefined) report(path, "needs fields or a topic");
   const { minLines = 0, maxLines = minLines } = boundsOf(room) ?? {};
   if (minLines > maxLines) report([...path, "topic", "minLines"], "is more than maxLines");
-  if (/\{\{\s*(input|vars|nodes|working|instance|now|fields)\b/.test(String(room.rules)))
+  if (citesData(String(room.rules)))
     report([...path, "rules"], "is fixed text, so that no data reaches the system role. List values in shared");
   model(room.model, [...path, "model"]);
   const entries = toolEntriesOf(room);

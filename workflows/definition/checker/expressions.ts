@@ -9,6 +9,12 @@ import { expressionsIn } from "../template.ts";
 import { precedence } from "./reach.ts";
 
 const ALWAYS = ["input", "vars", "working", "knowledge", "nodes", "visits", "instance", "now", "error"];
+const CITATION = new RegExp(`\\{\\{\\s*(${[...ALWAYS, "item", "index", "fields"].join("|")})\\b`);
+
+/** Whether fixed text was meant as a template. Other text in braces may be an example for the model. */
+export function citesData(text: string): boolean {
+  return CITATION.test(text);
+}
 
 /** Every expression parses, and reads only what exists and can have run before it. */
 export function checkExpressions(

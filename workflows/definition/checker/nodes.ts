@@ -8,6 +8,7 @@ import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import type { Definition, Node, NodeOf } from "../schema.ts";
 import type { Surroundings } from "./check.ts";
 import { checkConversation } from "./conversation.ts";
+import { citesData } from "./expressions.ts";
 
 /** The checks that a node type in another file can use. Paths are within the node. */
 export interface NodeChecks {
@@ -141,7 +142,7 @@ function checkSchema(schema: JsonObject | undefined, path: Path, report: Report)
 }
 
 function checkSystem(system: string | undefined, report: Report): void {
-  if (system && /\{\{\s*(input|vars|nodes|working|instance|now)\b/.test(system)) {
+  if (system && citesData(system)) {
     report(["system"], "is fixed text, so that no data reaches the system role. Cite values in a prompt");
   }
 }
