@@ -264,6 +264,15 @@ test("an instance whose model called tools is recorded as a scenario that passes
   ]);
 });
 
+test("tools whose names providers refuse are offered under others, and called by those", async () => {
+  const names = ["crm.find", "crm_find", "查询", "订单"];
+  const options = { tools: names.map((name) => ({ name })) };
+  const [first] = (await start({ tools: names }, ["done"], options)).trace.modelCalls;
+  for (const { name } of first.tools) expect(name).toMatch(/^[\w-]{1,64}$/);
+  const run = await start({ tools: names }, [calling(...first.tools.map(({ name }) => [name, {}])), "done"], options);
+  expect(eventsOf(run, "tool.completed").map(({ data }) => data.tool)).toEqual(names);
+});
+
 test("a tool that several entries name is bound by each", async () => {
   const money = { name: "money", confirm: true, when: "args.amount < 5", bind: { who: "me" } };
   const keys = { tools: ["shop", money, { name: "pay", when: "args.amount > 1", load: "always" }] };

@@ -4,7 +4,7 @@ import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { PRESETS, presetOf } from "../../activities/model/gateway/presets.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { modelsSchema } from "../../infra/config/model.ts";
-import { CITY, classOf, errorOf, model, refuses, says, TOOLS, user, whole } from "./provider.ts";
+import { CITY, classOf, errorOf, model, refuses, says, TOOLS, user } from "./provider.ts";
 
 async function sent(settings, request) {
   const { ask, bodies } = await model(settings, says("{}"));
@@ -175,12 +175,10 @@ describe("conversations", () => {
     expect(messages[2].tool_call_id).toBe("a");
   });
 
-  test("tool names that providers refuse are changed on the way out and restored on the way in", async () => {
-    const names = ["crm.find", "crm_find", "查询", "订单"];
-    const { ask, bodies } = await model({}, (response, { tools }) => whole({ tool_calls: tools })(response));
-    const { toolCalls } = await ask({ tools: names.map((name) => ({ ...TOOLS[0], name })) });
-    for (const tool of bodies[0].tools) expect(tool.function.name).toMatch(/^[\w-]{1,64}$/);
-    expect(toolCalls.map(({ name }) => name)).toEqual(names);
+  test("a name that the model has made up goes back in a form that providers take", async () => {
+    const turn = { role: "assistant", content: "", toolCalls: [{ id: "a", name: "functions.天气", arguments: "{}" }] };
+    const { messages } = await sent({}, { messages: [user("Go"), turn] });
+    expect(messages[1].tool_calls[0].function.name).toMatch(/^[\w-]{1,64}$/);
   });
 
   test("images and PDFs go as parts of their message", async () => {

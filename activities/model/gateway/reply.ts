@@ -4,7 +4,6 @@ import type { ChatReply, ChatRequest, ToolCall } from "../../../workflows/nodes/
 import type { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { parsed } from "./fields.ts";
-import { wireName } from "./request.ts";
 import { usageFor } from "./usage.ts";
 
 const OPEN = "<think>";
@@ -55,15 +54,14 @@ function confidenceOf(tokens: Draft["tokens"], text: string): number | undefined
 }
 
 /** Ids are unique in the whole conversation, since a provider matches results to calls by them. */
-function callsOf({ messages, tools = [] }: ChatRequest, { calls }: Draft): ToolCall[] {
+function callsOf({ messages }: ChatRequest, { calls }: Draft): ToolCall[] {
   if (calls.length === 0) return [];
-  const names = new Map(tools.map(({ name }) => [wireName(name), name]));
   const earlier = messages.flatMap((message) => (message.role === "assistant" && message.toolCalls) || []);
   const taken = new Set(["", ...earlier.map(({ id }) => id)]);
   return calls.map((call) => {
     // Nine letters and digits are the only form that every provider takes back.
     const id = taken.has(call.id) ? randomBytes(5).toString("hex").slice(1) : call.id;
     taken.add(id);
-    return { id, name: names.get(call.name) ?? call.name, arguments: call.arguments.trim() ? call.arguments : "{}" };
+    return { id, name: call.name, arguments: call.arguments.trim() ? call.arguments : "{}" };
   });
 }

@@ -1,7 +1,12 @@
 /** Turns a request into the body that one provider takes. */
-import { hashOf } from "../../../workflows/contract/hash.ts";
 import { isObject, type JsonObject } from "../../../workflows/contract/json.ts";
-import type { Attachment, ChatMessage, ChatRequest, ToolCall } from "../../../workflows/nodes/agent/chat.ts";
+import {
+  type Attachment,
+  type ChatMessage,
+  type ChatRequest,
+  type ToolCall,
+  wireName,
+} from "../../../workflows/nodes/agent/chat.ts";
 import type { Concession } from "./concessions.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { parsed } from "./fields.ts";
@@ -31,15 +36,9 @@ export function bodyOf(request: ChatRequest, endpoint: Endpoint, concessions: Co
   if (tools.length > 0)
     body.tools = tools.map(({ name, description, parameters }) => ({
       type: "function",
-      function: { name: wireName(name), description, parameters },
+      function: { name, description, parameters },
     }));
   return body;
-}
-
-/** Providers take fewer characters in a tool's name than the configuration does. */
-export function wireName(name: string): string {
-  if (/^[\w-]{1,64}$/.test(name)) return name;
-  return `${name.replace(/[^\w-]+/g, "_").slice(0, 55)}_${hashOf(name).slice(-8)}`;
 }
 
 function formatOf(
@@ -91,7 +90,7 @@ function wireAttachment({ name, mediaType, base64 }: Attachment): JsonObject {
     : { type: "file", file: { filename: name, file_data: url } };
 }
 
-/** A server that parses earlier arguments refuses the conversation for ever after one that is no JSON object. */
+/** A server may refuse the conversation for ever after a call with a malformed name, or arguments that are no object. */
 function wireCall({ id, name, arguments: written }: ToolCall): JsonObject {
   const safe = isObject(parsed(written)) ? written : JSON.stringify({ malformed_arguments: written });
   return { id, type: "function", function: { name: wireName(name), arguments: safe } };

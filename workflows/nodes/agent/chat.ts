@@ -1,4 +1,5 @@
 /** A request to a model and its reply, in one form for every provider. The gateway translates both ways. */
+import { hashOf } from "../../contract/hash.ts";
 import type { Usage } from "../../contract/instance.ts";
 import type { JsonObject } from "../../contract/json.ts";
 
@@ -17,7 +18,15 @@ export type ChatMessage =
   | { role: "assistant"; content: string; reasoning?: string; toolCalls?: ToolCall[] }
   | { role: "tool"; content: string; toolCallId: string };
 
+/** `name` is in the form that `wireName` gives, so that a model meets one name in its tools and in its prompt. */
 export type ToolSpec = { name: string; description: string; parameters: JsonObject };
+
+/** Providers allow 64 ASCII letters, digits, `_` and `-`. */
+export function wireName(name: string): string {
+  return /^[\w-]{1,64}$/.test(name)
+    ? name
+    : `${name.replace(/[^\w-]+/g, "_").slice(0, 50)}_${hashOf(name).slice(0, 8)}`;
+}
 
 export interface ChatRequest {
   /** A name from the configuration. */

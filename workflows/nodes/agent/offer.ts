@@ -2,13 +2,12 @@
 
 import { countTokens } from "../../context/tokenizer.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { hashOf } from "../../contract/hash.ts";
 import { isObject, type JsonObject } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import type { ToolEntry } from "../../definition/agent.ts";
 import { parametersOf } from "../../definition/parameters.ts";
 import type { ToolPolicy } from "../../engine/remote/tools.ts";
-import type { ToolSpec } from "./chat.ts";
+import { type ToolSpec, wireName } from "./chat.ts";
 
 /** All definitions are loaded while they take no more than this share of the prompt's budget. */
 const LOADED_SHARE = 0.25;
@@ -81,13 +80,6 @@ function combined(wider: ToolEntry, closer: ToolEntry): ToolEntry {
     confirm: wider.confirm === true || closer.confirm || wider.confirm,
     load: closer.load ?? wider.load,
   };
-}
-
-/** Providers allow 64 ASCII letters, digits, `_` and `-`. */
-function wireName(name: string): string {
-  return /^[\w-]{1,64}$/.test(name)
-    ? name
-    : `${name.replace(/[^\w-]+/g, "_").slice(0, 50)}_${hashOf(name).slice(0, 8)}`;
 }
 
 function without(schema: JsonObject, bound: string[]): JsonObject {
