@@ -27,7 +27,8 @@ const readFile = defineTool({
   risk: "read",
   async run({ name, offset }, { files }) {
     const text = decodeText(await files.read(name));
-    const end = offset + PAGE_CHARS;
+    // No character is cut in two.
+    const end = offset + PAGE_CHARS + Number((text.codePointAt(offset + PAGE_CHARS - 1) ?? 0) > 0xffff);
     return { text: text.slice(offset, end), ...(end < text.length && { nextOffset: end }) };
   },
 });

@@ -110,13 +110,18 @@ export function loadDefinitionFile(file: string, checking: Checking): Loaded {
 /** The YAML and JSON files under a folder, or the file itself. Editors' hidden files and backups are passed over. */
 export function dataFilesIn(path: string): string[] {
   const shown = relative(process.cwd(), path).startsWith("..") ? path : relative(process.cwd(), path) || ".";
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [shown];
+  if (!isFolder(path)) return [shown];
   const names = readdirSync(path)
     .filter((name) => !/^[.~]|^node_modules$/.test(name))
     .sort();
   return names.flatMap((name) =>
-    statSync(join(path, name)).isDirectory() || /\.(ya?ml|json)$/i.test(name) ? dataFilesIn(join(path, name)) : [],
+    isFolder(join(path, name)) || /\.(ya?ml|json)$/i.test(name) ? dataFilesIn(join(path, name)) : [],
   );
+}
+
+/** False for a link that leads nowhere, too. */
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
 export function loadProcesses(configuration: Configuration): Loaded[] {
