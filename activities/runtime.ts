@@ -7,7 +7,8 @@ import { excerpt } from "../workflows/contract/text.ts";
 /** An activity hears of its cancellation only in the answer to a heartbeat. */
 export const HEARTBEAT_MS = 500;
 const STORE_RETRY_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A failure that another attempt may get past. Any other `StepwellError` is final. */
 export class PassingFault extends StepwellError {
@@ -31,11 +32,10 @@ export function asActivities(functions: object, redact: (text: string) => string
         return await run(...args);
       } catch (error) {
         if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure("cancelled");
-        const { code, message } = failureOf(error);
+        const { code, message, about } = failureOf(error);
         const isPassing = error instanceof PassingFault || !isStepwellError(error) || hasCode(error, "UNAVAILABLE");
         const nextRetryDelay = error instanceof PassingFault ? error.retryAfterMs : undefined;
         const text = excerpt(redact(message), 2000).toWellFormed();
-        const about = isStepwellError(error) && "about" in error ? error.about : undefined;
         throw ApplicationFailure.create({
           type: code,
           message: text,

@@ -1,4 +1,5 @@
 /** Documents as one viewer may see them. To anybody else a document does not exist. */
+
 import type { Queryable } from "../../infra/database/database.ts";
 import type {
   Difference,
@@ -14,6 +15,7 @@ import { excerpt } from "../../workflows/contract/text.ts";
 import { changesBetween } from "../../workflows/documents/difference.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { Conditions } from "../records/conditions.ts";
+import { pageOf } from "../records/paging.ts";
 
 export interface Viewer {
   tenant: string;
@@ -54,8 +56,7 @@ export class DocumentReader implements DocumentReading {
       `select ${DOCUMENT}, number from documents where ${where} order by number desc limit ${limit + 1}`,
       where.values,
     );
-    const items = rows.slice(0, limit).map(({ number, ...row }) => documentOf(row));
-    return { items, next: rows.length > limit ? String(rows[limit - 1]?.number) : null };
+    return pageOf(rows, limit, "number", ({ number, ...row }) => documentOf(row));
   }
 
   /** With `lock`, others wait to change it until the transaction ends. */
@@ -87,10 +88,7 @@ export class DocumentReader implements DocumentReading {
       `select ${VERSION} from ${VERSIONS} and version < $3::bigint order by version desc limit $4`,
       [this.#viewer.tenant, id, after, limit + 1],
     );
-    return {
-      items: rows.slice(0, limit).map(versionOf),
-      next: rows.length > limit ? String(rows[limit - 1]?.version) : null,
-    };
+    return pageOf(rows, limit, "version", versionOf);
   }
 
   async difference(

@@ -1,4 +1,5 @@
 /** Runs every gate on a version. Which gates those are is the configuration's affair alone. */
+
 import { z } from "zod";
 import type { DocumentSettings, Draft, Gate, GateContext } from "../../infra/config/documents.ts";
 import { type Finding, type Report, SEVERITIES } from "../../workflows/contract/documents.ts";
@@ -6,6 +7,7 @@ import { hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import { durationMs } from "../../workflows/definition/duration.ts";
+import { LONGEST_TIMER_MS } from "../runtime.ts";
 import { bannedPhrases } from "./banned-phrases.ts";
 import { grounding } from "./grounding.ts";
 import { personalData } from "./personal-data.ts";
@@ -51,7 +53,7 @@ async function verdictOf(
   const { signal } = controller;
   const timer = setTimeout(
     () => controller.abort(new Error(`it took longer than ${ms / 1000} s`)),
-    Math.min(ms, 2 ** 31 - 1),
+    Math.min(ms, LONGEST_TIMER_MS),
   );
   try {
     const late = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

@@ -1,4 +1,5 @@
 /** Counts what a completed instance has learned. */
+
 import type { Database } from "../../infra/database/database.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { instanceFolder } from "../../workflows/contract/files.ts";
@@ -6,6 +7,7 @@ import type { Archived, Lesson } from "../../workflows/contract/knowledge.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { nothingArchived } from "../../workflows/knowledge/flywheel.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
+import { parseBytes } from "../files/value-store.ts";
 import { json, storable } from "../records/columns.ts";
 import { changeEntries, lockKnowledge } from "./rows.ts";
 
@@ -21,7 +23,7 @@ export async function liveLessons(stores: Stores, instance: Identity): Promise<L
   const packs: PackCache = new Map();
   const lessons: Lesson[] = [];
   for (const { path, node } of rows) {
-    const written: Lesson[] = JSON.parse(new TextDecoder().decode((await files.read(path, packs)).bytes));
+    const written: Lesson[] = parseBytes((await files.read(path, packs)).bytes);
     // After a reset, the visit's number may have gone to another node.
     lessons.push(...written.filter((lesson) => lesson.node === node));
   }

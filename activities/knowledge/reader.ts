@@ -1,4 +1,5 @@
 /** Entries and their history, for people. */
+
 import type { Queryable } from "../../infra/database/database.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Json } from "../../workflows/contract/json.ts";
@@ -13,11 +14,10 @@ import type { Page } from "../../workflows/contract/records.ts";
 import { type Entry, INJECTED_HUNDREDTHS } from "../../workflows/knowledge/entry.ts";
 import { queryWords } from "../../workflows/knowledge/words.ts";
 import { Conditions } from "../records/conditions.ts";
+import { type Paging, pageOf } from "../records/paging.ts";
 import { keyStartsWith } from "./offered.ts";
 import { ENTRY } from "./rows.ts";
 import { wordQuery } from "./word-index.ts";
-
-type Paging = { after?: number | undefined; limit: number };
 
 interface EntryRow extends Entry {
   number: number;
@@ -80,7 +80,7 @@ export class KnowledgeReader {
       const words = queryWords(search);
       where.add(words.length > 0 ? `words @@ ${where.bind(wordQuery(words, "&"))}::tsquery` : "false");
     }
-    return pageOf(await this.#rows(where, limit + 1), limit, (row) => this.#entryOf(row));
+    return pageOf(await this.#rows(where, limit + 1), limit, "number", (row) => this.#entryOf(row));
   }
 
   async entry(id: string): Promise<KnowledgeEntry> {
@@ -98,7 +98,7 @@ export class KnowledgeReader {
        where entry = $1 and ($2::bigint is null or number < $2) order by number desc limit $3`,
       [id, after ?? null, limit + 1],
     );
-    const { items, next } = pageOf(rows, limit, changeOf);
+    const { items, next } = pageOf(rows, limit, "number", changeOf);
     return { ...entry, history: items, historyNext: next };
   }
 
@@ -143,17 +143,5 @@ function changeOf({
     source: instance === null ? null : { instance, node, visit },
     actor,
     comment,
-  };
-}
-
-/** `rows` has one more than `limit` if there is a next page. */
-function pageOf<Row extends { number: number }, Item>(
-  rows: Row[],
-  limit: number,
-  itemOf: (row: Row) => Item,
-): Page<Item> {
-  return {
-    items: rows.slice(0, limit).map(itemOf),
-    next: rows.length > limit ? String(rows[limit - 1]?.number) : null,
   };
 }

@@ -8,11 +8,7 @@ import type { Person } from "../../workflows/engine/effects.ts";
 import { isVisible, type Sight, seatsOf } from "../rights/sight.ts";
 import { storable } from "./columns.ts";
 import { Conditions } from "./conditions.ts";
-
-export interface Paging {
-  after?: number | undefined;
-  limit: number;
-}
+import { type Paging, pageOf } from "./paging.ts";
 
 export interface Head {
   /** The number of its latest event. */
@@ -39,14 +35,6 @@ function instanceRow({ number, outcome, ...row }: StoredInstance): InstanceRow {
     closedAt: row.closedAt?.toISOString() ?? null,
     ...outcome,
   };
-}
-
-function pageOf<Row extends { number: number }, Item>(
-  rows: Row[],
-  limit: number,
-  item: (row: Row) => Item,
-): Page<Item> {
-  return { items: rows.slice(0, limit).map(item), next: rows.length > limit ? String(rows[limit - 1]?.number) : null };
 }
 
 export interface InstanceFilter extends Partial<Record<"tenant" | "process" | "status" | "startedBy", string>> {
@@ -103,7 +91,7 @@ export class RecordReader {
       `${INSTANCE} from instances where ${sql} order by number desc limit ${sql.bind(limit + 1)}`,
       sql.values,
     );
-    return pageOf(rows, limit, instanceRow);
+    return pageOf(rows, limit, "number", instanceRow);
   }
 
   /** Those of these instances that may be seen. Without a sight, all that exist. */
@@ -156,7 +144,10 @@ export class RecordReader {
        join tasks using (uid, id) join instances using (uid) order by page.number ${direction}`,
       sql.values,
     );
-    return pageOf(rows, limit, ({ number, openedAt, ...task }) => ({ ...task, openedAt: openedAt.toISOString() }));
+    return pageOf(rows, limit, "number", ({ number, openedAt, ...task }) => ({
+      ...task,
+      openedAt: openedAt.toISOString(),
+    }));
   }
 
   async answer(uid: string, commandId: string): Promise<Answer | undefined> {

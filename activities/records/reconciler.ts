@@ -54,7 +54,7 @@ export class Reconciler {
     }
   }
 
-  /** Clearing `head` makes the next batch diverge, should an operator bring the workflow back by a reset. */
+  /** Replacing `head` makes the next batch diverge, should an operator bring the workflow back by a reset. */
   #close(uid: string): Promise<void> {
     return this.#database.transaction(async (tx) => {
       const closed = await tx.query(

@@ -9,7 +9,7 @@ import {
   SEVERITIES,
   type Severity,
 } from "../../workflows/contract/documents.ts";
-import { duration } from "./forms.ts";
+import { callable, duration } from "./forms.ts";
 import type { KnowledgeReading } from "./tool.ts";
 
 /** A version as gates and formats get it. A block's `text` is what a reader sees of it, without markup. */
@@ -48,7 +48,6 @@ export interface Format {
 
 const BUILT_IN_GATES = ["personalData", "privateKnowledge", "bannedPhrases", "repetition", "grounding"];
 
-const callable = z.custom<never>((value) => typeof value === "function", "must be a function");
 const severity = (usual: Severity): z.ZodDefault<z.ZodEnum<{ block: "block"; warn: "warn" }>> =>
   z.enum(SEVERITIES).default(usual);
 const phrases = z.array(z.string().regex(/[\p{L}\p{N}]/u, "must have a letter or a digit"));
@@ -56,13 +55,13 @@ const phrases = z.array(z.string().regex(/[\p{L}\p{N}]/u, "must have a letter or
 const gate: z.ZodType<Gate, Gate> = z.strictObject({
   name: documentName,
   severity: z.enum(SEVERITIES).optional(),
-  run: callable as z.ZodType<Gate["run"], Gate["run"]>,
+  run: callable<Gate["run"]>(),
 });
 
 const format: z.ZodType<Format, Format> = z.strictObject({
   mediaType: z.string().regex(/^[\w.+-]+\/[\w.+-]+$/, "must read like text/html"),
   extension: z.string().regex(/^\w[\w.-]{0,31}$/, "must read like html"),
-  render: callable as z.ZodType<Format["render"], Format["render"]>,
+  render: callable<Format["render"]>(),
 });
 
 export const documentSettingsSchema = z.strictObject({

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { duration, httpUrl } from "./forms.ts";
+import { duration, hasNoCredentials, httpUrl } from "./forms.ts";
 
 const embeddingsSchema = z.strictObject({
-  baseURL: httpUrl.refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must have no password in it: use apiKey"),
+  baseURL: httpUrl.refine(hasNoCredentials, "must have no password in it: use apiKey"),
   model: z.string().min(1),
   apiKey: z
     .string()

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { httpUrl } from "./forms.ts";
 import { policyKeys } from "./tool.ts";
 
 const texts = z.record(z.string(), z.string());
@@ -11,7 +12,7 @@ export const mcpSchema = z
     args: z.array(z.string()).optional(),
     env: texts.optional(),
     cwd: z.string().optional(),
-    url: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
+    url: httpUrl.optional(),
     headers: texts.optional(),
     ...policy,
     /** By the server's own name for a tool, where its policy differs. */

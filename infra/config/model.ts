@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { type Json, type JsonObject, own } from "../../workflows/contract/json.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { duration, httpUrl } from "./forms.ts";
+import { callable, duration, httpUrl } from "./forms.ts";
 
 /** Gives the answer to a chat request. Anything but a string or `{ $reply }` is sent as its JSON. */
 export type Script = (request: {
@@ -18,7 +18,7 @@ export type HostedPreset = (typeof HOSTED_PRESETS)[number];
 
 const rate = z.number().min(0);
 
-export const modelSchema = z.strictObject({
+const modelSchema = z.strictObject({
   preset: z.enum([...HOSTED_PRESETS, "vllm", "llama.cpp", "ollama", "generic"]).optional(),
   baseURL: httpUrl.optional(),
   apiKey: z.string().optional(),
@@ -31,7 +31,7 @@ export const modelSchema = z.strictObject({
   timeout: duration.optional(),
   idleTimeout: duration.optional(),
   failover: z.string().min(1).optional(),
-  script: z.custom<Script>((value) => typeof value === "function", "must be a function").optional(),
+  script: callable<Script>().optional(),
 });
 export type ModelSettings = z.infer<typeof modelSchema>;
 

@@ -1,9 +1,9 @@
 /** The settings of what the engine tells the outside: webhooks and traces. */
 import { z } from "zod";
 import { idSchema } from "../../workflows/contract/commands.ts";
-import { httpUrl, secretKey } from "./forms.ts";
+import { hasNoCredentials, httpUrl, secretKey } from "./forms.ts";
 
-export const WEBHOOK_EVENTS = [
+const WEBHOOK_EVENTS = [
   "task.opened",
   "instance.completed",
   "instance.failed",
@@ -12,7 +12,7 @@ export const WEBHOOK_EVENTS = [
 ] as const;
 
 const webhook = z.strictObject({
-  url: httpUrl.refine((text) => !/^[^/]*\/\/[^/]*@/.test(text), "must not hold a user or a password"),
+  url: httpUrl.refine(hasNoCredentials, "must not hold a user or a password"),
   secret: secretKey.regex(/^(?!whsec_)|^whsec_[A-Za-z0-9+/]+=*$/, "must go on in base64 after whsec_"),
   events: z
     .array(z.enum(WEBHOOK_EVENTS))

@@ -7,7 +7,7 @@ import { ROLES } from "../../workflows/contract/temporal.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import { authSchema, httpSchema } from "./access.ts";
 import { documentSettingsSchema } from "./documents.ts";
-import { duration, httpUrl, keyRing } from "./forms.ts";
+import { callable, duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
@@ -23,10 +23,6 @@ export interface HookEvent extends Omit<InstanceEvent, "seq"> {
 }
 
 type Hook<Answer = unknown> = (event: HookEvent, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
-
-function callable<T>(): z.ZodType<T, T> {
-  return z.custom<T>((value) => typeof value === "function", "must be a function");
-}
 
 const strings = z.array(z.string().min(1));
 

@@ -4,7 +4,7 @@ import type { FileRef } from "../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject } from "../../workflows/contract/json.ts";
 import type { EntryFilter, KnowledgeEntry } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
-import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
+import { callable, duration } from "./forms.ts";
 
 /** The working files that a visit sees. They flow along the process, and a send-back restores them. */
 export interface WorkingFiles {
@@ -76,13 +76,8 @@ export const policyKeys = {
   confirm: z.boolean().optional(),
   assignees: z.array(z.string().min(1)).min(1).optional(),
   idempotent: z.boolean().optional(),
-  timeout: z
-    .string()
-    .refine((text) => parseDuration(text), `must be ${DURATION_FORM}`)
-    .optional(),
+  timeout: duration.optional(),
 };
-
-const isFunction = (value: unknown): boolean => typeof value === "function";
 
 export const toolSchema = z
   .strictObject({
@@ -92,11 +87,11 @@ export const toolSchema = z
     ...policyKeys,
     local: z.boolean().optional(),
     mustBind: z.array(z.string().min(1)).optional(),
-    run: z.custom(isFunction, "must be a function").optional(),
+    run: callable().optional(),
     activity: activitySchema.optional(),
     compensate: z
       .custom(
-        (value) => value === "none" || isFunction(value) || activitySchema.safeParse(value).success,
+        (value) => value === "none" || typeof value === "function" || activitySchema.safeParse(value).success,
         'must be a function, "none" or { type, taskQueue }',
       )
       .optional(),

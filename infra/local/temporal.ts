@@ -7,8 +7,6 @@ import { environmentWithout, type Service, type ServiceOptions, startService } f
 import { findTemporalCli } from "./temporal-cli.ts";
 import { prepareNamespace, type SearchAttributes } from "./temporal-namespace.ts";
 
-export { findTemporalCli };
-
 export interface TemporalOptions extends ServiceOptions {
   /** Registered in the namespace `default`. */
   searchAttributes?: SearchAttributes;

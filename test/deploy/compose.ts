@@ -6,7 +6,7 @@ import { migrate } from "../../infra/database/migrate.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
 import { unprivilegedAccount } from "../../infra/local/account.ts";
 import { findPostgresFolder } from "../../infra/local/postgres-programs.ts";
-import { findTemporalCli } from "../../infra/local/temporal.ts";
+import { findTemporalCli } from "../../infra/local/temporal-cli.ts";
 import { COMPOSE_FOLDER, composeServices, engineServices, newVariables } from "../setup/compose.ts";
 import { freshDatabaseUrl, freshNamespace, tempDir, temporalAddress } from "../setup/services.ts";
 

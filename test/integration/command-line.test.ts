@@ -3,7 +3,7 @@ import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { freePort, freePortWith } from "../../infra/local/ports.ts";
-import { findTemporalCli } from "../../infra/local/temporal.ts";
+import { findTemporalCli } from "../../infra/local/temporal-cli.ts";
 import { eventually, expectNoGap, pathOf } from "../setup/engine.ts";
 import { EXAMPLE_CONFIG, launch, ready, stepwell } from "../setup/programs.ts";
 import { freshPgliteDir, tempDir, temporalAddress } from "../setup/services.ts";

@@ -16,7 +16,7 @@ export const BLOCK_TYPES = [
 ] as const;
 
 /** `rollback` is somebody's choice. `undo` is a send-back taking back a write. */
-export const VERSION_KINDS = ["create", "write", "patch", "rollback", "undo"] as const;
+const VERSION_KINDS = ["create", "write", "patch", "rollback", "undo"] as const;
 
 /** A gate's finding either stops a release, or goes with it as a warning. */
 export const SEVERITIES = ["block", "warn"] as const;
@@ -29,11 +29,11 @@ const number = z.int().min(1).max(2_000_000_000);
 const editors = z.array(z.string().min(1).max(200)).max(100);
 const blockId = z.string().max(20);
 
-export const blockSchema = z.object({ id: z.string(), type: z.enum(BLOCK_TYPES), markdown: z.string() });
+const blockSchema = z.object({ id: z.string(), type: z.enum(BLOCK_TYPES), markdown: z.string() });
 export type Block = z.infer<typeof blockSchema>;
 
 /** Something that the text was written from. */
-export const sourceSchema = z.strictObject({ id: z.string().min(1).max(200), text: z.string() });
+const sourceSchema = z.strictObject({ id: z.string().min(1).max(200), text: z.string() });
 export type Source = z.infer<typeof sourceSchema>;
 
 export const refSchema = z.object({ version: number, hash: z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256") });
@@ -57,7 +57,7 @@ export type Creation = z.infer<typeof creationSchema>;
 export const rewriteSchema = z.strictObject({ base: refSchema, markdown: z.string(), ...noted });
 export type Rewrite = z.infer<typeof rewriteSchema>;
 
-export const editSchema = z.strictObject({
+const editSchema = z.strictObject({
   op: z.enum(["replace", "insertBefore", "insertAfter", "delete"]),
   block: blockId.describe("The id of a block."),
   markdown: z.string().optional().describe("The new text, of one block or several. Leave it out to delete."),
@@ -119,7 +119,7 @@ export const contentSchema = documentSchema.extend({
 });
 export type DocumentContent = z.infer<typeof contentSchema>;
 
-export const blockChangeSchema = z.object({
+const blockChangeSchema = z.object({
   block: z.string(),
   /** A block that has both moved and changed is `changed`. */
   change: z.enum(["same", "added", "removed", "changed", "moved"]),
@@ -132,7 +132,7 @@ export const differenceSchema = z.object({ from: z.int(), to: z.int(), blocks: z
 export type Difference = z.infer<typeof differenceSchema>;
 
 /** As in an agent's `check`: `that` is what must hold, and `message` says what to do about it. */
-export const findingSchema = z.object({
+const findingSchema = z.object({
   that: z.string(),
   message: z.string(),
   gate: z.string(),

@@ -27,7 +27,7 @@ export const CHANGES = [
 export type ChangeKind = (typeof CHANGES)[number];
 
 /** In one import, which is one transaction. */
-export const IMPORT_ENTRIES = 100_000;
+const IMPORT_ENTRIES = 100_000;
 export const IMPORT_BYTES = 64 * 1024 * 1024;
 const VALUE_LEVELS = 64;
 
@@ -131,7 +131,7 @@ export const entrySchema = z.object({
 });
 export type KnowledgeEntry = z.infer<typeof entrySchema>;
 
-export const changeSchema = z.object({
+const changeSchema = z.object({
   time: z.string(),
   change: z.enum(CHANGES),
   /** After the change. */

@@ -12,7 +12,7 @@ import type { Work } from "./state.ts";
 import { ask, forget, holdIfPaused, once, recall } from "./work.ts";
 
 /** What the ledger has as the node of a summary of HISTORY. */
-export const SUMMARY_NODE = "(summary)";
+const SUMMARY_NODE = "(summary)";
 
 /** Of HISTORY's budget. */
 const SUMMARY_SHARE = 0.2;

@@ -65,7 +65,7 @@ export function openRegion(
 }
 
 /** Once enough branches have arrived, drops the rest and enters the join. It can happen only once a round. */
-export function fireIfComplete(run: Run, branch: Branch): void {
+function fireIfComplete(run: Run, branch: Branch): void {
   const { region } = branch;
   if (!region || branch.at.kind !== "parallel") return;
   const hasArrived = (name: string): boolean => branchOf(run.state, childId(branch.id, name)).at.kind === "arrived";

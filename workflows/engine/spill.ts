@@ -42,7 +42,7 @@ function slotsOf(state: State): Slot[] {
 }
 
 /** The largest values, enough of them to bring the total from above `capBytes` down to half of it. */
-export function largestOf<T extends { value: Json }>(slots: T[], capBytes: number): T[] {
+function largestOf(slots: Slot[], capBytes: number): Slot[] {
   const sized = slots
     .map((slot) => ({ slot, bytes: isValueRef(slot.value) ? 0 : jsonBytes(slot.value) }))
     .filter(({ bytes }) => bytes > REF_BYTES)
@@ -50,7 +50,7 @@ export function largestOf<T extends { value: Json }>(slots: T[], capBytes: numbe
   let total = sized.reduce((sum, { bytes }) => sum + bytes, 0);
   if (total <= capBytes) return [];
   const goal = Math.max(capBytes / 2, total - BYTES_AT_ONCE);
-  const chosen: T[] = [];
+  const chosen: Slot[] = [];
   for (const { slot, bytes } of sized) {
     if (total <= goal) break;
     chosen.push(slot);

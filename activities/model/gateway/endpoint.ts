@@ -2,10 +2,10 @@ import type { ModelSettings } from "../../../infra/config/model.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { durationMs } from "../../../workflows/definition/duration.ts";
 import type { Price } from "../../../workflows/nodes/agent/chat.ts";
+import { LONGEST_TIMER_MS } from "../../runtime.ts";
 import { type Format, type Preset, presetOf } from "./presets.ts";
 
 const DEFAULT_TIMEOUT = "10m";
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A model's settings, with the gaps filled from its preset. */
 export interface Endpoint {

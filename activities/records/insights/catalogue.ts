@@ -10,7 +10,7 @@ export async function listCatalogue(definitions: Definitions): Promise<ProcessSu
     summaries.push({
       ...row,
       description,
-      converses: Object.values(nodes).some((node) => String(node.type) === "conversation"),
+      converses: Object.values(nodes).some((node) => node.type === "conversation"),
       needsInput: Array.isArray(input?.required) && input.required.length > 0,
     });
   }

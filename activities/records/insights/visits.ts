@@ -3,7 +3,7 @@ import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { labelOf } from "../../../workflows/engine/branches.ts";
-import type { Paging } from "../reader.ts";
+import { type Paging, pageOf } from "../paging.ts";
 import type { VisitView } from "./shapes.ts";
 
 /** Oldest first. */
@@ -17,8 +17,7 @@ export async function listVisits(
      where uid = $1 and visit > $2::bigint order by visit limit $3`,
     [uid, after, limit + 1],
   );
-  const items = rows.slice(0, limit).map((row) => ({ ...row, branch: labelOf(row.branch) }));
-  return { items, next: rows.length > limit ? String(items.at(-1)?.visit) : null };
+  return pageOf(rows, limit, "visit", (row) => ({ ...row, branch: labelOf(row.branch) }));
 }
 
 export async function inputOf(database: Database, uid: string): Promise<Json> {
