@@ -112,6 +112,12 @@ export const EXCESSES = {
       input: () => [[0], ...times(80_000, (n) => [n])],
     }),
   ],
+  "an input 50 levels down a recursive schema": [
+    /^INVALID_INPUT: .*must be array/,
+    run(one({ type: "choice" }, { input: { type: "array", items: { $ref: "#" } } }), {
+      input: () => JSON.parse(`${"[".repeat(50)}1${"]".repeat(50)}`),
+    }),
+  ],
   "an input whose schema is only itself": [
     /^INVALID_INPUT: .*refers to itself/,
     run(one({ type: "choice" }, { input: { $ref: "#" } })),

@@ -52,6 +52,8 @@ function compile(schema: JsonObject, strict: boolean): ValidateFunction {
     const plain = JSON.parse(JSON.stringify(schema), (name, value) =>
       name === "$schema" || (strict && name.startsWith("x-")) ? undefined : value,
     );
+    // The library finds the root of a recursive schema only if it has an id.
+    if (key.includes('"$ref":"#"')) plain.$id ??= "root";
     const ajv = dialectOf(schema, strict);
     validate = ajv.compile(plain);
     ajv.removeSchema(plain);
