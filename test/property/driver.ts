@@ -16,9 +16,10 @@ function substanceOf({ journal, answers, commands, services, counters, ...rest }
   return JSON.stringify([rest, { ...counters, effect: 0 }]);
 }
 
+/** A visit that still waits for its knowledge has not yet counted its first attempt. */
 function withoutStamps(layers) {
   const kept = Object.entries(layers.WORKING).filter(([key]) => !SEND_BACK_STAMPS.includes(key));
-  return { ...layers, WORKING: Object.fromEntries(kept) };
+  return { ...layers, WORKING: Object.fromEntries(kept), EPHEMERAL: { attempt: 1, ...layers.EPHEMERAL } };
 }
 
 export async function play({ body, moves, ...options }, tally) {
