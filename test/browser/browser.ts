@@ -2,6 +2,7 @@
 import axe from "axe-core";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { consoleFiles } from "../../client/http/console-files.ts";
 import { onPath } from "../../infra/local/search-path.ts";
 
 const executablePath =
@@ -21,8 +22,9 @@ export function useBrowser(urlOf: () => string) {
   beforeAll(async () => {
     if (!executablePath) throw new Error("There is no Chromium. Put it on PATH, or set STEPWELL_CHROMIUM.");
     const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
-    browser = await chromium.launch({ executablePath, args });
-  });
+    // Built here, so that no page has to wait for it.
+    [browser] = await Promise.all([chromium.launch({ executablePath, args }), consoleFiles()]);
+  }, 180_000);
   afterAll(() => browser?.close());
 
   /** `as` is the person chosen on a server without sign-in. `hosts` are other origins that the page may call. */

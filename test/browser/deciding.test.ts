@@ -245,6 +245,27 @@ describe.skipIf(lacksChromium)("the console", () => {
     expect(lines).toEqual(["It started", "Bidders", "Paused by ops", "Resumed by ops", "Done", "Completed"]);
   });
 
+  test("leaves the browser's six connections to the tabs in view, and catches up in one that comes back", async () => {
+    const instance = await claim(engine, "tabs-1");
+    const tabs = [await open("/instances/tabs-1", { as: "ops" })];
+    // A headless browser has all of its tabs in view.
+    const put = (tab, state) =>
+      tab.evaluate(`Object.defineProperty(document, "visibilityState", { value: "${state}", configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"))`);
+    while (tabs.length < 7) {
+      await see(tabs.at(-1).locator(".timeline"), "Started by sam");
+      await put(tabs.at(-1), "hidden");
+      tabs.push(await tabs[0].context().newPage());
+      await tabs.at(-1).goto("/instances/tabs-1");
+    }
+    await instance.pause({ actor: "ops" });
+    await see(tabs.at(-1), "Paused by ops");
+    await put(tabs[0], "visible");
+    await see(tabs[0], "Paused by ops");
+    const linesOf = (tab) => tab.locator(".timeline > li p").allInnerTexts();
+    expect(await linesOf(tabs[0])).toEqual(await linesOf(tabs.at(-1)));
+  });
+
   test("settles an entry in the review queue, in Chinese", async () => {
     const { id } = await api(engine, "/knowledge", { key: "Delivery time", value: "5 days", confidence: 0.85 });
     await api(engine, `/knowledge/${id}/feedback`, { value: "9 days" });

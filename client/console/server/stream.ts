@@ -20,6 +20,20 @@ export interface Stream {
 
 const UNOPENED: Stream = { events: [], texts: {}, state: "connecting" };
 
+/** Resolves once the tab is hidden, or in view, unless the signal has been aborted by then. */
+function untilTab(state: DocumentVisibilityState, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const look = (): void => {
+      if (signal.aborted || document.visibilityState !== state) return;
+      document.removeEventListener("visibilitychange", look);
+      resolve();
+    };
+    document.addEventListener("visibilitychange", look, { signal });
+    look();
+  });
+}
+
+/** A browser has six connections to a host for all of its tabs, so a hidden tab gives its own up. */
 async function follow(id: string, signal: AbortSignal, show: (stream: Stream) => void): Promise<void> {
   const events: InstanceEvent[] = [];
   const texts: Record<number, string> = {};
@@ -28,6 +42,11 @@ async function follow(id: string, signal: AbortSignal, show: (stream: Stream) =>
   };
   let wait = RECONNECT_MS.first;
   while (!signal.aborted) {
+    await untilTab("visible", signal);
+    const connection = new AbortController();
+    const { signal: connected } = connection;
+    signal.addEventListener("abort", () => connection.abort(), { signal: connected });
+    void untilTab("hidden", connected).then(() => connection.abort());
     const parser = createParser({
       onEvent({ event, data }) {
         if (event === undefined) events.push(JSON.parse(data));
@@ -39,7 +58,7 @@ async function follow(id: string, signal: AbortSignal, show: (stream: Stream) =>
     });
     try {
       const headers = { "last-event-id": String(events.at(-1)?.seq ?? 0) };
-      const response = await request(["instances", id, "events"], {}, { headers, signal });
+      const response = await request(["instances", id, "events"], {}, { headers, signal: connected });
       if (response.status === 204 || !response.body) return tell("ended");
       if (events.length > 0) tell("live");
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -51,8 +70,11 @@ async function follow(id: string, signal: AbortSignal, show: (stream: Stream) =>
       const last = events.at(-1);
       if (last && isFinalEvent(last.type)) return tell("ended");
     } catch (error) {
+      if (connected.aborted) continue;
       noticeSignOut(error);
       if (isStepwellError(error) && !isPassing(error) && error.code !== "UNAUTHENTICATED") return tell("ended", error);
+    } finally {
+      connection.abort();
     }
     tell("reconnecting");
     await new Promise((resolve) => setTimeout(resolve, wait));
