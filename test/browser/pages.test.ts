@@ -94,6 +94,7 @@ describe.skipIf(lacksChromium)("every page", () => {
   /** Each has its address, a text that shows it has loaded, and perhaps a step to take there. */
   const views = (t) => ({
     inbox: ["/", "Adatum"],
+    who: ["/", "Adatum", (page) => press(page.getByRole("banner"), /^ann/)],
     task: [at.review, t("Since the last round")],
     "send-back": [at.review, t("Since the last round"), (page) => press(page, t("Send back…"))],
     reassign: [at.review, t("Since the last round"), (page) => press(page, t("Reassign…"))],
@@ -156,7 +157,10 @@ describe.skipIf(lacksChromium)("every page", () => {
         await step?.(page);
         await page.locator(".loading").first().waitFor({ state: "detached" });
         const fullPage = (await page.getByRole("dialog").count()) === 0;
-        if (folder) await page.screenshot({ path: join(folder, `${view}.${name}.png`), fullPage });
+        if (folder) {
+          await page.mouse.move(0, 0);
+          await page.screenshot({ path: join(folder, `${view}.${name}.png`), fullPage });
+        }
         flaws.push(...(await flawsOf(page)).map((flaw) => `${view}: ${flaw}`));
       }
       expect(flaws).toEqual([]);

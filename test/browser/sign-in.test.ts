@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { afterAll, describe, expect, test } from "vitest";
 import { eventually, useEngine } from "../setup/engine.ts";
-import { flawsOf, lacksChromium, press, SCREENSHOTS, see, useBrowser } from "./browser.ts";
+import { DESKTOP, flawsOf, lacksChromium, PHONE, press, SCREENSHOTS, see, useBrowser } from "./browser.ts";
 import { api, office, REQUEST } from "./office.ts";
 
 const keyOf = (actor) => `key-of-${actor}`.padEnd(40, "0");
@@ -79,8 +79,11 @@ describe.skipIf(lacksChromium)("signing in", () => {
     };
     await signIn("wrong");
     await see(page.getByRole("alert"), "That API key is not known.");
-    if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/sign-in.desktop-en.png` });
-    expect(await flawsOf(page)).toEqual([]);
+    for (const [name, viewport] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
+      await page.setViewportSize(viewport);
+      if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/sign-in.${name}-en.png` });
+      expect(await flawsOf(page)).toEqual([]);
+    }
     await signIn(keyOf("mia"));
     await see(page, "This was not found");
     await press(page, /^mia/);

@@ -7,6 +7,8 @@ import { fieldOf, keysOf, kindOf, simplified } from "../../client/console/forms/
 import { arrange } from "../../client/console/graph/layout.ts";
 import { changesBetween } from "../../client/console/inbox/sections.ts";
 import { CHINESE } from "../../client/console/language/chinese.ts";
+import { listText } from "../../client/console/language/format.ts";
+import { language } from "../../client/console/language/language.ts";
 import { conditionText, labelOf } from "../../client/console/language/names.ts";
 import { scalarText } from "../../client/console/parts/plain-text.ts";
 import { wordChanges } from "../../client/console/parts/word-changes.tsx";
@@ -97,6 +99,17 @@ test("names and values read as people write them, and an amount keeps every digi
   expect(conditionText('nodes.a.totalCost > 5 && input.tags.size() > 0 && vars.x == "input.y"')).toBe(
     'Total cost > 5 && Tags.size() > 0 && X == "input.y"',
   );
+});
+
+test("a Chinese list sets Latin names off, and no others", () => {
+  language.set("zh-Hans");
+  const lists = [
+    ["ann", "bob", "chen"],
+    ["张三", "李四"],
+    ["张三", "bob2号"],
+  ].map((names) => listText(names));
+  language.set("en");
+  expect(lists).toEqual(["ann、bob 和 chen", "张三和李四", "张三和 bob2号"]);
 });
 
 test("what changed since the last round is told field by field", () => {

@@ -54,7 +54,7 @@ function Call({ call, number, isLast }: { call: ModelCallRow; number: number; is
           <span>{String(answer?.model ?? call.model)}</span>
           {ms !== undefined && <span>{durationText(ms)}</span>}
           <span>{t("{in} tokens in, {out} out", { in: inputTokens, out: outputTokens })}</span>
-          <span>{`${t("Cost")} ${costText(cost)}`}</span>
+          {cost > 0 && <span>{`${t("Cost")} ${costText(cost)}`}</span>}
         </small>
       </summary>
       {[...listIn(messages).map(objectIn).entries()].map(([at, { role, content, ...rest }]) => (

@@ -1,5 +1,5 @@
 /** The instance's story, in order: its visits, and what people did. A send-back begins a new round. */
-import { CircleDot, Undo2 } from "lucide-react";
+import { Check, CircleDot, type LucideIcon, MessageSquare, Pause, Play, Reply, Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { own } from "../../../workflows/contract/json.ts";
@@ -50,6 +50,18 @@ const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefin
   "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),
   "message.replied": "Answer",
   "command.refused": "A command from {name} was refused",
+};
+
+const ICONS: Record<string, LucideIcon> = {
+  "instance.started": Play,
+  "instance.paused": Pause,
+  "instance.resumed": Play,
+  "instance.completed": Check,
+  "instance.failed": X,
+  "instance.cancelled": X,
+  "instance.terminated": X,
+  "message.received": MessageSquare,
+  "message.replied": Reply,
 };
 
 export function StateBadge({ state }: Pick<Visit, "state">): ReactNode {
@@ -104,9 +116,10 @@ export function Timeline({
           const line = own(LINES, type);
           const text = typeof line === "function" ? line(event) : line && t(line, { name: actor ?? "?" });
           const note = summaryOf(data.comment ?? data.message ?? data.input ?? data.text);
+          const Icon = own(ICONS, type) ?? CircleDot;
           return (
             text && (
-              <Line key={seq} icon={<CircleDot />} className="minor" time={time}>
+              <Line key={seq} icon={<Icon />} className="minor" time={time}>
                 <p>{text}</p>
                 {note && <span className="gist">{note}</span>}
               </Line>

@@ -58,7 +58,7 @@ export function VisitPane({
             [t("Took"), tookText(visit)],
             [t("Tokens in"), usage.calls > 0 && numberText(usage.inputTokens)],
             [t("Tokens out"), usage.calls > 0 && numberText(usage.outputTokens)],
-            [t("Cost"), usage.calls > 0 && costText(usage.cost)],
+            [t("Cost"), usage.cost > 0 && costText(usage.cost)],
           ]}
         />
         {visit.reused && (

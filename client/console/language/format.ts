@@ -6,6 +6,7 @@ const UNITS = [
   ["minute", 60_000],
   ["second", 1000],
 ] as const;
+const SCRIPTS_MEET = /\w\p{sc=Han}|\p{sc=Han}\w/u;
 
 function withUnit(amount: number, unit: string): string {
   const maximumFractionDigits = amount < 10 ? 1 : 0;
@@ -52,6 +53,11 @@ export function agoText(time: string): string {
   return new Intl.RelativeTimeFormat(locale(), { style: "short" }).format(-Math.floor(ms / size), unit);
 }
 
+/** Chinese joins without spaces, but sets a Latin name off with one. */
 export function listText(items: string[], type: Intl.ListFormatType = "conjunction"): string {
-  return new Intl.ListFormat(locale(), { type }).format(items);
+  const parts = new Intl.ListFormat(locale(), { type }).formatToParts(items).map(({ value }) => value);
+  return parts.reduce(
+    (text, part) => text + (SCRIPTS_MEET.test(text.slice(-1) + part.charAt(0)) ? " " : "") + part,
+    "",
+  );
 }

@@ -5,6 +5,7 @@ import { type Failure, failureOf } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
 import { type Phrase, t } from "../language/language.ts";
 import type { List } from "../server/reads.ts";
+import { Link } from "../shell/address.tsx";
 
 /** The server's messages are in English. These say the gist in the reader's language. */
 const HEADLINES: Record<string, Phrase> = {
@@ -86,6 +87,11 @@ export function Failed({ error, retry, level }: { error: Error; retry?: () => vo
           <button type="button" className="button" onClick={retry}>
             {t("Try again")}
           </button>
+        )}
+        {isMissing && level && (
+          <Link to="/" className="button">
+            {t("Go to the inbox")}
+          </Link>
         )}
       </Empty>
     </div>
