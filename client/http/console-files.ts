@@ -5,6 +5,7 @@ import { access, mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs/p
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
@@ -47,13 +48,16 @@ export async function consoleFiles(): Promise<ConsoleFiles> {
 }
 
 /** In a process of its own: Vite changes the environment, and would hold up the workers of `stepwell dev`. */
-async function build(folder: string): Promise<void> {
+async function build(folder: string, deadline = Date.now() + BUILD_MS): Promise<void> {
   try {
     const vite = join(dirname(createRequire(import.meta.url).resolve("vite/package.json")), "bin/vite.js");
     const options = { env: { ...process.env, NODE_ENV: "production" }, timeout: BUILD_MS };
     await promisify(execFile)(process.execPath, [vite, "build", SOURCE, "--outDir", folder], options);
   } catch (error) {
     const cause = messageOf(error);
+    // Vite builds a project once at a time, so a second server on this checkout waits for its turn.
+    if (cause.includes("another Vite build process") && Date.now() < deadline)
+      return delay(1000).then(() => build(folder, deadline));
     throw new StepwellError("UNAVAILABLE", `The console could not be built. Has \`npm ci\` been run? ${cause}`);
   }
 }
