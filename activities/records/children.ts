@@ -1,4 +1,5 @@
 /** The activities by which the instances of a tree learn of each other. */
+
 import { Context } from "@temporalio/activity";
 import {
   type Client,
@@ -28,6 +29,7 @@ import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { PassingFault } from "../runtime.ts";
 import { storable } from "./columns.ts";
+import { isAlive } from "./liveness.ts";
 
 const SIGNATURE_MS = 600_000;
 const FORWARDS_AT_ONCE = 8;
@@ -70,19 +72,6 @@ export function treeActivities(
   const { database } = stores;
   const storeOf = (instance: Identity): ValueStore => valueStoreOf(new FileSystem(stores, instance), limits.fileBytes);
 
-  async function isAlive(id: string, uid: string | null): Promise<boolean> {
-    try {
-      const { status, raw } = await client.workflow.getHandle(id).describe();
-      return (
-        (status.name === "RUNNING" || status.name === "CONTINUED_AS_NEW") &&
-        (uid ?? raw.workflowExecutionInfo?.firstRunId) === raw.workflowExecutionInfo?.firstRunId
-      );
-    } catch (error) {
-      if (error instanceof WorkflowNotFoundError) return false;
-      throw error;
-    }
-  }
-
   async function openTasks(uid: string, most: number): Promise<Pick<ChildReport, "tasks" | "taskTotal">> {
     const rows = await database.query<Task & { total: number }>(
       `select tasks.id, kind, node, assignees, decisions, details, count(*) over () as total
@@ -116,12 +105,12 @@ export function treeActivities(
   }
 
   return {
-    isAlive: (_instance, { uid, id }) => isAlive(id, uid),
+    isAlive: (_instance, other) => isAlive(client, other),
 
     async children(parent, { ids, alive, tasks }) {
       // Asked first: one that ends in between has then stored its outcome.
       const gone = new Set<string>();
-      for (const id of alive) if (!(await isAlive(id, null))) gone.add(id);
+      for (const id of alive) if (!(await isAlive(client, { id }))) gone.add(id);
       const rows = await database.query<Row>(
         `select children.id, child_uid as uid, status, usage, warnings, outcome, irreversible
          from children left join instances on instances.uid = child_uid where children.uid = $1 and children.id = any($2)`,

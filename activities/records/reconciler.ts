@@ -1,9 +1,11 @@
 /** Termination runs no workflow code, so somebody else has to close the instance's row and its tasks. */
-import { type Client, WorkflowNotFoundError } from "@temporalio/client";
+
+import type { Client } from "@temporalio/client";
 import type { Database } from "../../infra/database/database.ts";
 import { WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { Ledger } from "../budgets/ledger.ts";
 import { json, storable } from "./columns.ts";
+import { isAlive } from "./liveness.ts";
 import { withdrawOpenTasks } from "./rows.ts";
 
 /** Temporal's listing lags behind, so each look goes back this much further than the one before reached. */
@@ -35,23 +37,9 @@ export class Reconciler {
        )) returning uid, id`,
       [ids.map(storable), SWEEP_ROWS],
     );
-    for (const row of rows) if (await this.#isGone(row)) await this.#close(row.uid);
+    for (const row of rows) if (!(await isAlive(this.#client, row))) await this.#close(row.uid);
     this.#since = began;
     await new Ledger(this.#database).expire();
-  }
-
-  /** A reset terminates a run too, but leaves a later run of the same instance. */
-  async #isGone({ uid, id }: OpenRow): Promise<boolean> {
-    try {
-      const { status, raw } = await this.#client.workflow.getHandle(id).describe();
-      return (
-        raw.workflowExecutionInfo?.firstRunId !== uid ||
-        (status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW")
-      );
-    } catch (error) {
-      if (error instanceof WorkflowNotFoundError) return true;
-      throw error;
-    }
   }
 
   /** Replacing `head` makes the next batch diverge, should an operator bring the workflow back by a reset. */
