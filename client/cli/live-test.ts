@@ -61,6 +61,9 @@ export async function playLive(
     databaseUrl: undefined,
     s3: undefined,
     hooks: {},
+    webhooks: [],
+    // Nobody else calls this server, and the test has no key of its own to sign in with.
+    auth: undefined,
   };
   // The tools of MCP servers are listed once and then scripted like the others, so that none of them writes for real.
   const toolbox = new Toolbox(given);

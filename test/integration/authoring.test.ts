@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { stepwell } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";
 
@@ -39,4 +42,26 @@ test("--live runs each scenario several times on Temporal, with the configured m
     { scripted: true, passed: 2, passRate: 1, usage: { calls: 12 } },
   ]);
   expect(readFileSync(junit, "utf8")).toContain('<testsuites tests="2" failures="0"');
+}, 180_000);
+
+test("--live needs no sign-in, and tells no webhook", async () => {
+  let deliveries = 0;
+  const receiver = createServer((_request, response) => response.end(String(++deliveries))).listen(0, "127.0.0.1");
+  onTestFinished(() => void receiver.close());
+  await once(receiver, "listening");
+  const ask = { type: "human", assignees: ["ann"], decisions: { ok: "done" } };
+  const config = {
+    processes: [{ name: "p", nodes: { ask, done: { type: "end" } } }],
+    people: { ann: {} },
+    auth: { apiKeys: [{ key: "a".repeat(32), actor: "ann" }] },
+    webhooks: [{ url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`, secret: "s".repeat(32) }],
+  };
+  const steps = [{ wait: "4s" }, { decide: { node: "ask", decision: "ok", actor: "ann" } }];
+  const [file, suite] = [join(tempDir(), "stepwell.config.mjs"), join(tempDir(), "p.json")];
+  writeFileSync(file, `export default ${JSON.stringify(config)};`);
+  writeFileSync(suite, JSON.stringify({ process: "p", scenarios: [{ name: "s", steps, expect: {} }] }));
+
+  const { stdout, stderr } = await stepwell(["test", suite, "--live", "--runs", "1", "--config", file]).ended;
+  expect.soft(stdout, stderr).toContain("1 passed, 0 failed");
+  expect(deliveries).toBe(0);
 }, 180_000);
