@@ -83,7 +83,7 @@ export interface Stack {
   records: Records;
   stores: Stores;
   address: string;
-  /** Only of a Temporal server that was started here. */
+  /** Only of a Temporal server that was started here, with its Web UI. */
   uiUrl: string | undefined;
   monitorUrl: string | undefined;
   deployed: Deployment[];
@@ -99,7 +99,7 @@ export async function startStack(given: Configuration, options: StackOptions): P
   const teardown = new Teardown();
   // The dev server's Web UI cannot sign in.
   const hasOpenCodec = given.encryptionKeys.length > 0 && !given.auth && options.port !== 0;
-  const local = async (): Promise<{ address: string; uiUrl?: string }> => {
+  const local = async (): Promise<{ address: string; uiUrl?: string | undefined }> => {
     if (given.temporal.address !== undefined) return { address: given.temporal.address };
     const server = await startTemporal({
       dir: join(data, "temporal"),
@@ -110,7 +110,7 @@ export async function startStack(given: Configuration, options: StackOptions): P
       notify,
     });
     teardown.add(server.stop);
-    return server;
+    return { address: server.address, uiUrl: options.ui === false ? undefined : server.uiUrl };
   };
   const opening = async (): Promise<Stores> => {
     const opened = await openStores(given, data);
@@ -123,9 +123,10 @@ export async function startStack(given: Configuration, options: StackOptions): P
   await Promise.allSettled(starting);
   try {
     const [{ address, uiUrl }, stores] = await Promise.all(starting);
-    const temporal = uiUrl
-      ? { address, namespace: "default", ui: uiUrl, connection: { apiKey: undefined, tls: false } }
-      : { ...given.temporal, address };
+    const temporal =
+      given.temporal.address === undefined
+        ? { address, namespace: "default", ui: uiUrl, connection: { apiKey: undefined, tls: false } }
+        : { ...given.temporal, address };
     const configuration = { ...(await serveScripts(given, teardown, notify)), temporal };
     const stepwell = await connect(configuration);
     teardown.add(() => stepwell.close());

@@ -1,7 +1,14 @@
-import { expect, test, vi } from "vitest";
-import { startWorkers } from "../../client/hosting/index.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startDev, startWorkers } from "../../client/hosting/index.ts";
 import { defineProcess, Records, Stepwell } from "../../client/index.ts";
-import { freshBucket, freshDatabaseUrl, freshNamespace, hasRealStores, temporalAddress } from "../setup/services.ts";
+import {
+  freshBucket,
+  freshDatabaseUrl,
+  freshNamespace,
+  hasRealStores,
+  tempDir,
+  temporalAddress,
+} from "../setup/services.ts";
 
 const slow = defineProcess({
   name: "slow",
@@ -47,3 +54,12 @@ test("a wrong role or definition is refused before anything starts", async () =>
     code: "INVALID_DEFINITION",
   });
 });
+
+test("startDev serves no Web UI, so the console is given no link to one", async () => {
+  for (const name of Object.keys(process.env))
+    if (/^(TEMPORAL_|S3_|OTEL_|DATABASE_URL)/.test(name)) vi.stubEnv(name, undefined);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const dev = await startDev({ processes: [] }, { data: tempDir(), logLevel: "error", notify: () => {} });
+  onTestFinished(dev.stop);
+  expect(await dev.records.json("/me")).toMatchObject({ temporal: { ui: null, namespace: "default" } });
+}, 180_000);
