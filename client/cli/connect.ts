@@ -1,6 +1,7 @@
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { TASK_QUEUES } from "../../workflows/contract/temporal.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
 import { Records } from "../sdk/records.ts";
 import { Stepwell } from "../sdk/stepwell.ts";
 import type { Printing } from "./output.ts";
@@ -38,4 +39,16 @@ export async function recordsFor({ url, temporal, apiKey: token }: Configuration
     newestFirst.map(({ identity }) => / (http:\/\/127\.0\.0\.1:\d+)$/.exec(identity ?? "")?.[1]).find(Boolean),
     { token },
   );
+}
+
+/** For a command that needs nothing else of the configuration. */
+export async function recordsOf({ config }: Options): Promise<Records> {
+  return recordsFor(await loadConfiguration(config));
+}
+
+/** `process` reads "purchase" or "purchase@3". */
+export async function deployedDefinition(records: Records, process: string): Promise<Definition> {
+  const [name = "", version] = process.split("@");
+  return (await records.json<{ definition: Definition }>(`/processes/${encodeURIComponent(name)}`, { version }))
+    .definition;
 }

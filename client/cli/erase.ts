@@ -1,9 +1,8 @@
-import { loadConfiguration } from "../../infra/config/load.ts";
-import { type Options, recordsFor } from "./connect.ts";
+import { type Options, recordsOf } from "./connect.ts";
 import { print } from "./output.ts";
 
 export async function erase(id: string, options: Options): Promise<void> {
-  const erased = await (await recordsFor(await loadConfiguration(options.config))).erase(id);
+  const erased = await (await recordsOf(options)).erase(id);
   const late = erased.deleting ? ", which Temporal is still deleting" : "";
   print(options, erased, () => `erased ${id} (instances: ${erased.instances}, Temporal runs: ${erased.runs}${late})`);
 }

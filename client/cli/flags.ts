@@ -38,6 +38,12 @@ export function printing(parent: Command, usage: string, description: string): C
   return configured(parent, usage, description).option("--json", "print JSON");
 }
 
+export function paged(command: Command): Command {
+  return command
+    .option("--limit <n>", "at most this many (default: 100)", numberIn(1, 1000))
+    .option("--after <cursor>", "the next page");
+}
+
 export function actor(): Option {
   return new Option("--actor <id>", "who is acting").env("STEPWELL_ACTOR");
 }

@@ -25,6 +25,11 @@ export function print({ json }: Printing, data: unknown, text: () => string): vo
   say(json ? JSON.stringify(data, null, 2) : text());
 }
 
+/** A page's text, with the way to the next page if there is one. */
+export function withNext(text: string, next: string | null): string {
+  return next === null ? text : `${text}\nMore: --after ${next}`;
+}
+
 export function printError({ code, message }: Failure, json: boolean): void {
   if (json) say(JSON.stringify({ ok: false, code, message }));
   remark(`${code}:${message.includes("\n") ? "\n" : " "}${message}`);

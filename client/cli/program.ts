@@ -3,13 +3,10 @@
 import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { addChanges } from "./change-commands.ts";
-import { addChat } from "./chat-commands.ts";
 import { addDocuments } from "./documents/commands.ts";
-import { actor, json, numberIn, printing, runs } from "./flags.ts";
-import { addImport } from "./import-command.ts";
+import { actor, json, numberIn, paged, printing, runs } from "./flags.ts";
 import { addKnowledge } from "./knowledge/commands.ts";
 import { addServices } from "./service-commands.ts";
-import { addTrees } from "./tree-commands.ts";
 
 function addAuthoring(cli: Command): void {
   const definitions = (): Promise<typeof import("./definitions.ts")> => import("./definitions.ts");
@@ -44,6 +41,20 @@ function addAuthoring(cli: Command): void {
   printing(cli, "deploy [files...]", "store new versions of definitions (default: those of the configuration)").action(
     runs(() => import("./deploy.ts"), "deploy"),
   );
+  cli
+    .command("import <file>")
+    .description("write definitions from a BPMN 2.0 file, and list what is not carried over")
+    .option("--out <dir>", "the folder to write them to", "processes")
+    .option("--assignees <who>", "a user id, role:NAME or anyone, for tasks in no lane (default: a blank)")
+    .option("--force", "replace files that exist")
+    .option("--json", "print JSON")
+    .action(runs(() => import("./import.ts"), "importFile"));
+  cli
+    .command("pattern [name]")
+    .description("list the built-in patterns, or print one as YAML")
+    .option("--as <name>", "give the copy this name, also where it calls itself")
+    .option("--json", "print JSON")
+    .action(runs(() => import("./pattern.ts"), "pattern"));
 }
 
 function addInstances(cli: Command): void {
@@ -62,6 +73,13 @@ function addInstances(cli: Command): void {
       .option("--command-id <id>", "makes it safe to send again");
   cli.commandsGroup("Steering instances:");
   starting("run <process>", "start an instance, follow it, and ask at the terminal").action(runs(steering, "run"));
+  printing(cli, "chat <process>", "talk to a process, or go on with the instance that has this id")
+    .option("--input <json>", "the input, or @FILE", json)
+    .option("--id <id>", "the instance's id; one that exists is resumed")
+    .option("--tenant <id>", "its tenant")
+    .option("--name <message>", "the conversation's `message`, if the process has several")
+    .addOption(actor())
+    .action(runs(() => import("./chat.ts"), "chat"));
   printing(cli, "upload <file>", "store a file, and print the reference to put in an input")
     .option("--type <mediaType>", "default: by its name")
     .option("--tenant <id>")
@@ -92,12 +110,8 @@ function addInstances(cli: Command): void {
 
 function addReading(cli: Command): void {
   const reading = (): Promise<typeof import("./reading.ts")> => import("./reading.ts");
-  const paged = (usage: string, description: string): Command =>
-    printing(cli, usage, description)
-      .option("--limit <n>", "at most this many (default: 100)", numberIn(1, 1000))
-      .option("--after <cursor>", "the next page");
   cli.commandsGroup("Looking at instances:");
-  paged("list", "list instances, newest first")
+  paged(printing(cli, "list", "list instances, newest first"))
     .option("--process <name>")
     .option("--status <status>")
     .option("--tenant <id>")
@@ -109,16 +123,23 @@ function addReading(cli: Command): void {
   printing(cli, "events <id>", "show its events")
     .option("--follow", "go on to its end; with --json, one event a line")
     .action(runs(reading, "events"));
-  paged("files <id> [path]", "list its files under a folder, or print one").action(runs(reading, "files"));
+  paged(printing(cli, "files <id> [path]", "list its files under a folder, or print one")).action(
+    runs(reading, "files"),
+  );
   printing(
     cli,
     "prompt <id> <visit>",
     "show what the model was sent and answered in a visit, or in a node's latest",
   ).action(runs(reading, "prompt"));
-  paged("tasks [id]", "list open tasks")
+  paged(printing(cli, "tasks [id]", "list open tasks"))
     .option("--actor <id>", "only this person's")
     .option("--tenant <id>")
     .action(runs(reading, "tasks"));
+  printing(cli, "tree <id>", "show an instance with its children and items, and the tokens of each subtree")
+    .option("--follow", "go on to its end (default at a terminal); with --json, one tree a line")
+    .option("--no-follow", "show it once")
+    .option("--depth <n>", "at most this many levels below it", numberIn(0, 100))
+    .action(runs(() => import("./tree.ts"), "tree"));
 }
 
 export function program(): Command {
@@ -126,18 +147,7 @@ export function program(): Command {
     .description("A process-driven agent engine on Temporal.")
     .exitOverride()
     .showHelpAfterError("See stepwell --help.");
-  for (const add of [
-    addServices,
-    addAuthoring,
-    addImport,
-    addInstances,
-    addChanges,
-    addChat,
-    addReading,
-    addTrees,
-    addKnowledge,
-    addDocuments,
-  ])
+  for (const add of [addServices, addAuthoring, addInstances, addChanges, addReading, addKnowledge, addDocuments])
     add(cli);
   return cli;
 }

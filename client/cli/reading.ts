@@ -1,17 +1,11 @@
 /** The commands that look at instances: their present through Temporal, and their records over HTTP. */
-import { loadConfiguration } from "../../infra/config/load.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Page } from "../../workflows/contract/records.ts";
-import type { Records } from "../sdk/records.ts";
-import { type Options, recordsFor, withStepwell } from "./connect.ts";
-import { harmless, print, say, table } from "./output.ts";
+import { type Options, recordsOf, withStepwell } from "./connect.ts";
+import { harmless, print, say, table, withNext } from "./output.ts";
 import { eventText, layersText, modelCallText, statusText } from "./views.ts";
 
 type Paged = Options & { limit?: number; after?: string };
-
-async function recordsOf(options: Options): Promise<Records> {
-  return recordsFor(await loadConfiguration(options.config));
-}
 
 function printPage<Item>(
   options: Options,
@@ -20,11 +14,7 @@ function printPage<Item>(
   row: (item: Item) => (string | number | null)[],
   empty: string,
 ): void {
-  print(
-    options,
-    page,
-    () => table(head, page.items.map(row), empty) + (page.next === null ? "" : `\nMore: --after ${page.next}`),
-  );
+  print(options, page, () => withNext(table(head, page.items.map(row), empty), page.next));
 }
 
 export async function list(options: Paged): Promise<void> {

@@ -8,9 +8,8 @@ import { scheduleClaim } from "../../workflows/contract/schedules.ts";
 import { sign } from "../../workflows/contract/signing.ts";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
-import type { Definition } from "../../workflows/definition/schema.ts";
 import { checkInput } from "../../workflows/engine/remote/open.ts";
-import { type Options, recordsFor, withStepwell } from "./connect.ts";
+import { deployedDefinition, type Options, recordsFor, withStepwell } from "./connect.ts";
 import { print, remark, table } from "./output.ts";
 
 const OVERLAPS = { allow: "ALLOW_ALL", skip: "SKIP", queue: "BUFFER_ALL" } as const;
@@ -44,14 +43,12 @@ export function schedule(process: string, options: Scheduling): Promise<void> {
   if ("problems" in parsed) throw new StepwellError("INVALID_INPUT", problemsText(parsed.problems, "The start"));
   return withStepwell(options, async ({ temporal }, configuration) => {
     // A mistake would otherwise show only when the first instance fails.
-    const deployed = await (await recordsFor(configuration))
-      .json<{ definition: Definition }>(`/processes/${encodeURIComponent(process)}`)
-      .catch((error) =>
-        error.code === "UNAVAILABLE"
-          ? remark(`The process and its input were not checked. ${error.message}`)
-          : Promise.reject(error),
-      );
-    if (deployed) checkInput(deployed.definition, input, configuration.limits);
+    const deployed = await deployedDefinition(await recordsFor(configuration), process).catch((error) =>
+      error.code === "UNAVAILABLE"
+        ? remark(`The process and its input were not checked. ${error.message}`)
+        : Promise.reject(error),
+    );
+    if (deployed) checkInput(deployed, input, configuration.limits);
 
     const [key] = configuration.signingKeys;
     const signature =

@@ -13,7 +13,7 @@ import { suiteFrom, wholeValue } from "../authoring/scenarios/record.ts";
 import { junitXml, type Outcome, reportOf, reportText } from "../authoring/scenarios/report.ts";
 import { parseSuite, type Suite } from "../authoring/scenarios/schema.ts";
 import { playSimulated } from "../authoring/scenarios/simulated.ts";
-import { type Options, recordsFor } from "./connect.ts";
+import { type Options, recordsOf } from "./connect.ts";
 import { print, say } from "./output.ts";
 
 const SUITE_BYTES = 64 * 1024 * 1024;
@@ -85,7 +85,7 @@ export async function test(paths: string[], options: TestOptions): Promise<void>
 }
 
 export async function record(id: string, options: Options & { out?: string }): Promise<void> {
-  const records = await recordsFor(await loadConfiguration(options.config));
+  const records = await recordsOf(options);
   const events: InstanceEvent[] = [];
   for (const event of await allEvents(records, id))
     events.push({ ...event, data: (await wholeValue(records, id, event.data)) as JsonObject });

@@ -1,15 +1,14 @@
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { loadConfiguration } from "../../infra/config/load.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { type Options, recordsFor } from "./connect.ts";
+import { type Options, recordsOf } from "./connect.ts";
 import { print } from "./output.ts";
 
 export async function upload(file: string, options: Options & { type?: string; tenant?: string }): Promise<void> {
   const bytes = await readFile(file).catch((error) => {
     throw new StepwellError("INVALID_INPUT", `${file} cannot be read: ${messageOf(error)}`);
   });
-  const records = await recordsFor(await loadConfiguration(options.config));
+  const records = await recordsOf(options);
   const ref = await records.upload(bytes, { name: basename(file), mediaType: options.type, tenant: options.tenant });
   print(options, ref, () => JSON.stringify(ref));
 }

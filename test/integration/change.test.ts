@@ -65,11 +65,15 @@ test.concurrent("upgrade names the instances that cannot move, and moves the oth
 
 test.concurrent("a schedule starts signed instances until it is deleted", async () => {
   expect(await cli("schedule", "tick", "--every", "1s")).toMatchObject({ exit: 1, code: "INVALID_INPUT" });
-  expect(await cli("schedule", "tick", "--every", "1s", "--input", '{"n": 7}')).toMatchObject({ exit: 0, id: "tick" });
+  expect(await cli("schedule", "tick@2", "--every", "1s")).toMatchObject({ exit: 1, code: "UNKNOWN_PROCESS" });
+  expect(await cli("schedule", "tick@1", "--every", "1s", "--input", '{"n": 7}')).toMatchObject({
+    exit: 0,
+    id: "tick",
+  });
   const done = async () => (await engine.records.instances({ process: "tick", status: "completed" })).items;
   await eventually(async () => (await done()).length).toBeGreaterThan(1);
   expect((await engine.stepwell.instance((await done())[0].id).result()).result).toBe(7);
-  expect((await cli("schedules")).items).toMatchObject([{ id: "tick", process: "tick" }]);
+  expect((await cli("schedules")).items).toMatchObject([{ id: "tick", process: "tick@1" }]);
   expect((await cli("unschedule", "tick")).exit).toBe(0);
   await expect(engine.stepwell.temporal.schedule.getHandle("tick").describe()).rejects.toThrow();
 });

@@ -1,11 +1,10 @@
 import { writeFile } from "node:fs/promises";
-import { loadConfiguration } from "../../../infra/config/load.ts";
 import { readTextFile } from "../../../infra/config/text-file.ts";
 import type { BlockChange, DocumentPaging, Report, Version } from "../../../workflows/contract/documents.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { Documents } from "../../sdk/documents.ts";
-import { type Options, recordsFor } from "../connect.ts";
-import { harmless, print, table } from "../output.ts";
+import { type Options, recordsOf } from "../connect.ts";
+import { harmless, print, table, withNext } from "../output.ts";
 
 type Calling = Options & { tenant?: string; actor?: string };
 type Versioned = Calling & { at?: number };
@@ -14,8 +13,9 @@ type Writing = Calling & { base: number; comment?: string };
 /** The server has the limit that counts. */
 const FILE_BYTES = 64 * 1024 * 1024;
 
-async function documentsFor({ config, tenant, actor }: Calling): Promise<Documents> {
-  return new Documents(await recordsFor(await loadConfiguration(config)), { tenant, actor });
+async function documentsFor(options: Calling): Promise<Documents> {
+  const { tenant, actor } = options;
+  return new Documents(await recordsOf(options), { tenant, actor });
 }
 
 function markdownIn(file: string): string {
@@ -24,10 +24,6 @@ function markdownIn(file: string): string {
   } catch (error) {
     throw new StepwellError("INVALID_INPUT", `${file} cannot be read: ${messageOf(error)}.`);
   }
-}
-
-function withNext(text: string, next: string | null): string {
-  return next === null ? text : `${text}\nMore: --after ${next}`;
 }
 
 function printVersion(options: Options, made: Version): void {

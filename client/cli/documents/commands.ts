@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { actor, numberIn, printing, runs } from "../flags.ts";
+import { actor, numberIn, paged, printing, runs } from "../flags.ts";
 
 export function addDocuments(cli: Command): void {
   const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
@@ -8,16 +8,12 @@ export function addDocuments(cli: Command): void {
   const documents = cli.command("documents").description("list, show, write, compare, check, release or export");
   const command = (usage: string, description: string): Command =>
     printing(documents, usage, description).option("--tenant <id>").addOption(actor());
-  const paged = (usage: string, description: string): Command =>
-    command(usage, description)
-      .option("--limit <n>", "at most this many (default: 100)", numberIn(1, 1000))
-      .option("--after <cursor>", "the next page");
   const versioned = (usage: string, description: string): Command =>
     command(usage, description).option("--at <version>", "default: the latest", number);
 
-  paged("list", "list documents, newest first").option("--folder <name>").action(runs(actions, "list"));
+  paged(command("list", "list documents, newest first")).option("--folder <name>").action(runs(actions, "list"));
   versioned("show <id>", "show a version's blocks with their ids").action(runs(actions, "show"));
-  paged("versions <id>", "list its versions").action(runs(actions, "versions"));
+  paged(command("versions <id>", "list its versions")).action(runs(actions, "versions"));
   versioned("diff <id>", "show what a version changed")
     .option("--from <version>", "default: its parent", number)
     .action(runs(actions, "diff"));

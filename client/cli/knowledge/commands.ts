@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from "commander";
 import { KNOWLEDGE_SCOPES, VISIBILITIES } from "../../../workflows/contract/knowledge.ts";
 import { DECISIONS, MARKS, MATCHES } from "../../../workflows/contract/knowledge-entries.ts";
-import { actor, numberIn, printing, runs } from "../flags.ts";
+import { actor, numberIn, paged, printing, runs } from "../flags.ts";
 
 const VALUE = "JSON, or else text";
 
@@ -27,12 +27,6 @@ function stating(command: Command): Command {
   return placed(command, "default: by --process and --node, and without them global", "default: private")
     .option("--confidence <n>", "default: 0.70", numberIn(0.5, 1, false))
     .addOption(actor());
-}
-
-function paged(command: Command): Command {
-  return command
-    .option("--limit <n>", "at most this many (default: 100)", numberIn(1, 1000))
-    .option("--after <cursor>", "the next page");
 }
 
 export function addKnowledge(cli: Command): void {

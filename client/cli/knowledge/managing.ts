@@ -1,5 +1,4 @@
 /** The commands that look at entries, or change one. */
-import { loadConfiguration } from "../../../infra/config/load.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type {
@@ -11,7 +10,7 @@ import type {
 } from "../../../workflows/contract/knowledge-entries.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
 import { Knowledge } from "../../sdk/knowledge.ts";
-import { type Options, recordsFor } from "../connect.ts";
+import { type Options, recordsOf } from "../connect.ts";
 import { print, remark } from "../output.ts";
 import { valueIn } from "./cells.ts";
 import type { Defaults } from "./sheet.ts";
@@ -22,8 +21,9 @@ type Paging = { limit?: number; after?: string };
 type Judging = Calling & { value?: string; comment?: string };
 
 /** Remarks on each process in `stated` that is not deployed: under a misspelt name, entries would never be used. */
-export async function knowledgeFor({ config, tenant, actor }: Calling, stated: Defaults[] = []): Promise<Knowledge> {
-  const records = await recordsFor(await loadConfiguration(config));
+export async function knowledgeFor(options: Calling, stated: Defaults[] = []): Promise<Knowledge> {
+  const { tenant, actor } = options;
+  const records = await recordsOf(options);
   const named = new Set(stated.flatMap(({ process }) => process ?? []));
   const deployed = named.size === 0 ? [] : (await records.processes()).items.map(({ name }) => name);
   for (const name of named) {

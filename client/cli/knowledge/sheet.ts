@@ -23,7 +23,7 @@ const tidy = (name: string): string =>
     .trim()
     .toLowerCase();
 
-export function fieldNamed(name: string): Field | undefined {
+function fieldNamed(name: string): Field | undefined {
   return FIELDS.find((field) => field === tidy(name)) ?? own(ALIASES, tidy(name));
 }
 

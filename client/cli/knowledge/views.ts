@@ -2,7 +2,7 @@ import type { Json } from "../../../workflows/contract/json.ts";
 import type { KnowledgeDetail, KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
-import { table } from "../output.ts";
+import { table, withNext } from "../output.ts";
 
 const CELL_CHARS = 48;
 
@@ -12,10 +12,6 @@ export function brief(value: Json | undefined): string {
 
 export function placeText({ process, node }: { process?: string | null; node?: string | null }): string {
   return [process ?? "(global)", node].filter(Boolean).join("/");
-}
-
-function more(next: string | null): string {
-  return next === null ? "" : `\nMore: --after ${next}`;
 }
 
 function pageText(
@@ -28,7 +24,7 @@ function pageText(
     const { id, key, value, confidence } = entry;
     return [id, placeText(entry), brief(key), brief(value), confidence.toFixed(2), ...cells(entry)];
   });
-  return table(["ID", "HOLDS IN", "KEY", "VALUE", "CONFIDENCE", ...head], rows, empty) + more(page.next);
+  return withNext(table(["ID", "HOLDS IN", "KEY", "VALUE", "CONFIDENCE", ...head], rows, empty), page.next);
 }
 
 export function listText(page: Page<KnowledgeEntry>): string {
@@ -71,5 +67,5 @@ export function detailText(entry: KnowledgeDetail): string {
     return [time, change, confidence.toFixed(2), by, brief(value), brief(comment ?? "")];
   });
   const history = table(["TIME", "CHANGE", "CONFIDENCE", "BY", "OTHER VALUE", "COMMENT"], rows, "");
-  return `${entryText(entry)}\n\n${history}${more(entry.historyNext)}`.trimEnd();
+  return withNext(`${entryText(entry)}\n\n${history}`, entry.historyNext).trimEnd();
 }
