@@ -5,7 +5,7 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import { isLoopback } from "../../infra/config/forms.ts";
 import { refuse } from "./requests.ts";
 
-export const CODEC_PATH = "/api/codec/";
+const CODEC_PATH = "/api/codec/";
 
 /**
  * With sign-in, a token is sent only on purpose, so another site's page gains nothing by calling. Without it, a page

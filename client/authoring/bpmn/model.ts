@@ -15,14 +15,9 @@ export interface Element {
   script?: string;
   documentation?: Element[];
   rootElements?: Element[];
-  participants?: Element[];
-  messageFlows?: Element[];
   artifacts?: Element[];
   flowElements?: Element[];
   processRef?: Element;
-  laneSets?: Element[];
-  lanes?: Element[];
-  childLaneSet?: Element;
   flowNodeRef?: Element[];
   resources?: Element[];
   resourceRef?: Element;

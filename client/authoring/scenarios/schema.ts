@@ -77,7 +77,6 @@ export const suiteSchema = z.strictObject({
   ...setting,
   scenarios: z.array(scenarioSchema).min(1),
 });
-export type SuiteSource = z.input<typeof suiteSchema>;
 
 export interface Suite {
   name: string;

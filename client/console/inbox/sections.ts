@@ -42,7 +42,7 @@ function isPlainObject(value: Json | undefined): value is JsonObject {
 }
 
 /** The smallest parts that differ. A list whose length has changed counts as one. */
-export function differences(change: Change): Change[] {
+function differences(change: Change): Change[] {
   const { label, schema, before, after } = change;
   if (isEqual(before ?? null, after ?? null)) return [];
   if (isPlainObject(before) && isPlainObject(after)) {

@@ -36,15 +36,8 @@ export function useInbox(whose: "mine" | "all"): List<TaskRow> {
   return useList(["tasks"], { actor: whose === "mine" ? actor : undefined });
 }
 
-export function useOfInstance<T>(id: string, segments: string[], query: Query = {}): UseQueryResult<T> {
-  return useQuery({
-    queryKey: ["instance", id, ...segments, query],
-    queryFn: () => get<T>(["instances", id, ...segments], query),
-  });
-}
-
 export function useStatus(id: string): UseQueryResult<Status & { result?: Json }> {
-  return useOfInstance(id, []);
+  return useQuery({ queryKey: ["instance", id, "status"], queryFn: () => get<Status>(["instances", id]) });
 }
 
 export function useTask(instance: string, task: string): UseQueryResult<TaskView> {

@@ -72,11 +72,11 @@ function avoided(paragraphs: Passage[]): Measured<string[]> {
   return { value, basis, samples: [] };
 }
 
-export const NUMBER_TRAITS = ["sentenceLength", "sentenceVariation", "paragraphLength"] as const;
+type NumberTrait = "sentenceLength" | "sentenceVariation" | "paragraphLength";
 export const SHARE_TRAITS = ["firstPerson", "questions", "exclamations"] as const;
 export const LIST_TRAITS = ["favouriteWords", "avoidedPhrases"] as const;
 
-export type Traits = Record<(typeof NUMBER_TRAITS | typeof SHARE_TRAITS)[number], Measured<number>> &
+export type Traits = Record<NumberTrait | (typeof SHARE_TRAITS)[number], Measured<number>> &
   Record<(typeof LIST_TRAITS)[number], Measured<string[]>>;
 
 export function sentencesAcross(paragraphs: Passage[]): Passage[] {
