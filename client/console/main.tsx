@@ -7,6 +7,8 @@ import { App } from "./shell/app.tsx";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/parts.css";
+import "./styles/marks.css";
+import "./styles/values.css";
 import "./styles/forms.css";
 import "./styles/inbox.css";
 import "./styles/instance.css";
