@@ -1,7 +1,22 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { startScriptedModel } from "../../client/authoring/scripted-model.ts";
-import { chat, classOf, delta, errorOf, event, model, raw, SSE, says, streams, user, whole } from "./provider.ts";
+import {
+  chat,
+  classOf,
+  delta,
+  errorOf,
+  event,
+  model,
+  provider,
+  raw,
+  SSE,
+  says,
+  streams,
+  user,
+  whole,
+} from "./provider.ts";
 
 const replyTo = async (answer, request, settings = {}) => (await model(settings, answer)).ask(request);
 const piece = (index, id, name, written) =>
@@ -76,6 +91,24 @@ describe("text", () => {
       response.end();
     });
     expect(reply.text).toBe("你好");
+  });
+
+  test("a connection is used again, though its response ends after [DONE]", async () => {
+    const responses = [];
+    const ports = new Set();
+    const { baseURL } = await provider((response) => {
+      responses.push(response);
+      ports.add(response.socket.remotePort);
+      response.writeHead(200, SSE).write(`${event(delta({ content: "Hi" }, "stop"))}data: [DONE]\n\n`);
+    });
+    for (let call = 0; call < 6; call++) {
+      await chat(new Gateway({ main: { baseURL } }));
+      await delay(20);
+      responses.at(-1).end();
+      await delay(20);
+    }
+    // The pool may open a second one while it takes the first back.
+    expect(ports.size).toBeLessThanOrEqual(2);
   });
 
   test("the answer is complete at [DONE], though the connection stays open", async () => {

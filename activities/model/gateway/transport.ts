@@ -8,6 +8,8 @@ import type { Endpoint } from "./endpoint.ts";
 import { parsed } from "./fields.ts";
 
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
+/** How long a response may take to end after its last event. */
+const LINGER_MS = 1000;
 
 class Client extends OpenAI {
   /** The package keeps only `error` of the body, and several servers put their message elsewhere. */
@@ -22,7 +24,17 @@ class Client extends OpenAI {
   }
 }
 
-function clientFor({ baseURL, apiKey }: Endpoint): OpenAI {
+/** There are as many as configured models. */
+const clients = new Map<string, OpenAI>();
+
+function clientFor(endpoint: Endpoint): OpenAI {
+  const key = JSON.stringify([endpoint.baseURL, endpoint.apiKey]);
+  const client = clients.get(key) ?? newClient(endpoint);
+  clients.set(key, client);
+  return client;
+}
+
+function newClient({ baseURL, apiKey }: Endpoint): OpenAI {
   // The package adds headers from OPENAI_* variables, which are not meant for every provider.
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
   return new Client({
@@ -85,20 +97,34 @@ async function read(response: Response, draft: Draft, onBytes: () => void): Prom
       if (!isDone && data.trim() && event !== "ping") take(data, event === "error");
     },
   });
-  for await (const bytes of response.body ?? []) {
-    onBytes();
-    size += bytes.length;
-    if (size > MAX_REPLY_BYTES) throw new Error(`its reply is over ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
-    const text = decoder.decode(bytes, { stream: true });
-    if (text.trim()) isStream ??= !/^\s*[{[<]/.test(text);
-    held += text;
-    if (!isStream) continue;
-    parser.feed(held);
-    held = "";
-    if (isDone) break;
+  try {
+    for await (const bytes of response.body?.values({ preventCancel: true }) ?? []) {
+      onBytes();
+      size += bytes.length;
+      if (size > MAX_REPLY_BYTES) throw new Error(`its reply is over ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
+      const text = decoder.decode(bytes, { stream: true });
+      if (text.trim()) isStream ??= !/^\s*[{[<]/.test(text);
+      held += text;
+      if (!isStream) continue;
+      parser.feed(held);
+      held = "";
+      if (isDone) break;
+    }
+  } finally {
+    if (response.body) release(response.body.getReader(), isDone).catch(() => undefined);
   }
   if (isStream) parser.feed("\n\n");
   else take(held, false);
   if (draft.isWhole || (isStream && draft.finishReason)) return;
   throw new Error(isStream ? "its stream ended before the answer did" : "its reply is not a chat completion");
+}
+
+/** Cancelling a body closes its connection, and the next call would pay for a new one. So a whole answer may end first. */
+async function release(reader: ReadableStreamDefaultReader<unknown>, mayEnd: boolean): Promise<void> {
+  const cancel = (): Promise<void> => reader.cancel().catch(() => undefined);
+  if (mayEnd) {
+    const timer = setTimeout(cancel, LINGER_MS).unref();
+    await reader.read().finally(() => clearTimeout(timer));
+  }
+  await cancel();
 }
