@@ -89,6 +89,12 @@ describe.concurrent("an operator", () => {
     expect(await openTasks(instance)).toEqual([]);
   });
 
+  test("who asks for the call stack gets no frames, since none are kept for promises", async () => {
+    const instance = await engine.start("order");
+    await instance.nextTask();
+    expect(await engine.workflow(instance).query("__stack_trace")).not.toMatch(/\bat /);
+  });
+
   test("who uses an id again gets records and keys of its own", async () => {
     const instance = engine.stepwell.instance("reused");
     const tasks = [];

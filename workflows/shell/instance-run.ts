@@ -11,7 +11,6 @@ import type { Beginning, Carried } from "./begin.ts";
 import { currentDetails } from "./details.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Outbox } from "./outbox.ts";
-import { withStacks } from "./stacks.ts";
 import { Visibility } from "./visibility.ts";
 
 const CARRIED_DEFINITION_BYTES = 64 * 1024;
@@ -53,9 +52,11 @@ export class InstanceRun implements Instance {
     const entropy = Math.floor(Math.random() * 36 ** 6)
       .toString(36)
       .padStart(6, "0");
-    const { definition, effects, cancelled, records, answers } = withStacks(() =>
-      step(this.definition, this.state, { ...input, now: Date.now(), entropy }),
-    );
+    const { definition, effects, cancelled, records, answers } = step(this.definition, this.state, {
+      ...input,
+      now: Date.now(),
+      entropy,
+    });
     this.definition = definition;
     this.#dispatcher.cancel(cancelled);
     this.#dispatcher.hold(effects);

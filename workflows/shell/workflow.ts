@@ -14,13 +14,13 @@ import { carriedState, open, resume } from "./begin.ts";
 import { Handlers } from "./handlers.ts";
 import { InstanceRun } from "./instance-run.ts";
 import { restoreSandboxDate } from "./native-date.ts";
-import { dropStacks } from "./stacks.ts";
+import { dropPromiseStacks } from "./stacks.ts";
 
 restoreSandboxDate();
+dropPromiseStacks();
 
 /** One instance of a process. `continued` is for the engine alone: callers pass one argument. */
 async function runProcess(argument: unknown, continued?: unknown): Promise<Result> {
-  dropStacks();
   const carried = carriedState(continued);
   const handlers = new Handlers(argument, carried);
   // Cancellation is only an input to the core, so that it cannot kill a `sync` in flight or the final flush.
