@@ -29,6 +29,9 @@ export default defineConfig(({ mode }) =>
                 include: ["test/**/*.test.ts"],
                 exclude: [...INTEGRATION, MODEL],
                 testTimeout: 60_000,
+                maxWorkers: "100%",
+                // Loading the engine and the tokenizer for each file would take longer than most files' tests.
+                isolate: false,
               },
             },
             {
