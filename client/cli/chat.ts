@@ -108,16 +108,21 @@ async function talk(
     if (after === undefined) await Promise.race([opening, following, delay(OPENING_MS, undefined, { ref: false })]);
     for (;;) {
       isAsking = isTerminal;
-      if (isTerminal) terminal.prompt();
+      if (isTerminal) terminal.prompt(true);
       const { value, done } = await lines.next();
       isAsking = false;
+      // The prompt still stands after Ctrl-D, and after a line that was typed ahead.
+      if (isTerminal) process.stderr.write("\r\x1b[K");
       const text = done ? "/quit" : value.trim();
       if (text === "/quit") return;
       if (text === "") continue;
       replies.sent();
       const answer = await deliver(instance, { actor, name, text, commandId: randomUUID() });
       replies.answered(answer.ok ? answer.reply : undefined);
-      const { status, tasks } = await instance.status();
+      // The last reply comes a moment before the instance counts as ended.
+      const { status, tasks } = await instance.waitFor(
+        ({ status, active }) => status !== "running" || active.length > 0,
+      );
       if (isClosed(status)) return;
       if (!answer.ok) throw new StepwellError(answer.code, answer.message);
       if (answer.reply === undefined) remark("There is no reply yet.");

@@ -35,7 +35,7 @@ function chat(input, ...args) {
   });
 }
 
-test.concurrent("a room resumes after continue-as-new, and the instance can be recorded as a scenario", async () => {
+test.concurrent("messages without a pause leave room for continue-as-new, a room resumes after it, and the instance can be recorded as a scenario", async () => {
   const instance = await engine.start("assistant");
   const say = async (text, commandId) => (await instance.message({ actor: "ann", text, commandId })).reply;
   expect(await say("I paid for a taxi")).toBe("How much was it?");

@@ -205,8 +205,10 @@ describe("with one slot on its storage workers", () => {
 });
 
 describe("a parent that continues as new", () => {
+  // STEPWELL_STEPS=5000 makes it a long run, under the default limits.
+  const steps = Number(process.env.STEPWELL_STEPS ?? 40);
   const engine = useEngine({
-    limits: { eventsPerRun: 60 },
+    limits: steps < 5000 ? { eventsPerRun: 60 } : {},
     tools: [{ name: "step", risk: "read", run: () => 1 }],
     processes: [
       approver,
@@ -215,7 +217,12 @@ describe("a parent that continues as new", () => {
         nodes: {
           fork: { type: "split", branches: { ask: "ask", loop: "loop" }, join: "joined" },
           ask: { type: "call", process: "approver", forEach: [1, 2], onItemError: "collect", next: "joined" },
-          loop: { type: "tool", tool: "step", next: [{ when: "visits.loop < 40", to: "loop" }, "joined"] },
+          loop: {
+            type: "tool",
+            tool: "step",
+            maxVisits: steps,
+            next: [{ when: `visits.loop < ${steps}`, to: "loop" }, "joined"],
+          },
           joined: { type: "join", next: "done" },
           done: { type: "end", result: ["{{ visits.loop }}", "{{ nodes.ask.map(one, one.result.by) }}"] },
         },
@@ -223,12 +230,12 @@ describe("a parent that continues as new", () => {
     ],
   });
 
-  test("loses and orphans no child that waits for a person", async () => {
+  test("loses and orphans no child that waits for a person", { timeout: Math.max(60_000, steps * 500) }, async () => {
     const root = await engine.start("p");
     await root.waitFor(({ status, tasks }) => status === "interrupted" && tasks.length === 2);
     expect((await engine.runs(root)).length).toBeGreaterThan(3);
     for (const { id } of (await root.status()).tasks) await root.decide({ task: id, decision: "ok", actor: "ann" });
-    expect((await root.result()).result).toEqual([40, ["ann", "ann"]]);
+    expect((await root.result()).result).toEqual([steps, ["ann", "ann"]]);
     const events = await engine.events(root);
     expectNoGap(events);
     expect(ofType(events, "child.started")).toHaveLength(2);

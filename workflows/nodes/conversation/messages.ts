@@ -39,6 +39,8 @@ export function discard({ run: { state } }: Scene, message: number): void {
 
 export function reply({ run, visit, at }: Scene, message: number, text: string, room: string | null): void {
   emit(run, "message.replied", { node: visit.node, visit: visit.id }, { text, room });
+  // The sender waits until this is stored. Otherwise a prompt next message would never leave a gap for continue-as-new.
+  run.state.journal.awaited = run.state.journal.written;
   replyTo(run, visit, message, text);
   at.answered = message;
 }
