@@ -6,8 +6,10 @@ import { complete, type Spent } from "./dialogues-model.ts";
 import { replay, type Tracked } from "./dialogues-replay.ts";
 import type { Row } from "./measure.ts";
 
-/** Every fifth, which takes four from each of the sample's source files. */
-const EVERY = 5;
+/** The real model gets this many, the shortest, so that one core can finish them. */
+const REAL_DIALOGUES = 20;
+/** A local server answers several requests in little more time than one. */
+const AT_ONCE = 4;
 /** The real model's rows say more of the model than of the engine. */
 const ONLY_INFORMS: Row["goal"] = [0, Infinity];
 
@@ -49,14 +51,18 @@ function messageOf({ text, after }: UserTurn): string {
 
 async function onRealModel(sample: Sample): Promise<Row[]> {
   const [rooms, flat] = [noScore(), noScore()];
-  const chosen = sample.dialogues.filter((_, at) => at % EVERY === 0);
-  for (const dialogue of chosen) {
-    const inRooms = await replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
+  const chosen = [...sample.dialogues].sort((a, b) => a.turns.length - b.turns.length).slice(0, REAL_DIALOGUES);
+  const inRooms = (dialogue: Dialogue): Promise<Tracked> =>
+    replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
       $reply: await complete(messages, output, rooms),
     }));
-    addScore(rooms, dialogue, inRooms);
-    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
-    console.error(`after ${dialogue.id}: ${JSON.stringify({ rooms, flat })}`);
+  const inFlat = (dialogue: Dialogue): Promise<Tracked> =>
+    inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat));
+  for (let done = 0; done < chosen.length; done += AT_ONCE) {
+    const some = chosen.slice(done, done + AT_ONCE);
+    await Promise.all(some.map(async (one) => addScore(rooms, one, await inRooms(one))));
+    await Promise.all(some.map(async (one) => addScore(flat, one, await inFlat(one))));
+    console.error(`after ${done + some.length} dialogues: ${JSON.stringify({ rooms, flat })}`);
   }
   const row = (what: string, text: (score: Score) => string, figure: (score: Score) => number): Row => ({
     what: `${chosen.length} dialogues, real model: ${what}`,
