@@ -6,10 +6,6 @@ import { complete, type Spent } from "./dialogues-model.ts";
 import { replay, type Tracked } from "./dialogues-replay.ts";
 import type { Row } from "./measure.ts";
 
-/** The real model gets this many, the shortest, so that one core can finish them. */
-const REAL_DIALOGUES = 20;
-/** A local server answers several requests in little more time than one. */
-const AT_ONCE = 4;
 /** The real model's rows say more of the model than of the engine. */
 const ONLY_INFORMS: Row["goal"] = [0, Infinity];
 
@@ -49,20 +45,17 @@ function messageOf({ text, after }: UserTurn): string {
   return after === undefined ? text : `(You said: ${after}) ${text}`;
 }
 
-async function onRealModel(sample: Sample): Promise<Row[]> {
+/** It takes the shortest dialogues, so that a model on one core can finish. */
+async function onRealModel(sample: Sample, count: number): Promise<Row[]> {
   const [rooms, flat] = [noScore(), noScore()];
-  const chosen = [...sample.dialogues].sort((a, b) => a.turns.length - b.turns.length).slice(0, REAL_DIALOGUES);
-  const inRooms = (dialogue: Dialogue): Promise<Tracked> =>
-    replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
+  const chosen = [...sample.dialogues].sort((a, b) => a.turns.length - b.turns.length).slice(0, count);
+  for (const [at, dialogue] of chosen.entries()) {
+    const inRooms = await replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
       $reply: await complete(messages, output, rooms),
     }));
-  const inFlat = (dialogue: Dialogue): Promise<Tracked> =>
-    inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat));
-  for (let done = 0; done < chosen.length; done += AT_ONCE) {
-    const some = chosen.slice(done, done + AT_ONCE);
-    await Promise.all(some.map(async (one) => addScore(rooms, one, await inRooms(one))));
-    await Promise.all(some.map(async (one) => addScore(flat, one, await inFlat(one))));
-    console.error(`after ${done + some.length} dialogues: ${JSON.stringify({ rooms, flat })}`);
+    addScore(rooms, dialogue, inRooms);
+    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
+    console.error(`after ${at + 1} of ${chosen.length}: ${JSON.stringify({ rooms, flat })}`);
   }
   const row = (what: string, text: (score: Score) => string, figure: (score: Score) => number): Row => ({
     what: `${chosen.length} dialogues, real model: ${what}`,
@@ -90,7 +83,7 @@ async function onRealModel(sample: Sample): Promise<Row[]> {
   ];
 }
 
-export async function dialogues(): Promise<Row[]> {
+export async function dialogues(count = 20): Promise<Row[]> {
   const { STEPWELL_DATA: data, OPENAI_BASE_URL: url } = process.env;
   if (!data) {
     console.error("skipped: set STEPWELL_DATA to the folder that holds sgd/dialogues.jsonl");
@@ -98,6 +91,6 @@ export async function dialogues(): Promise<Row[]> {
   }
   const sample = readSample(data);
   if (!url) console.error("skipped: the dialogues on a real model. Set OPENAI_BASE_URL to its server.");
-  const real = url ? await onRealModel(sample) : [];
+  const real = url ? await onRealModel(sample, count) : [];
   return [await scripted(sample), ...real];
 }

@@ -108,6 +108,12 @@ export function fittedTo(root: TreeNode, lines: number, depth: number): TreeNode
   return foldedAt(root, levels);
 }
 
+/** The line under a tree in which something waits for a person, even in a level that is not shown. */
+export function adviceFor(rows: [TreeRow, ...TreeRow[]]): string {
+  const isWaiting = rows.some(({ status }) => status === "interrupted");
+  return isWaiting ? `\nTo see what is asked: stepwell status ${harmless(rows[0].id)}` : "";
+}
+
 export function treeText(root: TreeNode): string {
   const oneLine = (text: string, chars: number): string => harmless(excerpt(text.replace(/\s+/g, " "), chars));
   const rowsOf = (

@@ -4,7 +4,7 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
 import { type Options, recordsFor } from "./connect.ts";
 import { print, say } from "./output.ts";
-import { fittedTo, foldedAt, treeOf, treeText } from "./tree-view.ts";
+import { adviceFor, fittedTo, foldedAt, treeOf, treeText } from "./tree-view.ts";
 
 const REFRESH_MS = 1000;
 
@@ -17,13 +17,14 @@ export async function tree(id: string, options: Options & { follow?: boolean; de
     const [root, ...others] = await records.tree(id);
     if (!root) throw new StepwellError("NOT_FOUND", `There is no instance "${id}".`);
     const whole = treeOf([root, ...others]);
+    const advice = adviceFor([root, ...others]);
     const asked = foldedAt(whole, depth);
-    if (!follow) return print(options, asked, () => treeText(asked));
+    if (!follow) return print(options, asked, () => treeText(asked) + advice);
 
     const isLast = isClosed(root.status);
     // What has scrolled off the screen cannot be drawn over.
-    const view = isScreen && !isLast ? fittedTo(whole, (stdout.rows || 24) - 1, depth) : asked;
-    const frame = options.json ? JSON.stringify(view) : treeText(view);
+    const view = isScreen && !isLast ? fittedTo(whole, (stdout.rows || 24) - (advice ? 2 : 1), depth) : asked;
+    const frame = options.json ? JSON.stringify(view) : treeText(view) + advice;
     if (frame !== shown) {
       if (isScreen) redraw(shown, frame, isLast);
       else say(shown && !options.json ? `\n${frame}` : frame);

@@ -39,5 +39,6 @@ export const scriptedModel: Script = ({ prompt, messages }): ReturnType<Script> 
     category: firstMatch(CATEGORIES, message) ?? null,
     date: date ?? null,
   };
-  return { offTopic: false, fields };
+  const isAsked = /^askedFor: /m.test(prompt);
+  return { offTopic: !intent && !fields.category && !isAsked, fields };
 };

@@ -44,13 +44,14 @@ test.concurrent("messages without a pause leave room for continue-as-new, a room
   const booked = await say("yes", "once");
   expect(booked).toMatch(/^Noted.*Booked as E-/s);
   expect(await say("yes", "once")).toBe(booked);
+  expect(await say("What is the weather?")).toMatch(/^I am not sure/);
   expect(await say("bye")).toBe("Goodbye!");
   expect((await instance.result()).result).toEqual({ entries: [{ amount: 35, category: "travel" }] });
   expect((await engine.runs(instance)).length).toBeGreaterThan(1);
 
   const events = await engine.events(instance);
   expectNoGap(events);
-  expect(ofType(events, "message.received")).toHaveLength(10);
+  expect(ofType(events, "message.received")).toHaveLength(11);
   const recorded = JSON.stringify(suiteFrom(instance.id, events, await instance.status()));
   const suite = parseSuite("recorded", recorded, [definitionFrom(assistant)]);
   expect(await playAll(suite, engine.configuration)).toMatchObject([{ failures: [] }]);

@@ -36,6 +36,16 @@ describe("plan-execute-verify", () => {
     expect(run.result.steps.map(({ step }) => step)).toEqual(["read", "add", "add again"]);
   });
 
+  test("every role sees all the steps that are done, however long their reports", async () => {
+    const plan = [{ steps: ["read", "add"] }, { steps: ["add again"] }];
+    const execute = [`the first report ${"word ".repeat(13_000)}`, "4", "3"];
+    const run = await start({ plan, execute, verify: [FAIL, PASS] });
+    const later = run.trace.modelCalls.slice(2);
+    expect(later.map(({ node, prompt }) => [node, prompt.includes("the first report")])).toEqual(
+      ["execute", "verify", "plan", "execute", "verify"].map((node) => [node, true]),
+    );
+  });
+
   test("after three retries of a failing tool a person is asked, and the step goes on from there", async () => {
     const write = { name: "write", run: () => Promise.reject(new Error("the disk is full")) };
     const execute = [...Array(4).fill(calling(["write", {}])), "written"];

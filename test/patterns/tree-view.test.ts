@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fittedTo, foldedAt, treeOf, treeText } from "../../client/cli/tree-view.ts";
+import { adviceFor, fittedTo, foldedAt, treeOf, treeText } from "../../client/cli/tree-view.ts";
 
 const usage = (inputTokens) => ({ calls: 1, inputTokens, outputTokens: 5, cost: 0 });
 const row = (id, parent, status, more = {}) => ({
@@ -40,4 +40,9 @@ test("levels that are left out are counted", () => {
 test("a live frame takes as many whole levels as fit the screen", () => {
   const lines = (most, depth = Number.POSITIVE_INFINITY) => treeText(fittedTo(tree, most, depth)).split("\n").length;
   expect([lines(4), lines(5), lines(6), lines(7), lines(50, 1)]).toEqual([2, 5, 5, 7, 5]);
+});
+
+test("a tree says where to look only while a part of it waits for a person", () => {
+  const advice = (status) => adviceFor([row("root", null, "running"), row("a", "root", status)]);
+  expect([advice("interrupted"), advice("running")]).toEqual([expect.stringContaining("stepwell status root"), ""]);
 });

@@ -1,6 +1,8 @@
 import type { Definition } from "../definition/schema.ts";
 import { goalInput, OWNERS, record, TEXT } from "./shapes.ts";
 
+/** As `reads` these are never cut, so no role judges or repeats work that it was not shown. */
+const SO_FAR = ["input.goal", "input.context", "vars.done"];
 const RESULT = { answer: "{{ nodes.execute }}", steps: "{{ vars.done }}", verified: "{{ nodes.verify.passed }}" };
 
 export const planExecuteVerify = {
@@ -15,6 +17,7 @@ export const planExecuteVerify = {
 
 Each step is one instruction, and the last one gives the answer. Do not carry them out.
 If there is feedback, an earlier plan fell short: plan only what is still missing after the steps that are done.`,
+      reads: [...SO_FAR, "vars.feedback"],
       output: record({ steps: { type: "array", items: TEXT, minItems: 1, maxItems: 20 } }),
       set: { todo: "{{ output.steps }}" },
       next: "execute",
@@ -22,6 +25,9 @@ If there is feedback, an earlier plan fell short: plan only what is still missin
     execute: {
       type: "agent",
       prompt: `Carry out this step and no other, then report what came of it: {{ vars.todo[0] }}`,
+      reads: [...SO_FAR, "vars.todo", "vars.feedback"],
+      // Twenty steps a plan, and a person can ask for more plans.
+      maxVisits: 1000,
       // An incident, unlike a route to a person, keeps the conversation, so that `retry` repeats no finished call.
       maxToolErrors: 3,
       onError: "incident",
@@ -36,6 +42,7 @@ If there is feedback, an earlier plan fell short: plan only what is still missin
       prompt: `Verify that the steps that are done have reached this goal: {{ input.goal }}
 
 Check what you can for yourself. If they have not, say in the feedback exactly what is wrong or missing.`,
+      reads: SO_FAR,
       output: record({ feedback: { type: "string" }, passed: { type: "boolean" } }),
       set: { feedback: "{{ output.feedback }}" },
       next: [{ when: "output.passed", to: "done" }, { when: "visits.verify < vars.rounds", to: "plan" }, "help"],
