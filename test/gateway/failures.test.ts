@@ -181,13 +181,20 @@ describe("failover and the meter", () => {
     expect(spare.bodies).toEqual([]);
   });
 
-  test("the caller's abort in mid-stream throws its reason, with no failover", async () => {
+  test("the caller's abort in mid-stream closes the connection and throws its reason, with no failover", async () => {
+    let closed;
     const [controller, reason] = [new AbortController(), new PassingFault("MODEL_FAILED", "Stop")];
     const { ask, spare } = await pair(
-      [(response) => response.write(START, () => controller.abort(reason))],
+      [
+        (response) => {
+          closed = new Promise((resolve) => response.on("close", () => resolve(response.writableEnded)));
+          response.write(START, () => controller.abort(reason));
+        },
+      ],
       [says("Hi")],
     );
     expect(await errorOf(ask({}, { signal: controller.signal }))).toBe(reason);
+    expect(await closed, "the server had ended it itself").toBe(false);
     expect(spare.bodies).toEqual([]);
   });
 
