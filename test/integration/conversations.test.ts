@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { suiteFrom } from "../../client/authoring/scenarios/record.ts";
 import { parseSuite } from "../../client/authoring/scenarios/schema.ts";
-import { playAll } from "../../client/authoring/scenarios/simulated.ts";
+import { playSimulated } from "../../client/authoring/scenarios/simulated.ts";
 import { definitionFrom } from "../../client/authoring/simulate.ts";
 import { scriptedModel } from "../../examples/assistant/scripted-model.ts";
 import example from "../../examples/assistant/stepwell.config.ts";
@@ -54,7 +54,7 @@ test.concurrent("messages without a pause leave room for continue-as-new, a room
   expect(ofType(events, "message.received")).toHaveLength(11);
   const recorded = JSON.stringify(suiteFrom(instance.id, events, await instance.status()));
   const suite = parseSuite("recorded", recorded, [definitionFrom(assistant)]);
-  expect(await playAll(suite, engine.configuration)).toMatchObject([{ failures: [] }]);
+  expect((await playSimulated(suite.definition, suite.scenarios[0], engine.configuration)).failures).toEqual([]);
 });
 
 test.concurrent("stepwell chat takes piped lines, resumes by id, and a correction reaches the store", async () => {
