@@ -182,7 +182,7 @@ describe("failover and the meter", () => {
   });
 
   test("the caller's abort in mid-stream closes the connection and throws its reason, with no failover", async () => {
-    let closed;
+    let closed: Promise<boolean> | undefined;
     const [controller, reason] = [new AbortController(), new PassingFault("MODEL_FAILED", "Stop")];
     const { ask, spare } = await pair(
       [
