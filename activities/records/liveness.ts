@@ -8,7 +8,7 @@ export async function isAlive(client: Client, { id, uid }: { id: string; uid?: s
   try {
     const { status, raw } = await client.workflow.getHandle(id).describe();
     const isSame = uid === undefined || uid === raw.workflowExecutionInfo?.firstRunId;
-    return isSame && (status.name === "RUNNING" || status.name === "CONTINUED_AS_NEW");
+    return isSame && ["RUNNING", "PAUSED", "CONTINUED_AS_NEW"].includes(status.name);
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return false;
     throw error;

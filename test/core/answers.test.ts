@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import { problemsAgainst } from "../../workflows/definition/json-schema.ts";
 import { eventsOf, OK, people, refused } from "./cast.ts";
 
 function start(keys, options, top = {}) {
@@ -160,4 +161,10 @@ describe("a spent budget", () => {
     const run = await simulate({ ...process, budget: undefined }, { ...options, limits: { modelCalls: 3 } });
     expect([run.task().kind, run.trace.modelCalls.length]).toEqual(["budget", 3]);
   });
+});
+
+test("a property that is named $schema is checked like any other", () => {
+  const schema = { $schema: "http://json-schema.org/draft-07/schema#", properties: { $schema: { type: "string" } } };
+  expect(problemsAgainst(schema, { $schema: "a" })).toEqual([]);
+  expect(problemsAgainst(schema, { $schema: 1 })).toHaveLength(1);
 });

@@ -50,7 +50,7 @@ function compile(schema: JsonObject, strict: boolean): ValidateFunction {
   if (!validate) {
     // Keys that start with "x-" are the customary place for a form's own hints.
     const plain = JSON.parse(JSON.stringify(schema), (name, value) =>
-      name === "$schema" || (strict && name.startsWith("x-")) ? undefined : value,
+      (name === "$schema" && typeof value === "string") || (strict && name.startsWith("x-")) ? undefined : value,
     );
     // The library finds the root of a recursive schema only if it has an id.
     if (key.includes('"$ref":"#"')) plain.$id ??= "root";
