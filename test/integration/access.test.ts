@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { generateKeyPair, UnsecuredJWT } from "jose";
+import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Records } from "../../client/sdk/records.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
@@ -222,10 +223,20 @@ describe("every route", () => {
     }
   });
 
-  test("of knowledge keeps to the tenant", async () => {
-    for (const [route, body] of Object.entries(ofKnowledge))
-      expect([route, (await visit("rival/boss", route, { body }, known.entry)).status]).toEqual([route, 404]);
-    expect((await as("acme/eve", "GET", "/knowledge")).text).toContain(SECRET);
+  test("of knowledge keeps to the tenant, and within it shows others than admins only what is public", async () => {
+    const { id: hidden } = (await as("acme/boss", "POST", "/knowledge", { key: "margin", value: 40 })).json;
+    for (const [route, body] of Object.entries(ofKnowledge)) {
+      const statusFor = async (name, id) => (await visit(name, route, { body }, id)).status;
+      const statuses = [
+        ...[await statusFor("rival/boss", known.entry), await statusFor("default/ops", known.entry)],
+        ...[await statusFor("acme/eve", known.entry), await statusFor("acme/eve", hidden)],
+      ];
+      expect([route, statuses]).toEqual([route, route.startsWith("GET") ? [404, 404, 200, 404] : [404, 404, 403, 403]]);
+    }
+    const keysFor = async (name) => (await as(name, "GET", "/knowledge")).json.items.map(({ key }) => key);
+    expect([await keysFor("acme/boss"), await keysFor("acme/eve")]).toEqual([["margin", "plan"], ["plan"]]);
+    for (const path of ["/knowledge", "/knowledge/import"])
+      expect((await as("rival/boss", "POST", `${path}?tenant=acme`, {})).status).toBe(403);
     expect((await as("rival/boss", "GET", "/knowledge")).json.items).toEqual([]);
     expect((await as("rival/boss", "GET", "/knowledge?tenant=acme")).status).toBe(403);
   });
@@ -482,6 +493,44 @@ describe.concurrent("a server", () => {
     } finally {
       await stop();
     }
+  });
+
+  test("lets pages of the listed origins call it, and those of the Web UI only its codec", async () => {
+    const [portal, webUi] = ["https://portal.example.com", "http://127.0.0.1:8233"];
+    const { encryptionKeys: encryptionKey } = engine.configuration;
+    const config = { auth: { apiKeys }, encryptionKey, http: { origins: [portal] }, temporal: { ui: webUi } };
+    const { url, stop } = await startServer(engine, config);
+    const mayCall = async (origin, path) => {
+      const asked = { "access-control-request-method": "POST", "access-control-request-headers": "authorization" };
+      const { headers } = await callApi(url, undefined, "OPTIONS", path, undefined, { origin, ...asked });
+      const allowed = ["origin", "headers"].map((what) => headers.get(`access-control-allow-${what}`));
+      return allowed.join() === `${origin},authorization`;
+    };
+    const origins = [portal, webUi, "http://localhost:8233", "https://other.example.com"];
+    const forAll = (path) => Promise.all(origins.map((origin) => mayCall(origin, path)));
+    expect(await Promise.all([forAll("/instances"), forAll("/codec/decode")]).finally(stop)).toEqual([
+      [true, false, false, false],
+      [true, true, true, false],
+    ]);
+  });
+
+  test("logs who changed something or was refused, and no key, query or body", async () => {
+    const lines = [];
+    const logger = pino({ base: null, timestamp: false }, { write: (line) => lines.push(JSON.parse(line)) });
+    const { url, stop } = await startServer(engine, { auth: { apiKeys } }, {}, logger);
+    await callApi(url, keyOf("acme/sam"), "GET", "/tasks");
+    await callApi(url, keyOf("acme/sam"), "POST", `/files?name=${SECRET}`, SECRET);
+    await callApi(url, keyOf("acme/sam"), "GET", "/tasks?tenant=rival");
+    await callApi(url, keyOf("nobody"), "GET", "/tasks").finally(stop);
+    const [any, sam] = [
+      { level: 30, ms: expect.any(Number) },
+      { actor: "sam", tenant: "acme" },
+    ];
+    expect(lines).toEqual([
+      { ...any, ...sam, status: 201, msg: "POST /api/files" },
+      { ...any, ...sam, status: 403, msg: "GET /api/tasks" },
+      { ...any, status: 401, msg: "GET /api/tasks" },
+    ]);
   });
 
   test("with no sign-in signs nothing, and stays on loopback", async () => {

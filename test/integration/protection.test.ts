@@ -58,6 +58,7 @@ const engine = useEngine(
         nodes: { review: { ...review, learn: [{ key: "{{ input }}", value: "noted" }] }, done: { type: "end" } },
       },
       { name: "ask", nodes: { review, done: { type: "end" } } },
+      { name: "caller", nodes: { ask: { type: "call", process: "ask", next: "done" }, done: { type: "end" } } },
       {
         name: "doomed",
         nodes: {
@@ -255,6 +256,18 @@ describe.concurrent("a webhook", () => {
     ]);
   });
 
+  test("tells of a called instance's task, and only of the root's end", async () => {
+    const root = await engine.start("caller");
+    const tasks = async () => (await engine.records.tasks({ instance: root.id })).items;
+    await eventually(tasks).toHaveLength(1);
+    const child = engine.stepwell.instance((await tasks())[0].instance);
+    await decide(child, "review", "approve");
+    await root.result();
+    for (const instance of [root, child]) await eventually(() => waitingFor(instance)).toEqual([]);
+    const typesFor = (instance) => sentFor(instance).map(({ body }) => JSON.parse(body).type);
+    expect([typesFor(root), typesFor(child)]).toEqual([["instance.completed"], ["task.opened"]]);
+  });
+
   test.sequential("waits in the database for a worker, and is given up after its last attempt", async () => {
     const { database } = engine.stores;
     const failing = await startReceiver((_, response) => response.writeHead(503));
@@ -278,19 +291,20 @@ describe.concurrent("a webhook", () => {
 });
 
 describe.concurrent("telemetry", () => {
+  const spansOf = (trace) =>
+    collector.requests
+      .flatMap(({ body }) =>
+        JSON.parse(body).resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap((one) => one.spans)),
+      )
+      .filter(({ traceId }) => traceId === trace)
+      .map((span) => ({
+        ...span,
+        ...Object.fromEntries(span.attributes.map(({ key, value }) => [key, Object.values(value)[0]])),
+      }));
+
   test("makes one trace of an instance, with GenAI spans and no content", async () => {
     const { uid } = await engine.row(await finished("case", PRIVATE));
-    const spans = () =>
-      collector.requests
-        .flatMap(({ body }) =>
-          JSON.parse(body).resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap((one) => one.spans)),
-        )
-        .filter(({ traceId }) => traceId === uid.replaceAll("-", ""))
-        .map((span) => ({
-          ...span,
-          ...Object.fromEntries(span.attributes.map(({ key, value }) => [key, Object.values(value)[0]])),
-        }));
-    const named = (start) => spans().find(({ name }) => name.startsWith(start));
+    const named = (start) => spansOf(uid.replaceAll("-", "")).find(({ name }) => name.startsWith(start));
     await eventually(() => named("process case")).toMatchObject({ "stepwell.status": "completed" });
     const parentSpanId = named("process").spanId;
     expect(named("invoke_agent think")).toMatchObject({ parentSpanId });
@@ -302,6 +316,15 @@ describe.concurrent("telemetry", () => {
       "server.address": "127.0.0.1",
     });
     expect(textOf(collector.requests)).not.toContain(PRIVATE);
+  });
+
+  test("puts a request into its caller's trace", async () => {
+    const [trace, parentSpanId] = ["ab".repeat(16), "cd".repeat(8)];
+    const traceparent = `00-${trace}-${parentSpanId}-01`;
+    await callApi(engine.records.url, null, "GET", "/instances/none", undefined, { traceparent });
+    await eventually(() => spansOf(trace)).toMatchObject([
+      { name: "GET /api/instances/{id}", parentSpanId, "http.response.status_code": 404 },
+    ]);
   });
 
   test("serves metrics on the monitor's port only", async () => {

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test, vi } from "vitest";
+import { runOf } from "../../activities/erasure/runs.ts";
 import { Records } from "../../client/sdk/records.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
 import { decide, eventually, expectNoGap, useEngine } from "../setup/engine.ts";
@@ -148,6 +149,8 @@ describe("on the embedded stores", () => {
     const { uid } = await engine.row({ id: "letter-near" });
     await eventually(() => engine.sql("select id from instances")).toEqual([{ id: open.id }]);
     await eventually(() => engine.sql("select from uploads")).toEqual([]);
+    await eventually(() => runOf(engine.stepwell.temporal, "letter-near")).toBeUndefined();
+    expect(await runOf(engine.stepwell.temporal, open.id)).toMatchObject({ isRunning: true });
     expect(
       (await engine.stores.objects.list("default/")).filter((key) => key.includes(uid) || key.includes("uploads")),
     ).toEqual([]);

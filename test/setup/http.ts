@@ -35,9 +35,9 @@ export async function startIssuer() {
 }
 
 /** Another HTTP server on an engine's Temporal, with a configuration of its own. */
-export function startServer({ stepwell, stores }, config, address = {}) {
+export function startServer({ stepwell, stores }, config, address = {}, given?) {
   const configuration = configure(config, ".", undefined, {});
-  const logger = createLogger(configuration.redact, "error");
+  const logger = given ?? createLogger(configuration.redact, "error");
   return startHttpServer({ configuration, stepwell, stores, instruments: [] }, { port: 0, ...address }, logger);
 }
 
