@@ -30,7 +30,7 @@ export async function openConnection(settings: Settings): Promise<Connection> {
     const advice =
       (tls ?? apiKey)
         ? "Check TEMPORAL_TLS_*: the authority, the server's name and the client certificate."
-        : "If it wants TLS, set TEMPORAL_TLS=true, TEMPORAL_API_KEY or TEMPORAL_TLS_*.";
+        : "Check TEMPORAL_ADDRESS. If it wants TLS, set TEMPORAL_TLS=true, TEMPORAL_API_KEY or TEMPORAL_TLS_*.";
     throw new StepwellError("UNAVAILABLE", `Temporal at ${address} cannot be reached (${reason}). ${advice}`, {
       cause,
     });

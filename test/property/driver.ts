@@ -22,6 +22,10 @@ function withoutStamps(layers) {
   return { ...layers, WORKING: Object.fromEntries(kept), EPHEMERAL: { attempt: 1, ...layers.EPHEMERAL } };
 }
 
+function withHistoryCounted(layers) {
+  return { ...withoutStamps(layers), HISTORY: layers.HISTORY.reduce((sum, { entries = 1 }) => sum + entries, 0) };
+}
+
 export async function play({ body, moves, ...options }, tally) {
   const table = tableOf(body);
   const model = new Model(table, tally);
@@ -44,7 +48,7 @@ export async function play({ body, moves, ...options }, tally) {
       [type, node, visit, JSON.stringify(data)].join(" "),
     );
     const told = lines
-      .filter((line) => /^(node|routed|command|branch|tool)/.test(line))
+      .filter((line) => /^(node|routed|command|branch|tool|context.summ)/.test(line))
       .map((line) => line.slice(0, 170));
     throw new Error(`${error.message}\n${told.slice(-60).join("\n")}`, { cause: error });
   }
@@ -109,7 +113,8 @@ class Driver {
     for (const visit of model.live.filter(({ done, entered }) => !done && !entered)) {
       const layers = run.context(visit.thread.label);
       const expected = model.contextAt(visit);
-      visit.entered = { layers, corrections: model.corrections };
+      const summaries = this.events.filter(({ type }) => type === "context.summarized").length;
+      visit.entered = { layers, corrections: model.corrections, summaries };
       assert.deepEqual(layers.PROCESS.vars, expected.vars);
       assert.deepEqual(layers.WORKING.previous, expected.nodes[expected.previous] ?? null);
       const history = (entries) => entries.map((entry) => entry.visit);
@@ -120,7 +125,9 @@ class Driver {
       assert.ok(layers.WORKING._feedback && layers.WORKING._retryCount > 0, "the target was told nothing");
       this.tally.add(`recovery level ${layers.WORKING._degradationLevel}`);
       if (first.entered?.corrections !== model.corrections) continue;
-      assert.deepEqual(withoutStamps(layers), withoutStamps(first.entered.layers));
+      // A summary that has reached an outer branch in the meantime stays, and stands for the same visits.
+      const comparable = summaries === first.entered.summaries ? withoutStamps : withHistoryCounted;
+      assert.deepEqual(comparable(layers), comparable(first.entered.layers));
       this.tally.add("context compared with the first entry");
     }
   }
