@@ -56,9 +56,9 @@ module.exports = {
     {
       name: "the-cli-starts-fast",
       severity: "error",
-      from: { path: "^client/cli/(?!(stack|services|live-test)\\.ts)" },
+      from: { path: "^client/cli/(?!(services|live-test)\\.ts)" },
       to: {
-        path: "^(workers/|client/http/|client/hosting/|client/cli/(stack|services|live-test)\\.ts)",
+        path: "^(workers/|client/http/|client/hosting/|client/cli/(services|live-test)\\.ts)",
         dependencyTypesNot: ["dynamic-import", "type-only", "type-import"],
       },
     },

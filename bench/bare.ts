@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { NativeConnection, Worker } from "@temporalio/worker";
-import type { Teardown } from "../client/cli/stack.ts";
+import type { Teardown } from "../client/hosting/stack.ts";
 import type { BareActivities, Placing } from "./bare-workflow.ts";
 import { output, type Rig } from "./rig.ts";
 

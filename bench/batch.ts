@@ -1,6 +1,6 @@
 /** A large `forEach` over a tool of which a few items fail. */
 import { isDeepStrictEqual } from "node:util";
-import { Teardown } from "../client/cli/stack.ts";
+import { Teardown } from "../client/hosting/stack.ts";
 import type { Row } from "./measure.ts";
 import { FAILING_EVERY } from "./worker-config.ts";
 import { startWorkerRig, type WorkerRig } from "./worker-rig.ts";

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import OpenAI from "openai";
 import { startScriptedModel } from "../client/authoring/scripted-model.ts";
-import { type Stack, startStack, Teardown } from "../client/cli/stack.ts";
+import { type Stack, startStack, Teardown } from "../client/hosting/stack.ts";
 import type { Config } from "../client/index.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { type LangGraph, startLangGraph } from "./peer.ts";

@@ -1,7 +1,7 @@
 /** The task-tree pattern at full size with a scripted model, and its only worker killed halfway. */
 import { setTimeout as delay } from "node:timers/promises";
 import { type ScriptedRequest, startScriptedModel } from "../client/authoring/scripted-model.ts";
-import { Teardown } from "../client/cli/stack.ts";
+import { Teardown } from "../client/hosting/stack.ts";
 import { countTokens } from "../workflows/context/tokenizer.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { TreeRow } from "../workflows/contract/tree.ts";

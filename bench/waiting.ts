@@ -1,5 +1,5 @@
 /** Many instances that wait for a person, on one worker process with every role. */
-import { Teardown } from "../client/cli/stack.ts";
+import { Teardown } from "../client/hosting/stack.ts";
 import { ANY, compared, median, type Row, timed } from "./measure.ts";
 import { startWorkerRig } from "./worker-rig.ts";
 

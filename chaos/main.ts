@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { say } from "../client/cli/output.ts";
-import { Teardown } from "../client/cli/stack.ts";
+import { Teardown } from "../client/hosting/stack.ts";
 import { type Plan, runChaos } from "./run.ts";
 
 function whole(least: number, most: number): (text: string) => number {

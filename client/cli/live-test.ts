@@ -17,8 +17,8 @@ import { liveSubject } from "../authoring/scenarios/live.ts";
 import { play } from "../authoring/scenarios/play.ts";
 import type { Outcome, Run } from "../authoring/scenarios/report.ts";
 import { resultKey, scriptOf } from "../authoring/scenarios/script.ts";
+import { type Stack, startStack } from "../hosting/stack.ts";
 import { remark } from "./output.ts";
-import { type Stack, startStack } from "./stack.ts";
 
 const LONGEST_WAIT_MS = 30_000;
 const RUN_MS = 600_000;

@@ -7,9 +7,9 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { suggest } from "../../workflows/contract/text.ts";
 import { remark } from "../cli/output.ts";
-import { startStack } from "../cli/stack.ts";
 import type { Records } from "../sdk/records.ts";
 import { lifeOf, type Service, type ServiceOptions, startService } from "./service.ts";
+import { startStack } from "./stack.ts";
 
 export type { Role, Service };
 

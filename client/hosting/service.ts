@@ -10,10 +10,10 @@ import { startWorkers, type Workers } from "../../workers/workers.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
 import { connect } from "../cli/connect.ts";
-import { serveMonitor, serveScripts, Teardown } from "../cli/stack.ts";
-import { type MonitorFlags, startTelemetry } from "../cli/telemetry.ts";
 import { startHttpServer } from "../http/server.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
+import { serveMonitor, serveScripts, Teardown } from "./stack.ts";
+import { type MonitorFlags, startTelemetry } from "./telemetry.ts";
 
 export interface ServiceOptions extends MonitorFlags {
   roles: readonly Role[];

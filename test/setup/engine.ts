@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { allEvents } from "../../client/authoring/scenarios/live.ts";
 import { startScriptedModel } from "../../client/authoring/scripted-model.ts";
-import { startStack } from "../../client/cli/stack.ts";
+import { startStack } from "../../client/hosting/stack.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { runsOf } from "./history.ts";
 import {

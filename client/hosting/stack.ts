@@ -13,11 +13,11 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
 import { startScriptedModel } from "../authoring/scripted-model.ts";
+import { connect } from "../cli/connect.ts";
 import { startMonitor } from "../http/monitor.ts";
 import { startHttpServer } from "../http/server.ts";
 import { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
-import { connect } from "./connect.ts";
 import { type MonitorFlags, startTelemetry, type Telemetry } from "./telemetry.ts";
 
 /** Things to stop, in the reverse of the order that they started in. */
