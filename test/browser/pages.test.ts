@@ -162,6 +162,7 @@ describe.skipIf(lacksChromium)("every page", () => {
           await page.screenshot({ path: join(folder, `${view}.${name}.png`), fullPage });
         }
         flaws.push(...(await flawsOf(page)).map((flaw) => `${view}: ${flaw}`));
+        if (!fullPage) await page.keyboard.press("Escape");
       }
       expect(flaws).toEqual([]);
     },
