@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { allEvents } from "../../client/authoring/scenarios/live.ts";
 import { Records, Stepwell } from "../../client/sdk/index.ts";
 import { freePort } from "../../infra/local/ports.ts";
-import { findTemporalCli } from "../../infra/local/temporal.ts";
+import { findTemporalCli } from "../../infra/local/temporal-cli.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
 import { COMPOSE_FOLDER, composeServices, engineServices, newVariables } from "../setup/compose.ts";
 import { decide, eventually, ofType } from "../setup/engine.ts";
