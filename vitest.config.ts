@@ -32,6 +32,8 @@ export default defineConfig(({ mode }) =>
                 maxWorkers: "100%",
                 // Loading the engine and the tokenizer for each file would take longer than most files' tests.
                 isolate: false,
+                unstubEnvs: true,
+                globalSetup: "test/setup/scratch.ts",
               },
             },
             {

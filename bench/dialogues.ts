@@ -9,6 +9,9 @@ import type { Row } from "./measure.ts";
 /** The real model's rows say more of the model than of the engine. */
 const ONLY_INFORMS: Row["goal"] = [0, Infinity];
 
+/** A server on a CPU writes several answers in little more time than one. */
+const AT_ONCE = 5;
+
 type Score = Spent & Record<"turns" | "routed" | "labelled" | "given" | "right", number>;
 
 function noScore(): Score {
@@ -49,14 +52,18 @@ function messageOf({ text, after }: UserTurn): string {
 async function onRealModel(sample: Sample, count: number): Promise<Row[]> {
   const [rooms, flat] = [noScore(), noScore()];
   const chosen = [...sample.dialogues].sort((a, b) => a.turns.length - b.turns.length).slice(0, count);
-  for (const [at, dialogue] of chosen.entries()) {
-    const inRooms = await replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
-      $reply: await complete(messages, output, rooms),
-    }));
-    addScore(rooms, dialogue, inRooms);
-    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
-    console.error(`after ${at + 1} of ${chosen.length}: ${JSON.stringify({ rooms, flat })}`);
-  }
+  const waiting = [...chosen];
+  const playOn = async (): Promise<void> => {
+    for (let dialogue = waiting.shift(); dialogue; dialogue = waiting.shift()) {
+      const inRooms = await replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
+        $reply: await complete(messages, output, rooms),
+      }));
+      addScore(rooms, dialogue, inRooms);
+      addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
+      console.error(`${flat.turns} turns: ${JSON.stringify({ rooms, flat })}`);
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, playOn));
   const row = (what: string, text: (score: Score) => string, figure: (score: Score) => number): Row => ({
     what: `${chosen.length} dialogues, real model: ${what}`,
     measured: `rooms: ${text(rooms)}`,

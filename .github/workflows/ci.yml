@@ -25,3 +25,4 @@ jobs:
           init-shell: none
       - run: echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - run: bash .ci/run
+      - run: npm run test:deploy

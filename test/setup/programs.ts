@@ -47,8 +47,11 @@ export function launch(file, args, env = {}) {
   return program;
 }
 
+/** A build starts in half the time, but only its maker knows that it is of this source. */
+const CLI = process.env.STEPWELL_TEST_BUILD ? ["dist/client/cli/main.js"] : ["--import", "tsx", "client/cli/main.ts"];
+
 export function stepwell(args, env?) {
-  return launch(process.execPath, ["--import", "tsx", "client/cli/main.ts", ...args], env);
+  return launch(process.execPath, [...CLI, ...args], env);
 }
 
 export async function ready(program) {

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync, existsSync, mkdtempSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Connection } from "@temporalio/client";
-import { afterAll, inject, vi } from "vitest";
+import { inject, vi } from "vitest";
 import type { Database } from "../../infra/database/database.ts";
 import { openPglite } from "../../infra/database/pglite.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
@@ -16,10 +15,6 @@ import { openS3, type S3Settings } from "../../infra/objects/s3.ts";
 
 const provided = inject("services");
 
-// A unit test has no global teardown to remove its folders.
-const ownFolders: string[] = [];
-afterAll(() => Promise.all(ownFolders.map((folder) => rm(folder, { recursive: true, force: true }))));
-
 /** Whether PostgreSQL and MinIO are running. Skip a test that needs them when they are not. */
 export const hasRealStores: boolean = Boolean(provided?.stores);
 
@@ -29,10 +24,9 @@ export function temporalAddress(): string {
 
 /** A new empty folder, removed at teardown. Unit tests may use it too. */
 export function tempDir(): string {
-  const dir = mkdtempSync(join(provided?.root ?? tmpdir(), "stepwell-"));
+  const dir = mkdtempSync(join(provided?.root ?? inject("scratch"), "stepwell-"));
   // Under root, a PostgreSQL started below it runs as another user.
   chmodSync(dir, 0o711);
-  if (!provided) ownFolders.push(dir);
   return dir;
 }
 
