@@ -13,7 +13,7 @@ export const PAGES = [
 
 function tokensOf(page, ...types) {
   const tokens = [];
-  marked.walkTokens(marked.lexer(readFileSync(resolve(ROOT, page), "utf8")), (token) => {
+  void marked.walkTokens(marked.lexer(readFileSync(resolve(ROOT, page), "utf8")), (token) => {
     if (types.includes(token.type)) tokens.push(token);
   });
   return tokens;

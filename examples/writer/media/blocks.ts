@@ -63,7 +63,7 @@ export function tokensByBlock(blocks: Block[]): Map<string, MarkedToken[]> {
       const lexer = new Lexer();
       Object.assign(lexer.tokens.links, links);
       const tokens: MarkedToken[] = [];
-      marked.walkTokens(lexer.lex(markdown), (token) => void tokens.push(token as MarkedToken));
+      void marked.walkTokens(lexer.lex(markdown), (token) => void tokens.push(token as MarkedToken));
       return [id, tokens];
     }),
   );
