@@ -2,12 +2,12 @@ import type { Queryable } from "../../infra/database/database.ts";
 import type { KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
 import type { Entry } from "../../workflows/knowledge/entry.ts";
 import { fused } from "../../workflows/knowledge/relevance.ts";
-import { keysOf, select } from "../../workflows/knowledge/selection.ts";
+import { keysOf, type Ranked, select } from "../../workflows/knowledge/selection.ts";
 import { storable } from "../records/columns.ts";
 import { Conditions } from "../records/conditions.ts";
 import type { MeaningSearch } from "./embeddings/meaning-search.ts";
-import { keyStartsWith, mostTrusted } from "./offered.ts";
-import { ENTRY } from "./rows.ts";
+import { mostTrusted } from "./offered.ts";
+import { ENTRY, RANKED } from "./rows.ts";
 import { searchText } from "./text-search.ts";
 
 export async function lookUp(
@@ -35,8 +35,10 @@ export async function lookUp(
   return select(query, { searched, browsed, entries });
 }
 
-function browse(database: Queryable, tenant: string, query: KnowledgeQuery, prefix: string): Promise<Entry[]> {
+function browse(database: Queryable, tenant: string, query: KnowledgeQuery, prefix: string): Promise<Ranked[]> {
   const sql = new Conditions();
-  const where = prefix === "" ? undefined : keyStartsWith(sql, prefix);
-  return database.query<Entry>(mostTrusted(sql, tenant, query, { limit: query.limit, where }), sql.values);
+  return database.query<Ranked>(
+    mostTrusted(sql, tenant, query, { limit: query.limit, prefix, columns: RANKED }),
+    sql.values,
+  );
 }

@@ -3,7 +3,6 @@
 import { type KnowledgeQuery, VISIBILITIES } from "../../workflows/contract/knowledge.ts";
 import { leastHundredths } from "../../workflows/knowledge/selection.ts";
 import type { Conditions } from "../records/conditions.ts";
-import { ENTRY } from "./rows.ts";
 
 /** As a range, whose size the planner can estimate. */
 export function keyStartsWith(sql: Conditions, prefix: string): string {
@@ -22,16 +21,21 @@ export function mostTrusted(
   sql: Conditions,
   tenant: string,
   query: KnowledgeQuery,
-  { limit, where = "true", columns = ENTRY }: { limit: number; where?: string; columns?: string },
+  { limit, prefix = "", columns }: { limit: number; prefix?: string; columns: string },
 ): string {
   const processes = sql.bind(["", query.process, ...query.nodes.map(() => query.process)]);
   const nodes = sql.bind(["", "", ...query.nodes]);
+  const [least, most] = [sql.bind(leastHundredths(query)), sql.bind(limit)];
+  const ofPlace = `select ${columns} from knowledge where tenant = ${sql.bind(tenant)} and not retired
+    and process = of_process and node = of_node and visibility = of_visibility`;
+  // The index has keys in order only within one confidence. Without a seek for each, a rare prefix would read all of it.
+  const best =
+    prefix === ""
+      ? `${ofPlace} and hundredths >= ${least} order by hundredths desc, key`
+      : `select entry.* from generate_series(100, ${least}::integer, -1) with ordinality as level (of_hundredths, rank),
+           lateral (${ofPlace} and hundredths = of_hundredths and ${keyStartsWith(sql, prefix)} order by key limit ${most}) as entry
+         order by rank, key`;
   return `select found.* from unnest(${processes}::text[], ${nodes}::text[]) as place (of_process, of_node),
     unnest(${sql.bind(query.publicOnly ? ["public"] : VISIBILITIES)}::text[]) as of_visibility,
-    lateral (
-      select ${columns} from knowledge
-      where tenant = ${sql.bind(tenant)} and not retired and process = of_process and node = of_node
-        and visibility = of_visibility and hundredths >= ${sql.bind(leastHundredths(query))} and ${where}
-      order by hundredths desc, key limit ${sql.bind(limit)}
-    ) as found`;
+    lateral (${best} limit ${most}) as found`;
 }

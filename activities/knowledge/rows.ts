@@ -8,6 +8,8 @@ import { countWords, indexedWords } from "./word-index.ts";
 
 export const ENTRY = "id, key, value, scope, process, node, hundredths, visibility, uses, mark, retired, replaces";
 
+export const RANKED = "id, key, node, hundredths";
+
 /** So that no statement of a large import comes near the query timeout. */
 const ROWS_AT_ONCE = 2000;
 

@@ -1,12 +1,12 @@
 /** Full-text search that ranks a bounded number of entries, however common the query's words are. */
 import type { Queryable } from "../../infra/database/database.ts";
 import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
-import type { Entry } from "../../workflows/knowledge/entry.ts";
 import { mostRelevantFirst, type Term } from "../../workflows/knowledge/relevance.ts";
+import type { Ranked } from "../../workflows/knowledge/selection.ts";
 import { queryWords } from "../../workflows/knowledge/words.ts";
 import { Conditions } from "../records/conditions.ts";
 import { offered } from "./offered.ts";
-import { ENTRY } from "./rows.ts";
+import { RANKED } from "./rows.ts";
 import { ownerWord, readTerms, wordQuery } from "./word-index.ts";
 
 /** How many entries one probe of the index may bring up for ranking. */
@@ -32,28 +32,29 @@ function probesFor(terms: Term[]): string[][] {
 }
 
 /** The best first. */
-export async function searchText(database: Queryable, tenant: string, query: KnowledgeQuery): Promise<Entry[]> {
-  const terms = await readTerms(database, tenant, query.process, queryWords(query.query ?? ""));
-  if (terms.length === 0) return [];
-  const sql = new Conditions();
-  const isOffered = offered(sql, tenant, query);
+export async function searchText(database: Queryable, tenant: string, query: KnowledgeQuery): Promise<Ranked[]> {
+  const { terms, share } = await readTerms(database, tenant, query.process, queryWords(query.query ?? ""));
   const owners = wordQuery([ownerWord(tenant, ""), ownerWord(tenant, query.process)], "|");
-  const has = (words: string): string => `words @@ ${sql.bind(words)}::tsquery`;
-  const relevance = terms
-    .map(({ word, weight }) => `(${has(wordQuery([word], "&"))})::integer * ${weight}`)
-    .join(" + ");
-  const matching = (words: string): string =>
-    `(select id, key, hundredths, ${relevance} as relevance from knowledge
-      where ${isOffered} and ${has(`${words} & ${owners}`)} limit ${CANDIDATES})`;
-  const probes = probesFor(terms).map(
-    (queries) => `(select * from (${queries.map(matching).join(" union all ")}) as probe limit ${CANDIDATES})`,
-  );
-  const rows = await database.query<Entry & { relevance: number }>(
-    `select ${ENTRY}, relevance from knowledge join (
-       select id, relevance from (${probes.join(" union ")}) as candidates
-       order by relevance desc, hundredths desc, key limit ${sql.bind(query.limit * (query.nodes.length + 2))}
-     ) as best using (id)`,
-    sql.values,
-  );
-  return mostRelevantFirst(rows.map(({ relevance, ...entry }) => ({ entry, relevance })));
+  // Reading the owners' long lists pays only where they rule most entries out. `offered` tests the owner anyway.
+  const owned = (words: string): string => (share < 0.5 ? `${words} & ${owners}` : words);
+  const most = query.limit * (query.nodes.length + 2);
+  const probe = (queries: string[]): Promise<(Ranked & { relevance: number })[]> => {
+    const sql = new Conditions();
+    const isOffered = offered(sql, tenant, query);
+    const has = (words: string): string => `words @@ ${sql.bind(words)}::tsquery`;
+    const relevance = terms
+      .map(({ word, weight }) => `(${has(wordQuery([word], "&"))})::integer * ${weight}`)
+      .join(" + ");
+    const matching = (words: string): string =>
+      `(select ${RANKED}, words from knowledge where ${isOffered} and ${has(owned(words))} limit ${CANDIDATES})`;
+    return database.query(
+      `select distinct ${RANKED}, ${relevance} as relevance
+       from (select * from (${queries.map(matching).join(" union all ")}) as probe limit ${CANDIDATES}) as candidates
+       order by relevance desc, hundredths desc, key limit ${sql.bind(most)}`,
+      sql.values,
+    );
+  };
+  const rows = (await Promise.all(probesFor(terms).map(probe))).flat();
+  const found = new Map(rows.map(({ relevance, ...entry }) => [entry.id, { entry, relevance }]));
+  return mostRelevantFirst([...found.values()]).slice(0, most);
 }

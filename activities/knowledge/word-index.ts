@@ -53,20 +53,24 @@ export async function countWords(tx: Queryable, tenant: string, were: Entry[], a
   );
 }
 
-/** The words that some entry of the process has, or some global one. */
+/**
+ * The words that some entry of the process has, or some global one, and roughly which share of the table those entries
+ * are.
+ */
 export async function readTerms(
   database: Queryable,
   tenant: string,
   process: string,
   words: string[],
-): Promise<Term[]> {
-  const rows = await database.query<{ word: string; entries: number }>(
-    `select word, sum(entries) as entries from knowledge_words
+): Promise<{ terms: Term[]; share: number }> {
+  const rows = await database.query<{ word: string; entries: number; stored: number }>(
+    `select word, sum(entries) as entries, (select reltuples from pg_class where oid = 'knowledge'::regclass) as stored
+     from knowledge_words
      where tenant = $1 and process in ('', $2) and word = any($3) group by word`,
     [tenant, process, [EVERY_ENTRY, ...words]],
   );
   const counts = new Map(rows.map(({ word, entries }) => [word, entries]));
   const total = counts.get(EVERY_ENTRY) ?? 0;
   counts.delete(EVERY_ENTRY);
-  return termsOf(counts, total);
+  return { terms: termsOf(counts, total), share: total / Math.max(1, rows[0]?.stored ?? 0) };
 }

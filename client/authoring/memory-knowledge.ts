@@ -6,7 +6,7 @@ import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import type { Entry } from "../../workflows/knowledge/entry.ts";
 import { Flywheel } from "../../workflows/knowledge/flywheel.ts";
 import { mostRelevantFirst, termsOf } from "../../workflows/knowledge/relevance.ts";
-import { isOffered, keysOf, select } from "../../workflows/knowledge/selection.ts";
+import { isOffered, keysOf, type Ranked, select } from "../../workflows/knowledge/selection.ts";
 import { entryWords, queryWords } from "../../workflows/knowledge/words.ts";
 
 /** An entry that is known from the start. Without `process` it serves any. */
@@ -49,7 +49,7 @@ export class MemoryKnowledge {
     return this.#change((flywheel) => flywheel.learn(process, structuredClone(lessons)));
   }
 
-  #search(query: KnowledgeQuery): Entry[] {
+  #search(query: KnowledgeQuery): Ranked[] {
     if (query.query === undefined) return [];
     const indexed = [...this.#entries]
       .filter(({ retired, process }) => !retired && (process === "" || process === query.process))

@@ -1,6 +1,5 @@
 /** How well an entry answers a search. */
-import type { Entry } from "./entry.ts";
-import { mostTrustedFirst } from "./selection.ts";
+import { mostTrustedFirst, type Ranked } from "./selection.ts";
 
 /** Of a long query, only the rarest words are compared. */
 const MOST_TERMS = 16;
@@ -24,7 +23,7 @@ export function termsOf(entriesByWord: ReadonlyMap<string, number>, total: numbe
     .slice(0, MOST_TERMS);
 }
 
-export function mostRelevantFirst(found: readonly { entry: Entry; relevance: number }[]): Entry[] {
+export function mostRelevantFirst(found: readonly { entry: Ranked; relevance: number }[]): Ranked[] {
   return found
     .filter(({ relevance }) => relevance > 0)
     .sort((a, b) => b.relevance - a.relevance || mostTrustedFirst(a.entry, b.entry))
@@ -32,8 +31,8 @@ export function mostRelevantFirst(found: readonly { entry: Entry; relevance: num
 }
 
 /** One order from several, whose scores cannot be compared. */
-export function fused(...rankings: readonly Entry[][]): Entry[] {
-  const found = new Map<string, { entry: Entry; relevance: number }>();
+export function fused(...rankings: readonly Ranked[][]): Ranked[] {
+  const found = new Map<string, { entry: Ranked; relevance: number }>();
   for (const ranking of rankings) {
     for (const [rank, entry] of ranking.entries())
       found.set(entry.id, { entry, relevance: (found.get(entry.id)?.relevance ?? 0) + 1 / (FUSION + rank) });

@@ -6,12 +6,15 @@ import { type Entry, groupByKey, holdsIn, INJECTED_HUNDREDTHS, narrowestFirst } 
 /** Of an answer, which stays in the workflow's state. */
 const LOOK_UP_BYTES = 64 * 1024;
 
+/** As much of an entry as it takes to rank it. */
+export type Ranked = Pick<Entry, "id" | "key" | "node" | "hundredths">;
+
 /** What a store has found. It may leave out whatever cannot be among the first `limit` of its place. */
 export interface Found {
   /** The entries that match `query`, the best first. */
-  searched: Entry[];
+  searched: Ranked[];
   /** Those under `prefixes`. */
-  browsed: Entry[];
+  browsed: Ranked[];
   /** Every entry on the keys of these, and on the exact and the cited keys. */
   entries: Entry[];
 }
@@ -35,7 +38,7 @@ export function isOffered(entry: Entry, query: KnowledgeQuery, least: number = l
   return !entry.retired && entry.hundredths >= least && isVisible && holdsIn(entry, query.process, query.nodes);
 }
 
-export function mostTrustedFirst(a: Entry, b: Entry): number {
+export function mostTrustedFirst(a: Ranked, b: Ranked): number {
   return b.hundredths - a.hundredths || Number(a.key > b.key) - Number(a.key < b.key);
 }
 
@@ -52,7 +55,7 @@ export function select(query: KnowledgeQuery, { searched, browsed, entries }: Fo
 
   const ranks = new Map<Entry, number>();
   for (const nodes of shares) {
-    const isInShare = ({ node }: Entry): boolean => nodes.includes(node);
+    const isInShare = ({ node }: Ranked): boolean => nodes.includes(node);
     const byKey = groupByKey(injectable.filter(isInShare));
     const keys = new Set([...cited, ...exact, ...ranked.filter(isInShare).map(({ key }) => key)]);
     for (const [rank, entry] of [...keys].flatMap((key) => byKey.get(key)?.[0] ?? []).entries()) {
