@@ -27,7 +27,7 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   local: () => withRig(localStepTime),
   throughput: () => withRig(throughput),
   gateways: () => withRig(gateways),
-  bytes: () => withRig(storedBytes),
+  bytes: (longer) => withRig((rig) => storedBytes(rig, longer)),
   reuse: () => withRig(reuse),
   back: (steps, instances) => withRig((rig) => longWayBack(rig, steps, instances)),
   waiting,
@@ -54,7 +54,7 @@ const asked = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
   const [name = "", sizes] = argument.split("=");
   const [run, numbers] = [BENCHMARKS[name], sizes?.split(",").map(Number) ?? []];
   if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
-  if (numbers.length > 0 && !["back", "waiting", "tree", "batch", "dialogues"].includes(name))
+  if (numbers.length > 0 && !["bytes", "back", "waiting", "tree", "batch", "dialogues"].includes(name))
     throw new Error(`${name} takes no size.`);
   if (!numbers.every((size) => Number.isInteger(size) && size > 0))
     throw new Error(`${argument}: a size is a whole number.`);

@@ -43,7 +43,12 @@ function reviewed({ steps, dependent }: typeof REVIEW): DefinitionSource {
       : { type: "agent", prompt: `Step ${at}`, reads: [at <= dependent ? "nodes.step0" : "input"], next },
   );
   const decisions = { approve: "done", revise: { back: "step0" } };
-  return { name: "reviewed", nodes: { ...nodes, review: { type: "human", assignees: ["ann"], decisions }, done } };
+  // The peer writes no summaries of HISTORY either. They would add a call to each round.
+  return {
+    name: "reviewed",
+    context: { summarize: false },
+    nodes: { ...nodes, review: { type: "human", assignees: ["ann"], decisions }, done },
+  };
 }
 
 export const PROCESSES: DefinitionSource[] = [

@@ -9,8 +9,11 @@ const LIMIT_MS = 200;
 
 async function decide(instance: InstanceHandle, node: string, decision: string, comment?: string): Promise<void> {
   // `nextTask` backs off to half a second, which would be timed too.
-  while (!(await instance.status()).tasks.some((task) => task.node === node)) await delay(20);
-  const answer = await instance.decide({ node, decision, comment, actor: "ann" });
+  const openTask = async (): Promise<string | undefined> =>
+    (await instance.status()).tasks.find((one) => one.node === node)?.id;
+  let task = await openTask();
+  while (!task) task = await delay(20).then(openTask);
+  const answer = await instance.decide({ task, decision, comment, actor: "ann" });
   if (!answer.ok) throw new Error(answer.message);
 }
 

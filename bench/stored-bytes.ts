@@ -35,11 +35,11 @@ async function storedBy(rig: Rig, steps: number): Promise<{ all: number; parts: 
   return { all: history + tables + files, parts: parts.join(", ") };
 }
 
-export async function storedBytes(rig: Rig): Promise<Row[]> {
+export async function storedBytes(rig: Rig, longer: number = 10 * STEPS): Promise<Row[]> {
   const langGraph = await rig.langGraph();
   const rows: Row[] = [];
   const perStep: number[] = [];
-  for (const steps of [STEPS, 10 * STEPS]) {
+  for (const steps of [STEPS, longer]) {
     const { all, parts } = await storedBy(rig, steps);
     perStep.push((all * 1000) / steps);
     // The default channel grows with the square: the longer loop would take 50 GB.
@@ -50,5 +50,5 @@ export async function storedBytes(rig: Rig): Promise<Row[]> {
     }
   }
   const [few = 0, many = 0] = perStep;
-  return [...rows, compared(`stored per step, of ${10 * STEPS}`, "KB", many, [`of ${STEPS}`, few], [0, 1.1])];
+  return [...rows, compared(`stored per step, of ${longer}`, "KB", many, [`of ${STEPS}`, few], [0, 1.1])];
 }
