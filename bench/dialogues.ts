@@ -4,10 +4,7 @@ import { inOnePrompt } from "./dialogues-flat.ts";
 import { fromLabels } from "./dialogues-labels.ts";
 import { complete, type Spent } from "./dialogues-model.ts";
 import { replay, type Tracked } from "./dialogues-replay.ts";
-import type { Row } from "./measure.ts";
-
-/** The real model's rows say more of the model than of the engine. */
-const ONLY_INFORMS: Row["goal"] = [0, Infinity];
+import { ANY, type Row } from "./measure.ts";
 
 /** A server on a CPU writes several answers in little more time than one. */
 const AT_ONCE = 5;
@@ -69,7 +66,8 @@ async function onRealModel(sample: Sample, count: number): Promise<Row[]> {
     measured: `rooms: ${text(rooms)}`,
     baseline: `flat: ${text(flat)}`,
     ratio: figure(rooms) === figure(flat) ? 1 : figure(rooms) / figure(flat),
-    goal: ONLY_INFORMS,
+    // These rows say more of the model than of the engine.
+    goal: ANY,
   });
   const share = (what: string, part: keyof Score, whole: keyof Score): Row =>
     row(

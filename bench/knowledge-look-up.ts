@@ -8,7 +8,7 @@ import type { KnowledgeQuery } from "../workflows/contract/knowledge.ts";
 import type { Statement } from "../workflows/contract/knowledge-entries.ts";
 import { queryWords } from "../workflows/knowledge/words.ts";
 import { seeded, zipf } from "./knowledge-random.ts";
-import { median, type Row, timed } from "./measure.ts";
+import { median, percentile, type Row, timed } from "./measure.ts";
 
 const ENTRIES = 100_000;
 const VOCABULARY = 30_000;
@@ -76,7 +76,7 @@ export async function knowledgeLookUp(database: Database): Promise<Row[]> {
       );
       if (round < BASELINE_ROUNDS) plain.push(await timed(() => database.query(...plainly(asked))));
     }
-    const slow = ours.toSorted((a, b) => a - b)[Math.floor(ROUNDS * 0.95)] ?? Number.NaN;
+    const slow = percentile(ours, 0.95);
     rows.push({
       what: `a look-up ${kind} among ${ENTRIES} entries; the ratio is its 95th percentile to ${GOAL_MS} ms`,
       measured: `${median(ours).toFixed(1)} ms (95th percentile: ${slow.toFixed(1)})`,

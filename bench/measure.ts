@@ -17,6 +17,11 @@ export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 
+/** By nearest rank. `share` is between 0 and 1. */
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? Number.NaN;
+}
+
 export const RUNS = 5;
 /** The goal of a row that is only for information. */
 export const ANY: Row["goal"] = [0, Number.POSITIVE_INFINITY];

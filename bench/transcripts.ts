@@ -8,12 +8,11 @@ import { countTokens } from "../workflows/context/tokenizer.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { ChatMessage } from "../workflows/nodes/agent/chat.ts";
 import { structureOf } from "../workflows/nodes/agent/compact.ts";
-import type { Row } from "./measure.ts";
+import { ANY, type Row } from "./measure.ts";
 import { LISTEN, type RecordedRun, replay, type Turn } from "./transcripts-replay.ts";
 
 const RECORDING = "tau-bench/gpt-4o-airline.trials-0-1.jsonl";
 const MESSAGE_TOKENS = 4;
-const ANY: Row["goal"] = [0, Number.POSITIVE_INFINITY];
 
 export async function transcripts(): Promise<Row[]> {
   const folder = process.env.STEPWELL_DATA;

@@ -1,6 +1,6 @@
 /** Many instances that wait for a person, on one worker process with every role. */
 import { Teardown } from "../client/hosting/stack.ts";
-import { ANY, compared, median, type Row, timed } from "./measure.ts";
+import { ANY, compared, median, percentile, type Row, timed } from "./measure.ts";
 import { startWorkerRig } from "./worker-rig.ts";
 
 const AT_ONCE = 40;
@@ -33,7 +33,7 @@ export async function waiting(count: number = 10_000): Promise<Row[]> {
       times.push(await timed(decide));
     }
     await weigh();
-    const slow = times.toSorted((a, b) => a - b)[Math.ceil(0.99 * times.length) - 1] ?? Number.NaN;
+    const slow = percentile(times, 0.99);
     const what = `from a decision to the instance's end, p99 of ${times.length}`;
     return [
       compared(`peak memory of the worker, ${count} instances waiting`, "MB", peakMB, ["the limit", 1000], [0, 1]),
