@@ -53,14 +53,16 @@ function packaged(kind: Kind): URL {
 }
 
 async function bundle(kind: Kind): Promise<string> {
+  const workflowsPath = join(SOURCE, "shell", `workflow${EXTENSION}`);
   const { code } = await bundleWorkflowCode({
-    workflowsPath: join(SOURCE, "shell", `workflow${EXTENSION}`),
+    workflowsPath,
     payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
     failureConverterPath: kind === "sealed" ? SEALED_FAILURES : undefined,
-    // Loaded once for all instances: RE2 would cost each of them 2 ms and 90 KB.
-    preloadModules: [join(SOURCE, "definition", `pattern${EXTENSION}`)],
+    // All instances share the loaded code, and with it V8's optimisations and the compiled expressions. So no module
+    // under workflows/ may keep anything that one instance could tell from another's.
+    preloadModules: [workflowsPath],
     logger: new DefaultLogger("ERROR"),
-    webpackConfigHook: withModernSyntax,
+    webpackConfigHook: (config) => withNearGlobals(asOneModule(withModernSyntax(config))),
   });
   return code;
 }
@@ -73,6 +75,19 @@ function withModernSyntax(config: WebpackConfig): WebpackConfig {
     const compiler = (rule as { use?: { options?: { jsc?: { target: string } } } } | undefined)?.use?.options?.jsc;
     if (compiler) compiler.target = "es2022";
   }
+  return config;
+}
+
+/** The SDK freezes all that a shared module exports, and zod's schemas and CEL's registry finish themselves on first use. */
+function asOneModule(config: WebpackConfig): WebpackConfig {
+  return { ...config, optimization: { concatenateModules: true, usedExports: true, sideEffects: true } };
+}
+
+/** In the sandbox, each use of a global is a call into Node. These are never replaced, so they can be looked up once. */
+function withNearGlobals(config: WebpackConfig): WebpackConfig {
+  const banner =
+    "const { Array, BigInt, Boolean, JSON, Map, Math, Number, Object, Reflect, Set, String, Symbol } = globalThis;";
+  config.plugins?.push((compiler) => new compiler.webpack.BannerPlugin({ banner, raw: true }).apply(compiler));
   return config;
 }
 

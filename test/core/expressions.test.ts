@@ -1,6 +1,9 @@
+import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
+import { simulate } from "../../client/authoring/simulate.ts";
 import { parseDuration, parseInstant } from "../../workflows/definition/duration.ts";
 import { expression } from "../../workflows/definition/expression.ts";
+import { burn, sharingFuel } from "../../workflows/definition/fuel.ts";
 import { render } from "../../workflows/definition/template.ts";
 
 const scope = {
@@ -92,4 +95,15 @@ test("durations and times are read strictly", () => {
   expect(parseInstant("2030-01-01 08:00+08:00")).toBe(Date.UTC(2030, 0, 1));
   expect(parseInstant("2030-01-01T00:00")).toBe(Date.UTC(2030, 0, 1));
   expect(["2030-02-30", "01/02/2030"].map(parseInstant)).toEqual([undefined, undefined]);
+});
+
+test("an instance that Temporal stops in an expression leaves the next one a whole allowance", async () => {
+  const hang = () =>
+    sharingFuel(() => {
+      expect(() => burn(1e9)).toThrow("too many steps");
+      for (;;);
+    });
+  expect(() => runInNewContext("hang()", { hang }, { timeout: 500 })).toThrow("timed out");
+  const run = await simulate({ name: "next", nodes: { done: { type: "end", result: "{{ 1 + 1 }}" } } });
+  expect(run.state.ending).toMatchObject({ status: "completed", result: 2 });
 });

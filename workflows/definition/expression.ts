@@ -17,8 +17,10 @@ export interface Expression {
 
 /** The library quotes the value that it objects to, however long. */
 const CAUSE_CHARS = 500;
-const CACHED_EXPRESSIONS = 10_000;
+/** All of a worker's instances share the cache. An entry's size is that of its text, and this much more. */
+const CACHE_CHARS = { all: 1_000_000, each: 100 };
 const cache = new Map<string, Expression>();
+let cachedChars = 0;
 
 /** Throws `EXPRESSION_FAILED` for text that is not CEL. */
 export function expression(source: string): Expression {
@@ -41,8 +43,12 @@ export function expression(source: string): Expression {
         }),
       ),
   };
-  if (cache.size >= CACHED_EXPRESSIONS) cache.clear();
+  if (cachedChars >= CACHE_CHARS.all) {
+    cache.clear();
+    cachedChars = 0;
+  }
   cache.set(source, compiled);
+  cachedChars += source.length + CACHE_CHARS.each;
   return compiled;
 }
 

@@ -30,6 +30,11 @@ export function sharingFuel<T>(work: () => T): T {
   }
 }
 
+/** Temporal ends a workflow task that hangs without running any `finally`, and the next instance must not inherit its tank. */
+export function dropFuel(): void {
+  tank = undefined;
+}
+
 /** Throws once the allowance is spent, and ever after. */
 export function burn(steps: number): void {
   if (!tank) return;

@@ -3,6 +3,7 @@
 import type { Failure } from "../contract/errors.ts";
 import { NO_USAGE } from "../contract/instance.ts";
 import type { Json } from "../contract/json.ts";
+import { dropFuel } from "../definition/fuel.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
 import { branchOf } from "./branches.ts";
@@ -129,6 +130,7 @@ export function initialState(opening: Opening, now: number): State {
  * No input can make it throw. If it does, an invariant is broken.
  */
 export function step(definition: Definition, state: State, input: Input & Moment): Step {
+  dropFuel();
   const produced: Produced = { effects: [], cancelled: [], records: [], answers: [] };
   const run: Run = { definition, state, now: input.now, entropy: input.entropy, ...produced };
   apply(run, input);
