@@ -9,6 +9,7 @@ import {
   loadProcesses,
 } from "../../infra/config/processes.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import { counted } from "../../workflows/contract/text.ts";
 import { findingText } from "../../workflows/definition/document.ts";
 import { mermaidOf } from "../authoring/mermaid.ts";
 import type { Options } from "./connect.ts";
@@ -38,9 +39,10 @@ export async function validate(files: string[], options: Options): Promise<void>
     definition ? { file, name: definition.name, nodes: Object.keys(definition.nodes).length } : [],
   );
   print(options, { ok: findings.length === 0, valid, findings }, () =>
-    [...valid.map(({ file, name, nodes }) => `ok ${file}: ${name}, ${nodes} nodes`), ...findings.map(findingText)].join(
-      "\n",
-    ),
+    [
+      ...valid.map(({ file, name, nodes }) => `ok ${file}: ${name}, ${counted(nodes, "node")}`),
+      ...findings.map(findingText),
+    ].join("\n"),
   );
   if (!configuration.file && !options.json)
     remark("With no configuration (--config), the names of tools and models were not checked.");

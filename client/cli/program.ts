@@ -1,5 +1,6 @@
 /** The commands and their flags. What each one does is loaded only when it runs, so that the CLI starts fast. */
 
+import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { addChanges } from "./change-commands.ts";
@@ -145,9 +146,15 @@ function addReading(cli: Command): void {
 export function program(): Command {
   const cli = new Command("stepwell")
     .description("A process-driven agent engine on Temporal.")
-    .exitOverride()
-    .showHelpAfterError("See stepwell --help.");
+    .version(createRequire(import.meta.url)("stepwell/package.json").version)
+    .exitOverride();
   for (const add of [addServices, addAuthoring, addInstances, addChanges, addReading, addKnowledge, addDocuments])
     add(cli);
+  pointToHelp(cli, cli.name());
   return cli;
+}
+
+function pointToHelp(command: Command, path: string): void {
+  command.showHelpAfterError(`See ${path} --help.`);
+  for (const below of command.commands) pointToHelp(below, `${path} ${below.name()}`);
 }

@@ -4,7 +4,7 @@ import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import type { Layers, Status, Task, Usage } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import type { ModelCallRow } from "../../workflows/contract/records.ts";
-import { asText, excerpt } from "../../workflows/contract/text.ts";
+import { asText, counted, excerpt } from "../../workflows/contract/text.ts";
 
 const LINE_CHARS = 140;
 
@@ -17,7 +17,7 @@ function indented(value: unknown): string {
 }
 
 export function usageText({ calls, inputTokens, outputTokens, cost }: Usage): string {
-  return `${calls} model calls, ${inputTokens} tokens in, ${outputTokens} out${cost > 0 ? `, cost ${cost}` : ""}`;
+  return `${counted(calls, "model call")}, ${counted(inputTokens, "token")} in, ${outputTokens} out${cost > 0 ? `, cost ${cost}` : ""}`;
 }
 
 export function layersText(layers: Layers): string {
@@ -37,9 +37,8 @@ export function statusText(id: string, status: Status): string {
   return [
     `${id}: ${status.status} (${status.process}${status.version === null ? "" : `@${status.version}`})`,
     error && `${error.code}: ${error.message}`,
-    sync && `${sync.waitingEvents} events wait to be stored: ${sync.error}`,
-    active.length > 0 &&
-      `At: ${active.map(({ node, visit, branch }) => `${node} (visit ${visit}, ${branch})`).join(", ")}`,
+    sync && `${counted(sync.waitingEvents, "event")} not yet stored: ${sync.error}`,
+    active.length > 0 && `At: ${active.map(({ node, visit, branch }) => `${node}#${visit} (${branch})`).join(", ")}`,
     ...status.tasks.map(taskText),
     backTargets.length > 0 && `Can go back to: ${backTargets.map(({ node }) => node).join(", ")}`,
     ...status.warnings.map(({ code, message }) => `Warning ${code}: ${message}`),

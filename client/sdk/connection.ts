@@ -41,7 +41,9 @@ export async function openConnection(settings: Settings): Promise<Connection> {
 async function reasonFor(settings: Settings): Promise<string | undefined> {
   let probe: Connection | undefined;
   try {
-    const opened = Connection.lazy({ ...settings, interceptors: [] });
+    // With the failed connection's own socket, it would hear only that there has been an error, and not which.
+    const channelArgs = { ...settings.channelArgs, "grpc.use_local_subchannel_pool": 1 };
+    const opened = Connection.lazy({ ...settings, channelArgs, interceptors: [] });
     probe = opened;
     await opened.withDeadline(Date.now() + PROBE_MS, () => opened.workflowService.getSystemInfo({}));
     return undefined;

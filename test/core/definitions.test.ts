@@ -178,6 +178,9 @@ test.each([
   ["name:\u00a0p\nnodes: { z: { type: end } }", /^definition:1:6: this is a non-breaking/],
   ["name：p\nnodes: { z: { type: end } }", /^definition:1:5: this is a full-width colon/],
   ["name: p\nnodes: { z: { type: ｅｎｄ } }", /Did you mean "end"/],
+  ["name: p\nnodes:\n  z:\n    type: end\n     result: 1", /^definition:4:11: .*Indent the next line like this one/],
+  ["name: p\ndescription: Note: long\nnodes: { z: { type: end } }", /^definition:2:14: .*put the value in quotes/],
+  ["name: p\nnodes\n  z: { type: end }", /^definition:2:1: .*missing ": "/],
 ])("what pasting does to a file is named: %j", (text, message) => {
   expect(findings(text).join("\n")).toMatch(message);
 });

@@ -29,6 +29,11 @@ export function suggest(word: string, known: readonly string[]): string {
   return known.length === 0 ? "" : ` Known: ${listed(known)}.`;
 }
 
+/** For a noun whose plural adds an s. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 export function listed(names: readonly string[], most = 12): string {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }

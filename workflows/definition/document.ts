@@ -1,5 +1,5 @@
 /** YAML or JSON text as a value that remembers its lines. The workflow never loads this. */
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type ErrorCode, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../contract/errors.ts";
 import { type Path, type Problem, pathText } from "../contract/problems.ts";
 import { expansionExcess, TOO_DEEP, tokenExcess } from "./yaml-bounds.ts";
@@ -31,6 +31,14 @@ const PASTING_FAULTS: [RegExp, string][] = [
   [/(?<=^[ -]*[a-zA-Z]+)：/m, 'this is a full-width colon, and YAML needs ":" and a space'],
 ];
 
+const PLAIN_WORDS: Partial<Record<ErrorCode, string>> = {
+  MULTIPLE_DOCS: "a file holds one document, and a second starts here",
+  BLOCK_AS_IMPLICIT_KEY:
+    'this value runs into a key. Indent the next line like this one, or put the value in quotes if it holds ": "',
+  MULTILINE_IMPLICIT_KEY:
+    'this is read as a key of several lines. Check for a missing ": ", and how the next line is indented',
+};
+
 export function readDocument(file: string, text: string): SourceDocument {
   const refused = (finding: Omit<Finding, "file" | "path">): SourceDocument => ({
     value: undefined,
@@ -53,7 +61,7 @@ export function readDocument(file: string, text: string): SourceDocument {
     file,
     ...at(pos[0]),
     path: "",
-    message: code === "MULTIPLE_DOCS" ? "a file holds one document, and a second starts here" : message,
+    message: PLAIN_WORDS[code] ?? message,
   }));
   // The parser's own words for these name only what they lead to, often many lines further on.
   for (const [pattern, message] of findings.length > 0 && !text.trimStart().startsWith("{") ? PASTING_FAULTS : []) {

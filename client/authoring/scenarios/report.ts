@@ -1,4 +1,5 @@
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
+import { counted } from "../../../workflows/contract/text.ts";
 import { pathOf } from "../simulation.ts";
 import { edgeCoverage, routingScore } from "./paths.ts";
 import type { Played } from "./play.ts";
@@ -103,7 +104,7 @@ export function reportText(report: Report): string {
     ...scenarios,
     "",
     `pass rate ${percent(report.passRate)}, routing accuracy ${percent(report.routingAccuracy)}`,
-    `${usage.calls} model calls, ${usage.inputTokens} tokens in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model)" : ""}`,
+    `${counted(usage.calls, "model call")}, ${usage.inputTokens} tokens in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model)" : ""}`,
     ...coverage,
     `${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`,
   ].join("\n");
