@@ -13,6 +13,7 @@ const model = {
   name: "model",
   include: [MODEL],
   globalSetup: ["test/model/endpoint.ts", "test/setup/global.ts"],
+  setupFiles: "test/setup/each-file.ts",
   testTimeout: 300_000,
   hookTimeout: 120_000,
 };
@@ -41,6 +42,9 @@ export default defineConfig(({ mode }) =>
                 name: "integration",
                 include: INTEGRATION,
                 globalSetup: "test/setup/global.ts",
+                setupFiles: "test/setup/each-file.ts",
+                isolate: false,
+                unstubEnvs: true,
                 testTimeout: 60_000,
                 hookTimeout: 60_000,
                 maxWorkers: 2,

@@ -10,7 +10,7 @@ export async function gateways(rig: Rig): Promise<Row[]> {
     for (let round = 0; round < 10; round++) await Promise.all([run(0), run(GATEWAYS)]);
   });
   const activities = async (count: number): Promise<number> => {
-    const runs = await runsOf(rig.stepwell, await run(count));
+    const runs = await runsOf(rig.stepwell.temporal, await run(count));
     return runs.flatMap(({ events }) => events.filter((event) => event.activityTaskScheduledEventAttributes)).length;
   };
   const what = `time added by ${GATEWAYS} gateways (${Math.round(all)} ms with them, ${Math.round(none)} without)`;

@@ -1,5 +1,4 @@
-import type { WorkflowHandle } from "@temporalio/client";
-import type { Stepwell } from "../client/sdk/stepwell.ts";
+import type { Client, WorkflowHandle } from "@temporalio/client";
 
 type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle["fetchHistory"]>>["events"]>[number];
 
@@ -10,7 +9,7 @@ export interface WorkflowRun {
 }
 
 /** Every run of an instance's workflow, oldest first. */
-export async function runsOf({ temporal }: Stepwell, id: string): Promise<WorkflowRun[]> {
+export async function runsOf(temporal: Client, id: string): Promise<WorkflowRun[]> {
   const runs: WorkflowRun[] = [];
   for (let runId: string | undefined; runs.length === 0 || runId; ) {
     const handle = temporal.workflow.getHandle(id, runId);

@@ -6,13 +6,18 @@ import type { Rig } from "./rig.ts";
 
 const MODEL_MS = 300;
 const LIMIT_MS = 200;
+const POLL_MS = 20;
+
+/** `nextTask` backs off to half a second, which would be timed too. */
+async function taskAt(instance: InstanceHandle, node: string): Promise<string> {
+  for (; ; await delay(POLL_MS)) {
+    const task = (await instance.status()).tasks.find((one) => one.node === node);
+    if (task) return task.id;
+  }
+}
 
 async function decide(instance: InstanceHandle, node: string, decision: string, comment?: string): Promise<void> {
-  // `nextTask` backs off to half a second, which would be timed too.
-  const openTask = async (): Promise<string | undefined> =>
-    (await instance.status()).tasks.find((one) => one.node === node)?.id;
-  let task = await openTask();
-  while (!task) task = await delay(20).then(openTask);
+  const task = await taskAt(instance, node);
   const answer = await instance.decide({ task, decision, comment, actor: "ann" });
   if (!answer.ok) throw new Error(answer.message);
 }
@@ -61,7 +66,7 @@ async function timeBack({ stepwell }: Rig, steps: number, instances: number): Pr
     const back = async (): Promise<void> => {
       const answer = await instance.routeBack({ to: "first", actor: "ann" });
       if (!answer.ok) throw new Error(answer.message);
-      await instance.nextTask("first");
+      await taskAt(instance, "first");
     };
     times.push(await timed(back));
   }

@@ -15,7 +15,7 @@ export function longRuns(rig: Rig): Promise<Row[]> {
 
 /** A workflow's state can be seen where it crosses continue-as-new. This compares the first crossing with the last. */
 async function stateSize(rig: Rig): Promise<Row> {
-  const runs = await runsOf(rig.stepwell, await rig.run("toolLoop", { steps: STEPS }));
+  const runs = await runsOf(rig.stepwell.temporal, await rig.run("toolLoop", { steps: STEPS }));
   const crossings = runs.flatMap(({ events }) => {
     const payload = events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[1];
     const state = payload && defaultPayloadConverter.fromPayload<Carried>(payload).state;
@@ -36,7 +36,7 @@ async function waitingChild({ stepwell, stores }: Rig): Promise<Row> {
   const parent = await stepwell.start("parent", { steps: STEPS });
   const task = await parent.nextTask();
   await parent.waitFor(({ status }) => status === "interrupted");
-  const crossings = (await runsOf(stepwell, parent.id)).length - 1;
+  const crossings = (await runsOf(stepwell.temporal, parent.id)).length - 1;
   await parent.decide({ task: task.id, decision: "approve", actor: "ann" });
   const { result } = await parent.result();
   if (crossings === 0 || !isDeepStrictEqual(result, [STEPS, "ann"]))

@@ -25,7 +25,7 @@ async function storedBy(rig: Rig, steps: number): Promise<{ all: number; parts: 
   const tables = await growthBy(rig, async () => {
     id = await rig.run("toolLoop", { steps });
   });
-  const history = (await runsOf(rig.stepwell, id)).reduce((sum, { bytes }) => sum + bytes / 1e6, 0);
+  const history = (await runsOf(rig.stepwell.temporal, id)).reduce((sum, { bytes }) => sum + bytes / 1e6, 0);
   const [row] = await database.query<{ uid: string }>("select uid from instances where id = $1", [id]);
   let files = 0;
   for (const key of await objects.list("default/"))

@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import type { Client } from "@temporalio/client";
-import { IllegalStateError } from "@temporalio/common";
-import { type LogLevel, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { NativeConnection, Worker } from "@temporalio/worker";
 import { Speaker } from "../activities/live/speaker.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
 import type { Instrument } from "../activities/telemetry/instrument.ts";
@@ -15,6 +14,7 @@ import { startChores } from "./chores.ts";
 import { encryptionOptions } from "./encryption.ts";
 import { observingOptions } from "./observing.ts";
 import { roleOptions, type Wiring } from "./roles.ts";
+import { installRuntime } from "./runtime.ts";
 
 export interface Workers {
   /** Rejects if a worker dies. Resolves after `stop`. */
@@ -49,8 +49,8 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       if (node !== undefined && visit !== undefined) speaker?.follow({ uid, node, visit }, call);
     },
   };
-  for (const role of roles) {
-    const worker = await Worker.create({
+  const create = async (role: Role): Promise<Worker> =>
+    Worker.create({
       connection,
       namespace,
       identity: [`${process.pid}@${hostname()}`, label].filter(Boolean).join(" "),
@@ -61,7 +61,13 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       ...(await encryptionOptions(role, configuration)),
       ...observingOptions(role, role === "model" ? [liveText, ...instruments] : instruments),
     });
-    workers.push(worker);
+  const close = (): Promise<void> => toolbox.close().finally(() => connection.close());
+  try {
+    for (const role of roles) workers.push(await create(role));
+  } catch (error) {
+    // Only a worker that has run lets go of the connection.
+    await Promise.allSettled(workers.map((worker) => worker.runUntil(Promise.resolve()))).finally(close);
+    throw error;
   }
 
   const stopping = new AbortController();
@@ -77,8 +83,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
     .finally(async () => {
       shutDown();
       await Promise.allSettled(running);
-      await toolbox.close();
-      await connection.close();
+      await close();
     })
     .then(() => undefined);
   return {
@@ -102,35 +107,5 @@ async function checkNamespace(client: Client, address: string, namespace: string
         "Check TEMPORAL_NAMESPACE and the credentials.",
       { cause },
     );
-  }
-}
-
-/**
- * The SDK has one runtime in a process, and a program that embeds the workers may have made it already. Signals are left
- * to the program, which has more to stop than workers.
- */
-function installRuntime(logger: Logger): void {
-  const log = (level: LogLevel, message: string, { error, taskToken, ...meta }: Record<string, unknown> = {}): void =>
-    logger[level.toLowerCase() as Lowercase<LogLevel>](
-      { ...meta, ...(error !== undefined && { error: messageOf(error) }) },
-      message,
-    );
-  try {
-    Runtime.install({
-      shutdownSignals: [],
-      logger: {
-        log,
-        trace: (message, meta) => log("TRACE", message, meta),
-        debug: (message, meta) => log("DEBUG", message, meta),
-        info: (message, meta) => log("INFO", message, meta),
-        warn: (message, meta) => log("WARN", message, meta),
-        error: (message, meta) => log("ERROR", message, meta),
-      },
-      telemetryOptions: {
-        logging: { forward: {}, filter: makeTelemetryFilterString({ core: "WARN", other: "ERROR" }) },
-      },
-    });
-  } catch (error) {
-    if (!(error instanceof IllegalStateError)) throw error;
   }
 }

@@ -9,6 +9,7 @@ export default defineConfig({
       "test/{infra,integration}/stores.test.ts",
     ],
     globalSetup: "test/deploy/seaweedfs.ts",
+    setupFiles: "test/setup/each-file.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

@@ -1,15 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { historyFromJSON } from "@temporalio/common/lib/proto-utils";
-import { DefaultLogger, Runtime } from "@temporalio/worker";
+import { pino } from "pino";
 import { expect, test } from "vitest";
+import { installRuntime } from "../../workers/runtime.ts";
 import { nodeSchemas } from "../../workflows/definition/schema.ts";
 import { observe, REPLAY_FOLDER } from "../fixtures/observe.ts";
 import { cases } from "../fixtures/replay-cases.ts";
 import { textOf } from "../setup/history.ts";
 
-const telemetryOptions = { logging: { filter: { core: "ERROR", other: "ERROR" } } };
-Runtime.install({ logger: new DefaultLogger("ERROR"), shutdownSignals: [], telemetryOptions });
+installRuntime(pino({ level: "error" }));
 
 const fixtures = readdirSync(REPLAY_FOLDER).map((name) => JSON.parse(readFileSync(join(REPLAY_FOLDER, name), "utf8")));
 

@@ -36,6 +36,8 @@ export async function startServices(project: TestProject, { startObjects = start
   const root = await mkdtemp(join(tmpdir(), "stepwell-test-"));
   // Under root, PostgreSQL runs as another user.
   await chmod(root, 0o711);
+  // For Temporal and MinIO, which then spend memory to save time.
+  process.env.GOGC ??= "400";
   const notify = (line: string) => console.error(line);
   const started = await Promise.allSettled([
     startTemporal({ dir: join(root, "temporal"), searchAttributes, ui: false, notify }),

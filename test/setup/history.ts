@@ -1,17 +1,11 @@
 /** Temporal's own record of an instance. */
 import { randomUUID } from "node:crypto";
 import { defaultPayloadConverter } from "@temporalio/common";
+import { runsOf as wholeRunsOf } from "../../bench/runs.ts";
 
 /** The history events of each run, oldest run first. */
 export async function runsOf(client, id) {
-  const runs = [];
-  let runId: string | undefined;
-  do {
-    const { events } = await client.workflow.getHandle(id, runId).fetchHistory();
-    runs.unshift(events);
-    runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
-  } while (runId);
-  return runs;
+  return (await wholeRunsOf(client, id)).map(({ events }) => events);
 }
 
 /** An operator's reset of a run, to the workflow task that scheduled its first activity of this type. */

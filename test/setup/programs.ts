@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { afterAll, vi } from "vitest";
+import { vi } from "vitest";
 import { pidOf } from "../../infra/local/processes.ts";
 import { freshBucket, freshDatabaseUrl, freshNamespace, temporalAddress } from "./services.ts";
 
@@ -18,7 +18,10 @@ const neutral = Object.fromEntries(
 );
 
 const launched = [];
-afterAll(() => Promise.all(launched.map((program) => program.signal("SIGKILL"))));
+
+export function killLaunched() {
+  return Promise.all(launched.splice(0).map((program) => program.signal("SIGKILL")));
+}
 
 export function launch(file, args, env = {}) {
   const child = spawn(file, args, { cwd: ROOT, env: { ...neutral, ...env }, stdio: ["ignore", "pipe", "pipe"] });
