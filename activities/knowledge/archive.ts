@@ -14,8 +14,8 @@ import { changeEntries, lockKnowledge } from "./rows.ts";
 /** The lessons of the visits on the live path, in the order of the visits. */
 export async function liveLessons(stores: Stores, instance: Identity): Promise<Lesson[]> {
   const rows = await stores.database.query<{ path: string; node: string }>(
-    `select path, node from files join visits using (uid)
-     where uid = $1 and path >= $2 and starts_with(path, $2) and visit::text = substring(path from '\\d+$') and live
+    `select path, node from files join (visits join live_visits using (uid, visit)) using (uid)
+     where uid = $1 and path >= $2 and starts_with(path, $2) and visit::text = substring(path from '\\d+$')
      order by visit, path desc`,
     [instance.uid, storable(`${instanceFolder(instance.id)}knowledge/`)],
   );

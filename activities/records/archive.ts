@@ -10,9 +10,14 @@ import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../../
 import type { Identity, Span } from "../../workflows/engine/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
-import { inSpan } from "./rows.ts";
+import { IS_LIVE, inSpan } from "./rows.ts";
 
-const VISIT = 'select visit, node, mark, live, left_at as "leftAt" from visits where uid = $1';
+const VISIT = `select visit, node, mark, ${IS_LIVE} as live, left_at as "leftAt" from visits where uid = $1`;
+
+/** `which` picks from the live visits of the branch `$2`. */
+function liveVisits(which: string): string {
+  return `${VISIT} and visit = any(array(select visit from live_visits where uid = $1 and branch = $2 and ${which})) order by visit desc`;
+}
 
 export function archiveOf(stores: Stores, instance: Identity): Archive {
   const { database } = stores;
@@ -22,20 +27,9 @@ export function archiveOf(stores: Stores, instance: Identity): Archive {
   return {
     visit: async (visit) => (await database.query<VisitRow>(`${VISIT} and visit = $2`, [uid, visit]))[0],
     nextVisit: async (branch, visit) =>
-      (
-        await database.query<VisitRow>(`${VISIT} and live and branch = $2 and visit > $3 order by visit limit 1`, [
-          uid,
-          branch,
-          visit,
-        ])
-      )[0],
+      (await database.query<VisitRow>(liveVisits("visit > $3 order by visit limit 1"), [uid, branch, visit]))[0],
     earlierVisits: (branch, visit, most) =>
-      database.query(`${VISIT} and live and branch = $2 and visit < $3 order by visit desc limit $4`, [
-        uid,
-        branch,
-        visit,
-        most,
-      ]),
+      database.query(liveVisits("visit < $3 order by visit desc limit $4"), [uid, branch, visit, most]),
     snapshotLink: async (snapshot) => parseBytes((await files.read(paths.snapshot(id, snapshot), packs)).bytes),
     async eventLink(snapshot) {
       const [row] = await database.query<InstanceEvent & { link: Link | null }>(
@@ -51,7 +45,8 @@ export function archiveOf(stores: Stores, instance: Identity): Archive {
 export async function endedVisits({ database }: Stores, { uid }: Identity, visit: number): Promise<Ended[]> {
   const rows = await database.query<Ended["event"] & Omit<Ended, "event">>(
     `select * from (
-       select distinct on (visit) seq, visit, events.node, data, link, branch, live from events join visits using (uid, visit)
+       select distinct on (visit) seq, visit, events.node, data, link, branch, ${IS_LIVE} as live
+       from events join visits using (uid, visit)
        where uid = $1 and visit between $2::integer - $3 and $2 - 1 and type in ('node.completed', 'node.failed') and link is not null
        order by visit, seq desc
      ) as latest order by seq`,

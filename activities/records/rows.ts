@@ -22,6 +22,10 @@ export function inSpan(branch: string, from: string, to: string): string {
   return `(${branch} = '' or branch = ${branch} or starts_with(branch, ${branch} || '/')) and visit >= ${from} and visit <= coalesce(${to}, visit)`;
 }
 
+/** SQL for: the row of `visits` is on the live path. */
+export const IS_LIVE =
+  "exists (select from live_visits as path where path.uid = visits.uid and path.visit = visits.visit)";
+
 export async function writeEvents(
   tx: Queryable,
   { uid, tenant, epoch, firstSeq }: Place,
@@ -61,7 +65,7 @@ export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records
        select $1, $2, visit, node, branch, mark::json, seq
        from unnest($3::integer[], $4::text[], $5::text[], $6::text[], $7::bigint[]) as batch (visit, node, branch, mark, seq)
        on conflict (uid, visit) do update set node = excluded.node, branch = excluded.branch, mark = excluded.mark,
-         entered_at = excluded.entered_at, left_at = null, live = false`,
+         entered_at = excluded.entered_at, left_at = null`,
       [
         ...[uid, tenant],
         entered.map(({ event }) => event.visit ?? null),
@@ -75,15 +79,18 @@ export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records
   const left = records.filter(({ onPath }) => onPath).map(({ event }) => event);
   if (left.length > 0) {
     await tx.query(
-      `update visits set live = true, left_at = batch.seq from unnest($2::integer[], $3::bigint[]) as batch (visit, seq)
-       where uid = $1 and visits.visit = any($2::integer[]) and visits.visit = batch.visit`,
+      `with ended as (
+         update visits set left_at = batch.seq from unnest($2::integer[], $3::bigint[]) as batch (visit, seq)
+         where uid = $1 and visits.visit = any($2::integer[]) and visits.visit = batch.visit
+         returning uid, tenant, visits.visit, branch, entered_at
+       ) insert into live_visits select * from ended on conflict do nothing`,
       [uid, left.map(({ visit }) => visit ?? null), left.map(({ seq }) => seq)],
     );
   }
   for (const { event, abandons = [] } of records) {
     for (const { branch, from, to = null } of abandons) {
       await tx.query(
-        `update visits set live = false where uid = $1 and live and entered_at < $2 and ${inSpan("$3::text", "$4", "$5")}`,
+        `delete from live_visits where uid = $1 and entered_at < $2 and ${inSpan("$3::text", "$4", "$5")}`,
         [uid, event.seq, branch, from, to],
       );
     }
@@ -126,7 +133,8 @@ export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records:
 /** After a reset, takes what the abandoned run did from `seq` on off the live path, with its lessons. */
 export async function abandonFrom(tx: Queryable, { uid, id }: Identity, seq: number): Promise<void> {
   await tx.query(
-    `with gone as (update visits set live = false where uid = $1 and left_at >= $2 returning visit)
+    `with gone as (select visit from visits where uid = $1 and left_at >= $2),
+       dead as (delete from live_visits where uid = $1 and visit in (select visit from gone))
      delete from files using gone where uid = $1 and path in ($3::text || 'process/' || visit, $3 || 'activity/' || visit)`,
     [uid, seq, `${instanceFolder(id)}knowledge/`],
   );

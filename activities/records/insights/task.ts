@@ -64,7 +64,7 @@ async function targetsFrom(
 ): Promise<TaskView["backTargets"]> {
   if (state !== "open" || node === null || visit === null) return [];
   const latest = await database.query<{ node: string; visit: number }>(
-    "select node, max(visit) as visit from visits where uid = $1 and live group by node order by 2",
+    "select node, max(visit) as visit from visits join live_visits using (uid, visit) where uid = $1 group by node order by 2",
     [uid],
   );
   return latest.filter((target) => !areSiblings(definition, node, target.node));

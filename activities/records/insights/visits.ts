@@ -4,6 +4,7 @@ import type { Json } from "../../../workflows/contract/json.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { labelOf } from "../../../workflows/engine/branches.ts";
 import { type Paging, pageOf } from "../paging.ts";
+import { IS_LIVE } from "../rows.ts";
 import type { VisitView } from "./shapes.ts";
 
 /** Oldest first. */
@@ -13,7 +14,7 @@ export async function listVisits(
   { after = 0, limit }: Paging,
 ): Promise<Page<VisitView>> {
   const rows = await database.query<VisitView>(
-    `select visit, node, branch, live, left_at is not null and not live as abandoned from visits
+    `select visit, node, branch, ${IS_LIVE} as live, left_at is not null and not ${IS_LIVE} as abandoned from visits
      where uid = $1 and visit > $2::bigint order by visit limit $3`,
     [uid, after, limit + 1],
   );

@@ -95,7 +95,16 @@ create table visits (
   mark json not null,
   entered_at bigint not null,
   left_at bigint,
-  live boolean not null default false,
+  primary key (uid, visit)
+);
+
+-- The visits on the live path. A send-back may take any number off it, and deleting narrow rows is far quicker than updating.
+create table live_visits (
+  uid text not null references instances on delete cascade,
+  tenant text not null,
+  visit integer not null,
+  branch text not null,
+  entered_at bigint not null,
   primary key (uid, visit)
 );
 
