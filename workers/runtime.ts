@@ -3,6 +3,9 @@ import { type LogLevel, makeTelemetryFilterString, Runtime } from "@temporalio/w
 import type { Logger } from "../infra/log.ts";
 import { messageOf } from "../workflows/contract/errors.ts";
 
+/** The SDK warns of this for every role but `workflow`. */
+const ACTIVITIES_ONLY = "No workflows registered";
+
 /**
  * The SDK has one runtime in a process, and a program that embeds the workers may have made it already. Signals are left
  * to the program, which has more to stop than workers.
@@ -21,7 +24,7 @@ export function installRuntime(logger: Logger): void {
         trace: (message, meta) => log("TRACE", message, meta),
         debug: (message, meta) => log("DEBUG", message, meta),
         info: (message, meta) => log("INFO", message, meta),
-        warn: (message, meta) => log("WARN", message, meta),
+        warn: (message, meta) => log(message.startsWith(ACTIVITIES_ONLY) ? "DEBUG" : "WARN", message, meta),
         error: (message, meta) => log("ERROR", message, meta),
       },
       telemetryOptions: {
