@@ -32,17 +32,16 @@ export const ANY: Row["goal"] = [0, Number.POSITIVE_INFINITY];
  */
 export async function race<Name extends string>(
   contenders: Record<Name, () => Promise<unknown>>,
-  warmUp: () => Promise<unknown> = async () => {
-    for (const run of Object.values<() => Promise<unknown>>(contenders)) await run();
-  },
+  { warmUp, rounds = RUNS }: { warmUp?: () => Promise<unknown>; rounds?: number } = {},
 ): Promise<Record<Name, number>> {
-  await warmUp();
   const entries = Object.entries<() => Promise<unknown>>(contenders).map(([name, run]) => ({
     name,
     run,
     times: [] as number[],
   }));
-  for (let round = 0; round < RUNS; round++) for (const { run, times } of entries) times.push(await timed(run));
+  if (warmUp) await warmUp();
+  else for (const { run } of entries) await run();
+  for (let round = 0; round < rounds; round++) for (const { run, times } of entries) times.push(await timed(run));
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
 }
 

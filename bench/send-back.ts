@@ -40,10 +40,11 @@ export async function reuse(rig: Rig): Promise<Row[]> {
     plain: counting("plain", () => langGraph.review(REVIEW, false)),
     cached: counting("cached", () => langGraph.review(REVIEW, true)),
   };
-  const times = await race(contenders, async () => {
+  const warmUp = async (): Promise<void> => {
     for (const run of Object.values(contenders)) await run();
     rig.model.ms = MODEL_MS;
-  });
+  };
+  const times = await race(contenders, { warmUp });
   const what = `${REVIEW.steps} steps of a scripted ${MODEL_MS} ms model, sent back ${REVIEW.rounds} times`;
   return [
     compared(what, "calls", calls.ours, ["LangGraph", calls.plain], [0, 0.5]),

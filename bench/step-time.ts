@@ -5,6 +5,8 @@ import { ANY, compared, type Row, race } from "./measure.ts";
 import type { Rig } from "./rig.ts";
 
 const STEPS = 150;
+/** One round can differ from the next by a fifth. */
+const ROUNDS = { rounds: 9 };
 const QUICK_STEPS = 1000;
 const CROWD = { instances: 40, steps: 25 };
 
@@ -15,16 +17,19 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
     one: () => bare(kind, STEPS, "one queue"),
     ours: () => rig.run(`${kind}Loop`, { steps: STEPS }),
   });
-  const tool = await race(contenders("tool"));
+  const tool = await race(contenders("tool"), ROUNDS);
   let calls = 0;
-  const agent = await race({
-    ...contenders("agent"),
-    async layered() {
-      rig.model.calls = 0;
-      await rig.run("layeredLoop", { steps: STEPS });
-      calls = rig.model.calls;
+  const agent = await race(
+    {
+      ...contenders("agent"),
+      async layered() {
+        rig.model.calls = 0;
+        await rig.run("layeredLoop", { steps: STEPS });
+        calls = rig.model.calls;
+      },
     },
-  });
+    ROUNDS,
+  );
   const rows = (what: string, { ours, own, one }: typeof tool, hasGoal: boolean): Row[] => [
     compared(what, "ms", ours / STEPS, ["bare, activities on their own queue", own / STEPS], hasGoal ? [0, 1.2] : ANY),
     compared(what, "ms", ours / STEPS, ["bare, one queue (eager dispatch)", one / STEPS], hasGoal ? [0, 1.5] : ANY),
@@ -48,9 +53,9 @@ export async function localStepTime(rig: Rig, teardown: Teardown): Promise<Row[]
     whole: () => langGraph.loop("default", steps),
     ours: () => rig.run("localLoop", { steps }),
   });
-  const times = await race(contenders(QUICK_STEPS), () =>
-    Promise.all(Object.values(contenders(300)).map((run) => run())),
-  );
+  const times = await race(contenders(QUICK_STEPS), {
+    warmUp: () => Promise.all(Object.values(contenders(300)).map((run) => run())),
+  });
   const row = (name: string, theirs: number, goal: Row["goal"]): Row =>
     compared(
       `time per local tool step, of ${QUICK_STEPS}`,
