@@ -147,6 +147,8 @@ export function program(): Command {
   const cli = new Command("stepwell")
     .description("A process-driven agent engine on Temporal.")
     .version(createRequire(import.meta.url)("stepwell/package.json").version)
+    // Or `--version`, and any value that begins with -V, would end a subcommand with success.
+    .enablePositionalOptions()
     .exitOverride();
   for (const add of [addServices, addAuthoring, addInstances, addChanges, addReading, addKnowledge, addDocuments])
     add(cli);

@@ -30,3 +30,12 @@ test.each([
   expect(() => program().parse(args, { from: "user" })).toThrow();
   expect(write).toHaveBeenLastCalledWith(`See ${path} --help.\n`);
 });
+
+test.each([
+  [["upgrade", "purchase", "--version", "2", "--actor", "ann"], "commander.unknownOption"],
+  [["decide", "--comment", "-Verify totals", "--actor", "ann"], "commander.missingArgument"],
+])("%j is not taken for a request for the version", (args, code) => {
+  const write = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => write.mockRestore());
+  expect(() => program().parse(args, { from: "user" })).toThrow(expect.objectContaining({ code, exitCode: 1 }));
+});
