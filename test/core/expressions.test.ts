@@ -1,6 +1,9 @@
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/simulate.ts";
+import { compileTree, parseTree } from "../../workflows/definition/cel.ts";
 import { parseDuration, parseInstant } from "../../workflows/definition/duration.ts";
 import { expression } from "../../workflows/definition/expression.ts";
 import { burn, sharingFuel } from "../../workflows/definition/fuel.ts";
@@ -107,3 +110,21 @@ test("an instance that Temporal stops in an expression leaves the next one a who
   const run = await simulate({ name: "next", nodes: { done: { type: "end", result: "{{ 1 + 1 }}" } } });
   expect(run.state.ending).toMatchObject({ status: "completed", result: 2 });
 });
+
+test.each(['input.text.contains("x")', 'input.list.exists(item, item == "x")', "cel.bind(all, input, size(all))"])(
+  "the compiled %s keeps none of the data that it has read",
+  async (source) => {
+    setFlagsFromString("--expose-gc");
+    const program = compileTree(parseTree(source));
+    const run = () => {
+      const input = new Map(Object.entries({ text: "x", list: ["x"] }));
+      expect(program({ input })).toBeTruthy();
+      return new WeakRef(input);
+    };
+    const read = run();
+    await setImmediate();
+    runInNewContext("gc")();
+    expect(read.deref()).toBeUndefined();
+    run();
+  },
+);

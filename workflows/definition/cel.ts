@@ -77,13 +77,20 @@ export function compileTree(tree: ASTNode): (scope: Record<string, unknown>) => 
   const checked = environment.parse(print(tree, UNMETERED)).check();
   if (!checked.valid) throw checked.error;
   // The meters hide types from the check, so they go into a program of their own.
-  let program: ParseResult | undefined;
+  let text: string | undefined;
+  let kept: ParseResult | undefined;
   return (scope) => {
     metering ??= withMeters(environment);
-    program ??= metering.parse(print(tree, METERED));
+    text ??= print(tree, METERED);
+    if (kept) return kept(scope);
+    const program = metering.parse(text);
+    if (!BINDING.test(text)) kept = program;
     return program(scope);
   };
 }
+
+/** The library leaves the last scope of a loop or a binding on the program, where an instance's data would outlive it. */
+const BINDING = /__loop\(|\.bind\(/;
 
 let metering: Environment | undefined;
 
