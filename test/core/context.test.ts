@@ -192,3 +192,24 @@ test("a state from a later version is not read", async () => {
   expect(migrateState(state)).toEqual(state);
   expect(() => migrateState({ ...state, version: state.version + 1 })).toThrow(/Upgrade the worker/);
 });
+
+test("a node with reads is sent no HISTORY, and the next node only the entries that are new", async () => {
+  const run = await simulate(
+    `
+name: p
+nodes:
+  a: { type: agent, prompt: A, next: b }
+  b: { type: agent, prompt: B, next: c }
+  c: { type: agent, prompt: C, reads: [input], next: d }
+  d: { type: agent, prompt: D, next: done }
+  done: { type: end }`,
+    { answers: { a: ["ONE"], b: ["TWO"], c: ["THREE"], d: ["FOUR"] }, hold: ["c", "d"] },
+  );
+  const sent = () => run.pending.find(({ type }) => type === "model").request.context;
+  const entriesIn = (keys) => keys.filter((key) => key.startsWith("history/"));
+  expect(entriesIn([...Object.keys(sent().put), ...sent().drop])).toEqual([]);
+  await run.release("c");
+  expect(entriesIn(Object.keys(sent().put))).toEqual(["history/2", "history/3"]);
+  await run.release("d");
+  expect(run.trace.modelCalls.at(-1).prompt).toMatch(/ONE.*TWO.*THREE/s);
+});

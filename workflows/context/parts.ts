@@ -64,6 +64,11 @@ export function digestsOf(parts: JsonObject): Record<string, string> {
   return mapValues(parts, (value, key) => (/^history\/\d/.test(key) ? "" : hashOf(value).slice(0, 20)));
 }
 
+/** A node with `reads` is sent no HISTORY. It leaves the entries on the chain, so that the next node need not send them again. */
+export function historyIn(stored: StoredContext | null): Record<string, string> {
+  return Object.fromEntries(Object.entries(stored?.digests ?? {}).filter(([key]) => key.startsWith("history/")));
+}
+
 export function deltaSince(
   stored: StoredContext | null,
   parts: JsonObject,
@@ -72,7 +77,7 @@ export function deltaSince(
   return {
     base: stored?.hash ?? null,
     put: Object.fromEntries(Object.entries(parts).filter(([key]) => stored?.digests[key] !== digests[key])),
-    drop: Object.keys(stored?.digests ?? {}).filter((key) => !(key in parts)),
+    drop: Object.keys(stored?.digests ?? {}).filter((key) => !(key in digests)),
   };
 }
 

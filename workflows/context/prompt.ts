@@ -143,13 +143,11 @@ export async function buildPrompt(brief: Brief, { store, readOriginal, readHisto
       pieces.flatMap((piece) => (piece.layer === layer && lines.get(piece)?.text) || []),
     ),
   );
-  const hasFolded = !ask.reads && context.history.some((entry) => "summary" in entry);
+  const hasFolded = context.history.some((entry) => "summary" in entry);
   const paths = [...shown, ...(ask.reads ?? []).map((source) => expression(source).path ?? [])];
-  const originals = ask.reads
-    ? []
-    : context.history.flatMap((entry) =>
-        "original" in entry && entry.original ? [[entry.original, entry.visit] as const] : [],
-      );
+  const originals = context.history.flatMap((entry) =>
+    "original" in entry && entry.original ? [[entry.original, entry.visit] as const] : [],
+  );
   return {
     system,
     user: [tools, files, ...layers, note, task].filter(Boolean).join("\n\n"),

@@ -1,5 +1,5 @@
 /** One model call as an effect: what the worker is sent, and what the instance takes from its reply. */
-import { deltaSince, digestsOf, partsOf } from "../../context/parts.ts";
+import { deltaSince, digestsOf, historyIn, partsOf } from "../../context/parts.ts";
 import { citesOf } from "../../context/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
 import { addUsage } from "../../contract/instance.ts";
@@ -83,9 +83,9 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
     visit,
     cites.filter(([root = ""]) => !sentAnyway.includes(root)),
   );
-  const history = historyOf(run, overlays);
+  const history = asked.reads ? [] : historyOf(run, overlays);
   // `recall` reads what HISTORY has shortened from the records.
-  if (asked.tools?.length && !asked.reads && history.some((entry) => "original" in entry || "summary" in entry))
+  if (asked.tools?.length && history.some((entry) => "original" in entry || "summary" in entry))
     awaitStored(run, visit, "history stored");
   const unseenItem = visit.item && !cites.some(([root]) => root === "item") && { item: visit.item.value };
   const parts = partsOf({
@@ -97,13 +97,14 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
     ephemeral: { ...visit.ephemeral },
     cited,
   });
-  const sent: Sent = { digests: digestsOf(parts), isDelta: state.modelContext !== null, raises: state.budget.raises };
+  const digests = { ...(asked.reads && historyIn(state.modelContext)), ...digestsOf(parts) };
+  const sent: Sent = { digests, isDelta: state.modelContext !== null, raises: state.budget.raises };
   visit.data.sent = sent;
   const request: ModelRequest = {
     definition: state.process.hash,
     node: visit.node,
     visit: visit.id,
-    context: deltaSince(state.modelContext, parts, sent.digests),
+    context: deltaSince(state.modelContext, parts, digests),
     branch: visit.branch,
     ...conversation,
     results: [...conversation.results],

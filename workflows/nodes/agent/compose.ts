@@ -88,8 +88,7 @@ export async function compose(
   };
   // `recall` is offered only once there is something to recall, since a small model calls whatever it is shown.
   const needsRecall =
-    report.leftOut.length > 0 ||
-    (!ask.reads && context.history.some((entry) => "original" in entry || "summary" in entry));
+    report.leftOut.length > 0 || context.history.some((entry) => "original" in entry || "summary" in entry);
   const specs = hasTools ? [...offer.specs, ...(needsRecall ? [RECALL] : [])] : [];
   return {
     chat: { messages, tools: specs.length > 0 ? specs : undefined },
