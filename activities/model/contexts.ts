@@ -8,8 +8,8 @@ import { sha256Of } from "../files/file-system.ts";
 
 /** Bounds how many links a worker that has not seen the instance has to read. */
 const LINKS_PER_BASE = 50;
-/** Lets the request to the model go out first. */
-const WRITE_DELAY_MS = 10;
+/** Links wait this long for others to be written with, which is less than a model takes to answer. */
+const GATHER_MS = 150;
 const CACHE_BYTES = 64 * 1024 * 1024;
 
 export interface Chained {
@@ -18,10 +18,13 @@ export interface Chained {
   depth: number;
 }
 
+type LinkRow = [uid: string, tenant: string, hash: string, parent: string | null, delta: string];
+
 /** The chain of contexts that an instance's model calls were made with. The workflow sends only what is new. */
 export class ModelContexts {
   readonly #database: Database;
   readonly #cache = new LRUCache<string, Chained>({ maxSize: CACHE_BYTES });
+  #unwritten: LinkRow[] = [];
 
   constructor(database: Database) {
     this.#database = database;
@@ -42,18 +45,24 @@ export class ModelContexts {
     const link: ContextDelta = context.depth === 0 ? { base: null, put: context.parts, drop: [] } : delta;
     const text = JSON.stringify(link);
     const hash = sha256Of(text);
-    setTimeout(() => {
-      this.#database
-        .query(
-          `insert into model_contexts (uid, tenant, hash, parent, delta)
-           select $1, $2, $3, $4, $5 from set_config('synchronous_commit', 'off', true) on conflict do nothing`,
-          [uid, tenant, hash, link.base, text],
-        )
-        .catch(() => undefined);
-    }, WRITE_DELAY_MS);
+    if (this.#unwritten.length === 0) setTimeout(() => this.#write(), GATHER_MS);
+    this.#unwritten.push([uid, tenant, hash, link.base, text]);
     // Contexts of one chain share their unchanged parts, so each costs about its link and its own keys.
     this.#cache.set(`${uid} ${hash}`, context, { size: 2 * text.length + 100 * Object.keys(context.parts).length });
     return hash;
+  }
+
+  #write(): void {
+    const rows = this.#unwritten.splice(0);
+    this.#database
+      .query(
+        `insert into model_contexts (uid, tenant, hash, parent, delta)
+         select uid, tenant, hash, parent, delta::json from set_config('synchronous_commit', 'off', true),
+           unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[]) as link (uid, tenant, hash, parent, delta)
+         on conflict do nothing`,
+        [0, 1, 2, 3, 4].map((column) => rows.map((row) => row[column] ?? null)),
+      )
+      .catch(() => undefined);
   }
 
   async #load(uid: string, hash: string): Promise<Chained> {

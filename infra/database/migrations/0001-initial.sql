@@ -205,16 +205,21 @@ create table model_calls (
 create index model_calls_by_visit on model_calls (uid, visit);
 create index model_calls_reserved on model_calls (tenant, expires_at) where state = 'reserved';
 
-create function charge(call model_calls) returns void language sql as $$
+-- These are PL/pgSQL, which keeps its plans. A function in SQL is planned at each call.
+create function charge(call model_calls) returns void language plpgsql as $$
+begin
   insert into spending as s (tenant, scope, calls, input_tokens, output_tokens, cost)
   select call.tenant, scope, 1, call.input_tokens, call.output_tokens, call.cost from unnest(call.scopes) as scope
   on conflict (tenant, scope) do update set calls = s.calls + 1, input_tokens = s.input_tokens + excluded.input_tokens,
-    output_tokens = s.output_tokens + excluded.output_tokens, cost = s.cost + excluded.cost
+    output_tokens = s.output_tokens + excluded.output_tokens, cost = s.cost + excluded.cost;
+end
 $$;
 
 -- A tenant's ledger changes under one lock, so that no sum is read between a reservation's end and its charge.
-create function lock_ledger(tenant text) returns void language sql as $$
-  select pg_advisory_xact_lock(hashtext('stepwell ledger'), hashtext(tenant))
+create function lock_ledger(tenant text) returns void language plpgsql as $$
+begin
+  perform pg_advisory_xact_lock(hashtext('stepwell ledger'), hashtext(tenant));
+end
 $$;
 
 -- Charges the reservations whose workers are gone: those that have expired, and earlier attempts at `of_effect`.
