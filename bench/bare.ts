@@ -1,8 +1,9 @@
 /** The peer that is Temporal alone. */
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
-import { NativeConnection, Worker } from "@temporalio/worker";
-import type { Teardown } from "../client/hosting/stack.ts";
+import { Worker } from "@temporalio/worker";
+import type { Teardown } from "../client/hosting/teardown.ts";
+import { connectWorker } from "../workers/connection.ts";
 import type { BareActivities, Placing } from "./bare-workflow.ts";
 import { output, type Rig } from "./rig.ts";
 
@@ -13,7 +14,7 @@ export async function startBare({ address, ask, stepwell }: Rig, teardown: Teard
     tool: async () => output(),
     agent: (previous) => ask(`Go on from here: ${previous}`),
   };
-  const connection = await NativeConnection.connect({ address });
+  const connection = await connectWorker(address);
   const workflowsPath = fileURLToPath(new URL("./bare-workflow.ts", import.meta.url));
   const workers = [
     await Worker.create({ connection, taskQueue: "one queue", workflowsPath, activities }),

@@ -1,6 +1,6 @@
 /** A large `forEach` over a tool of which a few items fail. */
 import { isDeepStrictEqual } from "node:util";
-import { Teardown } from "../client/hosting/stack.ts";
+import { withTeardown } from "../client/hosting/teardown.ts";
 import type { Row } from "./measure.ts";
 import { FAILING_EVERY } from "./worker-config.ts";
 import { startWorkerRig, type WorkerRig } from "./worker-rig.ts";
@@ -18,8 +18,7 @@ async function run(rig: WorkerRig, count: number): Promise<{ id: string; items: 
 }
 
 export async function batch(count: number = 5000): Promise<Row[]> {
-  const teardown = new Teardown();
-  try {
+  return withTeardown(async (teardown) => {
     const rig = await startWorkerRig(teardown);
     const few = Math.ceil(count / 10);
     // The first run only warms up.
@@ -50,7 +49,5 @@ export async function batch(count: number = 5000): Promise<Row[]> {
         goal: [1, 1],
       },
     ];
-  } finally {
-    await teardown.run();
-  }
+  });
 }

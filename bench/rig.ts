@@ -3,7 +3,8 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import OpenAI from "openai";
 import { startScriptedModel } from "../client/authoring/scripted-model.ts";
-import { type Stack, startStack, Teardown } from "../client/hosting/stack.ts";
+import { type Stack, startStack } from "../client/hosting/stack.ts";
+import { type Teardown, withTeardown } from "../client/hosting/teardown.ts";
 import type { Config } from "../client/index.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { type LangGraph, startLangGraph } from "./peer.ts";
@@ -26,12 +27,7 @@ export function output(): string {
 }
 
 export async function withRig<T>(use: (rig: Rig, teardown: Teardown) => Promise<T>): Promise<T> {
-  const teardown = new Teardown();
-  try {
-    return await use(await startRig(teardown), teardown);
-  } finally {
-    await teardown.run();
-  }
+  return withTeardown(async (teardown) => use(await startRig(teardown), teardown));
 }
 
 async function startRig(teardown: Teardown): Promise<Rig> {

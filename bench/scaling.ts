@@ -1,7 +1,7 @@
 /** Model calls a second, as model workers are added. Each is a process with four slots. */
 import { setTimeout as delay } from "node:timers/promises";
 import { startScriptedModel } from "../client/authoring/scripted-model.ts";
-import { Teardown } from "../client/hosting/stack.ts";
+import { withTeardown } from "../client/hosting/teardown.ts";
 import { ROLES } from "../workflows/contract/temporal.ts";
 import { ANY, compared, type Row, race } from "./measure.ts";
 import { startWorkerRig } from "./worker-rig.ts";
@@ -9,8 +9,7 @@ import { startWorkerRig } from "./worker-rig.ts";
 const CALLS_PER_WORKER = 20;
 
 export async function scaling(): Promise<Row[]> {
-  const teardown = new Teardown();
-  try {
+  return withTeardown(async (teardown) => {
     const model = await startScriptedModel(() => delay(1000, "Done."));
     teardown.add(model.stop);
     const rig = await startWorkerRig(
@@ -35,7 +34,5 @@ export async function scaling(): Promise<Row[]> {
         goal,
       );
     return [row(2, ANY), row(4, [3.5, Number.POSITIVE_INFINITY])];
-  } finally {
-    await teardown.run();
-  }
+  });
 }

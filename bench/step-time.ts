@@ -1,5 +1,5 @@
 /** Times run from the start call to the result, so Stepwell's include loading the definition and the final flush. */
-import type { Teardown } from "../client/hosting/stack.ts";
+import type { Teardown } from "../client/hosting/teardown.ts";
 import { startBare } from "./bare.ts";
 import { ANY, compared, type Row, race } from "./measure.ts";
 import type { Rig } from "./rig.ts";

@@ -1,7 +1,7 @@
 import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Teardown } from "../client/hosting/stack.ts";
+import type { Teardown } from "../client/hosting/teardown.ts";
 import { startMinio } from "../infra/local/minio.ts";
 import { startPostgres } from "../infra/local/postgres.ts";
 

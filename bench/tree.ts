@@ -1,7 +1,7 @@
 /** The task-tree pattern at full size with a scripted model, and its only worker killed halfway. */
 import { setTimeout as delay } from "node:timers/promises";
 import { type ScriptedRequest, startScriptedModel } from "../client/authoring/scripted-model.ts";
-import { Teardown } from "../client/hosting/stack.ts";
+import { type Teardown, withTeardown } from "../client/hosting/teardown.ts";
 import { countTokens } from "../workflows/context/tokenizer.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { TreeRow } from "../workflows/contract/tree.ts";
@@ -44,12 +44,7 @@ function finishedLeaves(rows: TreeRow[]): string[] {
 }
 
 export async function tree(breadth: number = 6, depth: number = 4): Promise<Row[]> {
-  const teardown = new Teardown();
-  try {
-    return await measure(breadth, depth, teardown);
-  } finally {
-    await teardown.run();
-  }
+  return withTeardown(async (teardown) => measure(breadth, depth, teardown));
 }
 
 async function measure(breadth: number, depth: number, teardown: Teardown): Promise<Row[]> {

@@ -1,5 +1,5 @@
 /** Many instances that wait for a person, on one worker process with every role. */
-import { Teardown } from "../client/hosting/stack.ts";
+import { withTeardown } from "../client/hosting/teardown.ts";
 import { ANY, compared, median, percentile, type Row, timed } from "./measure.ts";
 import { startWorkerRig } from "./worker-rig.ts";
 
@@ -7,8 +7,7 @@ const AT_ONCE = 40;
 const DECISIONS = 500;
 
 export async function waiting(count: number = 10_000): Promise<Row[]> {
-  const teardown = new Teardown();
-  try {
+  return withTeardown(async (teardown) => {
     const rig = await startWorkerRig(teardown);
     let [started, peakMB] = [0, 0];
     const weigh = async (): Promise<void> => {
@@ -40,7 +39,5 @@ export async function waiting(count: number = 10_000): Promise<Row[]> {
       compared(what, "ms", slow, ["the limit", 500], [0, 1]),
       compared(what, "ms", slow, ["the median", median(times)], ANY),
     ];
-  } finally {
-    await teardown.run();
-  }
+  });
 }

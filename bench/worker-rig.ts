@@ -10,7 +10,7 @@ import { promisify } from "node:util";
 import { Definitions } from "../activities/records/definitions.ts";
 import { readTree } from "../activities/records/tree.ts";
 import { connect } from "../client/cli/connect.ts";
-import type { Teardown } from "../client/hosting/stack.ts";
+import type { Teardown } from "../client/hosting/teardown.ts";
 import type { Stepwell } from "../client/sdk/stepwell.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { say } from "../client/cli/output.ts";
-import { Teardown } from "../client/hosting/stack.ts";
+import { withTeardown } from "../client/hosting/teardown.ts";
 import { type Plan, runChaos } from "./run.ts";
 
 function whole(least: number, most: number): (text: string) => number {
@@ -29,8 +29,7 @@ const dir = await mkdtemp(join(tmpdir(), "stepwell-chaos-"));
 // Under root, PostgreSQL runs as another user, who must be able to reach its folder.
 await chmod(dir, 0o711);
 say(`${flags.instances} orders with seed ${flags.seed} and a scripted model, in ${dir}`);
-const teardown = new Teardown();
-const report = await runChaos({ ...flags, longestDownMs: 1000 * down }, dir, teardown).finally(() => teardown.run());
+const report = await withTeardown((teardown) => runChaos({ ...flags, longestDownMs: 1000 * down }, dir, teardown));
 for (const line of report.lines()) say(line);
 say(`${report.hasPassed ? "Passed" : "Failed"} in ${Math.round((Date.now() - began) / 1000)} s.`);
 if (report.hasPassed) await rm(dir, { recursive: true, force: true, maxRetries: 3 });

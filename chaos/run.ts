@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { Definitions } from "../activities/records/definitions.ts";
 import { connect } from "../client/cli/connect.ts";
 import { say } from "../client/cli/output.ts";
-import type { Teardown } from "../client/hosting/stack.ts";
+import type { Teardown } from "../client/hosting/teardown.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";
 import { openStores } from "../infra/stores.ts";

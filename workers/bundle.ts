@@ -27,7 +27,8 @@ type Kind = "plain" | "sealed";
  * The workflow code as one script. A package brings it along. In a checkout, bundling takes seconds, so the result is
  * kept under a hash of what went in.
  */
-export async function workflowBundle(kind: Kind = "plain"): Promise<{ code: string }> {
+export async function workflowBundle(encryptionKeys: readonly unknown[] = []): Promise<{ code: string }> {
+  const kind: Kind = encryptionKeys.length > 0 ? "sealed" : "plain";
   if (EXTENSION !== ".ts") return { code: await readFile(packaged(kind), "utf8") };
   const folder = join(cacheFolder(), "bundles");
   const file = join(folder, `${await sourceHash()}-${kind}.js`);

@@ -47,6 +47,9 @@ const ACTIVITIES: Record<Exclude<Role, "workflow">, Maker> = {
   }),
 };
 
+/** The SDK's default goes by the size of V8's heap, but most of what a cached instance takes lies outside it. */
+const CACHED_INSTANCES = 1000;
+
 /** The roles that call models. */
 export const MODEL_ROLES: readonly Role[] = ["model", "compression", "knowledge"];
 
@@ -71,14 +74,15 @@ export async function roleOptions(
   { configuration, client, stores }: Wiring,
   toolbox: Toolbox,
 ): Promise<Partial<WorkerOptions>> {
-  const { slots, ratePerSecond } = configuration.workers[role] ?? {};
+  const { slots, ratePerSecond, cachedInstances = CACHED_INSTANCES } = configuration.workers[role] ?? {};
   if (role === "workflow") {
     return {
-      workflowBundle: await workflowBundle(),
+      workflowBundle: await workflowBundle(configuration.encryptionKeys),
       activities: asActivities(localActivities(stores, configuration, toolbox), configuration.redact),
       enableNonLocalActivities: false,
       // The SDK needs two, to poll both its own queue and the shared one.
-      maxConcurrentWorkflowTaskExecutions: Math.max(2, slots ?? 40),
+      maxConcurrentWorkflowTaskExecutions: Math.max(2, Math.min(slots ?? 40, cachedInstances)),
+      maxCachedWorkflows: cachedInstances,
       // After a crash, an instance waits this long for its old worker before another may take it.
       stickyQueueScheduleToStartTimeout: "3s",
     };

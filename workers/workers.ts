@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import type { Client } from "@temporalio/client";
-import { NativeConnection, Worker } from "@temporalio/worker";
+import { Worker } from "@temporalio/worker";
 import { Speaker } from "../activities/live/speaker.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
 import type { Instrument } from "../activities/telemetry/instrument.ts";
@@ -11,6 +11,7 @@ import type { Logger } from "../infra/log.ts";
 import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
 import { startChores } from "./chores.ts";
+import { connectWorker } from "./connection.ts";
 import { encryptionOptions } from "./encryption.ts";
 import { observingOptions } from "./observing.ts";
 import { roleOptions, type Wiring } from "./roles.ts";
@@ -40,7 +41,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   // Before any record is stored, so that none misses its webhook.
   if (storage) await registerWebhooks(storage.database, configuration.webhooks);
   installRuntime(logger);
-  const connection = await NativeConnection.connect({ ...configuration.temporal.connection, address });
+  const connection = await connectWorker(address, configuration.temporal.connection);
   const toolbox = new Toolbox(configuration);
   const workers: Worker[] = [];
   let speaker: Speaker | undefined;
@@ -58,7 +59,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       shutdownGraceTime: configuration.shutdownGraceMs,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,
       ...(await roleOptions(role, options, toolbox)),
-      ...(await encryptionOptions(role, configuration)),
+      ...encryptionOptions(role, configuration),
       ...observingOptions(role, role === "model" ? [liveText, ...instruments] : instruments),
     });
   const close = (): Promise<void> => toolbox.close().finally(() => connection.close());

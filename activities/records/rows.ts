@@ -61,7 +61,9 @@ export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records
   ];
   if (entered.length > 0) {
     await tx.query(
-      `insert into visits (uid, tenant, visit, node, branch, mark, entered_at)
+      // After a reset, a visit's number may be one that another run has used.
+      `with stale as (delete from live_visits where uid = $1 and visit = any($3::integer[]))
+       insert into visits (uid, tenant, visit, node, branch, mark, entered_at)
        select $1, $2, visit, node, branch, mark::json, seq
        from unnest($3::integer[], $4::text[], $5::text[], $6::text[], $7::bigint[]) as batch (visit, node, branch, mark, seq)
        on conflict (uid, visit) do update set node = excluded.node, branch = excluded.branch, mark = excluded.mark,

@@ -4,11 +4,12 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { DEFAULT_TEMPORAL_PORT, ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { type Service, startService } from "../hosting/service.ts";
-import { startStack, stopSignal } from "../hosting/stack.ts";
+import { startStack } from "../hosting/stack.ts";
 import type { MonitorFlags } from "../hosting/telemetry.ts";
 import { DEFAULT_HTTP_PORT } from "../sdk/records.ts";
 import type { Options } from "./connect.ts";
 import { remark, say } from "./output.ts";
+import { stopSignal } from "./stop-signal.ts";
 
 type Serving = Options & MonitorFlags & { port?: number; host?: string };
 

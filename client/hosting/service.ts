@@ -12,7 +12,8 @@ import type { Role } from "../../workflows/contract/temporal.ts";
 import { connect } from "../cli/connect.ts";
 import { startHttpServer } from "../http/server.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
-import { serveMonitor, serveScripts, Teardown } from "./stack.ts";
+import { serveMonitor, serveScripts } from "./stack.ts";
+import { Teardown } from "./teardown.ts";
 import { type MonitorFlags, startTelemetry } from "./telemetry.ts";
 
 export interface ServiceOptions extends MonitorFlags {

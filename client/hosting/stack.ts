@@ -18,21 +18,8 @@ import { startMonitor } from "../http/monitor.ts";
 import { startHttpServer } from "../http/server.ts";
 import { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
+import { Teardown } from "./teardown.ts";
 import { type MonitorFlags, startTelemetry, type Telemetry } from "./telemetry.ts";
-
-/** Things to stop, in the reverse of the order that they started in. */
-export class Teardown {
-  readonly #steps: (() => unknown)[] = [];
-
-  add(step: () => unknown): void {
-    this.#steps.unshift(step);
-  }
-
-  async run(): Promise<void> {
-    // One that fails must not leave the rest running.
-    for (const step of this.#steps.splice(0)) await Promise.allSettled([(async () => step())()]);
-  }
-}
 
 /** Serves each model that has a `script` over HTTP, and points the configuration at it. */
 export async function serveScripts(
@@ -119,7 +106,7 @@ export async function startStack(given: Configuration, options: StackOptions): P
   };
 
   // These three each take seconds on a first start. All are awaited, so that none is left running if another fails.
-  const starting = [local(), opening(), workflowBundle()] as const;
+  const starting = [local(), opening(), workflowBundle(given.encryptionKeys)] as const;
   await Promise.allSettled(starting);
   try {
     const [{ address, uiUrl }, stores] = await Promise.all(starting);
@@ -162,18 +149,4 @@ export async function startStack(given: Configuration, options: StackOptions): P
     await teardown.run();
     throw error;
   }
-}
-
-/** Resolves on SIGINT or SIGTERM. A second one ends the process at once. */
-export function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    let firstAt: number | undefined;
-    const onSignal = (): void => {
-      firstAt ??= Date.now();
-      // npm passes on a Ctrl-C that the terminal has already delivered, which is not a second one.
-      if (Date.now() - firstAt > 1000) process.exit(1);
-      resolve();
-    };
-    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
-  });
 }

@@ -67,7 +67,7 @@ export interface Configuration {
   url: string | undefined;
   /** What the CLI signs in with there. */
   apiKey: string | undefined;
-  workers: Partial<Record<Role, { slots?: number; ratePerSecond?: number }>>;
+  workers: Partial<Record<Role, { slots?: number; ratePerSecond?: number; cachedInstances?: number }>>;
   shutdownGraceMs: number;
 }
 

@@ -42,6 +42,7 @@ const hooks = z
 export type Hooks = z.infer<typeof hooks>;
 
 const worker = z.strictObject({ slots: z.int().min(1).optional(), ratePerSecond: z.number().positive().optional() });
+const workflowWorker = worker.pick({ slots: true }).extend({ cachedInstances: z.int().min(2).optional() });
 
 const quota = z
   .strictObject({ perDay: budgetSchema, running: z.int().min(1), runningPerUser: z.int().min(1) })
@@ -94,9 +95,7 @@ export const configSchema = z.strictObject({
   apiKey: z.string().optional(),
   workers: z
     .strictObject(
-      Object.fromEntries(
-        ROLES.map((role) => [role, (role === "workflow" ? worker.pick({ slots: true }) : worker).optional()]),
-      ),
+      Object.fromEntries(ROLES.map((role) => [role, (role === "workflow" ? workflowWorker : worker).optional()])),
     )
     .optional(),
   shutdownGrace: duration.optional(),

@@ -1,5 +1,8 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
+import { writeVisits } from "../../activities/records/rows.ts";
+import { configure } from "../../infra/config/configuration.ts";
+import { roleOptions } from "../../workers/roles.ts";
 import { Calls, decide, eventually, expectNoGap, ofType, pathOf, useEngine } from "../setup/engine.ts";
 import { activitiesIn, decoded, reset } from "../setup/history.ts";
 
@@ -87,6 +90,20 @@ describe.concurrent("an operator", () => {
     expectNoGap(followed);
     expect(ofType(followed, "instance.reset")).toHaveLength(1);
     expect(await openTasks(instance)).toEqual([]);
+  });
+
+  test("whose reset makes a run enter a finished visit again finds it off the live path", async () => {
+    const instance = await engine.start("order");
+    await decide(instance, "review", "approve");
+    await instance.result();
+    const { uid, tenant } = await engine.row(instance);
+    const live = async () =>
+      (await engine.sql(`select visit from live_visits where uid = '${uid}'`)).map(({ visit }) => visit);
+    expect(await live()).toContain(2);
+    const entered = { event: { seq: 1000, visit: 2, node: "review" }, mark: { branch: "" } };
+    await writeVisits({ query: (text, params) => engine.sql(text, ...params) }, { uid, tenant }, [entered]);
+    expect(await live()).toContain(1);
+    expect(await live()).not.toContain(2);
   });
 
   test("who asks for the call stack gets no frames, since none are kept for promises", async () => {
@@ -241,5 +258,21 @@ describe.concurrent("with hooks, on a namespace without search attributes", () =
     expect(told.of(instance)).toContain("onError charge");
     expect(calls.of(instance)).toEqual([]);
     expect(pathOf(await hooked.events(instance))).toEqual(["charge"]);
+  });
+});
+
+describe("a worker that caches two instances", () => {
+  const small = useEngine({ ...config, workers: { workflow: { cachedInstances: 2 } } });
+
+  test("finishes five, by replaying those that it let go", async () => {
+    const configuration = configure({ workers: { workflow: { cachedInstances: 2 } } }, ".", undefined, {});
+    expect(await roleOptions("workflow", { configuration })).toMatchObject({ maxCachedWorkflows: 2 });
+    const instances = [];
+    for (let count = 0; count < 5; count++) {
+      instances.push(await small.start("order"));
+      await instances.at(-1).nextTask();
+    }
+    for (const instance of instances) await decide(instance, "review", "approve");
+    for (const instance of instances) expect((await instance.result()).status).toBe("completed");
   });
 });

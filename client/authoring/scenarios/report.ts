@@ -104,7 +104,7 @@ export function reportText(report: Report): string {
     ...scenarios,
     "",
     `pass rate ${percent(report.passRate)}, routing accuracy ${percent(report.routingAccuracy)}`,
-    `${counted(usage.calls, "model call")}, ${usage.inputTokens} tokens in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model)" : ""}`,
+    `${counted(usage.calls, "model call")}, ${counted(usage.inputTokens, "token")} in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model)" : ""}`,
     ...coverage,
     `${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`,
   ].join("\n");
