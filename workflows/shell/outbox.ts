@@ -7,9 +7,8 @@ import { openVisits } from "../engine/waiting.ts";
 import { activityFailure, callStorage } from "./activities.ts";
 import { Alarm } from "./alarm.ts";
 import type { Allowance } from "./allowance.ts";
+import { Pace } from "./pace.ts";
 
-/** Records wait this long at most for others to travel with. */
-const GATHER_MS = 800;
 const BATCH_BYTES = 512 * 1024;
 /** The first try gives up early, only so that `status` can show the trouble. The second never does. */
 const FIRST_TRY = { attempts: 1, ms: 10_000 };
@@ -29,6 +28,7 @@ export class Outbox {
   error: string | undefined;
   readonly #listener: Listener;
   readonly #alarm = new Alarm();
+  readonly #pace = new Pace();
   #records: JournalRecord[] = [];
   #sending = false;
   #sentAt = 0;
@@ -49,7 +49,7 @@ export class Outbox {
   /** Sends a batch if one is due, and gives it. "later": one is due, but has to wait for the next workflow task. */
   send(state: State, allowance: Allowance, urgent: boolean): Batch | "later" | undefined {
     if (this.#sending || this.#records.length === 0) return undefined;
-    const wait = this.#sentAt + GATHER_MS - Date.now();
+    const wait = this.#sentAt + this.#pace.gatherMs - Date.now();
     if (wait > 0 && !urgent && state.journal.awaited <= state.journal.stored) {
       this.#alarm.set(wait, "store the latest records", () => {
         this.#sentAt = 0;
@@ -98,10 +98,11 @@ export class Outbox {
 
   async #store({ identity }: State, batch: Batch): Promise<void> {
     const [first = 0, last = 0] = [batch.records.at(0)?.event.seq, batch.records.at(-1)?.event.seq];
-    const summary = `store events ${first} to ${last}`;
+    const [summary, began] = [`store events ${first} to ${last}`, Date.now()];
     let receipt = await callStorage("sync", [identity, batch], summary, FIRST_TRY).catch((error) => this.#note(error));
     while (!receipt)
       receipt = await callStorage("sync", [identity, batch], `${summary}, again`).catch((error) => this.#note(error));
+    this.#pace.note(Date.now() - began);
     [this.head, this.error, this.#sending] = [receipt.hash, undefined, false];
     this.#listener.stored(last, receipt);
   }
