@@ -52,7 +52,7 @@ export function incidentsOf({ events }: Member): { code: string; event: Member["
 }
 
 /** An incident is honest if its code names a fault that did strike, and that no retry of the engine's own could cure. */
-function incidentsWereHonest({ tree, outages, requests, sent }: Evidence): string[] {
+function incidentsWereHonest({ tree, outages, requests }: Evidence): string[] {
   return tree.flatMap((member) =>
     incidentsOf(member).flatMap(({ code, event }) => {
       const began = member.events.find(({ visit }) => visit === event.visit)?.time ?? event.time;
@@ -60,15 +60,8 @@ function incidentsWereHonest({ tree, outages, requests, sent }: Evidence): strin
         ({ victim, from, until = Number.POSITIVE_INFINITY }) =>
           LOSES_CALLS.includes(victim) && from <= event.time.getTime() && until + NOTICE_MS >= began.getTime(),
       );
-      // An overloaded Temporal can record a call as started that no worker gets. The admin then finds no deed, and retries.
-      const neverArrived =
-        /stopped answering/.test(String((event.data.details as JsonObject).message)) &&
-        sent.some(
-          ({ owner, command }) =>
-            owner === member.id && command.task === event.data.task && command.decision === "retry",
-        );
       const causes: Record<string, boolean> = {
-        OUTCOME_UNKNOWN: wasLost || neverArrived,
+        OUTCOME_UNKNOWN: wasLost,
         TIMEOUT: wasLost,
         MODEL_FAILED: requests.some(({ fault }) => fault !== null),
       };
