@@ -8,6 +8,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { CallToolResultSchema, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import type { McpSettings } from "../../infra/config/mcp.ts";
 import type { Tool } from "../../infra/config/tool.ts";
+import { patientFetch } from "../../infra/patient-fetch.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
 import { suggest } from "../../workflows/contract/text.ts";
@@ -62,7 +63,7 @@ export class McpServer {
     const { command = "", args, env, cwd, url, headers, tools: overrides, ...policy } = this.#settings;
     // A started server gets `env` and a few harmless variables such as PATH, and so none of our own secrets.
     const transport = url
-      ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } })
+      ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: patientFetch })
       : new StdioClientTransport({ command, args, env, cwd });
     await client.connect(transport, { timeout: CONNECT_MS });
     const tools: Tool<unknown>[] = [];

@@ -1,6 +1,7 @@
 /** One HTTP request to a provider. */
 import { createParser } from "eventsource-parser";
 import OpenAI, { APIError } from "openai";
+import { patientFetch } from "../../../infra/patient-fetch.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import { Complaint, reportsError } from "./complaint.ts";
 import type { Draft } from "./draft.ts";
@@ -40,7 +41,7 @@ function newClient({ baseURL, apiKey }: Endpoint): OpenAI {
   return new Client({
     baseURL,
     apiKey: "unused",
-    fetch: (url, init) => fetch(url, { ...init, headers }),
+    fetch: (url, init) => patientFetch(url, { ...init, headers }),
     // Temporal does the retrying, and the package's timeout does not cover the body.
     maxRetries: 0,
     timeout: 2 ** 31 - 1,
