@@ -1,5 +1,9 @@
 import { z } from "zod";
+import { parseDuration } from "../../workflows/definition/duration.ts";
 import { duration, hasNoCredentials, httpUrl } from "./forms.ts";
+
+/** A search may wait this long twice, and its activity has 5 minutes. */
+const LONGEST_WAIT_MS = 60_000;
 
 const embeddingsSchema = z.strictObject({
   baseURL: httpUrl.refine(hasNoCredentials, "must have no password in it: use apiKey"),
@@ -14,7 +18,7 @@ const embeddingsSchema = z.strictObject({
   /** The cosine below which an entry is no match. Models differ in what unrelated texts score. */
   minSimilarity: z.number().min(-1).max(1).default(0.3),
   /** How long a search waits for the endpoint before it goes by words alone. */
-  timeout: duration.default("3s"),
+  timeout: duration.refine((text) => (parseDuration(text) ?? 0) <= LONGEST_WAIT_MS, "must be at most 1m").default("3s"),
 });
 export type EmbeddingSettings = z.infer<typeof embeddingsSchema>;
 

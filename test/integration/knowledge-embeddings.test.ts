@@ -125,3 +125,12 @@ describe.each([...storeKinds, withPgvector].filter(({ available }) => available)
     });
   },
 );
+
+test("a timeout that a search could not wait out is refused", () => {
+  const problemsOf = (timeout) =>
+    knowledgeSettingsSchema
+      .safeParse({ embeddings: { baseURL: "http://127.0.0.1:1", model: "m", timeout } })
+      .error?.issues.map(({ message }) => message);
+  expect(problemsOf("1m")).toBeUndefined();
+  expect(problemsOf("61s")).toEqual(["must be at most 1m"]);
+});

@@ -29,7 +29,7 @@ export class MeaningSearch {
     this.#database = database;
     this.#settings = settings;
     this.#warn = warn;
-    this.#timeoutMs = Math.min(durationMs(settings.timeout), BATCH_TIMEOUT_MS);
+    this.#timeoutMs = durationMs(settings.timeout);
   }
 
   async nearest(tenant: string, query: KnowledgeQuery): Promise<Entry[]> {
