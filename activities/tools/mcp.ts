@@ -8,10 +8,10 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { CallToolResultSchema, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import type { McpSettings } from "../../infra/config/mcp.ts";
 import type { Tool } from "../../infra/config/tool.ts";
-import { patientFetch } from "../../infra/patient-fetch.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
 import { suggest } from "../../workflows/contract/text.ts";
+import { patientFetch } from "../patient-fetch.ts";
 
 const CONNECT_MS = 30_000;
 const MOST_PAGES = 100;

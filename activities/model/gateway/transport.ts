@@ -1,8 +1,8 @@
 /** One HTTP request to a provider. */
 import { createParser } from "eventsource-parser";
 import OpenAI, { APIError } from "openai";
-import { patientFetch } from "../../../infra/patient-fetch.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { patientFetch } from "../../patient-fetch.ts";
 import { Complaint, reportsError } from "./complaint.ts";
 import type { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
