@@ -1,6 +1,7 @@
 /** What the benchmarks ask of LangGraph. It is installed in `peers/` alone, so it is loaded by its path. */
 
-export type Channel = "default" | "delta";
+/** A delta channel stores its whole value every 100 steps as it comes, and every 5,000, its most, when `tuned`. */
+export type Channel = "default" | "delta" | "tuned";
 
 export interface PeerSettings {
   databaseURL: string;

@@ -42,8 +42,9 @@ export async function storedBytes(rig: Rig, longer: number = 10 * STEPS): Promis
   for (const steps of [STEPS, longer]) {
     const { all, parts } = await storedBy(rig, steps);
     perStep.push((all * 1000) / steps);
-    // The default channel grows with the square: the longer loop would take 50 GB.
-    for (const channel of steps === STEPS ? (["delta", "default"] as const) : (["delta"] as const)) {
+    for (const channel of ["delta", "tuned", "default"] as const) {
+      // It grows with the square: the longer loop would take 50 GB.
+      if (channel === "default" && steps > STEPS) continue;
       const theirs = await growthBy(rig, () => langGraph.loop(channel, steps));
       const goal: Row["goal"] = channel === "delta" ? [0, 1.5] : ANY;
       rows.push(compared(`stored by ${steps} steps (${parts})`, "MB", all, [`LangGraph, ${channel}`, theirs], goal));

@@ -14,9 +14,12 @@ function loopOf(
   { output }: PeerSettings,
 ): (steps: number) => Promise<void> {
   const outputs =
-    channel === "delta"
-      ? new DeltaChannel<string[], string[]>((all, writes) => all.concat(...writes), { initialValueFactory: () => [] })
-      : Annotation<string[]>({ reducer: (all, more) => all.concat(more), default: () => [] });
+    channel === "default"
+      ? Annotation<string[]>({ reducer: (all, more) => all.concat(more), default: () => [] })
+      : new DeltaChannel<string[], string[]>((all, writes) => all.concat(...writes), {
+          initialValueFactory: () => [],
+          snapshotFrequency: channel === "tuned" ? 5000 : undefined,
+        });
   const graph = new StateGraph(Annotation.Root({ outputs, steps: Annotation<number> }))
     .addNode("work", () => ({ outputs: [output()] }))
     .addEdge(START, "work")
@@ -61,7 +64,8 @@ function reviewOf(checkpointer: PostgresSaver, { ask }: PeerSettings): LangGraph
 export const start: StartLangGraph = async (settings) => {
   const checkpointer = PostgresSaver.fromConnString(settings.databaseURL, { schema: "langgraph" });
   await checkpointer.setup();
-  const loops = { default: loopOf("default", checkpointer, settings), delta: loopOf("delta", checkpointer, settings) };
+  const loop = (channel: Channel): ReturnType<typeof loopOf> => loopOf(channel, checkpointer, settings);
+  const loops = { default: loop("default"), delta: loop("delta"), tuned: loop("tuned") };
   return {
     loop: (channel, steps) => loops[channel](steps),
     review: reviewOf(checkpointer, settings),
