@@ -27,6 +27,7 @@ import { translate } from "./failures.ts";
 import { signatureOf } from "./signature.ts";
 
 const QUERY_MS = 20_000;
+const ASK_AGAIN_MS = 2000;
 const COMMAND_MS = 60_000;
 const POLL_MS = { first: 20, longest: 500 };
 
@@ -213,13 +214,22 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
     return this.#tenant;
   }
 
+  /**
+   * A query that meets a run as it continues as new must wait until that whole run has been replayed. So a slow one is
+   * asked once more, which reaches the next run.
+   */
   #query<T>(name: string, ...args: unknown[]): Promise<T> {
-    return this.#call(QUERY_MS, () =>
-      this.#workflow.query<T, unknown[]>(name, ...args).catch((error) => {
-        // The SDK reports any error that a query handler throws under this name.
-        throw error instanceof QueryNotRegisteredError ? new StepwellError("NOT_FOUND", error.message) : error;
-      }),
-    );
+    const asking = new AbortController();
+    const { signal } = asking;
+    const ask = (): Promise<T> =>
+      this.#link.client
+        .withAbortSignal(signal, () => this.#workflow.query<T, unknown[]>(name, ...args))
+        .catch((error) => {
+          // The SDK reports any error that a query handler throws under this name.
+          throw error instanceof QueryNotRegisteredError ? new StepwellError("NOT_FOUND", error.message) : error;
+        });
+    const askTwice = (): Promise<T> => Promise.race([ask(), delay(ASK_AGAIN_MS, undefined, { signal }).then(ask)]);
+    return this.#call(QUERY_MS, askTwice).finally(() => asking.abort());
   }
 
   #call<T>(ms: number, call: () => Promise<T>): Promise<T> {

@@ -1,4 +1,6 @@
+import { Client } from "@temporalio/client";
 import { expect, test } from "vitest";
+import { Stepwell } from "../../client/sdk/stepwell.ts";
 import { Calls, decide, eventually, expectNoGap, ofType, useEngine } from "../setup/engine.ts";
 import { activitiesIn, reset } from "../setup/history.ts";
 
@@ -143,4 +145,16 @@ test.concurrent("a large definition and a large input are carried by their hashe
   expect(continued).not.toEqual([]);
   for (const [{ workflowExecutionStartedEventAttributes: started }] of continued)
     expect(started.input.payloads[1].data.length).toBeLessThan(20_000);
+});
+
+test("a query that is held up, as by the replay of a run that has just ended, is asked again", async () => {
+  const started = await unbroken.start("graph");
+  const task = await started.nextTask();
+  const asked = [];
+  const query = (input, next) => (asked.push(input.queryType) === 1 ? new Promise(() => {}) : next(input));
+  const { connection, options } = unbroken.stepwell.temporal;
+  const client = new Client({ connection, namespace: options.namespace, interceptors: { workflow: [{ query }] } });
+
+  expect((await new Stepwell(client).instance(started.id).status()).tasks).toEqual([task]);
+  expect(asked).toEqual(["status", "status"]);
 });
