@@ -93,13 +93,14 @@ describe("text", () => {
     expect(reply.text).toBe("你好");
   });
 
-  test("a connection is used again, though its response ends after [DONE]", async () => {
+  test.each([2, 200_000])("a connection is used again, though %i characters end after [DONE]", async (length) => {
+    const content = "a".repeat(length);
     const responses = [];
     const ports = new Set();
     const { baseURL } = await provider((response) => {
       responses.push(response);
       ports.add(response.socket.remotePort);
-      response.writeHead(200, SSE).write(`${event(delta({ content: "Hi" }, "stop"))}data: [DONE]\n\n`);
+      response.writeHead(200, SSE).write(`${event(delta({ content }, "stop"))}data: [DONE]\n\n`);
     });
     for (let call = 0; call < 6; call++) {
       await chat(new Gateway({ main: { baseURL } }));

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { isObject, type Json, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
 import { numberAt, textAt } from "./fields.ts";
@@ -16,7 +17,7 @@ export class Complaint extends Error {
   /** What the model wrote, if that is what the provider objects to. */
   readonly generation: string;
 
-  constructor(body: Json, response?: { status: number; headers: Headers }) {
+  constructor(body: Json, response?: { status: number; headers: IncomingHttpHeaders }) {
     const outer = (Array.isArray(body) ? body[0] : body) ?? "";
     const error = valueAt(outer, ["error"]) ?? outer;
     const said = asText(valueAt(error, ["message"]) ?? valueAt(error, ["detail"]) ?? error);
@@ -35,9 +36,9 @@ export function reportsError(body: Json): boolean {
   return isObject(body) && (Boolean(body.error) || body.object === "error");
 }
 
-function retryAfterOf(headers: Headers): number | undefined {
-  const given = headers.get("retry-after") ?? "";
+function retryAfterOf(headers: IncomingHttpHeaders): number | undefined {
+  const given = headers["retry-after"] ?? "";
   const stated = Number.isNaN(Number(given)) ? Date.parse(given) - Date.now() : Number(given) * 1000;
-  const ms = Number(headers.get("retry-after-ms")) || stated;
+  const ms = Number(headers["retry-after-ms"]) || stated;
   return ms > 0 ? Math.min(Math.ceil(ms), LONGEST_RETRY_AFTER_MS) : undefined;
 }

@@ -1,10 +1,10 @@
 /** Sorts what went wrong by who can fix it. */
-import { APIConnectionError } from "openai";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import { PassingFault } from "../../runtime.ts";
 import { Complaint } from "./complaint.ts";
 import { type Endpoint, withoutKey } from "./endpoint.ts";
+import { Unreached } from "./post.ts";
 
 const QUOTED_CHARS = 500;
 
@@ -18,8 +18,6 @@ const NO_MODEL = /model_not_found|model.not.exist|(invalid|unknown) model|model\
 /** These come with status 500, although waiting cures none of them. */
 const SERVER_SETUP = /requires --[a-z]|--jinja|mmproj|input is not supported/i;
 const PASSING_STATUSES = [408, 409, 425, 429];
-const NEVER_CONNECTED =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_SSL_WRONG_VERSION|^UNABLE_TO_VERIFY/;
 
 /** The provider's words, if it objects to what the model wrote and not to the request. */
 export function mistakeOf(error: unknown, endpoint: Endpoint): string | undefined {
@@ -39,15 +37,12 @@ export function classify(error: unknown, endpoint: Endpoint, attempt: number): S
     const failure = sorted(error, where, endpoint, attempt);
     return error.isRefusal ? Object.assign(failure, { unbilled: true }) : failure;
   }
-  const cause = rootOf(error);
-  const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
-  const isConnecting = cause instanceof Error && "syscall" in cause && cause.syscall === "connect";
-  if (error instanceof APIConnectionError && (isConnecting || NEVER_CONNECTED.test(code))) {
+  if (error instanceof Unreached) {
     const advice = `Check the server, and models.${endpoint.name}.baseURL or OPENAI_BASE_URL.`;
-    const fault = new PassingFault("MODEL_FAILED", `${where} cannot be reached (${code}). ${advice}`);
+    const fault = new PassingFault("MODEL_FAILED", `${where} cannot be reached (${error.message}). ${advice}`);
     return Object.assign(fault, { unbilled: true });
   }
-  return new PassingFault("MODEL_FAILED", `${where} failed: ${quoted(endpoint, messageOf(cause))}.`);
+  return new PassingFault("MODEL_FAILED", `${where} failed: ${quoted(endpoint, messageOf(rootOf(error)))}.`);
 }
 
 function sorted(complaint: Complaint, where: string, endpoint: Endpoint, attempt: number): StepwellError {
@@ -57,6 +52,7 @@ function sorted(complaint: Complaint, where: string, endpoint: Endpoint, attempt
   const message = `${where} failed: ${status ? `${status} ` : ""}${said}.`;
   const final = (advice: string): StepwellError => new StepwellError("MODEL_FAILED", `${message} ${advice}`);
 
+  if (status && status < 400) return final(`Check ${setting}.baseURL.`);
   if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return new StepwellError("CONTEXT_OVERFLOW", message);
   if (status === 402 || NO_BALANCE.test(words)) return final(`Top up the account behind ${setting}.apiKey.`);
   if (NO_QUOTA.test(words)) {

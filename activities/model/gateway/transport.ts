@@ -1,53 +1,17 @@
-/** One HTTP request to a provider. */
+/** One exchange with a provider: its deadlines, and reading what comes back. */
+import { finished } from "node:stream";
 import { createParser } from "eventsource-parser";
-import OpenAI, { APIError } from "openai";
-import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
-import { patientFetch } from "../../patient-fetch.ts";
+import { messageOf } from "../../../workflows/contract/errors.ts";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { Complaint, reportsError } from "./complaint.ts";
 import type { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { parsed } from "./fields.ts";
+import { post, type Response } from "./post.ts";
 
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
 /** How long a response may take to end after its last event. */
 const LINGER_MS = 1000;
-
-class Client extends OpenAI {
-  /** The package keeps only `error` of the body, and several servers put their message elsewhere. */
-  protected override makeStatusError(
-    status: number,
-    body: object | undefined,
-    text: string | undefined,
-    headers: Headers,
-  ): APIError {
-    const error = new APIError(status, undefined, undefined, headers);
-    return Object.assign(error, { cause: new Complaint((body as Json) ?? text ?? "", { status, headers }) });
-  }
-}
-
-/** There are as many as configured models. */
-const clients = new Map<string, OpenAI>();
-
-function clientFor(endpoint: Endpoint): OpenAI {
-  const key = JSON.stringify([endpoint.baseURL, endpoint.apiKey]);
-  const client = clients.get(key) ?? newClient(endpoint);
-  clients.set(key, client);
-  return client;
-}
-
-function newClient({ baseURL, apiKey }: Endpoint): OpenAI {
-  // The package adds headers from OPENAI_* variables, which are not meant for every provider.
-  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
-  return new Client({
-    baseURL,
-    apiKey: "unused",
-    fetch: (url, init) => patientFetch(url, { ...init, headers }),
-    // Temporal does the retrying, and the package's timeout does not cover the body.
-    maxRetries: 0,
-    timeout: 2 ** 31 - 1,
-    logLevel: "off",
-  });
-}
 
 /**
  * Fills `draft`, which keeps what arrived before a failure. Throws a `Complaint` for an error that the provider
@@ -65,15 +29,16 @@ export async function exchange(endpoint: Endpoint, body: JsonObject, draft: Draf
   signal.addEventListener("abort", cancel);
   try {
     signal.throwIfAborted();
-    // The package's own reader takes a cut stream for a whole one, and hides the keep-alives.
-    const response = await clientFor(endpoint)
-      .post("/chat/completions", { body, signal: controller.signal })
-      .asResponse();
+    const response = await post(endpoint, JSON.stringify(body), controller.signal);
     idle?.refresh();
-    await read(response, draft, () => idle?.refresh());
+    const pieces = textOf(response, () => idle?.refresh());
+    if (response.statusCode >= 300) throw await complaintOf(response, pieces);
+    await read(pieces, draft);
   } catch (error) {
     controller.signal.throwIfAborted();
-    throw error instanceof APIError && error.cause instanceof Complaint ? error.cause : error;
+    // Hanging up stops a model that is still writing.
+    controller.abort();
+    throw error;
   } finally {
     clearTimeout(total);
     clearTimeout(idle);
@@ -81,10 +46,42 @@ export async function exchange(endpoint: Endpoint, body: JsonObject, draft: Draf
   }
 }
 
-/** Tells a stream from plain JSON by its first character, because simple servers get the content type wrong. */
-async function read(response: Response, draft: Draft, onBytes: () => void): Promise<void> {
+async function* textOf({ body }: Response, onBytes: () => void): AsyncIterable<string> {
   const decoder = new TextDecoder();
-  let [held, size, isDone] = ["", 0, false];
+  let size = 0;
+  try {
+    for await (const bytes of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      onBytes();
+      size += bytes.length;
+      if (size > MAX_REPLY_BYTES) throw new Error(`its reply is over ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
+      yield decoder.decode(bytes, { stream: true });
+    }
+  } finally {
+    if (!body.destroyed) release(body);
+  }
+}
+
+/** Destroying a body closes its connection, and the next call would pay for a new one. So it may end first. */
+function release(body: Response["body"]): void {
+  const timer = setTimeout(() => body.destroy(), LINGER_MS).unref();
+  finished(body.resume(), () => clearTimeout(timer));
+}
+
+/** The status stands even if the body is cut short. */
+async function complaintOf({ statusCode, headers }: Response, pieces: AsyncIterable<string>): Promise<Complaint> {
+  let text = "";
+  try {
+    for await (const piece of pieces) text += piece;
+  } catch (error) {
+    text ||= messageOf(error);
+  }
+  const said = statusCode < 400 && headers.location ? `it redirects to ${headers.location}` : (parsed(text) ?? text);
+  return new Complaint(said, { status: statusCode, headers });
+}
+
+/** Tells a stream from plain JSON by its first character, because simple servers get the content type wrong. */
+async function read(pieces: AsyncIterable<string>, draft: Draft): Promise<void> {
+  let [held, isDone] = ["", false];
   let isStream: boolean | undefined;
   const take = (text: string, isError: boolean): void => {
     const value = parsed(text);
@@ -98,34 +95,16 @@ async function read(response: Response, draft: Draft, onBytes: () => void): Prom
       if (!isDone && data.trim() && event !== "ping") take(data, event === "error");
     },
   });
-  try {
-    for await (const bytes of response.body?.values({ preventCancel: true }) ?? []) {
-      onBytes();
-      size += bytes.length;
-      if (size > MAX_REPLY_BYTES) throw new Error(`its reply is over ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
-      const text = decoder.decode(bytes, { stream: true });
-      if (text.trim()) isStream ??= !/^\s*[{[<]/.test(text);
-      held += text;
-      if (!isStream) continue;
-      parser.feed(held);
-      held = "";
-      if (isDone) break;
-    }
-  } finally {
-    if (response.body) release(response.body.getReader(), isDone).catch(() => undefined);
+  for await (const text of pieces) {
+    if (text.trim()) isStream ??= !/^\s*[{[<]/.test(text);
+    held += text;
+    if (!isStream) continue;
+    parser.feed(held);
+    held = "";
+    if (isDone) break;
   }
   if (isStream) parser.feed("\n\n");
   else take(held, false);
   if (draft.isWhole || (isStream && draft.finishReason)) return;
   throw new Error(isStream ? "its stream ended before the answer did" : "its reply is not a chat completion");
-}
-
-/** Cancelling a body closes its connection, and the next call would pay for a new one. So a whole answer may end first. */
-async function release(reader: ReadableStreamDefaultReader<unknown>, mayEnd: boolean): Promise<void> {
-  const cancel = (): Promise<void> => reader.cancel().catch(() => undefined);
-  if (mayEnd) {
-    const timer = setTimeout(cancel, LINGER_MS).unref();
-    await reader.read().finally(() => clearTimeout(timer));
-  }
-  await cancel();
 }
