@@ -26,13 +26,20 @@ export const RUNS = 5;
 /** The goal of a row that is only for information. */
 export const ANY: Row["goal"] = [0, Number.POSITIVE_INFINITY];
 
+interface Race {
+  /** In the place of the rounds that warm up. */
+  warmUp?: () => Promise<unknown>;
+  warmUpRounds?: number;
+  rounds?: number;
+}
+
 /**
- * The median time of each contender. They take turns, so that whatever else the machine does falls on all, and a first
- * round only warms up.
+ * The median time of each contender. They take turns, so that whatever else the machine does falls on all, and the
+ * first rounds only warm up.
  */
 export async function race<Name extends string>(
   contenders: Record<Name, () => Promise<unknown>>,
-  { warmUp, rounds = RUNS }: { warmUp?: () => Promise<unknown>; rounds?: number } = {},
+  { warmUp, warmUpRounds = 1, rounds = RUNS }: Race = {},
 ): Promise<Record<Name, number>> {
   const entries = Object.entries<() => Promise<unknown>>(contenders).map(([name, run]) => ({
     name,
@@ -40,7 +47,7 @@ export async function race<Name extends string>(
     times: [] as number[],
   }));
   if (warmUp) await warmUp();
-  else for (const { run } of entries) await run();
+  else for (let round = 0; round < warmUpRounds; round++) for (const { run } of entries) await run();
   for (let round = 0; round < rounds; round++) for (const { run, times } of entries) times.push(await timed(run));
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
 }

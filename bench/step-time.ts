@@ -5,8 +5,11 @@ import { ANY, compared, type Row, race } from "./measure.ts";
 import type { Rig } from "./rig.ts";
 
 const STEPS = 150;
-/** One round can differ from the next by a fifth. */
-const ROUNDS = { rounds: 9 };
+/**
+ * One round can differ from the next by a fifth. V8 goes on compiling for more than a thousand steps, which on two cores
+ * takes time from the loop that is running.
+ */
+const ROUNDS = { warmUpRounds: 8, rounds: 15 };
 const QUICK_STEPS = 1000;
 const CROWD = { instances: 40, steps: 25 };
 
