@@ -129,6 +129,61 @@ describe("a descendant's task", () => {
   });
 });
 
+describe("pausing", () => {
+  const twice = {
+    name: "twice",
+    nodes: { first: { type: "agent", prompt: "First", next: "work" }, ...thinker.nodes },
+  };
+  const running = () =>
+    simulate(caller("p", "above"), { ...options, processes: [twice, caller("above", "twice")], hold: ["first"] });
+  const send = (to, name) => to.send(name, { actor: "ops" });
+
+  test("the root holds back every descendant's next step, until it is resumed", async () => {
+    const p = await running();
+    await send(p, "pause");
+    await p.release();
+    expect([statuses(p), p.trace.modelCalls.length]).toEqual([["paused", "paused", "paused"], 1]);
+    await send(p, "resume");
+    expect([p.result, p.trace.modelCalls.length]).toEqual(["thought", 2]);
+    expect(eventsOf(p.descendants[1], "instance.resumed")).toHaveLength(1);
+  });
+
+  test.for([
+    ["before", [2, 0]],
+    ["after", [0, 2]],
+  ])("a descendant that is paused by itself %s the root stays paused", async ([, order]) => {
+    const p = await running();
+    const all = [p, ...p.descendants];
+    for (const at of order) await send(all[at], "pause");
+    await send(p, "resume");
+    expect(statuses(p)).toEqual(["running", "running", "paused"]);
+  });
+
+  test("a descendant can be resumed alone", async () => {
+    const p = await running();
+    await send(p, "pause");
+    await send(p.descendants[0], "resume");
+    expect(statuses(p)).toEqual(["paused", "running", "running"]);
+  });
+
+  test("a resume that comes while the pause is on its way has the last word", async () => {
+    const p = await running();
+    const held = p.holds;
+    p.holds = (effect) => effect.type === "signal" || held(effect);
+    for (const name of ["pause", "resume"]) await send(p, name);
+    p.holds = () => false;
+    await p.settle();
+    expect([p.result, eventsOf(p.descendants[0], "instance.paused").length]).toEqual(["thought", 1]);
+  });
+
+  test("a paused tree can be cancelled", async () => {
+    const p = await running();
+    await send(p, "pause");
+    await p.cancel();
+    expect(statuses(p)).toEqual(["cancelled", "cancelled", "cancelled"]);
+  });
+});
+
 describe("cancelling", () => {
   test("the root cancels every descendant", async () => {
     const p = await simulate(caller("p", "middle"), { ...options, tools: [{ name: "pay" }], hold: ["work"] });

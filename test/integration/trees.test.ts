@@ -127,6 +127,23 @@ describe.concurrent("trees", () => {
     ]);
   });
 
+  test("pausing the root holds back a grandchild's call, though its confirmation is given", async () => {
+    const root = await start("confirmingRoot", { tag: "paused" });
+    const task = await root.nextTask();
+    const all = [root, ...(await childrenOf(engine, root, 2))];
+    await root.pause({ actor: "ops" });
+    await eventually(() => Promise.all(all.map(statusOf))).toEqual(["paused", "paused", "paused"]);
+    expect(await root.decide({ task: task.id, decision: "approve", actor: "ops" })).toEqual({ ok: true });
+    await root.resume({ actor: "ops" });
+    await root.result();
+    const types = (await engine.events(all[2])).map(({ type }) => type);
+    expect(types.filter((type) => /^instance\.(paused|resumed)|^tool\.completed/.test(type))).toEqual([
+      "instance.paused",
+      "instance.resumed",
+      "tool.completed",
+    ]);
+  });
+
   test.for(["cancel", "terminate"])("%s of one child leaves its sibling and its parent", async (how) => {
     const root = await start("pair");
     const [first] = await childrenOf(engine, root, 2);

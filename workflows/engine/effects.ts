@@ -19,6 +19,10 @@ import type { Job } from "./jobs.ts";
 import type { Call, Mark } from "./journal.ts";
 import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
 
+/** What a parent can tell its child by a signal. */
+export const PARENTS_WORDS = ["withdraw", "dismiss", "hold", "release"] as const;
+type ParentsWord = (typeof PARENTS_WORDS)[number];
+
 export interface Caps {
   /** Its ancestors, and last the instance itself. */
   payers: Payer[];
@@ -206,7 +210,7 @@ export interface EffectTypes {
   /** `adopted`: it had been started before. */
   startChild: { request: { id: string; process: string }; reply: { adopted: boolean } };
   /** To the parent or a child. One that is gone is no failure. */
-  signal: { request: { to: string; name: "report" | "withdraw" | "dismiss" | "cancel" }; reply: null };
+  signal: { request: { to: string; name: "report" | "cancel" | ParentsWord }; reply: null };
   timer: { request: { at: number }; reply: null };
 }
 

@@ -141,6 +141,8 @@ export interface Child extends Work {
   place: { visit: number; branch: string };
   /** `withdraw` awaits running changes to the world and incidents about them, `dismiss` the changes alone. */
   stop?: "withdraw" | "dismiss" | "cancel";
+  /** It was last told that its parent is paused. */
+  isHeld?: boolean;
   /** Its records have to be read again. With `alive`, Temporal is also asked whether it still runs. */
   look?: "records" | "alive";
   /** Only people can move it. */
@@ -342,6 +344,8 @@ export interface State {
   queued: boolean;
   warnings: Warning[];
   paused: boolean;
+  /** It is paused only because its parent is. */
+  isHeld?: true;
   interrupted: boolean;
   /** The context was rebuilt by guesswork, so the next change to the world needs a person's confirmation. */
   distrusted: boolean;

@@ -16,6 +16,7 @@ import { advanceItem } from "./each/item.ts";
 import { advanceNotice } from "./hooks.ts";
 import { advanceReset } from "./incidents.ts";
 import { STATE_VERSION } from "./migrate.ts";
+import { followParent } from "./pause.ts";
 import { moveTo, newBranch } from "./regions.ts";
 import { emit, isoTime, type Produced, type Run } from "./run.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
@@ -41,6 +42,8 @@ export type Input =
   | { type: "report"; id: string; hasClosed?: boolean }
   /** A cancellation that lets running changes to the world finish. `withdraw` also awaits incidents about them. */
   | { type: "withdraw" | "dismiss" }
+  /** The parent has been paused, or goes on. */
+  | { type: "hold" | "release" }
   | { type: "cancel" };
 
 /** What the core may not get for itself. `entropy` is a few random characters. */
@@ -187,6 +190,10 @@ function apply(run: Run, input: Input): void {
     case "dismiss":
       if (state.ancestry && (!state.ending || taskTotal(state) > 0))
         beginEnding(run, { status: "cancelled" }, "running");
+      return;
+    case "hold":
+    case "release":
+      followParent(run, input.type === "hold");
       return;
     case "cancel":
       beginEnding(run, { status: "cancelled" }, "nothing");

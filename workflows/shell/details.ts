@@ -48,7 +48,8 @@ export function currentDetails(instance: Instance, syncError: string | undefined
   if (syncError) blocks.push(`**Records cannot be stored**, so no new task is offered: ${code(syncError, 300)}`);
   if (state.ending?.status === "failed")
     blocks.push(`${code(state.ending.error.code)}: ${code(state.ending.error.message, 400)}`);
-  if (state.paused && !state.ending)
+  if (state.isHeld && !state.ending) blocks.push("It is paused with its caller, and goes on when that does.");
+  else if (state.paused && !state.ending)
     blocks.push("No new step starts until an admin resumes it.", signal("resume", { actor: "<admin id>" }));
   blocks.push(...tasks.slice(0, TASKS_SHOWN).flatMap((task) => taskBlocks(instance, task)));
   if (tasks.length > TASKS_SHOWN)

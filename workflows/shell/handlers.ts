@@ -11,12 +11,13 @@ import { isStepwellError } from "../contract/errors.ts";
 import { type Layers, NO_USAGE, type Status } from "../contract/instance.ts";
 import { isObject } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
+import { PARENTS_WORDS } from "../engine/effects.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
 import type { Instance } from "../engine/run.ts";
 import type { Input } from "../engine/step.ts";
 import type { Carried } from "./begin.ts";
 import type { InstanceRun } from "./instance-run.ts";
-import { dismissSignal, reportSignal, withdrawSignal } from "./kin.ts";
+import { kinSignal } from "./kin.ts";
 import { unreadable } from "./payloads.ts";
 
 /**
@@ -36,9 +37,8 @@ export class Handlers {
         (body) => new Promise((answered) => this.#command(name, body, answered)),
       );
     }
-    setHandler(reportSignal, (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
-    setHandler(withdrawSignal, () => this.feed({ type: "withdraw" }));
-    setHandler(dismissSignal, () => this.feed({ type: "dismiss" }));
+    setHandler(kinSignal("report"), (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
+    for (const type of PARENTS_WORDS) setHandler(kinSignal(type), () => this.feed({ type }));
     setDefaultSignalHandler((name, body) => this.#command(name, body));
 
     const instance = (): Instance | undefined =>

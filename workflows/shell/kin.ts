@@ -1,13 +1,13 @@
 /** Starting children, and signalling within a tree. */
-import { defineSignal, getExternalWorkflowHandle, startChild } from "@temporalio/workflow";
+import { defineSignal, getExternalWorkflowHandle, type SignalDefinition, startChild } from "@temporalio/workflow";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../contract/temporal.ts";
 import type { ReplyTo, Request } from "../engine/effects.ts";
 import type { Identity } from "../engine/state.ts";
 import { summaryText } from "./activities.ts";
 
-export const reportSignal = defineSignal<[unknown]>("stepwell.report");
-export const withdrawSignal = defineSignal("stepwell.withdraw");
-export const dismissSignal = defineSignal("stepwell.dismiss");
+export function kinSignal(name: Exclude<Request<"signal">["name"], "cancel">): SignalDefinition<[unknown?]> {
+  return defineSignal(`stepwell.${name}`);
+}
 
 /** `onFailure` is heard only in this run. It is the quick way to learn of a child that was terminated. */
 export async function startInstance(
@@ -38,11 +38,7 @@ export async function startInstance(
 /** One that has ended cannot be signalled, and need not be. */
 export function signalInstance({ id }: Identity, { to, name }: Request<"signal">): Promise<unknown> {
   const other = getExternalWorkflowHandle(to);
-  const sending =
-    name === "cancel"
-      ? other.cancel()
-      : name === "report"
-        ? other.signal(reportSignal, id)
-        : other.signal(name === "withdraw" ? withdrawSignal : dismissSignal);
+  const args: [string?] = name === "report" ? [id] : [];
+  const sending = name === "cancel" ? other.cancel() : other.signal(kinSignal(name), ...args);
   return sending.catch(() => null);
 }

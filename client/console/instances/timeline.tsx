@@ -29,8 +29,8 @@ const TONES: Record<Visit["state"], Tone> = {
 /** The events that get a line of their own. */
 const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefined)> = {
   "instance.started": ({ actor }) => (actor ? t("Started by {name}", { name: actor }) : t("It started")),
-  "instance.paused": "Paused by {name}",
-  "instance.resumed": "Resumed by {name}",
+  "instance.paused": ({ actor }) => (actor ? t("Paused by {name}", { name: actor }) : t("Paused with its caller")),
+  "instance.resumed": ({ actor }) => (actor ? t("Resumed by {name}", { name: actor }) : t("Resumed with its caller")),
   "instance.reset": "Reset by an operator",
   "instance.upgraded": "Moved to a newer version of the process",
   "instance.completed": "Completed",

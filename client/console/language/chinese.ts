@@ -261,6 +261,8 @@ export const CHINESE = {
   "Show earlier events": "显示更早的事件",
   "Paused by {name}": "{name} 暂停了实例",
   "Resumed by {name}": "{name} 恢复了实例",
+  "Paused with its caller": "随调用方一起暂停",
+  "Resumed with its caller": "随调用方一起恢复",
   "Reset by an operator": "运维人员重置了实例",
   "{name} took a vote back": "{name} 撤回了表决",
   "Moved to a newer version of the process": "已升级到流程的新版本",

@@ -5,6 +5,7 @@ import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { suggest } from "../../contract/text.ts";
 import { behaviourOf } from "../../nodes/table.ts";
+import { setPaused } from "../pause.ts";
 import { emit, type Run } from "../run.ts";
 import { beginEnding } from "../stop.ts";
 import { forget } from "../work.ts";
@@ -22,13 +23,7 @@ export function planComplete(run: Run, { actor, result, comment }: Command<"comp
 export function planPause(run: Run, { actor, comment }: Command<"pause">, paused: boolean): Plan {
   const caller = admit(run, "sender", { actor, values: { comment } });
   requireAdmin(caller, `${paused ? "pause" : "resume"} an instance`);
-  return {
-    caller,
-    act: () => {
-      if (run.state.paused !== paused) emit(run, paused ? "instance.paused" : "instance.resumed", { actor });
-      run.state.paused = paused;
-    },
-  };
+  return { caller, act: () => setPaused(run, paused, actor) };
 }
 
 export function planMessage(run: Run, command: Command<"message">): Plan {

@@ -10,6 +10,7 @@ import { addUsage, type Task } from "../../contract/instance.ts";
 import { type Json, own } from "../../contract/json.ts";
 import { capsOf } from "../budget.ts";
 import type { ChildReport } from "../effects.ts";
+import { tellChild } from "../pause.ts";
 import { emit, type Run, warn } from "../run.ts";
 import type { Child, Settled, State, Visit } from "../state.ts";
 import { widthFor } from "../waiting.ts";
@@ -92,7 +93,7 @@ function begin(
   };
 }
 
-/** Starts the child, and stops it if it has to. Everything else comes through `advanceReports`. */
+/** Starts the child, and holds or stops it if it has to. Everything else comes through `advanceReports`. */
 export function advanceChild(run: Run, child: Child): void {
   const { id, process, node, stop } = child;
   try {
@@ -112,6 +113,7 @@ export function advanceChild(run: Run, child: Child): void {
   }
   if (stop)
     ask(run, child, stop, () => ({ type: "signal", request: { to: id, name: stop }, summary: `${stop} ${id}` }));
+  else tellChild(run, child);
   throw ASLEEP;
 }
 
