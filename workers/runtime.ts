@@ -12,7 +12,7 @@ const ACTIVITIES_ONLY = "No workflows registered";
  */
 export function installRuntime(logger: Logger): void {
   const log = (level: LogLevel, message: string, { error, taskToken, ...meta }: Record<string, unknown> = {}): void =>
-    logger[level.toLowerCase() as Lowercase<LogLevel>](
+    logger[message.startsWith(ACTIVITIES_ONLY) ? "debug" : (level.toLowerCase() as Lowercase<LogLevel>)](
       { ...meta, ...(error !== undefined && { error: messageOf(error) }) },
       message,
     );
@@ -24,7 +24,7 @@ export function installRuntime(logger: Logger): void {
         trace: (message, meta) => log("TRACE", message, meta),
         debug: (message, meta) => log("DEBUG", message, meta),
         info: (message, meta) => log("INFO", message, meta),
-        warn: (message, meta) => log(message.startsWith(ACTIVITIES_ONLY) ? "DEBUG" : "WARN", message, meta),
+        warn: (message, meta) => log("WARN", message, meta),
         error: (message, meta) => log("ERROR", message, meta),
       },
       telemetryOptions: {

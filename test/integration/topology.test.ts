@@ -114,6 +114,8 @@ describe.skipIf(!hasRealStores)("the Compose file's services", { timeout: 300_00
     const stop = (some) => Promise.all(some.map(async (program) => (await program.signal("SIGTERM")).code));
     const toolStopped = stop([tool]);
     expect(await stop(Object.values(idle))).toEqual([0, 0, 0, 0]);
+    const { stdout, stderr } = await idle.compression.ended;
+    expect(stdout + stderr, "a healthy worker warns of nothing").not.toContain('"level":"warn"');
     openGate("after-signal");
     expect(await toolStopped).toEqual([0]);
     expect((await instance.result()).result).toBe("held");
