@@ -16,7 +16,7 @@ async function run(library: string, program: string, ...args: string[]): Promise
 }
 
 async function buildEngine(): Promise<void> {
-  await run("typescript", "bin/tsc", "-p", "tsconfig.build.json");
+  await run("typescript-native", "bin/tsc", "-p", "tsconfig.build.json");
   await cp(new URL(MIGRATIONS, ROOT), new URL(`dist/${MIGRATIONS}`, ROOT), { recursive: true });
   // The compiled copy, which knows where the package will look for them.
   const built: typeof import("../workers/bundle.ts") = await import(new URL("dist/workers/bundle.js", ROOT).href);
