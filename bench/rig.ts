@@ -12,8 +12,8 @@ import { PROCESSES } from "./processes.ts";
 import { startStores } from "./stores.ts";
 
 export interface Rig extends Stack {
-  /** The scripted model: how long it takes, and how often it has been called. */
-  model: { ms: number; calls: number };
+  /** The scripted model: where it is, how long it takes, and how often it has been called. */
+  model: { baseURL: string; ms: number; calls: number };
   /** A streamed call of that model, as a peer makes it. */
   ask(prompt: string): Promise<string>;
   langGraph(): Promise<LangGraph>;
@@ -32,12 +32,13 @@ export async function withRig<T>(use: (rig: Rig, teardown: Teardown) => Promise<
 
 async function startRig(teardown: Teardown): Promise<Rig> {
   const { data, postgres, minio } = await startStores(teardown);
-  const model = { ms: 0, calls: 0 };
+  const model = { baseURL: "", ms: 0, calls: 0 };
   const { baseURL, stop } = await startScriptedModel(() => {
     model.calls++;
     return model.ms > 0 ? delay(model.ms, output()) : output();
   });
   teardown.add(stop);
+  model.baseURL = baseURL;
   const config: Config = {
     processes: PROCESSES,
     tools: [

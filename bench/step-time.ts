@@ -10,6 +10,7 @@ const STEPS = 150;
  * takes time from the loop that is running.
  */
 const ROUNDS = { warmUpRounds: 8, rounds: 15 };
+const AGENT_STEP = "time per agent step (scripted model)";
 const QUICK_STEPS = 1000;
 const CROWD = { instances: 40, steps: 25 };
 
@@ -25,6 +26,7 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   const agent = await race(
     {
       ...contenders("agent"),
+      lean: () => bare("gateway", STEPS, "one queue"),
       async layered() {
         rig.model.calls = 0;
         await rig.run("layeredLoop", { steps: STEPS });
@@ -39,7 +41,14 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   ];
   return [
     ...rows("time per tool step", tool, true),
-    ...rows("time per agent step (scripted model)", agent, true),
+    ...rows(AGENT_STEP, agent, true),
+    compared(
+      AGENT_STEP,
+      "ms",
+      agent.ours / STEPS,
+      ["bare, one queue, Stepwell's HTTP client", agent.lean / STEPS],
+      ANY,
+    ),
     ...rows(
       `the same with all layers, and ${calls - STEPS} summaries in ${STEPS} steps`,
       { ...agent, ours: agent.layered },
