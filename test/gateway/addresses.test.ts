@@ -21,6 +21,11 @@ test.each([307, 308])("a %i is followed with the same body and key", async (stat
   expect([bodies[1], headers[1].authorization]).toEqual([bodies[0], "Bearer main-key"]);
 });
 
+test("after a 303 the answer is fetched, and the model is not asked again", async () => {
+  const { ask, bodies } = await model({}, moves(303, "/result"), (response) => says(response.req.method)(response));
+  expect([(await ask()).text, bodies[1]]).toEqual(["GET", undefined]);
+});
+
 test("another server that a redirect names never sees the key", async () => {
   const other = await provider(says("Hi"));
   const { ask } = await model({ apiKey: "main-key" }, moves(307, other.baseURL));
@@ -32,6 +37,7 @@ test.each([
   ["would drop the body", 301, "/v2/chat", 1],
   ["never ends", 307, "/v2/chat", 6],
   ["names no URL", 307, "http://[", 1],
+  ["is not to HTTP", 307, "elsewhere:v1", 1],
 ])("a redirect that %s is final, and names the setting", async (_, status, location, requests) => {
   const { ask, bodies } = await model({}, moves(status, location));
   const failure = await errorOf(ask());

@@ -4,8 +4,10 @@ import type { Endpoint } from "./endpoint.ts";
 
 export type Response = Dispatcher.ResponseData;
 
-/** The redirects that keep the method and the body. */
-const MOVED = [307, 308];
+/** The answer is to be fetched from elsewhere, as some hosts say of a slow call. */
+const SEE_OTHER = 303;
+/** A 301 or 302 would lose the body. */
+const FOLLOWED = [SEE_OTHER, 307, 308];
 const MOST_REDIRECTS = 5;
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_SSL_WRONG_VERSION|^UNABLE_TO_VERIFY/;
@@ -18,17 +20,24 @@ export async function post({ baseURL, apiKey }: Endpoint, body: string, signal: 
   let url = new URL(baseURL);
   url.pathname = url.pathname.replace(/\/*$/, "/chat/completions");
   const { origin } = url;
+  let sent: string | null = body;
   for (let redirects = 0; ; redirects++) {
-    const response = await send(url, url.origin === origin ? apiKey : undefined, body, signal);
-    const { location } = response.headers;
-    const isMoved = MOVED.includes(response.statusCode) && typeof location === "string";
-    if (!isMoved || redirects === MOST_REDIRECTS || !URL.canParse(location, url.href)) return response;
+    const response = await send(url, url.origin === origin ? apiKey : undefined, sent, signal);
+    const next = redirects < MOST_REDIRECTS && targetOf(response, url);
+    if (!next) return response;
     await response.body.dump();
-    url = new URL(location, url);
+    if (response.statusCode === SEE_OTHER) sent = null;
+    url = next;
   }
 }
 
-function send(url: URL, apiKey: string | undefined, body: string, signal: AbortSignal): Promise<Response> {
+function targetOf({ statusCode, headers: { location } }: Response, from: URL): URL | undefined {
+  if (!FOLLOWED.includes(statusCode) || typeof location !== "string") return undefined;
+  const target = URL.parse(location, from.href);
+  return target && /^https?:$/.test(target.protocol) ? target : undefined;
+}
+
+function send(url: URL, apiKey: string | undefined, body: string | null, signal: AbortSignal): Promise<Response> {
   const headers = {
     "content-type": "application/json",
     "user-agent": "stepwell",
@@ -39,7 +48,7 @@ function send(url: URL, apiKey: string | undefined, body: string, signal: AbortS
     const abort = (): void => reject(signal.reason);
     signal.addEventListener("abort", abort, { once: true });
     // The caller has the deadlines. Undici's own would give up after five minutes of silence.
-    request(url, { method: "POST", headers, body, signal, headersTimeout: 0, bodyTimeout: 0 })
+    request(url, { method: body ? "POST" : "GET", headers, body, signal, headersTimeout: 0, bodyTimeout: 0 })
       .then(resolve, (error: unknown) => reject(unreached(error) ?? error))
       .finally(() => signal.removeEventListener("abort", abort));
   });
