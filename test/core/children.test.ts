@@ -176,6 +176,38 @@ describe("pausing", () => {
     expect([p.result, eventsOf(p.descendants[0], "instance.paused").length]).toEqual(["thought", 1]);
   });
 
+  test("a root whose child waits for a person is interrupted again once it is resumed", async () => {
+    const p = await simulate(caller("p", "approver"), options);
+    await send(p, "pause");
+    await p.wait("10m");
+    await send(p, "resume");
+    expect([statuses(p), eventsOf(p, "child.resumed")]).toEqual([["interrupted", "interrupted"], []]);
+  });
+
+  test("a reset that forgets the pause lets the descendants go on", async () => {
+    const p = await running();
+    const before = structuredClone(p.state.works);
+    await send(p, "pause");
+    Object.assign(p.state, { works: before, paused: false });
+    p.feed({ type: "stored", seq: 0, diverged: true });
+    await p.settle();
+    expect(statuses(p).slice(1)).toEqual(["running", "running"]);
+  });
+
+  test("a child that has been called but not yet started waits for the resume", async () => {
+    const gated = caller("p", "thinker");
+    gated.nodes = { first: twice.nodes.first, ...gated.nodes };
+    const p = await simulate(gated, { ...options, hold: ["first"] });
+    p.storageDown = true;
+    await p.release();
+    await send(p, "pause");
+    p.storageDown = false;
+    await p.settle();
+    expect([eventsOf(p, "child.started").length, p.descendants]).toEqual([1, []]);
+    await send(p, "resume");
+    expect(p.result).toBe("thought");
+  });
+
   test("a paused tree can be cancelled", async () => {
     const p = await running();
     await send(p, "pause");

@@ -226,9 +226,22 @@ describe("a parent that continues as new", () => {
   const steps = Number(process.env.STEPWELL_STEPS ?? 40);
   const engine = useEngine({
     limits: steps < 5000 ? { eventsPerRun: 60 } : {},
-    tools: [{ name: "step", risk: "read", run: () => 1 }],
+    tools: [
+      { name: "step", risk: "read", run: () => 1 },
+      { name: "endless", risk: "read", run: (_args, { signal }) => once(signal, "abort") },
+    ],
     processes: [
       approver,
+      {
+        name: "draining",
+        nodes: {
+          fork: { type: "split", branches: { ask: "ask", slow: "slow" }, join: "joined" },
+          ask: { type: "call", process: "approver", next: "joined" },
+          slow: { type: "tool", tool: "endless", next: "joined" },
+          joined: { type: "join", next: "done" },
+          done: { type: "end" },
+        },
+      },
       {
         name: "p",
         nodes: {
@@ -245,6 +258,17 @@ describe("a parent that continues as new", () => {
         },
       },
     ],
+  });
+
+  test.runIf(steps < 5000)("passes a pause on while it still waits for a running call", async () => {
+    const root = await engine.start("draining");
+    await root.nextTask();
+    const [child] = await childrenOf(engine, root, 1);
+    while ((await engine.workflow(root).describe()).historyLength < 60) await root.resume({ actor: "ops" });
+    await root.pause({ actor: "ops" });
+    await eventually(() => statusOf(child)).toBe("paused");
+    expect(await engine.runs(root)).toHaveLength(1);
+    await root.cancel();
   });
 
   test("loses and orphans no child that waits for a person", { timeout: Math.max(60_000, steps * 500) }, async () => {

@@ -1,7 +1,7 @@
 /** Pausing, which an instance passes on to its children, and they to theirs. */
 import { emit, type Run } from "./run.ts";
-import type { Child } from "./state.ts";
-import { ask, forget } from "./work.ts";
+import type { Child, State } from "./state.ts";
+import { ask, forget, once } from "./work.ts";
 
 /** An admin's command to this very instance. It overrides what the parent has said. */
 export function setPaused(run: Run, paused: boolean, actor: string): void {
@@ -26,16 +26,22 @@ function change(run: Run, paused: boolean, by: { actor?: string }): void {
   for (const work of Object.values(state.works)) if (work.kind === "child") work.asleep = false;
 }
 
+/** After an operator's reset, a child may have been told what its parent no longer remembers. */
+export function tellAgain({ paused }: State, child: Child): void {
+  Object.assign(child, { isHeld: !paused, asleep: false });
+}
+
 /** One signal is under way at a time, so the child hears the last word last. */
 export function tellChild(run: Run, child: Child): void {
-  while (run.state.paused !== Boolean(child.isHeld) || child.waiting.hold || child.results.hold) {
-    const name = child.isHeld ? "release" : "hold";
+  while (run.state.paused !== Boolean(child.isHeld) || child.results.holding) {
+    const isHeld = once(child, "holding", () => run.state.paused);
+    const name = isHeld ? "hold" : "release";
     ask(run, child, "hold", () => ({
       type: "signal",
       request: { to: child.id, name },
       summary: `${name} ${child.id}`,
     }));
-    child.isHeld = !child.isHeld;
-    forget(run, child, ["hold"]);
+    child.isHeld = isHeld;
+    forget(run, child, ["holding", "hold"]);
   }
 }

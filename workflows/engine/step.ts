@@ -16,7 +16,7 @@ import { advanceItem } from "./each/item.ts";
 import { advanceNotice } from "./hooks.ts";
 import { advanceReset } from "./incidents.ts";
 import { STATE_VERSION } from "./migrate.ts";
-import { followParent } from "./pause.ts";
+import { followParent, tellAgain } from "./pause.ts";
 import { moveTo, newBranch } from "./regions.ts";
 import { emit, isoTime, type Produced, type Run } from "./run.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
@@ -24,7 +24,7 @@ import { advanceSpill, isSpillDue } from "./spill.ts";
 import { type Ancestry, type AnyWork, type Identity, ROOT, type Settings, type Settled, type State } from "./state.ts";
 import { abandonedWithin, beginEnding } from "./stop.ts";
 import { taskRecord } from "./tasks.ts";
-import { advanceChild, advanceReports, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
+import { advanceChild, advanceReports, childrenOf, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
 import { advanceLiveness, advanceReport, hasKin, hasNews } from "./tree/parent.ts";
 import { advanceVisit, enter } from "./visit.ts";
 import { isWaitingOnPeople, mayBegin, taskTotal } from "./waiting.ts";
@@ -179,6 +179,7 @@ function apply(run: Run, input: Input): void {
       if (input.diverged && state.closedAt === undefined) {
         emit(run, "instance.reset", {}).tasks = state.tasks.map(taskRecord);
         state.wasReset = !state.ending;
+        for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }
       return;
     case "report":

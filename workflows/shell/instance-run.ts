@@ -2,6 +2,7 @@ import { allHandlersFinished, condition, setCurrentDetails, workflowInfo } from 
 import type { Answer } from "../contract/commands.ts";
 import { jsonBytes } from "../contract/json.ts";
 import type { Definition } from "../definition/schema.ts";
+import type { Effect } from "../engine/effects.ts";
 import type { Instance } from "../engine/run.ts";
 import type { State } from "../engine/state.ts";
 import { type Input, isFinished, step } from "../engine/step.ts";
@@ -85,9 +86,10 @@ export class InstanceRun implements Instance {
   #pump(): void {
     const draining = this.#isDraining();
     // While draining, commands are still judged: their senders wait, and the run waits for its senders.
-    // A sender that waits for a reply needs the steps that make it.
+    // A sender that waits for a reply needs the steps that make it. Signals carry a command's effect through the tree.
     const mayAll = !draining || this.state.senders.length > 0;
-    const startedAll = this.#dispatcher.start(this.#allowance, ({ id }) => mayAll || id.startsWith("commands."));
+    const may = ({ id, type }: Effect): boolean => mayAll || type === "signal" || id.startsWith("commands.");
+    const startedAll = this.#dispatcher.start(this.#allowance, may);
     const sent = this.#outbox.send(this.state, this.#allowance, draining);
     if (typeof sent === "object") this.#visibility?.show(sent);
     if (!startedAll || sent === "later") this.#nextTask.set(1, "go on in the next workflow task", () => this.#stir());

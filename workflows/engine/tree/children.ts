@@ -10,7 +10,7 @@ import { addUsage, type Task } from "../../contract/instance.ts";
 import { type Json, own } from "../../contract/json.ts";
 import { capsOf } from "../budget.ts";
 import type { ChildReport } from "../effects.ts";
-import { tellChild } from "../pause.ts";
+import { tellAgain, tellChild } from "../pause.ts";
 import { emit, type Run, warn } from "../run.ts";
 import type { Child, Settled, State, Visit } from "../state.ts";
 import { widthFor } from "../waiting.ts";
@@ -18,6 +18,7 @@ import {
   ASLEEP,
   ask,
   awaitStored,
+  BLOCKED,
   dependentsOf,
   forget,
   holdIfPaused,
@@ -96,16 +97,17 @@ function begin(
 /** Starts the child, and holds or stops it if it has to. Everything else comes through `advanceReports`. */
 export function advanceChild(run: Run, child: Child): void {
   const { id, process, node, stop } = child;
+  const hasBegun = child.waiting.start ?? child.results.start;
   try {
-    if (stop && !child.waiting.start && !child.results.start)
-      throw new StepwellError("CANCELLED", "It was never started.");
+    if (stop && !hasBegun) throw new StepwellError("CANCELLED", "It was never started.");
     awaitStored(run, child, "stored");
+    if (!hasBegun && run.state.paused) throw BLOCKED;
     const { adopted } = ask(run, child, "start", () => ({
       type: "startChild",
       request: { id, process },
       summary: `${node}: call ${process}`,
     }));
-    once(child, "started", () => adopted && noteReport(run.state, id, "alive"));
+    once(child, "started", () => adopted && adopt(run.state, child));
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     end(run, child, { failure: { code: error.code, message: error.message } });
@@ -115,6 +117,11 @@ export function advanceChild(run: Run, child: Child): void {
     ask(run, child, stop, () => ({ type: "signal", request: { to: id, name: stop }, summary: `${stop} ${id}` }));
   else tellChild(run, child);
   throw ASLEEP;
+}
+
+function adopt(state: State, child: Child): void {
+  noteReport(state, child.id, "alive");
+  tellAgain(state, child);
 }
 
 export function noteReport(state: State, id: string, look: NonNullable<Child["look"]>): void {
@@ -179,7 +186,8 @@ function take(run: Run, child: Child, { status, tasks, taskTotal, irreversible, 
     else end(run, child, { failure: { code: outcome.error.code, message: `${id}: ${outcome.error.message}` } });
     return;
   }
-  const interrupted = status === "interrupted" && taskTotal > 0;
+  // A pause hides whether it waits for people, and it reports again when it is resumed.
+  const interrupted = (status === "paused" ? child.interrupted : status === "interrupted") && taskTotal > 0;
   if (interrupted !== child.interrupted) {
     emit(run, interrupted ? "child.interrupted" : "child.resumed", { node, visit: child.place.visit }, { child: id });
     state.counters.wait++;

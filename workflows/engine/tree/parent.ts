@@ -17,7 +17,7 @@ function newsOf(state: State): string {
   const [total, isIrreversible] = [taskTotal(state), Object.keys(state.irreversible).length > 0];
   if (total === 0) return isIrreversible ? "irreversible" : "";
   const tasks = [...state.tasks.map(publicTask), ...descendantTasks(state)].map(({ id, assignees }) => [id, assignees]);
-  return hashOf([tasks, total, state.interrupted, isIrreversible]).slice(0, 16);
+  return hashOf([tasks, total, state.interrupted && !state.paused, isIrreversible]).slice(0, 16);
 }
 
 export function hasNews(state: State): boolean {
