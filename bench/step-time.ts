@@ -59,11 +59,13 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
 
 export async function localStepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   const [bare, langGraph] = [await startBare(rig, teardown), await rig.langGraph()];
-  const contenders = (steps: number): Record<"local" | "delta" | "whole" | "ours", () => Promise<unknown>> => ({
+  type Name = "local" | "delta" | "whole" | "ours" | "ordinary";
+  const contenders = (steps: number): Record<Name, () => Promise<unknown>> => ({
     local: () => bare("tool", steps, "local"),
     delta: () => langGraph.loop("delta", steps),
     whole: () => langGraph.loop("default", steps),
     ours: () => rig.run("localLoop", { steps }),
+    ordinary: () => rig.run("toolLoop", { steps }),
   });
   const times = await race(contenders(QUICK_STEPS), {
     warmUp: () => Promise.all(Object.values(contenders(300)).map((run) => run())),
@@ -80,6 +82,13 @@ export async function localStepTime(rig: Rig, teardown: Teardown): Promise<Row[]
     row("LangGraph, delta", times.delta, [0, 1.5]),
     row("LangGraph, default", times.whole, ANY),
     row("bare local activity", times.local, ANY),
+    compared(
+      `time per ordinary tool step, of ${QUICK_STEPS}`,
+      "ms",
+      times.ordinary / QUICK_STEPS,
+      ["LangGraph, delta", times.delta / QUICK_STEPS],
+      ANY,
+    ),
   ];
 }
 
