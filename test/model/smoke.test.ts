@@ -3,11 +3,13 @@
  */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, expect, test } from "vitest";
+import { presetNameOf, presetOf } from "../../activities/model/gateway/presets.ts";
 import { Calls, useEngine } from "../setup/engine.ts";
 import { stepwell } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";
 import { settings } from "./endpoint.ts";
+import { startRelay } from "./relay.ts";
 
 const CITY = {
   type: "object",
@@ -21,6 +23,9 @@ const NO_ANSWER = "(no usable answer)";
 const FORECAST = "Sunny, 23 degrees";
 const TURNS = 2;
 const calls = new Calls();
+const relay = await startRelay(settings.baseURL);
+/** The preset is named, since the relay hides the host that would select it. */
+const relayed = { ...settings, baseURL: relay.url, preset: presetNameOf(presetOf(settings)) };
 
 /** No test waits for a person: an unusable answer ends in the fallback, and an error fails the instance. */
 const agent = (name, keys) => ({
@@ -36,7 +41,7 @@ const agent = (name, keys) => ({
 });
 
 const engine = useEngine({
-  models: { default: settings, unstreamed: { ...settings, stream: false } },
+  models: { default: relayed, unstreamed: { ...relayed, stream: false } },
   processes: [
     ...["default", "unstreamed"].flatMap((model) => [
       agent(`text-${model}`, { model, prompt: HELLO }),
@@ -63,24 +68,10 @@ const engine = useEngine({
   ],
 });
 
-/** What went over the wire in this test, read apart from the gateway so that the records can be held against it. */
-let exchanges = [];
-/** If set, it stands for the model's next answer. */
-let planted = null;
-const realFetch = globalThis.fetch;
-
 beforeEach(() => {
-  [exchanges, planted] = [[], null];
-  vi.stubGlobal("fetch", async (url, init) => {
-    if (!String(url).endsWith("/chat/completions")) return realFetch(url, init);
-    const response = planted ? Response.json(planted) : await realFetch(url, init);
-    planted = null;
-    const text = response.clone().text();
-    exchanges.push({ body: JSON.parse(init.body), status: response.status, text: text.catch(() => "") });
-    return response;
-  });
+  Object.assign(relay, { exchanges: [], planted: null });
 });
-afterEach(() => vi.unstubAllGlobals());
+afterAll(() => relay.stop());
 
 async function read({ body, text }) {
   const all = await text;
@@ -109,7 +100,7 @@ async function run(process, input = {}) {
   // A small model may call its tool again and again. The protocol has worked all the same.
   const isOutOfTurns = answered.filter(({ answer }) => answer.toolCalls.length > 0).length === TURNS;
   if (!isOutOfTurns) expect(outcome.result, `The agent failed. Its calls:\n${story}\n`).toBeDefined();
-  const wire = await Promise.all(exchanges.filter(({ status }) => status === 200).map(read));
+  const wire = await Promise.all(relay.exchanges.filter(({ status }) => status === 200).map(read));
   expect(wire).toHaveLength(answered.length);
   console.info(story);
   return { instance, result: outcome.result, items, answered, wire };
@@ -143,7 +134,7 @@ for (const [model, how] of [
   test(`logprobs give a confidence, ${how}`, async ({ skip }) => {
     const { wire, answered } = await run(`confidence-${model}`);
     const [{ logprobs }, { answer }] = [wire.at(-1), answered.at(-1)];
-    expect(exchanges[0].body.logprobs).toBe(true);
+    expect(relay.exchanges[0].body.logprobs).toBe(true);
     skip(logprobs.length === 0, "the server's limit: it gives no logprobs");
     expect(answer.confidence).toBeGreaterThan(0);
     const mean = logprobs.reduce((sum, one) => sum + one) / logprobs.length;
@@ -154,7 +145,7 @@ for (const [model, how] of [
 
 test("structured output fits its schema", async () => {
   const { result } = await run("structured");
-  expect(exchanges[0].body.response_format).toBeDefined();
+  expect(relay.exchanges[0].body.response_format).toBeDefined();
   expect(result).toEqual({ city: expect.stringMatching(/^(Paris|Rome)$/), capital: expect.any(Boolean) });
 });
 
@@ -194,7 +185,7 @@ test("the model calls a tool, and the result goes back", async ({ skip }) => {
 
 test("the server takes a tool's result, after a call that the test wrote", async () => {
   const call = { id: "a1b2c3d4e", type: "function", function: { name: "weather", arguments: '{"city":"Paris"}' } };
-  planted = { choices: [{ message: { tool_calls: [call] }, finish_reason: "tool_calls" }] };
+  relay.planted = { choices: [{ message: { tool_calls: [call] }, finish_reason: "tool_calls" }] };
   const ran = await run("tool");
   expectResultWentBack(ran);
   expect(ran.wire.at(-1).usage.completion_tokens).toBeGreaterThan(0);
