@@ -59,36 +59,30 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
 
 export async function localStepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   const [bare, langGraph] = [await startBare(rig, teardown), await rig.langGraph()];
-  type Name = "local" | "delta" | "whole" | "ours" | "ordinary";
+  type Name = "bare" | "delta" | "whole" | "local" | "ordinary";
   const contenders = (steps: number): Record<Name, () => Promise<unknown>> => ({
-    local: () => bare("tool", steps, "local"),
+    bare: () => bare("tool", steps, "local"),
     delta: () => langGraph.loop("delta", steps),
     whole: () => langGraph.loop("default", steps),
-    ours: () => rig.run("localLoop", { steps }),
+    local: () => rig.run("localLoop", { steps }),
     ordinary: () => rig.run("toolLoop", { steps }),
   });
   const times = await race(contenders(QUICK_STEPS), {
     warmUp: () => Promise.all(Object.values(contenders(300)).map((run) => run())),
   });
-  const row = (name: string, theirs: number, goal: Row["goal"]): Row =>
+  const row = (kind: "local" | "ordinary", name: string, theirs: number, goal: Row["goal"]): Row =>
     compared(
-      `time per local tool step, of ${QUICK_STEPS}`,
+      `time per ${kind} tool step, of ${QUICK_STEPS}`,
       "ms",
-      times.ours / QUICK_STEPS,
+      times[kind] / QUICK_STEPS,
       [name, theirs / QUICK_STEPS],
       goal,
     );
   return [
-    row("LangGraph, delta", times.delta, [0, 1.5]),
-    row("LangGraph, default", times.whole, ANY),
-    row("bare local activity", times.local, ANY),
-    compared(
-      `time per ordinary tool step, of ${QUICK_STEPS}`,
-      "ms",
-      times.ordinary / QUICK_STEPS,
-      ["LangGraph, delta", times.delta / QUICK_STEPS],
-      ANY,
-    ),
+    row("local", "LangGraph, delta", times.delta, [0, 1.5]),
+    row("local", "LangGraph, default", times.whole, ANY),
+    row("local", "bare local activity", times.bare, ANY),
+    row("ordinary", "LangGraph, delta", times.delta, ANY),
   ];
 }
 

@@ -25,7 +25,7 @@ const TURNS = 2;
 const calls = new Calls();
 const relay = await startRelay(settings.baseURL);
 /** The preset is named, since the relay hides the host that would select it. */
-const relayed = { ...settings, baseURL: relay.url, preset: presetNameOf(presetOf(settings)) };
+const relayed = { ...settings, baseURL: relay.baseURL, preset: presetNameOf(presetOf(settings)) };
 
 /** No test waits for a person: an unusable answer ends in the fallback, and an error fails the instance. */
 const agent = (name, keys) => ({
