@@ -193,7 +193,9 @@ describe("a long conversation", () => {
 
   test("keeps each call with its results at every budget", () => {
     const call = (number) => ({ id: `c${number}`, name: "t", arguments: "{}", number });
-    const turns = [[1], [2, 3, 4], [5], [6, 7]].map((numbers) => turnOf("", "because", numbers.map(call)));
+    const turns = [[1], [2, 3, 4], [5], [6, 7]].map((numbers) =>
+      turnOf({ text: "", reasoning: "because" }, numbers.map(call)),
+    );
     const results = new Map(
       [1, 2, 3, 4, 5, 6, 7].map((number) => [number, textResult(number, "word ".repeat(60 * number))]),
     );

@@ -22,7 +22,7 @@ const orders = (batch) =>
 function transcriptOf(steps) {
   return {
     turns: steps.map(([, content = "", name = "look", args], at) =>
-      turnOf(content, undefined, [{ id: `c${at}`, name, arguments: args ?? `{"page":${at}}`, number: at + 1 }]),
+      turnOf({ text: content }, [{ id: `c${at}`, name, arguments: args ?? `{"page":${at}}`, number: at + 1 }]),
     ),
     results: new Map(
       steps.map(([result], at) => [

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { isObject, type JsonObject, jsonObjectSchema, mapValues } from "../contract/json.ts";
 import { checks, count, name, retry, route, strings, timeout, toolEntry, withOutput } from "./keys.ts";
+import { modelParamsSchema } from "./model-params.ts";
 
 export const LANGUAGES = ["en", "zh"] as const;
 export type Language = (typeof LANGUAGES)[number];
@@ -50,6 +51,7 @@ export type Bounds = z.infer<typeof bounds>;
 /** On the node they hold for every room that does not have its own. */
 const modelKeys = {
   model: z.string().optional(),
+  params: modelParamsSchema.optional(),
   minConfidence: z.number().min(0).max(1).optional(),
   maxTokens: count.optional(),
   maxTurns: count.optional(),

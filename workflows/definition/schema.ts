@@ -23,6 +23,7 @@ import {
   toolEntry,
   withOutput,
 } from "./keys.ts";
+import { modelParamsSchema } from "./model-params.ts";
 
 export const nodeSchemas = {
   agent: z.strictObject({
@@ -32,6 +33,7 @@ export const nodeSchemas = {
     prompt: z.string().min(1),
     system: z.string().optional(),
     model: z.string().optional(),
+    params: modelParamsSchema.optional(),
     output: jsonObjectSchema.optional(),
     reads: strings.optional(),
     attach: z.union([z.string(), strings], "must be an expression that gives a file, or a list of those").optional(),

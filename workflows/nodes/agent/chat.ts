@@ -2,6 +2,7 @@
 import { hashOf } from "../../contract/hash.ts";
 import type { Usage } from "../../contract/instance.ts";
 import type { JsonObject } from "../../contract/json.ts";
+import type { ModelParams } from "../../definition/model-params.ts";
 
 /** `arguments` is the text that the model wrote, which may not be JSON. `id` is unique within its reply. */
 export type ToolCall = { id: string; name: string; arguments: string };
@@ -12,10 +13,16 @@ export type Attachment = { name: string; mediaType: string; base64: string };
 /** What an image or a PDF takes depends on the provider. This stands for it until the provider has said. */
 export const ATTACHMENT_TOKENS = 1500;
 
+/**
+ * What a provider wants back with an assistant's turn, unchanged: signed thinking, encrypted reasoning or thought
+ * signatures. Only the API that wrote it reads it.
+ */
+export type ProviderState = JsonObject;
+
 export type ChatMessage =
   | { role: "system"; content: string }
   | { role: "user"; content: string; attachments?: Attachment[] }
-  | { role: "assistant"; content: string; reasoning?: string; toolCalls?: ToolCall[] }
+  | { role: "assistant"; content: string; reasoning?: string; toolCalls?: ToolCall[]; providerState?: ProviderState }
   | { role: "tool"; content: string; toolCallId: string };
 
 /** `name` is in the form that `wireName` gives, so that a model meets one name in its tools and in its prompt. */
@@ -37,12 +44,15 @@ export interface ChatRequest {
   tools?: ToolSpec[] | undefined;
   maxTokens?: number | undefined;
   logprobs?: boolean | undefined;
+  /** The node's own, which are laid over the model's. */
+  params?: ModelParams | undefined;
 }
 
 export interface ChatReply {
   text: string;
   reasoning?: string;
   toolCalls: ToolCall[];
+  providerState?: ProviderState;
   /** As the provider gave it. Only `stop` and `tool_calls` are success. */
   finishReason: string;
   /** The provider refused what the model wrote, such as a malformed tool call. That goes back to the model. */

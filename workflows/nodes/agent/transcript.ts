@@ -6,7 +6,7 @@ import type { Json } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import type { CallResult } from "../../engine/effects.ts";
 import { type Form, formsOf } from "./ageing.ts";
-import type { ChatMessage, ToolCall } from "./chat.ts";
+import type { ChatMessage, ChatReply, ProviderState, ToolCall } from "./chat.ts";
 
 /** Of a longer result the transcript keeps the start, and a reference to the whole. */
 const KEPT_CHARS = 64_000;
@@ -15,7 +15,13 @@ const PREVIEW_CHARS = 60;
 const MESSAGE_TOKENS = 4;
 
 /** One of the model's turns that called tools. Calls are numbered through the whole visit. */
-export type Turn = { content: string; reasoning?: string; calls: (ToolCall & { number: number })[]; tokens: number };
+export type Turn = {
+  content: string;
+  reasoning?: string;
+  providerState?: ProviderState;
+  calls: (ToolCall & { number: number })[];
+  tokens: number;
+};
 
 export type Result = { number: number; text: string; tokens: number; whole?: Json };
 
@@ -54,13 +60,17 @@ export async function resultOf(outcome: CallResult, store: ValueStore): Promise<
   return text.length > KEPT_CHARS ? { ...kept, whole: outcome.result } : kept;
 }
 
-export function turnOf(content: string, reasoning: string | undefined, calls: Turn["calls"]): Turn {
+export function turnOf(
+  { text: content, reasoning, providerState }: Pick<ChatReply, "text" | "reasoning" | "providerState">,
+  calls: Turn["calls"],
+): Turn {
   const tokens = countTokens(
     [content, reasoning, ...calls.flatMap((call) => [call.id, call.name, call.arguments])].join(" "),
   );
   return {
     content,
     ...(reasoning !== undefined && { reasoning }),
+    ...(providerState && { providerState }),
     calls,
     tokens: tokens + MESSAGE_TOKENS * (1 + 2 * calls.length),
   };
@@ -123,11 +133,12 @@ export function fitTranscript({ turns, results }: Transcript, roomTokens: number
     if (!result.whole && result.tokens - (shown.get(result.number)?.tokens ?? 0) <= room) show(result);
   }
 
-  const messages = turns.slice(first).flatMap(({ content, reasoning, calls }): ChatMessage[] => [
+  const messages = turns.slice(first).flatMap(({ content, reasoning, providerState, calls }): ChatMessage[] => [
     {
       role: "assistant",
       content,
       ...(reasoning !== undefined && { reasoning }),
+      ...(providerState && { providerState }),
       toolCalls: calls.map(({ number, ...call }) => call),
     },
     ...calls.map(

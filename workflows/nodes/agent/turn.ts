@@ -93,7 +93,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     });
     const link = {
       results: [...arrived, ...plan.results],
-      turn: turnOf(reply.text, reply.reasoning, calls),
+      turn: turnOf(reply, calls),
       loaded: plan.loaded,
     };
     const answer = { calls: plan.calls, mistakes: plan.mistakes };
@@ -144,8 +144,9 @@ async function tasking({ definition, request, parts, store, limits }: Setting): 
   // The schema is the longest fixed part of the prompt, so it goes where providers' prefix caches hold it.
   const form = `Give your answer as JSON alone, valid against this JSON Schema:\n${JSON.stringify(brief.schema)}`;
   const system = [ask.system, brief.system, form].filter(Boolean).join("\n\n");
+  const params = { ...node.params, ...(question.talk.kind === "room" && node.rooms[question.talk.room]?.params) };
   return {
-    ask: { ...ask, system, prompt: brief.prompt, reads: Object.keys(brief.shown) },
+    ask: { ...ask, system, prompt: brief.prompt, reads: Object.keys(brief.shown), params },
     // A send-back's feedback quotes the node's earlier output, which may be another room's.
     context: { ...context, knowledge: brief.knowledge, working: {} },
     scope: { ...scope, ...brief.names, ...brief.shown },
@@ -193,6 +194,7 @@ async function chatWithin(
         model,
         output,
         maxTokens: ask.maxTokens,
+        params: ask.params,
         logprobs: ask.minConfidence !== undefined,
       };
       return { ...composed, reply: await setting.chat(request, report) };
