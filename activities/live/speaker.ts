@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../infra/database/database.ts";
+import { hasCallMarkup, textBeforeCalls, withWrittenCalls } from "../../workflows/nodes/agent/call-markup.ts";
 import type { ChatCall } from "../model/gateway/observers.ts";
 import type { Broadcast } from "./broadcast.ts";
 import { channelsOf, type Piece, RENEW_MS } from "./channels.ts";
@@ -14,6 +15,8 @@ interface Answer {
   call?: string;
   sent: number;
   isOver: boolean;
+  /** It has ended, and holds no tool call as text, so nothing of it has to be held back any more. */
+  isPlain: boolean;
 }
 
 /** The model worker's side. While nobody watches, a call only enters a set and leaves it. */
@@ -36,13 +39,16 @@ export class Speaker {
   }
 
   follow(place: Answer["place"], chat: ChatCall): void {
-    const answer: Answer = { place, chat, sent: 0, isOver: false };
+    const answer: Answer = { place, chat, sent: 0, isOver: false, isPlain: false };
     const end = (): void => {
       answer.isOver = true;
       if (!this.#watchedUntil.has(place.uid)) this.#answers.delete(answer);
     };
     this.#answers.add(answer);
-    chat.reply.then(end, end);
+    chat.reply.then((reply) => {
+      answer.isPlain = withWrittenCalls(reply, chat.request) === reply && !hasCallMarkup(reply.text);
+      end();
+    }, end);
   }
 
   /** Runs for as long as anything is watched. One message is under way at a time, so they arrive in order. */
@@ -62,7 +68,8 @@ export class Speaker {
   }
 
   async #say(answer: Answer): Promise<void> {
-    const { content } = answer.chat.draft;
+    const { draft, request } = answer.chat;
+    const content = answer.isPlain ? draft.content : textBeforeCalls(draft.content, Boolean(request.tools?.length));
     while (answer.sent < content.length) {
       const offset = answer.sent;
       // No character is cut in two.

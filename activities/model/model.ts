@@ -17,6 +17,7 @@ import { readReferenced } from "../files/uploads.ts";
 import { parseBytes, valueStoreOf } from "../files/value-store.ts";
 import { endedVisits } from "../records/archive.ts";
 import { Definitions } from "../records/definitions.ts";
+import { visitsBefore } from "../records/past-visits.ts";
 import { untilAvailable } from "../runtime.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { ModelContexts } from "./contexts.ts";
@@ -88,6 +89,7 @@ export function modelActivities(
           );
           return resolve(parseBytes(bytes), ports.store);
         },
+        past: visitsBefore(stores.database, instance, request.visit),
         readHistory: async () =>
           pastOf(await untilAvailable(() => endedVisits(stores, instance, request.visit)), request.branch, ports.store),
       });

@@ -7,7 +7,7 @@ import { type Json, jsonBytes } from "../../workflows/contract/json.ts";
 import type { Lesson } from "../../workflows/contract/knowledge.ts";
 import { isInSpans } from "../../workflows/engine/branches.ts";
 import { type JournalRecord, type Link, linkOf } from "../../workflows/engine/journal.ts";
-import type { Ended } from "../../workflows/engine/remote/past.ts";
+import type { Completion, Ended, PastVisits } from "../../workflows/engine/remote/past.ts";
 import type { Archive, VisitRow } from "../../workflows/engine/remote/restore.ts";
 
 /** What the database and the object store would hold of one instance. */
@@ -20,7 +20,7 @@ export class MemoryRecords implements Archive, ValueStore {
   readonly #values = new Map<string, Json>();
   readonly #visits = new Map<number, VisitRow>();
   readonly #lessons = new Map<number, Lesson[]>();
-  readonly #ended: Pick<Ended, "event" | "link">[] = [];
+  readonly #ended: { event: InstanceEvent; link: Link }[] = [];
 
   constructor(instanceId: string) {
     this.#instanceId = instanceId;
@@ -52,6 +52,32 @@ export class MemoryRecords implements Archive, ValueStore {
       const row = this.#visits.get(ended.event.visit ?? 0);
       return row && row.visit < visit ? { ...ended, branch: row.mark.branch, live: row.live } : [];
     });
+  }
+
+  visitsBefore(visit: number): PastVisits {
+    const rowsOf = (node: string): VisitRow[] =>
+      [...this.#visits.values()].filter((row) => row.node === node && row.visit < visit);
+    const completions = (): Completion[] =>
+      this.#ended.flatMap(({ event: { type, node = "", visit: ended = 0, data } }) =>
+        type === "node.completed" && ended < visit ? { node, visit: ended, data } : [],
+      );
+    return {
+      entered: async (node, most) =>
+        rowsOf(node)
+          .slice(-most)
+          .reverse()
+          .map((row) => ({ visit: row.visit, working: row.mark.working.data })),
+      completed: async (node, most) =>
+        completions()
+          .filter((one) => one.node === node)
+          .slice(-most)
+          .reverse(),
+      async sinceLatestLive(wanted, upTo) {
+        const counts = (row: VisitRow): boolean => row.live && row.visit <= upTo;
+        const latest = new Map(wanted.map(({ node }) => [node, rowsOf(node).findLast(counts)?.visit]));
+        return completions().filter((one) => one.visit >= (latest.get(one.node) ?? Number.POSITIVE_INFINITY));
+      },
+    };
   }
 
   async put(value: Json): Promise<FileRef> {

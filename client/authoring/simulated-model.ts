@@ -93,6 +93,7 @@ export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>,
             records.events.find((event) => event.type === "node.completed" && event.visit === of)?.data.output ?? null,
             records,
           ),
+        past: records.visitsBefore(request.visit),
         readHistory: () => pastOf(records.endedBefore(request.visit), request.branch, records),
       });
       return { ...reply, context };

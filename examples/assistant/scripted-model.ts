@@ -18,7 +18,8 @@ function firstMatch(patterns: Record<string, RegExp>, text: string): string | un
 
 /** Stands in for a language model with keywords, and knows one poem in each language. */
 export const scriptedModel: Script = ({ prompt, messages }): ReturnType<Script> => {
-  const message: string = JSON.parse(/^message: (.*)$/m.exec(prompt)?.[1] ?? '""');
+  // What the room knows stands in a fence, in front of the message.
+  const message = prompt.replace(/^.*<\/data>\s*/s, "");
   const room = /the room "(\w+)"/.exec(messages[0]?.content ?? "")?.[1];
   const intent = firstMatch(INTENTS, message);
   const isChinese = /\p{sc=Han}/u.test(message);

@@ -58,7 +58,7 @@ function rewrite(prompt: string): Json {
 /** It answers a question with a count, and takes any request as one to drop a paragraph's last sentence. */
 function edit(prompt: string): Json {
   const blocks = given<Block[]>(prompt, "nodes.read.blocks");
-  const selection = given<string[]>(prompt, "vars.selection");
+  const selection = given<string[] | null>(prompt, "vars.selection") ?? [];
   const target = blocks.findLast(({ id, type }) => type === "paragraph" && selection.includes(id));
   const kept = sentencesIn(target?.markdown ?? "").slice(0, -1);
   if (!target || kept.length === 0 || /[?？]$/.test(given<Pack>(prompt, "nodes.gather").brief.notes))
@@ -71,7 +71,7 @@ function edit(prompt: string): Json {
 
 /** It embeds an address that the request gives, takes the first image of "an image of X", and otherwise draws. */
 function illustrate(prompt: string, results: string[]): Json {
-  const request = /The author asks: (.*)/.exec(prompt)?.[1] ?? "";
+  const request = /The author asks: (?:<data>)?([^<\n]*)/.exec(prompt)?.[1] ?? "";
   const after = given<Block[]>(prompt, "nodes.read.blocks").at(-2)?.id ?? "b1";
   const calling = (name: string, args: Json): Json => ({ $reply: { toolCalls: [{ name, arguments: args }] } });
   const [page, query] = [/https?:\/\/\S+/.exec(request)?.[0], /(?:image|photo) of (.+)/.exec(request)?.[1]];
@@ -89,12 +89,14 @@ function illustrate(prompt: string, results: string[]): Json {
   return result.version ? `I have added it after ${after}.` : `I have added nothing: ${last}`;
 }
 
-export const scriptedModel: Script = ({ prompt, messages }) => {
-  const task = prompt.slice(prompt.lastIndexOf("</data>") + 7).trim();
-  if (task.startsWith("Outline an article")) return outline(given(prompt, "nodes.gather"));
-  if (task.startsWith("Write the article")) return draft(given(prompt, "nodes.gather"));
-  if (task.startsWith("Mend the findings")) return rewrite(prompt);
-  if (task.startsWith("Reply to the author")) return edit(prompt);
+export const scriptedModel: Script = ({ messages }) => {
+  // Later messages of the user are the author's comments, which this stand-in does not heed.
+  const prompt = messages.find(({ role }) => role === "user")?.content ?? "";
+  const task = prompt.slice(prompt.lastIndexOf("\n</data>"));
+  if (task.includes("Outline an article")) return outline(given(prompt, "nodes.gather"));
+  if (task.includes("Write the article")) return draft(given(prompt, "nodes.gather"));
+  if (task.includes("Mend the findings")) return rewrite(prompt);
+  if (task.includes("Reply to the author")) return edit(prompt);
   const results = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
   return illustrate(prompt, results);
 };

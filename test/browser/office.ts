@@ -116,7 +116,7 @@ nodes:
 `);
 
 function deskScript({ prompt, messages }) {
-  const message = JSON.parse(/^message: (.*)$/m.exec(prompt)?.[1] ?? '""');
+  const message = prompt.replace(/^.*<\/data>\s*/s, "");
   const room = /the room "(\w+)"/.exec(messages[0].content)?.[1];
   const intent = /card/.test(message) ? "card" : "booking";
   if (!room) return { intent };

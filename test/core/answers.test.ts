@@ -89,8 +89,8 @@ describe("a prompt's report", () => {
       await simulate({ name: "p", context: { maxTokens: 1000 }, nodes }, options),
       "context.selected",
     );
-    expect(Object.keys(data.tokens).sort()).toEqual(["HISTORY", "PROCESS", "SYSTEM", "prompt"]);
-    expect(data.leftOut).toEqual(["WORKING.previous"]);
+    expect(Object.keys(data.tokens).sort()).toEqual(["HISTORY", "PROCESS", "SYSTEM", "WORKING", "prompt"]);
+    expect(data.leftOut).toEqual([]);
   });
 });
 

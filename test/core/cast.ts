@@ -32,3 +32,8 @@ export function calling(...calls) {
 export function toolResults({ messages }) {
   return messages.filter(({ role }) => role === "tool").map(({ content }) => content);
 }
+
+/** The message that holds a call's data and task. Earlier answers and what was said against them come after it. */
+export function taskOf({ messages }) {
+  return messages.find(({ role }) => role === "user").content;
+}

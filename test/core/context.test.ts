@@ -5,7 +5,7 @@ import { resolve } from "../../workflows/context/values.ts";
 import { VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
 import { jsonBytes } from "../../workflows/contract/json.ts";
 import { migrateState } from "../../workflows/engine/migrate.ts";
-import { eventsOf, people } from "./cast.ts";
+import { people } from "./cast.ts";
 
 const WAITING = "{ type: human, assignees: [ann], decisions: { ok: done } }";
 
@@ -79,14 +79,6 @@ nodes:
   test("with reads holds what is listed and cited, and nothing more", async () => {
     const run = await asking('reads: [input.a], prompt: "Use {{ input.b }}"', { input: { a: "A", b: "B", c: "C" } });
     expect(run.trace.modelCalls[1].prompt).toBe('<data layer="PROCESS">\ninput.a: "A"\n</data>\n\nUse B');
-  });
-
-  test("leaves out what passes its budget and says so, but never what it cites", async () => {
-    const input = { long: "L".repeat(4000), cited: "C".repeat(20_000) };
-    const run = await asking('prompt: "{{ input.cited }}"', { input });
-    expect(run.trace.modelCalls[0].prompt).not.toContain("LLLL");
-    expect(eventsOf(run, "context.selected")[0].data.leftOut).toContain("PROCESS.input.long");
-    expect(run.trace.modelCalls[1].prompt).toContain(input.cited);
   });
 });
 

@@ -128,7 +128,7 @@ describe("a topic room", () => {
     expect(await say("a poem", to("poems"), poem("sun", "a\nb\nc"), poem("sun", "War!"), poem("sun", "warm"))).toBe(
       "warm",
     );
-    expect(prompt()).toContain("must not mention \\\\");
+    expect(prompt()).toMatch(/fails a check.*must not mention/);
     expect(await say("another", "not JSON", {}, poem("sun", "war"))).toBe("No poem today.");
     expect(run.status().warnings).toMatchObject([{ code: "INVALID_OUTPUT" }]);
     expect(await say("rain", poem("rain", "wet"))).toBe("wet");
@@ -245,12 +245,13 @@ describe("the node", () => {
   });
 
   it("is put back by a send-back to how that visit found it", async () => {
-    const { run, say, prompt } = await start(leaving({ next: "review", confirm: false }, {}, { review }));
-    await say("first tea", to("books"), TEA);
+    const rooms = { poems: { ...poems, next: "review" } };
+    const { run, say, prompt } = await start(process({ rooms }, { review }));
+    await say("first tea", poem("tea", "warm"));
     await run.decide("review", "ok", "ann");
-    await say("second tea", TEA);
+    await say("second tea", poem("tea", "cold"));
     await run.decide("review", "redo", "ann");
-    await say("third", given({}));
+    await say("third", poem("tea", "gone"));
     expect(prompt()).toContain("first tea");
     expect(prompt()).not.toContain("second tea");
   });

@@ -70,7 +70,10 @@ nodes:
   test("gets its mistake back, and may fence its JSON", async () => {
     const run = await simulate(process, { answers: { ask: ["sure!", { n: "one" }, '```json\n{"n":1}\n```'] } });
     expect(run.result).toEqual({ n: 1 });
-    expect(run.trace.modelCalls[1].prompt).toMatch(/lastError: "The answer is not JSON.*partialText: "sure!"/s);
+    expect(run.trace.modelCalls[1].messages.slice(-2)).toEqual([
+      { role: "assistant", content: "sure!" },
+      { role: "user", content: expect.stringMatching(/^The answer is not JSON/) },
+    ]);
     expect(run.trace.modelCalls[2].prompt).toContain("n must be number");
     expect(run.status().usage.calls).toBe(3);
   });

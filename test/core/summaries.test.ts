@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
 import { historyTokens } from "../../workflows/context/history.ts";
-import { calling, eventsOf, OK, people, toolResults } from "./cast.ts";
+import { calling, eventsOf, OK, people, taskOf, toolResults } from "./cast.ts";
 
 const isSummary = ({ type }) => type === "summarize";
 const human = (next) => ({ type: "human", assignees: ["ann"], decisions: { ok: next } });
@@ -39,9 +39,9 @@ describe("a summary of HISTORY", () => {
     expect(first.prompt).toMatch(/work did part 1\..*visits\.work % 24 != 0/);
     expect(second.prompt).toContain("Account 1.");
     expect(second.prompt).not.toContain("work did part 1.");
-    expect(promptAt(run, "work")).toMatch(/"summary":"Account \d\."/);
+    expect(promptAt(run, "work")).toMatch(/^summary of \d+ earlier steps: "Account \d\./m);
     const { folded } = eventsOf(run, "context.summarized")[0].data;
-    expect(folded.entries).toBe(first.prompt.match(/"visit"/g).length);
+    expect(folded.entries).toBe(first.prompt.match(/^step work: /gm).length);
     expect(folded.tokensAfter).toBeLessThan(folded.tokensBefore / 2);
     expect(run.status().usage.calls).toBe(24 + run.trace.summaryCalls.length);
   });
@@ -76,7 +76,7 @@ describe("a summary of HISTORY", () => {
       ...[/had an error/, /blank/, /length/, /too long/].map((problem) => expect.stringMatching(problem)),
     ]);
     expect(JSON.stringify(run.trace.modelCalls)).not.toContain("BAD");
-    expect(promptAt(run, "reader")).toMatch(/A good account\..*work: visits\.work % 36.*KEEP 这个/);
+    expect(promptAt(run, "reader")).toMatch(/A good account\..*work: visits\.work % 36.*KEEP 这个/s);
     expect([foundBy(run), run.status().status]).toEqual([[true, true, true], "completed"]);
   });
 
@@ -162,11 +162,11 @@ describe("after a send-back", () => {
 
   test("to a visit that a summary has swallowed, HISTORY is as that visit had it", async () => {
     const run = await start({ ...loop("work", 24, "check"), check: human("done") });
-    const { visit, prompt } = run.trace.modelCalls[3];
+    const early = run.trace.modelCalls[3];
     const made = run.trace.modelCalls.length;
-    expect(await run.send("routeBack", { to: visit, actor: "ops" })).toEqual(OK);
-    const historyIn = (text) => text.match(/<data layer="HISTORY">.*?<\/data>/s)[0];
-    expect(historyIn(run.trace.modelCalls[made].prompt)).toBe(historyIn(prompt));
+    expect(await run.send("routeBack", { to: early.visit, actor: "ops" })).toEqual(OK);
+    const historyIn = (call) => taskOf(call).match(/<data layer="HISTORY">.*?<\/data>/s)[0];
+    expect(historyIn(run.trace.modelCalls[made])).toBe(historyIn(early));
   });
 });
 

@@ -60,7 +60,7 @@ describe("a model's mistake", () => {
     [["secret", {}], /no tool \\"secret/],
     [["look", '{"id": '], /not JSON/],
     [["look", "[1]"], /must be a JSON object/],
-    [["look", { id: 1 }], /do not fit look: id/],
+    [["look", { id: true }], /do not fit look: id/],
     [["refund", { amount: 9 }], /only when: args.amount < 5/],
     [["scoped", {}], /needs the scopes money/],
     [["broken", {}], /no stock/],
@@ -165,13 +165,12 @@ describe("a long conversation", () => {
     const turns = [
       ...Array.from({ length: 6 }, (_, n) => calling(["page", { n: n + 1 }])),
       calling(["recall", { search: "code 111" }]),
-      calling(["recall", { ref: "input.long", offset: 19_996 }]),
+      calling(["recall", { ref: "vars.long", offset: 19_996 }]),
       "done",
     ];
     const options = {
       tools: [page],
-      top: { context: { maxTokens: 3000 } },
-      input: { long: `${"many words ".repeat(1818)}..TAIL` },
+      top: { context: { maxTokens: 3000 }, vars: { long: { initial: `${"many words ".repeat(1818)}..TAIL` } } },
     };
     const run = await start({ tools: ["page"] }, turns, options);
     const [seventh, eighth, ninth] = run.trace.modelCalls.slice(6);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
 import { MemoryKnowledge } from "../../client/authoring/memory-knowledge.ts";
-import { calling, eventsOf, OK, people } from "../core/cast.ts";
+import { calling, eventsOf, OK, people, taskOf } from "../core/cast.ts";
 import { lesson } from "./cast.ts";
 
 const tools = [{ name: "probe", risk: "read", run: () => "blue" }];
@@ -19,7 +19,7 @@ async function start(nodes, seeds = [], options = {}) {
 }
 
 const learned = (store) => store.entries.map(({ key, value, confidence }) => [key, value, confidence]);
-const promptsOf = (run, node) => run.trace.modelCalls.filter((call) => call.node === node).map(({ prompt }) => prompt);
+const promptsOf = (run, node) => run.trace.modelCalls.filter((call) => call.node === node).map(taskOf);
 const colours = (run, node) => promptsOf(run, node).map((prompt) => /colour: "?(\w+)/.exec(prompt)?.[1]);
 const RED = [{ key: "colour", value: "red" }];
 const turnGreen = (store) => store.archive("desk", [lesson("colour", "green")]);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
-import { calling, OK, people, toolResults } from "../core/cast.ts";
+import { calling, OK, people, taskOf, toolResults } from "../core/cast.ts";
 
 const input = { goal: "the goal" };
 const tools = ["search", "write", "lint"].map((name) => ({ name, risk: "read", run: () => `${name} ran` }));
@@ -159,7 +159,7 @@ describe("panel", () => {
   test("members answer and vote without seeing each other, and the votes are counted in code", async () => {
     const run = await simulate(PATTERNS.panel, { input, answers: { answer, vote: votes(2, 9, 3, 2) } });
     for (const { prompt } of calls(run, "answer")) expect(prompt).not.toContain("!");
-    for (const { prompt } of calls(run, "vote")) expect(prompt).toMatch(/red!.*green!.*blue!/);
+    for (const call of calls(run, "vote")) expect(taskOf(call)).toMatch(/red!.*green!.*blue!/);
     expect(calls(run, "vote")[2].prompt).not.toMatch(/analyst|"best"/);
     expect(run.result).toMatchObject({
       answer: "green!",

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
 import { countTokens } from "../../workflows/context/tokenizer.ts";
-import { calling, eventsOf, OK, people } from "../core/cast.ts";
+import { calling, eventsOf, OK, people, taskOf } from "../core/cast.ts";
 
 const ACCEPT = { feedback: "", accept: true };
 const task = (goal, split = false) => ({ title: goal, goal, split });
 /** Each role's prompt ends a line with its goal, such as `g.1.2`. */
-const goalOf = ({ prompt }) => /: (g[.\w]*)$/m.exec(prompt)[1];
+const goalOf = (call) => /: (?:<data>)?(g[.\w]*)$/m.exec(taskOf(call))[1];
 const calls = (tree, node) => tree.trace.modelCalls.filter((call) => call.node === node);
 const worked = (tree) => calls(tree, "work").map(goalOf);
 const textOf = ({ messages }) => messages.map(({ content }) => content).join("\n");
@@ -77,7 +77,7 @@ test("a result far over 200 tokens, a plan that is too wide and a repeated title
   const first =
     (answer) =>
     (_, { prompt }) =>
-      prompt.includes("lastError") ? undefined : answer;
+      prompt.includes("Answer again") ? undefined : answer;
   const ideas = { tasks: Array(7).fill({ title: "same", goal: "g.0" }) };
   const roles = { work: first({ answer: "word ".repeat(400), blocked: false }), ideate: first(ideas) };
   const tree = await grow({ wide: 1, depth: 1, roles });

@@ -1,22 +1,51 @@
 /** A visit's layers, cut into the pieces that a prompt takes or leaves. */
 import { isValueRef } from "../contract/files.ts";
-import { isObject, type Json, type JsonObject } from "../contract/json.ts";
+import { isObject, type Json, type JsonObject, own } from "../contract/json.ts";
+import { counted } from "../contract/text.ts";
 import { expression } from "../definition/expression.ts";
 import { pathTemplates, render } from "../definition/template.ts";
+import type { Entry, Summary, VisitEntry } from "./history.ts";
 import type { ModelContext } from "./parts.ts";
+
+/** What goes into a prompt first. */
+export const PRIORITY = {
+  /** Never left out. If it does not fit the model's window, the step fails. */
+  required: 0,
+  /** What the step works on. It may pass the budget, and is left out only if it does not fit the window. */
+  subject: 1,
+  high: 2,
+  usual: 3,
+  low: 4,
+} as const;
 
 export interface Piece {
   layer: "KNOWLEDGE" | "PROCESS" | "HISTORY" | "WORKING";
+  /** For the report, and as a `ref` of `recall`. */
   name: string;
+  /** What the model reads in front of the value, if not the name. */
+  label?: string;
   value: Json;
-  /** Lower goes in first. 0 is never left out. */
+  /** What the model reads after the value. */
+  remark?: string;
+  /** One of `PRIORITY`, or more for what matters still less. */
   priority: number;
   /** What a file held is data, and must not be searched for references again. */
   isResolved?: true;
 }
 
-function feedbackPieces({ working }: ModelContext): Piece[] {
-  return working._feedback ? [{ layer: "WORKING", name: "_feedback", value: working._feedback, priority: 0 }] : [];
+/** The engine's own keys of WORKING that mean something to a model. It is not shown the others. */
+const WORKING_LABELS: Record<string, string> = {
+  previous: "result of the previous step",
+  item: "item",
+  _mergedConflicts: "values on which parallel steps disagree",
+  _changes: "what has changed since you sent the work back",
+  _reconstructed: "some earlier data was lost, and is missing here",
+  _finished: "the finished step",
+};
+
+export function isEmpty(value: Json | undefined): boolean {
+  if (value === undefined || value === null || value === "") return true;
+  return typeof value === "object" && Object.keys(value).length === 0;
 }
 
 /** In the order of the look-up, which puts the most relevant first. */
@@ -25,7 +54,7 @@ function knowledgePieces({ knowledge }: ModelContext, shown: string[][]): Piece[
     shown.some(([root, name = key, field]) => root === "knowledge" && name === key && field === undefined);
   return knowledge
     .filter(({ key }) => !isShown(key))
-    .map(({ key, value }) => ({ layer: "KNOWLEDGE", name: key, value, priority: 2, isResolved: true }));
+    .map(({ key, value }) => ({ layer: "KNOWLEDGE", name: key, value, priority: PRIORITY.usual, isResolved: true }));
 }
 
 /** For a node with `reads`. `shown` are the paths that its prompt already quotes. */
@@ -33,54 +62,88 @@ export function readPieces(reads: string[], scope: JsonObject, context: ModelCon
   const isShown = (name: string): boolean => shown.some((path) => path.join() === expression(name).path?.join());
   const listed = Object.entries(pathTemplates(reads))
     .filter(([name]) => !isShown(name))
-    .map(
-      ([name, template]): Piece => ({
-        layer: "PROCESS",
-        name,
-        value: render(template, scope),
-        priority: 0,
-        isResolved: true,
-      }),
-    );
-  return [
-    ...knowledgePieces(context, [...shown, ...reads.map((source) => expression(source).path ?? [])]),
-    ...listed,
-    ...feedbackPieces(context),
-  ];
+    .map(([name, template]): Piece => {
+      return { layer: "PROCESS", name, value: render(template, scope), priority: PRIORITY.required, isResolved: true };
+    })
+    // An empty list of orders is a finding. An empty variable has only not been set yet.
+    .filter(({ name, value }) => (name.startsWith("vars") ? !isEmpty(value) : value !== null));
+  return [...knowledgePieces(context, [...shown, ...reads.map((source) => expression(source).path ?? [])]), ...listed];
 }
 
-export function layerPieces(context: ModelContext, shown: string[][]): Piece[] {
+/**
+ * For a node without `reads`. An item of a `forEach` and a question of the engine's have subjects of their own, so for
+ * them `isOwnWork` is false, and the input and the previous output are only background.
+ */
+export function layerPieces(context: ModelContext, shown: string[][], isOwnWork: boolean): Piece[] {
   const layers: Json = { input: context.input, vars: context.vars, working: context.working };
   const { input, vars, working } = shown.reduce<Json | undefined>(without, layers) as JsonObject;
   const fields = (value: Json | undefined, prefix: string): [string, Json][] =>
     isObject(value) ? Object.entries(value).map(([key, field]) => [prefix + key, field]) : [];
-  const inputs: [string, Json | undefined][] =
-    isObject(input) && !isValueRef(input) ? fields(input, "input.") : [["input", input]];
-  const pieces = (layer: Piece["layer"], priority: number, values: [string, Json | undefined][]): Piece[] =>
-    values.flatMap(([name, value]) => (value === undefined || value === null ? [] : { layer, name, value, priority }));
-  const notForTheModel = ["_feedback", "_splitTimestamp", "_degradationLevel", "_mergedOutputs"];
+  const inputs: [string, Json][] =
+    isObject(input) && !isValueRef(input) ? fields(input, "input.") : [["input", input ?? null]];
+  const subject = isOwnWork ? PRIORITY.subject : PRIORITY.high;
   return [
     ...knowledgePieces(context, shown),
-    ...pieces("PROCESS", 2, inputs),
-    ...pieces("PROCESS", 3, fields(vars, "vars.")),
-    ...context.history.map((entry, at): Piece => {
-      const name = "visit" in entry ? `visit ${entry.visit}` : "summary";
-      const preserves = Object.keys(entry.preserved ?? {}).length > 0;
-      // A model's summary stands for many visits, so it goes in before any one of them.
-      const priority = preserves ? 1 : 4 + ("byModel" in entry ? 0 : context.history.length - at);
-      return { layer: "HISTORY", name, value: entry, priority };
+    ...inputs
+      .filter(([, value]) => value !== null)
+      .map(([name, value]): Piece => ({ layer: "PROCESS", name, value, priority: subject })),
+    ...fields(vars, "vars.")
+      .filter(([, value]) => !isEmpty(value))
+      .map(([name, value]): Piece => ({ layer: "PROCESS", name, value, priority: PRIORITY.usual })),
+    ...historyPieces(context.history),
+    ...fields(working, "").flatMap(([name, value]): Piece[] => {
+      const label = own(WORKING_LABELS, name);
+      if (label === undefined || (name === "previous" ? value === null : isEmpty(value))) return [];
+      return [{ layer: "WORKING", name, label, value, priority: name === "previous" ? subject : PRIORITY.subject }];
     }),
-    ...pieces(
-      "WORKING",
-      1,
-      fields(working, "").filter(([name]) => !notForTheModel.includes(name)),
-    ),
-    ...feedbackPieces(context),
   ];
 }
 
-/** A value less what the prompt already quotes from it. */
-function without(value: Json | undefined, [key, ...rest]: string[]): Json | undefined {
+/** The `ref` under which `recall` has a visit's whole output. */
+export function visitRef(visit: number): string {
+  return `visit:${visit}`;
+}
+
+export function historyPieces(history: Entry[]): Piece[] {
+  return history.flatMap((entry, at) => {
+    const age = history.length - at;
+    return "summary" in entry ? summaryPieces(entry, age) : visitPieces(entry, age);
+  });
+}
+
+function visitPieces({ visit, node, output, preserved, reason, original }: VisitEntry, age: number): Piece[] {
+  const value = preserved ? withPreserved(output, preserved) : output;
+  // A step that only routed, with no condition, tells a model nothing.
+  if (value === undefined && reason === undefined && original === undefined) return [];
+  const name = visitRef(visit);
+  const remarks = [original && `shortened from ${name}`, reason && `why: ${JSON.stringify(reason)}`].filter(Boolean);
+  const priority = preserved ? PRIORITY.high : PRIORITY.low + age;
+  const remark = remarks.length > 0 && { remark: `(${remarks.join("; ")})` };
+  return [{ layer: "HISTORY", name, label: `step ${node}`, value: value ?? "done", priority, ...remark }];
+}
+
+function withPreserved(output: Json | undefined, preserved: JsonObject): Json {
+  const { output: whole, ...fields } = preserved;
+  if (whole !== undefined) return whole;
+  return output === undefined || isObject(output) ? { ...output, ...fields } : { output, ...fields };
+}
+
+function summaryPieces({ summary, byModel, entries, visitsByNode, reasons, preserved }: Summary, age: number): Piece[] {
+  const steps = Object.entries(visitsByNode).map(([node, count]) => (count > 1 ? `${node} ${count} times` : node));
+  const value = [byModel && summary, `Steps: ${steps.join(", ")}.`, ...reasons].filter(Boolean).join(" ");
+  // A model's summary stands for many visits, so it goes in before any one of them.
+  const priority = PRIORITY.low + (byModel ? 0 : age);
+  return [
+    { layer: "HISTORY", name: "summary", label: `summary of ${counted(entries, "earlier step")}`, value, priority },
+    ...Object.entries(preserved).map(([node, fields]): Piece => {
+      const value = withPreserved(undefined, fields);
+      return { layer: "HISTORY", name: `preserved:${node}`, label: `step ${node}`, value, priority: PRIORITY.high };
+    }),
+  ];
+}
+
+/** A value less what lies under a path. */
+export function without(value: Json | undefined, [key, ...rest]: string[]): Json | undefined {
   if (key === undefined) return undefined;
   if (!isObject(value) || isValueRef(value) || !Object.hasOwn(value, key)) return value;
   const { [key]: field, ...others } = value;

@@ -95,14 +95,44 @@ export function schemaFault(schema: JsonObject): string | undefined {
   }
 }
 
+/** Whether values can be checked against a schema that has not been through `schemaFault`, such as a tool's. */
+export function schemaCompiles(schema: JsonObject): boolean {
+  try {
+    compile(schema, false);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function problemsAgainst(schema: JsonObject, value: Json): Problem[] {
+  return mismatchesAgainst(schema, value).map(({ path, message }) => ({ path, message }));
+}
+
+/** A problem, with what the schema would have taken in that place. */
+export interface Mismatch extends Problem {
+  types?: string[];
+  values?: Json[];
+}
+
+export function mismatchesAgainst(schema: JsonObject, value: Json): Mismatch[] {
   const validate = compile(schema, false);
   try {
-    return validate(value) ? [] : (validate.errors ?? []).map(problemOf);
+    return validate(value) ? [] : (validate.errors ?? []).map(mismatchOf);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return [{ path: [], message: "cannot be checked, since its schema refers to itself without end" }];
   }
+}
+
+function mismatchOf(error: ErrorObject): Mismatch {
+  const { keyword, params } = error;
+  return {
+    ...problemOf(error),
+    ...(keyword === "type" && { types: String(params.type).split(",") }),
+    ...(keyword === "enum" && { values: params.allowedValues }),
+    ...(keyword === "const" && { values: [params.allowedValue] }),
+  };
 }
 
 function problemOf({ instancePath, keyword, params, message }: ErrorObject): Problem {

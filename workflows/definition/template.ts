@@ -52,9 +52,13 @@ export function expressionsIn(template: Json | undefined): string[] {
 }
 
 /** What an expression yields is never read as a template again. `quote` sees each value on its way into the text. */
-export function renderText(text: string, scope: JsonObject, quote: (value: Json) => string = asText): string {
+export function renderText(
+  text: string,
+  scope: JsonObject,
+  quote: (value: Json, source: string) => string = asText,
+): string {
   const textOf = (part: Part): string =>
-    typeof part === "string" ? part : quote(expression(part.source).evaluate(scope));
+    typeof part === "string" ? part : quote(expression(part.source).evaluate(scope), part.source);
   return sharingFuel(() => partsOf(text).map(textOf).join(""));
 }
 

@@ -1,9 +1,12 @@
 /** The `summarize` effect: a model's account of old HISTORY or old turns, and whether it can be used. */
-import { FENCE_RULE, fence, harmless, type PromptReport } from "../../context/prompt.ts";
+import { FENCE_RULE, fence, harmless } from "../../context/fence.ts";
+import type { PromptReport } from "../../context/prompt.ts";
+import { historyLines } from "../../context/selection.ts";
 import { countTokens } from "../../context/tokenizer.ts";
 import { estimateTokens } from "../../context/tokens.ts";
 import type { ValueStore } from "../../context/values.ts";
 import { excerpt } from "../../contract/text.ts";
+import { hasCallMarkup } from "../../nodes/agent/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../../nodes/agent/chat.ts";
 import { readTranscript } from "../../nodes/agent/transcript.ts";
 import type { SummaryReply, SummaryRequest } from "../effects.ts";
@@ -41,12 +44,13 @@ export async function writeSummary(request: SummaryRequest, { store, chat, windo
   const { text, finishReason, usage } = await chat({ model, messages: [...messages], maxTokens }, report);
   if (finishReason !== "stop") return { problem: `The summary did not end normally: ${finishReason}.`, usage };
   if (text.trim() === "") return { problem: "The summary was blank.", usage };
+  if (hasCallMarkup(text)) return { problem: "The summary holds a tool call.", usage };
   if (estimateTokens(text) > 1.5 * mostTokens) return { problem: "The summary was too long to make room.", usage };
   return { text: text.trim(), usage };
 }
 
 async function linesOf({ of }: SummaryRequest, store: ValueStore): Promise<string[]> {
-  if ("entries" in of) return of.entries.map((entry) => JSON.stringify(entry));
+  if ("entries" in of) return historyLines(of.entries);
   const { turns, results } = await readTranscript(of.transcript, store);
   const lines = turns
     .slice(of.earlier?.turns ?? 0, of.turns)

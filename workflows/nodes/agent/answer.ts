@@ -1,19 +1,18 @@
 /** The first three stages of checking an answer. No model judges another. The fourth, `fallback`, is the node's. */
-import { hasCode, messageOf } from "../../contract/errors.ts";
-import { isDeeperThan, type Json, type JsonObject } from "../../contract/json.ts";
-import { problemsText } from "../../contract/problems.ts";
+import { hasCode } from "../../contract/errors.ts";
+import type { Json, JsonObject } from "../../contract/json.ts";
 import { checksOf } from "../../definition/agent.ts";
 import { holds } from "../../definition/expression.ts";
-import { problemsAgainst } from "../../definition/json-schema.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import type { ChatReply } from "./chat.ts";
+import { readAnswer } from "./read-json.ts";
 
 export type Verdict = { output: Json } | { problem: string };
 type Demands = Pick<NodeOf<"agent">, "output" | "check" | "minConfidence">;
 
 /** Why nothing in a reply can be used, its tool calls included. */
 export function incompleteness({ mistake, finishReason }: ChatReply): string | undefined {
-  if (mistake !== undefined) return `The provider refused the answer: ${mistake}`;
+  if (mistake !== undefined) return `The answer cannot be used: ${mistake}`;
   if (finishReason === "length") return "The answer was cut off at the token limit. Give a shorter one.";
   return ["stop", "tool_calls"].includes(finishReason)
     ? undefined
@@ -23,7 +22,7 @@ export function incompleteness({ mistake, finishReason }: ChatReply): string | u
 export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObject, nestingLevels: number): Verdict {
   const incomplete = incompleteness(reply) ?? (reply.text.trim() === "" ? "The answer was empty." : undefined);
   if (incomplete) return { problem: incomplete };
-  const read = demands.output ? parse(reply.text, demands.output, nestingLevels) : { output: reply.text };
+  const read = demands.output ? readAnswer(reply.text, demands.output, nestingLevels) : { output: reply.text };
   if ("problem" in read) return read;
 
   const failed = failedChecks(demands, { ...scope, output: read.output });
@@ -46,18 +45,4 @@ export function failedChecks(demands: Pick<Demands, "check">, scope: JsonObject)
       return [message, error.message].filter(Boolean).join(" ");
     }
   });
-}
-
-function parse(text: string, schema: JsonObject, levels: number): Verdict {
-  let output: Json;
-  try {
-    output = JSON.parse(/^\s*```(?:json)?([\s\S]*)```\s*$/i.exec(text)?.[1] ?? text);
-  } catch (error) {
-    return { problem: `The answer is not JSON: ${messageOf(error)}` };
-  }
-  if (isDeeperThan(output, levels)) return { problem: `The answer is nested deeper than ${levels} levels.` };
-  const problems = problemsAgainst(schema, output);
-  return problems.length === 0
-    ? { output }
-    : { problem: `The answer does not fit the schema: ${problemsText(problems, "the answer")}` };
 }

@@ -1,8 +1,7 @@
 /** Shares a turn's token budget out between the prompt, the tools, the transcript and the answer. */
-import type { ModelContext } from "../../context/parts.ts";
-import { type Ask, buildPrompt, fence, harmless, type PromptReport, type Sources } from "../../context/prompt.ts";
+import { fence, harmless, oneMessage } from "../../context/fence.ts";
+import { type Ask, buildPrompt, type Contents, type PromptReport, type Sources } from "../../context/prompt.ts";
 import { countTokens } from "../../context/tokenizer.ts";
-import type { JsonObject } from "../../contract/json.ts";
 import type { ModelRequest, Question } from "../../engine/effects.ts";
 import type { Attached } from "./attachments.ts";
 import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest } from "./chat.ts";
@@ -12,15 +11,15 @@ import { fitTranscript, type Transcript } from "./transcript.ts";
 
 /** Of what is left after the parts that are never cut, a node with tools keeps this share for their results. */
 const TRANSCRIPT_SHARE = 0.6;
+/** The results get this share of the budget, however much of it or of the window the data would take. */
+const LEAST_TRANSCRIPT_SHARE = 0.3;
 const ANSWER_SHARE = 1 / 12;
 /** Turns are summarized before any has to be left out: once they need this share of their room even with references. */
 const CROWDED = { from: 0.8, downTo: 0.4, leastTurns: 3 };
 
 /** All that a prompt is made from, whatever its budget. */
-export interface Material {
+export interface Material extends Contents {
   ask: Ask & Question;
-  context: ModelContext;
-  scope: JsonObject;
   listed: Listed[];
   attached: Attached;
   transcript: Transcript;
@@ -37,18 +36,27 @@ export interface Composed {
 export async function compose(
   setting: Sources & { request: ModelRequest },
   material: Material,
-  budget: number,
+  { budget, window }: { budget: number; window: number },
 ): Promise<Composed> {
-  const { ask, context, scope, listed, attached, transcript } = material;
+  const { ask, context, listed, attached, transcript } = material;
   const { summary } = setting.request;
   const hasTools = Boolean(ask.tools?.length);
   const offer = offerOf(listed, transcript.loaded, budget);
   const reserve = Math.min(ask.maxTokens ?? budget * ANSWER_SHARE, budget / 2);
   const besides = { tools: offer.tokens, attachments: attached.binaries.length * ATTACHMENT_TOKENS };
   const room = budget - reserve - besides.tools - besides.attachments;
-  const layerShare = hasTools ? 1 - TRANSCRIPT_SHARE : 1;
+  const windowRoom = room + window - budget;
   const prompt = await buildPrompt(
-    { ask, context, scope, room, layerShare, texts: attached.texts, catalogue: offer.catalogue, canRecall: hasTools },
+    {
+      ...material,
+      room,
+      // Data that filled the whole window would leave none for the results of tools.
+      window: windowRoom - (hasTools ? room * LEAST_TRANSCRIPT_SHARE : 0),
+      layerShare: hasTools ? 1 - TRANSCRIPT_SHARE : 1,
+      texts: attached.texts,
+      catalogue: offer.catalogue,
+      hasTools,
+    },
     setting,
   );
   const covered = summary?.turns ?? 0;
@@ -57,7 +65,9 @@ export async function compose(
     `${fence("EARLIER TURNS", [harmless(summary.text)])}\nThat summarizes your first ${covered} turns of tool calls. recall can search their results.`;
   const accountTokens = account ? countTokens(account) : 0;
   const rest = { ...transcript, turns: transcript.turns.slice(covered) };
-  const left = room - prompt.report.total - accountTokens;
+  const sureShare = prompt.report.total > room ? TRANSCRIPT_SHARE : LEAST_TRANSCRIPT_SHARE;
+  const free = Math.max(room - prompt.report.total, room * sureShare);
+  const left = Math.min(free, windowRoom - prompt.report.total) - accountTokens;
   const fitted = fitTranscript(rest, left);
   const isCrowded = fitted.tokens > left * CROWDED.from && fitTranscript(rest, left * CROWDED.from).dropped > 0;
   const toSummarize = isCrowded ? fitTranscript(rest, left * CROWDED.downTo).dropped : 0;
@@ -65,14 +75,16 @@ export async function compose(
   const dropped =
     fitted.dropped > 0 &&
     `Your ${summary ? "next" : "first"} ${fitted.dropped} turns of tool calls are left out. recall can search their results.`;
-  const isLate = fitted.messages.length > 0;
-  const content = [prompt.user, account, dropped, !isLate && prompt.repair].filter(Boolean).join("\n\n");
-  const messages: ChatMessage[] = [
-    { role: "system", content: prompt.system },
-    { role: "user", content, ...(attached.binaries.length > 0 && { attachments: attached.binaries }) },
-    ...fitted.messages,
-    ...(isLate && prompt.repair ? [{ role: "user", content: prompt.repair } as const] : []),
-  ];
+  const notes = [account, dropped].flatMap((note) => (note ? [{ role: "user", content: note } as const] : []));
+  const messages = alternating([
+    ...(prompt.system ? [{ role: "system", content: prompt.system } as const] : []),
+    ...(material.chat?.earlier ?? []),
+    { role: "user", content: prompt.user, ...(attached.binaries.length > 0 && { attachments: attached.binaries }) },
+    ...prompt.rounds,
+    ...notes,
+    ...fitted.messages.map((one) => (one.role === "tool" ? { ...one, content: oneMessage(one.content) } : one)),
+    ...prompt.repair,
+  ]);
   const more = Object.entries({ ...besides, transcript: fitted.tokens + accountTokens }).filter(
     ([, tokens]) => tokens > 0,
   );
@@ -89,11 +101,22 @@ export async function compose(
   // `recall` is offered only once there is something to recall, since a small model calls whatever it is shown.
   const needsRecall =
     report.leftOut.length > 0 || context.history.some((entry) => "original" in entry || "summary" in entry);
-  const specs = hasTools ? [...offer.specs, ...(needsRecall ? [RECALL] : [])] : [];
+  const specs = [...offer.specs, ...((hasTools ? needsRecall : prompt.lacksData) ? [RECALL] : [])];
   return {
     chat: { messages, tools: specs.length > 0 ? specs : undefined },
     report,
     view: viewOf(transcript, prompt.view, setting.store),
     summarize: toSummarize >= CROWDED.leastTurns ? covered + toSummarize : undefined,
   };
+}
+
+/** Some chat templates refuse two messages of the user in a row. */
+function alternating(messages: ChatMessage[]): ChatMessage[] {
+  const joined: ChatMessage[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role !== "user" || message.role !== "user") joined.push(message);
+    else joined.splice(-1, 1, { ...last, ...message, content: `${last.content}\n\n${message.content}` });
+  }
+  return joined;
 }

@@ -1,19 +1,22 @@
 /** Sorts the calls of one model turn: those to run, those that are answered on the spot, and the model's mistakes. */
 import { hold, type ValueStore } from "../../context/values.ts";
-import { isStepwellError, messageOf, StepwellError } from "../../contract/errors.ts";
+import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { isDeeperThan, isObject, type JsonObject } from "../../contract/json.ts";
 import { asText, excerpt, suggest } from "../../contract/text.ts";
 import { holds } from "../../definition/expression.ts";
+import { schemaCompiles } from "../../definition/json-schema.ts";
 import { render } from "../../definition/template.ts";
 import type { PlannedCall } from "../../engine/effects.ts";
 import { checkScopes, factsOf, parseArguments } from "../../engine/remote/tools.ts";
 import type { ToolSpec } from "./chat.ts";
 import { type Listed, LOAD_TOOLS, SEARCH_TOOLS, searchTools } from "./offer.ts";
+import { mend, parseJson, unquoted } from "./read-json.ts";
 import { RECALL, recall, type View } from "./recall.ts";
 import { errorResult, type Result, type Turn, textResult } from "./transcript.ts";
 
 const CALLS_PER_TURN = 32;
 const INLINE_ARGUMENT_BYTES = 2048;
+const BUILT_IN = [RECALL, SEARCH_TOOLS, LOAD_TOOLS];
 
 export interface Planning {
   listed: Listed[];
@@ -38,8 +41,9 @@ export async function planCalls(calls: Turn["calls"], planning: Planning): Promi
     try {
       if (at >= CALLS_PER_TURN)
         throw new StepwellError("TOO_LARGE", `A turn may make ${CALLS_PER_TURN} calls. Make this one again.`);
-      const args = argumentsOf(text, planning.nestingLevels);
       const listed = planning.listed.find(({ spec }) => spec.name === name);
+      const spec = listed?.spec ?? BUILT_IN.find((one) => one.name === name);
+      const args = argumentsOf(text, spec, planning.nestingLevels);
       if (listed) plan.calls.push(await planCall(number, listed, args, planning));
       else plan.results.push(textResult(number, await builtIn(name, args, planning, plan)));
     } catch (error) {
@@ -52,15 +56,16 @@ export async function planCalls(calls: Turn["calls"], planning: Planning): Promi
   return plan;
 }
 
-function argumentsOf(text: string, levels: number): JsonObject {
-  let args: unknown;
-  try {
-    args = text.trim() === "" ? {} : (JSON.parse(text) ?? {});
-  } catch (error) {
-    throw new StepwellError("INVALID_INPUT", `The arguments are not JSON: ${messageOf(error)}`);
-  }
-  if (isObject(args) && !isDeeperThan(args, levels)) return args;
-  throw new StepwellError("INVALID_INPUT", `The arguments must be a JSON object, at most ${levels} levels deep.`);
+function argumentsOf(text: string, spec: ToolSpec | undefined, levels: number): JsonObject {
+  const read = text.trim() === "" ? { value: {} } : parseJson(text);
+  if ("problem" in read) throw new StepwellError("INVALID_INPUT", `The arguments are not JSON: ${read.problem}`);
+  const args = unquoted(read.value) ?? read.value ?? {};
+  if (!isObject(args) || isDeeperThan(args, levels))
+    throw new StepwellError("INVALID_INPUT", `The arguments must be a JSON object, at most ${levels} levels deep.`);
+  // A schema that our validator cannot compile is left to the tool's own check.
+  const canCheck = spec !== undefined && schemaCompiles(spec.parameters);
+  const mended = canCheck ? mend(args, spec.parameters) : args;
+  return isObject(mended) && !isDeeperThan(mended, levels) ? mended : args;
 }
 
 async function planCall(
@@ -89,7 +94,7 @@ async function builtIn(name: string, args: JsonObject, { listed, view }: Plannin
   const names = listed.map(({ spec }) => spec.name);
   const unknown = (tool: string): StepwellError =>
     new StepwellError("UNKNOWN_TOOL", `There is no tool "${excerpt(tool, 80)}".${suggest(tool, names)}`);
-  const spec = [RECALL, SEARCH_TOOLS, LOAD_TOOLS].find((one: ToolSpec) => one.name === name);
+  const spec = BUILT_IN.find((one) => one.name === name);
   if (!spec) throw unknown(name);
   await parseArguments({ name, input: spec.parameters }, args);
   if (spec === RECALL) return recall(view, args);

@@ -3,24 +3,22 @@
  * never loads this.
  */
 
-import { contextOfParts } from "../../context/parts.ts";
-import { type PromptReport, scopeFor } from "../../context/prompt.ts";
-import { hold, type ValueStore } from "../../context/values.ts";
+import type { PromptReport } from "../../context/prompt.ts";
+import type { ValueStore } from "../../context/values.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
 import type { FileRef } from "../../contract/files.ts";
 import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { excerpt } from "../../contract/text.ts";
-import { toolEntriesOf, workerExpressions } from "../../definition/agent.ts";
-import { nodeOf } from "../../definition/lookup.ts";
+import { toolEntriesOf } from "../../definition/agent.ts";
 import type { Definition } from "../../definition/schema.ts";
 import type { ModelReply, ModelRequest } from "../../engine/effects.ts";
-import { systemOf } from "../../engine/layers.ts";
+import type { PastVisits } from "../../engine/remote/past.ts";
 import { processTool, type ToolPolicy } from "../../engine/remote/tools.ts";
-import { briefFor } from "../conversation/brief.ts";
-import type { TalkQuestion } from "../conversation/talk.ts";
-import { checkAnswer, incompleteness, type Verdict } from "./answer.ts";
+import { incompleteness } from "./answer.ts";
+import { assignmentOf } from "./assignment.ts";
 import { attachmentsOf, type ReadAttachment } from "./attachments.ts";
+import { withWrittenCalls } from "./call-markup.ts";
 import type { ChatReply, ChatRequest } from "./chat.ts";
 import { type Composed, compose, type Material } from "./compose.ts";
 import { listTools } from "./offer.ts";
@@ -28,8 +26,13 @@ import { planCalls } from "./plan-calls.ts";
 import { RECALL } from "./recall.ts";
 import { type Link, readTranscript, resultOf, turnOf } from "./transcript.ts";
 
-/** When a provider says that the prompt is too long, it is built again at this share of its size, this many times. */
-const TRIM = { share: 0.6, times: 3 };
+/**
+ * When a provider says that the prompt is too long, it is built again at `share` of its size, this many `times`. One
+ * that is still more than `leastGain` of the refused size is not worth sending.
+ */
+const TRIM = { share: 0.6, times: 3, leastGain: 0.9 };
+/** For a model whose settings give no window. No provider takes much more, and one that takes less says so. */
+const UNKNOWN_WINDOW_TOKENS = 1_000_000;
 
 export interface TurnPorts {
   store: ValueStore;
@@ -38,6 +41,7 @@ export interface TurnPorts {
   readOriginal(visit: number): Promise<Json>;
   /** Every visit that HISTORY stands for, with its whole output. */
   readHistory(): Promise<string>;
+  past: PastVisits;
   definitionOf(hash: string): Promise<Definition>;
   /** The tool, or those of the pack, with this name. */
   toolsNamed(name: string): Promise<ToolPolicy[]>;
@@ -45,7 +49,7 @@ export interface TurnPorts {
   windowOf(model: string): number | undefined;
 }
 
-interface Setting extends TurnPorts {
+export interface Setting extends TurnPorts {
   definition: Definition;
   request: ModelRequest;
   /** The context, with the request's delta applied. */
@@ -55,7 +59,8 @@ interface Setting extends TurnPorts {
 
 export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "context">> {
   const { definition, request, store, limits } = setting;
-  const { ask, context, scope, schema, judge } = await tasking(setting);
+  const { schema, judge, ...contents } = await assignmentOf(setting);
+  const { ask, scope } = contents;
   const transcript = await readTranscript(request.transcript, store);
   const arrived = await Promise.all(request.results.map((result) => resultOf(result, store)));
   for (const result of arrived) transcript.results.set(result.number, result);
@@ -63,9 +68,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
   const attached = await attachmentsOf(ask.attach, scope, setting.readAttachment);
 
   const { reply, report, view, summarize } = await chatWithin(setting, schema, {
-    ask,
-    context,
-    scope,
+    ...contents,
     listed,
     attached,
     transcript,
@@ -75,7 +78,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
   const facts = { model: reply.model, usage: reply.usage, report: brief };
   const extend = (link: Omit<Link, "parent">): Promise<FileRef> => store.put({ parent: request.transcript, ...link });
 
-  if (reply.toolCalls.length > 0 && ask.tools?.length && !incompleteness(reply)) {
+  if (reply.toolCalls.length > 0 && !incompleteness(reply)) {
     const before = transcript.turns.at(-1)?.calls.at(-1)?.number ?? request.callsBefore ?? 0;
     const ids = new Set(transcript.turns.flatMap(({ calls }) => calls.map(({ id }) => id)));
     const calls = reply.toolCalls.map((call, at) => ({
@@ -113,51 +116,6 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
   };
 }
 
-/** What the model is asked, and how its answer is judged. An output is in the form in which it enters the instance. */
-interface Tasking extends Pick<Material, "ask" | "context" | "scope"> {
-  schema: JsonObject | undefined;
-  judge(reply: ChatReply): Promise<Verdict>;
-}
-
-async function tasking({ definition, request, parts, store, limits }: Setting): Promise<Tasking> {
-  const node = nodeOf(definition, request.node);
-  const question: TalkQuestion | undefined = request.question;
-  const ask: Material["ask"] = {
-    prompt: "",
-    ...(question ?? (node.type === "agent" && node)),
-    system: question
-      ? [definition.system, question.system].filter(Boolean).join("\n\n")
-      : systemOf(definition, request.node),
-  };
-  const context = contextOfParts(parts);
-  const scope = await scopeFor(workerExpressions(ask), context, store);
-  const { inlineValueBytes: inlineBytes, nestingLevels } = limits;
-  if (!question?.talk || node.type !== "conversation") {
-    const judge = async (reply: ChatReply): Promise<Verdict> => {
-      const verdict = checkAnswer(reply, ask, scope, nestingLevels);
-      return "output" in verdict ? { output: await hold(verdict.output, store, inlineBytes) } : verdict;
-    };
-    return { ask, context, scope, schema: ask.output, judge };
-  }
-
-  const brief = await briefFor(question.talk, { node, scope, knowledge: context.knowledge, store, inlineBytes });
-  // The schema is the longest fixed part of the prompt, so it goes where providers' prefix caches hold it.
-  const form = `Give your answer as JSON alone, valid against this JSON Schema:\n${JSON.stringify(brief.schema)}`;
-  const system = [ask.system, brief.system, form].filter(Boolean).join("\n\n");
-  const params = { ...node.params, ...(question.talk.kind === "room" && node.rooms[question.talk.room]?.params) };
-  return {
-    ask: { ...ask, system, prompt: brief.prompt, reads: Object.keys(brief.shown), params },
-    // A send-back's feedback quotes the node's earlier output, which may be another room's.
-    context: { ...context, knowledge: brief.knowledge, working: {} },
-    scope: { ...scope, ...brief.names, ...brief.shown },
-    schema: brief.schema,
-    async judge(reply) {
-      const verdict = checkAnswer(reply, { ...ask, output: brief.envelope }, scope, nestingLevels);
-      return "output" in verdict ? brief.accept(verdict.output) : verdict;
-    },
-  };
-}
-
 /** Listing `recall` gives a node that has no other tools a way to what was left out. */
 async function toolsNamed(setting: Setting, name: string): Promise<ToolPolicy[]> {
   if (name === RECALL.name) return [];
@@ -175,18 +133,24 @@ async function chatWithin(
 ): Promise<Composed & { reply: ChatReply }> {
   const { ask } = material;
   const model = ask.model ?? "default";
-  const window = setting.windowOf(model) ?? Number.POSITIVE_INFINITY;
-  let budget = Math.min(setting.request.budgetTokens, window);
+  const window = setting.windowOf(model) ?? UNKNOWN_WINDOW_TOKENS;
+  const size = { budget: Math.min(setting.request.budgetTokens, window), window };
   let refusedAt = Number.POSITIVE_INFINITY;
   for (let trims = 0; ; trims++) {
-    const composed = await compose(setting, material, budget);
+    let composed = await compose(setting, material, size);
+    // What the step works on goes only when leaving out everything else has not made the prompt smaller.
+    if (composed.report.total > refusedAt * TRIM.leastGain) {
+      size.window = size.budget;
+      composed = await compose(setting, material, size);
+    }
     const { chat, report } = composed;
     const tooLarge = (why: string): StepwellError =>
       new StepwellError(
         "TOO_LARGE",
         `The prompt has ${report.total} tokens that cannot be left out, and ${why}. Cite or attach less, or use a larger model.`,
       );
-    if (report.total > window) throw tooLarge(`the window of the model "${model}" is ${window}`);
+    if (report.total > (setting.windowOf(model) ?? Number.POSITIVE_INFINITY))
+      throw tooLarge(`the window of the model "${model}" is ${window}`);
     if (report.total >= refusedAt || trims > TRIM.times) throw tooLarge(`the model "${model}" refuses that many`);
     try {
       const request = {
@@ -197,10 +161,13 @@ async function chatWithin(
         params: ask.params,
         logprobs: ask.minConfidence !== undefined,
       };
-      return { ...composed, reply: await setting.chat(request, report) };
+      // A node that lists only `recall` is not offered it until something is left out, but may call it.
+      const tools = chat.tools ?? (ask.tools?.length ? [RECALL] : []);
+      return { ...composed, reply: withWrittenCalls(await setting.chat(request, report), { ...chat, tools }) };
     } catch (error) {
       if (!hasCode(error, "CONTEXT_OVERFLOW")) throw error;
-      [refusedAt, budget] = [report.total, Math.floor(report.total * TRIM.share)];
+      refusedAt = report.total;
+      size.budget = Math.min(size.budget, Math.floor(report.total * TRIM.share));
     }
   }
 }

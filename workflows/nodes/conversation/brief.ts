@@ -1,4 +1,7 @@
 /** A conversation's model call, as a worker takes it: what the model is shown, and what becomes of its answer. */
+import { harmless } from "../../context/fence.ts";
+import { isEmpty } from "../../context/pieces.ts";
+import type { Said } from "../../context/remarks.ts";
 import { hold, resolve, type ValueStore } from "../../context/values.ts";
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
@@ -10,9 +13,9 @@ import { queryWords } from "../../knowledge/words.ts";
 import type { Verdict } from "../agent/answer.ts";
 import { type Decision, decide, type Setting } from "./decide.ts";
 import { fill } from "./fields.ts";
-import { type House, type RoomFile, readHouse, readRoom, withExchange } from "./house.ts";
+import { type Exchange, type House, type RoomFile, readHouse, readRoom, withExchange } from "./house.ts";
 import { roomOf } from "./position.ts";
-import { answerSchema, envelopeOf, type RoomAnswer, roomSystem } from "./room-prompt.ts";
+import { answerSchema, datesAround, envelopeOf, type RoomAnswer, roomSystem } from "./room-prompt.ts";
 import { type Correction, ROOM_KNOWLEDGE, type RoomResult, type Talk } from "./talk.ts";
 import { replyTemplate } from "./wording.ts";
 
@@ -21,8 +24,9 @@ const SHOWN_CORRECTIONS = 10;
 
 export interface Brief {
   system: string;
-  prompt: string;
-  /** All the data that the model sees, by name, the most stable first. */
+  /** The room's turns so far, and the message to answer. */
+  chat: { earlier: Said[]; message: string };
+  /** The data that the model sees in front of the message, by name, the most stable first. */
   shown: JsonObject;
   knowledge: Known[];
   /** The schema that is asked for, and the one that the answer is held to. */
@@ -56,8 +60,8 @@ function intentBrief(rooms: string[], message: string, { node }: Sources): Brief
     system: ["Name the intent of the user's message. The intents:", ...purposes, `${NO_ROOM}: anything else`].join(
       "\n",
     ),
-    prompt: "Name the intent of `message`.",
-    shown: { message },
+    chat: { earlier: [], message },
+    shown: {},
     knowledge: [],
     schema: { ...envelope, additionalProperties: false },
     envelope,
@@ -87,21 +91,18 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
   const fromProcess = sharedOf(node).paths.map((path) => [path, valueAt(scope, expression(path).path ?? []) ?? null]);
   const isCorrection = ({ key }: Known): boolean => key.startsWith(ROOM_KNOWLEDGE);
   const shown = {
-    today: String(scope.now).slice(0, 10),
     shared: { ...Object.fromEntries(fromProcess), ...house.shared },
     otherRooms: Object.fromEntries(Object.entries(house.index).filter(([other]) => other !== name)),
     corrections: relevant(setting, [...knowledge.filter(isCorrection).reverse(), ...before.corrections]),
-    transcript: before.recent,
     topics: before.topics,
     lastText: before.text,
     fields: before.fields,
     askedFor: before.stage === "confirming" ? "confirmation" : before.asked,
-    message,
   };
   const schema = answerSchema(room);
   return {
-    system: roomSystem(name, room),
-    prompt: isRouted ? "`message` has been routed to this room. Answer it." : "Answer `message`.",
+    system: `${roomSystem(name, room)}\n${datesAround(room, String(scope.now))}`,
+    chat: { earlier: before.recent.flatMap(turnsOf), message },
     shown: Object.fromEntries(Object.entries(shown).filter(([, value]) => !isEmpty(value))),
     knowledge: knowledge.filter((entry) => !isCorrection(entry)),
     schema,
@@ -120,8 +121,11 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
   };
 }
 
-function isEmpty(value: Json): boolean {
-  return value === null || (typeof value === "object" && Object.keys(value).length === 0);
+function turnsOf({ user, assistant }: Exchange): Said[] {
+  return [
+    { role: "user", content: harmless(user) },
+    { role: "assistant", content: harmless(assistant) },
+  ];
 }
 
 /** Corrections of the fields that are still open, and of texts on the topic at hand. */
@@ -147,12 +151,14 @@ async function record(
   const reply = decision ? excerpt(decision.lines.join("\n"), REPLY_CHARS) : null;
   const corrections = room.learnCorrections === false ? [] : (decision?.corrections ?? []);
   const exchange = reply === null ? undefined : { user: message, assistant: reply };
+  const isHandedOn = decision?.product !== undefined && room.next !== undefined && room.topic === undefined;
   const after: RoomFile = {
     ...before,
     ...decision?.change,
     earlier: own(house.rooms, name) ?? null,
     exchange: exchange ?? { offTopic: true },
-    recent: exchange ? withExchange(before.recent, exchange) : before.recent,
+    // A model that still saw an entry which has been handed on would fill the next one with its values.
+    recent: isHandedOn ? [] : exchange ? withExchange(before.recent, exchange) : before.recent,
     corrections: [...before.corrections, ...corrections].slice(-2 * SHOWN_CORRECTIONS),
   };
   const product = decision?.product;

@@ -104,3 +104,17 @@ export function roomSystem(name: string, room: Room): string {
     .filter(Boolean)
     .join("\n");
 }
+
+const DAY_MS = 86_400_000;
+const WEEKDAY = new Intl.DateTimeFormat("en", { weekday: "long", timeZone: "UTC" });
+
+/** Today's date in UTC. A small model cannot count days, so a room that asks for a date gets those around it too. */
+export function datesAround(room: Room, now: string): string {
+  const day = (offset: number): string => {
+    const date = new Date(Date.parse(now) + offset * DAY_MS);
+    return `${WEEKDAY.format(date)} ${date.toISOString().slice(0, 10)}`;
+  };
+  const today = `Today is ${day(0)}.`;
+  if (!/date|day|when/i.test(JSON.stringify(room.fields ?? {}))) return today;
+  return `${today} Yesterday was ${day(-1)}, and the day before ${day(-2)}. Tomorrow is ${day(1)}, and the day after ${day(2)}.`;
+}
