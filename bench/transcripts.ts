@@ -1,18 +1,17 @@
 /**
- * The size of an agent's prompts on recorded runs: GPT-4o on the airline tasks of Sierra Research's tau-bench (MIT).
- * This measures size, not task success: no model is asked to work from the shorter prompts.
+ * What an agent's prompts cost on recorded runs: GPT-4o on the airline tasks of Sierra Research's tau-bench (MIT).
+ * This measures the bill and what the prompts hold, not task success: no model is asked.
  */
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { countTokens } from "../workflows/context/tokenizer.ts";
-import type { Json } from "../workflows/contract/json.ts";
 import type { ChatMessage } from "../workflows/nodes/agent/chat.ts";
-import { structureOf } from "../workflows/nodes/agent/compact.ts";
 import { ANY, type Row } from "./measure.ts";
 import { LISTEN, type RecordedRun, replay, type Turn } from "./transcripts-replay.ts";
 
 const RECORDING = "tau-bench/gpt-4o-airline.trials-0-1.jsonl";
 const MESSAGE_TOKENS = 4;
+const CACHED_PRICE = 0.1;
 
 export async function transcripts(): Promise<Row[]> {
   const folder = process.env.STEPWELL_DATA;
@@ -21,80 +20,69 @@ export async function transcripts(): Promise<Row[]> {
     return [];
   }
   const lines = (await readFile(join(folder, RECORDING), "utf8")).trim().split("\n");
-  const tuning: Measured[] = [];
-  const heldOut: Measured[] = [];
-  for (const run of lines.map((line): RecordedRun => JSON.parse(line))) {
-    const turns = await replay(run);
-    (run.trial === 0 && run.task_id < 25 ? tuning : heldOut).push(...turns.map((_, at) => measure(turns, at)));
+  const calls: Measured[] = [];
+  for (const line of lines) {
+    const turns = await replay(JSON.parse(line) as RecordedRun);
+    calls.push(...turns.map((_, at) => measure(turns, at)));
   }
-  const all = [...tuning, ...heldOut];
-  const row = (what: string, calls: Measured[], ours: keyof Measured, of: keyof Measured, goal: Row["goal"]): Row => {
+  const row = (what: string, ours: keyof Measured, of: keyof Measured, goal: Row["goal"]): Row => {
     const sum = (key: keyof Measured): number => calls.reduce((total, call) => total + Number(call[key]), 0);
     const [measured, baseline] = [sum(ours), sum(of)];
     return {
       what: `tau-bench: ${what}`,
-      measured: `${measured}`,
-      baseline: `${baseline}`,
+      measured: `${Math.round(measured)}`,
+      baseline: `${Math.round(baseline)}`,
       ratio: measured / baseline,
       goal,
     };
   };
   return [
-    row(`tokens outside the policy in ${all.length} calls (size, not task success)`, all, "sent", "full", [0, 0.65]),
-    row("the same in the runs tuned on", tuning, "sent", "full", ANY),
-    row("the same in the held-out runs", heldOut, "sent", "full", [0, 0.65]),
-    row("tokens after the prefix shared with the previous call", all, "sentAnew", "fullAnew", ANY),
-    row("shortened results that recall gives whole, of all shortened", all, "reachable", "shortened", [1, 1]),
-    row("tool calls that use a value no longer in the prompt, of all", all, "usesLost", "isToolCall", [0, 0.05]),
-    row("the same in the runs tuned on", tuning, "usesLost", "isToolCall", ANY),
-    row("the same in the held-out runs", heldOut, "usesLost", "isToolCall", [0, 0.05]),
+    row(`the bill for ${calls.length} calls, cached tokens at a tenth`, "sentBill", "fullBill", [0, 1]),
+    row("the same against a full transcript with minified JSON", "sentBill", "minifiedBill", ANY),
+    row("tokens sent", "sentTokens", "fullTokens", ANY),
+    row("results with every value in its place, of all in all prompts", "intact", "results", [1, 1]),
+    row("results that recall gives whole, of all", "isRecalled", "isCall", [1, 1]),
+    row("prompts that start with the whole prompt before, of all", "isAppended", "isCall", ANY),
   ];
 }
 
-/** One model call. Sizes are in tokens. */
+/** One model call. A bill is in tokens at the full price. */
 interface Measured {
-  full: number;
-  sent: number;
-  fullAnew: number;
-  sentAnew: number;
-  shortened: number;
-  reachable: number;
-  isToolCall: boolean;
-  usesLost: boolean;
+  isCall: true;
+  fullTokens: number;
+  sentTokens: number;
+  fullBill: number;
+  minifiedBill: number;
+  sentBill: number;
+  /** The results that came before this call, the customer's words among them. */
+  results: number;
+  intact: number;
+  isRecalled: boolean;
+  isAppended: boolean;
 }
 
 function measure(turns: Turn[], at: number): Measured {
-  const { full, sent, call } = turns[at] as Turn;
+  const turn = turns[at] as Turn;
+  const { full, sent, result, recalled } = turn;
   const [earlier, previous] = [turns.slice(0, at), turns[at - 1]];
-  const policy = countTokens(full[0]?.content ?? "");
-  const prompt = sent.messages.map(textOf).join("\n");
-  const said = earlier.filter((turn) => turn.call.name === LISTEN).map(({ result }) => result);
-  if (![full[1]?.content ?? "", ...said].every((words) => prompt.includes(words)))
-    throw new Error("Some of the customer's words did not reach the model.");
+  if (!sent.messages.some(({ content }) => content.includes(full[1]?.content ?? "")))
+    throw new Error("The customer's first words did not reach the model.");
 
+  const billBy = (blocks: (turn: Turn) => string[]): number => billOf(blocks(turn), previous ? blocks(previous) : []);
+  const blocks = blocksOf(sent);
   // Turns leave from the front, so the results line up from the end.
   const shown = sent.messages.filter(({ role }) => role === "tool");
-  const shortened = earlier.filter(({ result }, index) => {
-    const text = shown.at(index - at)?.content ?? "";
-    return text !== result && !leavesOf(structureOf(result) ?? result).every((value) => mentions(text, value));
-  });
-  const canRecall = sent.tools.some(({ name }) => name === "recall");
-  const recording = full.map(textOf).join("\n");
-  // Free text, such as a sum to work out, counts by its numbers and identifiers.
-  const used = leavesOf(JSON.parse(call.arguments)).flatMap((value) => [
-    value,
-    ...(value.match(/\w*\d(?:\w|[.:-](?=\d))*/g) ?? []),
-  ]);
-  const lost = used.filter((value) => mentions(recording, value) && !mentions(prompt, value));
   return {
-    full: tokensOf(full.map(textOf)) - policy,
-    sent: tokensOf(blocksOf(sent)) - policy,
-    fullAnew: tokensAnew(full.map(textOf), previous?.full.map(textOf)),
-    sentAnew: tokensAnew(blocksOf(sent), previous && blocksOf(previous.sent)),
-    shortened: shortened.length,
-    reachable: shortened.filter(({ result, recalled }) => canRecall && recalled === result).length,
-    isToolCall: call.name !== LISTEN,
-    usesLost: lost.length > 0,
+    isCall: true,
+    fullTokens: tokensOf(full.map(textOf)),
+    sentTokens: tokensOf(blocks),
+    fullBill: billBy((each) => each.full.map(textOf)),
+    minifiedBill: billBy((each) => each.full.map(textOf).map(normalized)),
+    sentBill: billBy((each) => blocksOf(each.sent)),
+    results: earlier.length,
+    intact: earlier.filter((each, index) => isSame(shown.at(index - at)?.content, each.result)).length,
+    isRecalled: isSame(recalled, result),
+    isAppended: !previous || blocksOf(previous.sent).every((text, index) => text === blocks[index]),
   };
 }
 
@@ -114,21 +102,22 @@ function tokensOf(blocks: string[]): number {
   return blocks.reduce((sum, text) => sum + countTokens(text) + MESSAGE_TOKENS, 0);
 }
 
-/** What a provider's prefix cache cannot serve, by whole messages. */
-function tokensAnew(blocks: string[], before: string[] = []): number {
-  const first = blocks.findIndex((text, at) => text !== before[at]);
-  return first < 0 ? 0 : tokensOf(blocks.slice(first));
+/** A provider's cache serves the whole messages at the start that the previous call had too. */
+function billOf(blocks: string[], before: string[]): number {
+  const firstNew = blocks.findIndex((text, at) => text !== before[at]);
+  const cached = firstNew < 0 ? blocks.length : firstNew;
+  return CACHED_PRICE * tokensOf(blocks.slice(0, cached)) + tokensOf(blocks.slice(cached));
 }
 
-function leavesOf(value: Json): string[] {
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [String(value)];
+/** The same text, or the same JSON but for its spacing. */
+function isSame(shown: string | undefined, result: string): boolean {
+  return shown !== undefined && normalized(shown) === normalized(result);
 }
 
-/** As a whole word, so that 25 is not found in 250. */
-function mentions(text: string, value: string): boolean {
-  if (value === "") return true;
-  for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1)) {
-    if (!/\w/.test((text[at - 1] ?? "") + (text[at + value.length] ?? ""))) return true;
+function normalized(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text));
+  } catch {
+    return text;
   }
-  return false;
 }

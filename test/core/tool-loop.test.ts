@@ -3,7 +3,8 @@ import { z } from "zod";
 import { parseSuite, playSimulated, simulate } from "../../client/authoring/index.ts";
 import { suiteFrom } from "../../client/authoring/scenarios/record.ts";
 import { countTokens } from "../../workflows/context/tokenizer.ts";
-import { fitTranscript, textResult, turnOf } from "../../workflows/nodes/agent/transcript.ts";
+import { fitTranscript } from "../../workflows/nodes/agent/fit-transcript.ts";
+import { textResult, turnOf } from "../../workflows/nodes/agent/transcript.ts";
 import { calling, dies, eventsOf, OK, people, refused, toolResults } from "./cast.ts";
 
 const look = { name: "look", risk: "read", input: z.object({ id: z.string() }), run: ({ id }) => `found ${id}` };
@@ -200,7 +201,10 @@ describe("a long conversation", () => {
     );
     const kept = new Set();
     for (let budget = 0; budget < 2200; budget += 3) {
-      const { messages, tokens } = fitTranscript({ turns, results, loaded: [] }, budget);
+      const { messages, tokens } = fitTranscript(
+        { turns, results, loaded: [] },
+        { tokens: budget, mostTokens: budget },
+      );
       const expected = messages.flatMap(({ role, toolCalls }) =>
         role === "assistant" ? ["because", ...toolCalls.map(({ id }) => id)] : [],
       );
@@ -208,7 +212,7 @@ describe("a long conversation", () => {
       expect(tokens).toBeLessThanOrEqual(Math.max(budget, 120));
       kept.add(messages.length);
     }
-    expect([...kept]).toEqual([3, 5, 9, 11]);
+    expect([...kept]).toEqual([3, 5, 11]);
   });
 });
 

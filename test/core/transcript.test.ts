@@ -1,22 +1,21 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/authoring/index.ts";
-import { compact, structureOf } from "../../workflows/nodes/agent/compact.ts";
-import { digest } from "../../workflows/nodes/agent/digest.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import { fitTranscript, turnsToSummarize } from "../../workflows/nodes/agent/fit-transcript.ts";
 import { recall, viewOf } from "../../workflows/nodes/agent/recall.ts";
-import { fitTranscript, textResult, turnOf } from "../../workflows/nodes/agent/transcript.ts";
+import { textResult, turnOf } from "../../workflows/nodes/agent/transcript.ts";
 import { calling, toolResults } from "./cast.ts";
 
-const ROOM = 9000;
+const ROOM = { tokens: 9000, mostTokens: 45_000 };
 const REMARK = "I have gone through what came back, and here is what I make of it. ".repeat(3);
 
-const orders = (batch) =>
-  Array.from({ length: 12 }, (_, n) => ({
-    id: `ORD-${batch}${n}`,
-    status: "open",
-    placed: `09:${10 + n}:00`,
-    total: { net: 1000 * batch + n, currency: "eur" },
-  }));
+const order = (id) => ({
+  id,
+  lines: Array.from({ length: 30 }, (_, n) => ({ sku: `SKU-${n}`, qty: (n % 7) + 2, at: `09:${10 + n}`, note: null })),
+});
+/** About one token a word. */
+const words = (count) => `${"word ".repeat(count)}END`;
 
 /** Each step is `[result, what the model wrote beside its call, the call's name, its arguments]`. */
 function transcriptOf(steps) {
@@ -39,119 +38,131 @@ function fit(steps, room = ROOM) {
   return { ...fitted, shown: toolResults(fitted) };
 }
 
-describe("the compact form", () => {
+/** An agent that calls a tool once for each of `results`, and then answers. */
+async function reading(results, { prompt = "Help.", context, ...options } = {}) {
+  const page = (_, n) => ({ $reply: { ...calling(["page", { n }]).$reply, content: REMARK } });
+  const nodes = { agent: { type: "agent", prompt, tools: ["page"], next: "done" }, done: { type: "end" } };
+  const run = await simulate(
+    { name: "p", nodes, ...(context && { context }) },
+    {
+      tools: [{ name: "page", risk: "read", run: ({ n }) => results[n] }],
+      answers: { agent: [...results.map(page), "done"] },
+      ...options,
+    },
+  );
+  expect(run.status().status).toBe("completed");
+  return run.trace.modelCalls;
+}
+
+const offersRecall = ({ tools }) => tools.some(({ name }) => name === "recall");
+const startsWith = (messages, earlier) => JSON.stringify(messages.slice(0, earlier.length)) === JSON.stringify(earlier);
+
+describe("while there is room", () => {
+  test("each prompt starts with the one before it, and every result is as the tool gave it", async () => {
+    const results = [order("A"), "A long letter. ".repeat(100), order("B"), order("B"), order("C")];
+    const calls = await reading(results);
+    for (const [at, { messages }] of calls.slice(1).entries())
+      expect(startsWith(messages, calls[at].messages)).toBe(true);
+    expect(toolResults(calls.at(-1)).map((text, at) => (at === 1 ? text : JSON.parse(text)))).toEqual(results);
+    expect(calls.some(offersRecall)).toBe(false);
+  });
+
+  test("no value of any JSON result is changed", () =>
+    fc.assert(
+      fc.asyncProperty(fc.array(fc.jsonValue({ maxDepth: 3 }), { maxLength: 4 }), async (values) => {
+        const spaced = JSON.stringify(values, null, 1).replaceAll("\n", "");
+        expect(toolResults((await reading([spaced, "ok"])).at(-1))[0]).toBe(JSON.stringify(values));
+      }),
+      { seed: 6, numRuns: 30 },
+    ));
+
   test.each([
     [
-      [
-        { id: "A1", status: "open", total: { net: 10, tax: 2 } },
-        { status: "open", total: { tax: 4, net: 20 }, id: "A2" },
-      ],
-      "[each {status=open} columns id total{net tax}\nA1 {10 2}\nA2 {20 4}]",
+      '{"id": 12345678901234567890, "sum": 1.50, "a \\" b": " "}',
+      '{"id":12345678901234567890,"sum":1.50,"a \\" b":" "}',
     ],
-    [[[{ a: 1 }, { a: 2 }], [], [{ a: 3 }]], "[columns a\n[1\n2]\n[]\n[3]]"],
-    [[{ a: 1 }, { b: 2 }, null], "[{a=1} {b=2} null]"],
-    [[{ a: 1 }, { a: 1 }], "[{a=1} {a=1}]"],
-    [["007", 7, "true", true, "", "a b", "x=y", "a\nb", "发票"], '["007" 7 "true" true "" "a b" "x=y" "a\\nb" 发票]'],
-  ])("of %j", (value, text) => expect(compact(value)).toBe(text));
-
-  test("changes whenever one value does", () => {
-    const cell = fc.constantFrom(1, "1", 2, "a", "a b", "", null, "null", [], {}, [1], { x: 1 }, { x: 2 }, { y: 1 });
-    const rows = fc.array(fc.tuple(cell, cell), { minLength: 1, maxLength: 4 });
-    const textOf = (list) => compact(list.map(([a, b]) => ({ a, b })));
-    fc.assert(
-      fc.property(rows, fc.nat(), cell, (list, at, other) => {
-        const changed = list.with(at % list.length, [other, list[at % list.length][1]]);
-        expect(textOf(changed) === textOf(list)).toBe(JSON.stringify(changed) === JSON.stringify(list));
-      }),
-      { seed: 6, numRuns: 1000 },
-    );
-  });
-
-  test.each([
-    '{"id": 12345678901234567890}',
-    "[9007199254740993]",
-    "[1e999]",
-    '{"cut": ',
-    "[".repeat(99) + "]".repeat(99),
-  ])("is not made of %s", (text) => expect(structureOf(text)).toBeUndefined());
-});
-
-test("a digest has the values that are mentioned nowhere else", () => {
-  const value = {
-    paid: false,
-    note: "leave it at the back door",
-    cards: { card_17: { limit: 500 } },
-    lines: [
-      { id: 7, sku: "B-12", at: "09:30", price: { net: 30 }, stock: { main: 3 } },
-      { id: 8, sku: "B-13", at: "09:45", price: { net: 45 }, stock: { main: 4 } },
-    ],
-  };
-  expect(digest(value, new Set(["B-13", "45", "false"]))).toBe(
-    'paid=false; note="leave it at the back door"; card_17 B-12; limit=500; id=7 8; price.net=30 …',
+    ['{\n  "name": "a file"\n}', '{\n  "name": "a file"\n}'],
+    ["[1] is a footnote", "[1] is a footnote"],
+  ])("the text %j is shown as %j", async (text, shown) =>
+    expect(toolResults((await reading([text])).at(-1))).toEqual([shown]),
   );
+
+  test("a prompt that takes the whole budget does not push the results out", async () => {
+    const calls = await reading([order("A"), order("B"), "ok"], { prompt: words(13_000) });
+    expect(toolResults(calls.at(-1))).toEqual([JSON.stringify(order("A")), JSON.stringify(order("B")), "ok"]);
+  });
+
+  test("a very long result stays whole under a budget that holds it", async () => {
+    const calls = await reading([words(20_000), "ok"], { context: { maxTokens: 50_000 } });
+    expect([toolResults(calls[2])[0] === words(20_000), offersRecall(calls[2])]).toEqual([true, false]);
+  });
 });
 
-describe("before the budget binds", () => {
-  test("a short conversation is untouched, and more room makes a longer one short", () => {
-    expect(fit([[{ id: "A1" }], [orders(1), REMARK]]).shown).toEqual(['{"id":"A1"}', JSON.stringify(orders(1))]);
-    const { shown, recallable } = fit([[orders(1)], [orders(2), REMARK]], 100_000);
-    expect([shown, recallable]).toEqual([[orders(1), orders(2)].map((list) => JSON.stringify(list)), []]);
+describe("when room runs short", () => {
+  const growing = (steps, room) => steps.map((_, at) => fit(steps.slice(0, at + 1), room));
+  const rewritesIn = (prompts) =>
+    prompts.slice(1).filter((next, at) => !startsWith(next.messages, prompts[at].messages));
+
+  test("half of it is freed at once, so that few turns change what was sent", () => {
+    const prompts = growing(Array(60).fill([words(400)]));
+    const rewrites = rewritesIn(prompts);
+    expect(rewrites).toHaveLength(4);
+    for (const { tokens } of rewrites) expect(tokens).toBeLessThan(0.55 * ROOM.tokens);
+    expect(Math.max(...prompts.map(({ tokens }) => tokens))).toBeLessThanOrEqual(ROOM.tokens);
   });
 
-  test("results that are gathered with hardly a word keep every value in its place", () => {
-    const batches = [1, 2, 3, 4, 5, 6].map(orders);
-    const { shown, recallable } = fit(batches.map((list) => [list, "Now the next page."]));
-    expect([shown, recallable]).toEqual([batches.map(compact), []]);
+  test("turns that references cannot shorten are due for a summary before they are left out, many at once", () => {
+    const steps = Array(80).fill(["ok", words(300)]);
+    const prompts = growing(steps);
+    expect(rewritesIn(prompts)).toHaveLength(4);
+    const lastWhole = prompts.findIndex(({ dropped }) => dropped > 0);
+    expect(turnsToSummarize(transcriptOf(steps.slice(0, lastWhole)), ROOM)).toBeGreaterThan(10);
+    expect(turnsToSummarize(transcriptOf(steps.slice(0, 20)), ROOM)).toBe(0);
   });
 
-  test("a remark turns the JSON before it into digests, and leaves prose and what was recalled alone", () => {
-    const [prose, again] = ["A long letter. ".repeat(100), JSON.stringify(orders(1))];
-    const { shown, recallable } = fit([[orders(1)], [prose], [again, "", "recall"], [orders(2), REMARK]]);
-    expect(shown).toEqual([
-      expect.stringMatching(/^\[Digest of result:1] ORD-10 .*1011/),
-      prose,
-      again,
-      compact(orders(2)),
-    ]);
-    expect(recallable).toEqual([1]);
-  });
-
-  test("a repeated result is shown once, unless it is the newest or the first has become a digest", () => {
-    const waiting = "The job is still waiting for a free machine. ".repeat(30);
-    const poll = (result, content = "") => [result, content, "poll", "{}"];
-    const polled = fit([poll(waiting), poll(waiting), poll("running"), poll(waiting), poll(waiting)]);
-    expect(polled.shown).toEqual([
-      waiting,
-      expect.stringContaining("result:2 is the same"),
-      "running",
-      waiting,
-      waiting,
-    ]);
-    expect(polled.recallable).toEqual([2]);
-    expect(fit([poll(orders(1)), poll(orders(1), REMARK), ["ok"]]).shown[1]).toBe(compact(orders(1)));
-  });
-
-  test("a turn changes nothing before the previous remark, and without a remark of its own nothing at all", () => {
-    const steps = Array.from({ length: 12 }, (_, at) => [orders(at + 1), at % 3 === 2 ? `${REMARK} ORD-13` : ""]);
-    for (let count = 4; count <= steps.length; count++) {
-      const [before, after] = [count - 1, count].map((length) => fit(steps.slice(0, length)).shown);
-      const stable = count % 3 === 0 ? count - 4 : count - 1;
-      expect(after.slice(0, stable)).toEqual(before.slice(0, stable));
-    }
-  });
-
-  test("recall is offered with the first digest, and gives the result as the tool did", async () => {
-    const page = (n, content = "") => ({ $reply: { ...calling(["page", { n }]).$reply, content } });
-    const nodes = { agent: { type: "agent", prompt: "Help.", tools: ["page"], next: "done" }, done: { type: "end" } };
-    const { trace } = await simulate(
-      { name: "p", nodes },
-      {
-        tools: [{ name: "page", risk: "read", run: ({ n }) => orders(n) }],
-        answers: { agent: [page(1), page(2), page(3, REMARK), calling(["recall", { ref: "result:1" }]), "done"] },
-      },
+  test("a result is whole or says how to recall it, and one that was shortened never comes back", () => {
+    const sizes = fc.array(fc.oneof(fc.nat(150), fc.nat(3000)), { minLength: 1, maxLength: 15 });
+    fc.assert(
+      fc.property(sizes, fc.constantFrom(1000, 2500), (counts, mostTokens) => {
+        let before = [];
+        const steps = counts.map((count) => [words(count)]);
+        for (const { shown, dropped, recallable, tokens } of growing(steps, { tokens: 1000, mostTokens })) {
+          for (const [at, text] of shown.entries()) {
+            const number = dropped + at + 1;
+            expect(text).toContain(
+              recallable.includes(number) ? `recall, ref "result:${number}"` : steps[number - 1][0],
+            );
+          }
+          expect(recallable).toEqual(expect.arrayContaining(before));
+          expect(tokens).toBeLessThanOrEqual(mostTokens);
+          before = recallable;
+        }
+      }),
+      { seed: 6, numRuns: 100 },
     );
-    expect(trace.modelCalls.map(({ tools }) => tools.length)).toEqual([1, 1, 1, 2, 2]);
-    expect(JSON.parse(toolResults(trace.modelCalls[4]).at(-1))).toEqual(orders(1));
+  });
+
+  test("a result beyond the budget is read whole once, and costs the others nothing", async () => {
+    const calls = await reading([order("A"), words(20_000), "ok"]);
+    const [small, huge] = toolResults(calls[2]);
+    expect([JSON.parse(small), huge === words(20_000)]).toEqual([order("A"), true]);
+    expect(toolResults(calls[3])).toEqual([small, expect.stringMatching(/^word.{0,60}\[Shortened.*"result:2"/), "ok"]);
+    expect(calls.map(offersRecall)).toEqual([false, false, false, true]);
+  });
+
+  const refusing = ({ messages }) => {
+    if (JSON.stringify(messages).length > 50_000) throw new StepwellError("CONTEXT_OVERFLOW", "Too long.");
+    return messages.at(-1).role === "tool" ? "done" : calling(["page", { n: 0 }]);
+  };
+  test.each([
+    ["four times the budget", { context: { maxTokens: 2000 } }],
+    ["the model's window", { models: { default: { contextTokens: 8000 } } }],
+    ["what the provider turns out to take", { answers: undefined, model: refusing }],
+  ])("a result beyond %s says where recall goes on", async (_, options) => {
+    const last = (await reading([words(20_000)], options)).at(-1);
+    const [, start, offset] = /^(.*)… \[Shortened.*"result:1", offset (\d+)\.]$/.exec(toolResults(last)[0]);
+    expect(start.length).toBeGreaterThan(20_000);
+    expect([start.length, words(20_000).startsWith(start), offersRecall(last)]).toEqual([Number(offset), true, true]);
   });
 });
 
@@ -180,7 +191,7 @@ describe("recall", () => {
     ]);
   });
 
-  test("finds a field as a table showed it, and takes a search for text", async () => {
+  test("finds a field however it is punctuated, and takes a search for text", async () => {
     const within = view(['{"status": "open", "sum": "(1+2)"}']);
     const counts = await Promise.all(["status=open", "(1+2", "st.tus"].map((text) => search(within, { search: text })));
     expect(counts.map(({ length }) => length)).toEqual([1, 1, 0]);

@@ -5,17 +5,16 @@ import { countTokens } from "../../context/tokenizer.ts";
 import type { ModelRequest, Question } from "../../engine/effects.ts";
 import type { Attached } from "./attachments.ts";
 import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest } from "./chat.ts";
+import { fitTranscript, roomForTurns, turnsToSummarize, withWholeResults } from "./fit-transcript.ts";
 import { type Listed, offerOf } from "./offer.ts";
 import { RECALL, type View, viewOf } from "./recall.ts";
-import { fitTranscript, type Transcript } from "./transcript.ts";
+import type { Transcript } from "./transcript.ts";
 
 /** Of what is left after the parts that are never cut, a node with tools keeps this share for their results. */
 const TRANSCRIPT_SHARE = 0.6;
 /** The results get this share of the budget, however much of it or of the window the data would take. */
 const LEAST_TRANSCRIPT_SHARE = 0.3;
 const ANSWER_SHARE = 1 / 12;
-/** Turns are summarized before any has to be left out: once they need this share of their room even with references. */
-const CROWDED = { from: 0.8, downTo: 0.4, leastTurns: 3 };
 
 /** All that a prompt is made from, whatever its budget. */
 export interface Material extends Contents {
@@ -64,13 +63,13 @@ export async function compose(
     summary &&
     `${fence("EARLIER TURNS", [harmless(summary.text)])}\nThat summarizes your first ${covered} turns of tool calls. recall can search their results.`;
   const accountTokens = account ? countTokens(account) : 0;
-  const rest = { ...transcript, turns: transcript.turns.slice(covered) };
   const sureShare = prompt.report.total > room ? TRANSCRIPT_SHARE : LEAST_TRANSCRIPT_SHARE;
   const free = Math.max(room - prompt.report.total, room * sureShare);
-  const left = Math.min(free, windowRoom - prompt.report.total) - accountTokens;
-  const fitted = fitTranscript(rest, left);
-  const isCrowded = fitted.tokens > left * CROWDED.from && fitTranscript(rest, left * CROWDED.from).dropped > 0;
-  const toSummarize = isCrowded ? fitTranscript(rest, left * CROWDED.downTo).dropped : 0;
+  const forTurns = roomForTurns(free - accountTokens, windowRoom - prompt.report.total - accountTokens, budget);
+  const uncovered = { ...transcript, turns: transcript.turns.slice(covered) };
+  const rest = await withWholeResults(uncovered, forTurns, setting.store);
+  const fitted = fitTranscript(rest, forTurns);
+  const toSummarize = turnsToSummarize(rest, forTurns);
 
   const dropped =
     fitted.dropped > 0 &&
@@ -106,7 +105,7 @@ export async function compose(
     chat: { messages, tools: specs.length > 0 ? specs : undefined },
     report,
     view: viewOf(transcript, prompt.view, setting.store),
-    summarize: toSummarize >= CROWDED.leastTurns ? covered + toSummarize : undefined,
+    summarize: toSummarize > 0 ? covered + toSummarize : undefined,
   };
 }
 

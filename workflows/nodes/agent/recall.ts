@@ -13,7 +13,7 @@ const SEARCH = { matches: 10, refs: 200, chars: 8_000_000 };
 /** In a search of everything, so that one long result does not hide the others. */
 const MATCHES_PER_REF = 3;
 const SEARCH_CHARS = 500;
-/** `status=open` in a table is `"status": "open"` in the result itself. */
+/** A search for `status=open` or `"status": "open"` finds `"status":"open"`. */
 const SEPARATORS = /[\s=:"]+/;
 
 /** Every prompt that offers this pays for it, so results explain `offset` where it is needed. */
