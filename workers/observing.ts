@@ -1,4 +1,5 @@
 import type { WorkerOptions } from "@temporalio/worker";
+import { observeEmbeddings } from "../activities/knowledge/embeddings/metered.ts";
 import { observeChats } from "../activities/model/gateway/observers.ts";
 import type { Attempt, Instrument } from "../activities/telemetry/instrument.ts";
 import type { Role } from "../workflows/contract/temporal.ts";
@@ -17,6 +18,7 @@ export function observingOptions(role: Role, instruments: readonly Instrument[])
               const { activityType: type, attempt: number } = context.info;
               const attempt: Attempt = { role, type, number, instance, request: request ?? {} };
               for (const { chat } of instruments) if (chat) observeChats(context, (call) => chat(call, attempt));
+              for (const { embedding } of instruments) if (embedding) observeEmbeddings(context, embedding);
               return instruments.reduce<() => Promise<unknown>>(
                 (run, { activity }) => (activity ? () => activity(attempt, run) : run),
                 () => next(input),

@@ -30,6 +30,15 @@ export interface LedgerEntry {
 export type Verdict = "reserved" | "wait" | { scope: number; key: keyof Budget };
 export type Settlement = "settled" | "estimated" | "released";
 
+/** What a request without an answer comes to, such as one for embeddings. */
+export type InputCharge = { inputTokens: number; cost: number };
+const INPUT_KEYS = ["inputTokens", "cost"] as const;
+
+/** The scope of the current UTC day. */
+export function today(): string {
+  return new Date().toISOString().slice(0, 10);
+}
+
 /** The columns of `model_calls`, in order. */
 const ROW = "row($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)::model_calls";
 
@@ -83,6 +92,52 @@ export class Ledger {
   /** Safe to repeat, and to call for a call that was never reserved. */
   async settle(entry: LedgerEntry, state: Settlement, record: object): Promise<void> {
     await this.#database.query(`select settle_call(${ROW})`, rowOf(entry, state, record));
+  }
+
+  /**
+   * Charges `most` to every payer, or to none and gives the cap that it would pass. It counts as no call and leaves no
+   * record of its own, so after a crash it simply stays charged.
+   */
+  prepay<Payer extends { scope: string; caps: Budget }>(
+    tenant: string,
+    payers: Payer[],
+    most: InputCharge,
+  ): Promise<{ payer: Payer; key: keyof InputCharge } | undefined> {
+    return this.#database.transaction(async (tx) => {
+      // This also takes the tenant's lock.
+      await tx.query("select expire_reservations($1, null, 0)", [tenant]);
+      for (const payer of payers) {
+        if (INPUT_KEYS.every((key) => payer.caps[key] === undefined)) continue;
+        const [taken] = await tx.query<InputCharge>(
+          `select coalesce(sum(input_tokens), 0)::float8 as "inputTokens", coalesce(sum(cost), 0)::float8 as cost from (
+             select input_tokens, cost from spending where tenant = $1 and scope = $2 union all
+             select input_tokens, cost from model_calls where tenant = $1 and state = 'reserved' and $2 = any(scopes)
+           ) as spent_or_reserved`,
+          [tenant, payer.scope],
+        );
+        const key = INPUT_KEYS.find(
+          (key) => (taken?.[key] ?? 0) + most[key] > (payer.caps[key] ?? Number.POSITIVE_INFINITY),
+        );
+        if (key) return { payer, key };
+      }
+      await tx.query(
+        `insert into spending as s (tenant, scope, input_tokens, cost) select $1, unnest($2::text[]), $3, $4
+         on conflict (tenant, scope) do update set input_tokens = s.input_tokens + $3, cost = s.cost + $4`,
+        [tenant, payers.map(({ scope }) => scope), most.inputTokens, most.cost.toFixed(12)],
+      );
+      return undefined;
+    });
+  }
+
+  /** Puts what a request did come to in the place of what was prepaid for it. */
+  correct(tenant: string, scopes: string[], prepaid: InputCharge, actual: InputCharge): Promise<void> {
+    return this.#database.transaction(async (tx) => {
+      await tx.query("select lock_ledger($1)", [tenant]);
+      await tx.query(
+        "update spending set input_tokens = input_tokens + $3, cost = cost - $4 + $5 where tenant = $1 and scope = any($2)",
+        [tenant, scopes, actual.inputTokens - prepaid.inputTokens, prepaid.cost.toFixed(12), actual.cost.toFixed(12)],
+      );
+    });
   }
 
   /** `scope` is an instance's uid, or a day. */

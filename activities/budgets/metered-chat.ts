@@ -10,7 +10,8 @@ import type { Identity } from "../../workflows/engine/state.ts";
 import { type ChatReply, type ChatRequest, usageOf } from "../../workflows/nodes/agent/chat.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";
-import { highest, type Ledger, type LedgerEntry, type Settlement } from "./ledger.ts";
+import { attachmentBound } from "./attachment-bound.ts";
+import { highest, type Ledger, type LedgerEntry, type Settlement, today } from "./ledger.ts";
 
 /**
  * Reserved for an answer whose node gives no `maxTokens`. Under a cap on output or cost it is also the answer's limit.
@@ -29,6 +30,8 @@ export interface Metering {
   /** The tenant's own. */
   perDay: Budget | undefined;
   redact(text: string): string;
+  /** The provider's name for a configured model. */
+  providerModelOf(model: string): string | undefined;
 }
 
 /** Whose budget a call counts against. The day has no `id`. */
@@ -38,7 +41,12 @@ export async function meteredChat(metering: Metering, chat: ChatRequest, report:
   const { gateway, request } = metering;
   const caps = await scopesOf(metering);
   const { attempt } = Context.current().info;
-  let maxTokens = await affordableAnswer(metering, caps, chat, report);
+  // Files are measured only where a cap depends on it. They are measured here, outside the call's deadline.
+  const boundsInput = caps.some((scope) => capsInput(scope.caps));
+  const inputFor = async (model: string): Promise<number> =>
+    report.total + (boundsInput ? await attachmentBound(chat.messages, metering.providerModelOf(model)) : 0);
+  const input = await inputFor(chat.model);
+  let maxTokens = await affordableAnswer(metering, caps, chat, input);
   for (;;) {
     const sized = { ...chat, maxTokens };
     try {
@@ -46,27 +54,33 @@ export async function meteredChat(metering: Metering, chat: ChatRequest, report:
         gateway.chat(sized, {
           signal,
           attempt,
-          meter: (model, send) => meter(metering, caps, { ...sized, model }, report, send, signal),
+          meter: async (model, send) =>
+            meter(metering, caps, { chat: { ...sized, model }, report, input: await inputFor(model) }, send, signal),
         }),
       );
     } catch (error) {
       // Calls beside this one may have spent some of what it counted on. A shorter answer may still fit.
-      const fewer = hasCode(error, "BUDGET_EXCEEDED")
-        ? await affordableAnswer(metering, caps, chat, report)
-        : maxTokens;
+      const fewer = hasCode(error, "BUDGET_EXCEEDED") ? await affordableAnswer(metering, caps, chat, input) : maxTokens;
       if (fewer === undefined || maxTokens === undefined || fewer >= maxTokens) throw error;
       maxTokens = fewer;
     }
   }
 }
 
+function capsInput({ inputTokens, cost }: Budget): boolean {
+  return inputTokens !== undefined || cost !== undefined;
+}
+
 async function scopesOf({ ledger, instance, request, perDay }: Metering): Promise<Scopes> {
-  const { payers, raised, today } = request.caps;
+  const { payers, raised, today: raisedToday } = request.caps;
   const uids = payers.map(({ uid }) => uid);
   const raises = raised ? await untilAvailable(() => ledger.raises(instance.tenant, uids, raised)) : {};
+  // An instance outside a tree keeps its raises to itself. Its embeddings learn of them from the ledger.
+  for (const { uid, caps } of raised ? [] : payers.filter((payer) => capsInput(payer.caps)))
+    await untilAvailable(() => ledger.raises(instance.tenant, uids, { [uid]: caps }));
   return [
     ...payers.map((payer) => ({ ...payer, caps: highest(payer.caps, raises[payer.uid] ?? {}) })),
-    { uid: new Date().toISOString().slice(0, 10), caps: { ...perDay, ...today } },
+    { uid: today(), caps: { ...perDay, ...raisedToday } },
   ];
 }
 
@@ -75,7 +89,7 @@ async function affordableAnswer(
   { ledger, gateway, instance }: Metering,
   caps: Scopes,
   chat: ChatRequest,
-  report: PromptReport,
+  input: number,
 ): Promise<number | undefined> {
   let most = chat.maxTokens;
   const price = gateway.priceOf(chat.model);
@@ -85,8 +99,7 @@ async function affordableAnswer(
   } of caps) {
     if (outputTokens === undefined && cost === undefined) continue;
     const spent = await untilAvailable(() => ledger.spent(instance.tenant, scope));
-    const money =
-      (cost ?? Number.POSITIVE_INFINITY) - spent.cost - usageOf({ input: report.total, output: 0 }, price).cost;
+    const money = (cost ?? Number.POSITIVE_INFINITY) - spent.cost - usageOf({ input, output: 0 }, price).cost;
     const byCost = price?.output ? Math.floor((money * 1e6) / price.output) : Number.POSITIVE_INFINITY;
     most = Math.max(
       1,
@@ -99,8 +112,7 @@ async function affordableAnswer(
 async function meter(
   metering: Metering,
   caps: Scopes,
-  chat: ChatRequest,
-  report: PromptReport,
+  { chat, report, input }: { chat: ChatRequest; report: PromptReport; input: number },
   send: () => Promise<ChatReply>,
   signal: AbortSignal,
 ): Promise<ChatReply> {
@@ -113,7 +125,7 @@ async function meter(
   }
   const { workflowExecution, activityId, attempt } = Context.current().info;
   const { inputTokens, outputTokens, cost } = usageOf(
-    { input: report.total, output: chat.maxTokens ?? ANSWER_TOKENS },
+    { input, output: chat.maxTokens ?? ANSWER_TOKENS },
     gateway.priceOf(chat.model),
   );
   const entry: LedgerEntry = {
@@ -134,7 +146,7 @@ async function meter(
     expiresAt: new Date(Date.now() + request.timeoutMs + EXPIRY_SLACK_MS),
   };
   const isBound = request.caps.binding || perDay !== undefined;
-  if (isBound) await reserve(metering.ledger, entry, caps, signal);
+  if (isBound) await reserve(metering.ledger, entry, caps, input - report.total, signal);
 
   const began = performance.now();
   const recordOf = (outcome: object): object => ({
@@ -164,7 +176,13 @@ async function meter(
   return reply;
 }
 
-async function reserve(ledger: Ledger, entry: LedgerEntry, caps: Scopes, signal: AbortSignal): Promise<void> {
+async function reserve(
+  ledger: Ledger,
+  entry: LedgerEntry,
+  caps: Scopes,
+  forFiles: number,
+  signal: AbortSignal,
+): Promise<void> {
   for (;;) {
     const verdict = await ledger
       .reserve(
@@ -182,7 +200,9 @@ async function reserve(ledger: Ledger, entry: LedgerEntry, caps: Scopes, signal:
       const ofInstance = uid === entry.uid ? "The instance's budget" : `The budget of its ancestor ${id}`;
       const [whose, data] =
         id === undefined ? ["The tenant's budget for today", `{ today: { ${key} } }`] : [ofInstance, `{ ${key} }`];
-      const message = `${whose} has no room for another call: ${key} is capped at ${budget[key]}. Raise it with data ${data}.`;
+      const isOverFiles = forFiles > 0 && (key === "cost" || key === "inputTokens");
+      const files = isOverFiles ? ` The call's images and PDFs can take up to ${forFiles} tokens.` : "";
+      const message = `${whose} has no room for another call: ${key} is capped at ${budget[key]}.${files} Raise it with data ${data}.`;
       throw errorOf({ code: "BUDGET_EXCEEDED", message, about: uid });
     }
     await delay(WAIT_MS, undefined, { signal }).catch(() => signal.throwIfAborted());

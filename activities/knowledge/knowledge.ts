@@ -4,8 +4,10 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { Archived, KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
+import { Payers } from "../budgets/payers.ts";
 import { countLessons, liveLessons } from "./archive.ts";
 import { MeaningSearch } from "./embeddings/meaning-search.ts";
+import type { Account } from "./embeddings/metered.ts";
 import { lookUp } from "./look-up.ts";
 
 export interface KnowledgeActivities {
@@ -17,8 +19,20 @@ export function knowledgeActivities(stores: Stores, configuration: Configuration
   const { database } = stores;
   const { embeddings } = configuration.knowledge;
   const meaning = embeddings && new MeaningSearch(database, embeddings, (message) => log.warn(message));
+  const payers = new Payers(database);
   return {
-    knowledge: async ({ tenant }, query) => ({ entries: await lookUp(database, tenant, query, meaning) }),
+    async knowledge(instance, query) {
+      const { tenant } = instance;
+      const { perDay } = configuration.quotaOf(tenant);
+      const account = async (): Promise<Account> => ({
+        tenant,
+        perDay,
+        payers: await payers.of(instance, query.process),
+      });
+      return {
+        entries: await lookUp(database, tenant, query, meaning && ((asked) => meaning.nearest(account, asked))),
+      };
+    },
     archive: async (instance, { process }) =>
       countLessons(database, instance, process, await liveLessons(stores, instance)),
   };

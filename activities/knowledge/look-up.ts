@@ -5,7 +5,6 @@ import { fused } from "../../workflows/knowledge/relevance.ts";
 import { keysOf, type Ranked, select } from "../../workflows/knowledge/selection.ts";
 import { storable } from "../records/columns.ts";
 import { Conditions } from "../records/conditions.ts";
-import type { MeaningSearch } from "./embeddings/meaning-search.ts";
 import { mostTrusted } from "./offered.ts";
 import { ENTRY, RANKED } from "./rows.ts";
 import { searchText } from "./text-search.ts";
@@ -14,14 +13,14 @@ export async function lookUp(
   database: Queryable,
   tenant: string,
   asked: KnowledgeQuery,
-  meaning?: MeaningSearch,
+  nearest?: (query: KnowledgeQuery) => Promise<Entry[]>,
 ): Promise<Known[]> {
   const query = { ...asked, keys: asked.keys?.map(storable), cited: asked.cited.map(storable) };
   const { exact, prefixes } = keysOf(query);
   const isSearch = Boolean(query.query?.trim());
   const [byWords, byMeaning, ...byPrefix] = await Promise.all([
     isSearch ? searchText(database, tenant, query) : [],
-    isSearch && meaning ? meaning.nearest(tenant, query) : [],
+    isSearch && nearest ? nearest(query) : [],
     ...prefixes.map((prefix) => browse(database, tenant, query, prefix)),
   ]);
   const searched = fused(byWords, byMeaning);

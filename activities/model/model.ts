@@ -58,6 +58,7 @@ export function modelActivities(
       instance,
       request,
       redact,
+      providerModelOf: (model: string) => configuration.models[model]?.model,
       perDay: configuration.quotaOf(instance.tenant).perDay,
     };
     return {

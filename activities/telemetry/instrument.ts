@@ -1,6 +1,7 @@
 import type { Role } from "../../workflows/contract/temporal.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import type { Batch } from "../../workflows/engine/storage.ts";
+import type { EmbeddingCall } from "../knowledge/embeddings/metered.ts";
 import type { ChatCall } from "../model/gateway/observers.ts";
 
 /** One attempt at an activity. */
@@ -25,6 +26,7 @@ export interface Instrument {
   activity?<T>(attempt: Attempt, run: () => Promise<T>): Promise<T>;
   /** Called inside the activity that makes the request. */
   chat?(call: ChatCall, attempt: Attempt): void;
+  embedding?(call: EmbeddingCall): void;
   /** `run` gives the status. */
   request?(served: Served, run: () => Promise<number>): Promise<number>;
 }

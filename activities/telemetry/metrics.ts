@@ -46,6 +46,7 @@ export function startMetrics(database: Database | undefined): Instrument & { reg
   const requests = timer("http_request", "HTTP requests, up to their answer's headers.", "method", "route", "status");
   const tokens = new Counter(about("model_tokens_total", "Tokens that models have read and written.", "model", "type"));
   const cost = new Counter(about("model_cost_total", "What models have cost, by their configured price.", "model"));
+  const embeddings = new Counter(about("embedding_requests_total", "Requests for embeddings.", "model", "outcome"));
   collectDefaultMetrics({ register: registry });
   for (const [name, help, label, sql] of database ? BACKLOGS : []) {
     new Gauge({
@@ -79,6 +80,11 @@ export function startMetrics(database: Database | undefined): Instrument & { reg
         },
         (error) => end({ outcome: errorTypeOf(error) }),
       );
+    },
+    embedding({ model, inputTokens, cost: paid, error }) {
+      embeddings.inc({ model, outcome: error === undefined ? "ok" : errorTypeOf(error) });
+      tokens.inc({ model, type: "embedding" }, inputTokens);
+      cost.inc({ model }, paid);
     },
     async request({ method, route }, run) {
       const end = requests.startTimer({ method, route });

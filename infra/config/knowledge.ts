@@ -13,6 +13,8 @@ const embeddingsSchema = z.strictObject({
     .trim()
     .regex(/^[ -~]*$/, "has a character that HTTP cannot carry")
     .optional(),
+  /** For a million tokens. A cap on cost needs it. */
+  price: z.strictObject({ input: z.number().min(0) }).optional(),
   /** For a model that can shorten its vectors. */
   dimensions: z.int().min(1).optional(),
   /** The cosine below which an entry is no match. Models differ in what unrelated texts score. */

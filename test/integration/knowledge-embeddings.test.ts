@@ -1,11 +1,9 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { Ledger, today } from "../../activities/budgets/ledger.ts";
 import { KnowledgeEditor } from "../../activities/knowledge/editor.ts";
 import { MeaningSearch } from "../../activities/knowledge/embeddings/meaning-search.ts";
 import { lookUp } from "../../activities/knowledge/look-up.ts";
@@ -15,28 +13,8 @@ import { openPostgres } from "../../infra/database/postgres.ts";
 import { startPostgres } from "../../infra/local/postgres.ts";
 import { onPath } from "../../infra/local/search-path.ts";
 import { asking } from "../knowledge/cast.ts";
+import { EMBEDDING_KEY as KEY, startEmbeddings, TOKENS_PER_TEXT } from "../setup/embeddings.ts";
 import { storeKinds, tempDir } from "../setup/services.ts";
-
-const KEY = "sk-very-secret-embedding-key";
-const MEANINGS = [/refund|money back/, /password|locked out/, /parcel|delivery/];
-
-/** A scripted `/embeddings` with a dimension for each meaning. It answers out of order, as the API allows. */
-async function startEmbeddings() {
-  const endpoint = { inputs: [], fault: undefined };
-  const server = createServer(async (request, response) => {
-    const { input } = await json(request);
-    endpoint.inputs.push(...input);
-    if (endpoint.fault === "hang") return;
-    const isOurs = request.url === "/v1/embeddings" && request.headers.authorization === `Bearer ${KEY}`;
-    const status = endpoint.fault ?? (isOurs ? (input.join().includes("unreadable") ? 400 : 200) : 404);
-    const vectorOf = (text) => [...MEANINGS.map((meaning) => 3 * meaning.test(text)), 0.1];
-    const data = input.map((text, index) => ({ index, embedding: vectorOf(text) })).reverse();
-    response.writeHead(status).end(JSON.stringify(status === 200 ? { data } : { error: `No, ${KEY}.` }));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return Object.assign(endpoint, { baseURL: `http://127.0.0.1:${server.address().port}/v1/` });
-}
 
 const withPgvector = {
   name: "pgvector",
@@ -65,12 +43,13 @@ describe.each([...storeKinds, withPgvector].filter(({ available }) => available)
       await stop?.();
     });
 
-    async function withMeaning(timeout) {
+    async function withMeaning(timeout, price?) {
       const endpoint = await startEmbeddings();
+      onTestFinished(endpoint.stop);
       const warnings = [];
       const { baseURL } = endpoint;
       const { embeddings } = knowledgeSettingsSchema.parse({
-        embeddings: { baseURL, model: "m", apiKey: KEY, timeout },
+        embeddings: { baseURL, model: "m", apiKey: KEY, timeout, price },
       });
       const meaning = new MeaningSearch(database, embeddings, (warning) => warnings.push(warning));
       const tenant = randomUUID();
@@ -81,9 +60,12 @@ describe.each([...storeKinds, withPgvector].filter(({ available }) => available)
         { key: "password", value: "reset it" },
         { key: "parcel", value: "track it", process: "other" },
       ]);
+      const account = { tenant, perDay: undefined, payers: [{ uid: "u", id: "i", caps: {} }] };
+      const nearest = (query) => meaning.nearest(async () => account, query);
+      const spent = (scope) => new Ledger(database).spent(tenant, scope);
       const search = async (query, more?) =>
-        (await lookUp(database, tenant, asking({ query, ...more }), meaning)).map(({ key }) => key);
-      return { endpoint, warnings, editor, search };
+        (await lookUp(database, tenant, asking({ query, ...more }), nearest)).map(({ key }) => key);
+      return { endpoint, warnings, editor, search, account, spent };
     }
 
     test("an entry is found by its meaning, and embedded once", async () => {
@@ -110,19 +92,59 @@ describe.each([...storeKinds, withPgvector].filter(({ available }) => available)
       if (name === "pgvector") expect(indexes).toHaveLength(1);
     });
 
-    test.each([401, "hang"])("an outage (%s) leaves search by words, and is not waited for again", async (fault) => {
-      const { endpoint, warnings, search } = await withMeaning("1s");
-      endpoint.fault = fault;
-      expect([await search("refund"), await search("money back")]).toEqual([["refund"], []]);
-      expect(endpoint.inputs).toEqual(["refund"]);
-      expect(warnings).toEqual([expect.stringContaining("by words alone")]);
-      expect(warnings[0]).not.toContain(KEY);
-
-      endpoint.fault = undefined;
-      vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 31_000, shouldAdvanceTime: true });
-      onTestFinished(() => vi.useRealTimers());
-      await expect.poll(() => search("money back"), { timeout: 10_000 }).toEqual(["refund"]);
+    test("the instance pays for its query, the day for the entries too, and nobody for what is refused", async () => {
+      const { endpoint, search, spent } = await withMeaning("30s", { input: 1000 });
+      await search("money back");
+      expect(await spent("u")).toEqual({ calls: 0, inputTokens: TOKENS_PER_TEXT, outputTokens: 0, cost: 0.007 });
+      // The query, three entries, and the test that follows the refusal of the fourth.
+      expect(await spent(today())).toMatchObject({ inputTokens: 5 * TOKENS_PER_TEXT, cost: 0.035 });
+      endpoint.reportsUsage = false;
+      await search("money back");
+      expect((await spent("u")).inputTokens).toBe(TOKENS_PER_TEXT + 2);
     });
+
+    test("searches side by side pass no cap, and what a spent day held back is embedded once there is room", async () => {
+      const { warnings, search, account, spent } = await withMeaning("30s", { input: 1000 });
+      account.perDay = { cost: 0.04 };
+      expect(await Promise.all(Array.from({ length: 12 }, () => search("refund")))).toEqual(Array(12).fill(["refund"]));
+      expect((await spent(today())).cost).toSatisfy((cost) => cost > 0 && cost <= 0.04);
+      expect(warnings).toContainEqual(expect.stringMatching(/by words alone: Today's budget.*cost is capped at 0.04/));
+      expect(await search("money back")).toEqual([]);
+      account.perDay = { cost: 1 };
+      expect(await search("money back")).toEqual(["refund"]);
+    });
+
+    test("a cap on cost is not silently void without a price", async () => {
+      const { endpoint, warnings, search, account } = await withMeaning("30s");
+      account.payers[0].caps = { cost: 1 };
+      expect([await search("refund"), endpoint.inputs]).toEqual([["refund"], []]);
+      expect(warnings).toEqual([expect.stringContaining("Set knowledge.embeddings.price")]);
+    });
+
+    test("nothing of OpenAI's environment variables reaches the endpoint", async () => {
+      for (const name of ["API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"]) vi.stubEnv(`OPENAI_${name}`, "leaked");
+      vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-team: leaked");
+      const { endpoint, search } = await withMeaning("30s");
+      expect(await search("money back")).toEqual(["refund"]);
+      expect(JSON.stringify(endpoint.headers)).not.toContain("leaked");
+    });
+
+    test.each([401, 500, "hang"])(
+      "an outage (%s) leaves search by words, and is not waited for again",
+      async (fault) => {
+        const { endpoint, warnings, search } = await withMeaning("1s");
+        endpoint.fault = fault;
+        expect([await search("refund"), await search("money back")]).toEqual([["refund"], []]);
+        expect(endpoint.inputs).toEqual(["refund"]);
+        expect(warnings).toEqual([expect.stringContaining("by words alone")]);
+        expect(warnings[0]).not.toContain(KEY);
+
+        endpoint.fault = undefined;
+        vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 31_000, shouldAdvanceTime: true });
+        onTestFinished(() => vi.useRealTimers());
+        await expect.poll(() => search("money back"), { timeout: 10_000 }).toEqual(["refund"]);
+      },
+    );
   },
 );
 

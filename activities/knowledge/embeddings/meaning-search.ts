@@ -7,7 +7,8 @@ import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
 import { durationMs } from "../../../workflows/definition/duration.ts";
 import type { Entry } from "../../../workflows/knowledge/entry.ts";
 import { textOf } from "../../../workflows/knowledge/words.ts";
-import { embed } from "./endpoint.ts";
+import { Ledger } from "../../budgets/ledger.ts";
+import { type Account, meteredEmbed } from "./metered.ts";
 import { Vectors } from "./vectors.ts";
 
 /** Some providers take no more in one request. */
@@ -18,6 +19,7 @@ const REST_MS = 30_000;
 
 export class MeaningSearch {
   readonly #database: Database;
+  readonly #ledger: Ledger;
   readonly #settings: EmbeddingSettings;
   readonly #warn: (message: string) => void;
   readonly #timeoutMs: number;
@@ -27,23 +29,30 @@ export class MeaningSearch {
 
   constructor(database: Database, settings: EmbeddingSettings, warn: (message: string) => void) {
     this.#database = database;
+    this.#ledger = new Ledger(database);
     this.#settings = settings;
     this.#warn = warn;
     this.#timeoutMs = durationMs(settings.timeout);
   }
 
-  async nearest(tenant: string, query: KnowledgeQuery): Promise<Entry[]> {
+  /** The query is charged to the whole account. Entries serve every instance, so only the tenant's day pays for them. */
+  async nearest(accountOf: () => Promise<Account>, query: KnowledgeQuery): Promise<Entry[]> {
     if (Date.now() < this.#restsUntil.search) return [];
     try {
-      const [vector = []] = await embed(this.#settings, [query.query ?? ""], this.#timeoutMs);
+      const account = await accountOf();
+      const [vector = []] = await this.#embed(account, [query.query ?? ""], this.#timeoutMs);
       const vectors = this.#vectorsOf(vector.length);
-      await this.#catchUp(tenant, vectors);
-      return await vectors.nearest(tenant, query, vector, this.#settings.minSimilarity);
+      await this.#catchUp({ ...account, payers: [] }, vectors);
+      return await vectors.nearest(account.tenant, query, vector, this.#settings.minSimilarity);
     } catch (error) {
       if (hasCode(error, "MODEL_FAILED")) this.#restsUntil.search = Date.now() + REST_MS;
       this.#warn(`Knowledge is searched by words alone: ${messageOf(error)}`);
       return [];
     }
+  }
+
+  #embed(account: Account, texts: string[], timeoutMs: number): Promise<number[][]> {
+    return meteredEmbed({ ledger: this.#ledger, settings: this.#settings }, account, texts, timeoutMs);
   }
 
   /** The first answer tells the dimensions. An endpoint that changes them has changed its model. */
@@ -55,11 +64,13 @@ export class MeaningSearch {
   }
 
   /** Embeds the tenant's new entries. Searches wait for that as long as the timeout, and then it goes on behind them. */
-  #catchUp(tenant: string, vectors: Vectors): Promise<unknown> | undefined {
+  #catchUp(account: Account, vectors: Vectors): Promise<unknown> | undefined {
+    const { tenant } = account;
     if (!this.#catchingUp.has(tenant) && Date.now() >= this.#restsUntil.catchUp) {
-      const work = this.#embedNew(tenant, vectors)
+      const work = this.#embedNew(account, vectors)
         .catch((error) => {
-          this.#restsUntil.catchUp = Date.now() + REST_MS;
+          // One tenant's spent budget is no reason for the others to wait.
+          if (!hasCode(error, "BUDGET_EXCEEDED")) this.#restsUntil.catchUp = Date.now() + REST_MS;
           this.#warn(`New knowledge is not embedded yet: ${messageOf(error)}`);
         })
         .finally(() => this.#catchingUp.delete(tenant));
@@ -68,11 +79,12 @@ export class MeaningSearch {
     return this.#catchingUp.get(tenant);
   }
 
-  async #embedNew(tenant: string, vectors: Vectors): Promise<void> {
+  async #embedNew(account: Account, vectors: Vectors): Promise<void> {
+    const { tenant } = account;
     for (;;) {
       const entries = await vectors.unembedded(tenant, TEXTS_AT_ONCE);
       if (entries.length === 0) return;
-      const embedded = await this.#embedEach(entries.map(textOf));
+      const embedded = await this.#embedEach(account, entries.map(textOf));
       if (embedded.some((vector) => vector && vector.length !== vectors.dimensions))
         throw new Error("The endpoint's vectors differ in their dimensions.");
       await vectors.save(tenant, entries, embedded);
@@ -80,14 +92,14 @@ export class MeaningSearch {
   }
 
   /** A text that the model refuses gets null, so that it does not hold up those after it. */
-  async #embedEach(texts: string[]): Promise<(number[] | null)[]> {
+  async #embedEach(account: Account, texts: string[]): Promise<(number[] | null)[]> {
     try {
-      return await embed(this.#settings, texts, BATCH_TIMEOUT_MS);
+      return await this.#embed(account, texts, BATCH_TIMEOUT_MS);
     } catch (error) {
       if (!hasCode(error, "INVALID_INPUT")) throw error;
-      if (texts.length > 1) return (await Promise.all(texts.map((text) => this.#embedEach([text])))).flat();
+      if (texts.length > 1) return (await Promise.all(texts.map((text) => this.#embedEach(account, [text])))).flat();
       // Some providers answer 400 to anything once an account is in arrears, and then this throws.
-      await embed(this.#settings, ["a test"], BATCH_TIMEOUT_MS);
+      await this.#embed(account, ["a test"], BATCH_TIMEOUT_MS);
       this.#warn(`An entry will be found by its words alone: ${error.message}`);
       return [null];
     }
