@@ -13,32 +13,35 @@ const prompts = [];
 const done = { type: "end" };
 const searching = (next) => ({ type: "agent", prompt: "Help.", knowledge: { query: "money back" }, next });
 const reading = { type: "agent", prompt: "Read.", attach: "input.file", next: "done" };
-const engine = useEngine({
-  script: ({ prompt }) => prompts.push(prompt) && "fine",
-  knowledge: {
-    embeddings: {
-      baseURL: endpoint.baseURL,
-      model: "m",
-      apiKey: EMBEDDING_KEY,
-      timeout: "30s",
-      price: { input: 1000 },
+const engine = useEngine(
+  {
+    script: ({ prompt }) => prompts.push(prompt) && "fine",
+    knowledge: {
+      embeddings: {
+        baseURL: endpoint.baseURL,
+        model: "m",
+        apiKey: EMBEDDING_KEY,
+        timeout: "30s",
+        price: { input: 1000 },
+      },
     },
+    processes: [
+      { name: "reads", budget: { inputTokens: 50_000 }, nodes: { reading, done } },
+      { name: "searches", budget: { calls: 1 }, nodes: { ask: searching("done"), done } },
+      {
+        name: "poor",
+        budget: { inputTokens: 5 },
+        nodes: { first: searching("second"), second: searching("done"), done },
+      },
+      { name: "calls", nodes: { child: { type: "call", process: "searches", next: "done" }, done } },
+      {
+        name: "grants",
+        nodes: { child: { type: "call", process: "searches", budget: { inputTokens: 5 }, next: "done" }, done },
+      },
+    ],
   },
-  processes: [
-    { name: "reads", budget: { inputTokens: 50_000 }, nodes: { reading, done } },
-    { name: "searches", budget: { calls: 1 }, nodes: { ask: searching("done"), done } },
-    {
-      name: "poor",
-      budget: { inputTokens: 5 },
-      nodes: { first: searching("second"), second: searching("done"), done },
-    },
-    { name: "calls", nodes: { child: { type: "call", process: "searches", next: "done" }, done } },
-    {
-      name: "grants",
-      nodes: { child: { type: "call", process: "searches", budget: { inputTokens: 5 }, next: "done" }, done },
-    },
-  ],
-});
+  { monitorPort: 0 },
+);
 beforeAll(() => new KnowledgeEditor(engine.stores.database, "default").add({ key: "refund", value: "in 30 days" }));
 
 const spentBy = (scope) => new Ledger(engine.stores.database).spent("default", scope);
@@ -77,6 +80,9 @@ test("an instance without room searches by words, and by meaning again once its 
   await decide(instance, undefined, "raise", { actor: "ops", data: { inputTokens: 5000 } });
   await instance.result();
   expect(ofType(await engine.events(instance), "knowledge.injected").map(({ node }) => node)).toEqual(["second"]);
+  const metrics = await (await fetch(`${engine.monitorUrl}/metrics`)).text();
+  expect(metrics).toContain('stepwell_embedding_requests_total{model="m",outcome="BUDGET_EXCEEDED"} 1');
+  expect(metrics).toContain(`{model="m",type="embedding"} ${TOKENS_PER_TEXT * endpoint.inputs.length}`);
 });
 
 test("a child's embeddings are held to the budget of its call", async () => {
