@@ -113,7 +113,7 @@ export function startTraces({ url, headers, ratio }: TraceSettings): Instrument 
       });
     },
 
-    chat({ request, endpoint, reply }, attempt) {
+    chat({ request, endpoint, params, reply }, attempt) {
       const { hostname, port, protocol } = new URL(endpoint.baseURL);
       const attributes = {
         ...placeOf(attempt),
@@ -121,6 +121,9 @@ export function startTraces({ url, headers, ratio }: TraceSettings): Instrument 
         "gen_ai.provider.name": presetNameOf(endpoint.preset),
         "gen_ai.request.model": endpoint.model,
         "gen_ai.request.max_tokens": request.maxTokens,
+        "gen_ai.request.temperature": params.temperature,
+        "gen_ai.request.top_p": params.topP,
+        "gen_ai.request.seed": params.seed,
         "gen_ai.output.type": request.output ? "json" : "text",
         "server.address": hostname,
         "server.port": Number(port) || (protocol === "https:" ? 443 : 80),

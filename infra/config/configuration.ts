@@ -16,7 +16,7 @@ import type { DocumentSettings } from "./documents.ts";
 import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
-import { hasHostedPreset, type ModelSettings } from "./model.ts";
+import { hasOwnProvider, type ModelSettings } from "./model.ts";
 import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
@@ -72,8 +72,6 @@ export interface Configuration {
 }
 
 type Environment = Record<string, string | undefined>;
-
-const DEFAULT_MODEL = "gpt-4.1-mini";
 
 /** Throws `INVALID_CONFIG` with everything that is wrong. */
 export function configure(
@@ -133,20 +131,23 @@ export function configure(
 }
 
 /**
- * The environment's key goes only to the environment's endpoint, or to a default model that names no key of its own.
+ * The environment's key goes only to the environment's endpoint, or to a default model that names no key of its own. Its
+ * model name goes only to the provider that it is meant for: that endpoint, or else the default model's.
  */
 function modelsOf(models: Record<string, ModelSettings>, env: Environment): Record<string, ModelSettings> {
-  const { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey, STEPWELL_MODEL: name = DEFAULT_MODEL } = env;
+  const { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey, STEPWELL_MODEL: name } = env;
   const all = baseURL || apiKey ? { default: {}, ...models } : models;
+  const providerOf = (model: ModelSettings): string => model.baseURL ?? model.preset ?? model.api ?? "openai";
+  const named = baseURL || apiKey ? { baseURL } : models.default;
   return mapValues<ModelSettings, ModelSettings>(all, (model, key) => {
     if (model.script) return model;
-    if (hasHostedPreset(model)) return { ...model, model: model.model ?? name };
-    const inherits = key === "default" || model.baseURL === undefined;
+    const inherits = !hasOwnProvider(model) && (key === "default" || model.baseURL === undefined);
+    const isNamed = inherits || named === undefined || providerOf(model) === providerOf(named);
     return {
       ...model,
-      baseURL: model.baseURL ?? baseURL,
+      baseURL: model.baseURL ?? (inherits ? baseURL : undefined),
       apiKey: model.apiKey ?? (inherits ? apiKey : undefined),
-      model: model.model ?? name,
+      model: model.model ?? (isNamed ? name : undefined),
     };
   });
 }

@@ -3,7 +3,7 @@ import type { Configuration } from "./configuration.ts";
 
 type Holders = Omit<Configuration, "redact" | "redactData">;
 
-const SECRET_NAME = /key|token|secret|password|auth|credential/i;
+const SECRET_NAME = /key|token|secret|password|auth|credential|cookie|signature/i;
 
 /** What must never appear in a log, an error or an event. */
 export function secretsOf(holders: Holders): (string | undefined)[] {
@@ -11,13 +11,15 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
   const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
   const ofServers = [
     ...Object.values(mcp).map(({ env, headers }) => ({ ...env, ...headers })),
+    ...Object.values(models).map(({ headers }) => ({ ...headers })),
     holders.traces?.headers ?? {},
     mapValues(temporal.connection.metadata ?? {}, String),
   ]
     .flatMap((named) => Object.entries(named))
     .flatMap(([name, value]) => (SECRET_NAME.test(name) ? value.replace(/^(Bearer|Basic) /i, "") : []));
   return [
-    ...Object.values(models).map(({ apiKey }) => apiKey),
+    // What a key function gives is known only to the gateway, which removes it itself.
+    ...Object.values(models).map(({ apiKey }) => (typeof apiKey === "string" ? apiKey : undefined)),
     ...ofServers,
     s3?.secretKey,
     password,

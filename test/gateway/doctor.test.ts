@@ -65,6 +65,7 @@ test("each model is tried by itself, and a missing ability is only a warning", a
     refuses(400, "json_schema is not supported"),
     says('{"city":"Paris"}'),
     whole({ tool_calls: [{ function: { name: "get_weather", arguments: '{"city":"Paris"}' } }] }),
+    says("It is sunny."),
     whole({ content: "OK" }, { logprobs: { content: [{ token: "OK", logprob: 0 }] } }),
   );
   const [plain, locked] = [await provider(says("OK")), await provider(refuses(401, "Wrong key"))];
@@ -88,6 +89,26 @@ test("each model is tried by itself, and a missing ability is only a warning", a
       "model plain: logprobs": /^warning/,
       "model locked: reachable": /^failed.*models\.locked\.apiKey/,
       "model fake": /^skipped: scripted/,
+    }),
+  );
+});
+
+test("a tool's result is tried too, and a hosted provider gets no advice on starting a server", async () => {
+  const calls = whole({ tool_calls: [{ function: { name: "get_weather", arguments: '{"city":"Paris"}' } }] });
+  const picky = await provider(says("OK"), says("{}"), calls, refuses(400, "Tool messages are malformed"));
+  const [looping, hosted] = [await provider(calls), await provider(says("OK"))];
+  const report = await examine({
+    models: {
+      picky: { baseURL: picky.baseURL },
+      looping: { baseURL: looping.baseURL, preset: "vllm", model: "small" },
+      hosted: { baseURL: hosted.baseURL, preset: "deepseek" },
+    },
+  });
+  expect(report).toMatchObject(
+    like({
+      "model picky: tools": /^warning.*with the result failed.*malformed/,
+      "model looping: tools": /^warning(?!.*--jinja).*again.*--tool-call-parser/,
+      "model hosted: tools": /^warning: No tool was called(?!.*--)/,
     }),
   );
 });

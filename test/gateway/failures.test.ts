@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { MAX_REPLY_BYTES } from "../../activities/model/gateway/exchange.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
-import { MAX_REPLY_BYTES } from "../../activities/model/gateway/transport.ts";
 import { PassingFault } from "../../activities/runtime.ts";
 import {
   CITY,
@@ -151,7 +151,7 @@ describe("failover and the meter", () => {
     const [main, spare] = [await provider(...first), await provider(...second)];
     const gateway = new Gateway({
       main: { baseURL: main.baseURL, apiKey: "main-key", failover: "spare" },
-      spare: { baseURL: spare.baseURL, failover: "main" },
+      spare: { baseURL: spare.baseURL, model: "spare", failover: "main" },
     });
     return { main, spare, ask: (request, options) => chat(gateway, request, options) };
   }

@@ -64,7 +64,7 @@ export function chat(gateway, request = {}, options = {}) {
 /** A gateway whose model "main" is a mock with these answers. */
 export async function model(settings, ...answers) {
   const server = await provider(...answers);
-  const gateway = new Gateway({ main: { baseURL: server.baseURL, ...settings } });
+  const gateway = new Gateway({ main: { baseURL: server.baseURL, model: "main", ...settings } });
   return { ...server, gateway, ask: (request, options) => chat(gateway, request, options) };
 }
 

@@ -2,8 +2,9 @@ import dns from "node:dns";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { patientFetch } from "../../activities/patient-fetch.ts";
-import { provider, raw, says } from "./provider.ts";
+import { chat, errorOf, provider, raw, says } from "./provider.ts";
 
 beforeEach(() => {
   for (const name of Object.keys(process.env).filter((key) => /_proxy$/i.test(key))) vi.stubEnv(name, undefined);
@@ -49,7 +50,8 @@ test("HTTPS_PROXY is asked for a tunnel, with its password", async () => {
   const { host, seen } = await proxy();
   vi.stubEnv("HTTPS_PROXY", `http://me:word@${host}`);
   const target = `models.test:${new URL((await provider()).baseURL).port}`;
-  await expect(textAt(`https://${target}/v1`)).rejects.toThrow();
+  const failure = await errorOf(chat(new Gateway({ main: { baseURL: `https://${target}/v1` } })));
+  expect([failure.message, failure.unbilled]).toEqual([expect.stringMatching(/403.*HTTPS_PROXY/), true]);
   expect(seen).toEqual([`CONNECT ${target} Basic ${btoa("me:word")}`]);
 });
 

@@ -74,6 +74,7 @@ describe("text", () => {
   test.each([
     ["<think>Hm.</think>\nYes", "Yes", "Hm."],
     ["Hm.\n</think>\n\nYes", "Yes", "Hm."],
+    ["<reasoning>Hm.</reasoning>Yes", "Yes", "Hm."],
     ["<think>Hm, and", "", "Hm, and"],
     ['{"tag":"</think>"}', '{"tag":"</think>"}', _],
     ["Write <think> and </think>.", "Write <think> and </think>.", _],

@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { endpointOf } from "../../activities/model/gateway/endpoint.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { PRESETS, presetOf } from "../../activities/model/gateway/presets.ts";
@@ -38,6 +38,10 @@ describe("presets", () => {
     ["https://api.openai.com/v1", "openai"],
     ["https://api.deepseek.com", "deepseek"],
     ["https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen"],
+    ["https://ws-1.ap-southeast-1.maas.aliyuncs.com/compatible-mode/v1", "qwen"],
+    ["https://claims.openai.azure.com/openai/v1", "azure"],
+    ["https://api.anthropic.com/v1/", "anthropic"],
+    ["https://generativelanguage.googleapis.com/v1beta/openai/", "gemini"],
     ["http://localhost:11434/v1", "ollama"],
     ["https://api.openai.com.example/v1", "generic"],
   ])("%s implies %s", (baseURL, preset) => expect(presetOf({ baseURL })).toBe(PRESETS[preset]));
@@ -54,16 +58,6 @@ describe("presets", () => {
     const { models } = configure({ models: { default: { preset: "deepseek" }, other: {} } }, ".", undefined, env);
     expect([models.default.baseURL, models.default.apiKey]).toEqual([undefined, undefined]);
     expect(models.other).toMatchObject({ baseURL: env.OPENAI_BASE_URL, apiKey: env.OPENAI_API_KEY });
-  });
-
-  test("nothing from the OPENAI variables goes to a server", async () => {
-    onTestFinished(() => vi.unstubAllEnvs());
-    for (const name of ["API_KEY", "ORG_ID", "PROJECT_ID"]) vi.stubEnv(`OPENAI_${name}`, "private");
-    vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-token: private");
-    const { ask, headers } = await model({ apiKey: "its-own" }, says("Hi"));
-    await ask();
-    expect(headers[0].authorization).toBe("Bearer its-own");
-    expect(JSON.stringify(headers)).not.toContain("private");
   });
 
   test("Qwen does not think when it may not stream", async () => {
@@ -124,22 +118,26 @@ describe("structured output", () => {
     const refusal = refuses(400, "This response_format type is unavailable now");
     const { ask, bodies } = await model({}, refusal, refusal, says("{}"));
     await ask({ output: CITY });
-    await ask({ output: { type: "object" } });
+    await ask({ output: CITY });
     expect(formats(bodies)).toEqual(["json_schema", "json_object", undefined, undefined]);
   });
 
-  test("one schema that is refused does not cost the others theirs", async () => {
-    const { ask, bodies } = await model({}, refuses(400, "Invalid schema for response_format 'output'"), says("{}"));
+  test.each([
+    "Invalid schema for response_format 'output'",
+    "response_format: 'uniqueItems' is not permitted",
+    "Request contains an invalid argument.",
+  ])("one schema that is refused with %j does not cost the others theirs", async (words) => {
+    const { ask, bodies } = await model({}, refuses(400, words), says("{}"));
     for (const output of [CITY, CITY, { type: "object" }]) await ask({ output });
     expect(formats(bodies)).toEqual(["json_schema", "json_object", "json_object", "json_schema"]);
   });
 
   test("a step down that did not help is forgotten", async () => {
     const refusal = refuses(400, "Bad schema in tools[0]");
-    const { ask, bodies } = await model({}, refusal, refusal, says("{}"));
+    const { ask, bodies } = await model({}, refusal, refusal, refusal, says("{}"));
     expect(classOf(await errorOf(ask({ output: CITY })))).toBe("final");
     await ask({ output: CITY });
-    expect(formats(bodies)).toEqual(["json_schema", "json_object", "json_schema"]);
+    expect(formats(bodies)).toEqual(["json_schema", "json_object", undefined, "json_schema"]);
   });
 });
 

@@ -1,9 +1,11 @@
 import type { ModelSettings } from "../../../infra/config/model.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { durationMs } from "../../../workflows/definition/duration.ts";
-import type { Price } from "../../../workflows/nodes/agent/chat.ts";
+import type { ModelParams } from "../../../workflows/definition/model-params.ts";
 import { LONGEST_TIMER_MS } from "../../runtime.ts";
 import { type Format, type Preset, presetOf } from "./presets.ts";
+import { fitsInHeader } from "./secrets.ts";
 
 const DEFAULT_TIMEOUT = "10m";
 
@@ -14,11 +16,16 @@ export interface Endpoint {
   /** At the provider. */
   model: string;
   baseURL: string;
-  apiKey: string | undefined;
+  apiKey: ModelSettings["apiKey"];
   preset: Preset;
+  apis: Preset["apis"];
+  params: ModelParams;
+  body: JsonObject;
+  /** With names in lower case. */
+  headers: Record<string, string>;
   stream: boolean;
   structuredOutput: Format;
-  price: Price | undefined;
+  price: ModelSettings["price"];
   timeoutMs: number;
   idleTimeoutMs: number;
 }
@@ -28,27 +35,38 @@ export function endpointOf(name: string, settings: ModelSettings = {}): Endpoint
   const refuse = (message: string): StepwellError => new StepwellError("MODEL_FAILED", message);
   const preset = presetOf(settings);
   const baseURL = settings.baseURL ?? preset.baseURL;
-  const apiKey = settings.apiKey?.trim() || undefined;
-  if (!settings.baseURL && !apiKey && !settings.preset) {
+  const apiKey = typeof settings.apiKey === "string" ? settings.apiKey.trim() || undefined : settings.apiKey;
+  const model = settings.model ?? preset.model;
+  if (!settings.baseURL && !apiKey && !settings.preset && !settings.api) {
     throw refuse(
       `No model "${name}" is configured. Set OPENAI_API_KEY or OPENAI_BASE_URL, or models.${name} in the configuration.`,
     );
   }
-  const url = baseURL !== undefined && URL.canParse(baseURL) ? new URL(baseURL) : undefined;
+  const url = URL.parse(baseURL ?? "");
   if (!baseURL || !url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw refuse(
-      `The model "${name}" needs an http or https URL with no password in it. Set models.${name}.baseURL, or OPENAI_BASE_URL.`,
+      `The model "${name}" needs an http or https URL with no password in it. Set ${settingName(name, "baseURL")}.`,
     );
   }
   if (!settings.baseURL && !apiKey) throw refuse(`The model "${name}" has no key. Set models.${name}.apiKey.`);
-  if (apiKey && /[^ -~]/.test(apiKey))
+  if (typeof apiKey === "string" && !fitsInHeader(apiKey))
     throw refuse(`The key of the model "${name}" has a character that HTTP cannot carry. Check models.${name}.apiKey.`);
+  if (model === undefined) {
+    const advice = `Set ${settingName(name, "model")}. ${preset.advice.model ?? ""}`.trim();
+    throw refuse(`The model "${name}" does not say which of its provider's models to use. ${advice}`);
+  }
   return {
     name,
-    model: settings.model ?? name,
+    model,
     baseURL,
     apiKey,
     preset,
+    apis: apisOf(settings),
+    params: settings.params ?? {},
+    body: settings.body ?? {},
+    headers: Object.fromEntries(
+      Object.entries(settings.headers ?? {}).map(([key, value]) => [key.toLowerCase(), value]),
+    ),
     stream: settings.stream ?? true,
     structuredOutput: settings.structuredOutput ?? preset.structuredOutput,
     price: settings.price,
@@ -57,10 +75,16 @@ export function endpointOf(name: string, settings: ModelSettings = {}): Endpoint
   };
 }
 
-/** A provider may quote the key that it refused. */
-export function withoutKey({ apiKey }: Endpoint, text: string): string {
-  if (!apiKey) return text;
-  if (apiKey.length >= 8) return text.replaceAll(apiKey, "[secret]");
-  // A short one is replaced only where it stands alone, or ordinary words would be garbled.
-  return text.replace(/[\w-]+/g, (word) => (word === apiKey ? "[secret]" : word));
+export function apisOf(settings: ModelSettings): Endpoint["apis"] {
+  if (settings.api) return [settings.api];
+  const { apis, ownApis, hosts, baseURL } = presetOf(settings);
+  const host = URL.parse(settings.baseURL ?? baseURL ?? "")?.host ?? "";
+  return (hosts?.test(host) && ownApis) || apis;
+}
+
+const VARIABLES = { baseURL: "OPENAI_BASE_URL", apiKey: "OPENAI_API_KEY", model: "STEPWELL_MODEL" };
+
+/** For advice. The default model may have been set up by the environment alone. */
+export function settingName(model: string, setting: keyof typeof VARIABLES): string {
+  return `models.${model}.${setting}${model === "default" ? `, or ${VARIABLES[setting]} if that is where it comes from` : ""}`;
 }

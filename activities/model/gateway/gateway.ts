@@ -1,26 +1,32 @@
-/** Chat calls to any OpenAI-compatible API. It needs no activity context. */
+/** Chat calls to any provider, whichever API it speaks. It needs no activity context. */
 import type { ModelSettings } from "../../../infra/config/model.ts";
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
-import { type JsonObject, own } from "../../../workflows/contract/json.ts";
+import { own } from "../../../workflows/contract/json.ts";
+import type { ModelParams } from "../../../workflows/definition/model-params.ts";
 import type { ChatReply, ChatRequest, Price } from "../../../workflows/nodes/agent/chat.ts";
-import { Complaint } from "./complaint.ts";
-import { type Concession, ConcessionMemory, concessionFor } from "./concessions.ts";
-import { Draft } from "./draft.ts";
-import { type Endpoint, endpointOf } from "./endpoint.ts";
+import type { Downgrade } from "../apis/chat-api.ts";
+import { Draft } from "../apis/draft.ts";
+import { APIS } from "../apis/registry.ts";
+import { DowngradeMemory, downgradeFor, OTHER_API } from "./downgrades.ts";
+import { apisOf, type Endpoint, endpointOf } from "./endpoint.ts";
+import { exchange } from "./exchange.ts";
 import { classify, mistakeOf, objectsToRequest, together } from "./failures.ts";
-import { textAt } from "./fields.ts";
 import { announce } from "./observers.ts";
 import { type Format, presetOf } from "./presets.ts";
+import { ProviderError } from "./provider-error.ts";
+import { LiveAnswer, splitReasoning } from "./reasoning-tags.ts";
 import { replyOf } from "./reply.ts";
-import { bodyOf } from "./request.ts";
-import { exchange } from "./transport.ts";
-import { promptTokensOf } from "./usage.ts";
+import { type Prepared, prepare } from "./request.ts";
+import { Secrets } from "./secrets.ts";
+import { ServerWindows } from "./server-windows.ts";
+import { cacheWritePrice, promptTokensOf } from "./usage.ts";
 
 /**
- * Wraps every HTTP request, with the name of the configured model that it goes to. An error from `send` has
- * `unbilled: true` if the provider certainly did not bill. Any error of the meter's own ends the call as it is.
+ * Wraps every HTTP request, with the name of the configured model that it goes to and the params that it carries. An
+ * error from `send` has `unbilled: true` if the provider certainly did not bill. Any error of the meter's own ends the
+ * call as it is.
  */
-export type Meter = (model: string, send: () => Promise<ChatReply>) => Promise<ChatReply>;
+export type Meter = (model: string, send: () => Promise<ChatReply>, params: ModelParams) => Promise<ChatReply>;
 
 export interface ChatOptions {
   /** Its reason is what the call throws. */
@@ -31,14 +37,20 @@ export interface ChatOptions {
 }
 
 /** A model's failure is a value, so that what is thrown can only be the caller's own. */
-type Outcome = { reply: ChatReply } | { failure: StepwellError; cause?: unknown };
+type Failed = { failure: StepwellError; cause?: unknown };
+type Outcome = { reply: ChatReply } | Failed;
 
 /** The provider stopped for reasons of its own, and another attempt may finish. */
 const BROKEN_OFF = ["error", "insufficient_system_resource"];
+/** Models whose chat template is known to open the reasoning itself, so that only the closing tag comes. */
+const STARTS_IN_REASONING = /deepseek-r1|qwq|thinking/i;
 
 export class Gateway {
   readonly #models: Record<string, ModelSettings>;
-  readonly #memory = new ConcessionMemory();
+  readonly #memory = new DowngradeMemory();
+  readonly #windows = new ServerWindows();
+  /** The models that have sent a closing tag with no opening one. */
+  readonly #startInReasoning = new Set<string>();
 
   constructor(models: Record<string, ModelSettings>) {
     this.#models = models;
@@ -59,48 +71,62 @@ export class Gateway {
     throw together(failures);
   }
 
-  /** The window that prompts for this model must fit in, if its settings or its preset give one. */
+  /** The window that prompts for this model must fit in, if its settings, its server or its preset give one. */
   windowOf(name: string): number | undefined {
     const settings = own(this.#models, name);
-    return settings && (settings.contextTokens ?? presetOf(settings).contextTokens);
+    return settings && (settings.contextTokens ?? this.#windows.of(name) ?? presetOf(settings).contextTokens);
   }
 
+  /** For reserving a call's cost. All of a prompt may be written to the cache, so `input` is the dearer of the two. */
   priceOf(name: string): Price | undefined {
-    return own(this.#models, name)?.price;
+    const settings = own(this.#models, name);
+    if (!settings?.price) return undefined;
+    const { price } = settings;
+    return { ...price, input: Math.max(price.input, cacheWritePrice(price, APIS[apisOf(settings)[0]])) };
   }
 
   /** How the request's schema would be sent now, given what the model's server has refused so far. */
   formatFor(request: ChatRequest): Format {
-    const endpoint = endpointOf(request.model, own(this.#models, request.model));
-    const type = textAt(bodyOf(request, endpoint, this.#memory.recall(request)), "response_format", "type");
-    return type === "json_schema" ? "schema" : type === "json_object" ? "json" : "prompt";
+    return prepare(request, this.#endpointOf(request), this.#memory.recall(request)).request.format.type;
+  }
+
+  #endpointOf({ model }: ChatRequest): Endpoint {
+    return endpointOf(model, own(this.#models, model));
   }
 
   /** Asks one model, and again with less whenever its server refuses something that the request can do without. */
   async #ask(request: ChatRequest, options: ChatOptions): Promise<Outcome> {
-    let endpoint: Endpoint;
+    const remembered = this.#memory.recall(request);
+    const downgrades = new Set(remembered);
+    const tried = new Set(remembered);
+    for (let last: Downgrade | undefined; ; ) {
+      const prepared = this.#prepare(request, downgrades);
+      if ("failure" in prepared) return prepared;
+      const outcome = await this.#send(request, prepared, options);
+      if ("reply" in outcome) {
+        // Only success shows that a refusal was read rightly.
+        for (const one of downgrades) if (!remembered.has(one)) this.#memory.remember(request, one);
+        if (!own(this.#models, request.model)?.contextTokens) await this.#windows.refresh(prepared.request.endpoint);
+        return outcome;
+      }
+      if (!objectsToRequest(outcome.cause)) return outcome;
+      // A relay may pass on the advice to use an API that it does not have itself.
+      if (last === OTHER_API && outcome.cause.status === 404 && downgrades.delete(OTHER_API)) continue;
+      last = downgradeFor(outcome.cause, prepared, tried);
+      if (!last) return outcome;
+      downgrades.add(last);
+      tried.add(last);
+    }
+  }
+
+  #prepare(request: ChatRequest, downgrades: ReadonlySet<Downgrade>): Prepared | Failed {
     try {
-      endpoint = endpointOf(request.model, own(this.#models, request.model));
+      const endpoint = this.#endpointOf(request);
       this.#checkWindow(request);
+      return prepare(request, endpoint, downgrades);
     } catch (error) {
       if (hasCode(error, "MODEL_FAILED", "CONTEXT_OVERFLOW")) return { failure: error };
       throw error;
-    }
-    const concessions = this.#memory.recall(request);
-    const learnt = new Map<Concession, string>();
-    for (;;) {
-      const body = bodyOf(request, endpoint, concessions);
-      const outcome = await metered(request, endpoint, body, options);
-      if ("reply" in outcome) {
-        // Only success shows that the complaint was read rightly.
-        for (const [concession, complaint] of learnt) this.#memory.remember(request, concession, complaint);
-        return outcome;
-      }
-      const complaint = objectsToRequest(outcome.cause) ? outcome.cause.words : "";
-      const concession = concessionFor(complaint, body, concessions);
-      if (!concession) return outcome;
-      concessions.add(concession);
-      learnt.set(concession, complaint);
     }
   }
 
@@ -114,51 +140,60 @@ export class Gateway {
       `The prompt has about ${tokens} tokens, and the model's window is ${window} (models.${request.model}.contextTokens).`,
     );
   }
-}
 
-async function metered(
-  request: ChatRequest,
-  endpoint: Endpoint,
-  body: JsonObject,
-  { signal, attempt, meter = (_, send) => send() }: ChatOptions,
-): Promise<Outcome> {
-  let failed: Extract<Outcome, { failure: unknown }> | undefined;
-  const send = (): Promise<ChatReply> => {
-    const draft = new Draft();
-    const reply = complete(request, endpoint, body, draft, signal).catch((cause: unknown) => {
-      signal.throwIfAborted();
-      failed = { failure: classify(cause, endpoint, attempt), cause };
-      throw failed.failure;
-    });
-    announce({ request, endpoint, draft, reply });
-    return reply;
-  };
-  signal.throwIfAborted();
-  try {
-    return { reply: await meter(endpoint.name, send) };
-  } catch (error) {
-    if (failed && error === failed.failure) return failed;
-    throw error;
+  /** One HTTP request, through the meter and in sight of the observers. */
+  async #send(request: ChatRequest, prepared: Prepared, options: ChatOptions): Promise<Outcome> {
+    const { signal, attempt, meter = (_, send) => send() } = options;
+    const { endpoint, params } = prepared.request;
+    let failed: Failed | undefined;
+    const send = (): Promise<ChatReply> => {
+      const [draft, secrets] = [new Draft(), new Secrets(endpoint)];
+      const closingTag = this.#startInReasoning.has(endpoint.name) || STARTS_IN_REASONING.test(endpoint.model);
+      const live = new LiveAnswer(draft, { closingTag, json: request.output?.type === "object" });
+      const reply = complete(request, prepared, secrets, draft, signal).then(
+        (answer) => {
+          if (splitReasoning(draft).wasOpenedInPrompt) this.#startInReasoning.add(endpoint.name);
+          // An answer that was cut off before its closing tag is all reasoning.
+          if (!closingTag || answer.finishReason !== "length") live.finish(answer.text);
+          return answer;
+        },
+        (cause: unknown) => {
+          signal.throwIfAborted();
+          const isUnanswered = !draft.content && !draft.reasoning && draft.calls.length === 0;
+          failed = { failure: classify(cause, { endpoint, secrets, attempt, isUnanswered }), cause };
+          throw failed.failure;
+        },
+      );
+      announce({ request, endpoint, params, draft: live, reply });
+      return reply;
+    };
+    signal.throwIfAborted();
+    try {
+      return { reply: await meter(endpoint.name, send, params) };
+    } catch (error) {
+      if (failed && error === failed.failure) return failed;
+      throw error;
+    }
   }
 }
 
 async function complete(
   request: ChatRequest,
-  endpoint: Endpoint,
-  body: JsonObject,
+  prepared: Prepared,
+  secrets: Secrets,
   draft: Draft,
   signal: AbortSignal,
 ): Promise<ChatReply> {
   try {
-    await exchange(endpoint, body, draft, signal);
+    await exchange(prepared, secrets, draft, signal);
   } catch (error) {
-    if (!(error instanceof Complaint)) throw error;
-    const mistake = mistakeOf(error, endpoint);
+    if (!(error instanceof ProviderError)) throw error;
+    const mistake = mistakeOf(error, secrets);
     // A router may follow an answer that reached its cap with an error that says only that.
     if (!mistake && draft.finishReason !== "length") throw error;
     draft.content ||= error.generation;
-    return replyOf(request, endpoint, draft, mistake);
+    return replyOf(request, prepared, draft, secrets, mistake);
   }
   if (BROKEN_OFF.includes(draft.finishReason)) throw new Error(`it broke off its answer (${draft.finishReason})`);
-  return replyOf(request, endpoint, draft);
+  return replyOf(request, prepared, draft, secrets);
 }

@@ -1,5 +1,6 @@
 /** Lets live text, traces and metrics see the requests that an activity makes to models. */
 import { asyncLocalStorage, type Context } from "@temporalio/activity";
+import type { ModelParams } from "../../../workflows/definition/model-params.ts";
 import type { ChatReply, ChatRequest } from "../../../workflows/nodes/agent/chat.ts";
 import type { Endpoint } from "./endpoint.ts";
 
@@ -7,7 +8,9 @@ import type { Endpoint } from "./endpoint.ts";
 export interface ChatCall {
   request: ChatRequest;
   endpoint: Endpoint;
-  /** It grows as the answer arrives. */
+  /** The model's and the node's together, as they are sent. */
+  params: ModelParams;
+  /** The answer so far, without reasoning. Text is only ever added to it. */
   draft: { readonly content: string };
   reply: Promise<ChatReply>;
 }

@@ -1,50 +1,46 @@
 /** Turns what a provider sent into a reply. */
 import { randomBytes } from "node:crypto";
 import type { ChatReply, ChatRequest, ToolCall } from "../../../workflows/nodes/agent/chat.ts";
-import type { Draft } from "./draft.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { parsed } from "./fields.ts";
+import type { Draft } from "../apis/draft.ts";
+import { CLOSING_TAG, splitReasoning } from "./reasoning-tags.ts";
+import type { Prepared } from "./request.ts";
+import type { Secrets } from "./secrets.ts";
 import { usageFor } from "./usage.ts";
 
-const OPEN = "<think>";
-const CLOSE = "</think>";
-
-/** `refused` is the provider's complaint about what the model wrote, if it made one. */
-export function replyOf(request: ChatRequest, endpoint: Endpoint, draft: Draft, refused?: string): ChatReply {
-  const { text, reasoning } = withoutThinking(draft);
+/** `refused` is the provider's objection to what the model wrote, if it made one. */
+export function replyOf(
+  request: ChatRequest,
+  { api, request: { endpoint }, stateOwner }: Prepared,
+  draft: Draft,
+  secrets: Secrets,
+  refused?: string,
+): ChatReply {
+  const { text, reasoning } = splitReasoning(draft);
   const mistake = refused ?? mistakeIn(draft);
   const confidence = confidenceOf(draft.tokens, text);
+  const calls = mistake ? [] : callsOf(request, draft);
   return {
-    text,
-    ...(reasoning && { reasoning }),
-    toolCalls: mistake ? [] : callsOf(request, draft),
+    text: secrets.outOfAnswer(text),
+    ...(reasoning && { reasoning: secrets.outOfAnswer(reasoning) }),
+    toolCalls: calls.map((call) => ({ ...call, arguments: secrets.outOfAnswer(call.arguments) })),
+    ...(draft.state && !mistake && { providerState: { owner: stateOwner, ...draft.state } }),
     finishReason: draft.finishReason || (refused ? "error" : "none"),
-    ...(mistake && { mistake }),
+    ...(mistake && { mistake: secrets.outOfAnswer(mistake) }),
     ...(confidence !== undefined && { confidence }),
     model: draft.model || endpoint.model,
-    usage: usageFor(request, draft, endpoint.price),
+    usage: usageFor(request, draft, endpoint.price, api),
   };
 }
 
-function mistakeIn({ refusal, calls, finishReason }: Draft): string | undefined {
-  if (refusal) return `The answer was a refusal: ${refusal}`;
+function mistakeIn({ mistake, calls, finishReason }: Draft): string | undefined {
+  if (mistake) return mistake;
   if (calls.some(({ name }) => name === "")) return "A tool call has no name.";
   return finishReason === "tool_calls" && calls.length === 0 ? "The tool call could not be read." : undefined;
 }
 
-/** A server with no reasoning parser leaves the tags in the text. The opening one may have been part of the prompt. */
-function withoutThinking({ content, reasoning }: Draft): { text: string; reasoning: string } {
-  const isOpen = content.trimStart().startsWith(OPEN);
-  const end = content.indexOf(CLOSE);
-  const isOnlyClosed = end >= 0 && !reasoning && !content.includes(OPEN) && parsed(content) === undefined;
-  if (!isOpen && !isOnlyClosed) return { text: content, reasoning };
-  const thought = (end < 0 ? content : content.slice(0, end)).replace(OPEN, "").trim();
-  return { text: end < 0 ? "" : content.slice(end + CLOSE.length).trimStart(), reasoning: reasoning + thought };
-}
-
 function confidenceOf(tokens: Draft["tokens"], text: string): number | undefined {
-  const end = text.includes(CLOSE) ? -1 : tokens.reduce((all, { token }) => all + token, "").indexOf(CLOSE);
-  const answerAt = end < 0 ? 0 : end + CLOSE.length;
+  const closing = CLOSING_TAG.test(text) ? null : CLOSING_TAG.exec(tokens.map(({ token }) => token).join(""));
+  const answerAt = closing ? closing.index + closing[0].length : 0;
   let [at, sum, count] = [0, 0, 0];
   for (const { token, logprob } of tokens) {
     if (at >= answerAt) [sum, count] = [sum + logprob, count + 1];

@@ -1,60 +1,106 @@
-/** Turns a request into the body that one provider takes. */
-import { isObject, type JsonObject } from "../../../workflows/contract/json.ts";
-import {
-  type Attachment,
-  type ChatMessage,
-  type ChatRequest,
-  type ToolCall,
-  wireName,
-} from "../../../workflows/nodes/agent/chat.ts";
-import type { Concession } from "./concessions.ts";
+/** Turns a request into the body that one provider takes. What differs between APIs is left to them. */
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
+import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../../../workflows/nodes/agent/chat.ts";
+import type { ApiRequest, ChatApi, Downgrade } from "../apis/chat-api.ts";
+import { parsed } from "../apis/fields.ts";
+import { APIS, type ApiName } from "../apis/registry.ts";
+import { NO_EFFORT, NO_JSON_MODE, NO_LOGPROBS, NO_PROVIDER_STATE, NO_SCHEMA, OTHER_API } from "./downgrades.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { parsed } from "./fields.ts";
-import { isStrictSchema } from "./strict-schema.ts";
+import { withPlainParameters } from "./tool-parameters.ts";
 
-type Concessions = ReadonlySet<Concession>;
+type Downgrades = ReadonlySet<Downgrade>;
 
-export function bodyOf(request: ChatRequest, endpoint: Endpoint, concessions: Concessions): JsonObject {
-  const { preset } = endpoint;
-  const { tools = [], maxTokens } = request;
-  const logprobs = request.logprobs && !concessions.has("noLogprobs");
-  const stream = endpoint.stream && (preset.streamsLogprobsWithTools || !logprobs || tools.length === 0);
-  const format = formatOf(request, endpoint, concessions);
-  const messages = completed(request.messages, format?.type === "json_object", preset.prefills);
-  const field = concessions.has("noReasoning") ? null : preset.reasoningField;
-  const demandsReasoning = (preset.demandsReasoning && tools.length > 0) || concessions.has("alwaysReasoning");
+/** One HTTP request, ready to be sent. */
+export interface Prepared {
+  api: ChatApi;
+  request: ApiRequest;
+  body: JsonObject;
+  /** Marks the `providerState` of its reply. No other API, server or model would accept that state. */
+  stateOwner: string;
+}
 
-  const body: JsonObject = {
-    model: endpoint.model,
-    messages: messages.map((message) => wireMessage(message, field, demandsReasoning)),
-    ...(stream ? { stream } : preset.unstreamedBody),
+const OUTPUT_CAPS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+
+/** Throws a final `MODEL_FAILED` if the request has something that the provider would leave out in silence. */
+export function prepare(chat: ChatRequest, configured: Endpoint, downgrades: Downgrades): Prepared {
+  const params: ModelParams = { ...toJson(configured.params), ...toJson(chat.params ?? {}) };
+  if (downgrades.has(NO_EFFORT)) params.reasoningEffort ??= "none";
+  const apis = apisThatTake(params, configured);
+  const name = (downgrades.has(OTHER_API) && apis[1]) || apis[0];
+  const endpoint: Endpoint = { ...configured, apis: name === apis[0] ? apis : [name] };
+  const api = APIS[name];
+  const stateOwner = `${name} ${new URL(endpoint.baseURL).host} ${endpoint.model}`;
+  const format = formatOf(chat, api, endpoint, downgrades);
+  const messages = chat.messages.map((one) => cleaned(one, downgrades.has(NO_PROVIDER_STATE) ? "" : stateOwner));
+  if (name === "chat") checkPdfs(messages, endpoint);
+  const request: ApiRequest = {
+    endpoint,
+    messages: completed(messages, format.type === "json", endpoint.preset.prefills),
+    tools: (chat.tools ?? []).map(withPlainParameters),
+    format,
+    maxTokens: chat.maxTokens,
+    logprobs: Boolean(chat.logprobs) && api.hasLogprobs && !downgrades.has(NO_LOGPROBS),
+    params,
+    downgrades,
   };
-  if (stream && !concessions.has("noStreamUsage")) body.stream_options = { include_usage: true };
-  if (maxTokens) body[concessions.has("newOutputCap") ? "max_completion_tokens" : preset.outputCap] = maxTokens;
-  if (format) body.response_format = format;
-  if (logprobs) body.logprobs = true;
-  if (tools.length > 0)
-    body.tools = tools.map(({ name, description, parameters }) => ({
-      type: "function",
-      function: { name, description, parameters },
-    }));
-  return body;
+  const body = merged(withSetting(api.bodyOf(request), request), api.paramFields(params, endpoint));
+  return { api, request, body, stateOwner };
+}
+
+function apisThatTake(params: ModelParams, endpoint: Endpoint): Endpoint["apis"] {
+  const refusedBy = (name: ApiName): (keyof ModelParams)[] =>
+    APIS[name].unsupportedParams(params, endpoint).filter((key) => params[key] !== undefined);
+  const [first, ...others] = endpoint.apis.filter((name) => refusedBy(name).length === 0);
+  if (first) return [first, ...others];
+  const { name, apis, preset } = endpoint;
+  const refused = refusedBy(apis[0]).map((key) => `params.${key} (${params[key]})`);
+  throw new StepwellError(
+    "MODEL_FAILED",
+    `The model "${name}" cannot take ${refused.join(" or ")} on the API "${apis[0]}". ` +
+      `Remove that from the node or from models.${name}.params. ${preset.advice.params ?? ""}`.trim(),
+  );
+}
+
+function checkPdfs(messages: ChatMessage[], { name, preset }: Endpoint): void {
+  if (preset.pdfPart !== null) return;
+  const attachments = messages.flatMap((message) => (message.role === "user" && message.attachments) || []);
+  if (attachments.every(({ mediaType }) => mediaType.startsWith("image/"))) return;
+  throw new StepwellError(
+    "MODEL_FAILED",
+    `The model "${name}" takes no PDF on the API "chat". Remove models.${name}.api.`,
+  );
 }
 
 function formatOf(
-  { output, tools }: ChatRequest,
+  { output: schema, tools }: ChatRequest,
+  api: ChatApi,
   endpoint: Endpoint,
-  concessions: Concessions,
-): JsonObject | undefined {
+  downgrades: Downgrades,
+): ApiRequest["format"] {
   const { preset, structuredOutput } = endpoint;
-  if (!output || structuredOutput === "prompt" || (tools?.length && !preset.formatWithTools)) return undefined;
-  const isOfObject = output.type === "object";
-  if (structuredOutput === "schema" && !concessions.has("noSchema") && (isOfObject || preset.anySchemaRoot)) {
-    const strict = isStrictSchema(output);
-    return { type: "json_schema", json_schema: { name: "output", schema: output, ...(strict && { strict }) } };
-  }
+  if (!schema || structuredOutput === "prompt" || (tools?.length && !preset.formatWithTools)) return { type: "prompt" };
+  if (structuredOutput === "schema" && !downgrades.has(NO_SCHEMA) && api.takesSchema(schema, endpoint))
+    return { type: "schema", schema };
   // JSON mode would force an object on a schema that wants a list or a word.
-  return isOfObject && !concessions.has("noJsonMode") ? { type: "json_object" } : undefined;
+  const takesJson = api.hasJsonMode && preset.schemas !== "strict" && schema.type === "object";
+  return { type: takesJson && !downgrades.has(NO_JSON_MODE) ? "json" : "prompt" };
+}
+
+function cleaned(message: ChatMessage, stateOwner: string): ChatMessage {
+  // Half of a surrogate pair is not UTF-8, and some servers refuse the whole body for it.
+  const content = message.content.toWellFormed();
+  if (message.role !== "assistant") return { ...message, content };
+  const { providerState, toolCalls = [], ...rest } = message;
+  const isOwn = providerState?.owner === stateOwner;
+  return { ...rest, content, toolCalls: toolCalls.map(cleanedCall), ...(isOwn && { providerState }) };
+}
+
+/** A server may refuse the conversation for ever after a call with a malformed name, or arguments that are no object. */
+function cleanedCall({ id, name, arguments: written }: ToolCall): ToolCall {
+  const safe = isObject(parsed(written)) ? written : JSON.stringify({ malformed_arguments: written });
+  return { id, name: wireName(name), arguments: safe };
 }
 
 function completed(given: ChatMessage[], isJsonMode: boolean, prefills: boolean): ChatMessage[] {
@@ -68,30 +114,22 @@ function completed(given: ChatMessage[], isJsonMode: boolean, prefills: boolean)
   return [{ role: "system", content: `${system}Answer in JSON.` }, ...messages];
 }
 
-function wireMessage(message: ChatMessage, reasoningField: string | null, demandsReasoning: boolean): JsonObject {
-  const { role } = message;
-  // Half of a surrogate pair is not UTF-8, and some servers refuse the whole body for it.
-  const content = message.content.toWellFormed();
-  if (role === "tool") return { role, content, tool_call_id: message.toolCallId };
-  if (role === "user" && message.attachments?.length)
-    return { role, content: [{ type: "text", text: content }, ...message.attachments.map(wireAttachment)] };
-  if (role !== "assistant") return { role, content };
-  const wire: JsonObject = { role, content };
-  if (message.toolCalls?.length) wire.tool_calls = message.toolCalls.map(wireCall);
-  if (reasoningField && message.reasoning) wire[reasoningField] = message.reasoning;
-  if (demandsReasoning) wire.reasoning_content = message.reasoning ?? "";
-  return wire;
+/** Lays the model's `body` setting over a body. It cannot raise the request's cap, on which a budget may depend. */
+function withSetting(built: JsonObject, { endpoint, maxTokens }: ApiRequest): JsonObject {
+  const body = merged(built, endpoint.body);
+  if (maxTokens === undefined) return body;
+  for (const key of OUTPUT_CAPS.filter((one) => one in endpoint.body))
+    body[key] = Math.min(Number(body[key]), maxTokens);
+  return body;
 }
 
-function wireAttachment({ name, mediaType, base64 }: Attachment): JsonObject {
-  const url = `data:${mediaType};base64,${base64}`;
-  return mediaType.startsWith("image/")
-    ? { type: "image_url", image_url: { url } }
-    : { type: "file", file: { filename: name, file_data: url } };
-}
-
-/** A server may refuse the conversation for ever after a call with a malformed name, or arguments that are no object. */
-function wireCall({ id, name, arguments: written }: ToolCall): JsonObject {
-  const safe = isObject(parsed(written)) ? written : JSON.stringify({ malformed_arguments: written });
-  return { id, type: "function", function: { name: wireName(name), arguments: safe } };
+/** Objects are merged key by key, unless they are of different `type`s. A null removes its key. */
+function merged(under: JsonObject, over: JsonObject): JsonObject {
+  const entries = Object.entries({ ...under, ...over }).flatMap(([key, value]) => {
+    if (!Object.hasOwn(over, key)) return [[key, value]];
+    const below = own(under, key);
+    const isAlike = isObject(below) && isObject(value) && (value.type ?? below.type) === below.type;
+    return value === null ? [] : [[key, isAlike ? merged(below, value) : value]];
+  });
+  return Object.fromEntries(entries);
 }

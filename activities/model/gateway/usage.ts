@@ -1,14 +1,9 @@
 import { countTokens } from "../../../workflows/context/tokenizer.ts";
 import type { Usage } from "../../../workflows/contract/instance.ts";
-import {
-  ATTACHMENT_TOKENS,
-  type ChatMessage,
-  type ChatRequest,
-  type Price,
-  usageOf,
-} from "../../../workflows/nodes/agent/chat.ts";
-import type { Draft } from "./draft.ts";
-import { numberAt } from "./fields.ts";
+import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest, usageOf } from "../../../workflows/nodes/agent/chat.ts";
+import type { ChatApi } from "../apis/chat-api.ts";
+import type { Draft } from "../apis/draft.ts";
+import type { Endpoint } from "./endpoint.ts";
 
 /** The role and the marks that a chat template puts around a message. */
 const MESSAGE_TOKENS = 4;
@@ -26,15 +21,20 @@ function tokensOf(message: ChatMessage): number {
   return text + countTokens([message.reasoning ?? "", ...calls].join(""));
 }
 
+/** For a million tokens that are written to the prompt cache. */
+export function cacheWritePrice(price: NonNullable<Endpoint["price"]>, api: ChatApi): number {
+  return price.cacheWrite ?? price.input * api.cacheWriteFactor;
+}
+
 /** What the provider reports. What it leaves out or gives as zero is counted here, so that no call is free. */
-export function usageFor(request: ChatRequest, draft: Draft, price: Price | undefined): Usage {
-  const given = (...path: string[]): number => Math.max(0, Math.round(numberAt(draft.usage, ...path) ?? 0));
-  const input = given("prompt_tokens") || promptTokensOf(request);
-  // Some providers bill for reasoning but show it only in the total.
-  const beyondPrompt = given("prompt_tokens") && given("total_tokens") - input;
+export function usageFor(request: ChatRequest, draft: Draft, price: Endpoint["price"], api: ChatApi): Usage {
+  const input = draft.usage.input || promptTokensOf(request);
   const output =
-    Math.max(given("completion_tokens"), beyondPrompt) ||
+    draft.usage.output ||
     tokensOf({ role: "assistant", content: draft.content, reasoning: draft.reasoning, toolCalls: draft.calls });
-  const cached = given("prompt_tokens_details", "cached_tokens") || given("prompt_cache_hit_tokens");
-  return usageOf({ input, output, cached: Math.min(cached, input) }, price);
+  const cached = Math.min(draft.usage.cacheRead, input);
+  const written = Math.min(draft.usage.cacheWrite, input - cached);
+  const usage = usageOf({ input, output, cached }, price);
+  const surcharge = price ? (written * (cacheWritePrice(price, api) - price.input)) / 1e6 : 0;
+  return { ...usage, cost: usage.cost + surcharge };
 }

@@ -1,12 +1,11 @@
-import type { IncomingHttpHeaders } from "node:http";
 import { isObject, type Json, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
-import { numberAt, textAt } from "./fields.ts";
+import { numberAt, textAt } from "../apis/fields.ts";
 
 const LONGEST_RETRY_AFTER_MS = 600_000;
 
 /** An error as a provider reported it, with an HTTP status or inside a 200. It never leaves the gateway. */
-export class Complaint extends Error {
+export class ProviderError extends Error {
   /** Of the response, or else the one that the error claims. */
   readonly status: number | undefined;
   /** The code, type and parameter, and the message: providers put the telling word in any of them. */
@@ -17,9 +16,9 @@ export class Complaint extends Error {
   /** What the model wrote, if that is what the provider objects to. */
   readonly generation: string;
 
-  constructor(body: Json, response?: { status: number; headers: IncomingHttpHeaders }) {
+  constructor(body: Json, response?: { status: number; headers: Headers }) {
     const outer = (Array.isArray(body) ? body[0] : body) ?? "";
-    const error = valueAt(outer, ["error"]) ?? outer;
+    const error = valueAt(outer, ["error"]) ?? valueAt(outer, ["response", "error"]) ?? outer;
     const said = asText(valueAt(error, ["message"]) ?? valueAt(error, ["detail"]) ?? error);
     // A router keeps the words of the provider behind it apart from its own.
     super([said, textAt(error, "metadata", "raw")].filter(Boolean).join(": "));
@@ -33,12 +32,15 @@ export class Complaint extends Error {
 }
 
 export function reportsError(body: Json): boolean {
-  return isObject(body) && (Boolean(body.error) || body.object === "error");
+  if (!isObject(body)) return false;
+  return (
+    Boolean(body.error || valueAt(body, ["response", "error"])) || body.object === "error" || body.type === "error"
+  );
 }
 
-function retryAfterOf(headers: IncomingHttpHeaders): number | undefined {
-  const given = headers["retry-after"] ?? "";
+function retryAfterOf(headers: Headers): number | undefined {
+  const given = headers.get("retry-after") ?? "";
   const stated = Number.isNaN(Number(given)) ? Date.parse(given) - Date.now() : Number(given) * 1000;
-  const ms = Number(headers["retry-after-ms"]) || stated;
+  const ms = Number(headers.get("retry-after-ms")) || stated;
   return ms > 0 ? Math.min(Math.ceil(ms), LONGEST_RETRY_AFTER_MS) : undefined;
 }

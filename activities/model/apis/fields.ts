@@ -23,3 +23,8 @@ export function parsed(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** A number of tokens, or zero. */
+export function countAt(value: Json | undefined, ...path: string[]): number {
+  return Math.max(0, Math.round(numberAt(value, ...path) ?? 0));
+}
