@@ -29,7 +29,7 @@ const COURSES: Order["decisions"][] = [
 const PARTS = ["plain", "quoted", "plain", "signed"];
 /** Enough for the terms to travel as a file. */
 const MANY_CLAUSES = 400;
-/** One order in so many meets as many faults in a row as a step has attempts. */
+/** One order in so many meets as many faults in a row as a step has attempts. A rate limit uses up none. */
 const UNLUCKY_EVERY = 25;
 
 export function ordersOf(seed: number, count: number): Order[] {
@@ -42,7 +42,7 @@ export function ordersOf(seed: number, count: number): Order[] {
     const fault = (): ModelFault => dice.pick(MODEL_FAULTS);
     const modelFaults =
       at % UNLUCKY_EVERY === MODEL_FAULTS.length
-        ? Array.from({ length: 4 }, fault)
+        ? Array.from({ length: 4 }, (): ModelFault => dice.pick(["stall", "cut"]))
         : [MODEL_FAULTS[at] ?? null, ...Array.from({ length: 6 }, () => (dice.between(0, 1) < 0.15 ? fault() : null))];
     return { id, input, decisions, modelFaults };
   });

@@ -9,6 +9,7 @@ import type { Metered } from "../../workflows/engine/effects.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { type ChatReply, type ChatRequest, usageOf } from "../../workflows/nodes/agent/chat.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
+import { waitOutRateLimits } from "../model/gateway/rate-limits.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";
 import { attachmentBound } from "./attachment-bound.ts";
 import { highest, type Ledger, type LedgerEntry, type Settlement, today } from "./ledger.ts";
@@ -40,7 +41,7 @@ type Scopes = { uid: string; id?: string; caps: Budget }[];
 export async function meteredChat(metering: Metering, chat: ChatRequest, report: PromptReport): Promise<ChatReply> {
   const { gateway, request } = metering;
   const caps = await scopesOf(metering);
-  const { attempt } = Context.current().info;
+  const { info, cancellationSignal } = Context.current();
   // Files are measured only where a cap depends on it. They are measured here, outside the call's deadline.
   const boundsInput = caps.some((scope) => capsInput(scope.caps));
   const inputFor = async (model: string): Promise<number> =>
@@ -49,15 +50,22 @@ export async function meteredChat(metering: Metering, chat: ChatRequest, report:
   let maxTokens = await affordableAnswer(metering, caps, chat, input);
   for (;;) {
     const sized = { ...chat, maxTokens };
+    const ask = (signal: AbortSignal): Promise<ChatReply> =>
+      gateway.chat(sized, {
+        signal,
+        attempt: info.attempt,
+        meter: async (model, send, params) =>
+          meter(
+            metering,
+            caps,
+            { chat: { ...sized, model, params }, report, input: await inputFor(model) },
+            send,
+            signal,
+          ),
+      });
     try {
-      return await withDeadline(request.timeoutMs, "The model", (signal) =>
-        gateway.chat(sized, {
-          signal,
-          attempt,
-          meter: async (model, send) =>
-            meter(metering, caps, { chat: { ...sized, model }, report, input: await inputFor(model) }, send, signal),
-        }),
-      );
+      // The deadline is for one try. Time spent waiting for a rate limit to pass does not count.
+      return await waitOutRateLimits(() => withDeadline(request.timeoutMs, "The model", ask), cancellationSignal);
     } catch (error) {
       // Calls beside this one may have spent some of what it counted on. A shorter answer may still fit.
       const fewer = hasCode(error, "BUDGET_EXCEEDED") ? await affordableAnswer(metering, caps, chat, input) : maxTokens;
@@ -231,7 +239,7 @@ async function settle(
   if (!(await tryOnce())) keepTrying().catch(() => undefined);
 }
 
-function asRecorded({ messages, tools, output, maxTokens }: ChatRequest): object {
+function asRecorded({ messages, tools, output, maxTokens, params }: ChatRequest): object {
   const withoutBytes = messages.map((message) =>
     message.role === "user" && message.attachments
       ? {
@@ -243,5 +251,5 @@ function asRecorded({ messages, tools, output, maxTokens }: ChatRequest): object
         }
       : message,
   );
-  return { messages: withoutBytes, tools, output, maxTokens };
+  return { messages: withoutBytes, tools, output, maxTokens, ...(Object.keys(params ?? {}).length > 0 && { params }) };
 }

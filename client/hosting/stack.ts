@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Definitions } from "../../activities/records/definitions.ts";
 import { type Readiness, readinessOf } from "../../activities/telemetry/health.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
+import { servedAt } from "../../infra/config/model.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { startTemporal } from "../../infra/local/temporal.ts";
 import { createLogger } from "../../infra/log.ts";
@@ -32,7 +33,7 @@ export async function serveScripts(
     if (!script) continue;
     const { baseURL, stop } = await startScriptedModel(script);
     teardown.add(stop);
-    models[name] = { ...settings, baseURL, model: "scripted" };
+    models[name] = servedAt(baseURL, settings);
     notify(`The model "${name}" is scripted: its answers come from the configuration, not from a language model.`);
   }
   return { ...configuration, models };

@@ -59,7 +59,8 @@ export interface ModelCallRow {
   startedAt: string;
   ms?: number;
   /**
-   * `messages`, `tools`, `output` and `maxTokens`, as they were sent. Of an attachment, only its name, type and size.
+   * `messages`, `tools`, `output`, `maxTokens` and `params`, as they were sent. Of an attachment, only its name,
+   * type and size.
    */
   request?: JsonObject;
   /** The prompt's tokens by layer, what went in, and what was left out or missing. */
