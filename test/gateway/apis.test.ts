@@ -141,6 +141,12 @@ describe("the Responses API", () => {
     expect(reply.confidence).toBeCloseTo(Math.exp(-1));
   });
 
+  test("an answer that took its whole cap is cut off, whatever its status says", async () => {
+    const { ask } = await strict("responses");
+    const replies = [await ask({ maxTokens: 100 }), await ask({ maxTokens: 101 })];
+    expect(replies.map(({ finishReason }) => finishReason)).toEqual(["length", "stop"]);
+  });
+
   const said = (part, more = {}) => ({ type: "message", content: [part], ...more });
   test.each([
     [{ status: "incomplete", incomplete_details: { reason: "max_output_tokens" } }, { finishReason: "length" }],

@@ -96,10 +96,13 @@ test("each model is tried by itself, and a missing ability is only a warning", a
 test("a tool's result is tried too, and a hosted provider gets no advice on starting a server", async () => {
   const calls = whole({ tool_calls: [{ function: { name: "get_weather", arguments: '{"city":"Paris"}' } }] });
   const picky = await provider(says("OK"), says("{}"), calls, refuses(400, "Tool messages are malformed"));
+  const markup = says('<tool_call>{"name":"get_weather","arguments":{"city":"Paris"}}</tool_call>');
+  const writing = await provider(says("OK"), says("{}"), markup, says("It is sunny."));
   const [looping, hosted] = [await provider(calls), await provider(says("OK"))];
   const report = await examine({
     models: {
       picky: { baseURL: picky.baseURL },
+      writing: { baseURL: writing.baseURL },
       looping: { baseURL: looping.baseURL, preset: "vllm", model: "small" },
       hosted: { baseURL: hosted.baseURL, preset: "deepseek" },
     },
@@ -107,6 +110,7 @@ test("a tool's result is tried too, and a hosted provider gets no advice on star
   expect(report).toMatchObject(
     like({
       "model picky: tools": /^warning.*with the result failed.*malformed/,
+      "model writing: tools": /^ok/,
       "model looping: tools": /^warning(?!.*--jinja).*again.*--tool-call-parser/,
       "model hosted: tools": /^warning: No tool was called(?!.*--)/,
     }),

@@ -22,7 +22,7 @@ export interface ChatApi {
   /** The SDK is imported on first use, since that can take half a second. */
   loadSdk(): Promise<Sdk>;
   /** Gives a function that adds an event of a stream, or one whole body, to the draft. */
-  readerFor(draft: Draft): (received: Json) => void;
+  readerFor(draft: Draft, sent: JsonObject): (received: Json) => void;
 }
 
 /** A request once the gateway has settled what does not depend on the API. */

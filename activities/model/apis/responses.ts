@@ -78,7 +78,7 @@ function wireAttachment(attachment: Attachment): JsonObject {
 }
 
 /** The deltas are only for those who watch. The reply is read from the finished items. */
-function readerFor(draft: Draft): (received: Json) => void {
+function readerFor(draft: Draft, sent: JsonObject): (received: Json) => void {
   const finished: Json[] = [];
   return (received) => {
     const type = textAt(received, "type");
@@ -90,6 +90,8 @@ function readerFor(draft: Draft): (received: Json) => void {
     const output = listAt(response, "output");
     readItems(draft, (output.length > 0 ? output : finished).filter(isObject));
     readEnding(draft, response);
+    // llama.cpp calls an answer completed even when the cap has cut it off.
+    if (draft.usage.output === sent.max_output_tokens) draft.finishReason = "length";
   };
 }
 

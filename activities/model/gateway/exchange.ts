@@ -54,7 +54,7 @@ export async function exchange(prepared: Prepared, secrets: Secrets, draft: Draf
     await read(
       piecesOf(response, () => idle?.refresh()),
       sdk,
-      api.readerFor(draft),
+      api.readerFor(draft, body),
       draft,
     );
   } catch (error) {

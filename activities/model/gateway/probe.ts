@@ -2,6 +2,7 @@
 import type { ModelSettings } from "../../../infra/config/model.ts";
 import { messageOf } from "../../../workflows/contract/errors.ts";
 import { type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
+import { withWrittenCalls } from "../../../workflows/nodes/agent/call-markup.ts";
 import type { ChatMessage, ChatReply, ChatRequest } from "../../../workflows/nodes/agent/chat.ts";
 import { parsed } from "../apis/fields.ts";
 import { Gateway } from "./gateway.ts";
@@ -36,7 +37,9 @@ const lacks = (detail: string): Finding => ({ works: false, detail: detail.trim(
 export async function probeModel(name: string, settings: ModelSettings): Promise<Ability[]> {
   // A failover would answer for a model that is broken.
   const gateway = new Gateway({ [name]: { ...settings, timeout: settings.timeout ?? TIMEOUT, failover: undefined } });
-  const ask: Ask = (request) => gateway.chat(request, { signal: new AbortController().signal, attempt: 1 });
+  // Like an agent, it takes a tool call that the model has written as text.
+  const ask: Ask = async (request) =>
+    withWrittenCalls(await gateway.chat(request, { signal: new AbortController().signal, attempt: 1 }), request);
   const asking = (content: string, more: Partial<ChatRequest> = {}): ChatRequest => ({
     model: name,
     messages: [{ role: "user", content }],
@@ -92,8 +95,9 @@ async function useTool(ask: Ask, request: ChatRequest, advice: string): Promise<
   } catch (error) {
     return lacks(`It called the tool, but the request with the result failed. ${messageOf(error)}`);
   }
-  if (answer.toolCalls.length === 0 && answer.text.trim()) return works("it called the tool, and then answered");
-  const instead = answer.toolCalls.length > 0 ? "called a tool again" : "said nothing";
+  if (answer.toolCalls.length === 0 && !answer.mistake && answer.text.trim())
+    return works("it called the tool, and then answered");
+  const instead = answer.toolCalls.length > 0 ? "called a tool again" : "gave no answer";
   return lacks(`It called the tool, but ${instead} when it had the result. Try a larger model. ${advice}`);
 }
 
