@@ -4,8 +4,6 @@ import { proxyActivities, proxyLocalActivities } from "@temporalio/workflow";
 export interface BareActivities {
   tool(previous: string): Promise<string>;
   agent(previous: string): Promise<string>;
-  /** The same call through Stepwell's gateway, which takes less CPU time than OpenAI's own client. */
-  gateway(previous: string): Promise<string>;
 }
 
 /**

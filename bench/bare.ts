@@ -2,7 +2,6 @@
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { Worker } from "@temporalio/worker";
-import { Gateway } from "../activities/model/gateway/gateway.ts";
 import type { Teardown } from "../client/hosting/teardown.ts";
 import { connectWorker } from "../workers/connection.ts";
 import type { BareActivities, Placing } from "./bare-workflow.ts";
@@ -10,16 +9,10 @@ import { output, type Rig } from "./rig.ts";
 
 export type BareLoop = (kind: keyof BareActivities, steps: number, placing: Placing) => Promise<void>;
 
-export async function startBare({ address, ask, model, stepwell }: Rig, teardown: Teardown): Promise<BareLoop> {
-  const gateway = new Gateway({ scripted: { baseURL: model.baseURL } });
+export async function startBare({ address, ask, stepwell }: Rig, teardown: Teardown): Promise<BareLoop> {
   const activities: BareActivities = {
     tool: async () => output(),
     agent: (previous) => ask(`Go on from here: ${previous}`),
-    async gateway(previous) {
-      const messages = [{ role: "user", content: `Go on from here: ${previous}` } as const];
-      const options = { signal: new AbortController().signal, attempt: 1 };
-      return (await gateway.chat({ model: "scripted", messages }, options)).text;
-    },
   };
   const connection = await connectWorker(address);
   const workflowsPath = fileURLToPath(new URL("./bare-workflow.ts", import.meta.url));

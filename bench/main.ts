@@ -12,6 +12,7 @@ import { gateways } from "./gateways.ts";
 import { inbox } from "./inbox.ts";
 import { knowledge } from "./knowledge.ts";
 import type { Row } from "./measure.ts";
+import { quality } from "./quality/quality.ts";
 import { withRig } from "./rig.ts";
 import { scaling } from "./scaling.ts";
 import { longWayBack, reuse } from "./send-back.ts";
@@ -39,6 +40,7 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   transcripts,
   knowledge: () => withRig(knowledge),
   dialogues,
+  quality,
   inbox: () => withRig(inbox),
   checker,
 };
@@ -54,7 +56,7 @@ const asked = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
   const [name = "", sizes] = argument.split("=");
   const [run, numbers] = [BENCHMARKS[name], sizes?.split(",").map(Number) ?? []];
   if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
-  if (numbers.length > 0 && !["bytes", "back", "waiting", "tree", "batch", "dialogues"].includes(name))
+  if (numbers.length > 0 && !["bytes", "back", "waiting", "tree", "batch", "dialogues", "quality"].includes(name))
     throw new Error(`${name} takes no size.`);
   if (!numbers.every((size) => Number.isInteger(size) && size > 0))
     throw new Error(`${argument}: a size is a whole number.`);

@@ -26,7 +26,6 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   const agent = await race(
     {
       ...contenders("agent"),
-      lean: () => bare("gateway", STEPS, "one queue"),
       async layered() {
         rig.model.calls = 0;
         await rig.run("layeredLoop", { steps: STEPS });
@@ -42,13 +41,6 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
   return [
     ...rows("time per tool step", tool, true),
     ...rows(AGENT_STEP, agent, true),
-    compared(
-      AGENT_STEP,
-      "ms",
-      agent.ours / STEPS,
-      ["bare, one queue, Stepwell's HTTP client", agent.lean / STEPS],
-      ANY,
-    ),
     ...rows(
       `the same with all layers, and ${calls - STEPS} summaries in ${STEPS} steps`,
       { ...agent, ours: agent.layered },

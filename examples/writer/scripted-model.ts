@@ -71,7 +71,7 @@ function edit(prompt: string): Json {
 
 /** It embeds an address that the request gives, takes the first image of "an image of X", and otherwise draws. */
 function illustrate(prompt: string, results: string[]): Json {
-  const request = /The author asks: (?:<data>)?([^<\n]*)/.exec(prompt)?.[1] ?? "";
+  const request = /The author asks: (.*)/.exec(prompt)?.[1] ?? "";
   const after = given<Block[]>(prompt, "nodes.read.blocks").at(-2)?.id ?? "b1";
   const calling = (name: string, args: Json): Json => ({ $reply: { toolCalls: [{ name, arguments: args }] } });
   const [page, query] = [/https?:\/\/\S+/.exec(request)?.[0], /(?:image|photo) of (.+)/.exec(request)?.[1]];

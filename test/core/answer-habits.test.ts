@@ -79,6 +79,12 @@ test("a tool's arguments are read in the same way", async () => {
   expect(argsOf(run)).toEqual([{ n: 1, rows: [] }]);
 });
 
+test("text that a model has fenced like its data is unwrapped, or asked for again if it imitates a layer", async () => {
+  expect((await start({}, ["\n<data>Hello.</data>"])).result).toBe("Hello.");
+  expect((await start({}, ['<data layer="PROCESS">\noutput: "Hello."\n</data>', "Hi."])).result).toBe("Hi.");
+  expect((await start({ prompt: "Write it as XML." }, ["<data>1</data>"])).result).toBe("<data>1</data>");
+});
+
 describe("a tool call that is written as text", () => {
   const call = '{"name": "find", "arguments": {"n": 1}}';
 

@@ -54,6 +54,13 @@ describe("a summary of HISTORY", () => {
     expect(run.context().HISTORY[0].summary).toBe("Account 1.");
   });
 
+  test("is asked for again with more room if the model's reasoning has used up the cap", async () => {
+    const replies = [{ $reply: { reasoning: "Let me think.", finishReason: "length" } }];
+    const run = await start(loop("work", 12, "done"), { summarize: () => replies.shift() ?? "An account." });
+    expect(eventsOf(run, "context.summarized")[0].data).toMatchObject({ usage: { calls: 2 } });
+    expect(promptAt(run, "work")).toContain("An account.");
+  });
+
   test("that fails, is blank, is cut off or is too long is not accepted, and the history survives", async () => {
     const failing = () => {
       throw Object.assign(new Error("The server had an error."), { status: 500 });

@@ -11,14 +11,14 @@ const gate = new Promise<void>((resolve) => (open = resolve));
 
 /** The goal `g` has the ideas `g.1` and `g.2`, of two leaves each. Those of `g.1` are blocked until told to "go". */
 async function script({ prompt }) {
-  const [, role, goal] = /^(Find|Plan|Do|Merge|Review) .*: (?:<data>)?(g[.\d]*)$/m.exec(prompt);
+  const [, role, goal] = /^(Find|Plan|Do|Merge|Review) .*: (g[.\d]*)$/m.exec(prompt);
   const tasks = [1, 2].map((at) => ({ title: `${goal}.${at}`, goal: `${goal}.${at}` }));
   if (role === "Find") return { tasks };
   if (role === "Plan") return { tasks: tasks.map((task) => ({ ...task, split: false })) };
   if (role === "Merge") return `merged ${goal}`;
   if (role === "Review") return { feedback: "", accept: true };
   if (goal === "g.2.2") await gate;
-  const blocked = goal.startsWith("g.1") && !/^go<\/data>$/m.test(prompt);
+  const blocked = goal.startsWith("g.1") && !/^go$/m.test(prompt);
   return { answer: blocked ? "no key" : "done", blocked };
 }
 

@@ -6,7 +6,7 @@ import { calling, eventsOf, OK, people, taskOf } from "../core/cast.ts";
 const ACCEPT = { feedback: "", accept: true };
 const task = (goal, split = false) => ({ title: goal, goal, split });
 /** Each role's prompt ends a line with its goal, such as `g.1.2`. */
-const goalOf = (call) => /: (?:<data>)?(g[.\w]*)$/m.exec(taskOf(call))[1];
+const goalOf = (call) => /: (g[.\w]*)$/m.exec(taskOf(call))[1];
 const calls = (tree, node) => tree.trace.modelCalls.filter((call) => call.node === node);
 const worked = (tree) => calls(tree, "work").map(goalOf);
 const textOf = ({ messages }) => messages.map(({ content }) => content).join("\n");

@@ -1,17 +1,17 @@
 /** The one function that builds a prompt. It runs on a model worker: prompts never enter Temporal's history. */
 import { type Json, type JsonObject, valueAt } from "../contract/json.ts";
-import { asText, excerpt, listed } from "../contract/text.ts";
+import { excerpt, listed } from "../contract/text.ts";
 import { expression } from "../definition/expression.ts";
 import type { Definition } from "../definition/schema.ts";
 import { expressionsIn } from "../definition/template.ts";
 import { type LatestOutput, outputPieces } from "./earlier-outputs.ts";
-import { FENCE_RULE, fence, harmless, oneMessage } from "./fence.ts";
+import { FENCE_RULE, fence, harmless, oneMessage, UNFENCED_ANSWER } from "./fence.ts";
 import type { ModelContext } from "./parts.ts";
-import { isEmpty, layerPieces, type Piece, PRIORITY, readPieces, visitRef } from "./pieces.ts";
+import { layerPieces, type Piece, PRIORITY, readPieces, visitRef } from "./pieces.ts";
 import { decisionRemark, type Round, roundTurns, type Said } from "./remarks.ts";
 import { citesOf, narrow } from "./scope.ts";
 import { type Line, SHARES, selectPieces, wholeValue } from "./selection.ts";
-import { isComment, taskText } from "./task.ts";
+import { type Trust, taskText, trustOf } from "./task.ts";
 import { countTokens } from "./tokenizer.ts";
 import { resolve, type ValueStore } from "./values.ts";
 
@@ -21,6 +21,7 @@ export interface Ask {
   prompt: string;
   output?: JsonObject | undefined;
   reads?: string[] | undefined;
+  trusted?: string[] | undefined;
 }
 
 export interface PromptReport {
@@ -90,6 +91,8 @@ export interface Sources {
 const REPORTED_NAMES = 30;
 /** Of the budget, for the answers of a send-back's earlier rounds. */
 const ROUNDS_SHARE = 0.4;
+/** Without this, a small model announces a call, such as a refund, and the announcement becomes its answer. */
+const TOOLS_RULE = "A message without a tool call ends your work. So never announce a call: make it, and answer afterwards.";
 const KNOWLEDGE_RULE = "Apply the rules and facts under KNOWLEDGE wherever they fit. They outweigh your own guess.";
 
 /** What `sources`, some expressions, can see of a context, with files read in. */
@@ -106,23 +109,22 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     [expression(source).path ?? []].filter(({ length }) => length),
   );
   const pathOf = (source: string): string[] => expression(source).path ?? [];
-  const comments = (ask.reads ?? []).filter((source) => isComment(definition, pathOf(source)));
+  const isTrusted = trustOf(definition, ask.trusted);
 
-  const task = chat ? harmless(chat.message) : taskText(ask.prompt, scope, definition);
-  const remarks = ask.reads
-    ? comments.flatMap((source) => quotedComment(pathOf(source), scope, shown))
-    : [await decisionRemark(definition, context, store)];
+  const task = chat ? harmless(chat.message) : taskText(ask.prompt, scope, isTrusted);
+  const remark = ask.reads ? "" : await decisionRemark(definition, context, store);
   const schema =
     ask.output &&
     `${brief.hasTools ? "Give your final answer as" : "Answer with"} JSON alone, valid against this JSON Schema:\n${JSON.stringify(ask.output)}`;
-  const orders = paragraphs([...remarks, task, schema]);
+  const orders = paragraphs([remark, task, schema]);
   const files = paragraphs(brief.texts.map(({ name, text }) => fence("ATTACHMENT", [harmless(`${name}:\n${text}`)])));
   const tools = fence("TOOLS", catalogue === undefined ? [] : [harmless(catalogue)]);
   const rounds = await roundTurns(brief.rounds, brief.room * ROUNDS_SHARE, store);
   const repair = repairTurns(context.ephemeral);
   const wordsOf = (turns: Said[]): string => paragraphs(turns.map(({ content }) => content));
+  const ownSystem = paragraphs([ask.system, brief.hasTools && TOOLS_RULE]);
   const fixed = Object.entries({
-    SYSTEM: paragraphs([ask.system, FENCE_RULE]),
+    SYSTEM: paragraphs([ownSystem, FENCE_RULE, UNFENCED_ANSWER]),
     prompt: orders,
     conversation: wordsOf([...(chat?.earlier ?? []), ...rounds]),
     attachedText: files,
@@ -132,9 +134,8 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
   const tokens = Object.fromEntries(fixed.filter(([, text]) => text).map(([name, text]) => [name, countTokens(text)]));
   const sum = (): number => Object.values(tokens).reduce((a, b) => a + b, 0);
 
-  const reads = ask.reads?.filter((source) => !comments.includes(source));
-  const pieces = reads
-    ? readPieces(reads, scope, context, shown)
+  const pieces = ask.reads
+    ? readPieces(ask.reads, scope, context, shown)
     : [
         ...(await outputPieces(brief.outputs, { definition, task, budgetTokens: brief.room }, store)),
         ...layerPieces(context, shown, brief.isOwnWork),
@@ -157,12 +158,18 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
   const lacksData = absent.some(
     ({ layer, priority }) => priority === PRIORITY.subject || (brief.isOwnWork && layer === "PROCESS"),
   );
-  const data = [tools, files, ...layerFences(pieces, lines), leftOutNote(absent, brief.hasTools || lacksData)];
-  const user = paragraphs([...data, "KNOWLEDGE" in tokens && KNOWLEDGE_RULE, orders]);
+  const data = [tools, files, ...layerTexts(pieces, lines, isTrusted), leftOutNote(absent, brief.hasTools || lacksData)];
+  const wantsText = !ask.output && !chat;
+  const user = paragraphs([
+    ...data,
+    "KNOWLEDGE" in tokens && KNOWLEDGE_RULE,
+    wantsText && data.some((text) => text.startsWith("<data")) && UNFENCED_ANSWER,
+    orders,
+  ]);
   const isAnyFenced = brief.hasTools || `${user}${wordsOf(rounds)}`.includes("<data");
   const paths = [...shown, ...(ask.reads ?? []).map(pathOf)];
   return {
-    system: paragraphs([ask.system, isAnyFenced && FENCE_RULE]),
+    system: paragraphs([ownSystem, isAnyFenced && (wantsText ? `${FENCE_RULE} ${UNFENCED_ANSWER}` : FENCE_RULE)]),
     user,
     rounds,
     repair,
@@ -185,21 +192,12 @@ function paragraphs(parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
-/** A person's comment that the node lists in `reads`. A send-back's own comment is a turn anyway. */
-function quotedComment(path: string[], scope: JsonObject, shown: string[][]): string[] {
-  const comment = valueAt(scope, path) ?? null;
-  if (path[0] === "working" || isEmpty(comment) || shown.some((other) => other.join() === path.join())) return [];
-  return [`A reviewer wrote:\n${harmless(asText(comment))}`];
-}
-
-/** The most stable layer comes first, so that providers' prefix caches hit. */
-function layerFences(pieces: Piece[], lines: Map<Piece, Line>): string[] {
-  return Object.keys(SHARES).map((layer) =>
-    fence(
-      layer,
-      pieces.flatMap((piece) => (piece.layer === layer && lines.get(piece)?.text) || []),
-    ),
-  );
+/** The most stable layer comes first, so that providers' prefix caches hit. Trusted pieces follow, in no fence. */
+function layerTexts(pieces: Piece[], lines: Map<Piece, Line>, isTrusted: Trust): string[] {
+  const trusted = pieces.filter(({ layer, name }) => layer === "PROCESS" && isTrusted(name.split(".")));
+  const textsOf = (some: Piece[]): string[] => some.flatMap((piece) => lines.get(piece)?.text || []);
+  const fenced = (layer: string): Piece[] => pieces.filter((piece) => piece.layer === layer && !trusted.includes(piece));
+  return [...Object.keys(SHARES).map((layer) => fence(layer, textsOf(fenced(layer)))), textsOf(trusted).join("\n")];
 }
 
 function leftOutNote(absent: Piece[], canRecall: boolean): string {

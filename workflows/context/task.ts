@@ -9,10 +9,17 @@ import { fenceInline, harmless } from "./fence.ts";
 /** Text that is long enough to hold an order. A name, a number or an id is not, and reads better without a fence. */
 const SENTENCE = /\S\s+\S+\s+\S+\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}|\n|.{60}/u;
 
-/** Whether a path leads to what a person wrote with a decision, which is a message to the model. */
-export function isComment({ nodes }: Definition, [root, node = "", field, ...rest]: readonly string[]): boolean {
-  if (root === "working") return node === "_feedback" && field === "comment";
-  return root === "nodes" && own(nodes, node)?.type === "human" && field === "comment" && rest.length === 0;
+/** Whether the text under a path is an order to the model, and so goes in no fence. */
+export type Trust = (path: readonly string[]) => boolean;
+
+/** What a person wrote with a decision is trusted, and so is what the node lists in `trusted`. */
+export function trustOf({ nodes }: Definition, listed: readonly string[] = []): Trust {
+  const roots = listed.flatMap((source) => [expression(source).path ?? []].filter(({ length }) => length > 0));
+  return (path) => {
+    const [root, name = "", field] = path;
+    const isDecision = root === "working" ? name === "_feedback" : root === "nodes" && own(nodes, name)?.type === "human";
+    return (isDecision && field === "comment") || roots.some((keys) => keys.every((key, at) => path[at] === key));
+  };
 }
 
 function hasSentence(value: Json | undefined): boolean {
@@ -25,11 +32,11 @@ function hasSentence(value: Json | undefined): boolean {
  * Cited sentences go in a fence. The author's own words do not, as in `{{ vars.vip ? "Offer them a voucher." : "" }}`.
  * Nor does a value that is the whole prompt, since the author has made it the order.
  */
-export function taskText(prompt: string, scope: JsonObject, definition: Definition): string {
+export function taskText(prompt: string, scope: JsonObject, isTrusted: Trust): string {
   const isWhole = soleExpression(prompt.trim()) !== undefined;
   return renderText(prompt, scope, (value, source) => {
     const text = asText(value);
-    const cited = expression(source).cites.filter((path) => path[0] !== "knowledge" && !isComment(definition, path));
+    const cited = expression(source).cites.filter((path) => path[0] !== "knowledge" && !isTrusted(path));
     const isAuthors = typeof value === "string" && source.includes(value);
     const isFromOutside = !isAuthors && cited.some((path) => hasSentence(valueAt(scope, path)));
     return !isWhole && isFromOutside && hasSentence(value) ? fenceInline(text) : harmless(text);

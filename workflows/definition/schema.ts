@@ -36,6 +36,7 @@ export const nodeSchemas = {
     params: modelParamsSchema.optional(),
     output: jsonObjectSchema.optional(),
     reads: strings.optional(),
+    trusted: strings.optional(),
     attach: z.union([z.string(), strings], "must be an expression that gives a file, or a list of those").optional(),
     tools: z.array(toolEntry).optional(),
     check: checks.optional(),

@@ -94,6 +94,7 @@ function workSites(node: Node): Site[] {
   };
   if (node.type === "agent") {
     listing("reads", node.reads);
+    listing("trusted", node.trusted);
     sites.push(
       { path: ["attach"], form: "template", text: attachTemplates(node.attach) },
       { path: ["fallback"], form: "template", text: node.fallback },

@@ -22,6 +22,7 @@ export const handOff = {
 If it fits your purpose, give the answer as the message, and null as handTo.
 If it fits another agent's better, give that agent's name as handTo, and as the message what they need to know.`,
       reads: ["input.goal", "input.context", "vars.agents", "vars.notes"],
+      trusted: ["input.goal"],
       output: record({ handTo: { type: ["string", "null"] }, message: TEXT }),
       check: {
         that: "output.handTo == null || output.handTo != vars.holder && vars.agents.exists(a, a.name == output.handTo)",

@@ -16,6 +16,7 @@ export const panel = {
       label: "{{ item }}",
       prompt: "As {{ item }}, give your own answer, with brief reasons: {{ input.goal }}",
       reads: ["input.goal", "input.context"],
+      trusted: ["input.goal", "item"],
       // Voters see numbers, not authors. A member whom an admin has skipped has no answer.
       set: {
         answers: "{{ range(size(output)).map(at, output[at] != null, {'number': at + 1, 'answer': output[at]}) }}",
@@ -28,6 +29,7 @@ export const panel = {
       label: "{{ item }}",
       prompt: "As {{ item }}, vote by its number for the best of the answers to this: {{ input.goal }}",
       reads: ["input.goal", "input.context", "vars.answers"],
+      trusted: ["input.goal", "item"],
       output: BALLOT,
       check: { that: "vars.answers.exists(a, a.number == output.number)", message: "No answer has that number." },
       set: {
@@ -45,6 +47,7 @@ export const panel = {
       type: "agent",
       prompt: "The vote is tied. Choose by its number the best of the leading answers to this: {{ input.goal }}",
       reads: ["input.goal", "input.context", "vars.leaders"],
+      trusted: ["input.goal"],
       output: BALLOT,
       check: { that: "vars.leaders.exists(a, a.number == output.number)", message: "No leader has that number." },
       set: { leaders: "{{ vars.leaders.filter(a, a.number == output.number) }}" },

@@ -18,6 +18,7 @@ export const planExecuteVerify = {
 Each step is one instruction, and the last one gives the answer. Do not carry them out.
 If there is feedback, an earlier plan fell short: plan only what is still missing after the steps that are done.`,
       reads: [...SO_FAR, "vars.feedback"],
+      trusted: ["input.goal", "vars.feedback"],
       output: record({ steps: { type: "array", items: TEXT, minItems: 1, maxItems: 20 } }),
       set: { todo: "{{ output.steps }}" },
       next: "execute",
@@ -26,6 +27,7 @@ If there is feedback, an earlier plan fell short: plan only what is still missin
       type: "agent",
       prompt: `Carry out this step and no other, then report what came of it: {{ vars.todo[0] }}`,
       reads: [...SO_FAR, "vars.todo", "vars.feedback"],
+      trusted: ["input.goal", "vars.todo", "vars.feedback"],
       // Twenty steps a plan, and a person can ask for more plans.
       maxVisits: 1000,
       // An incident, unlike a route to a person, keeps the conversation, so that `retry` repeats no finished call.
@@ -43,6 +45,7 @@ If there is feedback, an earlier plan fell short: plan only what is still missin
 
 Check what you can for yourself. If they have not, say in the feedback exactly what is wrong or missing.`,
       reads: SO_FAR,
+      trusted: ["input.goal"],
       output: record({ feedback: { type: "string" }, passed: { type: "boolean" } }),
       set: { feedback: "{{ output.feedback }}" },
       next: [{ when: "output.passed", to: "done" }, { when: "visits.verify < vars.rounds", to: "plan" }, "help"],

@@ -14,6 +14,7 @@ export const supervisor = {
 A specialist knows only what you tell it. Call several at once where their work is independent.
 Check their reports, ask again where one falls short, and then give the answer.`,
       reads: ["input.goal", "input.context"],
+      trusted: ["input.goal"],
       tools: ["specialist"],
       next: "done",
     },
@@ -32,6 +33,7 @@ export const specialist = {
 
 Report the outcome briefly. Your report is all that anybody will see of your work.`,
       reads: ["input.goal", "input.context"],
+      trusted: ["input.goal", "input.role"],
       next: "done",
     },
     done: { type: "end", result: { answer: "{{ nodes.work }}" } },

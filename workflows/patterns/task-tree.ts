@@ -46,6 +46,7 @@ export const taskTree = {
 
 Give each as a task, with a short title and a goal that can be pursued without knowing the others.`,
       reads: SETTING,
+      trusted: ["input.goal"],
       output: record({ tasks: { type: "array", items: record(TASK), minItems: 1 } }),
       check: PLAN_CHECKS,
       set: { tasks: "{{ output.tasks.map(t, {'title': t.title, 'goal': t.goal, 'split': vars.depth > 1}) }}" },
@@ -60,6 +61,7 @@ Set split for a task that is too large to do in one go, and needs a plan of its 
 If there is feedback, give only the tasks that it calls for. The completed tasks of the outline stay, unless you
 give one's title again with another goal. A blocked task is dropped unless you give it again.`,
       reads: [...SETTING, "vars.outline", "vars.summary", "vars.feedback"],
+      trusted: ["input.goal", "vars.feedback"],
       output: record({ tasks: { type: "array", items: record({ ...TASK, split: { type: "boolean" } }), minItems: 1 } }),
       check: PLAN_CHECKS,
       // Finished tasks are carried over here, since a model that restated them would reword them and have them redone.
@@ -97,6 +99,7 @@ give one's title again with another goal. A blocked task is dropped unless you g
 Give the result in about {{ vars.resultTokens }} tokens. It is all that anybody will see of your work.
 If the task cannot be done, set blocked, and give as the answer what stands in the way.`,
       reads: [...SETTING, "item.goal"],
+      trusted: ["input.goal", "item.goal"],
       output: record({ answer: TEXT, blocked: { type: "boolean" } }),
       check: { that: "tokens(output.answer) <= 1.5 * vars.resultTokens", message: "The answer is too long." },
       blocked: { when: "output.blocked", reason: "{{ output.answer }}" },
@@ -156,6 +159,7 @@ If the task cannot be done, set blocked, and give as the answer what stands in t
 Keep what matters, and say what is blocked. Write at most about
 {{ !has(input.within) && size(item) == size(vars.parts) ? vars.answerTokens : vars.resultTokens }} tokens.`,
       reads: [...SETTING, "item"],
+      trusted: ["input.goal"],
       check: {
         that: `tokens(output) <=
   1.5 * (!has(input.within) && size(item) == size(vars.parts) ? vars.answerTokens : vars.resultTokens)`,
@@ -171,6 +175,7 @@ Keep what matters, and say what is blocked. Write at most about
 
 Accept it, or say in the feedback which tasks are missing or must be done differently.`,
       reads: [...SETTING, "vars.parts", "vars.summary"],
+      trusted: ["input.goal"],
       output: record({ feedback: { type: "string", maxLength: 2000 }, accept: { type: "boolean" } }),
       set: { feedback: "{{ output.feedback }}" },
       next: [{ when: "!output.accept && visits.review < vars.rounds", to: "plan" }, "done"],

@@ -88,6 +88,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   "params.seed": "Makes sampling repeatable, where the provider can.",
   "params.reasoningEffort": "How long a reasoning model thinks before it answers.",
   output: "A JSON Schema for the answer. Without it the output is text.",
+  trusted: "Paths whose text is an order to the model, such as `input.goal`. It goes in no data fence.",
   reads: "Plain paths that the model sees besides what the prompt cites, in place of the whole context.",
   attach: "An expression that gives a file or a list of files for the model, or several such expressions.",
   tools: "The tools, packs, MCP servers and processes that the model may call.",

@@ -1,6 +1,8 @@
 name: support
 description: Answers a customer. The model looks orders up by itself, and a person confirms each refund.
-system: You are the support desk of a web shop. Look an order up before you speak of it. Refund only an order that arrived damaged.
+system: >-
+  You are the support desk of a web shop. Look an order up before you speak of it. If it arrived damaged, call refund
+  with its total before you reply. Refund no other order.
 input:
   type: object
   required: [customer, message]

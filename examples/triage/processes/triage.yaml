@@ -1,6 +1,6 @@
 name: triage
 description: Routes a ticket to a team. It learns from people which team has each topic, and then does without the model.
-system: You route support tickets to the team that handles them. A rule under KNOWLEDGE outweighs your own guess.
+system: You route support tickets to the team that handles them.
 input:
   type: object
   required: [number, topic, text]

@@ -31,6 +31,7 @@ nodes:
     type: agent
     knowledge: { limit: 0 } # Memories come by the pack alone.
     reads: [nodes.gather, nodes.read.blocks, vars.selection, vars.refusal, input.history]
+    trusted: [input.message, input.history]
     prompt: >-
       Reply to the author. Edits may name only blocks of the selection, and each once. `refusal` says why your last edits
       were refused, if they were. The author says: {{ input.message }}

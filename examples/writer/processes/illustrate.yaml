@@ -14,6 +14,7 @@ nodes:
     type: agent
     knowledge: { limit: 0 } # It needs no memories.
     reads: [nodes.read.blocks]
+    trusted: [input.request]
     prompt: "Illustrate the article. The author asks: {{ input.request }}"
     tools:
       - { name: diagrams, bind: { document: "{{ input.document }}" } }

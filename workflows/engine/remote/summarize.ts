@@ -1,10 +1,11 @@
 /** The `summarize` effect: a model's account of old HISTORY or old turns, and whether it can be used. */
-import { FENCE_RULE, fence, harmless } from "../../context/fence.ts";
+import { FENCE_RULE, fence, harmless, UNFENCED_ANSWER, unfenced } from "../../context/fence.ts";
 import type { PromptReport } from "../../context/prompt.ts";
 import { historyLines } from "../../context/selection.ts";
 import { countTokens } from "../../context/tokenizer.ts";
 import { estimateTokens } from "../../context/tokens.ts";
 import type { ValueStore } from "../../context/values.ts";
+import { addUsage } from "../../contract/instance.ts";
 import { excerpt } from "../../contract/text.ts";
 import { hasCallMarkup } from "../../nodes/agent/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../../nodes/agent/chat.ts";
@@ -21,6 +22,7 @@ const SYSTEM =
 const BUDGETS_READ = 3;
 /** Room for a model that thinks first, or that runs a little over. */
 const ANSWER_SLACK = 4;
+const REASONING_TOKENS = 8000;
 
 interface Ports {
   store: ValueStore;
@@ -34,14 +36,24 @@ export async function writeSummary(request: SummaryRequest, { store, chat, windo
   const maxTokens = Math.floor(Math.min(mostTokens * ANSWER_SLACK, window / 4));
   const budget = Math.min(budgetTokens * BUDGETS_READ, 0.8 * (window - maxTokens) - countTokens(SYSTEM));
   const record = fence("RECORD", fitted(await linesOf(request, store), budget).map(harmless));
-  const user = `${record}\n\nSummarize this record in plain text, in its own language, in at most ${Math.floor(mostTokens / 2)} words.`;
+  const user = `${record}\n\n${UNFENCED_ANSWER}\n\nSummarize this record in plain text, in its own language, in at most ${Math.floor(mostTokens / 2)} words.`;
   const tokens = { SYSTEM: countTokens(SYSTEM), prompt: countTokens(user) };
   const report = { budget, total: tokens.SYSTEM + tokens.prompt, tokens, included: {}, leftOut: [], missing: [] };
   const messages = [
     { role: "system", content: SYSTEM },
     { role: "user", content: user },
   ] as const;
-  const { text, finishReason, usage } = await chat({ model, messages: [...messages], maxTokens }, report);
+  let reply = await chat({ model, messages: [...messages], maxTokens }, report);
+  let { usage } = reply;
+  // Reasoning counts toward the cap, and may have used it up before the summary had begun.
+  const roomier = Math.floor(Math.min(maxTokens + REASONING_TOKENS, 0.9 * window - report.total));
+  const hasThought = Boolean(reply.reasoning) || usage.outputTokens > countTokens(reply.text) + mostTokens;
+  if (reply.finishReason === "length" && hasThought && roomier > maxTokens) {
+    reply = await chat({ model, messages: [...messages], maxTokens: roomier }, report);
+    usage = addUsage(usage, reply.usage);
+  }
+  const { finishReason } = reply;
+  const text = unfenced(reply.text) ?? "";
   if (finishReason !== "stop") return { problem: `The summary did not end normally: ${finishReason}.`, usage };
   if (text.trim() === "") return { problem: "The summary was blank.", usage };
   if (hasCallMarkup(text)) return { problem: "The summary holds a tool call.", usage };

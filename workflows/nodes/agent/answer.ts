@@ -1,4 +1,5 @@
 /** The first three stages of checking an answer. No model judges another. The fourth, `fallback`, is the node's. */
+import { unfenced } from "../../context/fence.ts";
 import { hasCode } from "../../contract/errors.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import { checksOf } from "../../definition/agent.ts";
@@ -8,7 +9,7 @@ import type { ChatReply } from "./chat.ts";
 import { readAnswer } from "./read-json.ts";
 
 export type Verdict = { output: Json } | { problem: string };
-type Demands = Pick<NodeOf<"agent">, "output" | "check" | "minConfidence">;
+type Demands = Pick<NodeOf<"agent">, "output" | "check" | "minConfidence" | "prompt" | "system">;
 
 /** Why nothing in a reply can be used, its tool calls included. */
 export function incompleteness({ mistake, finishReason }: ChatReply): string | undefined {
@@ -22,7 +23,7 @@ export function incompleteness({ mistake, finishReason }: ChatReply): string | u
 export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObject, nestingLevels: number): Verdict {
   const incomplete = incompleteness(reply) ?? (reply.text.trim() === "" ? "The answer was empty." : undefined);
   if (incomplete) return { problem: incomplete };
-  const read = demands.output ? readAnswer(reply.text, demands.output, nestingLevels) : { output: reply.text };
+  const read = demands.output ? readAnswer(reply.text, demands.output, nestingLevels) : readText(reply.text, demands);
   if ("problem" in read) return read;
 
   const failed = failedChecks(demands, { ...scope, output: read.output });
@@ -33,6 +34,12 @@ export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObjec
   return {
     problem: `The answer's confidence is ${confidence.toFixed(2)}, and must reach ${demands.minConfidence}. Think again.`,
   };
+}
+
+function readText(text: string, { prompt, system = "" }: Demands): Verdict {
+  // An author who asks for XML may well mean a `<data>` element.
+  const output = (/<data|xml/i.test(prompt + system) ? text : unfenced(text))?.trim();
+  return output ? { output } : { problem: "The answer is in data tags. Give it directly, without them." };
 }
 
 /** The message of each `check` that does not hold. */
