@@ -3,10 +3,10 @@ import { KnowledgeEditor } from "../activities/knowledge/editor.ts";
 import { lookUp } from "../activities/knowledge/look-up.ts";
 import { ENTRY } from "../activities/knowledge/rows.ts";
 import { wordQuery } from "../activities/knowledge/word-index.ts";
+import { queryWords } from "../activities/logic/knowledge/words.ts";
 import type { Database, SqlValue } from "../infra/database/database.ts";
 import type { KnowledgeQuery } from "../workflows/contract/knowledge.ts";
 import type { Statement } from "../workflows/contract/knowledge-entries.ts";
-import { queryWords } from "../workflows/knowledge/words.ts";
 import { seeded, zipf } from "./knowledge-random.ts";
 import { median, percentile, type Row, timed } from "./measure.ts";
 

@@ -1,9 +1,9 @@
 /** Plays one recorded run of tau-bench through an `agent` node on the pure core, with the recording as its model. */
 
+import type { ChatMessage } from "../activities/logic/answers/chat.ts";
 import type { ModelCall, SimulatedTool } from "../client/authoring/cast.ts";
 import { simulate } from "../client/authoring/simulate.ts";
 import type { Json } from "../workflows/contract/json.ts";
-import type { ChatMessage } from "../workflows/nodes/agent/chat.ts";
 
 export interface RecordedRun {
   task_id: number;

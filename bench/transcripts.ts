@@ -4,8 +4,8 @@
  */
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { countTokens } from "../workflows/context/tokenizer.ts";
-import type { ChatMessage } from "../workflows/nodes/agent/chat.ts";
+import type { ChatMessage } from "../activities/logic/answers/chat.ts";
+import { countTokens } from "../activities/logic/prompt/tokenizer.ts";
 import { ANY, type Row } from "./measure.ts";
 import { LISTEN, type RecordedRun, replay, type Turn } from "./transcripts-replay.ts";
 

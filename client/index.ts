@@ -1,5 +1,8 @@
 /** The package's entry: the SDK, and the functions that add types to a configuration. */
 
+export { htmlOf } from "../activities/logic/documents/html.ts";
+export { markdownOf, piecesOf, plainText } from "../activities/logic/documents/markdown.ts";
+export { sentencesOf, termsOf } from "../activities/logic/documents/wording.ts";
 export {
   type Draft,
   defineGate,
@@ -38,7 +41,4 @@ export type {
 export type { KnowledgeEntry, Statement } from "../workflows/contract/knowledge-entries.ts";
 export type { Directory, Profile } from "../workflows/contract/people.ts";
 export type { DefinitionSource } from "../workflows/definition/schema.ts";
-export { htmlOf } from "../workflows/documents/html.ts";
-export { markdownOf, piecesOf, plainText } from "../workflows/documents/markdown.ts";
-export { sentencesOf, termsOf } from "../workflows/documents/wording.ts";
 export * from "./sdk/index.ts";

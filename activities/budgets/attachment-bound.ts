@@ -3,10 +3,10 @@
  * what a file usually takes, so prompts are laid out with the estimate `ATTACHMENT_TOKENS`.
  */
 import { LRUCache } from "lru-cache";
-import { countTokens } from "../../workflows/context/tokenizer.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
-import type { Attachment, ChatRequest } from "../../workflows/nodes/agent/chat.ts";
 import { sha256Of } from "../files/file-system.ts";
+import type { Attachment, ChatRequest } from "../logic/answers/chat.ts";
+import { countTokens } from "../logic/prompt/tokenizer.ts";
 import { readPdf } from "./pdf-text.ts";
 
 /**

@@ -2,12 +2,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { Context, log } from "@temporalio/activity";
-import type { PromptReport } from "../../workflows/context/prompt.ts";
 import type { Budget } from "../../workflows/contract/budget.ts";
 import { errorOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Metered } from "../../workflows/engine/effects.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
-import { type ChatReply, type ChatRequest, usageOf } from "../../workflows/nodes/agent/chat.ts";
+import { type ChatReply, type ChatRequest, usageOf } from "../logic/answers/chat.ts";
+import type { PromptReport } from "../logic/prompt/prompt.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
 import { waitOutRateLimits } from "../model/gateway/rate-limits.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";

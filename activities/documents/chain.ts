@@ -3,7 +3,7 @@ import type { DocumentSettings } from "../../infra/config/documents.ts";
 import type { Queryable } from "../../infra/database/database.ts";
 import type { DocumentContent, Version, VersionRef } from "../../workflows/contract/documents.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import { contentHash, markdownOf, titleOf } from "../../workflows/documents/markdown.ts";
+import { contentHash, markdownOf, titleOf } from "../logic/documents/markdown.ts";
 import { json, storable } from "../records/columns.ts";
 import { type Content, DocumentReader, type Viewer } from "./reader.ts";
 

@@ -12,8 +12,8 @@ import type {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import { changesBetween } from "../../workflows/documents/difference.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
+import { changesBetween } from "../logic/documents/difference.ts";
 import { Conditions } from "../records/conditions.ts";
 import { pageOf } from "../records/paging.ts";
 

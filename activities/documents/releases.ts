@@ -11,9 +11,9 @@ import {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { own } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
-import { pageOf } from "../../workflows/documents/html.ts";
-import { contentHash, markdownOf, plainText, titleOf } from "../../workflows/documents/markdown.ts";
 import { evaluate } from "../evaluators/evaluate.ts";
+import { pageOf } from "../logic/documents/html.ts";
+import { contentHash, markdownOf, plainText, titleOf } from "../logic/documents/markdown.ts";
 import { json, storable } from "../records/columns.ts";
 import { knowledgeOf } from "./knowledge.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";

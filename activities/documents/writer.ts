@@ -21,7 +21,7 @@ import {
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
-import { patched, rewritten } from "../../workflows/documents/editing.ts";
+import { patched, rewritten } from "../logic/documents/editing.ts";
 import { storable } from "../records/columns.ts";
 import { type Addition, Chain } from "./chain.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";

@@ -1,5 +1,5 @@
 import type { DocumentSettings, Gate } from "../../infra/config/documents.ts";
-import { comparable } from "../../workflows/documents/wording.ts";
+import { comparable } from "../logic/documents/wording.ts";
 
 export function bannedPhrases({ severity, phrases }: NonNullable<DocumentSettings["bannedPhrases"]>): Gate {
   const banned = phrases.map((phrase) => ({ phrase, form: comparable(phrase) }));

@@ -1,6 +1,6 @@
 import type { DocumentSettings, Gate } from "../../infra/config/documents.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import { normal, sentencesOf, termsOf } from "../../workflows/documents/wording.ts";
+import { normal, sentencesOf, termsOf } from "../logic/documents/wording.ts";
 
 const APPEAL =
   /\b(according to|(study|studies|research|surveys?|data|statistics|reports?) (shows?|showed|found|finds?|suggests?|proves?)|experts (say|agree))\b|(研究|调查|数据|统计|报告)(表明|显示|发现|证明|指出)|据(统计|报道|调查)|专家(认为|指出|表示)/i;

@@ -1,5 +1,5 @@
 import type { DocumentSettings, Gate } from "../../infra/config/documents.ts";
-import { normal } from "../../workflows/documents/wording.ts";
+import { normal } from "../logic/documents/wording.ts";
 
 const ID_WEIGHTS = [7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2];
 

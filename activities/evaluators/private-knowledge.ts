@@ -1,6 +1,6 @@
 import type { DocumentSettings, Gate, Verdict } from "../../infra/config/documents.ts";
 import type { Json } from "../../workflows/contract/json.ts";
-import { runsOf, termsOf } from "../../workflows/documents/wording.ts";
+import { runsOf, termsOf } from "../logic/documents/wording.ts";
 import { everyItem } from "./pages.ts";
 
 /** So many terms in a row are a quotation. A shorter value counts only whole, and one too short to be a secret never. */

@@ -1,7 +1,7 @@
 import type { DocumentSettings, Gate } from "../../infra/config/documents.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import { plainText } from "../../workflows/documents/markdown.ts";
-import { runsOf, sentencesOf, termsOf } from "../../workflows/documents/wording.ts";
+import { plainText } from "../logic/documents/markdown.ts";
+import { runsOf, sentencesOf, termsOf } from "../logic/documents/wording.ts";
 import { everyItem } from "./pages.ts";
 
 /** Shorter sentences recur by chance. */

@@ -5,9 +5,9 @@ import type { Stores } from "../../infra/stores.ts";
 import { instanceFolder } from "../../workflows/contract/files.ts";
 import type { Archived, Lesson } from "../../workflows/contract/knowledge.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
-import { nothingArchived } from "../../workflows/knowledge/flywheel.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
+import { nothingArchived } from "../logic/knowledge/flywheel.ts";
 import { json, storable } from "../records/columns.ts";
 import { changeEntries, lockKnowledge } from "./rows.ts";
 

@@ -8,8 +8,8 @@ import type {
   Review,
   Statement,
 } from "../../workflows/contract/knowledge-entries.ts";
-import type { Entry } from "../../workflows/knowledge/entry.ts";
-import type { Flywheel } from "../../workflows/knowledge/flywheel.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
+import type { Flywheel } from "../logic/knowledge/flywheel.ts";
 import { KnowledgeReader } from "./reader.ts";
 import { changeEntries, ENTRY, lockKnowledge } from "./rows.ts";
 import { countWords } from "./word-index.ts";

@@ -1,5 +1,5 @@
 import type { Queryable } from "../../infra/database/database.ts";
-import type { Entry } from "../../workflows/knowledge/entry.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
 import { ENTRY, lockKnowledge } from "./rows.ts";
 import { countWords } from "./word-index.ts";
 

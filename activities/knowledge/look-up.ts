@@ -1,8 +1,8 @@
 import type { Queryable } from "../../infra/database/database.ts";
 import type { KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
-import type { Entry } from "../../workflows/knowledge/entry.ts";
-import { fused } from "../../workflows/knowledge/relevance.ts";
-import { keysOf, type Ranked, select } from "../../workflows/knowledge/selection.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
+import { fused } from "../logic/knowledge/relevance.ts";
+import { keysOf, type Ranked, select } from "../logic/knowledge/selection.ts";
 import { storable } from "../records/columns.ts";
 import { Conditions } from "../records/conditions.ts";
 import { mostTrusted } from "./offered.ts";

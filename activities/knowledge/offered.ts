@@ -1,7 +1,7 @@
 /** SQL for the entries that a look-up may give. */
 
 import { type KnowledgeQuery, VISIBILITIES } from "../../workflows/contract/knowledge.ts";
-import { leastHundredths } from "../../workflows/knowledge/selection.ts";
+import { leastHundredths } from "../logic/knowledge/selection.ts";
 import type { Conditions } from "../records/conditions.ts";
 
 /** As a range, whose size the planner can estimate. */

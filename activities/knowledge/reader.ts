@@ -11,8 +11,8 @@ import type {
   KnowledgeEntry,
 } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
-import { type Entry, INJECTED_HUNDREDTHS } from "../../workflows/knowledge/entry.ts";
-import { queryWords } from "../../workflows/knowledge/words.ts";
+import { type Entry, INJECTED_HUNDREDTHS } from "../logic/knowledge/entry.ts";
+import { queryWords } from "../logic/knowledge/words.ts";
 import { Conditions } from "../records/conditions.ts";
 import { type Paging, pageOf } from "../records/paging.ts";
 import { keyStartsWith } from "./offered.ts";

@@ -1,8 +1,8 @@
 /** Entries as rows: reading them, and saving what the flywheel did to them. */
 import { randomBytes } from "node:crypto";
 import type { Queryable, SqlValue } from "../../infra/database/database.ts";
-import type { Entry } from "../../workflows/knowledge/entry.ts";
-import { type Change, Flywheel } from "../../workflows/knowledge/flywheel.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
+import { type Change, Flywheel } from "../logic/knowledge/flywheel.ts";
 import { json, storable } from "../records/columns.ts";
 import { countWords, indexedWords } from "./word-index.ts";
 

@@ -1,9 +1,9 @@
 /** Full-text search that ranks a bounded number of entries, however common the query's words are. */
 import type { Queryable } from "../../infra/database/database.ts";
 import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
-import { mostRelevantFirst, type Term } from "../../workflows/knowledge/relevance.ts";
-import type { Ranked } from "../../workflows/knowledge/selection.ts";
-import { queryWords } from "../../workflows/knowledge/words.ts";
+import { mostRelevantFirst, type Term } from "../logic/knowledge/relevance.ts";
+import type { Ranked } from "../logic/knowledge/selection.ts";
+import { queryWords } from "../logic/knowledge/words.ts";
 import { Conditions } from "../records/conditions.ts";
 import { offered } from "./offered.ts";
 import { RANKED } from "./rows.ts";

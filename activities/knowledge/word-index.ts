@@ -1,9 +1,9 @@
 /** What full-text search reads: each entry's words, and how many entries have each word. */
 import type { Queryable } from "../../infra/database/database.ts";
-import type { Entry } from "../../workflows/knowledge/entry.ts";
-import { type Term, termsOf } from "../../workflows/knowledge/relevance.ts";
-import { entryWords } from "../../workflows/knowledge/words.ts";
 import { sha256Of } from "../files/file-system.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
+import { type Term, termsOf } from "../logic/knowledge/relevance.ts";
+import { entryWords } from "../logic/knowledge/words.ts";
 
 const EVERY_ENTRY = "";
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../infra/database/database.ts";
-import { hasCallMarkup, textBeforeCalls, withWrittenCalls } from "../../workflows/nodes/agent/call-markup.ts";
+import { hasCallMarkup, textBeforeCalls, withWrittenCalls } from "../logic/answers/call-markup.ts";
 import type { ChatCall } from "../model/gateway/observers.ts";
 import type { Broadcast } from "./broadcast.ts";
 import { channelsOf, type Piece, RENEW_MS } from "./channels.ts";

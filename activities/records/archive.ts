@@ -5,11 +5,11 @@ import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { paths } from "../../workflows/contract/files.ts";
 import type { ReplyTo } from "../../workflows/engine/effects.ts";
 import { type Call, type Link, linkOf } from "../../workflows/engine/journal.ts";
-import { type Ended, RECALLED_VISITS } from "../../workflows/engine/remote/past.ts";
-import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../../workflows/engine/remote/restore.ts";
 import type { Identity, Span } from "../../workflows/engine/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
+import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../logic/effects/restore.ts";
+import { type Ended, RECALLED_VISITS } from "../logic/prompt/past.ts";
 import { IS_LIVE, inSpan } from "./rows.ts";
 
 const VISIT = `select visit, node, mark, ${IS_LIVE} as live, left_at as "leftAt" from visits where uid = $1`;

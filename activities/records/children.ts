@@ -23,10 +23,10 @@ import {
 import { claimOf, sign } from "../../workflows/contract/signing.ts";
 import type { ChildReport, Performer, Request } from "../../workflows/engine/effects.ts";
 import type { ChildStart } from "../../workflows/engine/journal.ts";
-import { type ChildStanding, endOf, listedTask } from "../../workflows/engine/remote/tree.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
+import { type ChildStanding, endOf, listedTask } from "../logic/effects/tree.ts";
 import { PassingFault } from "../runtime.ts";
 import { storable } from "./columns.ts";
 import { isAlive } from "./liveness.ts";

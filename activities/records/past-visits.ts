@@ -2,10 +2,10 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import type { Database, SqlValue } from "../../infra/database/database.ts";
-import type { WantedOutput } from "../../workflows/context/earlier-outputs.ts";
 import type { Mark } from "../../workflows/engine/journal.ts";
-import type { Completion, PastVisits } from "../../workflows/engine/remote/past.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
+import type { WantedOutput } from "../logic/prompt/earlier-outputs.ts";
+import type { Completion, PastVisits } from "../logic/prompt/past.ts";
 import { untilAvailable } from "../runtime.ts";
 
 /** Of a process with more nodes than this, the outputs of those that ran last are read. */

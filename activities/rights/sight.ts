@@ -1,7 +1,7 @@
 /** Who may see an instance: its tenant's admins, and whoever has had a part in its tree. */
 import type { TenantDirectory } from "../../infra/config/people.ts";
 import type { Person } from "../../workflows/engine/effects.ts";
-import { absentAmong } from "../../workflows/engine/remote/people.ts";
+import { absentAmong } from "../logic/effects/people.ts";
 import type { Conditions } from "../records/conditions.ts";
 
 export interface Sight {

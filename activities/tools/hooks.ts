@@ -3,10 +3,10 @@ import type { Stores } from "../../infra/stores.ts";
 import { resolve } from "../../workflows/context/values.ts";
 import type { JsonObject } from "../../workflows/contract/json.ts";
 import type { Performer } from "../../workflows/engine/effects.ts";
-import { hookReply } from "../../workflows/engine/remote/hooks.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
+import { hookReply } from "../logic/effects/hooks.ts";
 import { untilAvailable } from "../runtime.ts";
 import { calling } from "./tools.ts";
 

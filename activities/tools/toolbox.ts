@@ -1,7 +1,7 @@
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Tool } from "../../infra/config/tool.ts";
 import { own } from "../../workflows/contract/json.ts";
-import { findTool } from "../../workflows/engine/remote/tools.ts";
+import { findTool } from "../logic/effects/tools.ts";
 import type { McpServer } from "./mcp.ts";
 
 /** Every tool that a worker knows: configured, built in, or from an MCP server. */

@@ -18,13 +18,13 @@ import {
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import type { Foreign, Performer, ToolReply, ToolRequest } from "../../workflows/engine/effects.ts";
-import { checkScopes, factsOf, parseArguments } from "../../workflows/engine/remote/tools.ts";
 import type { Identity } from "../../workflows/engine/state.ts";
 import { toolDocuments } from "../documents/for-tools.ts";
 import { knowledgeOf } from "../documents/knowledge.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
+import { checkScopes, factsOf, parseArguments } from "../logic/effects/tools.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
 import type { Toolbox } from "./toolbox.ts";
 

@@ -1,7 +1,8 @@
 /** What the groups of the quality benchmark share. */
+
+import type { ChatMessage } from "../../activities/logic/answers/chat.ts";
 import { type Json, type JsonObject, valueAt } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
-import type { ChatMessage } from "../../workflows/nodes/agent/chat.ts";
 import { ask } from "./model.ts";
 
 export type Test = (answer: Json) => boolean;

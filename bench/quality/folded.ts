@@ -2,11 +2,12 @@
  * A late step asks for a value from an early one, which HISTORY has folded by then. Nothing is listed in `preserve`.
  * The steps in between have fixed outputs. The summaries and the last step are the real model's.
  */
+
+import type { ChatMessage } from "../../activities/logic/answers/chat.ts";
 import { simulate } from "../../client/authoring/simulate.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import type { WholeSource } from "../../workflows/definition/schema.ts";
-import type { ChatMessage } from "../../workflows/nodes/agent/chat.ts";
 import { plainAnswer, says, type Trial } from "./cases.ts";
 import { realModel } from "./model.ts";
 

@@ -1,12 +1,12 @@
 /** The real model that the environment names, through Stepwell's gateway. Answers are cached by request. */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ChatReply, ChatRequest } from "../../activities/logic/answers/chat.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import type { ModelCall } from "../../client/authoring/cast.ts";
 import { cacheFolder } from "../../infra/local/cache.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
 import type { Json } from "../../workflows/contract/json.ts";
-import type { ChatReply, ChatRequest } from "../../workflows/nodes/agent/chat.ts";
 
 const { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey, STEPWELL_MODEL: model = "default" } = process.env;
 const CACHE = process.env.STEPWELL_BENCH_CACHE ?? join(cacheFolder(), "answers");

@@ -1,4 +1,9 @@
 /** A simulated tree of instances: their clock, and what they do to each other. */
+
+import { acceptInput } from "../../activities/logic/effects/open.ts";
+import { pageOfCalls } from "../../activities/logic/effects/restore.ts";
+import { factsFor } from "../../activities/logic/effects/tools.ts";
+import { endOf, listedTask } from "../../activities/logic/effects/tree.ts";
 import { resolve } from "../../workflows/context/values.ts";
 import type { Answer } from "../../workflows/contract/commands.ts";
 import { type Failure, failureOf, isStepwellError } from "../../workflows/contract/errors.ts";
@@ -8,10 +13,6 @@ import { isInSpans } from "../../workflows/engine/branches.ts";
 import type { ChildReport, Effect, ReplyTo, Request } from "../../workflows/engine/effects.ts";
 import type { Call, ChildStart, JournalRecord } from "../../workflows/engine/journal.ts";
 import { statusName } from "../../workflows/engine/queries.ts";
-import { acceptInput } from "../../workflows/engine/remote/open.ts";
-import { pageOfCalls } from "../../workflows/engine/remote/restore.ts";
-import { factsFor } from "../../workflows/engine/remote/tools.ts";
-import { endOf, listedTask } from "../../workflows/engine/remote/tree.ts";
 import type { Span } from "../../workflows/engine/state.ts";
 import { initialState } from "../../workflows/engine/step.ts";
 import { publicTask } from "../../workflows/engine/tasks.ts";

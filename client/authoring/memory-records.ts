@@ -1,3 +1,5 @@
+import type { Archive, VisitRow } from "../../activities/logic/effects/restore.ts";
+import type { Completion, Ended, PastVisits } from "../../activities/logic/prompt/past.ts";
 import type { ValueStore } from "../../workflows/context/values.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
@@ -7,8 +9,6 @@ import { type Json, jsonBytes } from "../../workflows/contract/json.ts";
 import type { Lesson } from "../../workflows/contract/knowledge.ts";
 import { isInSpans } from "../../workflows/engine/branches.ts";
 import { type JournalRecord, type Link, linkOf } from "../../workflows/engine/journal.ts";
-import type { Completion, Ended, PastVisits } from "../../workflows/engine/remote/past.ts";
-import type { Archive, VisitRow } from "../../workflows/engine/remote/restore.ts";
 
 /** What the database and the object store would hold of one instance. */
 export class MemoryRecords implements Archive, ValueStore {

@@ -1,3 +1,4 @@
+import { type Catalogue, pinProcesses } from "../../activities/logic/effects/tree.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type Json, own } from "../../workflows/contract/json.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../workflows/contract/limits.ts";
@@ -6,7 +7,6 @@ import { type Finding, findingOf, findingText, readDocument } from "../../workfl
 import { parseDefinition } from "../../workflows/definition/parse.ts";
 import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { Effect } from "../../workflows/engine/effects.ts";
-import { type Catalogue, pinProcesses } from "../../workflows/engine/remote/tree.ts";
 import type { Pin } from "../../workflows/engine/state.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 import type { Cast, ModelCall } from "./cast.ts";

@@ -1,6 +1,12 @@
 /** The model workers of a simulation, with its ledger. Prompts and checks are the real ones. */
+
+import { writeSummary } from "../../activities/logic/agent/summarize.ts";
+import { type TurnPorts, takeTurn } from "../../activities/logic/agent/turn.ts";
+import { usageOf } from "../../activities/logic/answers/chat.ts";
+import { findTool } from "../../activities/logic/effects/tools.ts";
+import { pastOf } from "../../activities/logic/prompt/past.ts";
+import { countTokens } from "../../activities/logic/prompt/tokenizer.ts";
 import { applyDelta } from "../../workflows/context/parts.ts";
-import { countTokens } from "../../workflows/context/tokenizer.ts";
 import { resolve } from "../../workflows/context/values.ts";
 import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
 import { errorOf } from "../../workflows/contract/errors.ts";
@@ -8,11 +14,6 @@ import { addUsage, NO_USAGE, type Usage } from "../../workflows/contract/instanc
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import type { Metered, Performer } from "../../workflows/engine/effects.ts";
-import { pastOf } from "../../workflows/engine/remote/past.ts";
-import { writeSummary } from "../../workflows/engine/remote/summarize.ts";
-import { findTool } from "../../workflows/engine/remote/tools.ts";
-import { usageOf } from "../../workflows/nodes/agent/chat.ts";
-import { type TurnPorts, takeTurn } from "../../workflows/nodes/agent/turn.ts";
 import { type Actor, type Cast, failingAs, type ModelCall, placeOf, type Trace } from "./cast.ts";
 import { scriptedReply } from "./scripted-reply.ts";
 

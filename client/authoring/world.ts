@@ -1,14 +1,14 @@
 /** What stands in for the workers when a process runs on the pure core. */
 
+import { evaluateJob } from "../../activities/logic/effects/evaluate.ts";
+import { hookReply } from "../../activities/logic/effects/hooks.ts";
+import { admitCaller, listPeople } from "../../activities/logic/effects/people.ts";
+import { locateVisit, restoreTarget } from "../../activities/logic/effects/restore.ts";
+import { checkScopes, findTool, parseArguments } from "../../activities/logic/effects/tools.ts";
+import { loadVersion } from "../../activities/logic/effects/version.ts";
 import { hold, resolve } from "../../workflows/context/values.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../workflows/engine/effects.ts";
-import { evaluateJob } from "../../workflows/engine/remote/evaluate.ts";
-import { hookReply } from "../../workflows/engine/remote/hooks.ts";
-import { admitCaller, listPeople } from "../../workflows/engine/remote/people.ts";
-import { locateVisit, restoreTarget } from "../../workflows/engine/remote/restore.ts";
-import { checkScopes, findTool, parseArguments } from "../../workflows/engine/remote/tools.ts";
-import { loadVersion } from "../../workflows/engine/remote/version.ts";
 import { type Actor, type Cast, failingAs, placeOf, type SimulatedTool, type Trace } from "./cast.ts";
 import { simulatedModel } from "./simulated-model.ts";
 

@@ -1,5 +1,6 @@
 /** Starting a process again and again, on a Temporal Schedule. */
 import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleSpec } from "@temporalio/client";
+import { checkInput } from "../../activities/logic/effects/open.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, startSchema } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
@@ -8,7 +9,6 @@ import { scheduleClaim } from "../../workflows/contract/schedules.ts";
 import { sign } from "../../workflows/contract/signing.ts";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
-import { checkInput } from "../../workflows/engine/remote/open.ts";
 import { deployedDefinition, type Options, recordsFor, withStepwell } from "./connect.ts";
 import { print, remark, table } from "./output.ts";
 

@@ -2,6 +2,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { Eraser } from "../../activities/erasure/eraser.ts";
+import { checkInput } from "../../activities/logic/effects/open.ts";
 import {
   type Answer,
   answerSchema,
@@ -13,7 +14,6 @@ import {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
-import { checkInput } from "../../workflows/engine/remote/open.ts";
 import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";

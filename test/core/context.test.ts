@@ -78,7 +78,9 @@ nodes:
 
   test("with reads holds what is listed and cited, and nothing more", async () => {
     const run = await asking('reads: [input.a], prompt: "Use {{ input.b }}"', { input: { a: "A", b: "B", c: "C" } });
-    expect(run.trace.modelCalls[1].prompt).toBe('<data layer="PROCESS">\ninput.a: "A"\n</data>\n\nGive your answer directly, without data tags.\n\nUse B');
+    expect(run.trace.modelCalls[1].prompt).toBe(
+      '<data layer="PROCESS">\ninput.a: "A"\n</data>\n\nGive your answer directly, without data tags.\n\nUse B',
+    );
   });
 });
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { fitTranscript, turnsToSummarize } from "../../activities/logic/agent/fit-transcript.ts";
+import { recall, viewOf } from "../../activities/logic/agent/recall.ts";
+import { textResult, turnOf } from "../../activities/logic/agent/transcript.ts";
 import { simulate } from "../../client/authoring/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import { fitTranscript, turnsToSummarize } from "../../workflows/nodes/agent/fit-transcript.ts";
-import { recall, viewOf } from "../../workflows/nodes/agent/recall.ts";
-import { textResult, turnOf } from "../../workflows/nodes/agent/transcript.ts";
 import { calling, toolResults } from "./cast.ts";
 
 const ROOM = { tokens: 9000, mostTokens: 45_000 };

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { changesBetween } from "../../activities/logic/documents/difference.ts";
+import { patched, rewritten } from "../../activities/logic/documents/editing.ts";
+import { htmlOf } from "../../activities/logic/documents/html.ts";
+import { contentHash, markdownOf, piecesOf, plainText, titleOf } from "../../activities/logic/documents/markdown.ts";
 import { simulate } from "../../client/authoring/index.ts";
 import { DOCUMENT_TOOLS } from "../../infra/config/document-tools.ts";
-import { changesBetween } from "../../workflows/documents/difference.ts";
-import { patched, rewritten } from "../../workflows/documents/editing.ts";
-import { htmlOf } from "../../workflows/documents/html.ts";
-import { contentHash, markdownOf, piecesOf, plainText, titleOf } from "../../workflows/documents/markdown.ts";
 
 function counter(from = 0) {
   let made = from;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { evaluate } from "../../activities/evaluators/evaluate.ts";
+import { piecesOf, plainText } from "../../activities/logic/documents/markdown.ts";
 import { documentSettingsSchema } from "../../infra/config/documents.ts";
-import { piecesOf, plainText } from "../../workflows/documents/markdown.ts";
 
 const blocksOf = (markdown) =>
   piecesOf(markdown).map((piece, at) => ({ id: `b${at + 1}`, ...piece, text: plainText(piece) }));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { attachmentBound } from "../../activities/budgets/attachment-bound.ts";
-import { countTokens } from "../../workflows/context/tokenizer.ts";
+import { countTokens } from "../../activities/logic/prompt/tokenizer.ts";
 import { pdfOf } from "../setup/pdf.ts";
 
 /** The most that Anthropic documents for a picture. */

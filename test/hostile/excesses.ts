@@ -1,11 +1,11 @@
 /** Inputs that are far beyond a limit, or that would run away without one. Each gives what the engine said to it. */
 import { valueStoreOf } from "../../activities/files/value-store.ts";
+import { pageOf } from "../../activities/logic/documents/html.ts";
+import { piecesOf, plainText } from "../../activities/logic/documents/markdown.ts";
 import { definitionFrom, simulate } from "../../client/authoring/simulate.ts";
 import { readEntries } from "../../client/cli/knowledge/formats.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { render } from "../../workflows/definition/template.ts";
-import { pageOf } from "../../workflows/documents/html.ts";
-import { piecesOf, plainText } from "../../workflows/documents/markdown.ts";
 
 const MIB = 2 ** 20;
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { rewritten } from "../../activities/logic/documents/editing.ts";
+import { pageOf } from "../../activities/logic/documents/html.ts";
+import { plainText } from "../../activities/logic/documents/markdown.ts";
 import { readEntries, writeEntries } from "../../client/cli/knowledge/formats.ts";
 import { statementSchema } from "../../workflows/contract/knowledge-entries.ts";
-import { rewritten } from "../../workflows/documents/editing.ts";
-import { pageOf } from "../../workflows/documents/html.ts";
-import { plainText } from "../../workflows/documents/markdown.ts";
 import { damagedText, damagedValue, NASTY, outcomeOf, runs, Tally, TIMEOUT_MS, wordsFrom } from "./inputs.ts";
 
 const place = { scope: "process", process: "p", node: null, confidence: 0.9, visibility: "private" };

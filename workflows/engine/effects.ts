@@ -1,9 +1,9 @@
 /** Everything that the core can ask of the world, and what it gets back. */
 
+import type { PromptReport } from "../../activities/logic/prompt/prompt.ts";
 import type { Entry } from "../context/history.ts";
 import type { Mount, Overlay } from "../context/overlay.ts";
 import type { ContextDelta } from "../context/parts.ts";
-import type { PromptReport } from "../context/prompt.ts";
 import type { Budget } from "../contract/budget.ts";
 import type { Answer, Command, CommandName } from "../contract/commands.ts";
 import type { Failure } from "../contract/errors.ts";

@@ -5,9 +5,9 @@ import type { Database } from "../../../infra/database/database.ts";
 import { hasCode, messageOf } from "../../../workflows/contract/errors.ts";
 import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
 import { durationMs } from "../../../workflows/definition/duration.ts";
-import type { Entry } from "../../../workflows/knowledge/entry.ts";
-import { textOf } from "../../../workflows/knowledge/words.ts";
 import { Ledger } from "../../budgets/ledger.ts";
+import type { Entry } from "../../logic/knowledge/entry.ts";
+import { textOf } from "../../logic/knowledge/words.ts";
 import { type Account, meteredEmbed } from "./metered.ts";
 import { Vectors } from "./vectors.ts";
 

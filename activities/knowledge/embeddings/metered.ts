@@ -1,12 +1,12 @@
 /** An embedding request inside its budgets. It counts toward their input tokens and cost, and not toward their calls. */
 import { asyncLocalStorage, type Context } from "@temporalio/activity";
 import type { EmbeddingSettings } from "../../../infra/config/knowledge.ts";
-import { countTokens } from "../../../workflows/context/tokenizer.ts";
 import type { Budget } from "../../../workflows/contract/budget.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import type { Payer } from "../../../workflows/engine/state.ts";
 import { type InputCharge, type Ledger, today } from "../../budgets/ledger.ts";
+import { countTokens } from "../../logic/prompt/tokenizer.ts";
 import { embed, isUnbilled } from "./endpoint.ts";
 
 /** About 512 tokens of English, which is all that many small models take. */

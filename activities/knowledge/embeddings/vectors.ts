@@ -2,8 +2,8 @@
 import type { Database } from "../../../infra/database/database.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
-import type { Entry } from "../../../workflows/knowledge/entry.ts";
 import { sha256Of } from "../../files/file-system.ts";
+import type { Entry } from "../../logic/knowledge/entry.ts";
 import { Conditions } from "../../records/conditions.ts";
 import { mostTrusted, offered } from "../offered.ts";
 import { ENTRY, lockKnowledge } from "../rows.ts";

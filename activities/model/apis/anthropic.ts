@@ -1,7 +1,7 @@
 /** Anthropic's Messages API. */
 import type { MessageCreateParams } from "@anthropic-ai/sdk/resources/messages";
 import { isObject, type Json, type JsonObject, own, toJson, valueAt } from "../../../workflows/contract/json.ts";
-import { type Attachment, type ChatMessage, wireName } from "../../../workflows/nodes/agent/chat.ts";
+import { type Attachment, type ChatMessage, wireName } from "../../logic/answers/chat.ts";
 import { closedSchema } from "./anthropic-schema.ts";
 import { type ApiRequest, type ChatApi, type Downgrade, NO_KEY, type Sdk } from "./chat-api.ts";
 import type { Draft } from "./draft.ts";

@@ -1,7 +1,7 @@
 /** The seam between the gateway and one wire protocol. A new one is a `ChatApi`, and its line in `registry.ts`. */
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/model-params.ts";
-import type { ChatMessage, ToolSpec } from "../../../workflows/nodes/agent/chat.ts";
+import type { ChatMessage, ToolSpec } from "../../logic/answers/chat.ts";
 import type { Endpoint } from "../gateway/endpoint.ts";
 import type { Draft } from "./draft.ts";
 

@@ -1,6 +1,6 @@
 import { isObject, type Json, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
-import type { ToolCall } from "../../../workflows/nodes/agent/chat.ts";
+import type { ToolCall } from "../../logic/answers/chat.ts";
 import type { Draft } from "./draft.ts";
 import { countAt, listAt, numberAt, parsed, textAt } from "./fields.ts";
 import { addLogprobs } from "./openai-shared.ts";

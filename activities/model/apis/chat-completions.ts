@@ -1,7 +1,7 @@
 /** OpenAI's Chat Completions API, which nearly every provider and local server speaks in some dialect. */
 import type { ChatCompletionCreateParams } from "openai/resources/chat/completions";
 import { isObject, type Json, type JsonObject, toJson, valueAt } from "../../../workflows/contract/json.ts";
-import type { Attachment, ChatMessage } from "../../../workflows/nodes/agent/chat.ts";
+import type { Attachment, ChatMessage } from "../../logic/answers/chat.ts";
 import type { ApiRequest, ChatApi, Downgrade } from "./chat-api.ts";
 import { ChatCompletionsReader } from "./chat-completions-reader.ts";
 import { listAt } from "./fields.ts";

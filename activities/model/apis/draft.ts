@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import type { ToolCall } from "../../../workflows/nodes/agent/chat.ts";
+import type { ToolCall } from "../../logic/answers/chat.ts";
 
 /** A reply as it arrives, in one form for every API. It keeps what came before a failure. */
 export class Draft {

@@ -1,7 +1,7 @@
 /** What Chat Completions and the Responses API have in common. */
 import type { OpenAI } from "openai";
 import { type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
-import type { Attachment } from "../../../workflows/nodes/agent/chat.ts";
+import type { Attachment } from "../../logic/answers/chat.ts";
 import type { Endpoint } from "../gateway/endpoint.ts";
 import { type Connection, NO_KEY, type Sdk } from "./chat-api.ts";
 import type { Draft } from "./draft.ts";

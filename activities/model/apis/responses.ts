@@ -1,7 +1,7 @@
 /** OpenAI's Responses API, without state: nothing is stored there, and reasoning comes back encrypted with its turn. */
 import type { ResponseCreateParams } from "openai/resources/responses/responses";
 import { isObject, type Json, type JsonObject, toJson, valueAt } from "../../../workflows/contract/json.ts";
-import { type Attachment, type ChatMessage, wireName } from "../../../workflows/nodes/agent/chat.ts";
+import { type Attachment, type ChatMessage, wireName } from "../../logic/answers/chat.ts";
 import type { ApiRequest, ChatApi, Downgrade } from "./chat-api.ts";
 import type { Draft } from "./draft.ts";
 import { countAt, listAt, textAt } from "./fields.ts";

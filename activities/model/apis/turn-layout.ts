@@ -3,7 +3,7 @@
  * reasoning itself, and a slot for each text and each call, which the transcript already holds.
  */
 import { isObject, type JsonObject } from "../../../workflows/contract/json.ts";
-import type { ChatMessage, ToolCall } from "../../../workflows/nodes/agent/chat.ts";
+import type { ChatMessage, ToolCall } from "../../logic/answers/chat.ts";
 import { countAt, listAt } from "./fields.ts";
 
 export type Slot =

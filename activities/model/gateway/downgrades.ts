@@ -1,7 +1,7 @@
 /** What a request gives up, or does otherwise, once a server has refused it. An API adds its own. */
 import { LRUCache } from "lru-cache";
 import { hashOf } from "../../../workflows/contract/hash.ts";
-import type { ChatRequest } from "../../../workflows/nodes/agent/chat.ts";
+import type { ChatRequest } from "../../logic/answers/chat.ts";
 import type { Downgrade } from "../apis/chat-api.ts";
 import { isUnexplained } from "./failures.ts";
 import type { ProviderError } from "./provider-error.ts";

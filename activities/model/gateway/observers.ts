@@ -1,7 +1,7 @@
 /** Lets live text, traces and metrics see the requests that an activity makes to models. */
 import { asyncLocalStorage, type Context } from "@temporalio/activity";
 import type { ModelParams } from "../../../workflows/definition/model-params.ts";
-import type { ChatReply, ChatRequest } from "../../../workflows/nodes/agent/chat.ts";
+import type { ChatReply, ChatRequest } from "../../logic/answers/chat.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /** One HTTP request, as it begins. */

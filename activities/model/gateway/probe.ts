@@ -2,8 +2,8 @@
 import type { ModelSettings } from "../../../infra/config/model.ts";
 import { messageOf } from "../../../workflows/contract/errors.ts";
 import { type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
-import { withWrittenCalls } from "../../../workflows/nodes/agent/call-markup.ts";
-import type { ChatMessage, ChatReply, ChatRequest } from "../../../workflows/nodes/agent/chat.ts";
+import { withWrittenCalls } from "../../logic/answers/call-markup.ts";
+import type { ChatMessage, ChatReply, ChatRequest } from "../../logic/answers/chat.ts";
 import { parsed } from "../apis/fields.ts";
 import { Gateway } from "./gateway.ts";
 import { PRESETS, presetOf } from "./presets.ts";

@@ -1,6 +1,6 @@
 /** Turns what a provider sent into a reply. */
 import { randomBytes } from "node:crypto";
-import type { ChatReply, ChatRequest, ToolCall } from "../../../workflows/nodes/agent/chat.ts";
+import type { ChatReply, ChatRequest, ToolCall } from "../../logic/answers/chat.ts";
 import type { Draft } from "../apis/draft.ts";
 import { CLOSING_TAG, splitReasoning } from "./reasoning-tags.ts";
 import type { Prepared } from "./request.ts";

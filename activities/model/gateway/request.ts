@@ -2,7 +2,7 @@
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/model-params.ts";
-import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../../../workflows/nodes/agent/chat.ts";
+import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../../logic/answers/chat.ts";
 import type { ApiRequest, ChatApi, Downgrade } from "../apis/chat-api.ts";
 import { parsed } from "../apis/fields.ts";
 import { APIS, type ApiName } from "../apis/registry.ts";

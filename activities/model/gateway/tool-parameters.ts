@@ -3,7 +3,7 @@
  * with the fields of every variant. Its arguments are still checked against the tool's own schema.
  */
 import { canonicalJson, isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
-import type { ToolSpec } from "../../../workflows/nodes/agent/chat.ts";
+import type { ToolSpec } from "../../logic/answers/chat.ts";
 import { listAt, textAt } from "../apis/fields.ts";
 
 const UNIONS = ["oneOf", "anyOf"];

@@ -1,6 +1,6 @@
-import { countTokens } from "../../../workflows/context/tokenizer.ts";
 import type { Usage } from "../../../workflows/contract/instance.ts";
-import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest, usageOf } from "../../../workflows/nodes/agent/chat.ts";
+import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest, usageOf } from "../../logic/answers/chat.ts";
+import { countTokens } from "../../logic/prompt/tokenizer.ts";
 import type { ChatApi } from "../apis/chat-api.ts";
 import type { Draft } from "../apis/draft.ts";
 import type { Endpoint } from "./endpoint.ts";

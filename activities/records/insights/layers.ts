@@ -11,11 +11,11 @@ import type { Definition } from "../../../workflows/definition/schema.ts";
 import { labelOf, lineage } from "../../../workflows/engine/branches.ts";
 import type { Mark } from "../../../workflows/engine/journal.ts";
 import { historyOf, knowledgeOf, systemOf, varsOf } from "../../../workflows/engine/layers.ts";
-import { type Loader, loader } from "../../../workflows/engine/remote/restore.ts";
 import type { Instance } from "../../../workflows/engine/run.ts";
 import type { Identity } from "../../../workflows/engine/state.ts";
 import { FileSystem } from "../../files/file-system.ts";
 import { parseBytes } from "../../files/value-store.ts";
+import { type Loader, loader } from "../../logic/effects/restore.ts";
 import { archiveOf } from "../archive.ts";
 import { inputOf } from "./visits.ts";
 

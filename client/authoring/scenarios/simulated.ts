@@ -1,7 +1,7 @@
+import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agent.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import type { ToolPolicy } from "../../../workflows/engine/remote/tools.ts";
 import { openVisits } from "../../../workflows/engine/waiting.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import type { Place, SimulatedTool } from "../cast.ts";

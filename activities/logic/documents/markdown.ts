@@ -1,0 +1,83 @@
+/** Markdown as a list of blocks, and back. */
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { decodeHTML } from "entities";
+import type { MarkedToken, Token } from "marked";
+import { BLOCK_TYPES, type Block } from "../../../workflows/contract/documents.ts";
+import { excerpt } from "../../../workflows/contract/text.ts";
+import { tokensOf } from "./tokens.ts";
+
+/** A block that has no id yet. */
+export type Piece = Omit<Block, "id">;
+
+const FRONT_MATTER = /^---[ \t]*\n(?=[^\s:]+:)[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
+const TITLE_CHARS = 200;
+
+/** Each block keeps its text as it was written. Only line endings and the blank lines between blocks are made alike. */
+export function piecesOf(given: string, isWhole: boolean = true): Piece[] {
+  const markdown = given
+    .toWellFormed()
+    .replace(/^\ufeff/, "")
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\0", "\ufffd");
+  const front = (isWhole && FRONT_MATTER.exec(markdown)?.[0]) || "";
+  const pieces: Piece[] = front ? [{ type: "frontMatter", markdown: front }] : [];
+  for (const { type, raw } of tokensOf(markdown.slice(front.length))) {
+    const text = raw.replace(/^\n+/, "").trimEnd();
+    if (text) pieces.push({ type: BLOCK_TYPES.find((known) => known === type) ?? "paragraph", markdown: text });
+  }
+  return pieces;
+}
+
+export function markdownOf(blocks: readonly Piece[]): string {
+  return blocks.map(({ markdown }) => `${markdown}\n`).join("\n");
+}
+
+/** What `sha256sum` gives for the version's Markdown export. */
+export function contentHash(blocks: readonly Piece[]): string {
+  return bytesToHex(sha256(new TextEncoder().encode(markdownOf(blocks))));
+}
+
+/** An open code fence or HTML comment would swallow the blocks after it. */
+export function isClosed({ markdown }: Piece): boolean {
+  return tokensOf(`${markdown}\n\nnext`).at(-1)?.raw === "next";
+}
+
+function textIn(tokens: readonly Token[]): string {
+  return (tokens as MarkedToken[]).map(textOfToken).join("");
+}
+
+function textOfToken(token: MarkedToken): string {
+  switch (token.type) {
+    case "list":
+      return token.items.map((item) => `${textIn(item.tokens).trim()}\n`).join("");
+    case "table":
+      return [token.header, ...token.rows]
+        .map((row) => `${row.map((cell) => textIn(cell.tokens)).join("\t")}\n`)
+        .join("");
+    case "paragraph":
+    case "heading":
+      return `${textIn(token.tokens)}\n`;
+    case "code":
+    case "codespan":
+      return token.text;
+    case "html":
+      return decodeHTML(token.text.replace(/<[^<>]*>/g, ""));
+    case "br":
+    case "space":
+      return "\n";
+    default:
+      if ("tokens" in token && token.tokens) return textIn(token.tokens);
+      return "text" in token ? decodeHTML(token.text) : "";
+  }
+}
+
+/** What a reader sees of a block. */
+export function plainText({ type, markdown }: Piece): string {
+  return type === "frontMatter" ? markdown : textIn(tokensOf(markdown)).trim();
+}
+
+export function titleOf(blocks: readonly Piece[]): string {
+  const heading = blocks.find(({ type }) => type === "heading");
+  return heading ? excerpt(plainText(heading), TITLE_CHARS) : "";
+}

@@ -1,0 +1,36 @@
+/** What happens before an instance's first step. */
+import { hold, type ValueStore } from "../../../workflows/context/values.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { isDeeperThan, type Json, jsonBytes } from "../../../workflows/contract/json.ts";
+import type { Limits } from "../../../workflows/contract/limits.ts";
+import { problemsText } from "../../../workflows/contract/problems.ts";
+import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+
+/** Throws `INVALID_INPUT` or `TOO_LARGE`. */
+export function checkInput(definition: Definition, given: Json | undefined, limits: Limits): Json {
+  const input = given ?? {};
+  if (isDeeperThan(input, limits.nestingLevels))
+    throw new StepwellError("TOO_LARGE", `The input is nested deeper than ${limits.nestingLevels} levels.`);
+  if (jsonBytes(input) > limits.inputBytes)
+    throw new StepwellError("TOO_LARGE", `The input has more than ${limits.inputBytes} bytes.`);
+  const problems = definition.input ? problemsAgainst(definition.input, input) : [];
+  if (problems.length > 0) {
+    const text = problemsText(
+      problems.map(({ path, message }) => ({ path: ["input", ...path], message })),
+      "input",
+    );
+    throw new StepwellError("INVALID_INPUT", `The input does not fit "${definition.name}": ${text}`);
+  }
+  return input;
+}
+
+/** The input as the instance will hold it. */
+export async function acceptInput(
+  definition: Definition,
+  given: Json | undefined,
+  limits: Limits,
+  store: ValueStore,
+): Promise<Json> {
+  return hold(checkInput(definition, given, limits), store, limits.inlineValueBytes);
+}

@@ -1,0 +1,97 @@
+/** The `admit` and `people` effects, over any directory. */
+
+import { hold, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { isObject, type Json } from "../../../workflows/contract/json.ts";
+import type { Directory } from "../../../workflows/contract/people.ts";
+import { problemsText } from "../../../workflows/contract/problems.ts";
+import { parseInstant } from "../../../workflows/definition/duration.ts";
+import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { fills, isExcluded } from "../../../workflows/engine/commands/rights.ts";
+import type { AdmitRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/effects.ts";
+
+async function personOf(directory: Directory, id: string): Promise<Person> {
+  return { id, roles: (await directory.get(id))?.roles ?? [] };
+}
+
+/** Null if a role's members cannot be listed. */
+async function idsBehind(directory: Directory, seats: string[]): Promise<string[] | null> {
+  const lists = await Promise.all(
+    seats.map((seat) => (seat.startsWith("role:") ? directory.members?.(seat.slice("role:".length)) : [seat])),
+  );
+  return lists.includes(undefined) ? null : [...new Set(lists.flatMap((ids) => ids ?? []))];
+}
+
+export async function listPeople(
+  { seats, exclude }: Request<"people">,
+  directory: Directory,
+): Promise<ReplyTo<"people">> {
+  const ids = await idsBehind(directory, seats);
+  if (!ids) return { ids };
+  const people = await Promise.all(ids.map((id) => personOf(directory, id)));
+  return { ids: people.filter((person) => !isExcluded({ exclude }, person)).map(({ id }) => id) };
+}
+
+async function representedBy(actor: Person, seats: string[], directory: Directory, now: number): Promise<Person[]> {
+  const others = seats.filter((seat) => !fills(actor, seat));
+  const ids = (await idsBehind(directory, others)) ?? others.filter((seat) => !seat.startsWith("role:"));
+  return absentAmong(ids, actor.id, directory, now);
+}
+
+/** Those of `ids` who are away at `now`, and have named this substitute. */
+export async function absentAmong(
+  ids: string[],
+  substitute: string,
+  directory: Directory,
+  now: number,
+): Promise<Person[]> {
+  const found = await Promise.all(
+    ids.map(async (id): Promise<Person[]> => {
+      const { roles = [], away } = (await directory.get(id)) ?? {};
+      const until = typeof away?.until === "string" ? parseInstant(away.until) : away?.until.getTime();
+      return away?.substitute === substitute && now < (until ?? 0) ? [{ id, roles }] : [];
+    }),
+  );
+  return found.flat();
+}
+
+export async function admitCaller(
+  request: AdmitRequest,
+  directory: Directory,
+  store: ValueStore,
+  now: number,
+): Promise<Caller> {
+  const { form, other, inlineBytes } = request;
+  const actor = await personOf(directory, request.actor);
+  const { comment = null, result = null, text = null } = request.values;
+  const data = form
+    ? filledIn(request.values.data, await resolve(request.defaults ?? null, store), form)
+    : (request.values.data ?? null);
+  const problems = form ? problemsAgainst(form, data) : [];
+  const keep = (value: Json): Promise<Json> => hold(problems.length > 0 ? null : value, store, inlineBytes);
+  return {
+    ...actor,
+    standsInFor: await representedBy(actor, request.seats, directory, now),
+    ...(other !== undefined && { other: await personOf(directory, other) }),
+    ...(problems.length > 0 && { problem: problemsText(problems, "data") }),
+    values: {
+      comment: await keep(comment),
+      data: await keep(data),
+      result: await keep(result),
+      text: await keep(text),
+    },
+  };
+}
+
+/** Fields that the answer leaves out take the form's defaults. Defaults for another decision's form are passed over. */
+function filledIn(data: Json | undefined, defaults: Json, form: { properties?: Json; type?: Json }): Json {
+  const { properties } = form;
+  if (!isObject(data ?? {}) || (form.type !== undefined && form.type !== "object")) return data ?? defaults;
+  const fields = isObject(properties) ? Object.entries(properties) : [];
+  const declared = fields.flatMap(([key, field]) =>
+    isObject(field) && field.default !== undefined ? [[key, field.default]] : [],
+  );
+  const given = Object.entries(isObject(defaults) ? defaults : {}).filter(
+    ([key]) => !isObject(properties) || Object.hasOwn(properties, key),
+  );
+  return { ...Object.fromEntries([...declared, ...given]), ...(isObject(data) && data) };
+}

@@ -1,0 +1,126 @@
+/** The checks that every tool call passes, wherever it then runs. */
+import { hasCode, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
+import { listed, suggest } from "../../../workflows/contract/text.ts";
+import { durationMs } from "../../../workflows/definition/duration.ts";
+import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+import type { ToolFacts } from "../../../workflows/engine/state.ts";
+
+/** A tool, less what it does. */
+export interface ToolPolicy {
+  name: string;
+  description?: string;
+  input?: object;
+  risk?: ToolFacts["risk"];
+  scopes?: string[];
+  confirm?: boolean;
+  assignees?: string[];
+  idempotent?: boolean;
+  timeout?: string;
+  local?: boolean;
+  compensate?: unknown;
+  /** Arguments that a model may never choose. */
+  mustBind?: string[];
+  isProcess?: true;
+  activity?: object | undefined;
+}
+
+/** What zod has in common with other schema libraries: standardschema.dev. */
+interface StandardSchema {
+  "~standard": {
+    validate(value: unknown): Validated | Promise<Validated>;
+  };
+}
+type Validated = { value?: unknown; issues?: { message: string; path?: (PropertyKey | { key: PropertyKey })[] }[] };
+
+export function factsOf({
+  risk = "write",
+  idempotent,
+  compensate,
+  confirm = false,
+  assignees,
+  timeout,
+  local,
+  isProcess,
+  activity,
+}: ToolPolicy): ToolFacts {
+  const undoing = compensate === undefined ? "impossible" : "compensate";
+  return {
+    risk,
+    repeatable: risk === "read" || idempotent === true,
+    undo: risk === "read" || compensate === "none" ? "unneeded" : undoing,
+    confirm,
+    ...(local && { isLocal: true }),
+    ...(isProcess && { isProcess }),
+    ...(activity && { isForeign: true }),
+    ...(assignees && { assignees }),
+    ...(timeout && { timeoutMs: durationMs(timeout) }),
+  };
+}
+
+/** A process as a model sees it. The child answers for its own calls, so starting one needs no undoing. */
+export function processTool({ name, description = "", input }: Definition): ToolPolicy {
+  return { name, description, input: input ?? { type: "object" }, compensate: "none", isProcess: true };
+}
+
+/** The facts of the tools that a definition's `tool` nodes call. A model's calls bring their own. */
+export async function factsFor(
+  definition: Definition,
+  toolsNamed: (name: string) => Promise<ToolPolicy[]>,
+): Promise<Record<string, ToolFacts>> {
+  const used = new Set(Object.values(definition.nodes).flatMap((node) => (node.type === "tool" ? node.tool : [])));
+  const found = await Promise.all(
+    [...used].map((name) =>
+      toolsNamed(name).catch((error) => (hasCode(error, "UNKNOWN_TOOL") ? [] : Promise.reject(error))),
+    ),
+  );
+  return Object.fromEntries(
+    found
+      .flat()
+      .filter(({ name }) => used.has(name))
+      .map((tool) => [tool.name, factsOf(tool)]),
+  );
+}
+
+export function findTool<Tool extends ToolPolicy>(tools: readonly Tool[], name: string): Tool {
+  const tool = tools.find((one) => one.name === name);
+  if (tool) return tool;
+  throw new StepwellError(
+    "UNKNOWN_TOOL",
+    `This worker has no tool "${name}".${suggest(
+      name,
+      tools.map((one) => one.name),
+    )}`,
+  );
+}
+
+/** `allowed` is the configuration's limit on what a definition may be granted. */
+export function checkScopes(tool: ToolPolicy, granted: string[], allowed: string[] | undefined): void {
+  const lacking = (tool.scopes ?? []).filter((scope) => !granted.includes(scope) || allowed?.includes(scope) === false);
+  if (lacking.length > 0)
+    throw new StepwellError(
+      "FORBIDDEN",
+      `${tool.name} needs the scopes ${listed(lacking)}, which this process is not granted.`,
+    );
+}
+
+/** The arguments as the tool's schema parses them. Throws `INVALID_INPUT`. */
+export async function parseArguments({ name, input }: ToolPolicy, args: Json): Promise<unknown> {
+  let problems: Problem[] = [];
+  let value: unknown = args;
+  if (input && "~standard" in input) {
+    // An author's refinement may throw on a value that it did not expect.
+    const validating = async (): Promise<Validated> => (input as StandardSchema)["~standard"].validate(args);
+    const result = await validating().catch((error): Validated => ({ issues: [{ message: messageOf(error) }] }));
+    value = result.value;
+    problems = (result.issues ?? []).map(({ path = [], message }) => ({
+      path: path.map((key) => String(typeof key === "object" ? key.key : key)),
+      message,
+    }));
+  } else if (input) problems = problemsAgainst(input as JsonObject, args);
+  if (problems.length > 0)
+    throw new StepwellError("INVALID_INPUT", `The arguments do not fit ${name}: ${problemsText(problems, "args")}`);
+  return value;
+}

@@ -1,0 +1,100 @@
+/** What workers do for a tree of instances, over any store. */
+import { hold, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { type Failure, failureOf, hasCode } from "../../../workflows/contract/errors.ts";
+import {
+  isClosed,
+  type StatusName,
+  type Task,
+  type Usage,
+  type Warning,
+} from "../../../workflows/contract/instance.ts";
+import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
+import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agent.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+import type { ChildReport } from "../../../workflows/engine/effects.ts";
+import type { Pin } from "../../../workflows/engine/state.ts";
+
+/** A hundred tasks must fit in an ancestor's state. Their owners have the rest. */
+const DETAILS_BYTES = 2048;
+
+export interface Catalogue {
+  /** Throws `UNKNOWN_PROCESS`. */
+  find(process: string): Promise<Pin>;
+  load(hash: string): Promise<Definition>;
+  /** Whether a name in `tools` is that of a tool or a pack, which go before a process. */
+  isTool(name: string): boolean;
+}
+
+/** Every process that can be reached from the root, or undefined for one that calls none. Throws `UNKNOWN_PROCESS`. */
+export async function pinProcesses(root: Pin, catalogue: Catalogue): Promise<Record<string, Pin> | undefined> {
+  const pins = new Map<string, Pin>();
+  const queue = [root];
+  for (const { hash } of queue) {
+    for (const node of Object.values((await catalogue.load(hash)).nodes)) {
+      const tools = toolHoldersOf(node)
+        .flatMap(toolEntriesOf)
+        .map(({ name }) => name);
+      const named =
+        node.type === "call" ? [node.process] : tools.filter((name) => name !== "recall" && !catalogue.isTool(name));
+      for (const name of named.filter((one) => !pins.has(one))) {
+        // A tool that this worker does not know is for the model's worker to report.
+        const pin =
+          name === root.name
+            ? root
+            : await catalogue
+                .find(name)
+                .catch((error) =>
+                  node.type !== "call" && hasCode(error, "UNKNOWN_PROCESS") ? undefined : Promise.reject(error),
+                );
+        if (!pin) continue;
+        pins.set(name, pin);
+        queue.push(pin);
+      }
+    }
+  }
+  return pins.size > 0 ? Object.fromEntries(pins) : undefined;
+}
+
+/** A descendant's task as an ancestor lists it: with the smaller of its details, and the names of the others. */
+export function listedTask({ details, ...task }: Task): Task {
+  let room = DETAILS_BYTES;
+  const fields = Object.entries(details).sort(([, a], [, b]) => jsonBytes(a) - jsonBytes(b));
+  const leftOut = fields.flatMap(([key, value]) => {
+    room -= jsonBytes(value);
+    return room < 0 ? key : [];
+  });
+  const kept = Object.entries(details).filter(([key]) => !leftOut.includes(key));
+  return { ...task, details: { ...Object.fromEntries(kept), ...(leftOut.length > 0 && { leftOut }) } };
+}
+
+export interface ChildStanding {
+  status: StatusName;
+  result?: Json | undefined;
+  error?: Failure | undefined;
+  usage: Usage;
+  warnings: Warning[];
+}
+
+/** Undefined while the child runs. */
+export async function endOf(
+  child: ChildStanding,
+  stores: { child: ValueStore; parent: ValueStore },
+  inlineBytes: number,
+): Promise<ChildReport["end"]> {
+  const { status, result = null, usage, warnings } = child;
+  if (!isClosed(status)) return undefined;
+  if (!status.startsWith("completed")) {
+    const error = child.error ?? { code: status.toUpperCase(), message: `It was ${status}.` };
+    return { outcome: { error }, usage, warnings };
+  }
+  try {
+    return {
+      outcome: { result: await hold(await resolve(result, stores.child), stores.parent, inlineBytes) },
+      usage,
+      warnings,
+    };
+  } catch (error) {
+    if (!hasCode(error, "DAMAGED", "NOT_FOUND", "TOO_LARGE")) throw error;
+    return { outcome: { error: failureOf(error) }, usage, warnings };
+  }
+}
