@@ -7,7 +7,7 @@ import type { InstanceEvent } from "../workflows/contract/events.ts";
 import type { FileRef } from "../workflows/contract/files.ts";
 import type { Result, StatusName, Usage } from "../workflows/contract/instance.ts";
 import { isObject, type Json } from "../workflows/contract/json.ts";
-import type { Identity } from "../workflows/engine/state.ts";
+import type { Identity } from "../workflows/engine/core/state.ts";
 import type { Outage } from "./kills.ts";
 import type { Sent } from "./office.ts";
 import type { Request } from "./provider.ts";

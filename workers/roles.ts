@@ -14,8 +14,8 @@ import type { Configuration } from "../infra/config/configuration.ts";
 import type { Stores } from "../infra/stores.ts";
 import { StepwellError } from "../workflows/contract/errors.ts";
 import type { Role } from "../workflows/contract/temporal.ts";
-import type { ToolReply, ToolRequest } from "../workflows/engine/effects.ts";
-import type { Identity } from "../workflows/engine/state.ts";
+import type { ToolReply, ToolRequest } from "../workflows/engine/core/effects.ts";
+import type { Identity } from "../workflows/engine/core/state.ts";
 import { workflowBundle } from "./bundle.ts";
 
 export interface Wiring {

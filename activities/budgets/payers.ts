@@ -1,8 +1,8 @@
 /** Whose budgets pay for an effect whose request does not name them, as the stores have it. */
 import type { Database } from "../../infra/database/database.ts";
 import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
-import type { ChildStart } from "../../workflows/engine/journal.ts";
-import type { Identity, Payer } from "../../workflows/engine/state.ts";
+import type { ChildStart } from "../../workflows/engine/core/journal.ts";
+import type { Identity, Payer } from "../../workflows/engine/core/state.ts";
 import { Definitions } from "../records/definitions.ts";
 import { highest, Ledger } from "./ledger.ts";
 

@@ -1,6 +1,6 @@
 import type { Quota } from "../../infra/config/schema.ts";
 import type { Database } from "../../infra/database/database.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 
 interface Slot {
   uid: string;

@@ -12,7 +12,7 @@ import type {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { changesBetween } from "../logic/documents/difference.ts";
 import { Conditions } from "../records/conditions.ts";
 import { pageOf } from "../records/paging.ts";

@@ -6,7 +6,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { removeUploads } from "../files/attachments.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { forgetSources } from "../knowledge/forget.ts";

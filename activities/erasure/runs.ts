@@ -1,7 +1,7 @@
 /** The Temporal runs of one instance. Deleting a workflow by its id would leave all but the last readable. */
 import { setTimeout as delay } from "node:timers/promises";
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from "@temporalio/client";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 
 const GRPC_NOT_FOUND = 5;
 const DELETION = { mostMs: 30_000, everyMs: 100 };

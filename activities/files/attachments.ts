@@ -2,7 +2,7 @@
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { treeOf } from "../records/reader.ts";
 import { FileSystem, UPLOAD_FOLDER } from "./file-system.ts";
 import { upload, uploadsOf } from "./uploads.ts";

@@ -3,7 +3,7 @@ import type { Stores } from "../../infra/stores.ts";
 import type { Mount } from "../../workflows/context/overlay.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type FileRef, paths } from "../../workflows/contract/files.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { untilAvailable } from "../runtime.ts";
 import { FileSystem } from "./file-system.ts";
 import { checkNameAndType } from "./names.ts";

@@ -4,7 +4,7 @@ import type { Database } from "../../infra/database/database.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { instanceFolder } from "../../workflows/contract/files.ts";
 import type { Archived, Lesson } from "../../workflows/contract/knowledge.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
 import { nothingArchived } from "../logic/knowledge/flywheel.ts";

@@ -3,7 +3,7 @@ import { log } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { Archived, KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { Payers } from "../budgets/payers.ts";
 import { countLessons, liveLessons } from "./archive.ts";
 import { MeaningSearch } from "./embeddings/meaning-search.ts";

@@ -3,7 +3,7 @@ import type { Database } from "../../infra/database/database.ts";
 import { applyDelta, type ContextDelta } from "../../workflows/context/parts.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../workflows/contract/json.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { sha256Of } from "../files/file-system.ts";
 
 /** Bounds how many links a worker that has not seen the instance has to read. */

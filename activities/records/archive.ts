@@ -3,9 +3,9 @@
 import type { Stores } from "../../infra/stores.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { paths } from "../../workflows/contract/files.ts";
-import type { ReplyTo } from "../../workflows/engine/effects.ts";
-import { type Call, type Link, linkOf } from "../../workflows/engine/journal.ts";
-import type { Identity, Span } from "../../workflows/engine/state.ts";
+import type { ReplyTo } from "../../workflows/engine/core/effects.ts";
+import { type Call, type Link, linkOf } from "../../workflows/engine/core/journal.ts";
+import type { Identity, Span } from "../../workflows/engine/core/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
 import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../logic/effects/restore.ts";

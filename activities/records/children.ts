@@ -21,9 +21,9 @@ import {
   type Warning,
 } from "../../workflows/contract/instance.ts";
 import { claimOf, sign } from "../../workflows/contract/signing.ts";
-import type { ChildReport, Performer, Request } from "../../workflows/engine/effects.ts";
-import type { ChildStart } from "../../workflows/engine/journal.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { ChildReport, Performer, Request } from "../../workflows/engine/core/effects.ts";
+import type { ChildStart } from "../../workflows/engine/core/journal.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { type ChildStanding, endOf, listedTask } from "../logic/effects/tree.ts";

@@ -6,7 +6,7 @@ import { own } from "../../workflows/contract/json.ts";
 import type { Deployment, ProcessRow } from "../../workflows/contract/records.ts";
 import { suggest } from "../../workflows/contract/text.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
-import type { Pin } from "../../workflows/engine/state.ts";
+import type { Pin } from "../../workflows/engine/core/state.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 import { sha256Of } from "../files/file-system.ts";
 

@@ -2,8 +2,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import type { Database, SqlValue } from "../../infra/database/database.ts";
-import type { Mark } from "../../workflows/engine/journal.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Mark } from "../../workflows/engine/core/journal.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import type { WantedOutput } from "../logic/prompt/earlier-outputs.ts";
 import type { Completion, PastVisits } from "../logic/prompt/past.ts";
 import { untilAvailable } from "../runtime.ts";

@@ -4,7 +4,7 @@ import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
 import type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
-import type { Person } from "../../workflows/engine/effects.ts";
+import type { Person } from "../../workflows/engine/core/effects.ts";
 import { isVisible, type Sight, seatsOf } from "../rights/sight.ts";
 import { storable } from "./columns.ts";
 import { Conditions } from "./conditions.ts";

@@ -5,8 +5,8 @@
 
 import type { Queryable } from "../../infra/database/database.ts";
 import { instanceFolder } from "../../workflows/contract/files.ts";
-import type { JournalRecord } from "../../workflows/engine/journal.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { json, storable } from "./columns.ts";
 
 export interface Place {

@@ -1,6 +1,6 @@
 /** Who may see an instance: its tenant's admins, and whoever has had a part in its tree. */
 import type { TenantDirectory } from "../../infra/config/people.ts";
-import type { Person } from "../../workflows/engine/effects.ts";
+import type { Person } from "../../workflows/engine/core/effects.ts";
 import { absentAmong } from "../logic/effects/people.ts";
 import type { Conditions } from "../records/conditions.ts";
 

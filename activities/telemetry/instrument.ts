@@ -1,6 +1,6 @@
 import type { Role } from "../../workflows/contract/temporal.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
-import type { Batch } from "../../workflows/engine/storage.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
+import type { Batch } from "../../workflows/engine/core/storage.ts";
 import type { EmbeddingCall } from "../knowledge/embeddings/metered.ts";
 import type { ChatCall } from "../model/gateway/observers.ts";
 

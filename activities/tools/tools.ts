@@ -17,8 +17,8 @@ import {
 } from "../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import type { Foreign, Performer, ToolReply, ToolRequest } from "../../workflows/engine/effects.ts";
-import type { Identity } from "../../workflows/engine/state.ts";
+import type { Foreign, Performer, ToolReply, ToolRequest } from "../../workflows/engine/core/effects.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { toolDocuments } from "../documents/for-tools.ts";
 import { knowledgeOf } from "../documents/knowledge.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";

@@ -9,8 +9,8 @@ import type { Json, JsonObject } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
-import type { HookRequest } from "../../workflows/engine/effects.ts";
-import type { State } from "../../workflows/engine/state.ts";
+import type { HookRequest } from "../../workflows/engine/core/effects.ts";
+import type { State } from "../../workflows/engine/core/state.ts";
 import type { MemoryKnowledge } from "./memory-knowledge.ts";
 import type { MemoryRecords } from "./memory-records.ts";
 

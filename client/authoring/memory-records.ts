@@ -7,8 +7,8 @@ import { type FileRef, paths, VALUE_MEDIA_TYPE } from "../../workflows/contract/
 import { hashOf } from "../../workflows/contract/hash.ts";
 import { type Json, jsonBytes } from "../../workflows/contract/json.ts";
 import type { Lesson } from "../../workflows/contract/knowledge.ts";
-import { isInSpans } from "../../workflows/engine/branches.ts";
-import { type JournalRecord, type Link, linkOf } from "../../workflows/engine/journal.ts";
+import { isInSpans } from "../../workflows/engine/core/branches.ts";
+import { type JournalRecord, type Link, linkOf } from "../../workflows/engine/core/journal.ts";
 
 /** What the database and the object store would hold of one instance. */
 export class MemoryRecords implements Archive, ValueStore {

@@ -6,8 +6,8 @@ import { type Directory, directoryOf, type Profile } from "../../workflows/contr
 import { type Finding, findingOf, findingText, readDocument } from "../../workflows/definition/document.ts";
 import { parseDefinition } from "../../workflows/definition/parse.ts";
 import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
-import type { Effect } from "../../workflows/engine/effects.ts";
-import type { Pin } from "../../workflows/engine/state.ts";
+import type { Effect } from "../../workflows/engine/core/effects.ts";
+import type { Pin } from "../../workflows/engine/core/state.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 import type { Cast, ModelCall } from "./cast.ts";
 import { Family } from "./family.ts";

@@ -13,7 +13,7 @@ import { errorOf } from "../../workflows/contract/errors.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../workflows/contract/instance.ts";
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
-import type { Metered, Performer } from "../../workflows/engine/effects.ts";
+import type { Metered, Performer } from "../../workflows/engine/core/effects.ts";
 import { type Actor, type Cast, failingAs, type ModelCall, placeOf, type Trace } from "./cast.ts";
 import { scriptedReply } from "./scripted-reply.ts";
 

@@ -5,10 +5,10 @@ import type { Layers, Status, Task } from "../../workflows/contract/instance.ts"
 import type { Json } from "../../workflows/contract/json.ts";
 import { durationMs } from "../../workflows/definition/duration.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
-import type { Effect } from "../../workflows/engine/effects.ts";
-import type { JournalRecord } from "../../workflows/engine/journal.ts";
+import type { Effect } from "../../workflows/engine/core/effects.ts";
+import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
+import type { Settled, State } from "../../workflows/engine/core/state.ts";
 import { layersOf, statusOf } from "../../workflows/engine/queries.ts";
-import type { Settled, State } from "../../workflows/engine/state.ts";
 import { type Input, step } from "../../workflows/engine/step.ts";
 import type { Trace } from "./cast.ts";
 import type { Family } from "./family.ts";

@@ -3,8 +3,8 @@ import { type Sight, withRepresented } from "../../activities/rights/sight.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
-import { isAdmin } from "../../workflows/engine/commands/rights.ts";
-import type { Person } from "../../workflows/engine/effects.ts";
+import type { Person } from "../../workflows/engine/core/effects.ts";
+import { isAdmin } from "../../workflows/engine/core/rights.ts";
 import type { Identity } from "./sign-in.ts";
 
 const LOOKUP_MS = 10_000;

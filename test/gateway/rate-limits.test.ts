@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { waitOutRateLimits } from "../../activities/model/gateway/rate-limits.ts";
-import { DEFAULT_ATTEMPTS } from "../../workflows/engine/defaults.ts";
+import { DEFAULT_ATTEMPTS } from "../../workflows/engine/core/defaults.ts";
 import { chat, classOf, delta, errorOf, model, provider, raw, refuses, SSE, says, streams } from "./provider.ts";
 import { claudeError } from "./strict-providers.ts";
 

@@ -1,5 +1,5 @@
 import { StepwellError } from "../contract/errors.ts";
-import type { State } from "./state.ts";
+import type { State } from "./core/state.ts";
 
 /**
  * The format of `State`, and the behaviour that goes with it. A run keeps the version that it began with, so a change

@@ -5,16 +5,16 @@ import type { Answer } from "../contract/commands.ts";
 import { StepwellError } from "../contract/errors.ts";
 import type { Layers, Progress, Status, StatusName, Task } from "../contract/instance.ts";
 import { listed } from "../contract/text.ts";
-import { branchOf, childId, labelOf, nameOf, overlaysOf, subtree } from "./branches.ts";
-import { endStatus } from "./closing.ts";
-import { progressOf } from "./each/each.ts";
-import { historyOf, knowledgeOf, systemOf, varsOf, workingLayer } from "./layers.ts";
-import type { Instance } from "./run.ts";
+import { branchOf, childId, labelOf, nameOf, overlaysOf, subtree } from "./core/branches.ts";
+import { historyOf, knowledgeOf, systemOf, varsOf, workingLayer } from "./core/layers.ts";
+import { type Branch, ROOT, type State } from "./core/state.ts";
+import type { Instance } from "./core/step-context.ts";
+import { publicTask } from "./core/tasks.ts";
+import { openVisits, taskTotal } from "./core/waiting.ts";
+import { progressOf } from "./flow/each.ts";
 import { backTargets } from "./send-back/targets.ts";
-import { type Branch, ROOT, type State } from "./state.ts";
-import { publicTask } from "./tasks.ts";
+import { endStatus } from "./services/closing.ts";
 import { descendantTasks } from "./tree/children.ts";
-import { openVisits, taskTotal } from "./waiting.ts";
 
 /** Of each `forEach` under way, by node. */
 export function progressByNode(state: State): Record<string, Progress> {

@@ -6,29 +6,37 @@ import type { Json } from "../contract/json.ts";
 import { dropFuel } from "../definition/fuel.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
-import { branchOf } from "./branches.ts";
-import { advanceAdmission } from "./budget.ts";
-import { advanceClosing } from "./closing.ts";
 import { releaseSenders } from "./commands/answers.ts";
 import { advanceCommand, receiveCommand } from "./commands/queue.ts";
-import { advanceSummary, isSummaryDue } from "./compression.ts";
-import { advanceItem } from "./each/item.ts";
-import { advanceNotice } from "./hooks.ts";
-import { advanceReset } from "./incidents.ts";
+import { branchOf } from "./core/branches.ts";
+import { advanceAdmission } from "./core/budget.ts";
+import { advanceReset } from "./core/incidents.ts";
+import { followParent, tellAgain } from "./core/pause.ts";
+import { moveTo, newBranch } from "./core/regions.ts";
+import {
+  type Ancestry,
+  type AnyWork,
+  type Identity,
+  ROOT,
+  type Settings,
+  type Settled,
+  type State,
+} from "./core/state.ts";
+import { emit, isoTime, type Produced, type Run } from "./core/step-context.ts";
+import { abandonedWithin, beginEnding } from "./core/stop.ts";
+import { taskRecord } from "./core/tasks.ts";
+import { isWaitingOnPeople, mayBegin, taskTotal } from "./core/waiting.ts";
+import { attempt, deliver, newWork } from "./core/work.ts";
+import { advanceItem } from "./flow/item.ts";
+import { advanceVisit, enter } from "./flow/visit.ts";
 import { STATE_VERSION } from "./migrate.ts";
-import { followParent, tellAgain } from "./pause.ts";
-import { moveTo, newBranch } from "./regions.ts";
-import { emit, isoTime, type Produced, type Run } from "./run.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
-import { advanceSpill, isSpillDue } from "./spill.ts";
-import { type Ancestry, type AnyWork, type Identity, ROOT, type Settings, type Settled, type State } from "./state.ts";
-import { abandonedWithin, beginEnding } from "./stop.ts";
-import { taskRecord } from "./tasks.ts";
+import { advanceClosing } from "./services/closing.ts";
+import { advanceSummary, isSummaryDue } from "./services/compression.ts";
+import { advanceNotice } from "./services/hooks.ts";
+import { advanceSpill, isSpillDue } from "./services/spill.ts";
 import { advanceChild, advanceReports, childrenOf, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
 import { advanceLiveness, advanceReport, hasKin, hasNews } from "./tree/parent.ts";
-import { advanceVisit, enter } from "./visit.ts";
-import { isWaitingOnPeople, mayBegin, taskTotal } from "./waiting.ts";
-import { attempt, deliver, newWork } from "./work.ts";
 
 export type Input =
   /** With a `refusal`, the instance goes on record and fails at once. */

@@ -3,14 +3,14 @@ import { toJson } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
 import { durationMs } from "../definition/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { evaluate, renderAll } from "../engine/compute.ts";
-import { LABEL_CHARS } from "../engine/each/lists.ts";
-import type { NodeBehaviour } from "../engine/node-type.ts";
-import { isoTime, type Run } from "../engine/run.ts";
-import type { Visit } from "../engine/state.ts";
-import { stopDependents } from "../engine/stop.ts";
+import { evaluate, renderAll } from "../engine/core/compute.ts";
+import { LABEL_CHARS } from "../engine/core/lists.ts";
+import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import type { Visit } from "../engine/core/state.ts";
+import { isoTime, type Run } from "../engine/core/step-context.ts";
+import { stopDependents } from "../engine/core/stop.ts";
+import { forget, isDue, once } from "../engine/core/work.ts";
 import { callChild } from "../engine/tree/children.ts";
-import { forget, isDue, once } from "../engine/work.ts";
 
 export const call: NodeBehaviour<NodeOf<"call">> = {
   perform(run, visit, node) {

@@ -2,8 +2,8 @@ import { isValueRef } from "../contract/files.ts";
 import type { Json } from "../contract/json.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { renderAll } from "../engine/compute.ts";
-import type { NodeBehaviour } from "../engine/node-type.ts";
+import { renderAll } from "../engine/core/compute.ts";
+import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 
 export const end: NodeBehaviour<NodeOf<"end">> = {
   perform(run, visit, node) {

@@ -4,15 +4,15 @@ import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts"
 import { listed } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import { pathTemplate } from "../definition/template.ts";
-import { branchOf, childId, overlaysOf } from "../engine/branches.ts";
-import { compute, renderAll } from "../engine/compute.ts";
-import { filesOf, outputOf, varsOf } from "../engine/layers.ts";
-import type { NodeBehaviour } from "../engine/node-type.ts";
-import type { Run } from "../engine/run.ts";
+import { converse } from "../engine/calls/model-loop.ts";
+import { branchOf, childId, overlaysOf } from "../engine/core/branches.ts";
+import { compute, renderAll } from "../engine/core/compute.ts";
+import { filesOf, outputOf, varsOf } from "../engine/core/layers.ts";
+import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import type { Branch, Visit } from "../engine/core/state.ts";
+import type { Run } from "../engine/core/step-context.ts";
+import { askPerson } from "../engine/core/tasks.ts";
 import { sinceCorrection } from "../engine/send-back/corrections.ts";
-import type { Branch, Visit } from "../engine/state.ts";
-import { askPerson } from "../engine/tasks.ts";
-import { converse } from "./agent/loop.ts";
 
 type Arrived = Record<string, Branch>;
 type Conflicts = Record<string, { before: Json; branches: JsonObject }>;

@@ -1,7 +1,7 @@
 import { branchesOf } from "../definition/routes.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { evaluate } from "../engine/compute.ts";
-import type { NodeBehaviour } from "../engine/node-type.ts";
+import { evaluate } from "../engine/core/compute.ts";
+import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 
 export const split: NodeBehaviour<NodeOf<"split">> = {
   perform(run, visit, node) {

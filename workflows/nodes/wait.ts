@@ -2,12 +2,12 @@ import { hasCode, StepwellError } from "../contract/errors.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../definition/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { evaluate, renderAll } from "../engine/compute.ts";
-import { timeoutOutcome } from "../engine/deadline.ts";
-import type { NodeBehaviour } from "../engine/node-type.ts";
-import { isoTime, type Run } from "../engine/run.ts";
-import type { Message, Outcome, Visit } from "../engine/state.ts";
-import { ASLEEP, isDue, once } from "../engine/work.ts";
+import { evaluate, renderAll } from "../engine/core/compute.ts";
+import { timeoutOutcome } from "../engine/core/deadline.ts";
+import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import type { Message, Outcome, Visit } from "../engine/core/state.ts";
+import { isoTime, type Run } from "../engine/core/step-context.ts";
+import { ASLEEP, isDue, once } from "../engine/core/work.ts";
 
 type Wait = NodeOf<"wait">;
 

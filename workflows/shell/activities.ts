@@ -10,9 +10,9 @@ import {
 import { type Failure, messageOf } from "../contract/errors.ts";
 import { type Role, TASK_QUEUES } from "../contract/temporal.ts";
 import { excerpt } from "../contract/text.ts";
-import type { BuiltIn, Effect } from "../engine/effects.ts";
-import type { Identity } from "../engine/state.ts";
-import type { StorageActivities } from "../engine/storage.ts";
+import type { BuiltIn, Effect } from "../engine/core/effects.ts";
+import type { Identity } from "../engine/core/state.ts";
+import type { StorageActivities } from "../engine/core/storage.ts";
 
 type ActivityEffect = Exclude<Effect, { type: BuiltIn }>;
 

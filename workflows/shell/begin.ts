@@ -6,11 +6,11 @@ import { isDeeperThan, isObject, jsonBytes, withoutNulls } from "../contract/jso
 import { DEFAULT_LIMITS } from "../contract/limits.ts";
 import { parseWith, problemsText } from "../contract/problems.ts";
 import type { Definition } from "../definition/schema.ts";
-import type { Effect } from "../engine/effects.ts";
+import type { Effect } from "../engine/core/effects.ts";
+import type { State } from "../engine/core/state.ts";
+import type { Opened } from "../engine/core/storage.ts";
 import { migrateState } from "../engine/migrate.ts";
-import type { State } from "../engine/state.ts";
 import { type Input, initialState } from "../engine/step.ts";
-import type { Opened } from "../engine/storage.ts";
 import { callStorage } from "./activities.ts";
 import { unreadable } from "./payloads.ts";
 

@@ -3,13 +3,13 @@ import type { Task } from "../contract/instance.ts";
 import { isObject, type Json, type JsonObject } from "../contract/json.ts";
 import { asText, excerpt, listed } from "../contract/text.ts";
 import { ownerOfTask } from "../contract/tree.ts";
-import { labelOf } from "../engine/branches.ts";
+import { labelOf } from "../engine/core/branches.ts";
+import type { State } from "../engine/core/state.ts";
+import type { Instance } from "../engine/core/step-context.ts";
+import { openVisits, taskTotal } from "../engine/core/waiting.ts";
 import { offeredTasks, progressByNode, statusName } from "../engine/queries.ts";
-import type { Instance } from "../engine/run.ts";
 import { backTargets } from "../engine/send-back/targets.ts";
-import type { State } from "../engine/state.ts";
 import { childrenOf } from "../engine/tree/children.ts";
-import { openVisits, taskTotal } from "../engine/waiting.ts";
 
 const TASKS_SHOWN = 4;
 const VISITS_SHOWN = 10;

@@ -1,12 +1,12 @@
 import { CancellationScope, sleep } from "@temporalio/workflow";
 import { jsonBytes } from "../contract/json.ts";
-import type { Effect } from "../engine/effects.ts";
-import type { Identity, Settled, State } from "../engine/state.ts";
+import type { Effect } from "../engine/core/effects.ts";
+import type { Identity, Settled, State } from "../engine/core/state.ts";
 import type { Input } from "../engine/step.ts";
 import { activityFailure, runEffect, summaryText } from "./activities.ts";
 import type { Allowance } from "./allowance.ts";
+import { signalInstance, startInstance } from "./children.ts";
 import { runForeign } from "./foreign.ts";
-import { signalInstance, startInstance } from "./kin.ts";
 import { LocalCalls } from "./local.ts";
 
 /** Temporal allows 2,000 pending activities. */

@@ -2,7 +2,7 @@
 import { ActivityFailure, ApplicationFailure, scheduleActivity } from "@temporalio/workflow";
 import { isDeeperThan, jsonBytes } from "../contract/json.ts";
 import { excerpt } from "../contract/text.ts";
-import type { Effect } from "../engine/effects.ts";
+import type { Effect } from "../engine/core/effects.ts";
 import { summaryText } from "./activities.ts";
 import { unreadable } from "./payloads.ts";
 

@@ -11,13 +11,13 @@ import { isStepwellError } from "../contract/errors.ts";
 import { type Layers, NO_USAGE, type Status } from "../contract/instance.ts";
 import { isObject } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
-import { PARENTS_WORDS } from "../engine/effects.ts";
+import { PARENTS_WORDS } from "../engine/core/effects.ts";
+import type { Instance } from "../engine/core/step-context.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
-import type { Instance } from "../engine/run.ts";
 import type { Input } from "../engine/step.ts";
 import type { Carried } from "./begin.ts";
+import { kinSignal } from "./children.ts";
 import type { InstanceRun } from "./instance-run.ts";
-import { kinSignal } from "./kin.ts";
 import { unreadable } from "./payloads.ts";
 
 /**

@@ -2,9 +2,9 @@ import { allHandlersFinished, condition, setCurrentDetails, workflowInfo } from 
 import type { Answer } from "../contract/commands.ts";
 import { jsonBytes } from "../contract/json.ts";
 import type { Definition } from "../definition/schema.ts";
-import type { Effect } from "../engine/effects.ts";
-import type { Instance } from "../engine/run.ts";
-import type { State } from "../engine/state.ts";
+import type { Effect } from "../engine/core/effects.ts";
+import type { State } from "../engine/core/state.ts";
+import type { Instance } from "../engine/core/step-context.ts";
 import { type Input, isFinished, step } from "../engine/step.ts";
 import { Alarm } from "./alarm.ts";
 import { Allowance } from "./allowance.ts";

@@ -1,6 +1,6 @@
 import { ActivityFailure, ApplicationFailure, isCancellation, scheduleLocalActivity } from "@temporalio/workflow";
-import type { Effect } from "../engine/effects.ts";
-import type { Identity } from "../engine/state.ts";
+import type { Effect } from "../engine/core/effects.ts";
+import type { Identity } from "../engine/core/state.ts";
 import { runEffect, summaryText } from "./activities.ts";
 
 type ToolEffect = Extract<Effect, { type: "tool" }>;

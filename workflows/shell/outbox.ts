@@ -1,9 +1,9 @@
 import { jsonBytes } from "../contract/json.ts";
-import type { JournalRecord } from "../engine/journal.ts";
+import type { JournalRecord } from "../engine/core/journal.ts";
+import type { State } from "../engine/core/state.ts";
+import { type Batch, packRecords, type Receipt } from "../engine/core/storage.ts";
+import { openVisits } from "../engine/core/waiting.ts";
 import { progressByNode, statusName } from "../engine/queries.ts";
-import type { State } from "../engine/state.ts";
-import { type Batch, packRecords, type Receipt } from "../engine/storage.ts";
-import { openVisits } from "../engine/waiting.ts";
 import { activityFailure, callStorage } from "./activities.ts";
 import { Alarm } from "./alarm.ts";
 import type { Allowance } from "./allowance.ts";

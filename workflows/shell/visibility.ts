@@ -1,6 +1,6 @@
 import { defineSearchAttributeKey } from "@temporalio/common";
 import { upsertSearchAttributes } from "@temporalio/workflow";
-import type { Batch } from "../engine/storage.ts";
+import type { Batch } from "../engine/core/storage.ts";
 
 const NODES_LISTED = 8;
 

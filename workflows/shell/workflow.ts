@@ -8,8 +8,8 @@ import {
   setCurrentDetails,
 } from "@temporalio/workflow";
 import type { Result } from "../contract/instance.ts";
-import { endStatus } from "../engine/closing.ts";
-import type { State } from "../engine/state.ts";
+import type { State } from "../engine/core/state.ts";
+import { endStatus } from "../engine/services/closing.ts";
 import { carriedState, open, resume } from "./begin.ts";
 import { Handlers } from "./handlers.ts";
 import { InstanceRun } from "./instance-run.ts";

@@ -4,7 +4,7 @@ import type { EmbeddingSettings } from "../../../infra/config/knowledge.ts";
 import type { Budget } from "../../../workflows/contract/budget.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
-import type { Payer } from "../../../workflows/engine/state.ts";
+import type { Payer } from "../../../workflows/engine/core/state.ts";
 import { type InputCharge, type Ledger, today } from "../../budgets/ledger.ts";
 import { countTokens } from "../../logic/prompt/tokenizer.ts";
 import { embed, isUnbilled } from "./endpoint.ts";

@@ -5,7 +5,7 @@ import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { workerExpressions } from "../../../workflows/definition/agent.ts";
 import type { Conversation } from "../../../workflows/definition/conversation.ts";
 import { nodeOf } from "../../../workflows/definition/lookup.ts";
-import { systemOf } from "../../../workflows/engine/layers.ts";
+import { systemOf } from "../../../workflows/engine/core/layers.ts";
 import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/talk.ts";
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";

@@ -1,6 +1,6 @@
 /** Shares a turn's token budget out between the prompt, the tools, the transcript and the answer. */
 
-import type { ModelRequest, Question } from "../../../workflows/engine/effects.ts";
+import type { ModelRequest, Question } from "../../../workflows/engine/core/effects.ts";
 import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest } from "../answers/chat.ts";
 import { fence, harmless, oneMessage } from "../prompt/fence.ts";
 import { type Ask, buildPrompt, type Contents, type PromptReport, type Sources } from "../prompt/prompt.ts";

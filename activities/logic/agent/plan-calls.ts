@@ -6,7 +6,7 @@ import { asText, excerpt, suggest } from "../../../workflows/contract/text.ts";
 import { holds } from "../../../workflows/definition/expression.ts";
 import { schemaCompiles } from "../../../workflows/definition/json-schema.ts";
 import { render } from "../../../workflows/definition/template.ts";
-import type { PlannedCall } from "../../../workflows/engine/effects.ts";
+import type { PlannedCall } from "../../../workflows/engine/core/effects.ts";
 import type { ToolSpec } from "../answers/chat.ts";
 import { mend, parseJson, unquoted } from "../answers/read-json.ts";
 import { checkScopes, factsOf, parseArguments } from "../effects/tools.ts";

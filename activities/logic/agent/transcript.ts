@@ -4,7 +4,7 @@ import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import type { FileRef } from "../../../workflows/contract/files.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
-import type { CallResult } from "../../../workflows/engine/effects.ts";
+import type { CallResult } from "../../../workflows/engine/core/effects.ts";
 import type { ChatReply, ProviderState, ToolCall } from "../answers/chat.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
 

@@ -11,7 +11,7 @@ import type { Limits } from "../../../workflows/contract/limits.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import { toolEntriesOf } from "../../../workflows/definition/agent.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import type { ModelReply, ModelRequest } from "../../../workflows/engine/effects.ts";
+import type { ModelReply, ModelRequest } from "../../../workflows/engine/core/effects.ts";
 import { incompleteness } from "../answers/answer.ts";
 import { withWrittenCalls } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";

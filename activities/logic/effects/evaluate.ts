@@ -1,6 +1,6 @@
 import { hold, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { type Job, runJob } from "../../../workflows/engine/jobs.ts";
+import { type Job, runJob } from "../../../workflows/engine/core/jobs.ts";
 
 /** The `evaluate` effect: the job that the workflow would have run, with files read in and written out. */
 export async function evaluateJob(job: Job, store: ValueStore): Promise<JsonObject> {

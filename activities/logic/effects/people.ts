@@ -6,8 +6,8 @@ import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
 import { parseInstant } from "../../../workflows/definition/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
-import { fills, isExcluded } from "../../../workflows/engine/commands/rights.ts";
-import type { AdmitRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/effects.ts";
+import type { AdmitRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
+import { fills, isExcluded } from "../../../workflows/engine/core/rights.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
   return { id, roles: (await directory.get(id))?.roles ?? [] };

@@ -2,11 +2,11 @@
 import { flatten, type Overlay } from "../../../workflows/context/overlay.ts";
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
-import { childId, lineage, nameOf } from "../../../workflows/engine/branches.ts";
-import type { Recovered, ReplyTo, Restored, RestoreRequest } from "../../../workflows/engine/effects.ts";
-import type { Call, Link, Mark } from "../../../workflows/engine/journal.ts";
+import { childId, lineage, nameOf } from "../../../workflows/engine/core/branches.ts";
+import type { Recovered, ReplyTo, Restored, RestoreRequest } from "../../../workflows/engine/core/effects.ts";
+import type { Call, Link, Mark } from "../../../workflows/engine/core/journal.ts";
+import type { Target } from "../../../workflows/engine/core/state.ts";
 import { stagesOf } from "../../../workflows/engine/send-back/targets.ts";
-import type { Target } from "../../../workflows/engine/state.ts";
 
 export interface VisitRow {
   visit: number;

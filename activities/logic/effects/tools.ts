@@ -6,7 +6,7 @@ import { listed, suggest } from "../../../workflows/contract/text.ts";
 import { durationMs } from "../../../workflows/definition/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import type { ToolFacts } from "../../../workflows/engine/state.ts";
+import type { ToolFacts } from "../../../workflows/engine/core/state.ts";
 
 /** A tool, less what it does. */
 export interface ToolPolicy {

@@ -11,8 +11,8 @@ import {
 import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
 import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agent.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import type { ChildReport } from "../../../workflows/engine/effects.ts";
-import type { Pin } from "../../../workflows/engine/state.ts";
+import type { ChildReport } from "../../../workflows/engine/core/effects.ts";
+import type { Pin } from "../../../workflows/engine/core/state.ts";
 
 /** A hundred tasks must fit in an ancestor's state. Their owners have the rest. */
 const DETAILS_BYTES = 2048;

@@ -1,11 +1,11 @@
 /** Answering a command: at once, or for a message to a conversation once there is a reply. */
 import type { Answer } from "../../contract/commands.ts";
 import { jsonBytes } from "../../contract/json.ts";
-import { isWithin } from "../branches.ts";
-import type { Run } from "../run.ts";
-import type { Sender, State, Visit } from "../state.ts";
+import { isWithin } from "../core/branches.ts";
+import type { Sender, State, Visit } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
+import { isBusy } from "../core/work.ts";
 import { descendantTasks } from "../tree/children.ts";
-import { isBusy } from "../work.ts";
 
 /** Long ids and long refusals must not make the state too large to cross continue-as-new. */
 const ANSWER_BYTES = 256 * 1024;

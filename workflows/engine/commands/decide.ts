@@ -6,13 +6,13 @@ import { suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import { behaviourOf } from "../../nodes/table.ts";
-import type { Caller } from "../effects.ts";
-import type { Run } from "../run.ts";
+import type { Caller } from "../core/effects.ts";
+import { admit, isExcluded, type Plan, requireStanding, type Standing } from "../core/rights.ts";
+import type { OpenTask, Reply } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
+import { closeTask, emitTask } from "../core/tasks.ts";
 import { planEdgeBack, withinMax } from "../send-back/plan.ts";
-import type { OpenTask, Reply } from "../state.ts";
-import { closeTask, emitTask } from "../tasks.ts";
 import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
-import { admit, isExcluded, type Plan, requireStanding, type Standing } from "./rights.ts";
 
 /** A task keeps every vote. With more voters than this, comments and forms go into files unless they are tiny. */
 const INLINE_VOTES = 8;

@@ -3,11 +3,11 @@ import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { behaviourOf } from "../../nodes/table.ts";
-import type { Caller } from "../effects.ts";
-import type { Vote } from "../node-type.ts";
-import type { Run } from "../run.ts";
-import type { OpenTask, State, Visit } from "../state.ts";
-import { standingOf } from "./rights.ts";
+import type { Caller } from "../core/effects.ts";
+import type { Vote } from "../core/node-behaviour.ts";
+import { standingOf } from "../core/rights.ts";
+import type { OpenTask, State, Visit } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
 
 export function taskById(state: State, id: string): OpenTask {
   const task = state.tasks.find((open) => open.id === id);

@@ -5,11 +5,11 @@ import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { suggest } from "../../contract/text.ts";
 import { behaviourOf } from "../../nodes/table.ts";
-import { setPaused } from "../pause.ts";
-import { emit, type Run } from "../run.ts";
-import { beginEnding } from "../stop.ts";
-import { forget } from "../work.ts";
-import { admit, type Plan, requireAdmin } from "./rights.ts";
+import { setPaused } from "../core/pause.ts";
+import { admit, type Plan, requireAdmin } from "../core/rights.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { beginEnding } from "../core/stop.ts";
+import { forget } from "../core/work.ts";
 
 /** Once this many messages wait, further ones go into files unless they are tiny. */
 const INLINE_MESSAGES = 8;

@@ -1,12 +1,12 @@
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { listed } from "../../contract/text.ts";
-import type { Caller } from "../effects.ts";
-import type { Run } from "../run.ts";
-import type { OpenTask } from "../state.ts";
-import { emitTask, publicTask } from "../tasks.ts";
+import type { Caller } from "../core/effects.ts";
+import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, type Standing } from "../core/rights.ts";
+import type { OpenTask } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
+import { emitTask, publicTask } from "../core/tasks.ts";
 import { taskById, voteOf } from "./find-task.ts";
-import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, type Standing } from "./rights.ts";
 
 const MOST_SEATS = 200;
 

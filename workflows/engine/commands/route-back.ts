@@ -2,8 +2,12 @@ import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { areSiblings } from "../../definition/graph.ts";
-import { isInSpans, parentOf } from "../branches.ts";
-import type { Run } from "../run.ts";
+import { isInSpans, parentOf } from "../core/branches.ts";
+import { admit, isAdmin, type Plan, requireAdmin, requireStanding } from "../core/rights.ts";
+import type { State, Target, Visit } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
+import { openVisits } from "../core/waiting.ts";
+import { ask, awaitStored, forget } from "../core/work.ts";
 import { planSendBack } from "../send-back/plan.ts";
 import {
   backTargets,
@@ -13,12 +17,8 @@ import {
   noSuchTarget,
   spansAfter,
 } from "../send-back/targets.ts";
-import type { State, Target, Visit } from "../state.ts";
 import { renameTarget } from "../upgrade/rename.ts";
-import { openVisits } from "../waiting.ts";
-import { ask, awaitStored, forget } from "../work.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
-import { admit, isAdmin, type Plan, requireAdmin, requireStanding } from "./rights.ts";
 
 export function planRouteBack(run: Run, command: Command<"routeBack">): Plan {
   const { state } = run;

@@ -3,15 +3,15 @@ import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { placementOf } from "../../definition/graph.ts";
-import { branchOf, parentOf, subtree } from "../branches.ts";
-import type { Caller } from "../effects.ts";
-import { giveUpRegion, moveTo } from "../regions.ts";
-import { emit, type Run } from "../run.ts";
-import { type Branch, type OpenTask, ROOT } from "../state.ts";
-import { stopBranch } from "../stop.ts";
+import { branchOf, parentOf, subtree } from "../core/branches.ts";
+import type { Caller } from "../core/effects.ts";
+import { giveUpRegion, moveTo } from "../core/regions.ts";
+import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, standingOf } from "../core/rights.ts";
+import { type Branch, type OpenTask, ROOT } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { stopBranch } from "../core/stop.ts";
 import { edgesOfDecision, planDecision } from "./decide.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
-import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, standingOf } from "./rights.ts";
 
 export function planRouteTo(run: Run, command: Command<"routeTo">): Plan {
   const { state, definition } = run;

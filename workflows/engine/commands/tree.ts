@@ -1,13 +1,13 @@
 /** The commands that reach an instance's descendants. */
 import type { Command, CommandName } from "../../contract/commands.ts";
 import { errorOf, StepwellError } from "../../contract/errors.ts";
-import type { ReplyTo } from "../effects.ts";
-import type { Run } from "../run.ts";
-import type { OpenTask } from "../state.ts";
-import { closeTask } from "../tasks.ts";
+import type { ReplyTo } from "../core/effects.ts";
+import { admit, type Plan, requireAdmin } from "../core/rights.ts";
+import type { OpenTask } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
+import { closeTask } from "../core/tasks.ts";
+import { ask, once } from "../core/work.ts";
 import { childrenOf, noteReport } from "../tree/children.ts";
-import { ask, once } from "../work.ts";
-import { admit, type Plan, requireAdmin } from "./rights.ts";
 
 function forward(run: Run, to: string | null, name: CommandName, { signature, ...body }: Command): ReplyTo<"forward"> {
   const { state } = run;

@@ -3,14 +3,14 @@
 import { failureOf, isStepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
-import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../defaults.ts";
-import type { ReplyTo, Restored } from "../effects.ts";
-import { decideIncident } from "../incidents.ts";
-import type { Call } from "../journal.ts";
-import { emit, type Run, warn } from "../run.ts";
-import type { SendBack } from "../state.ts";
+import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../core/defaults.ts";
+import type { ReplyTo, Restored } from "../core/effects.ts";
+import { decideIncident } from "../core/incidents.ts";
+import type { Call } from "../core/journal.ts";
+import type { SendBack } from "../core/state.ts";
+import { emit, type Run, warn } from "../core/step-context.ts";
+import { ask, awaitStored, BLOCKED, forget, forgetFailures, once, recall } from "../core/work.ts";
 import { renameRestored } from "../upgrade/rename.ts";
-import { ask, awaitStored, BLOCKED, forget, forgetFailures, once, recall } from "../work.ts";
 import { commitRedo } from "./commit.ts";
 import { beginDetour } from "./detour.ts";
 

@@ -1,10 +1,10 @@
 import type { Overlay } from "../../context/overlay.ts";
 import { jsonBytes } from "../../contract/json.ts";
-import { childId, commitBase, labelOf } from "../branches.ts";
-import type { Restored } from "../effects.ts";
-import { newBranch } from "../regions.ts";
-import { emit, type Run } from "../run.ts";
-import type { Branch, SendBack } from "../state.ts";
+import { childId, commitBase, labelOf } from "../core/branches.ts";
+import type { Restored } from "../core/effects.ts";
+import { newBranch } from "../core/regions.ts";
+import type { Branch, SendBack } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
 import { rebuild } from "./rebuild.ts";
 
 /** Puts the instance where it stood when the target was entered, with every region on the way open again. */

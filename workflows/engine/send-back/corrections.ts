@@ -2,10 +2,10 @@ import type { Rewrite } from "../../context/merge.ts";
 import type { Change, Overlay } from "../../context/overlay.ts";
 import { isEqual, isObject, type JsonObject, own } from "../../contract/json.ts";
 import { placementOf } from "../../definition/graph.ts";
-import { compute } from "../compute.ts";
-import { varsOf } from "../layers.ts";
-import type { Run } from "../run.ts";
-import type { Correction, State, Work } from "../state.ts";
+import { compute } from "../core/compute.ts";
+import { varsOf } from "../core/layers.ts";
+import type { Correction, State, Work } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
 
 /**
  * A tag for values that are computed from the variables and committed later, which a correction in between outdates.

@@ -8,12 +8,12 @@ import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import { listed } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
-import { branchOf, isInSpans, isWithin, lineage, subtree } from "../branches.ts";
-import { outputOf } from "../layers.ts";
-import { emit, type Run } from "../run.ts";
-import type { Branch, SendBack, Span, State, Target, Visit } from "../state.ts";
-import { abandonedWithin, type Patience, stopBranch, stopOwnWork } from "../stop.ts";
-import { BLOCKED, newWork } from "../work.ts";
+import { branchOf, isInSpans, isWithin, lineage, subtree } from "../core/branches.ts";
+import { outputOf } from "../core/layers.ts";
+import type { Branch, SendBack, Span, State, Target, Visit } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { abandonedWithin, type Patience, stopBranch, stopOwnWork } from "../core/stop.ts";
+import { BLOCKED, newWork } from "../core/work.ts";
 import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter } from "./targets.ts";
 
 export interface SendBackOrder {

@@ -2,11 +2,11 @@
 import { summarize } from "../../context/history.ts";
 import { applyChange, emptyOverlay, flatten, type Overlay, type Working } from "../../context/overlay.ts";
 import { own } from "../../contract/json.ts";
-import { branchOf, childId, historyBudget, isInSpans, isWithin, lineage } from "../branches.ts";
-import type { Recovered, Restored } from "../effects.ts";
-import type { Mark } from "../journal.ts";
-import { type Run, warn } from "../run.ts";
-import type { SendBack } from "../state.ts";
+import { branchOf, childId, historyBudget, isInSpans, isWithin, lineage } from "../core/branches.ts";
+import type { Recovered, Restored } from "../core/effects.ts";
+import type { Mark } from "../core/journal.ts";
+import type { SendBack } from "../core/state.ts";
+import { type Run, warn } from "../core/step-context.ts";
 import { correctionChange } from "./corrections.ts";
 import { holderOf, spansAfter, stagesOf } from "./targets.ts";
 

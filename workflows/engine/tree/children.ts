@@ -8,12 +8,12 @@ import { errorOf, isStepwellError, StepwellError } from "../../contract/errors.t
 import { hashOf } from "../../contract/hash.ts";
 import { addUsage, type Task } from "../../contract/instance.ts";
 import { type Json, own } from "../../contract/json.ts";
-import { capsOf } from "../budget.ts";
-import type { ChildReport } from "../effects.ts";
-import { tellAgain, tellChild } from "../pause.ts";
-import { emit, type Run, warn } from "../run.ts";
-import type { Child, Settled, State, Visit } from "../state.ts";
-import { widthFor } from "../waiting.ts";
+import { capsOf } from "../core/budget.ts";
+import type { ChildReport } from "../core/effects.ts";
+import { tellAgain, tellChild } from "../core/pause.ts";
+import type { Child, Settled, State, Visit } from "../core/state.ts";
+import { emit, type Run, warn } from "../core/step-context.ts";
+import { widthFor } from "../core/waiting.ts";
 import {
   ASLEEP,
   ask,
@@ -26,7 +26,7 @@ import {
   once,
   placeOf,
   recall,
-} from "../work.ts";
+} from "../core/work.ts";
 
 const LISTED_TASKS = 100;
 const CHILDREN_AT_ONCE = 32;

@@ -1,11 +1,11 @@
 /** A child's side of its parent, and the check by which each notices that the other was terminated. */
 import { hashOf } from "../../contract/hash.ts";
-import type { Run } from "../run.ts";
-import type { State } from "../state.ts";
-import { beginEnding } from "../stop.ts";
-import { publicTask } from "../tasks.ts";
-import { taskTotal } from "../waiting.ts";
-import { ASLEEP, ask, awaitStored, forget, isDue, once, recall } from "../work.ts";
+import type { State } from "../core/state.ts";
+import type { Run } from "../core/step-context.ts";
+import { beginEnding } from "../core/stop.ts";
+import { publicTask } from "../core/tasks.ts";
+import { taskTotal } from "../core/waiting.ts";
+import { ASLEEP, ask, awaitStored, forget, isDue, once, recall } from "../core/work.ts";
 import { childrenOf, descendantTasks, noteReport } from "./children.ts";
 
 const LONGEST_CHECK_MS = 3_600_000;

@@ -4,7 +4,7 @@ import { isEqual, type Json, mapValues, own } from "../../contract/json.ts";
 import { suggest } from "../../contract/text.ts";
 import { placementOf } from "../../definition/graph.ts";
 import type { Definition, Node } from "../../definition/schema.ts";
-import type { Upgrade } from "../state.ts";
+import type { Upgrade } from "../core/state.ts";
 import { renamed } from "./rename.ts";
 
 export type Fit = Pick<Upgrade, "renamed" | "lost">;

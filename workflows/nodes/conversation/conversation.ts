@@ -4,12 +4,12 @@ import { failureOf, hasCode, isStepwellError, type StepwellError } from "../../c
 import { excerpt } from "../../contract/text.ts";
 import type { Conversation } from "../../definition/conversation.ts";
 import { errorPolicy } from "../../definition/routes.ts";
-import { timeoutOutcome } from "../../engine/deadline.ts";
-import type { NodeBehaviour } from "../../engine/node-type.ts";
-import { warn } from "../../engine/run.ts";
-import type { Outcome } from "../../engine/state.ts";
-import { ASLEEP, forget, isBusy } from "../../engine/work.ts";
-import { filesWritten, restartConversation } from "../agent/loop.ts";
+import { filesWritten, restartConversation } from "../../engine/calls/model-loop.ts";
+import { timeoutOutcome } from "../../engine/core/deadline.ts";
+import type { NodeBehaviour } from "../../engine/core/node-behaviour.ts";
+import type { Outcome } from "../../engine/core/state.ts";
+import { warn } from "../../engine/core/step-context.ts";
+import { ASLEEP, forget, isBusy } from "../../engine/core/work.ts";
 import { askIntent, askRoom } from "./ask.ts";
 import { discard, fixedReply, messageName, nextMessage, receive, rendered, reply } from "./messages.ts";
 import { keep, roomOf, type Scene, sceneOf, type Turn } from "./position.ts";

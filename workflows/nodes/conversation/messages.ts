@@ -3,10 +3,10 @@ import type { JsonObject } from "../../contract/json.ts";
 import { asText } from "../../contract/text.ts";
 import { type Conversation, REPLY_CHARS, type ReplyName } from "../../definition/conversation.ts";
 import { replyTo } from "../../engine/commands/answers.ts";
-import { evaluate } from "../../engine/compute.ts";
-import { emit } from "../../engine/run.ts";
-import type { Message } from "../../engine/state.ts";
-import { forget } from "../../engine/work.ts";
+import { evaluate } from "../../engine/core/compute.ts";
+import type { Message } from "../../engine/core/state.ts";
+import { emit } from "../../engine/core/step-context.ts";
+import { forget } from "../../engine/core/work.ts";
 import { type Position, roomOf, type Scene } from "./position.ts";
 import { languageOf, replyTemplate } from "./wording.ts";
 

@@ -2,10 +2,10 @@
 import type { FileRef } from "../../contract/files.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
 import type { Conversation, Language, Room } from "../../definition/conversation.ts";
-import { overlaysOf } from "../../engine/branches.ts";
-import { keptBy } from "../../engine/layers.ts";
-import type { Run } from "../../engine/run.ts";
-import type { Message, Visit } from "../../engine/state.ts";
+import { overlaysOf } from "../../engine/core/branches.ts";
+import { keptBy } from "../../engine/core/layers.ts";
+import type { Message, Visit } from "../../engine/core/state.ts";
+import type { Run } from "../../engine/core/step-context.ts";
 import type { Correction } from "./talk.ts";
 
 /** A message that is being answered. It stays in the inbox until then, so that it outlasts a visit that is cut short. */

@@ -2,10 +2,10 @@
 import { StepwellError } from "../../contract/errors.ts";
 import { type Json, type JsonObject, toJson } from "../../contract/json.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import type { Vote } from "../../engine/node-type.ts";
-import type { Run } from "../../engine/run.ts";
-import type { OpenTask, Reply, Visit } from "../../engine/state.ts";
-import { closeTask, emitTask } from "../../engine/tasks.ts";
+import type { Vote } from "../../engine/core/node-behaviour.ts";
+import type { OpenTask, Reply, Visit } from "../../engine/core/state.ts";
+import type { Run } from "../../engine/core/step-context.ts";
+import { closeTask, emitTask } from "../../engine/core/tasks.ts";
 
 /** `seat` is the voter. `by` differs from it when a substitute has acted. */
 type Cast = Omit<Reply, "votes"> & { seat: string };

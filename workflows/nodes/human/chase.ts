@@ -2,11 +2,11 @@
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { durationMs } from "../../definition/duration.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { renderAll } from "../../engine/compute.ts";
-import { isoTime, type Run, warn } from "../../engine/run.ts";
-import type { OpenTask, Visit } from "../../engine/state.ts";
-import { ADMINS, emitTask, publicTask } from "../../engine/tasks.ts";
-import { forget, isDue, once } from "../../engine/work.ts";
+import { renderAll } from "../../engine/core/compute.ts";
+import type { OpenTask, Visit } from "../../engine/core/state.ts";
+import { isoTime, type Run, warn } from "../../engine/core/step-context.ts";
+import { ADMINS, emitTask, publicTask } from "../../engine/core/tasks.ts";
+import { forget, isDue, once } from "../../engine/core/work.ts";
 import { ballotOf, showBallot } from "./ballot.ts";
 import { peopleIn } from "./seats.ts";
 

@@ -3,10 +3,10 @@ import { StepwellError } from "../../contract/errors.ts";
 import type { Json } from "../../contract/json.ts";
 import { excerpt, listed } from "../../contract/text.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { renderAll } from "../../engine/compute.ts";
-import type { Run } from "../../engine/run.ts";
-import type { Visit } from "../../engine/state.ts";
-import { ask, forget } from "../../engine/work.ts";
+import { renderAll } from "../../engine/core/compute.ts";
+import type { Visit } from "../../engine/core/state.ts";
+import type { Run } from "../../engine/core/step-context.ts";
+import { ask, forget } from "../../engine/core/work.ts";
 
 const MOST_VOTERS = 200;
 

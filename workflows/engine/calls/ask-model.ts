@@ -1,0 +1,127 @@
+/** One model call as an effect: what the worker is sent, and what the instance takes from its reply. */
+import { deltaSince, digestsOf, historyIn, partsOf } from "../../context/parts.ts";
+import { citesOf } from "../../context/scope.ts";
+import { hasCode } from "../../contract/errors.ts";
+import { addUsage } from "../../contract/instance.ts";
+import { isObject, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
+import type { Known } from "../../contract/knowledge.ts";
+import type { Role } from "../../contract/temporal.ts";
+import { workerExpressions } from "../../definition/agent.ts";
+import { durationMs } from "../../definition/duration.ts";
+import type { TalkQuestion } from "../../nodes/conversation/talk.ts";
+import { overlaysOf } from "../core/branches.ts";
+import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
+import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
+import type { ModelReply, ModelRequest, Order, PlannedCall, Question } from "../core/effects.ts";
+import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
+import type { Visit } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { ask, awaitStored, forget, holdIfPaused } from "../core/work.ts";
+
+/** An `agent` node, or a question that the engine or another node type asks. */
+export interface Asking extends Question {
+  /** Sent to the worker in the place of the node. The keys that the workflow acts on, such as `maxTurns`, stay outside. */
+  question?: TalkQuestion;
+  /** What else WORKING shows. */
+  working?: JsonObject;
+  /** In the place of the node's KNOWLEDGE. */
+  known?: Known[];
+  /** The workers that make the call, if not the model's. */
+  role?: Role;
+  /** For a call under `confirm: user`. It gives their answer, or throws `ASLEEP` until there is one. */
+  confirmWithUser?(call: PlannedCall): { approved: boolean; comment?: string };
+}
+
+type Conversation = Pick<ModelRequest, "transcript" | "results" | "summary" | "callsBefore">;
+
+/** How the request that is out was made. */
+type Sent = { digests: Record<string, string>; isDelta: boolean; raises: number };
+
+export function askModel(run: Run, visit: Visit, asking: Asking, conversation: Conversation): ModelReply {
+  const { state } = run;
+  const sent = visit.data.sent as Sent | undefined;
+  let reply: ModelReply;
+  try {
+    reply = ask(run, visit, "model", () => orderOf(run, visit, asking, conversation));
+  } catch (error) {
+    // The worker could not read the context that the delta builds on, so it gets the whole.
+    if (hasCode(error, "CONTEXT_LOST") && sent?.isDelta) state.modelContext = null;
+    else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(run, visit, error, sent.raises);
+    else throw error;
+    forget(run, visit, ["model"]);
+    return askModel(run, visit, asking, conversation);
+  }
+  forget(run, visit, ["model"]);
+  delete visit.data.sent;
+  state.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
+  state.usage = addUsage(state.usage, reply.usage);
+
+  const { answer, model, usage, confidence, report } = reply;
+  const place = { node: visit.node, visit: visit.id };
+  emit(run, "context.selected", place, report);
+  emit(run, "model.answered", place, {
+    model,
+    attempt: visit.ephemeral.attempt,
+    usage,
+    confidence,
+    ...(asking.question?.talk && "output" in answer && { answer: valueAt(answer.output, ["answer"]) }),
+    ...("problem" in answer && { problem: answer.problem }),
+    ...("calls" in answer && { calls: answer.calls.map(({ number }) => number), mistakes: answer.mistakes }),
+  });
+  return reply;
+}
+
+function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversation): Order<"model"> {
+  const { state, definition } = run;
+  holdIfPaused(state);
+  const overlays = overlaysOf(state, visit.branch);
+  const sentAnyway = ["input", "working", "output", "args"];
+  const asked = asking.question ?? asking;
+  const cites = citesOf(workerExpressions(asked));
+  const { vars, ...cited } = scopeOf(
+    run,
+    visit,
+    cites.filter(([root = ""]) => !sentAnyway.includes(root)),
+  );
+  const history = asked.reads ? [] : historyOf(run, overlays);
+  // `recall` reads what HISTORY has shortened from the records.
+  if (asked.tools?.length && history.some((entry) => "original" in entry || "summary" in entry))
+    awaitStored(run, visit, "history stored");
+  const unseenItem = visit.item && !cites.some(([root]) => root === "item") && { item: visit.item.value };
+  const parts = partsOf({
+    input: state.input,
+    vars: { ...mapValues(isObject(vars) ? vars : {}, () => null), ...varsOf(definition, overlays) },
+    knowledge: asking.known ?? promptKnowledgeOf(run, overlays, visit.node),
+    history,
+    working: { ...workingLayer(overlays, visit.working), ...unseenItem, ...asking.working },
+    ephemeral: { ...visit.ephemeral },
+    cited,
+  });
+  const digests = { ...(asked.reads && historyIn(state.modelContext)), ...digestsOf(parts) };
+  const sent: Sent = { digests, isDelta: state.modelContext !== null, raises: state.budget.raises };
+  visit.data.sent = sent;
+  const request: ModelRequest = {
+    definition: state.process.hash,
+    node: visit.node,
+    visit: visit.id,
+    context: deltaSince(state.modelContext, parts, digests),
+    branch: visit.branch,
+    ...conversation,
+    results: [...conversation.results],
+    ...(asking.question && { question: asking.question }),
+    ...(asked.tools &&
+      state.settings.processes && { processes: mapValues(state.settings.processes, ({ hash }) => hash) }),
+    caps: capsOf(run),
+    budgetTokens: promptBudget(run),
+    timeoutMs: asking.timeout === undefined ? DEFAULT_MODEL_TIMEOUT_MS : durationMs(asking.timeout),
+  };
+  const attempt = Number(visit.ephemeral.attempt);
+  const summary = `${visit.node}: ask the model${conversation.transcript ? " again, with its tools' results" : ""}${attempt > 1 ? `, attempt ${attempt}` : ""}`;
+  return {
+    type: "model",
+    request,
+    summary,
+    attempts: asking.retry?.attempts ?? DEFAULT_ATTEMPTS,
+    ...(asking.role && { role: asking.role }),
+  };
+}

@@ -1,0 +1,232 @@
+/**
+ * The agent loop: ask the model, run the calls that it makes side by side, and ask again until it gives a usable
+ * answer.
+ */
+
+import type { Mount } from "../../context/overlay.ts";
+import { failureOf, hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
+import type { FileRef } from "../../contract/files.ts";
+import { type Json, toJson } from "../../contract/json.ts";
+import { excerpt } from "../../contract/text.ts";
+import { summarizerOf } from "../../definition/uses.ts";
+import { DEFAULT_TOOL_ERRORS } from "../core/defaults.ts";
+import type { CallResult, PlannedCall, TranscriptSummary } from "../core/effects.ts";
+import { decideIncident } from "../core/incidents.ts";
+import type { Visit } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { closeTask, taskOf } from "../core/tasks.ts";
+import { ASLEEP, BLOCKED, forget, isBusy, once } from "../core/work.ts";
+import { askSummary } from "../services/compression.ts";
+import { type Asking, askModel } from "./ask-model.ts";
+import { callTool, hasBegun, settleAsDone } from "./call-tool.ts";
+
+/** An unusable answer goes back to the model, with the cause, this many times. */
+const REPAIRS = 2;
+const TURNS_AFTER_FAILED_SUMMARY = 4;
+
+/** The loop's position. The conversation itself is in files. */
+type Loop = {
+  transcript: FileRef | null;
+  /** The last turn's calls that have no result yet. */
+  calls: PlannedCall[];
+  /** Results that the transcript does not hold yet. */
+  results: CallResult[];
+  turns: number;
+  errors: number;
+  lastError: string;
+  files: Mount[] | null;
+  answer?: Json;
+  summary?: TranscriptSummary;
+  /** How many of the first turns are to be summarized before the model is asked again. */
+  toSummarize?: number;
+  /** After a summary has failed, the turns to go before another is tried. */
+  summaryPause?: number;
+  /** The number of the visit's latest call, and what that was when this conversation began. */
+  lastCall?: number;
+  callsBefore?: number;
+};
+
+function loopOf(visit: Visit): Loop {
+  visit.data.loop ??= { transcript: null, calls: [], results: [], turns: 0, errors: 0, lastError: "", files: null };
+  return visit.data.loop as Loop;
+}
+
+export function filesWritten(visit: Visit): Mount[] | null {
+  return loopOf(visit).files;
+}
+
+/** Lets a visit `converse` afresh. Its working files stay, and its calls go on being numbered. */
+export function restartConversation(run: Run, visit: Visit): void {
+  const { files, lastCall } = loopOf(visit);
+  delete visit.data.loop;
+  Object.assign(loopOf(visit), { files }, lastCall && { lastCall, callsBefore: lastCall });
+  visit.ephemeral = {};
+  forget(run, visit, ["model", "summary"]);
+}
+
+export function converse(run: Run, visit: Visit, asking: Asking): Json {
+  const loop = loopOf(visit);
+  while (loop.answer === undefined) {
+    const isSummarized = summarizeTurns(run, visit, loop, asking);
+    runCalls(run, visit, loop, asking);
+    // Withdrawn work only sees its running calls through.
+    if (visit.abandoned) return null;
+    if (!isSummarized) throw isBusy(visit) ? ASLEEP : BLOCKED;
+    checkBounds(run, loop, asking);
+
+    const attempt = Number(visit.ephemeral.attempt ?? 1);
+    visit.ephemeral.attempt = attempt;
+    const { results, summary, callsBefore } = loop;
+    const { answer, transcript, summarize } = askModel(run, visit, asking, {
+      transcript: loop.transcript,
+      results,
+      ...toJson({ summary, callsBefore }),
+    });
+    if (transcript) Object.assign(loop, { transcript, results: [] });
+    if ("output" in answer) loop.answer = answer.output;
+    else if ("calls" in answer) {
+      Object.assign(loop, { calls: answer.calls, turns: loop.turns + 1, errors: loop.errors + answer.mistakes.length });
+      loop.lastCall = answer.calls.at(-1)?.number ?? loop.lastCall ?? 0;
+      if (loop.summaryPause) loop.summaryPause--;
+      else if (summarize) loop.toSummarize = summarize;
+      loop.lastError = answer.mistakes.at(-1) ?? loop.lastError;
+      for (const { tool, facts } of answer.calls) run.state.settings.tools[tool] = facts;
+      visit.ephemeral = { attempt };
+    } else if (attempt <= REPAIRS)
+      visit.ephemeral = { attempt: attempt + 1, lastError: answer.problem, partialText: answer.text };
+    else {
+      visit.ephemeral = {};
+      throw new StepwellError(
+        "INVALID_OUTPUT",
+        `The model gave no usable answer in ${attempt} attempts. The last: ${answer.problem}`,
+      );
+    }
+  }
+  return loop.answer;
+}
+
+/** Beside the turn's calls. False while the summary is awaited. If it fails, the turns stay as they are. */
+function summarizeTurns(run: Run, visit: Visit, loop: Loop, asking: Asking): boolean {
+  const { transcript, toSummarize: turns, summary: earlier } = loop;
+  const model = summarizerOf(run.definition);
+  if (!transcript || !turns || model === undefined || visit.abandoned) return true;
+  const place = { node: visit.node, visit: visit.id };
+  try {
+    const { text, problem, usage } = askSummary(run, visit, () => ({
+      ...place,
+      model,
+      of: {
+        transcript,
+        turns,
+        task: excerpt((asking.question ?? asking).prompt ?? "", 1000),
+        ...(earlier && { earlier }),
+      },
+    }));
+    emit(run, "context.summarized", place, { of: "transcript", turns, usage, problem });
+    Object.assign(loop, text ? { summary: { turns, text } } : { summaryPause: TURNS_AFTER_FAILED_SUMMARY });
+    delete loop.toSummarize;
+    return true;
+  } catch (signal) {
+    if (signal !== ASLEEP && signal !== BLOCKED) throw signal;
+    return false;
+  }
+}
+
+/** Each count starts again, so that an incident's `retry` goes on with the same conversation. */
+function checkBounds(
+  { state }: Run,
+  loop: Loop,
+  { maxTurns = state.settings.limits.maxTurns, maxToolErrors = DEFAULT_TOOL_ERRORS }: Asking,
+): void {
+  if (loop.errors > maxToolErrors) {
+    loop.errors = 0;
+    throw new StepwellError(
+      "MAX_TOOL_ERRORS",
+      `More than ${maxToolErrors} tool calls went wrong (maxToolErrors). The last: ${loop.lastError}`,
+    );
+  }
+  if (loop.turns >= maxTurns) {
+    loop.turns = 0;
+    throw new StepwellError("MAX_TURNS", `The model has no answer after ${maxTurns} turns (maxTurns).`);
+  }
+}
+
+function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
+  let isHeld = false;
+  for (const call of loop.calls) {
+    try {
+      const result = resultOf(run, visit, loop, call, asking);
+      loop.results.push(result);
+      loop.calls = loop.calls.filter((other) => other !== call);
+      if ("error" in result) Object.assign(loop, { errors: loop.errors + 1, lastError: result.error });
+      forget(
+        run,
+        visit,
+        Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)),
+      );
+    } catch (signal) {
+      if ((signal !== ASLEEP && signal !== BLOCKED) || !run.state.works[visit.key]) throw signal;
+      isHeld ||= signal === BLOCKED;
+    }
+  }
+  if (loop.calls.length > 0) throw isHeld ? BLOCKED : ASLEEP;
+}
+
+/** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome: that takes a person. */
+function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, asking: Asking): CallResult {
+  const { title, retry, confirmWithUser } = asking;
+  const { number, tool, args } = call;
+  if (visit.abandoned && !hasBegun(visit, number)) {
+    const confirmation = taskOf(run.state, visit, `confirm ${number}`);
+    if (confirmation) closeTask(run, confirmation, "its step was withdrawn");
+    return { number, error: "The step was withdrawn." };
+  }
+  if (visit.abandoned && call.facts.risk === "read") return { number, error: "The step was withdrawn." };
+  try {
+    const byUser = call.confirm === "user" ? confirmWithUser : undefined;
+    const { approved = true, comment = "" } = byUser ? once(visit, `user ${number}`, () => byUser(call)) : {};
+    if (!approved)
+      throw new StepwellError("TOOL_REJECTED", `The user did not confirm the call of ${tool}. ${comment}`.trim());
+    const facts = { ...call.facts, confirm: call.facts.confirm || (call.confirm !== false && !byUser) };
+    const { result, files } = callTool(run, visit, {
+      number,
+      tool,
+      args,
+      facts,
+      title,
+      byModel: true,
+      among: loop.calls.length,
+      files: loop.files ?? undefined,
+      attempts: retry?.attempts,
+    });
+    loop.files = files ?? loop.files;
+    return { number, result };
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    const failure = { code: error.code, message: excerpt(failureOf(error).message, 1000) };
+    if (!taskOf(run.state, visit, `incident ${number}`) && !visit.results[`incident ${number}`]) {
+      emit(run, "tool.failed", { node: visit.node, visit: visit.id }, { tool, args, call: number, error: failure });
+    }
+    if (!hasCode(error, "OUTCOME_UNKNOWN")) return { number, error: failure.message };
+
+    const incident = {
+      node: visit.node,
+      visit: visit.id,
+      canSkip: true,
+      tag: `incident ${number}`,
+      details: { tool, args },
+    };
+    const reply = decideIncident(run, visit, failure, incident);
+    // On `fail` the instance ends, once the calls beside this one have been seen through.
+    if (!run.state.works[visit.key]) throw ASLEEP;
+    if (!reply) return { number, error: failure.message };
+    if (reply.decision === "retry") {
+      forget(run, visit, [`call ${number}`]);
+      return resultOf(run, visit, loop, call, asking);
+    }
+    settleAsDone(run, visit, number, reply.data);
+    return reply.data === null
+      ? { number, error: `${failure.message} ${reply.by} skipped the call.` }
+      : { number, result: reply.data };
+  }
+}

@@ -1,0 +1,74 @@
+/** Evaluates in the workflow when the values are at hand, and through an `evaluate` effect when files are involved. */
+import { citesOf, narrow } from "../../context/scope.ts";
+import { REF_BYTES } from "../../context/values.ts";
+import { hasValueRef, isValueRef } from "../../contract/files.ts";
+import { type Json, type JsonObject, jsonBytes, valueAt } from "../../contract/json.ts";
+import { expression } from "../../definition/expression.ts";
+import { expressionsIn, soleExpression } from "../../definition/template.ts";
+import { type Job, type Operation, runJob } from "./jobs.ts";
+import { type Extra, scopeOf } from "./layers.ts";
+import type { Visit, Work } from "./state.ts";
+import type { Run } from "./step-context.ts";
+import { ask, once } from "./work.ts";
+
+type Computation = Pick<Job, "operation" | "data"> & { inlineBytes?: number };
+
+/** Computes once for each `tag`. Values in the result may be references. */
+export function compute(run: Run, work: Work, tag: string, make: () => Computation): JsonObject {
+  const { inlineValueBytes, nestingLevels } = run.state.settings.limits;
+  const jobOf = (): Job => ({ inlineBytes: inlineValueBytes, nestingLevels, ...make() });
+  if (!work.results[tag] && !work.waiting[tag]) {
+    const job = jobOf();
+    const result = needsContent(job) ? undefined : runJob(job);
+    const fits = (value: Json): boolean => jsonBytes(value) <= Math.max(job.inlineBytes, REF_BYTES);
+    if (result && Object.values(result).every(fits)) return once(work, tag, () => result);
+  }
+  return ask(run, work, tag, () => ({
+    type: "evaluate",
+    request: jobOf(),
+    summary: `evaluate ${tag} over stored values`,
+  }));
+}
+
+function needsContent({ operation, data }: Job): boolean {
+  if (!hasValueRef(data)) return false;
+  return operation.kind !== "render" || !onlyPassesAlong(operation.templates, data);
+}
+
+/** Whether each reference that a template touches is only named whole, so that its content is not needed. */
+function onlyPassesAlong(template: Json, scope: JsonObject): boolean {
+  if (typeof template === "object" && template !== null)
+    return Object.values(template).every((one) => onlyPassesAlong(one, scope));
+  if (typeof template !== "string") return true;
+  const sole = soleExpression(template);
+  const path = sole === undefined ? undefined : expression(sole).path;
+  if (path) return !path.some((_, length) => isValueRef(valueAt(scope, path.slice(0, length))));
+  return !hasValueRef(narrow(scope, citesOf(expressionsIn(template))));
+}
+
+function sourcesOf(operation: Operation): string[] {
+  if ("templates" in operation) return expressionsIn(operation.templates);
+  return "conditions" in operation ? Object.values(operation.conditions) : [];
+}
+
+/** Runs an operation over a visit's scope. */
+export function evaluate(run: Run, visit: Visit, tag: string, operation: Operation, extra?: Extra): JsonObject {
+  return compute(run, visit, tag, () => ({
+    operation,
+    ...(extra?.inlineBytes && { inlineBytes: extra.inlineBytes }),
+    data: scopeOf(run, visit, citesOf(sourcesOf(operation)), extra),
+  }));
+}
+
+/** Renders each template that is present. */
+export function renderAll(
+  run: Run,
+  visit: Visit,
+  tag: string,
+  templates: Record<string, Json | undefined>,
+  extra?: Extra,
+): JsonObject {
+  const present = Object.entries(templates).filter((entry): entry is [string, Json] => entry[1] !== undefined);
+  if (present.length === 0) return {};
+  return evaluate(run, visit, tag, { kind: "render", templates: Object.fromEntries(present) }, extra);
+}

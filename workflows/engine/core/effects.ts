@@ -1,0 +1,244 @@
+/** Everything that the core can ask of the world, and what it gets back. */
+
+import type { PromptReport } from "../../../activities/logic/prompt/prompt.ts";
+import type { Entry } from "../../context/history.ts";
+import type { Mount, Overlay } from "../../context/overlay.ts";
+import type { ContextDelta } from "../../context/parts.ts";
+import type { Budget } from "../../contract/budget.ts";
+import type { Answer, Command, CommandName } from "../../contract/commands.ts";
+import type { Failure } from "../../contract/errors.ts";
+import type { HookName, InstanceEvent } from "../../contract/events.ts";
+import type { FileRef } from "../../contract/files.ts";
+import type { StatusName, Task, Usage, Warning } from "../../contract/instance.ts";
+import type { Json, JsonObject } from "../../contract/json.ts";
+import type { Archived, KnowledgeQuery, Known } from "../../contract/knowledge.ts";
+import type { Proof } from "../../contract/signing.ts";
+import type { Role } from "../../contract/temporal.ts";
+import type { Definition, NodeOf } from "../../definition/schema.ts";
+import type { Job } from "./jobs.ts";
+import type { Call, Mark } from "./journal.ts";
+import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
+
+/** What a parent can tell its child by a signal. */
+export const PARENTS_WORDS = ["withdraw", "dismiss", "hold", "release"] as const;
+type ParentsWord = (typeof PARENTS_WORDS)[number];
+
+export interface Caps {
+  /** Its ancestors, and last the instance itself. */
+  payers: Payer[];
+  /** What admins have raised caps to in this instance, by uid. The rest of its tree learns of it from the ledger. */
+  raised?: Record<string, Budget>;
+  /** What an admin has raised the tenant's day to, for this instance. */
+  today?: Budget;
+  /** Whether the call could pass a cap. One that cannot is charged afterwards, with no reservation. */
+  binding: boolean;
+}
+
+/** A call that a model made and that has passed the node's policy. `number` counts through the visit. */
+export type PlannedCall = { number: number; tool: string; args: Json; facts: ToolFacts; confirm: boolean | "user" };
+
+export type CallResult = { number: number; result: Json } | { number: number; error: string };
+
+/** What the ledger needs to know of a model call. */
+export interface Metered {
+  node: string;
+  visit: number;
+  caps: Caps;
+  budgetTokens: number;
+  timeoutMs: number;
+}
+
+/** Stands in for an `agent` node's keys, when the engine or another node type asks. `system` follows the process's. */
+export type Question = Partial<Omit<NodeOf<"agent">, "type" | "next">>;
+
+/** A model's account of a transcript's first `turns` turns. */
+export type TranscriptSummary = { turns: number; text: string };
+
+export interface ModelRequest extends Metered {
+  /** The definition's hash. */
+  definition: string;
+  branch: string;
+  context: ContextDelta;
+  transcript: FileRef | null;
+  summary?: TranscriptSummary;
+  /** Of the calls in the transcript's last turn. */
+  results: CallResult[];
+  /** The calls that earlier conversations of the visit have made. */
+  callsBefore?: number;
+  question?: Question;
+  /** The hashes of the processes that can be tools. */
+  processes?: Record<string, string>;
+}
+
+export interface SummaryRequest extends Metered {
+  model: string;
+  mostTokens: number;
+  of: { entries: Entry[] } | { transcript: FileRef; turns: number; task: string; earlier?: TranscriptSummary };
+}
+
+/** A summary that cannot be used has a `problem` and no `text`. */
+export type SummaryReply = { text?: string; problem?: string; usage: Usage };
+
+/** How a child stands in the records. */
+export interface ChildReport {
+  id: string;
+  status: StatusName;
+  tasks: Task[];
+  taskTotal: number;
+  /** A tool that it or a descendant has called, and that cannot be undone. */
+  irreversible: string | null;
+  /** Once it has ended. A result has been copied into the parent's files. */
+  end?: { outcome: { result: Json } | { error: Failure }; usage: Usage; warnings: Warning[] };
+}
+
+export interface ModelReply {
+  answer: { output: Json } | { problem: string; text: string } | { calls: PlannedCall[]; mistakes: string[] };
+  /** Present if it has grown. */
+  transcript?: FileRef;
+  /** The transcript is getting too long, and this many of its first turns should be summarized. */
+  summarize?: number;
+  /** For a node with `minConfidence`: the figure, or why there is none. */
+  confidence?: number | string | undefined;
+  model: string;
+  usage: Usage;
+  report: Omit<PromptReport, "included">;
+  /** The hash under which the context is kept. */
+  context: string;
+}
+
+export interface ToolRequest {
+  tool: string;
+  node: string;
+  visit: number;
+  /** Its number within the visit. */
+  call: number;
+  args: Json;
+  scopes: string[];
+  files: Mount[];
+  timeoutMs: number;
+  byModel?: true;
+  /** How much of the result may stay inline, if not the usual amount. */
+  inlineBytes?: number;
+}
+
+export interface ToolReply {
+  result: Json;
+  /** Present if the tool wrote working files. */
+  files?: Mount[];
+  /** They make the instance end as `completed_with_warnings`. */
+  warnings?: Pick<Warning, "code" | "message">[];
+}
+
+/** An activity of somebody else's worker, with its one argument. */
+export type Foreign = { type: string; taskQueue: string; argument: JsonObject };
+
+export type Person = { id: string; roles: string[] };
+
+export interface AdmitRequest {
+  actor: string;
+  /** The seats in question, so that those whom the actor stands in for can be found. */
+  seats: string[];
+  /** Somebody else whose roles matter. */
+  other?: string;
+  values: { comment?: Json; data?: Json; result?: Json; text?: Json };
+  form?: JsonObject;
+  defaults?: Json;
+  inlineBytes: number;
+  proof: Proof;
+}
+
+export interface Caller extends Person {
+  /** Those who are away and have named the actor as their substitute. */
+  standsInFor: Person[];
+  other?: Person;
+  /** Why `data` does not fit the form. */
+  problem?: string;
+  values: { comment: Json; data: Json; result: Json; text: Json };
+}
+
+export interface RestoreRequest {
+  target: Target;
+  /** Whether to load the context as the target left it, too. */
+  withOutcome: boolean;
+}
+
+/** A snapshot as it was recovered. At level 3 only `vars` can be trusted, and they are from an earlier point. */
+export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay };
+
+export interface Restored {
+  /** Each join of `target.via`, and last the target itself. */
+  stages: { mark: Mark; own: Recovered; siblings: Record<string, Recovered> }[];
+  outcome?: { snapshot: number; output: Json; vars: JsonObject };
+}
+
+export type HookRequest = { hook: HookName; process: string; event: Omit<InstanceEvent, "seq"> };
+
+export interface EffectTypes {
+  model: { request: ModelRequest; reply: ModelReply };
+  summarize: { request: SummaryRequest; reply: SummaryReply };
+  knowledge: { request: KnowledgeQuery; reply: { entries: Known[] } };
+  archive: { request: { process: string }; reply: Archived };
+  /** For a foreign tool it gives the activity to run, as `compensate` does for a foreign compensation. */
+  checkTool: { request: ToolRequest; reply: Foreign | null };
+  foreign: { request: Foreign & { timeoutMs: number; failsAs: string }; reply: Json };
+  /** Treats what a foreign tool has returned as any other result. */
+  keepResult: { request: Pick<ToolRequest, "tool" | "inlineBytes"> & { returned: Json }; reply: ToolReply };
+  tool: { request: ToolRequest; reply: ToolReply };
+  compensate: { request: { call: Call; timeoutMs: number }; reply: Foreign | null };
+  hook: { request: HookRequest; reply: { refusal?: string } };
+  evaluate: { request: Job; reply: JsonObject };
+  admit: { request: AdmitRequest; reply: Caller };
+  /** The user ids behind some seats, in order. Null if the directory cannot list a role's members. */
+  people: { request: { seats: string[]; exclude: string[] }; reply: { ids: string[] | null } };
+  /** A visit by its number, with the joins between it and the outermost branch. Null if it is off the live path. */
+  locate: { request: { visit: number }; reply: { target: Target | null } };
+  /** Calls that are still to be compensated, newest first. */
+  calls: { request: { spans: Span[] }; reply: { calls: Call[]; more: boolean } };
+  restore: { request: RestoreRequest; reply: Restored };
+  /** Another version of the instance's process. Fails if `input` does not fit it. */
+  version: {
+    request: { process: string; input: Json };
+    reply: { process: Pin; definition: Definition } & Pick<Settings, "tools" | "processes">;
+  };
+  /** Answered once the instance may run. */
+  slot: { request: { user: string | null }; reply: null };
+  /** At most `tasks` tasks in all. The children in `alive` are looked for in Temporal too. */
+  children: { request: { ids: string[]; alive: string[]; tasks: number }; reply: ChildReport[] };
+  isAlive: { request: { uid: string; id: string }; reply: boolean };
+  /** Sends a command on to a descendant, or else to each that has an incident or has spent its budget. */
+  forward: { request: { to: string | null; name: CommandName; body: Command }; reply: Answer };
+  /** `adopted`: it had been started before. */
+  startChild: { request: { id: string; process: string }; reply: { adopted: boolean } };
+  /** To the parent or a child. One that is gone is no failure. */
+  signal: { request: { to: string; name: "report" | "cancel" | ParentsWord }; reply: null };
+  timer: { request: { at: number }; reply: null };
+}
+
+export type EffectType = keyof EffectTypes;
+export type Request<Type extends EffectType> = EffectTypes[Type]["request"];
+export type ReplyTo<Type extends EffectType> = EffectTypes[Type]["reply"];
+
+export interface Order<Type extends EffectType> {
+  type: Type;
+  request: Request<Type>;
+  /** One line for an operator. */
+  summary: string;
+  /** Absent: a passing fault is retried for as long as it takes. */
+  attempts?: number;
+  /** Such an effect is never cancelled by a send-back, only awaited. */
+  changesWorld?: true;
+  /** For a model call that belongs to other workers than the model's. */
+  role?: Role;
+  /** A tool call that the workflow worker may make itself. */
+  isLocal?: true;
+}
+
+export type Effect = { [Type in EffectType]: Order<Type> & { id: string } }[EffectType];
+
+/** The effects that no worker of ours does. */
+export type BuiltIn = "timer" | "foreign" | "startChild" | "signal";
+
+/** Does the other effects. The activities are one, and the scenario runner is another. */
+export type Performer<Target> = {
+  [Type in Exclude<EffectType, BuiltIn>]: (instance: Target, request: Request<Type>) => Promise<ReplyTo<Type>>;
+};

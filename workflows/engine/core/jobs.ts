@@ -1,0 +1,95 @@
+/**
+ * Computations over an instance's values. The same code runs in the workflow, or on a worker when files are involved.
+ */
+
+import { mergeWrites, type Rewrite, rebase, type Writes } from "../../context/merge.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { hashOf } from "../../contract/hash.ts";
+import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
+import { asText, excerpt } from "../../contract/text.ts";
+import { expression, holds } from "../../definition/expression.ts";
+import { sharingFuel } from "../../definition/fuel.ts";
+import { render } from "../../definition/template.ts";
+import { type ListOperation, operateOnList } from "./lists.ts";
+
+export type Operation =
+  /** Each template's value, under its name. */
+  | { kind: "render"; templates: JsonObject }
+  /** The same, with no reference passed along unread, and any string cut to `mostChars`. */
+  | { kind: "inline"; templates: JsonObject; mostChars?: number }
+  /** `hash`: of the rendered templates. */
+  | { kind: "digest"; templates: JsonObject }
+  /** `index`: of the first condition that holds, or -1. `why`: the conditions tried, with their values. */
+  | { kind: "first"; conditions: string[] }
+  /** Whether each condition holds, under its name. */
+  | { kind: "each"; conditions: Record<string, string> }
+  /** The data is `Writes` by variable. A variable in conflict is left out of the result. */
+  | { kind: "merge" }
+  /** The data is a `Rewrite` by variable. */
+  | { kind: "rebase" }
+  | ListOperation
+  /** The data itself: a way to move values into files, or out of them. */
+  | { kind: "copy" };
+
+export interface Job {
+  operation: Operation;
+  data: JsonObject;
+  /** How much of each resulting value may stay inline. */
+  inlineBytes: number;
+  nestingLevels: number;
+}
+
+/** `data` must have its references resolved, except those that are only passed along. */
+export function runJob({ operation, data, nestingLevels }: Job): JsonObject {
+  const result = sharingFuel(() => operate(operation, data));
+  // A loop can wrap a variable in itself, one level a visit, until nothing can read it any more.
+  if (isDeeperThan(result, 2 * nestingLevels)) {
+    throw new StepwellError("TOO_LARGE", `a computed value is nested deeper than ${2 * nestingLevels} levels`);
+  }
+  return result;
+}
+
+function operate(operation: Operation, data: JsonObject): JsonObject {
+  switch (operation.kind) {
+    case "render":
+      return mapValues(operation.templates, (template) => render(template, data));
+    case "inline":
+      return mapValues(operation.templates, (template) => {
+        const value = render(template, data);
+        return typeof value === "string" ? excerpt(value, operation.mostChars ?? value.length) : value;
+      });
+    case "digest":
+      return { hash: hashOf(render(operation.templates, data)) };
+    case "first": {
+      const index = operation.conditions.findIndex((condition) => holds(condition, data));
+      const tried = index < 0 ? operation.conditions.slice(0, 3) : operation.conditions.slice(index, index + 1);
+      return {
+        index,
+        why: tried.map((condition) => `${index < 0 ? "not " : ""}${explain(condition, data)}`).join(", "),
+      };
+    }
+    case "each":
+      return mapValues(operation.conditions, (condition) => holds(condition, data));
+    case "merge":
+      return Object.fromEntries(
+        Object.entries(data).flatMap(([name, writes]) => {
+          const merged = mergeWrites(name, writes as Writes);
+          return merged === undefined ? [] : [[name, merged]];
+        }),
+      );
+    case "rebase":
+      return mapValues(data, (rewrite, name) => rebase(name, rewrite as Rewrite));
+    case "copy":
+      return data;
+    default:
+      return operateOnList(operation, data);
+  }
+}
+
+function explain(condition: string, scope: JsonObject): string {
+  const values = expression(condition).cites.map(
+    (path) => `${path.join(".")} = ${excerpt(asText(valueAt(scope, path) ?? null), 60)}`,
+  );
+  const shown = [...new Set(values)].slice(0, 4);
+  return `${excerpt(condition, 160)}${shown.length > 0 ? ` (${shown.join(", ")})` : ""}`;
+}

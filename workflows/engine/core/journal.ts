@@ -1,0 +1,81 @@
+/** What the core hands to `sync`: each event, with whatever must be stored along with it. */
+
+import type { Change, Mount, Overlay, Working } from "../../context/overlay.ts";
+import type { InstanceEvent } from "../../contract/events.ts";
+import type { Task } from "../../contract/instance.ts";
+import type { Json, JsonObject } from "../../contract/json.ts";
+import type { Lesson } from "../../contract/knowledge.ts";
+import type { Ancestry, Pin, Region, Reply, Span } from "./state.ts";
+
+/** One link of a snapshot chain. It is numbered by its event. */
+export type Link = { parent: number; change: Change } | { base: Overlay };
+
+/** Where a visit began: all that is needed, with the snapshots that it names, to begin there again. */
+export interface Mark {
+  branch: string;
+  snapshot: number;
+  working: Working;
+  /** For a join: its region, and how each branch had ended. */
+  region?: Region & { arrivals: Record<string, { snapshot: number; previous: string | null }> };
+}
+
+/** A finished call that a send-back would have to compensate. */
+export interface Call {
+  /** The visit that made it and its number there, as `visit:call`. */
+  key: string;
+  node: string;
+  /** Its place on the live path. */
+  visit: number;
+  branch: string;
+  tool: string;
+  args: Json;
+  result: Json;
+  /** The working files as it left them. */
+  files: Mount[];
+  /** The descendant that made it. Then `node`, `visit` and `branch` are those of the call that led there. */
+  by?: { uid: string; id: string; node: string };
+}
+
+/** All that a child starts with. It is stored before the child starts, which reads it from there. */
+export interface ChildStart {
+  process: Pin;
+  /** As the parent holds it. */
+  input: Json;
+  startedBy: string | null;
+  ancestry: Ancestry;
+  processes: Record<string, Pin>;
+}
+
+export interface TaskRecord extends Task {
+  visit: number | null;
+  exclude: string[];
+  state: "open" | "decided" | "withdrawn";
+  reply?: Reply;
+}
+
+export interface JournalRecord {
+  event: InstanceEvent;
+  /** A change leaves out the event's own `data.output`. Read it with `linkOf`. */
+  link?: Link;
+  mark?: Mark;
+  /** The WORKING layer, when a visit is entered or left. */
+  working?: JsonObject;
+  /** The visit has joined the live path. */
+  onPath?: true;
+  /** HISTORY shows only part of the event's `data.output`. */
+  shortened?: true;
+  tasks?: TaskRecord[];
+  call?: Call;
+  compensated?: Pick<Call, "key" | "by">;
+  child?: { id: string; visit: number; branch: string; label: string | null; start: ChildStart };
+  /** They are filed under the visit's place on the live path, and replace any that are there. */
+  lessons?: { visit: number; items: Lesson[] };
+  abandons?: Span[];
+}
+
+/** A record's link, with the node's output put back into it. */
+export function linkOf({ event, link }: Pick<JournalRecord, "event" | "link">): Link | undefined {
+  const { output, alone } = event.data;
+  if (!link || "base" in link || event.type !== "node.completed" || output === undefined || alone) return link;
+  return { ...link, change: { ...link.change, nodes: { ...link.change.nodes, [String(event.node)]: output } } };
+}

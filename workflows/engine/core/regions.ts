@@ -1,0 +1,121 @@
+/** Moving on within a branch, and opening and closing parallel regions. */
+import { emptyOverlay, type Working } from "../../context/overlay.ts";
+import type { JsonObject } from "../../contract/json.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import { branchesOf } from "../../definition/routes.ts";
+import { branchOf, childId, isWithin, lineage, nameOf, parentOf, subtree } from "./branches.ts";
+import type { Branch, Region, State } from "./state.ts";
+import { emit, isoTime, type Run } from "./step-context.ts";
+import { dropBranch } from "./stop.ts";
+
+export function newBranch(id: string): Branch {
+  return { id, overlay: emptyOverlay(), snapshot: 0, depth: 0, at: { kind: "stopped" } };
+}
+
+/** What every visit in a branch carries in its WORKING. */
+function branchStamps(state: State, branch: Branch): JsonObject {
+  const region = parentOf(state, branch.id)?.region;
+  return region ? { _branch: nameOf(branch.id), _branchOrigin: region.split, _splitTimestamp: region.splitAt } : {};
+}
+
+/** Takes a branch to its next node, which may be the join that ends it. */
+export function moveTo(run: Run, branch: Branch, node: string, working: Working): void {
+  const parent = parentOf(run.state, branch.id);
+  if (parent?.region?.join === node) {
+    branch.at = { kind: "arrived", previous: working.previous };
+    fireIfComplete(run, parent);
+  } else {
+    branch.at = {
+      kind: "entering",
+      node,
+      working: { ...working, data: { ...branchStamps(run.state, branch), ...working.data } },
+    };
+  }
+}
+
+export function openRegion(
+  run: Run,
+  branch: Branch,
+  splitId: string,
+  started: string[],
+  previous: string | null,
+): void {
+  const split = nodeOf(run.definition, splitId);
+  const join = split.type === "split" ? nodeOf(run.definition, split.join) : undefined;
+  if (split.type !== "split" || join?.type !== "join") throw new Error(`"${splitId}" opens no region`);
+  const wanted = typeof join.wait === "number" ? join.wait : join.wait === "any" ? 1 : started.length;
+  const need = Math.min(wanted, started.length);
+  branch.region = {
+    split: splitId,
+    join: split.join,
+    branches: started,
+    need,
+    previous,
+    firstVisit: run.state.counters.visit + 1,
+    splitAt: isoTime(run.now),
+  };
+  branch.at = { kind: "parallel" };
+  for (const name of started) run.state.branches[childId(branch.id, name)] = newBranch(childId(branch.id, name));
+  for (const { name, to } of branchesOf(split)) {
+    // An empty branch arrives at once, and may have been all that the join needed.
+    const child = run.state.branches[childId(branch.id, name)];
+    if (child) moveTo(run, child, to, { previous, data: {} });
+  }
+  fireIfComplete(run, branch);
+}
+
+/** Once enough branches have arrived, drops the rest and enters the join. It can happen only once a round. */
+function fireIfComplete(run: Run, branch: Branch): void {
+  const { region } = branch;
+  if (!region || branch.at.kind !== "parallel") return;
+  const hasArrived = (name: string): boolean => branchOf(run.state, childId(branch.id, name)).at.kind === "arrived";
+  const arrived = region.branches.filter(hasArrived);
+  if (arrived.length < region.need) return;
+  const kept = region.branches.filter((name) => hasArrived(name) || owesCall(run, childId(branch.id, name)));
+  for (const name of region.branches.filter((one) => !kept.includes(one))) cancelBranch(run, branch, region, name);
+  branch.region = { ...region, branches: kept };
+  if (kept.length === arrived.length) moveTo(run, branch, region.join, { previous: region.previous, data: {} });
+}
+
+/** Lets any join go on that was held up only by a call that this branch owed. */
+export function fireAround(run: Run, branch: Branch): void {
+  for (const id of lineage(branch.id).slice(0, -1)) {
+    const outer = run.state.branches[id];
+    if (outer) fireIfComplete(run, outer);
+  }
+}
+
+/**
+ * Whether a branch is redoing, under `then: return`, a tool from outside itself. That call is compensated and its
+ * visit stays on the live path, so the branch cannot be dropped until the call has been made again.
+ */
+function owesCall({ state, definition }: Run, id: string): boolean {
+  return subtree(state, id).some(({ at, detour }) => {
+    const work = at.kind === "busy" ? state.works[at.work] : undefined;
+    const target = work?.kind === "sendBack" && work.sender ? work.target : detour?.target;
+    if (!target || nodeOf(definition, target.node).type !== "tool") return false;
+    return !isWithin(target.branch, id) || target.visit < (parentOf(state, id)?.region?.firstVisit ?? 0);
+  });
+}
+
+/** A branch's writes are dropped, and its visits leave the live path. */
+function cancelBranch(run: Run, parent: Branch, region: Region, name: string): void {
+  const id = childId(parent.id, name);
+  dropBranch(run, id, `"${region.join}" went on without this branch`, "all");
+  emit(run, "branch.cancelled", { node: region.join }, { branch: id }).abandons = [
+    { branch: id, from: region.firstVisit },
+  ];
+}
+
+/** For a join that is left without merging: by its error route, or by a jump. */
+export function giveUpRegion(run: Run, branch: Branch): void {
+  const { region } = branch;
+  if (region) for (const name of region.branches) cancelBranch(run, branch, region, name);
+  delete branch.region;
+}
+
+/** For a join that has taken in what its branches made. */
+export function closeRegion(state: State, branch: Branch): void {
+  for (const name of branch.region?.branches ?? []) delete state.branches[childId(branch.id, name)];
+  delete branch.region;
+}

@@ -1,0 +1,107 @@
+/** Who the sender of a command is, and what that lets them do. */
+
+import { isStepwellError, StepwellError } from "../../contract/errors.ts";
+import { claimOf } from "../../contract/signing.ts";
+import { listed } from "../../contract/text.ts";
+import type { AdmitRequest, Caller, Person } from "./effects.ts";
+import type { OpenTask, QueuedCommand } from "./state.ts";
+import type { Run } from "./step-context.ts";
+import { publicTask } from "./tasks.ts";
+import { ask } from "./work.ts";
+
+/** A command's check either refuses by throwing, or gives what to do. Up to then it has changed nothing. */
+export interface Plan {
+  caller: Caller;
+  act(): void;
+  /** It is a message whose answer carries the reply. */
+  awaitsReply?: boolean;
+}
+
+type Question = Omit<AdmitRequest, "inlineBytes" | "seats" | "proof"> &
+  Partial<Pick<AdmitRequest, "inlineBytes" | "seats">>;
+
+/** Has a worker verify the command under judgement, look its sender up, check their data against a form, and move large values into files. */
+export function admit(run: Run, tag: string, question: Question): Caller {
+  const { services, settings, commands } = run.state;
+  const { name, body, receivedAt } = commands[0] as QueuedCommand;
+  return ask(run, services.commands, `admit ${tag}`, () => ({
+    type: "admit",
+    request: {
+      seats: [],
+      inlineBytes: settings.limits.inlineValueBytes,
+      ...question,
+      proof: { ...claimOf(name, body), signature: body.signature, at: receivedAt },
+    },
+    summary: `check the rights of ${question.actor}`,
+  }));
+}
+
+/** Whether the command under judgement has a good signature. It may be refused before a worker has looked. */
+export function isVouchedFor(run: Run): boolean {
+  const { services, commands } = run.state;
+  const { actor, signature } = (commands[0] as QueuedCommand).body;
+  if (signature === undefined) return false;
+  const [, admitted] = Object.entries(services.commands.results).find(([tag]) => tag.startsWith("admit ")) ?? [];
+  if (admitted) return "value" in admitted;
+  try {
+    admit(run, "signature", { actor, values: {} });
+    return true;
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    return false;
+  }
+}
+
+export function isAdmin(person: Person): boolean {
+  return person.roles.includes("admin");
+}
+
+export function requireAdmin(caller: Caller, action: string): void {
+  if (!isAdmin(caller))
+    throw new StepwellError("FORBIDDEN", `Only an admin may ${action}, and ${caller.id} is not one.`);
+}
+
+export function fills(person: Person, seat: string): boolean {
+  return seat.startsWith("role:")
+    ? person.roles.includes(seat.slice("role:".length))
+    : seat === "anyone" || seat === person.id;
+}
+
+export function isExcluded(from: { exclude?: string[] } | undefined, person: Person): boolean {
+  return from?.exclude?.some((seat) => fills(person, seat)) ?? false;
+}
+
+/** On what ground somebody acts on a task. */
+export type Standing =
+  | { as: "assignee"; seat: string }
+  | { as: "substitute"; seat: string; for: string }
+  | { as: "delegate"; for: string }
+  | { as: "admin" };
+
+export function standingOf(task: OpenTask, caller: Caller): Standing | undefined {
+  if (isExcluded(task, caller)) return undefined;
+  const advised = task.delegations.find(({ to }) => to === caller.id);
+  if (advised) return { as: "delegate", for: advised.from };
+  const seatOf = (person: Person): string | undefined => {
+    if (isExcluded(task, person) || task.delegations.some(({ from }) => from === person.id)) return undefined;
+    const filled = task.seats.filter((seat) => fills(person, seat));
+    return filled.includes(person.id) ? person.id : filled[0];
+  };
+  const own = seatOf(caller);
+  if (own) return { as: "assignee", seat: own };
+  for (const absent of caller.standsInFor) {
+    const seat = seatOf(absent);
+    if (seat) return { as: "substitute", seat, for: absent.id };
+  }
+  return isAdmin(caller) ? { as: "admin" } : undefined;
+}
+
+export function requireStanding(task: OpenTask, caller: Caller): Standing {
+  const standing = standingOf(task, caller);
+  if (standing) return standing;
+  const delegate = task.delegations.find(({ from }) => from === caller.id)?.to;
+  let why = `It waits for ${listed(publicTask(task).assignees)}.`;
+  if (delegate) why = `They delegated it to ${delegate}, who has not answered yet.`;
+  if (isExcluded(task, caller)) why = "They are excluded from it.";
+  throw new StepwellError("FORBIDDEN", `${caller.id} may not act on task ${task.id}. ${why}`);
+}

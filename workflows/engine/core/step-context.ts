@@ -1,0 +1,63 @@
+/** One `step()` in progress: the state that it is changing, and what it has produced so far. */
+import type { Answer } from "../../contract/commands.ts";
+import { type EventType, HOOK_OF_EVENT, type HookName, type InstanceEvent } from "../../contract/events.ts";
+import type { Warning } from "../../contract/instance.ts";
+import { own, toJson } from "../../contract/json.ts";
+import { excerpt } from "../../contract/text.ts";
+import type { Definition } from "../../definition/schema.ts";
+import type { Effect } from "./effects.ts";
+import type { JournalRecord } from "./journal.ts";
+import type { State } from "./state.ts";
+
+/** Enough to read an instance. */
+export interface Instance {
+  definition: Definition;
+  state: State;
+}
+
+export interface Produced {
+  effects: Effect[];
+  /** Effects of earlier steps whose results are no longer wanted. */
+  cancelled: string[];
+  records: JournalRecord[];
+  answers: { ticket: string; answer: Answer }[];
+}
+
+export interface Run extends Instance, Produced {
+  /** Epoch milliseconds. */
+  now: number;
+  entropy: string;
+}
+
+export type Place = { node?: string | undefined; visit?: number | undefined; actor?: string | undefined };
+
+const MOST_WARNINGS = 100;
+
+export function isoTime(ms: number): string {
+  return new Date(ms).toISOString();
+}
+
+/** Records a fact. The caller may add to the record what has to be stored with it. */
+export function emit(run: Run, type: EventType, place: Place, data: object = {}): JournalRecord {
+  const { state } = run;
+  const event: InstanceEvent = {
+    seq: ++state.journal.written,
+    type,
+    time: isoTime(run.now),
+    ...toJson(place),
+    data: toJson(data),
+  };
+  const hook = own<HookName>(HOOK_OF_EVENT, type);
+  if (hook && state.settings.hooks.includes(hook)) state.notices.push(event);
+  const record: JournalRecord = { event };
+  run.records.push(record);
+  return record;
+}
+
+export function warn({ state }: Run, warning: Warning): void {
+  const kept = { ...warning, message: excerpt(warning.message, 500) };
+  const isNew = !state.warnings.some(
+    ({ code, message, node }) => code === kept.code && message === kept.message && node === kept.node,
+  );
+  if (isNew && state.warnings.length < MOST_WARNINGS) state.warnings.push(kept);
+}

@@ -1,0 +1,77 @@
+/** The activities that the shell calls for itself, and not on the core's behalf. */
+import type { Failure } from "../../contract/errors.ts";
+import type { Progress, Start, StatusName, Usage, Warning } from "../../contract/instance.ts";
+import type { Json } from "../../contract/json.ts";
+import type { Definition } from "../../definition/schema.ts";
+import type { ChildStart, JournalRecord } from "./journal.ts";
+import type { Identity, Settings, State } from "./state.ts";
+
+export type Opened = {
+  settings: Settings;
+  searchAttributes: boolean;
+  process: State["process"];
+  child?: Pick<ChildStart, "ancestry" | "startedBy">;
+} & ({ definition: Definition; input: Json } | { refusal: Failure });
+
+/** A record whose `working.previous` is left out, because an earlier record of the batch carries that value. */
+export type PackedRecord = JournalRecord & { previousIn?: number };
+
+export interface Batch {
+  header: Pick<State, "process" | "startedBy" | "startedAt"> & { ancestors?: string[] | undefined };
+  /** The hash of the batch before this one, as the store gave it. */
+  previous: string | null;
+  records: PackedRecord[];
+  /** How the instance stands after these records. Absent while more are waiting. */
+  standing?: {
+    status: StatusName;
+    nodes: string[];
+    usage: Usage;
+    warnings: Warning[];
+    progress: Record<string, Progress>;
+    irreversible: string | undefined;
+  };
+}
+
+export interface Receipt {
+  hash: string;
+  /** `previous` was not the store's latest batch, as happens after an operator's reset. */
+  diverged: boolean;
+}
+
+export interface StorageActivities {
+  /** `at` is when the workflow was started, in epoch milliseconds. `parent` is the workflow that started it, if one did. */
+  open(instance: Identity, start: Start, origin: { at: number; parent?: string | undefined }): Promise<Opened>;
+  definition(instance: Identity, hash: string): Promise<Definition>;
+  /** Ordered and idempotent: the same batch again changes nothing, and gets the same receipt. */
+  sync(instance: Identity, batch: Batch): Promise<Receipt>;
+}
+
+const SHARED_CHARS = 40;
+
+/** One visit's output is the next one's `previous`, twice over. It travels once. */
+export function packRecords(records: readonly JournalRecord[]): PackedRecord[] {
+  const carriers = new Map<Json | undefined, number>();
+  return records.map((record, at) => {
+    const { previous, ...rest } = record.working ?? {};
+    const isLarge =
+      typeof previous === "string" ? previous.length > SHARED_CHARS : typeof previous === "object" && previous;
+    const previousIn = isLarge ? carriers.get(previous) : undefined;
+    carriers.set(carriedBy(record), at);
+    return previousIn === undefined ? record : { ...record, working: rest, previousIn };
+  });
+}
+
+export function unpackRecords(packed: readonly PackedRecord[]): JournalRecord[] {
+  const records: JournalRecord[] = [];
+  for (const { previousIn, ...record } of packed) {
+    const carrier = records[previousIn ?? -1];
+    records.push(
+      carrier ? { ...record, working: { previous: carriedBy(carrier) ?? null, ...record.working } } : record,
+    );
+  }
+  return records;
+}
+
+function carriedBy({ event, working }: JournalRecord): Json | undefined {
+  return "output" in event.data ? event.data.output : working?.previous;
+}

@@ -1,0 +1,154 @@
+/**
+ * How straight-line code waits without holding a position on the stack.
+ *
+ * A piece of work is run from the top each time it wakes. `ask` returns a result that has already come in, or else
+ * issues the effect and unwinds. So code before an `ask` may run many times, and must change nothing, or do so `once`.
+ */
+import { errorOf } from "../../contract/errors.ts";
+import type { Effect, EffectType, Order, ReplyTo } from "./effects.ts";
+import { type AnyWork, ROOT, type Settled, type State, type Visit, type Work } from "./state.ts";
+import type { Run } from "./step-context.ts";
+
+/** Thrown to wait for a result, an answer or a message. Whatever delivers one wakes the work. */
+export const ASLEEP: unique symbol = Symbol("asleep");
+/** Thrown to wait for some other part of the state to change. The work is tried again in every step. */
+export const BLOCKED: unique symbol = Symbol("blocked");
+
+export function newWork(key: string, branch: string = ROOT): Work {
+  return { key, branch, results: {}, waiting: {} };
+}
+
+export function workOf(state: State, key: string): Work | undefined {
+  const services: Record<string, Work> = state.services;
+  return state.works[key] ?? services[key];
+}
+
+/** The items and children that work for a visit. */
+export function dependentsOf(state: State, { key }: Work): AnyWork[] {
+  return Object.values(state.works).filter((work) => work.owner === key && !work.abandoned);
+}
+
+/** Whether it has an effect out, other than a timer. */
+export function isBusy({ waiting }: Work): boolean {
+  return Object.values(waiting).some(({ isTimer }) => !isTimer);
+}
+
+/** A visit's place on the live path, which is another's if it is an item or is being redone alone. */
+export function placeOf({ id, branch, replaces, item }: Visit): { visit: number; branch: string } {
+  return { visit: replaces?.visit ?? item?.of ?? id, branch: replaces?.branch ?? branch };
+}
+
+/** Runs `advance` unless the work is asleep. True if it ran to its end. */
+export function attempt(work: Work, advance: () => void): boolean {
+  if (work.asleep) return false;
+  try {
+    advance();
+    return true;
+  } catch (signal) {
+    if (signal !== ASLEEP && signal !== BLOCKED) throw signal;
+    work.asleep = signal === ASLEEP;
+    return false;
+  }
+}
+
+/** The result under `tag`, or undefined while it is awaited. The first call issues the effect. A failure is thrown. */
+export function poll<Type extends EffectType>(
+  run: Run,
+  work: Work,
+  tag: string,
+  order: () => Order<Type>,
+): { value: ReplyTo<Type> } | undefined {
+  const settled = work.results[tag];
+  if (settled && "failure" in settled) throw errorOf(settled.failure);
+  if (settled) return settled as { value: ReplyTo<Type> };
+  if (!work.waiting[tag]) {
+    const effect = { ...order(), id: `${work.key}.${++run.state.counters.effect}` } as Effect;
+    work.waiting[tag] = {
+      id: effect.id,
+      ...(effect.changesWorld && { changesWorld: true }),
+      ...(effect.type === "timer" && { isTimer: true }),
+    };
+    run.effects.push(effect);
+  }
+  return undefined;
+}
+
+export function ask<Type extends EffectType>(
+  run: Run,
+  work: Work,
+  tag: string,
+  order: () => Order<Type>,
+): ReplyTo<Type> {
+  const settled = poll(run, work, tag, order);
+  if (!settled) throw ASLEEP;
+  return settled.value;
+}
+
+/** Runs `make` the first time only, and gives its value ever after. */
+export function once<T>(work: Work, tag: string, make: () => T): T {
+  work.results[tag] ??= { value: make() ?? null };
+  return (work.results[tag] as { value: T }).value;
+}
+
+/** What has come in under `tag`, without asking for it. */
+export function recall<T>(work: Work, tag: string): T | undefined {
+  const settled = work.results[tag];
+  return settled && "value" in settled ? (settled.value as T) : undefined;
+}
+
+/** Whether the time has come. The deadline is absolute, so that it can cross into another run. */
+export function isDue(run: Run, work: Work, tag: string, at: number, summary: string): boolean {
+  if (at <= run.now && !work.waiting[tag]) return true;
+  return poll(run, work, tag, () => ({ type: "timer", request: { at }, summary })) !== undefined;
+}
+
+/** Waits until every event so far is stored, since no activity may read what `sync` has not acknowledged. */
+export function awaitStored(run: Run, work: Work, tag: string): void {
+  requireStored(
+    run.state,
+    once(work, tag, () => run.state.journal.written),
+  );
+}
+
+export function requireStored({ journal }: State, seq: number): void {
+  if (journal.stored >= seq) return;
+  journal.awaited = Math.max(journal.awaited, seq);
+  throw BLOCKED;
+}
+
+/** For work that is about to begin another model or tool call, which a pause holds back as it does a new visit. */
+export function holdIfPaused({ paused, wasReset }: State): void {
+  if (paused || wasReset) throw BLOCKED;
+}
+
+/** Hands a result to whatever asked for it. One that nobody waits for any more changes nothing. */
+export function deliver(state: State, effectId: string, settled: Settled): void {
+  const work = workOf(state, effectId.slice(0, effectId.lastIndexOf(".")));
+  const tag = Object.keys(work?.waiting ?? {}).find((key) => work?.waiting[key]?.id === effectId);
+  if (!work || tag === undefined) return;
+  delete work.waiting[tag];
+  work.results[tag] = settled;
+  work.asleep = false;
+}
+
+/** Drops what has come in under these tags, and cancels what has not. */
+export function forget(run: Run, work: Work, tags: string[] = Object.keys({ ...work.results, ...work.waiting })): void {
+  for (const tag of tags) {
+    const id = work.waiting[tag]?.id;
+    const unsent = run.effects.findIndex((effect) => effect.id === id);
+    if (unsent >= 0) run.effects.splice(unsent, 1);
+    else if (id) run.cancelled.push(id);
+    delete work.waiting[tag];
+    delete work.results[tag];
+  }
+  work.asleep = false;
+}
+
+/** Makes the next run ask again for whatever failed. */
+export function forgetFailures(run: Run, work: Work): void {
+  forget(
+    run,
+    work,
+    Object.keys(work.results).filter((tag) => "failure" in (work.results[tag] ?? {})),
+  );
+}

@@ -1,0 +1,240 @@
+/** A `forEach`: a cursor over its list, a window of items at work, and the results so far. */
+import { citesOf } from "../../context/scope.ts";
+import { errorOf } from "../../contract/errors.ts";
+import type { Progress } from "../../contract/instance.ts";
+import { isObject, type Json, type JsonObject, jsonBytes, own, toJson } from "../../contract/json.ts";
+import { attachTemplates } from "../../definition/agent.ts";
+import type { Node, NodeOf } from "../../definition/schema.ts";
+import { listTemplate } from "../../definition/sites.ts";
+import { asTemplate, expressionsIn, pathTemplates } from "../../definition/template.ts";
+import { overlaysOf } from "../core/branches.ts";
+import { promptBudget } from "../core/budget.ts";
+import { compute, evaluate } from "../core/compute.ts";
+import { keptBy, scopeOf } from "../core/layers.ts";
+import type { Finished } from "../core/lists.ts";
+import type { Outcome, State, Visit } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { isParked, mayBegin, widthFor } from "../core/waiting.ts";
+import { ASLEEP, BLOCKED, dependentsOf, forget, forgetFailures, newWork, once, recall } from "../core/work.ts";
+
+export type FanOut = NodeOf<"agent" | "tool" | "call"> & { forEach: string | Json[] };
+
+const PAGE_ITEMS = 100;
+const ITEM_BYTES = 1024;
+/** Of a prompt's budget. The rest is for instructions, tools and the answer. */
+const WINDOW_SHARE = 0.5;
+/** Results go to a file once they take this much. Items wait while twice as much is still in the state. */
+const RESULT_BYTES = 32 * 1024;
+
+type Each = {
+  count: number;
+  /** The first item that has not been begun. */
+  next: number;
+  finished: number;
+  failed: number;
+  reused: number;
+  /** Results by index: the latest, and the others in parts that double in size, so that there are never many. */
+  recent: Record<string, Finished>;
+  recentBytes: number;
+  parts: { size: number; value: Json }[];
+  /** The item whose failure the visit has failed with. */
+  blamed?: string;
+};
+
+export function fansOut(node: Node): node is FanOut {
+  return "forEach" in node && node.forEach !== undefined;
+}
+
+function eachOf(visit: Visit): Each | undefined {
+  return visit.data.each as Each | undefined;
+}
+
+export function hasFailedItem(visit: Visit): boolean {
+  return eachOf(visit)?.blamed !== undefined;
+}
+
+function itemsOf(state: State, visit: Visit): Visit[] {
+  return dependentsOf(state, visit).filter((work) => work.kind === "visit");
+}
+
+export function progressOf(state: State, visit: Visit): Progress | undefined {
+  const each = eachOf(visit);
+  if (!each) return undefined;
+  const items = itemsOf(state, visit);
+  const parked = items.filter((item) => isParked(state, item)).length;
+  return {
+    pending: each.count - each.next,
+    running: items.length - parked,
+    completed: each.finished - each.failed,
+    blocked: parked + each.failed,
+  };
+}
+
+export function takeResult(visit: Visit, index: number, finished: Finished): void {
+  const each = eachOf(visit) as Each;
+  each.recent[index] = finished;
+  each.recentBytes += jsonBytes(finished);
+  each.finished++;
+  if ("error" in finished) each.failed++;
+}
+
+export function performEach(run: Run, visit: Visit, node: FanOut): Outcome {
+  const { state } = run;
+  const mostItems = state.settings.limits.forEachItems;
+  const batch = node.batch === "window" ? { tokens: promptBudget(run) * WINDOW_SHARE } : node.batch;
+  const operation = { kind: "list", templates: listTemplate(node.forEach), batch, mostItems } as const;
+  const { list = [], count } = evaluate(run, visit, "list", operation);
+  visit.data.each ??= {
+    count: Number(count),
+    next: 0,
+    finished: 0,
+    failed: 0,
+    reused: 0,
+    recent: {},
+    recentBytes: 0,
+    parts: [],
+  };
+  const each = eachOf(visit) as Each;
+  checkFailures(run, visit, node, each);
+  // Each of these may be waiting for a worker, which must not hold up the other.
+  for (const advance of [() => putAway(run, visit, each), () => beginItems(run, visit, node, each, list)]) {
+    try {
+      advance();
+    } catch (signal) {
+      if (signal !== ASLEEP) throw signal;
+    }
+  }
+  if (each.finished < each.count || recall(visit, "putting away")) throw BLOCKED;
+
+  const { output = [], kept = {} } = compute(run, visit, "results", () => ({
+    operation: { kind: "results", collects: node.onItemError === "collect" },
+    data: { parts: [...each.parts.map(({ value }) => value), each.recent] },
+  }));
+  state.progress[visit.node] = progressOf(state, visit) as Progress;
+  if (node.key !== undefined) state.keyed[visit.node] = kept;
+  const remarks = [each.failed > 0 && `${each.failed} failed`, each.reused > 0 && `${each.reused} kept from before`];
+  return {
+    output,
+    next: { route: node.next },
+    ...(node.key !== undefined && { change: { kept: { [visit.node]: kept } } }),
+    ...(remarks.some(Boolean) && { reason: `of ${each.count} items, ${remarks.filter(Boolean).join(" and ")}` }),
+  };
+}
+
+/** Under `onItemError: fail` an item's failure is the visit's. If the visit is retried, so is the item. */
+function checkFailures(run: Run, visit: Visit, node: FanOut, each: Each): void {
+  if (node.onItemError !== "fail") return;
+  const failed = itemsOf(run.state, visit).filter(({ fault }) => fault && fault.code !== "OUTCOME_UNKNOWN");
+  const [first] = failed;
+  if (each.blamed === undefined && first?.fault) {
+    each.blamed = first.key;
+    throw errorOf({ code: first.fault.code, message: `Item ${first.item?.index} failed: ${first.fault.message}` });
+  }
+  delete each.blamed;
+  for (const item of failed) {
+    delete item.fault;
+    forgetFailures(run, item);
+  }
+}
+
+function putAway(run: Run, visit: Visit, each: Each): void {
+  if (each.recentBytes < RESULT_BYTES && !recall(visit, "putting away")) return;
+  const indexes = once(visit, "putting away", () => Object.keys(each.recent));
+  let [from, size] = [each.parts.length, indexes.length];
+  for (; (each.parts[from - 1]?.size ?? Number.POSITIVE_INFINITY) <= size; from--)
+    size += each.parts[from - 1]?.size ?? 0;
+  const { all = null } = compute(run, visit, "put away", () => ({
+    operation: { kind: "gather" },
+    data: {
+      parts: [
+        ...each.parts.slice(from).map(({ value }) => value),
+        Object.fromEntries(indexes.map((index) => [index, each.recent[index] ?? null])),
+      ],
+    },
+    inlineBytes: 0,
+  }));
+  each.parts = [...each.parts.slice(0, from), { size, value: all }];
+  for (const index of indexes) delete each.recent[index];
+  each.recentBytes = jsonBytes(each.recent);
+  forget(run, visit, ["putting away", "put away"]);
+  putAway(run, visit, each);
+}
+
+function beginItems(run: Run, visit: Visit, node: FanOut, each: Each, list: Json): void {
+  const { state } = run;
+  const { forEachConcurrency, waitingItems } = state.settings.limits;
+  const items = itemsOf(state, visit);
+  const parked = items.filter((item) => isParked(state, item) && !item.sharesTask).length;
+  const width = widthFor(state);
+  const slots = Math.min(node.concurrency ?? forEachConcurrency, width, each.count);
+  let free = parked >= waitingItems ? 0 : slots - (items.length - parked);
+  while (free > 0 && each.next < each.count && mayBegin(state)) {
+    if (each.recentBytes >= 2 * RESULT_BYTES) putAway(run, visit, each);
+    const index = each.next;
+    const page = pageAt(run, visit, node, list, index - (index % PAGE_ITEMS));
+    const [kept, hash = null] = [page[`kept ${index}`], page[`hash ${index}`]];
+    if (kept === undefined) {
+      begin(run, visit, page[`label ${index}`], {
+        of: visit.id,
+        index,
+        value: page[`item ${index}`] ?? null,
+        hash,
+        width: Math.floor(width / slots),
+      });
+      free--;
+    } else {
+      takeResult(visit, index, { result: kept, hash });
+      each.reused++;
+    }
+    if (++each.next % PAGE_ITEMS === 0 || each.next === each.count) forget(run, visit, ["page"]);
+  }
+}
+
+function pageAt(run: Run, visit: Visit, node: FanOut, list: Json, from: number): JsonObject {
+  return compute(run, visit, "page", () => {
+    const identity = node.key === undefined ? undefined : identityOf(node, node.key);
+    // A child carries its own label.
+    const label = node.type === "call" ? undefined : node.label;
+    // The target of a send-back always runs.
+    const kept = visit.working.data._feedback
+      ? null
+      : (own(run.state.keyed, visit.node) ?? keptBy(overlaysOf(run.state, visit.branch), visit.node) ?? null);
+    return {
+      operation: { kind: "page", from, size: PAGE_ITEMS, identity, label },
+      data: { list, kept, scope: scopeOf(run, visit, citesOf(expressionsIn([identity ?? null, label ?? null]))) },
+      inlineBytes: ITEM_BYTES,
+    };
+  });
+}
+
+/** An item is unchanged if its key, its value and all that the node makes of it are. */
+function identityOf(node: FanOut, key: string): Json {
+  const given =
+    node.type === "agent"
+      ? [node.prompt, pathTemplates(node.reads ?? []), attachTemplates(node.attach)]
+      : node.type === "tool"
+        ? node.args
+        : node.input;
+  return [asTemplate(key), given ?? null];
+}
+
+function begin(run: Run, visit: Visit, label: Json | undefined, item: NonNullable<Visit["item"]>): void {
+  const { state } = run;
+  const id = ++state.counters.visit;
+  const { _feedback, ...data } = visit.working.data;
+  // The earlier output of all items is too much to show to each.
+  const feedback = isObject(_feedback) ? { _feedback: { ..._feedback, output: null } } : {};
+  state.works[`v${id}`] = {
+    ...newWork(`v${id}`, visit.branch),
+    kind: "visit",
+    id,
+    node: visit.node,
+    owner: visit.key,
+    item,
+    working: { ...visit.working, data: { ...data, ...toJson(feedback) } },
+    ephemeral: {},
+    data: {},
+    ...(visit.replaces && { replaces: visit.replaces }),
+  };
+  emit(run, "item.started", { node: visit.node, visit: id }, { of: visit.id, index: item.index, label });
+}

@@ -1,0 +1,137 @@
+/** What a visit has found out. */
+import { citesOf } from "../../context/scope.ts";
+import { isStepwellError } from "../../contract/errors.ts";
+import { hasValueRef } from "../../contract/files.ts";
+import { isObject, type Json, jsonBytes, own } from "../../contract/json.ts";
+import { KEY_CHARS, KNOWLEDGE_VALUE_BYTES, type Lesson } from "../../contract/knowledge.ts";
+import { asText } from "../../contract/text.ts";
+import type { Node } from "../../definition/schema.ts";
+import { expressionsIn } from "../../definition/template.ts";
+import { behaviourOf } from "../../nodes/table.ts";
+import { converse, restartConversation } from "../calls/model-loop.ts";
+import { evaluate } from "../core/compute.ts";
+import type { Extra } from "../core/layers.ts";
+import type { Outcome, Visit } from "../core/state.ts";
+import { emit, type Run, warn } from "../core/step-context.ts";
+import { once, placeOf } from "../core/work.ts";
+
+type Stated = Exclude<NonNullable<Node["learn"]>, "auto">;
+type Draft = Pick<Lesson, "scope" | "visibility" | "proposed"> & { key: Json; value: Json; isWitnessed: boolean };
+
+const PROPOSAL = {
+  prompt:
+    "A step of this process has just ended, and `_finished` says how. Propose what later runs of the process should " +
+    "know: lasting facts, rules or preferences, and nothing that holds for this run alone. Give each a short key that " +
+    "another run would choose too, or the key that KNOWLEDGE already has for it. Propose none rather than guess.",
+  output: {
+    type: "object",
+    required: ["entries"],
+    additionalProperties: false,
+    properties: {
+      entries: {
+        type: "array",
+        maxItems: 5,
+        items: {
+          type: "object",
+          required: ["key", "value"],
+          properties: {
+            key: { type: "string", minLength: 1, maxLength: KEY_CHARS },
+            value: { type: ["string", "number", "boolean", "object", "array"] },
+          },
+        },
+      },
+    },
+  },
+};
+
+/** Gives the action that puts the lessons on record. One that cannot be made is a warning, and never fails the visit. */
+export function planLessons(run: Run, visit: Visit, node: Node, outcome: Outcome, extra: Extra): () => void {
+  const { state } = run;
+  const faults: string[] = [];
+  const tolerating = (make: () => Draft[]): Draft[] => {
+    try {
+      return make();
+    } catch (error) {
+      if (!isStepwellError(error)) throw error;
+      faults.push(error.message);
+      return [];
+    }
+  };
+  // A fallback stands in for an answer, and says nothing about the world.
+  const hasAnswer = !outcome.error && !outcome.timedOut && outcome.warning?.code !== "INVALID_OUTPUT";
+  const learn = hasAnswer ? (node.learn ?? []) : [];
+  const drafts = [
+    ...(outcome.lessons ?? []).map((lesson) => ({ ...lesson, proposed: false, isWitnessed: true })),
+    ...(learn === "auto"
+      ? tolerating(() => proposed(run, visit, node, outcome))
+      : learn.flatMap((one, at) => tolerating(() => stated(run, visit, node, one, `learn ${at}`, extra)))),
+  ];
+  const items = drafts.flatMap(({ key: given, value, isWitnessed, ...draft }): Lesson[] => {
+    const key = asText(given ?? "").trim();
+    if (key === "" || key.length > KEY_CHARS) faults.push(`a key must have 1 to ${KEY_CHARS} characters`);
+    else if (hasValueRef(value) || jsonBytes(value) > KNOWLEDGE_VALUE_BYTES)
+      faults.push(`the value of "${key}" has more than ${KNOWLEDGE_VALUE_BYTES} bytes`);
+    else if (value !== null) {
+      const mayEcho = !isWitnessed && state.knowledge.injected.includes(key);
+      return [{ ...draft, key, value, mayEcho, node: visit.node, visit: visit.id }];
+    }
+    return [];
+  });
+  return () => {
+    for (const fault of faults)
+      warn(run, { code: "NOT_LEARNED", message: `Something was not learned: ${fault}`, node: visit.node });
+    // A visit that is redone alone takes back what it found the first time.
+    if (items.length === 0 && !(visit.replaces && state.knowledge.hasLessons)) return;
+    const data = { keys: items.map(({ key }) => key) };
+    emit(run, "knowledge.produced", { node: visit.node, visit: visit.id }, data).lessons = {
+      visit: placeOf(visit).visit,
+      items,
+    };
+    state.knowledge.hasLessons = true;
+  };
+}
+
+function stated(run: Run, visit: Visit, node: Node, lesson: Stated[number], tag: string, extra: Extra): Draft[] {
+  const { when, scope = "process", visibility = "private", ...templates } = lesson;
+  if (when !== undefined && !evaluate(run, visit, `${tag} when`, { kind: "each", conditions: { when } }, extra).when)
+    return [];
+  const inline = { ...extra, inlineBytes: KNOWLEDGE_VALUE_BYTES };
+  const { key = null, value = null } = evaluate(run, visit, tag, { kind: "inline", templates }, inline);
+  return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(run, node, lesson) }];
+}
+
+/** Whether a person, a tool or the instance's input stands behind the value, so that it is more than an echo. */
+function hasWitness({ definition }: Run, node: Node, { value, when }: Stated[number]): boolean {
+  const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(one).isWitness === true;
+  const cites = citesOf(expressionsIn(value));
+  // A person who passes a value on has seen it. A tool vouches for what it gave, and for what depends on its result.
+  const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
+  if (isWitness(node) && ("decisions" in node || restsOnOutput || cites.length === 0)) return true;
+  const isWitnessed = ([root, id = ""]: string[]): boolean =>
+    root === "input" || (root === "nodes" && isWitness(own(definition.nodes, id)));
+  return cites.length > 0 && cites.every(isWitnessed);
+}
+
+function proposed(run: Run, visit: Visit, node: Node, { output = null, reason = "" }: Outcome): Draft[] {
+  once(visit, "proposing", () => restartConversation(run, visit));
+  const working = { _finished: { node: visit.node, title: node.title ?? null, output, reason } };
+  let answer: Json;
+  try {
+    answer = converse(run, visit, { question: PROPOSAL, working, role: "knowledge" });
+  } catch (error) {
+    // Whatever wakes the visit next must not ask again.
+    if (isStepwellError(error)) visit.results.model = { failure: { code: error.code, message: error.message } };
+    throw error;
+  }
+  const templates = { entries: "{{ output.entries }}" };
+  const extra = { names: { output: answer }, inlineBytes: 6 * KNOWLEDGE_VALUE_BYTES };
+  const { entries } = evaluate(run, visit, "proposed", { kind: "inline", templates }, extra);
+  return (Array.isArray(entries) ? entries.filter(isObject) : []).map(({ key = null, value = null }) => ({
+    key,
+    value,
+    scope: "process",
+    visibility: "private",
+    proposed: true,
+    isWitnessed: false,
+  }));
+}

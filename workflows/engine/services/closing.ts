@@ -1,0 +1,77 @@
+import { flatten } from "../../context/overlay.ts";
+import { resolvedBytes } from "../../context/values.ts";
+import { isStepwellError } from "../../contract/errors.ts";
+import { hasValueRef } from "../../contract/files.ts";
+import type { StatusName } from "../../contract/instance.ts";
+import type { Json } from "../../contract/json.ts";
+import { branchOf } from "../core/branches.ts";
+import { compute } from "../core/compute.ts";
+import { type Ending, ROOT, type State } from "../core/state.ts";
+import { emit, type Run, warn } from "../core/step-context.ts";
+import { ask, awaitStored, BLOCKED, forget } from "../core/work.ts";
+
+export function endStatus(state: State, ending: Ending): StatusName {
+  return ending.status === "completed" && state.warnings.length > 0 ? "completed_with_warnings" : ending.status;
+}
+
+/** Makes the final event, once all that was changing the world has settled. */
+export function advanceClosing(run: Run, ending: Ending): void {
+  const { state } = run;
+  // Earlier hooks go first, so that a failure among them is recorded before the final event.
+  if (Object.keys(state.works).length > 0 || (state.notices.length > 0 && ending.status !== "cancelled")) throw BLOCKED;
+  if (ending.status === "completed") {
+    ending.result = inlined(run, ending.result);
+    for (const [name, join] of Object.entries(flatten([branchOf(state, ROOT).overlay]).unsettled)) {
+      if (join)
+        warn(run, {
+          code: "MERGE_CONFLICT",
+          message: `branches disagreed on vars.${name}, and nothing set it since`,
+          node: join,
+        });
+    }
+    archiveLessons(run);
+  }
+  for (const service of ["spill", "summary", "children", "liveness"] as const) forget(run, state.services[service]);
+  const { usage, warnings } = state;
+  const record = emit(
+    run,
+    `instance.${ending.status}`,
+    {},
+    { ...ending, status: endStatus(state, ending), usage, warnings },
+  );
+  state.closedAt = record.event.seq;
+  state.journal.awaited = record.event.seq;
+}
+
+function archiveLessons(run: Run): void {
+  const { state, definition } = run;
+  if (!state.knowledge.hasLessons) return;
+  const work = state.services.closing;
+  awaitStored(run, work, "lessons stored");
+  const request = { process: definition.name };
+  try {
+    const archived = ask(run, work, "archive", () => ({
+      type: "archive",
+      request,
+      summary: "archive what was learned",
+    }));
+    emit(run, "knowledge.archived", {}, archived);
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    warn(run, { code: "NOT_LEARNED", message: `What was learned could not be archived: ${error.message}` });
+  }
+}
+
+/** A stock Temporal client cannot follow a reference, so a result is given whole if it can be. */
+function inlined(run: Run, result: Json): Json {
+  const inlineBytes = run.state.settings.limits.inlineResultBytes;
+  if (!hasValueRef(result) || resolvedBytes(result) > inlineBytes) return result;
+  try {
+    const job = { operation: { kind: "copy" }, data: { result }, inlineBytes } as const;
+    return compute(run, run.state.services.closing, "result", () => job).result ?? null;
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    warn(run, { code: error.code, message: `the result could not be read back from its files: ${error.message}` });
+    return result;
+  }
+}

@@ -1,0 +1,90 @@
+/** Summaries that a model writes beside the running step. One that fails is dropped for a deterministic one. */
+import { countToSummarize, type Entry, forSummarizer } from "../../context/history.ts";
+import { isStepwellError } from "../../contract/errors.ts";
+import { addUsage, NO_USAGE } from "../../contract/instance.ts";
+import { excerpt } from "../../contract/text.ts";
+import { historySummarizerOf } from "../../definition/uses.ts";
+import { commitChange, historyBudget, labelOf } from "../core/branches.ts";
+import { capsOf, promptBudget } from "../core/budget.ts";
+import type { SummaryReply, SummaryRequest } from "../core/effects.ts";
+import type { Work } from "../core/state.ts";
+import { emit, type Run } from "../core/step-context.ts";
+import { ask, forget, holdIfPaused, once, recall } from "../core/work.ts";
+
+/** What the ledger has as the node of a summary of HISTORY. */
+const SUMMARY_NODE = "(summary)";
+
+/** Of HISTORY's budget. */
+const SUMMARY_SHARE = 0.2;
+const ATTEMPTS = 2;
+const TIMEOUT_MS = 120_000;
+
+type Subject = Pick<SummaryRequest, "node" | "visit" | "model" | "of">;
+
+/** Never fails: whatever goes wrong is the reply's `problem`. */
+export function askSummary(run: Run, work: Work, subject: () => Subject): SummaryReply {
+  let reply: SummaryReply;
+  try {
+    reply = ask(run, work, "summary", () => {
+      holdIfPaused(run.state);
+      const request = {
+        ...subject(),
+        caps: capsOf(run),
+        budgetTokens: promptBudget(run),
+        mostTokens: Math.floor(historyBudget(run) * SUMMARY_SHARE),
+        timeoutMs: TIMEOUT_MS,
+      };
+      const summary =
+        "entries" in request.of ? "summarize the older HISTORY" : `${request.node}: summarize its older turns`;
+      return { type: "summarize", request, summary, attempts: ATTEMPTS };
+    });
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    reply = { problem: excerpt(error.message, 300), usage: NO_USAGE };
+  }
+  forget(run, work, ["summary"]);
+  run.state.usage = addUsage(run.state.usage, reply.usage);
+  return reply;
+}
+
+/** A branch's oldest entries, and what tells whether they still are. */
+type Chosen = { branch: string; count: number; names: string };
+
+function namesOf(entries: Entry[]): string {
+  return entries.map((entry) => ("visit" in entry ? entry.visit : `s${entry.entries}`)).join();
+}
+
+function choose(run: Run): Chosen | undefined {
+  for (const { id, overlay } of Object.values(run.state.branches)) {
+    const count = countToSummarize(overlay.history, historyBudget(run));
+    if (count > 0) return { branch: id, count, names: namesOf(overlay.history.slice(0, count)) };
+  }
+  return undefined;
+}
+
+export function isSummaryDue(run: Run): boolean {
+  if (historySummarizerOf(run.definition) === undefined) return false;
+  return (recall(run.state.services.summary, "chosen") ?? choose(run)) !== undefined;
+}
+
+export function advanceSummary(run: Run): void {
+  const { state, definition } = run;
+  const work = state.services.summary;
+  const { branch: id, count, names } = once(work, "chosen", () => choose(run) as Chosen);
+  const branch = state.branches[id];
+  const entries = branch?.overlay.history.slice(0, count) ?? [];
+  // A join, a send-back or a deterministic fold may have taken these entries away in the meantime.
+  const isCurrent = branch !== undefined && namesOf(entries) === names;
+  if (isCurrent || work.results.summary) {
+    const { text, problem, usage } = askSummary(run, work, () => ({
+      node: SUMMARY_NODE,
+      visit: 0,
+      model: historySummarizerOf(definition) ?? "",
+      of: { entries: entries.map(forSummarizer) },
+    }));
+    const record = emit(run, "context.summarized", {}, { of: "HISTORY", branch: labelOf(id), usage, problem });
+    const fold = { count, summaryTokens: Math.floor(historyBudget(run) / 2), ...(text && { text }) };
+    if (isCurrent) commitChange(run, branch, record, { fold });
+  }
+  forget(run, work);
+}

@@ -1,0 +1,32 @@
+import { StepwellError } from "../contract/errors.ts";
+import { own } from "../contract/json.ts";
+import { durationMs } from "../definition/duration.ts";
+import type { NodeOf } from "../definition/schema.ts";
+import { callTool, settleAsDone } from "../engine/calls/call-tool.ts";
+import { renderAll } from "../engine/core/compute.ts";
+import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+
+export const tool: NodeBehaviour<NodeOf<"tool">> = {
+  isWitness: true,
+  perform(run, visit, node) {
+    const facts = own(run.state.settings.tools, node.tool);
+    if (!facts) throw new StepwellError("UNKNOWN_TOOL", `"${node.tool}" was not configured when this instance started`);
+    const { args = {} } = renderAll(run, visit, "args", { args: node.args });
+    const timeoutMs = node.timeout === undefined ? undefined : durationMs(node.timeout);
+    const { result, files } = callTool(run, visit, {
+      number: 1,
+      tool: node.tool,
+      args,
+      facts,
+      timeoutMs,
+      attempts: node.retry?.attempts,
+      title: node.title,
+    });
+    return { output: result, next: { route: node.next }, ...(files && { change: { files } }) };
+  },
+
+  skip(run, visit, node, output) {
+    settleAsDone(run, visit, 1, output);
+    return { output, next: { route: node.next } };
+  },
+};
