@@ -42,7 +42,7 @@ module.exports = {
       dependencyTypesNot: ["type-only"],
     }),
     only("workers", "^workers/", ["^(workers|activities|infra|client/sdk)/", PURE]),
-    only("http", "^client/http/", ["^(client/http|activities|infra|client/sdk)/", PURE]),
+    only("http", "^client/server/", ["^(client/server|activities|infra|client/sdk)/", PURE]),
     only("console", CONSOLE, [CONSOLE, "^workflows/contract/", "^workflows/context/tokens\\.ts$"], {
       dependencyTypesNot: ["type-only"],
     }),
@@ -58,7 +58,7 @@ module.exports = {
       severity: "error",
       from: { path: "^client/cli/(?!(services|live-test)\\.ts)" },
       to: {
-        path: "^(workers/|client/http/|client/hosting/|client/cli/(services|live-test)\\.ts)",
+        path: "^(workers/|client/server/|client/hosting/|client/cli/(services|live-test)\\.ts)",
         dependencyTypesNot: ["dynamic-import", "type-only", "type-import"],
       },
     },

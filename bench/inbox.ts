@@ -1,5 +1,5 @@
-import { startHttpServer } from "../client/http/server.ts";
 import { Records } from "../client/sdk/records.ts";
+import { startHttpServer } from "../client/server/server.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { createLogger } from "../infra/log.ts";
 import { median, type Row, timed } from "./measure.ts";

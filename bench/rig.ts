@@ -2,10 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import OpenAI from "openai";
-import { startScriptedModel } from "../client/authoring/scripted-model.ts";
 import { type Stack, startStack } from "../client/hosting/stack.ts";
 import { type Teardown, withTeardown } from "../client/hosting/teardown.ts";
 import type { Config } from "../client/index.ts";
+import { startScriptedModel } from "../client/testing/scripted-model.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { type LangGraph, startLangGraph } from "./peer.ts";
 import { PROCESSES } from "./processes.ts";

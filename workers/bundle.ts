@@ -18,17 +18,17 @@ const BUNDLED = [
   "re2js",
 ];
 
-export const SEALED_FAILURES: string = fileURLToPath(new URL(`./sealed-failures${EXTENSION}`, import.meta.url));
+export const ENCRYPTED_FAILURES: string = fileURLToPath(new URL(`./encrypted-failures${EXTENSION}`, import.meta.url));
 
-/** A sealed bundle is for encrypted payloads: it keeps the text of failures inside them. */
-type Kind = "plain" | "sealed";
+/** The bundle for encrypted payloads keeps the text of failures inside them. */
+type Kind = "plain" | "encrypted";
 
 /**
  * The workflow code as one script. A package brings it along. In a checkout, bundling takes seconds, so the result is
  * kept under a hash of what went in.
  */
 export async function workflowBundle(encryptionKeys: readonly unknown[] = []): Promise<{ code: string }> {
-  const kind: Kind = encryptionKeys.length > 0 ? "sealed" : "plain";
+  const kind: Kind = encryptionKeys.length > 0 ? "encrypted" : "plain";
   if (EXTENSION !== ".ts") return { code: await readFile(packaged(kind), "utf8") };
   const folder = join(cacheFolder(), "bundles");
   const file = join(folder, `${await sourceHash()}-${kind}.js`);
@@ -46,7 +46,7 @@ export async function workflowBundle(encryptionKeys: readonly unknown[] = []): P
 
 /** The last step of building the package. */
 export async function writeBundles(): Promise<void> {
-  for (const kind of ["plain", "sealed"] as const) await writeFile(packaged(kind), await bundle(kind));
+  for (const kind of ["plain", "encrypted"] as const) await writeFile(packaged(kind), await bundle(kind));
 }
 
 function packaged(kind: Kind): URL {
@@ -58,7 +58,7 @@ async function bundle(kind: Kind): Promise<string> {
   const { code } = await bundleWorkflowCode({
     workflowsPath,
     payloadConverterPath: join(SOURCE, "shell", `payloads${EXTENSION}`),
-    failureConverterPath: kind === "sealed" ? SEALED_FAILURES : undefined,
+    failureConverterPath: kind === "encrypted" ? ENCRYPTED_FAILURES : undefined,
     // All instances share the loaded code, and with it V8's optimisations and the compiled expressions. So no module
     // under workflows/ may keep anything that one instance could tell from another's.
     preloadModules: [workflowsPath],

@@ -8,7 +8,7 @@ import type { Once } from "../../workflows/contract/documents.ts";
 import { isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
 import { isAdmin } from "../../workflows/engine/core/rights.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { seatsOf } from "../rights/sight.ts";
+import { seatsOf } from "../rights/read-scope.ts";
 import { untilAvailable } from "../runtime.ts";
 import { documentsOf } from "./documents.ts";
 import type { Viewer } from "./reader.ts";

@@ -5,7 +5,7 @@ import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
 import type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
 import type { Person } from "../../workflows/engine/core/effects.ts";
-import { isVisible, type Sight, seatsOf } from "../rights/sight.ts";
+import { isVisible, type Sight, seatsOf } from "../rights/read-scope.ts";
 import { storable } from "./columns.ts";
 import { Conditions } from "./conditions.ts";
 import { type Paging, pageOf } from "./paging.ts";

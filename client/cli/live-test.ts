@@ -13,11 +13,11 @@ import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
-import { liveSubject } from "../authoring/scenarios/live.ts";
-import { play } from "../authoring/scenarios/play.ts";
-import type { Outcome, Run } from "../authoring/scenarios/report.ts";
-import { resultKey, scriptOf } from "../authoring/scenarios/script.ts";
 import { type Stack, startStack } from "../hosting/stack.ts";
+import { liveSubject } from "../testing/scenarios/live.ts";
+import { play } from "../testing/scenarios/play.ts";
+import type { Outcome, Run } from "../testing/scenarios/report.ts";
+import { resultKey, scriptOf } from "../testing/scenarios/script.ts";
 import { remark } from "./output.ts";
 
 const LONGEST_WAIT_MS = 30_000;

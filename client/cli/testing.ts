@@ -8,11 +8,11 @@ import { readTextFile } from "../../infra/config/text-file.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import type { JsonObject } from "../../workflows/contract/json.ts";
-import { allEvents } from "../authoring/scenarios/live.ts";
-import { suiteFrom, wholeValue } from "../authoring/scenarios/record.ts";
-import { junitXml, type Outcome, reportOf, reportText } from "../authoring/scenarios/report.ts";
-import { parseSuite, type Suite } from "../authoring/scenarios/schema.ts";
-import { playSimulated } from "../authoring/scenarios/simulated.ts";
+import { allEvents } from "../testing/scenarios/live.ts";
+import { suiteFrom, wholeValue } from "../testing/scenarios/record.ts";
+import { junitXml, type Outcome, reportOf, reportText } from "../testing/scenarios/report.ts";
+import { parseSuite, type Suite } from "../testing/scenarios/schema.ts";
+import { playSimulated } from "../testing/scenarios/simulated.ts";
 import { type Options, recordsOf } from "./connect.ts";
 import { print, say } from "./output.ts";
 

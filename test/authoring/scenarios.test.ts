@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { definitionFrom, mermaidOf, parseSuite, playSimulated, simulate } from "../../client/authoring/index.ts";
-import { isSamePath } from "../../client/authoring/scenarios/paths.ts";
-import { suiteFrom } from "../../client/authoring/scenarios/record.ts";
-import { junitXml, reportOf, reportText } from "../../client/authoring/scenarios/report.ts";
+import { definitionFrom, mermaidOf, parseSuite, playSimulated, simulate } from "../../client/testing/index.ts";
+import { isSamePath } from "../../client/testing/scenarios/paths.ts";
+import { suiteFrom } from "../../client/testing/scenarios/record.ts";
+import { junitXml, reportOf, reportText } from "../../client/testing/scenarios/report.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { dataFilesIn, definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { dies, people } from "../core/cast.ts";

@@ -2,7 +2,7 @@
 import axe from "axe-core";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { consoleFiles } from "../../client/http/console-files.ts";
+import { consoleFiles } from "../../client/server/console-files.ts";
 import { onPath } from "../../infra/local/search-path.ts";
 
 const executablePath =

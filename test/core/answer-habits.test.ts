@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { textBeforeCalls } from "../../activities/logic/answers/call-markup.ts";
 import { readAnswer } from "../../activities/logic/answers/read-json.ts";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { calling } from "./cast.ts";
 
 const schema = {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { historyTokens } from "../../workflows/context/history.ts";
 import { resolve } from "../../workflows/context/values.ts";
 import { VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { definitionFrom } from "../../client/authoring/index.ts";
+import { definitionFrom } from "../../client/testing/index.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { loadDefinitionFile, loadProcesses } from "../../infra/config/processes.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { dies, eventsOf, OK, people, refused } from "./cast.ts";
 
 const fails = () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { calling, eventsOf, people, taskOf, toolResults } from "./cast.ts";
 

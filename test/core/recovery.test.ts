@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { people } from "./cast.ts";
 
 const logs = `set: { log: "{{ vars.log + [output] }}" }`;

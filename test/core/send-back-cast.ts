@@ -1,4 +1,4 @@
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { people } from "./cast.ts";
 
 export const book = { name: "book", run: (_args, { visit }) => visit, compensate: () => {} };

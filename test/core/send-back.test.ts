@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { eventsOf, OK, people, refused } from "./cast.ts";
 import { adminBack, agent, back, human, logOf, logs, split, start, vars, waitingAt } from "./send-back-cast.ts";
 

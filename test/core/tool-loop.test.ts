@@ -3,8 +3,8 @@ import { z } from "zod";
 import { fitTranscript } from "../../activities/logic/agent/fit-transcript.ts";
 import { textResult, turnOf } from "../../activities/logic/agent/transcript.ts";
 import { countTokens } from "../../activities/logic/prompt/tokenizer.ts";
-import { parseSuite, playSimulated, simulate } from "../../client/authoring/index.ts";
-import { suiteFrom } from "../../client/authoring/scenarios/record.ts";
+import { parseSuite, playSimulated, simulate } from "../../client/testing/index.ts";
+import { suiteFrom } from "../../client/testing/scenarios/record.ts";
 import { calling, dies, eventsOf, OK, people, refused, toolResults } from "./cast.ts";
 
 const look = { name: "look", risk: "read", input: z.object({ id: z.string() }), run: ({ id }) => `found ${id}` };

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { fitTranscript, turnsToSummarize } from "../../activities/logic/agent/fit-transcript.ts";
 import { recall, viewOf } from "../../activities/logic/agent/recall.ts";
 import { textResult, turnOf } from "../../activities/logic/agent/transcript.ts";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { calling, toolResults } from "./cast.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { eventsOf, OK, people, refused } from "./cast.ts";
 
 const FIRST = `

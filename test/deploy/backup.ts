@@ -2,8 +2,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { allEvents } from "../../client/authoring/scenarios/live.ts";
 import { startStack } from "../../client/hosting/stack.ts";
+import { allEvents } from "../../client/testing/scenarios/live.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { unprivilegedAccount } from "../../infra/local/account.ts";
 import { findPostgresFolder } from "../../infra/local/postgres-programs.ts";

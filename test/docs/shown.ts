@@ -2,7 +2,7 @@
 import { runInNewContext } from "node:vm";
 import { Ajv } from "ajv";
 import ts from "typescript";
-import { suiteSchema } from "../../client/authoring/scenarios/schema.ts";
+import { suiteSchema } from "../../client/testing/scenarios/schema.ts";
 import published from "../../schema/definition.json" with { type: "json" };
 import { isObject } from "../../workflows/contract/json.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";

@@ -5,7 +5,7 @@ import { changesBetween } from "../../activities/logic/documents/difference.ts";
 import { patched, rewritten } from "../../activities/logic/documents/editing.ts";
 import { htmlOf } from "../../activities/logic/documents/html.ts";
 import { contentHash, markdownOf, piecesOf, plainText, titleOf } from "../../activities/logic/documents/markdown.ts";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { DOCUMENT_TOOLS } from "../../infra/config/document-tools.ts";
 
 function counter(from = 0) {

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { endpointOf } from "../../activities/model/gateway/endpoint.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { withPlainParameters } from "../../activities/model/gateway/tool-parameters.ts";
-import { startScriptedModel } from "../../client/authoring/scripted-model.ts";
+import { startScriptedModel } from "../../client/testing/scripted-model.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { servedAt } from "../../infra/config/model.ts";
 import { chat, classOf, errorOf, model, provider, raw, refuses, says, user } from "./provider.ts";

@@ -2,8 +2,8 @@
 import { valueStoreOf } from "../../activities/files/value-store.ts";
 import { pageOf } from "../../activities/logic/documents/html.ts";
 import { piecesOf, plainText } from "../../activities/logic/documents/markdown.ts";
-import { definitionFrom, simulate } from "../../client/authoring/simulate.ts";
 import { readEntries } from "../../client/cli/knowledge/formats.ts";
+import { definitionFrom, simulate } from "../../client/testing/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { render } from "../../workflows/definition/template.ts";
 

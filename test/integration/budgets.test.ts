@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { afterAll, describe, expect, test } from "vitest";
 import { Ledger } from "../../activities/budgets/ledger.ts";
-import { startScriptedModel } from "../../client/authoring/index.ts";
+import { startScriptedModel } from "../../client/testing/index.ts";
 import { migrate } from "../../infra/database/migrate.ts";
 import { freePort } from "../../infra/local/ports.ts";
 import { calling } from "../core/cast.ts";

@@ -1,8 +1,8 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { allEvents } from "../../client/authoring/scenarios/live.ts";
 import { Records, Stepwell } from "../../client/sdk/index.ts";
+import { allEvents } from "../../client/testing/scenarios/live.ts";
 import { freePort, freePortWith } from "../../infra/local/ports.ts";
 import { expectNoGap, pathOf } from "../setup/engine.ts";
 import { killDev, LEDGER_CONFIG, ledgerOf, ready, stepwell } from "../setup/programs.ts";

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { startScriptedModel } from "../../client/authoring/index.ts";
+import { startScriptedModel } from "../../client/testing/index.ts";
 import { eventually, useEngine } from "../setup/engine.ts";
 
 const KEY = "a-key-from-the-vault";

@@ -56,12 +56,14 @@ async function passes(folder, program, args, signal) {
 
 test.concurrent("the Java client", async ({ signal }) => {
   const args = ["--batch-mode", "--no-transfer-progress", `-DargLine=${process.env.SHORT_JVM ?? ""}`, "surefire:test"];
-  const output = await passes("client/java", "mvn", args, signal);
+  const output = await passes("client/languages/java", "mvn", args, signal);
   expect(output).toMatch(/Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0\s*$/m);
 });
 
 test.concurrent("the Python client", async ({ signal }) => {
-  expect(await passes("client/python", ".venv/bin/python", ["-m", "pytest", "-q"], signal)).not.toMatch(/\d skipped/);
+  expect(await passes("client/languages/python", ".venv/bin/python", ["-m", "pytest", "-q"], signal)).not.toMatch(
+    /\d skipped/,
+  );
 });
 
 test("what the engine answers about their instances fits the schemas", async () => {

@@ -32,7 +32,7 @@ beforeAll(() => {
   const { config } = ts.readConfigFile(`${root}/tsconfig.json`, ts.sys.readFile);
   const paths = {
     stepwell: [`${root}/client/index.ts`],
-    "stepwell/testing": [`${root}/client/authoring/index.ts`],
+    "stepwell/testing": [`${root}/client/testing/index.ts`],
     "stepwell/workers": [`${root}/client/hosting/index.ts`],
   };
   const options = { ...ts.convertCompilerOptionsFromJson(config.compilerOptions, root).options, paths };

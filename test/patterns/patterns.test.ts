@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 import { calling, OK, people, taskOf, toolResults } from "../core/cast.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { countTokens } from "../../activities/logic/prompt/tokenizer.ts";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { calling, eventsOf, OK, people, taskOf } from "../core/cast.ts";
 
 const ACCEPT = { feedback: "", accept: true };

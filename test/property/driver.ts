@@ -1,6 +1,6 @@
 /** Plays one generated case: feeds the core one input at a time, and holds each reaction against the model. */
 import assert from "node:assert/strict";
-import { simulate } from "../../client/authoring/index.ts";
+import { simulate } from "../../client/testing/index.ts";
 import { step } from "../../workflows/engine/step.ts";
 import { Model, tokenOf } from "./model.ts";
 import { definitionOf, tableOf } from "./processes.ts";

@@ -2,9 +2,9 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, vi } from "vitest";
-import { allEvents } from "../../client/authoring/scenarios/live.ts";
-import { startScriptedModel } from "../../client/authoring/scripted-model.ts";
 import { startStack } from "../../client/hosting/stack.ts";
+import { allEvents } from "../../client/testing/scenarios/live.ts";
+import { startScriptedModel } from "../../client/testing/scripted-model.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { runsOf } from "./history.ts";
 import {

@@ -1,7 +1,7 @@
 /** Servers on loopback that stand for the engine's neighbours, and a client for its API. */
 import { buffer } from "node:stream/consumers";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { startHttpServer } from "../../client/http/server.ts";
+import { startHttpServer } from "../../client/server/server.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { listen } from "../../infra/listen.ts";
 import { createLogger } from "../../infra/log.ts";

@@ -1,8 +1,8 @@
 import { createHash, createHmac } from "node:crypto";
 import { expect, test } from "vitest";
+import { jsonSchemas, SHAPES } from "../../client/languages/wire/shapes.ts";
 import { PayloadCipher } from "../../client/sdk/encryption.ts";
 import { ownerOf } from "../../client/sdk/instance.ts";
-import { jsonSchemas, SHAPES } from "../../client/wire/shapes.ts";
 import { claimOf, sign, verify } from "../../workflows/contract/signing.ts";
 import { committedSchemas, faultsOf, vectors } from "./files.ts";
 

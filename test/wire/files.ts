@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 
-const WIRE = new URL("../../client/wire/", import.meta.url);
+const WIRE = new URL("../../client/languages/wire/", import.meta.url);
 
 function read(path) {
   return JSON.parse(readFileSync(new URL(path, WIRE), "utf8"));

@@ -1,7 +1,7 @@
 /**
  * Signatures over starts and commands. One reads `v1.EXPIRY.HMAC`, with the expiry in epoch seconds. The workflow only
  * makes digests: keys stay with the signer and the storage workers. Other languages make the same bytes, and
- * client/wire/vectors holds them to it.
+ * client/languages/wire/vectors holds them to it.
  */
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";

@@ -1,8 +1,8 @@
 import { MessagesSquare, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ProcessSummary } from "../../../activities/records/insights/shapes.ts";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
+import type { ProcessSummary } from "../../server/read-models/shapes.ts";
 import { momentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";

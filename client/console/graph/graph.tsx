@@ -1,7 +1,7 @@
 /** A process as a picture. Its nodes are buttons, in the order of the definition. */
 import { Check, Maximize2, Minimize2, X } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useMemo, useRef, useState } from "react";
-import type { ProcessView } from "../../../activities/records/insights/shapes.ts";
+import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { objectIn } from "../forms/schema.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { conditionText, decisionName, nodeIn, nodeName } from "../language/names.ts";

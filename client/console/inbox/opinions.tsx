@@ -1,7 +1,7 @@
 /** What others have said on a task: votes, advice, and the notes of those who passed it on. */
 import type { ReactNode } from "react";
-import type { TaskView } from "../../../activities/records/insights/shapes.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
+import type { TaskView } from "../../server/read-models/shapes.ts";
 import { listIn, objectIn } from "../forms/schema.ts";
 import { listText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";

@@ -1,6 +1,7 @@
 /** What a task shows, as titled sections, and how two rounds of them differ. */
-import type { ProcessView } from "../../../activities/records/insights/shapes.ts";
+
 import { isEqual, isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
+import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { fieldOf, itemOf, objectIn, simplified, titleOf } from "../forms/schema.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";

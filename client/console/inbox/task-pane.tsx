@@ -1,6 +1,6 @@
 import { ArrowUpRight, CircleCheckBig, Info } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { TaskView } from "../../../activities/records/insights/shapes.ts";
+import type { TaskView } from "../../server/read-models/shapes.ts";
 import { t } from "../language/language.ts";
 import { decisionName, labelOf, taskTitle } from "../language/names.ts";
 import { FilesOf } from "../parts/file.tsx";

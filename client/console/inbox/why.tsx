@@ -1,8 +1,8 @@
 /** Why a task came to this person: on what ground they hold it, and which rule led here. */
 import { Signpost } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ProcessView, TaskView } from "../../../activities/records/insights/shapes.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
+import type { ProcessView, TaskView } from "../../server/read-models/shapes.ts";
 import { listIn, objectIn } from "../forms/schema.ts";
 import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";

@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useMemo, useRef } from "react";
-import type { Ancestor, ProcessView, VisitView } from "../../../activities/records/insights/shapes.ts";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
+import type { Ancestor, ProcessView, VisitView } from "../../server/read-models/shapes.ts";
 import { Graph } from "../graph/graph.tsx";
 import { costText, durationText, momentText, numberText } from "../language/format.ts";
 import { t } from "../language/language.ts";

@@ -1,9 +1,9 @@
 /** What an instance's events come to: its visits, and its marks on the graph. */
 
-import type { ProcessView } from "../../../activities/records/insights/shapes.ts";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { listIn } from "../forms/schema.ts";
 import { arcKey, type NodeState, type Trace } from "../graph/graph.tsx";
 

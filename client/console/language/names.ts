@@ -1,7 +1,8 @@
 /** An author's identifiers, as people read them. */
-import type { ProcessView } from "../../../activities/records/insights/shapes.ts";
+
 import type { Task } from "../../../workflows/contract/instance.ts";
 import { isObject, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
+import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { type Phrase, t } from "./language.ts";
 
 const DECISIONS: Record<string, Phrase> = {

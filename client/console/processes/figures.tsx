@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChartNoAxesColumn } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ProcessView, Statistics } from "../../../activities/records/insights/shapes.ts";
+import type { ProcessView, Statistics } from "../../server/read-models/shapes.ts";
 import { objectIn } from "../forms/schema.ts";
 import { costText, durationText, numberText, percentText } from "../language/format.ts";
 import { t } from "../language/language.ts";

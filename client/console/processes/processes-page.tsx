@@ -1,6 +1,6 @@
 import { Play, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ProcessSummary } from "../../../activities/records/insights/shapes.ts";
+import type { ProcessSummary } from "../../server/read-models/shapes.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Search } from "../parts/filters.tsx";

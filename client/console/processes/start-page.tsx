@@ -1,6 +1,6 @@
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ProcessView } from "../../../activities/records/insights/shapes.ts";
+import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { useForm } from "../forms/form.tsx";
 import { objectIn } from "../forms/schema.ts";
 import { t } from "../language/language.ts";

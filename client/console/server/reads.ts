@@ -6,10 +6,10 @@ import {
   useInfiniteQuery,
   useQuery,
 } from "@tanstack/react-query";
-import type { ProcessSummary, ProcessView, TaskView } from "../../../activities/records/insights/shapes.ts";
 import type { Layers, Status } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Page, TaskRow } from "../../../workflows/contract/records.ts";
+import type { ProcessSummary, ProcessView, TaskView } from "../../server/read-models/shapes.ts";
 import type { Query } from "../shell/address.tsx";
 import { get } from "./request.ts";
 import { useMe } from "./session.ts";

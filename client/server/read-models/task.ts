@@ -1,11 +1,12 @@
 /** One task, open or not, with all that its assignee needs to decide. */
+
+import { storable } from "../../../activities/records/columns.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import { areSiblings } from "../../../workflows/definition/graph.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { storable } from "../columns.ts";
 import type { TaskView } from "./shapes.ts";
 import { inputOf } from "./visits.ts";
 

@@ -9,7 +9,7 @@ import { loadVersion } from "../../activities/logic/effects/version.ts";
 import { hold, resolve } from "../../workflows/context/values.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../workflows/engine/core/effects.ts";
-import { type Actor, type Cast, failingAs, placeOf, type SimulatedTool, type Trace } from "./cast.ts";
+import { type Actor, type Cast, failingAs, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
 import { simulatedModel } from "./simulated-model.ts";
 
 /** The effects that concern one instance alone. */

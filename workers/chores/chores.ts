@@ -1,13 +1,13 @@
 /** What a storage worker does beside its activities. Any number of workers may do the same chore at once. */
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
-import { Eraser } from "../activities/erasure/eraser.ts";
-import { Reconciler } from "../activities/records/reconciler.ts";
-import { Courier } from "../activities/webhooks/courier.ts";
-import type { Configuration } from "../infra/config/configuration.ts";
-import type { Logger } from "../infra/log.ts";
-import type { Stores } from "../infra/stores.ts";
-import { messageOf } from "../workflows/contract/errors.ts";
+import { Eraser } from "../../activities/erasure/eraser.ts";
+import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Logger } from "../../infra/log.ts";
+import type { Stores } from "../../infra/stores.ts";
+import { messageOf } from "../../workflows/contract/errors.ts";
+import { Courier } from "./courier.ts";
+import { Reconciler } from "./reconciler.ts";
 
 const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000 };
 

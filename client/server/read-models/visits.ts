@@ -1,10 +1,10 @@
+import { type Paging, pageOf } from "../../../activities/records/paging.ts";
+import { IS_LIVE } from "../../../activities/records/rows.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { labelOf } from "../../../workflows/engine/core/branches.ts";
-import { type Paging, pageOf } from "../paging.ts";
-import { IS_LIVE } from "../rows.ts";
 import type { VisitView } from "./shapes.ts";
 
 /** Oldest first. */

@@ -16,10 +16,10 @@ import type { Span } from "../../workflows/engine/core/state.ts";
 import { publicTask } from "../../workflows/engine/core/tasks.ts";
 import { statusName } from "../../workflows/engine/queries.ts";
 import { initialState } from "../../workflows/engine/step.ts";
-import type { Actor, Cast, Trace } from "./cast.ts";
+import { type World, worldOf } from "./fake-effects.ts";
+import type { Actor, Cast, Trace } from "./fakes.ts";
 import { MemoryRecords } from "./memory-records.ts";
 import { Simulation } from "./simulation.ts";
-import { type World, worldOf } from "./world.ts";
 
 type Called = NonNullable<JournalRecord["child"]> & { node: string };
 type Start = Omit<ChildStart, "ancestry" | "processes" | "input"> &

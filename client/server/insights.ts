@@ -1,9 +1,13 @@
 /** The read-only routes that the console needs besides the plain records. */
 import { z } from "zod";
-import { listAncestors } from "../../activities/records/insights/ancestors.ts";
-import { listCatalogue } from "../../activities/records/insights/catalogue.ts";
-import { layersOfVisit } from "../../activities/records/insights/layers.ts";
-import { viewProcess } from "../../activities/records/insights/process.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import { type Layers, PROCESS_FORM } from "../../workflows/contract/instance.ts";
+import type { InstanceRow } from "../../workflows/contract/records.ts";
+import type { Definition } from "../../workflows/definition/schema.ts";
+import { listAncestors } from "./read-models/ancestors.ts";
+import { listCatalogue } from "./read-models/catalogue.ts";
+import { layersOfVisit } from "./read-models/layers.ts";
+import { viewProcess } from "./read-models/process.ts";
 import {
   ancestorSchema,
   processSummarySchema,
@@ -11,14 +15,10 @@ import {
   statisticsSchema,
   taskViewSchema,
   visitSchema,
-} from "../../activities/records/insights/shapes.ts";
-import { statisticsOf } from "../../activities/records/insights/statistics.ts";
-import { viewTask } from "../../activities/records/insights/task.ts";
-import { listVisits } from "../../activities/records/insights/visits.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
-import { type Layers, PROCESS_FORM } from "../../workflows/contract/instance.ts";
-import type { InstanceRow } from "../../workflows/contract/records.ts";
-import type { Definition } from "../../workflows/definition/schema.ts";
+} from "./read-models/shapes.ts";
+import { statisticsOf } from "./read-models/statistics.ts";
+import { viewTask } from "./read-models/task.ts";
+import { listVisits } from "./read-models/visits.ts";
 import { cursor, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";

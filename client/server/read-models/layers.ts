@@ -1,4 +1,9 @@
 /** The six layers as a past visit found them, rebuilt from the snapshots that a send-back would use. */
+
+import { FileSystem } from "../../../activities/files/file-system.ts";
+import { parseBytes } from "../../../activities/files/value-store.ts";
+import { type Loader, loader } from "../../../activities/logic/effects/restore.ts";
+import { archiveOf } from "../../../activities/records/archive.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import type { Stores } from "../../../infra/stores.ts";
 import type { Overlay } from "../../../workflows/context/overlay.ts";
@@ -13,10 +18,6 @@ import type { Mark } from "../../../workflows/engine/core/journal.ts";
 import { historyOf, knowledgeOf, systemOf, varsOf } from "../../../workflows/engine/core/layers.ts";
 import type { Identity } from "../../../workflows/engine/core/state.ts";
 import type { Instance } from "../../../workflows/engine/core/step-context.ts";
-import { FileSystem } from "../../files/file-system.ts";
-import { parseBytes } from "../../files/value-store.ts";
-import { type Loader, loader } from "../../logic/effects/restore.ts";
-import { archiveOf } from "../archive.ts";
 import { inputOf } from "./visits.ts";
 
 /** `at` is the event with which it was entered. */

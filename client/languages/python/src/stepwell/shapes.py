@@ -1,4 +1,4 @@
-"""What the engine answers, as client/wire/schemas describes it. A key that a newer engine adds is ignored."""
+"""What the engine answers, as client/languages/wire/schemas describes it. A key that a newer engine adds is ignored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,8 +1,8 @@
 /** The kit for testing processes, with vitest or any other runner. */
 
-export type { SimulatedTool } from "./cast.ts";
+export { mermaidOf } from "../authoring/mermaid.ts";
+export type { SimulatedTool } from "./fakes.ts";
 export { type KnowledgeSeed, MemoryKnowledge } from "./memory-knowledge.ts";
-export { mermaidOf } from "./mermaid.ts";
 export { parseSuite, type Scenario, type Suite } from "./scenarios/schema.ts";
 export { playSimulated } from "./scenarios/simulated.ts";
 export { type ScriptedModel, type ScriptedRequest, startScriptedModel } from "./scripted-model.ts";

@@ -1,9 +1,9 @@
 /** Every value that crosses Temporal between the engine and another program, and its JSON Schema. */
 import { z } from "zod";
-import { answerSchema, commandSchemas } from "../../workflows/contract/commands.ts";
-import { type Layers, type Result, type Status, startSchema } from "../../workflows/contract/instance.ts";
-import { type JsonObject, jsonSchema, mapValues } from "../../workflows/contract/json.ts";
-import { layersSchema, statusSchema } from "../http/schemas.ts";
+import { answerSchema, commandSchemas } from "../../../workflows/contract/commands.ts";
+import { type Layers, type Result, type Status, startSchema } from "../../../workflows/contract/instance.ts";
+import { type JsonObject, jsonSchema, mapValues } from "../../../workflows/contract/json.ts";
+import { layersSchema, statusSchema } from "../../server/schemas.ts";
 
 /** HTTP adds `id` and `result` to what the query answers. */
 const status = statusSchema.omit({ id: true, result: true }) satisfies z.ZodType<Status>;

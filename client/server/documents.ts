@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { documentsOf } from "../../activities/documents/documents.ts";
-import { seatsOf } from "../../activities/rights/sight.ts";
+import { seatsOf } from "../../activities/rights/read-scope.ts";
 import {
   contentSchema,
   creationSchema,

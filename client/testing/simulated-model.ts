@@ -14,7 +14,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../workflows/contract/instanc
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import type { Metered, Performer } from "../../workflows/engine/core/effects.ts";
-import { type Actor, type Cast, failingAs, type ModelCall, placeOf, type Trace } from "./cast.ts";
+import { type Actor, type Cast, failingAs, type ModelCall, placeOf, type Trace } from "./fakes.ts";
 import { scriptedReply } from "./scripted-reply.ts";
 
 export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>, "model" | "summarize"> {

@@ -1,11 +1,11 @@
 /** Sends webhooks from the `deliveries` table, at least once each, signed as Standard Webhooks specifies. */
 import { createHmac } from "node:crypto";
+import { sha256Of } from "../../activities/files/file-system.ts";
 import type { WebhookSettings } from "../../infra/config/operations.ts";
 import type { Database } from "../../infra/database/database.ts";
 import type { Logger } from "../../infra/log.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
-import { sha256Of } from "../files/file-system.ts";
 
 const AT_ONCE = 16;
 const TIMEOUT_MS = 15_000;

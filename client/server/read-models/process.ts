@@ -1,9 +1,9 @@
+import type { Definitions } from "../../../activities/records/definitions.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { DEFAULT_TENANT } from "../../../workflows/contract/instance.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { arcsOf } from "../../../workflows/definition/graph.ts";
 import { startOf } from "../../../workflows/definition/lookup.ts";
-import type { Definitions } from "../definitions.ts";
 import type { ProcessView } from "./shapes.ts";
 
 const MOST_VERSIONS = 100;

@@ -1,12 +1,12 @@
 /** Termination runs no workflow code, so somebody else has to close the instance's row and its tasks. */
 
 import type { Client } from "@temporalio/client";
+import { Ledger } from "../../activities/budgets/ledger.ts";
+import { json, storable } from "../../activities/records/columns.ts";
+import { isAlive } from "../../activities/records/liveness.ts";
+import { withdrawOpenTasks } from "../../activities/records/rows.ts";
 import type { Database } from "../../infra/database/database.ts";
 import { WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
-import { Ledger } from "../budgets/ledger.ts";
-import { json, storable } from "./columns.ts";
-import { isAlive } from "./liveness.ts";
-import { withdrawOpenTasks } from "./rows.ts";
 
 /** Temporal's listing lags behind, so each look goes back this much further than the one before reached. */
 const OVERLAP_MS = 30_000;

@@ -9,8 +9,8 @@ import type { Definition, DefinitionSource } from "../../workflows/definition/sc
 import type { Effect } from "../../workflows/engine/core/effects.ts";
 import type { Pin } from "../../workflows/engine/core/state.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
-import type { Cast, ModelCall } from "./cast.ts";
-import { Family } from "./family.ts";
+import type { Cast, ModelCall } from "./fakes.ts";
+import { Family } from "./instance-tree.ts";
 import { type KnowledgeSeed, MemoryKnowledge } from "./memory-knowledge.ts";
 import { nodeOfEffect, type Simulation } from "./simulation.ts";
 

@@ -1,4 +1,4 @@
-import type { Definitions } from "../definitions.ts";
+import type { Definitions } from "../../../activities/records/definitions.ts";
 import type { ProcessSummary } from "./shapes.ts";
 
 /** The latest version of each process, with what somebody needs in order to choose one. */

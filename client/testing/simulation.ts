@@ -10,8 +10,8 @@ import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
 import type { Settled, State } from "../../workflows/engine/core/state.ts";
 import { layersOf, statusOf } from "../../workflows/engine/queries.ts";
 import { type Input, step } from "../../workflows/engine/step.ts";
-import type { Trace } from "./cast.ts";
-import type { Family } from "./family.ts";
+import type { Trace } from "./fakes.ts";
+import type { Family } from "./instance-tree.ts";
 import type { MemoryRecords } from "./memory-records.ts";
 
 /** A process that never waits for anybody would otherwise run a test for ever. */

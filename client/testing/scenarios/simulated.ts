@@ -4,7 +4,7 @@ import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agen
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { openVisits } from "../../../workflows/engine/core/waiting.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
-import type { Place, SimulatedTool } from "../cast.ts";
+import type { Place, SimulatedTool } from "../fakes.ts";
 import { type SimulateOptions, simulate } from "../simulate.ts";
 import type { Simulation } from "../simulation.ts";
 import { type Played, play, type Subject } from "./play.ts";

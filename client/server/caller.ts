@@ -1,5 +1,5 @@
 /** Who is calling. Roles come from the directory alone, which is also what the workflow's rights check asks. */
-import { type Sight, withRepresented } from "../../activities/rights/sight.ts";
+import { type Sight, withRepresented } from "../../activities/rights/read-scope.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
