@@ -1,6 +1,6 @@
 /** One dialogue through a `conversation` node on the pure core, with whatever model is given. */
 
-import { readHouse, readRoom } from "../activities/logic/conversation/room-index.ts";
+import { readRoom, readRoomIndex } from "../activities/logic/conversation/room-index.ts";
 import type { ModelCall } from "../client/testing/fakes.ts";
 import { simulate } from "../client/testing/simulate.ts";
 import type { Json, JsonObject } from "../workflows/contract/json.ts";
@@ -28,7 +28,7 @@ export async function replay(
     routes.push((run.events.findLast(({ type }) => type === "message.replied")?.data.room ?? null) as string | null);
   }
   const [position] = Object.values(run.state.works).flatMap((work) => (work.kind === "visit" ? [work.data.at] : []));
-  const { rooms } = await readHouse((position as Position).house, run.records);
+  const { rooms } = await readRoomIndex((position as Position).house, run.records);
   const values = Object.entries(rooms).map(async ([name, ref]) => [name, (await readRoom(ref, run.records)).fields]);
   return { routes, values: Object.fromEntries(await Promise.all(values)) };
 }

@@ -4,13 +4,13 @@ import { paths, VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
 import { type FileSystem, sha256Of } from "./file-system.ts";
 
 /** Runs a store operation, perhaps more than once. */
-export type Patience = <T>(operation: () => Promise<T>) => Promise<T>;
+export type CancelMode = <T>(operation: () => Promise<T>) => Promise<T>;
 
 /** Large values as files, each named by its hash. */
 export function valueStoreOf(
   files: FileSystem,
   mostBytes: number,
-  patiently: Patience = (operation) => operation(),
+  patiently: CancelMode = (operation) => operation(),
 ): ValueStore {
   return {
     async put(value) {

@@ -2,7 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import type { Database, SqlValue } from "../../infra/database/database.ts";
-import type { Mark } from "../../workflows/engine/core/journal.ts";
+import type { Checkpoint } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import type { WantedOutput } from "../logic/prompt/earlier-outputs.ts";
 import type { Completion, PastVisits } from "../logic/prompt/past.ts";
@@ -39,7 +39,7 @@ export function visitsBefore(database: Database, { uid }: Identity, visit: numbe
 
   return {
     async entered(node, most) {
-      const rows = await query<{ visit: number; mark: Mark }>(
+      const rows = await query<{ visit: number; mark: Checkpoint }>(
         "select visit, mark from visits where uid = $1 and visit < $2 and node = $3 order by visit desc limit $4",
         node,
         most,

@@ -5,7 +5,7 @@ import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
 import type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
 import type { Person } from "../../workflows/engine/core/effects.ts";
-import { isVisible, type Sight, seatsOf } from "../rights/read-scope.ts";
+import { isVisible, type ReadScope, seatsOf } from "../rights/read-scope.ts";
 import { storable } from "./columns.ts";
 import { Conditions } from "./conditions.ts";
 import { type Paging, pageOf } from "./paging.ts";
@@ -41,7 +41,7 @@ export interface InstanceFilter extends Partial<Record<"tenant" | "process" | "s
   idPrefixes?: string[];
   open?: boolean;
   children?: boolean;
-  sight?: Sight;
+  readScope?: ReadScope;
 }
 
 export interface TaskFilter extends Partial<Record<"tenant" | "process" | "kind", string>> {
@@ -86,7 +86,7 @@ export class RecordReader {
       .given(where.open, (open) => `(closed_at is null) = ${open}`)
       .given(after, (number) => `number < ${number}`);
     if (!where.children) sql.add("ancestors = '{}'");
-    if (where.sight) sql.add(isVisible(sql, where.sight));
+    if (where.readScope) sql.add(isVisible(sql, where.readScope));
     const rows = await this.#database.query<StoredInstance>(
       `${INSTANCE} from instances where ${sql} order by number desc limit ${sql.bind(limit + 1)}`,
       sql.values,
@@ -95,9 +95,9 @@ export class RecordReader {
   }
 
   /** Those of these instances that may be seen. Without a sight, all that exist. */
-  async visible(sight: Sight | undefined, uids: readonly string[]): Promise<string[]> {
+  async visible(readScope: ReadScope | undefined, uids: readonly string[]): Promise<string[]> {
     const sql = new Conditions().given(uids, (all) => `uid = any(${all})`);
-    if (sight) sql.add(isVisible(sql, sight));
+    if (readScope) sql.add(isVisible(sql, readScope));
     const rows = await this.#database.query<{ uid: string }>(`select uid from instances where ${sql}`, sql.values);
     return rows.map(({ uid }) => uid);
   }

@@ -4,7 +4,7 @@ import type { Person } from "../../workflows/engine/core/effects.ts";
 import { absentAmong } from "../logic/effects/people.ts";
 import type { Conditions } from "../records/conditions.ts";
 
-export interface Sight {
+export interface ReadScope {
   tenant: string;
   /** Somebody, and then those whom they now stand in for. Undefined for an admin, who sees the whole tenant. */
   people: [Person, ...Person[]] | undefined;
@@ -21,7 +21,7 @@ export async function withRepresented(directory: TenantDirectory, id: string): P
 }
 
 /** SQL for: the row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */
-export function isVisible(sql: Conditions, { tenant, people }: Sight): string {
+export function isVisible(sql: Conditions, { tenant, people }: ReadScope): string {
   const inTenant = `tenant = ${sql.bind(tenant)}`;
   if (!people) return inTenant;
   const [self, ...absent] = people;

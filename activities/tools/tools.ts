@@ -6,7 +6,7 @@ import { Context, log } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Activity, Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
-import { hold, resolve, type ValueStore } from "../../workflows/context/values.ts";
+import { offload, resolve, type ValueStore } from "../../workflows/context/values.ts";
 import {
   failureOf,
   hasCode,
@@ -59,7 +59,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
       const result: Json = JSON.parse(redactData(JSON.stringify(returned) ?? "null"));
       if (isDeeperThan(result, limits.nestingLevels))
         throw new StepwellError("TOO_LARGE", `It is nested deeper than ${limits.nestingLevels} levels.`);
-      return await hold(result, storeOf(instance), inlineBytes);
+      return await offload(result, storeOf(instance), inlineBytes);
     } catch (error) {
       // A plain failure would invite a retry of something that has in fact been done.
       const { code, message } = failureOf(error, "INVALID_OUTPUT");

@@ -1,5 +1,5 @@
 /** Who is calling. Roles come from the directory alone, which is also what the workflow's rights check asks. */
-import { type Sight, withRepresented } from "../../activities/rights/read-scope.ts";
+import { type ReadScope, withRepresented } from "../../activities/rights/read-scope.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
@@ -17,7 +17,7 @@ export interface Caller {
   roles: string[];
   isAdmin: boolean;
   /** What lists are narrowed to. Undefined only without sign-in, when no tenant is named. */
-  sight: Sight | undefined;
+  readScope: ReadScope | undefined;
   /** In epoch milliseconds. */
   expiresAt?: number | undefined;
 }
@@ -47,15 +47,15 @@ export async function peopleFor(
 export async function signedIn(configuration: Configuration, identity: Identity): Promise<Caller> {
   const people = await peopleFor(configuration, identity.tenant, identity.actor);
   const admin = isAdmin(people[0]);
-  const sight = { tenant: identity.tenant, people: admin ? undefined : people };
-  return { ...identity, signedIn: true, roles: people[0].roles, isAdmin: admin, sight };
+  const readScope = { tenant: identity.tenant, people: admin ? undefined : people };
+  return { ...identity, signedIn: true, roles: people[0].roles, isAdmin: admin, readScope };
 }
 
 export async function unproven(configuration: Configuration, claims: Claims): Promise<Caller> {
   const { actor, tenant = DEFAULT_TENANT } = claims;
   const roles = actor === undefined ? [] : (await peopleFor(configuration, tenant, actor))[0].roles;
-  const sight = claims.tenant === undefined ? undefined : { tenant, people: undefined };
-  return { signedIn: false, actor, tenant, roles, isAdmin: true, sight };
+  const readScope = claims.tenant === undefined ? undefined : { tenant, people: undefined };
+  return { signedIn: false, actor, tenant, roles, isAdmin: true, readScope };
 }
 
 function settled(caller: Caller, key: keyof Claims, claimed: unknown): void {

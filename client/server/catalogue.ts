@@ -39,7 +39,7 @@ export function catalogueRoutes(services: Services): Route[] {
       returns: pageOf(instanceRowSchema),
       handle({ caller, query: { after, limit, id, ...where } }) {
         const idPrefixes = id === undefined ? undefined : [id, qualified(caller, id)];
-        return reader.instances({ ...where, idPrefixes, sight: caller.sight }, { after, limit });
+        return reader.instances({ ...where, idPrefixes, readScope: caller.readScope }, { after, limit });
       },
     }),
 
@@ -63,7 +63,7 @@ export function catalogueRoutes(services: Services): Route[] {
         const people = actor === undefined ? undefined : await peopleFor(configuration, caller.tenant, actor);
         try {
           const tree = instance === undefined ? undefined : (await recordOf(services, caller, instance)).uid;
-          return await reader.tasks({ ...where, tree, people, tenant: caller.sight?.tenant }, { after, limit });
+          return await reader.tasks({ ...where, tree, people, tenant: caller.readScope?.tenant }, { after, limit });
         } catch (error) {
           if (!hasCode(error, "NOT_FOUND")) throw error;
           return { items: [], next: null };

@@ -44,7 +44,7 @@ export function commandRoutes(services: Services): Route[] {
       async handle({ caller, body }) {
         const { process, input, signature } = body;
         const actor = actorOf(caller, body.actor);
-        const tenant = caller.sight ? tenantOf(caller, body.tenant) : body.tenant;
+        const tenant = caller.readScope ? tenantOf(caller, body.tenant) : body.tenant;
         const id = qualified(caller, body.id ?? newId(process));
         if (id.length > ID_LENGTH)
           throw new StepwellError("INVALID_INPUT", `With its tenant's prefix, the id is over ${ID_LENGTH} characters.`);

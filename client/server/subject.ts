@@ -59,7 +59,7 @@ async function find(
   given: string,
   onOutage: (error: unknown) => Promise<undefined>,
 ): Promise<{ row: InstanceRow; isKept: boolean }> {
-  const sight = caller.signedIn ? caller.sight : undefined;
+  const readScope = caller.signedIn ? caller.readScope : undefined;
   // Children, and instances that were started through Temporal, have no prefix.
   for (const id of new Set([qualified(caller, given), given])) {
     if (!/^[^\0]{1,1000}$/u.test(id)) continue;
@@ -69,7 +69,8 @@ async function find(
     const uid = described?.raw.workflowExecutionInfo?.firstRunId || undefined;
     // Only for the caller's own tenant is a first record waited for: the wait itself would give another's away.
     const isDue =
-      described?.status.name === "RUNNING" && (!sight || (described.memo?.tenant ?? DEFAULT_TENANT) === sight.tenant);
+      described?.status.name === "RUNNING" &&
+      (!readScope || (described.memo?.tenant ?? DEFAULT_TENANT) === readScope.tenant);
     let current = uid === undefined ? undefined : await reader.instance(id, uid);
     for (let polls = 0; !current && isDue; polls++) {
       if (polls >= FIRST_RECORD.polls)
@@ -77,9 +78,9 @@ async function find(
       await delay(FIRST_RECORD.everyMs);
       current = await reader.instance(id, uid);
     }
-    const isKept = current !== undefined && (!sight || current.tenant === sight.tenant);
-    const row = isKept ? current : await reader.instance(id, undefined, sight?.tenant);
-    if (row && (!sight || (await reader.visible(sight, [row.uid])).length > 0)) return { row, isKept };
+    const isKept = current !== undefined && (!readScope || current.tenant === readScope.tenant);
+    const row = isKept ? current : await reader.instance(id, undefined, readScope?.tenant);
+    if (row && (!readScope || (await reader.visible(readScope, [row.uid])).length > 0)) return { row, isKept };
   }
   throw missing(given);
 }

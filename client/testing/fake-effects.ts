@@ -6,17 +6,17 @@ import { admitCaller, listPeople } from "../../activities/logic/effects/people.t
 import { locateVisit, restoreTarget } from "../../activities/logic/effects/restore.ts";
 import { checkScopes, findTool, parseArguments } from "../../activities/logic/effects/tools.ts";
 import { loadVersion } from "../../activities/logic/effects/version.ts";
-import { hold, resolve } from "../../workflows/context/values.ts";
+import { offload, resolve } from "../../workflows/context/values.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../workflows/engine/core/effects.ts";
-import { type Actor, type Cast, failingAs, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
+import { type Actor, type Fakes, failingAs, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
 import { simulatedModel } from "./simulated-model.ts";
 
 /** The effects that concern one instance alone. */
-export type World = Omit<Performer<Actor>, "children" | "isAlive" | "forward" | "calls" | "keepResult">;
+export type FakeEffects = Omit<Performer<Actor>, "children" | "isAlive" | "forward" | "calls" | "keepResult">;
 
-export function worldOf(cast: Cast, trace: Trace): World {
-  const { limits, directory, tools, knowledge } = cast;
+export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
+  const { limits, directory, tools, knowledge } = fakes;
 
   async function check({ records }: Actor, request: ToolRequest): Promise<{ tool: SimulatedTool; args: Json }> {
     const tool = findTool(tools, request.tool);
@@ -25,7 +25,7 @@ export function worldOf(cast: Cast, trace: Trace): World {
   }
 
   return {
-    ...simulatedModel(cast, trace),
+    ...simulatedModel(fakes, trace),
     checkTool: (actor, request) => check(actor, request).then(() => null),
     async tool(actor, request) {
       const place = placeOf(actor, request);
@@ -33,7 +33,7 @@ export function worldOf(cast: Cast, trace: Trace): World {
       trace.toolCalls.push({ ...place, tool: tool.name, args });
       const result = await failingAs("TOOL_FAILED", () => tool.run?.(args, place));
       const inlineBytes = request.inlineBytes ?? limits.inlineValueBytes;
-      return { result: await hold(JSON.parse(JSON.stringify(result ?? null)), actor.records, inlineBytes) };
+      return { result: await offload(JSON.parse(JSON.stringify(result ?? null)), actor.records, inlineBytes) };
     },
     async compensate(actor, { call }) {
       const place = placeOf(actor, { ...call, ...call.by });
@@ -45,12 +45,12 @@ export function worldOf(cast: Cast, trace: Trace): World {
       return null;
     },
     async hook(_actor, { hook, event }) {
-      return hookReply(hook, event, await failingAs("HOOK_FAILED", () => cast.hooks[hook]?.(event)));
+      return hookReply(hook, event, await failingAs("HOOK_FAILED", () => fakes.hooks[hook]?.(event)));
     },
     knowledge: async (_actor, query) => ({ entries: knowledge.lookUp(query) }),
     archive: async ({ records }, { process }) => knowledge.archive(process, records.liveLessons()),
     version: ({ records }, request) =>
-      loadVersion(request, { catalogue: cast.catalogue, store: records, limits, toolsNamed: async () => tools }),
+      loadVersion(request, { catalogue: fakes.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,
     evaluate: ({ records }, job) => evaluateJob(job, records),
     admit: ({ records, now }, request) => admitCaller(request, directory, records, now),

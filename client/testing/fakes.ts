@@ -44,7 +44,7 @@ export interface ModelCall extends Place {
   output?: JsonObject;
 }
 
-export interface Cast {
+export interface Fakes {
   catalogue: Catalogue;
   knowledge: MemoryKnowledge;
   limits: Limits;
@@ -55,7 +55,7 @@ export interface Cast {
   /** `{ $reply }` can call tools. Anything else but a string is answered as its JSON. */
   model(call: ModelCall): Json | Promise<Json>;
   /** The same for summaries. Without it they are the deterministic ones, and cost no call. */
-  summarize?: Cast["model"] | undefined;
+  summarize?: Fakes["model"] | undefined;
   models: Record<string, { contextTokens?: number | undefined; price?: Price | undefined }>;
 }
 

@@ -16,8 +16,8 @@ import type { Span } from "../../workflows/engine/core/state.ts";
 import { publicTask } from "../../workflows/engine/core/tasks.ts";
 import { statusName } from "../../workflows/engine/queries.ts";
 import { initialState } from "../../workflows/engine/step.ts";
-import { type World, worldOf } from "./fake-effects.ts";
-import type { Actor, Cast, Trace } from "./fakes.ts";
+import { type FakeEffects, fakeEffectsOf } from "./fake-effects.ts";
+import type { Actor, Fakes, Trace } from "./fakes.ts";
 import { MemoryRecords } from "./memory-records.ts";
 import { Simulation } from "./simulation.ts";
 
@@ -25,27 +25,27 @@ type Called = NonNullable<JournalRecord["child"]> & { node: string };
 type Start = Omit<ChildStart, "ancestry" | "processes" | "input"> &
   Partial<Pick<ChildStart, "ancestry" | "processes" | "input">>;
 
-export class Family {
+export class InstanceTree {
   /** By id, which is also the uid here. Each comes after its parent. */
   readonly members = new Map<string, Simulation>();
   readonly trace: Trace = { modelCalls: [], summaryCalls: [], toolCalls: [], compensations: [] };
   holds: (effect: Effect) => boolean = () => false;
   roundTrips = false;
   now: number;
-  readonly #cast: Cast;
-  readonly #world: World;
+  readonly #fakes: Fakes;
+  readonly #effects: FakeEffects;
   readonly #called = new Map<string, Called>();
   /** Still to be compensated, newest first. */
   #calls: { by: Simulation; call: Call }[] = [];
 
-  constructor(cast: Cast, now: number) {
-    this.#cast = cast;
-    this.#world = worldOf(cast, this.trace);
+  constructor(fakes: Fakes, now: number) {
+    this.#fakes = fakes;
+    this.#effects = fakeEffectsOf(fakes, this.trace);
     this.now = now;
   }
 
   async open(id: string, { process, startedBy, ancestry, processes, ...start }: Start): Promise<Simulation> {
-    const { limits, tools, hooks, catalogue } = this.#cast;
+    const { limits, tools, hooks, catalogue } = this.#fakes;
     const definition = await catalogue.load(process.hash);
     const records = new MemoryRecords(id);
     let refusal: Failure | undefined;
@@ -62,7 +62,7 @@ export class Family {
     };
     const identity = { uid: id, id, tenant: DEFAULT_TENANT };
     const state = initialState({ identity, process, startedBy, settings, input, ancestry }, this.now);
-    const member = new Simulation({ definition, state, records, family: this });
+    const member = new Simulation({ definition, state, records, tree: this });
     this.members.set(id, member);
     member.feed({ type: "start", refusal });
     return member;
@@ -101,7 +101,7 @@ export class Family {
         throw new Error("A simulated tool is never foreign.");
       default: {
         const maker = effect.type === "compensate" ? this.members.get(effect.request.call.by?.id ?? "") : undefined;
-        return (this.#world[effect.type] as (actor: Actor, request: unknown) => Promise<unknown>)(
+        return (this.#effects[effect.type] as (actor: Actor, request: unknown) => Promise<unknown>)(
           maker ?? member,
           effect.request,
         );
@@ -119,7 +119,7 @@ export class Family {
       const { id, state, records, result } = child;
       const { status, usage, warnings, error } = child.status();
       const stores = { child: records, parent: parent.records };
-      const end = await endOf({ status, usage, warnings, error, result }, stores, this.#cast.limits.inlineValueBytes);
+      const end = await endOf({ status, usage, warnings, error, result }, stores, this.#fakes.limits.inlineValueBytes);
       const tasks = end ? [] : [child, ...this.descendantsOf(child)].flatMap((one) => one.state.tasks.map(publicTask));
       const room = most - reports.reduce((sum, report) => sum + report.tasks.length, 0);
       const irreversible = Object.values(state.irreversible)[0]?.tool ?? null;

@@ -9,8 +9,8 @@ import type { Definition, DefinitionSource } from "../../workflows/definition/sc
 import type { Effect } from "../../workflows/engine/core/effects.ts";
 import type { Pin } from "../../workflows/engine/core/state.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
-import type { Cast, ModelCall } from "./fakes.ts";
-import { Family } from "./instance-tree.ts";
+import type { Fakes, ModelCall } from "./fakes.ts";
+import { InstanceTree } from "./instance-tree.ts";
 import { type KnowledgeSeed, MemoryKnowledge } from "./memory-knowledge.ts";
 import { nodeOfEffect, type Simulation } from "./simulation.ts";
 
@@ -18,7 +18,7 @@ const INSTANCE_ID = "simulated";
 const STARTS_AT = "2030-01-01T00:00:00Z";
 
 export interface SimulateOptions
-  extends Partial<Pick<Cast, "tools" | "packs" | "hooks" | "model" | "models" | "summarize">> {
+  extends Partial<Pick<Fakes, "tools" | "packs" | "hooks" | "model" | "models" | "summarize">> {
   /** The processes that it may call, besides itself and the patterns. One with its own name is its next version. */
   processes?: readonly (string | DefinitionSource | Definition)[];
   /** What is known at the start, or a store that several simulations share. */
@@ -90,7 +90,7 @@ export async function simulate(
     [definition, ...others],
     (name) => name in packs || tools.some((tool) => tool.name === name),
   );
-  const cast = {
+  const fakes = {
     catalogue,
     knowledge,
     limits,
@@ -102,12 +102,12 @@ export async function simulate(
     summarize: options.summarize,
     models,
   };
-  const family = new Family(cast, Date.parse(options.startAt ?? STARTS_AT));
-  family.holds = Array.isArray(hold) ? (effect) => hold.includes(nodeOfEffect(effect) ?? "") : hold;
-  family.roundTrips = options.roundTrips ?? false;
+  const tree = new InstanceTree(fakes, Date.parse(options.startAt ?? STARTS_AT));
+  tree.holds = Array.isArray(hold) ? (effect) => hold.includes(nodeOfEffect(effect) ?? "") : hold;
+  tree.roundTrips = options.roundTrips ?? false;
   const process = await catalogue.find(`${definition.name}@1`);
   const processes = await pinProcesses(process, catalogue);
-  const simulation = await family.open(INSTANCE_ID, {
+  const simulation = await tree.open(INSTANCE_ID, {
     process,
     processes,
     input: options.input,

@@ -14,10 +14,10 @@ import { addUsage, NO_USAGE, type Usage } from "../../workflows/contract/instanc
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import type { Metered, Performer } from "../../workflows/engine/core/effects.ts";
-import { type Actor, type Cast, failingAs, type ModelCall, placeOf, type Trace } from "./fakes.ts";
+import { type Actor, type Fakes, failingAs, type ModelCall, placeOf, type Trace } from "./fakes.ts";
 import { scriptedReply } from "./scripted-reply.ts";
 
-export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>, "model" | "summarize"> {
+export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor>, "model" | "summarize"> {
   const spent = new Map<string, Usage>();
   const raises = new Map<string, Budget>();
   const contexts = new Map<string, JsonObject>();
@@ -44,20 +44,20 @@ export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>,
   function portsOf(
     actor: Actor,
     request: Metered,
-    script: Cast["model"],
+    script: Fakes["model"],
     calls: ModelCall[],
   ): Pick<TurnPorts, "store" | "chat" | "windowOf"> {
     checkBudget(request);
     return {
       store: actor.records,
-      windowOf: (model) => own(cast.models, model)?.contextTokens,
+      windowOf: (model) => own(fakes.models, model)?.contextTokens,
       async chat({ messages, model, output, tools = [] }, { total }) {
         const prompt = messages.findLast(({ role }) => role === "user")?.content ?? "";
         const call: ModelCall = { ...placeOf(actor, request), messages, tools, prompt, ...(output && { output }) };
         calls.push(call);
         const given = await failingAs("MODEL_FAILED", () => script(call));
         const { logprobs, ...reply } = scriptedReply(given, () => `call_${++toolCalls}`);
-        const usage = usageOf({ input: total, output: countTokens(asText(given)) }, own(cast.models, model)?.price);
+        const usage = usageOf({ input: total, output: countTokens(asText(given)) }, own(fakes.models, model)?.price);
         for (const { uid } of request.caps.payers) spent.set(uid, addUsage(spent.get(uid) ?? NO_USAGE, usage));
         const confidence = logprobs && Math.exp(logprobs.reduce((sum, one) => sum + one, 0) / logprobs.length);
         return { ...reply, confidence, model: "scripted", usage };
@@ -67,13 +67,13 @@ export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>,
 
   return {
     summarize: async (actor, request) =>
-      cast.summarize
-        ? writeSummary(request, portsOf(actor, request, cast.summarize, trace.summaryCalls))
+      fakes.summarize
+        ? writeSummary(request, portsOf(actor, request, fakes.summarize, trace.summaryCalls))
         : { problem: "The simulation has no script for summaries.", usage: NO_USAGE },
 
     async model(actor, request) {
       const { definition, records } = actor;
-      const ports = portsOf(actor, request, cast.model, trace.modelCalls);
+      const ports = portsOf(actor, request, fakes.model, trace.modelCalls);
       const parts = applyDelta(contexts.get(request.context.base ?? "") ?? {}, request.context);
       const context = String(contexts.size);
       contexts.set(context, parts);
@@ -82,9 +82,9 @@ export function simulatedModel(cast: Cast, trace: Trace): Pick<Performer<Actor>,
         definition,
         request,
         parts,
-        limits: cast.limits,
-        definitionOf: cast.catalogue.load,
-        toolsNamed: async (name) => (own(cast.packs, name) ?? [name]).map((member) => findTool(cast.tools, member)),
+        limits: fakes.limits,
+        definitionOf: fakes.catalogue.load,
+        toolsNamed: async (name) => (own(fakes.packs, name) ?? [name]).map((member) => findTool(fakes.tools, member)),
         readAttachment: async () => ({
           mediaType: "text/plain",
           bytes: new TextEncoder().encode("(A simulation has no files.)"),

@@ -11,7 +11,7 @@ import type { Settled, State } from "../../workflows/engine/core/state.ts";
 import { layersOf, statusOf } from "../../workflows/engine/queries.ts";
 import { type Input, step } from "../../workflows/engine/step.ts";
 import type { Trace } from "./fakes.ts";
-import type { Family } from "./instance-tree.ts";
+import type { InstanceTree } from "./instance-tree.ts";
 import type { MemoryRecords } from "./memory-records.ts";
 
 /** A process that never waits for anybody would otherwise run a test for ever. */
@@ -23,7 +23,7 @@ export interface Stage {
   definition: Definition;
   state: State;
   records: MemoryRecords;
-  family: Family;
+  tree: InstanceTree;
 }
 
 /** One instance on the pure core, in virtual time. Its descendants run along with it. Make one with `simulate`. */
@@ -37,17 +37,17 @@ export class Simulation {
   /** While this is true nothing is stored, as in an outage. */
   storageDown = false;
   state: State;
-  readonly #family: Family;
+  readonly #tree: InstanceTree;
   readonly #answers = new Map<string, Answer>();
   #unstored: JournalRecord[] = [];
   #tickets = 0;
 
-  constructor({ definition, state, records, family }: Stage) {
+  constructor({ definition, state, records, tree }: Stage) {
     this.definition = definition;
     this.state = state;
     this.records = records;
-    this.trace = family.trace;
-    this.#family = family;
+    this.trace = tree.trace;
+    this.#tree = tree;
   }
 
   get id(): string {
@@ -55,21 +55,21 @@ export class Simulation {
   }
 
   get now(): number {
-    return this.#family.now;
+    return this.#tree.now;
   }
 
   /** Effects for which this holds are left running until `release`. */
   get holds(): (effect: Effect) => boolean {
-    return this.#family.holds;
+    return this.#tree.holds;
   }
 
   set holds(holds: (effect: Effect) => boolean) {
-    this.#family.holds = holds;
+    this.#tree.holds = holds;
   }
 
   /** Ended ones too, each after its parent. */
   get descendants(): Simulation[] {
-    return this.#family.descendantsOf(this);
+    return this.#tree.descendantsOf(this);
   }
 
   get events(): InstanceEvent[] {
@@ -143,7 +143,7 @@ export class Simulation {
       await due.member.perform(due.timer);
       await this.settle();
     }
-    this.#family.now = until;
+    this.#tree.now = until;
   }
 
   /** The next that a process has set, and not the engine for itself. */
@@ -154,7 +154,7 @@ export class Simulation {
   /** Lets the held effects of a node finish, or all of them. */
   async release(node?: string): Promise<void> {
     const isMeant = (one: Effect): boolean => this.holds(one) && (node === undefined || nodeOfEffect(one) === node);
-    for (const member of [...this.#family.members.values()]) {
+    for (const member of [...this.#tree.members.values()]) {
       for (const effect of member.pending.filter(isMeant)) await member.perform(effect);
     }
     await this.settle();
@@ -164,7 +164,7 @@ export class Simulation {
   async settle(): Promise<void> {
     for (let done = 0, before = -1; done > before; ) {
       before = done;
-      for (const member of this.#family.members.values()) {
+      for (const member of this.#tree.members.values()) {
         while (await member.advance()) {
           if (++done > MOST_EFFECTS_IN_A_ROW)
             throw new Error(`The process has not come to rest after ${MOST_EFFECTS_IN_A_ROW} effects.`);
@@ -187,7 +187,7 @@ export class Simulation {
     if (seq === undefined || this.storageDown) return false;
     for (const record of this.#unstored.splice(0)) {
       this.records.add(record);
-      this.#family.note(this, record);
+      this.#tree.note(this, record);
     }
     this.feed({ type: "stored", seq });
     return true;
@@ -196,7 +196,7 @@ export class Simulation {
   /** Does one effect and feeds its result back, whether or not it is still wanted. */
   async perform(effect: Effect): Promise<void> {
     this.pending = this.pending.filter(({ id }) => id !== effect.id);
-    if (effect.type === "timer") this.#family.now = Math.max(this.now, effect.request.at);
+    if (effect.type === "timer") this.#tree.now = Math.max(this.now, effect.request.at);
     this.feed({
       type: "result",
       effect: effect.id,
@@ -214,11 +214,11 @@ export class Simulation {
     this.pending = [...this.pending.filter(({ id }) => !cancelled.includes(id)), ...copy(effects)];
     this.#unstored = this.#unstored.concat(copy(records));
     for (const { ticket, answer } of answers) this.#answers.set(ticket, answer);
-    if (this.#family.roundTrips) this.state = copy(this.state);
+    if (this.#tree.roundTrips) this.state = copy(this.state);
   }
 
   #timers(): { member: Simulation; timer: Timer }[] {
-    return [...this.#family.members.values()]
+    return [...this.#tree.members.values()]
       .flatMap((member) => member.pending.flatMap((timer) => (timer.type === "timer" ? { member, timer } : [])))
       .sort((a, b) => a.timer.request.at - b.timer.request.at);
   }
@@ -226,7 +226,7 @@ export class Simulation {
   async #attempts(effect: Exclude<Effect, { type: "timer" }>): Promise<Settled> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return { value: copy(await this.#family.perform(this, effect)) };
+        return { value: copy(await this.#tree.perform(this, effect)) };
       } catch (error) {
         if (!isStepwellError(error)) throw error;
         const isPassing = "isPassing" in error && error.isPassing;

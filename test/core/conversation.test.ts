@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readHouse, readRoom } from "../../activities/logic/conversation/room-index.ts";
+import { readRoom, readRoomIndex } from "../../activities/logic/conversation/room-index.ts";
 import { MemoryKnowledge } from "../../client/testing/memory-knowledge.ts";
 import { definitionFrom, simulate } from "../../client/testing/simulate.ts";
 import { languageOf, plainAnswer } from "../../workflows/nodes/conversation/wording.ts";
@@ -173,7 +173,7 @@ describe("rooms", () => {
     for (let at = 1; at < 8; at++) await say(`poem ${at}`, poem(at < 4 ? "moon" : "sea", `text ${at}`));
     await say("tea 3", OFF, to("books"), TEA);
     const { house } = Object.values(run.state.works).find(({ kind }) => kind === "visit").data.at;
-    const files = [await readRoom((await readHouse(house, run.records)).rooms.poems, run.records)];
+    const files = [await readRoom((await readRoomIndex(house, run.records)).rooms.poems, run.records)];
     while (files[0].earlier) files.unshift(await readRoom(files[0].earlier, run.records));
     expect(files.map(({ exchange }) => exchange)).toEqual([
       ...Array.from({ length: 8 }, (_, at) => ({ user: `poem ${at}`, assistant: `text ${at}` })),

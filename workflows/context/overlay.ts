@@ -3,7 +3,7 @@ import type { Known } from "../contract/knowledge.ts";
 import { applyFold, type Entry, type Fold } from "./history.ts";
 
 /** A node's latest finished visit on the live path. */
-export type Footprint = {
+export type VisitRef = {
   visit: number;
   /** The branch that it ran in. */
   branch: string;
@@ -24,7 +24,7 @@ export type Mount = { at: string; folder: string };
 export type Overlay = {
   vars: JsonObject;
   nodes: JsonObject;
-  trail: Record<string, Footprint>;
+  trail: Record<string, VisitRef>;
   history: Entry[];
   /** For each variable whose merge conflict was deferred, the join; null once somebody has set it. */
   unsettled: Record<string, string | null>;

@@ -17,7 +17,7 @@ export const REF_BYTES = 400;
  * Data that merely looks like a reference is moved out too. What a file holds is never searched for references,
  * so inside an instance every reference is one of ours.
  */
-export async function hold(value: Json, store: ValueStore, inlineBytes: number): Promise<Json> {
+export async function offload(value: Json, store: ValueStore, inlineBytes: number): Promise<Json> {
   let size = jsonBytes(value);
   if (size <= inlineBytes && !hasValueRef(value)) return value;
   if (!isObject(value) || isValueRef(value)) return store.put(value);

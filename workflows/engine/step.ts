@@ -9,7 +9,7 @@ import type { Definition } from "../definition/schema.ts";
 import { releaseSenders } from "./commands/answers.ts";
 import { advanceCommand, receiveCommand } from "./commands/queue.ts";
 import { branchOf } from "./core/branches.ts";
-import { advanceAdmission } from "./core/budget.ts";
+import { acquireSlot } from "./core/budget.ts";
 import { advanceReset } from "./core/incidents.ts";
 import { followParent, tellAgain } from "./core/pause.ts";
 import { moveTo, newBranch } from "./core/regions.ts";
@@ -22,7 +22,7 @@ import {
   type Settled,
   type State,
 } from "./core/state.ts";
-import { emit, isoTime, type Produced, type Run } from "./core/step-context.ts";
+import { emit, isoTime, type Produced, type StepContext } from "./core/step-context.ts";
 import { abandonedWithin, beginEnding } from "./core/stop.ts";
 import { taskRecord } from "./core/tasks.ts";
 import { isWaitingOnPeople, mayBegin, taskTotal } from "./core/waiting.ts";
@@ -36,7 +36,7 @@ import { advanceSummary, isSummaryDue } from "./services/compression.ts";
 import { advanceNotice } from "./services/hooks.ts";
 import { advanceSpill, isSpillDue } from "./services/spill.ts";
 import { advanceChild, advanceReports, childrenOf, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
-import { advanceLiveness, advanceReport, hasKin, hasNews } from "./tree/parent.ts";
+import { advanceLiveness, advanceReport, hasNews, isInTree } from "./tree/parent.ts";
 
 export type Input =
   /** With a `refusal`, the instance goes on record and fails at once. */
@@ -143,16 +143,16 @@ export function initialState(opening: Opening, now: number): State {
 export function step(definition: Definition, state: State, input: Input & Moment): Step {
   dropFuel();
   const produced: Produced = { effects: [], cancelled: [], records: [], answers: [] };
-  const run: Run = { definition, state, now: input.now, entropy: input.entropy, ...produced };
-  apply(run, input);
-  while (advance(run));
+  const ctx: StepContext = { definition, state, now: input.now, entropy: input.entropy, ...produced };
+  apply(ctx, input);
+  while (advance(ctx));
   const waiting = isWaitingOnPeople(state);
   if (waiting && !state.interrupted)
-    emit(run, "instance.interrupted", {}, { tasks: [...state.tasks, ...descendantTasks(state)].map(({ id }) => id) });
+    emit(ctx, "instance.interrupted", {}, { tasks: [...state.tasks, ...descendantTasks(state)].map(({ id }) => id) });
   state.interrupted = waiting;
-  while (hasNews(state) && attempt(state.services.report, () => advanceReport(run)));
-  releaseSenders(run);
-  return { definition: run.definition, state, ...produced };
+  while (hasNews(state) && attempt(state.services.report, () => advanceReport(ctx)));
+  releaseSenders(ctx);
+  return { definition: ctx.definition, state, ...produced };
 }
 
 /** Whether the instance has ended, its records are stored, and its hooks and its parent have been told. */
@@ -161,31 +161,31 @@ export function isFinished(state: State): boolean {
   return closedAt !== undefined && journal.stored >= journal.written && notices.length === 0 && !hasNews(state);
 }
 
-function apply(run: Run, input: Input): void {
-  const { state, definition } = run;
+function apply(ctx: StepContext, input: Input): void {
+  const { state, definition } = ctx;
   switch (input.type) {
     case "start": {
       const { name, version } = state.process;
       emit(
-        run,
+        ctx,
         "instance.started",
         { actor: state.startedBy ?? undefined },
         { process: name, version, input: state.input },
       );
-      if (input.refusal) beginEnding(run, { status: "failed", error: input.refusal }, "nothing");
-      else moveTo(run, branchOf(state, ROOT), startOf(definition), { previous: null, data: {} });
+      if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "nothing");
+      else moveTo(ctx, branchOf(state, ROOT), startOf(definition), { previous: null, data: {} });
       return;
     }
     case "result":
       deliver(state, input.effect, input.settled);
       return;
     case "command":
-      receiveCommand(run, input);
+      receiveCommand(ctx, input);
       return;
     case "stored":
       state.journal.stored = Math.max(state.journal.stored, input.seq);
       if (input.diverged && state.closedAt === undefined) {
-        emit(run, "instance.reset", {}).tasks = state.tasks.map(taskRecord);
+        emit(ctx, "instance.reset", {}).tasks = state.tasks.map(taskRecord);
         state.wasReset = !state.ending;
         for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }
@@ -194,66 +194,66 @@ function apply(run: Run, input: Input): void {
       noteReport(state, input.id, input.hasClosed ? "alive" : "records");
       return;
     case "withdraw":
-      if (state.ancestry && !state.ending) beginEnding(run, { status: "cancelled" }, "all");
+      if (state.ancestry && !state.ending) beginEnding(ctx, { status: "cancelled" }, "all");
       return;
     case "dismiss":
       if (state.ancestry && (!state.ending || taskTotal(state) > 0))
-        beginEnding(run, { status: "cancelled" }, "running");
+        beginEnding(ctx, { status: "cancelled" }, "running");
       return;
     case "hold":
     case "release":
-      followParent(run, input.type === "hold");
+      followParent(ctx, input.type === "hold");
       return;
     case "cancel":
-      beginEnding(run, { status: "cancelled" }, "nothing");
+      beginEnding(ctx, { status: "cancelled" }, "nothing");
   }
 }
 
 /** One pass over everything that can move. True if anything did. */
-function advance(run: Run): boolean {
-  const { state } = run;
+function advance(ctx: StepContext): boolean {
+  const { state } = ctx;
   const { services } = state;
   const { written } = state.journal;
   let moved = false;
   for (const work of Object.values(state.works)) {
     if (state.works[work.key] !== work) continue;
-    moved = attempt(work, () => advanceWork(run, work)) || moved;
+    moved = attempt(work, () => advanceWork(ctx, work)) || moved;
   }
   if (!state.ending) {
-    if (state.queued) moved = attempt(services.admission, () => advanceAdmission(run)) || moved;
-    if (state.wasReset) moved = attempt(services.reset, () => advanceReset(run)) || moved;
-    if (isSpillDue(state)) moved = attempt(services.spill, () => advanceSpill(run)) || moved;
-    moved = enterWaiting(run) || moved;
+    if (state.queued) moved = attempt(services.admission, () => acquireSlot(ctx)) || moved;
+    if (state.wasReset) moved = attempt(services.reset, () => advanceReset(ctx)) || moved;
+    if (isSpillDue(state)) moved = attempt(services.spill, () => advanceSpill(ctx)) || moved;
+    moved = enterWaiting(ctx) || moved;
   }
   // Work that waits may still have begun other work, or opened a task.
   if (moved || state.journal.written > written) return true;
-  if (hasKin(state) && attempt(services.liveness, () => advanceLiveness(run))) return true;
-  if (!state.ending && isSummaryDue(run) && attempt(services.summary, () => advanceSummary(run))) return true;
-  if (isReportDue(state) && attempt(services.children, () => advanceReports(run))) return true;
+  if (isInTree(state) && attempt(services.liveness, () => advanceLiveness(ctx))) return true;
+  if (!state.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
+  if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;
 
   // A command is judged only against a state that has come to rest.
   const [command] = state.commands;
-  if (command && attempt(services.commands, () => advanceCommand(run, command))) return true;
+  if (command && attempt(services.commands, () => advanceCommand(ctx, command))) return true;
   const [notice] = state.notices;
-  if (notice && attempt(services.hooks, () => advanceNotice(run, notice))) return true;
+  if (notice && attempt(services.hooks, () => advanceNotice(ctx, notice))) return true;
   const { ending } = state;
   if (!ending || state.closedAt !== undefined) return false;
-  return attempt(services.closing, () => advanceClosing(run, ending));
+  return attempt(services.closing, () => advanceClosing(ctx, ending));
 }
 
-function advanceWork(run: Run, work: AnyWork): void {
-  if (work.kind === "child") advanceChild(run, work);
-  else if (work.kind === "sendBack") advanceSendBack(run, work);
-  else if (work.item) advanceItem(run, work);
-  else advanceVisit(run, work);
+function advanceWork(ctx: StepContext, work: AnyWork): void {
+  if (work.kind === "child") advanceChild(ctx, work);
+  else if (work.kind === "sendBack") advanceSendBack(ctx, work);
+  else if (work.item) advanceItem(ctx, work);
+  else advanceVisit(ctx, work);
 }
 
-function enterWaiting(run: Run): boolean {
-  const { state } = run;
+function enterWaiting(ctx: StepContext): boolean {
+  const { state } = ctx;
   let entered = false;
   for (const branch of Object.values(state.branches)) {
     if (branch.at.kind !== "entering" || !mayBegin(state) || abandonedWithin(state, branch.id).length > 0) continue;
-    enter(run, branch, branch.at.node, branch.at.working);
+    enter(ctx, branch, branch.at.node, branch.at.working);
     entered = true;
   }
   return entered;

@@ -8,27 +8,27 @@ import { converse, filesWritten } from "../engine/calls/model-loop.ts";
 import { evaluate, renderAll } from "../engine/core/compute.ts";
 import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 import type { Outcome, Visit } from "../engine/core/state.ts";
-import { emit, type Run } from "../engine/core/step-context.ts";
+import { emit, type StepContext } from "../engine/core/step-context.ts";
 
 type Agent = NodeOf<"agent">;
 
 export const agent: NodeBehaviour<Agent> = {
-  perform(run, visit, node) {
-    const inputHash = inputHashOf(run, visit, node);
-    const earlier = own(run.state.earlier, visit.node);
+  perform(ctx, visit, node) {
+    const inputHash = inputHashOf(ctx, visit, node);
+    const earlier = own(ctx.state.earlier, visit.node);
     if (inputHash !== undefined && earlier?.inputHash === inputHash && !visit.working.data._feedback) {
-      emit(run, "node.reused", { node: visit.node, visit: visit.id }, { from: earlier.visit });
+      emit(ctx, "node.reused", { node: visit.node, visit: visit.id }, { from: earlier.visit });
       return { ...outcomeOf(visit, node, earlier.output), inputHash };
     }
     if (visit.data.gaveUp === undefined) {
       try {
-        return { ...outcomeOf(visit, node, converse(run, visit, node)), ...(inputHash && { inputHash }) };
+        return { ...outcomeOf(visit, node, converse(ctx, visit, node)), ...(inputHash && { inputHash }) };
       } catch (error) {
         if (!hasCode(error, "INVALID_OUTPUT") || node.fallback === undefined) throw error;
         visit.data.gaveUp = error.message;
       }
     }
-    const { fallback = null } = renderAll(run, visit, "fallback", { fallback: node.fallback });
+    const { fallback = null } = renderAll(ctx, visit, "fallback", { fallback: node.fallback });
     const warning = {
       code: "INVALID_OUTPUT",
       message: `The fallback was used. ${visit.data.gaveUp}`,
@@ -49,7 +49,7 @@ function outcomeOf(visit: Visit, node: Agent, output: Json): Outcome {
  * Only a node with `reads` has an input that can come out the same twice: any other sees HISTORY.
  * What its checks read counts too, since an earlier answer may no longer pass them.
  */
-function inputHashOf(run: Run, visit: Visit, node: Agent): string | undefined {
+function inputHashOf(ctx: StepContext, visit: Visit, node: Agent): string | undefined {
   if (!node.reads || node.tools?.length || visit.item) return undefined;
   const checked = citesOf(checksOf(node).map(({ that }) => that)).filter(([root]) => root !== "output");
   const templates = {
@@ -59,5 +59,5 @@ function inputHashOf(run: Run, visit: Visit, node: Agent): string | undefined {
     checked: checked.map(pathTemplate),
     knowledge: "{{ knowledge }}",
   };
-  return String(evaluate(run, visit, "input", { kind: "digest", templates }).hash);
+  return String(evaluate(ctx, visit, "input", { kind: "digest", templates }).hash);
 }

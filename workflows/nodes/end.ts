@@ -6,8 +6,8 @@ import { renderAll } from "../engine/core/compute.ts";
 import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 
 export const end: NodeBehaviour<NodeOf<"end">> = {
-  perform(run, visit, node) {
-    const { result = null, warning = null } = renderAll(run, visit, "result", {
+  perform(ctx, visit, node) {
+    const { result = null, warning = null } = renderAll(ctx, visit, "result", {
       result: node.result,
       warning: node.warning,
     });

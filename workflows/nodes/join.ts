@@ -10,7 +10,7 @@ import { compute, renderAll } from "../engine/core/compute.ts";
 import { filesOf, outputOf, varsOf } from "../engine/core/layers.ts";
 import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 import type { Branch, Visit } from "../engine/core/state.ts";
-import type { Run } from "../engine/core/step-context.ts";
+import type { StepContext } from "../engine/core/step-context.ts";
 import { askPerson } from "../engine/core/tasks.ts";
 import { sinceCorrection } from "../engine/send-back/corrections.ts";
 
@@ -18,8 +18,8 @@ type Arrived = Record<string, Branch>;
 type Conflicts = Record<string, { before: Json; branches: JsonObject }>;
 
 export const join: NodeBehaviour<NodeOf<"join">> = {
-  perform(run, visit, node) {
-    const { state } = run;
+  perform(ctx, visit, node) {
+    const { state } = ctx;
     const names = branchOf(state, visit.branch).region?.branches ?? [];
     const arrived: Arrived = Object.fromEntries(
       names.map((name) => [name, branchOf(state, childId(visit.branch, name))]),
@@ -28,8 +28,8 @@ export const join: NodeBehaviour<NodeOf<"join">> = {
       outputOf([overlay], at.kind === "arrived" ? at.previous : null),
     );
 
-    const writes = writesOf(run, visit, arrived);
-    const merged = compute(run, visit, sinceCorrection(state, "merge"), () => ({
+    const writes = writesOf(ctx, visit, arrived);
+    const merged = compute(ctx, visit, sinceCorrection(state, "merge"), () => ({
       operation: { kind: "merge" },
       data: writes,
     }));
@@ -47,9 +47,9 @@ export const join: NodeBehaviour<NodeOf<"join">> = {
       return { output, next: { ending: { status: "failed", error } } };
     }
 
-    const settled = disputed.length > 0 ? settle(run, visit, node, conflicts) : {};
+    const settled = disputed.length > 0 ? settle(ctx, visit, node, conflicts) : {};
     const open = Object.fromEntries(Object.entries(conflicts).filter(([name]) => !(name in settled)));
-    const change = combine(run, visit, arrived);
+    const change = combine(ctx, visit, arrived);
     change.vars = { ...merged, ...settled };
     change.unsettled = {
       ...change.unsettled,
@@ -67,7 +67,7 @@ export const join: NodeBehaviour<NodeOf<"join">> = {
   },
 };
 
-function writesOf({ state, definition }: Run, visit: Visit, arrived: Arrived): Record<string, Writes> {
+function writesOf({ state, definition }: StepContext, visit: Visit, arrived: Arrived): Record<string, Writes> {
   const before = varsOf(definition, overlaysOf(state, visit.branch));
   const writes: Record<string, Writes> = {};
   for (const [branch, { overlay }] of Object.entries(arrived)) {
@@ -80,7 +80,7 @@ function writesOf({ state, definition }: Run, visit: Visit, arrived: Arrived): R
 }
 
 /** Everything but the variables: no two branches can have made the same output, visit or entry. */
-function combine({ state }: Run, visit: Visit, arrived: Arrived): Change {
+function combine({ state }: StepContext, visit: Visit, arrived: Arrived): Change {
   const { nodes, trail, history, unsettled, error, kept } = flatten(
     Object.values(arrived).map(({ overlay }) => overlay),
   );
@@ -88,7 +88,7 @@ function combine({ state }: Run, visit: Visit, arrived: Arrived): Change {
     nodes,
     history,
     unsettled,
-    trail: mapValues(trail, (footprint) => ({ ...footprint, via: [visit.id, ...(footprint.via ?? [])] })),
+    trail: mapValues(trail, (visitRef) => ({ ...visitRef, via: [visit.id, ...(visitRef.via ?? [])] })),
   };
   if (error !== undefined) change.error = error;
   if (kept) change.kept = kept;
@@ -100,20 +100,20 @@ function combine({ state }: Run, visit: Visit, arrived: Arrived): Change {
 }
 
 /** The values that a model or a person chose. None when the conflicts are deferred. */
-function settle(run: Run, visit: Visit, node: NodeOf<"join">, conflicts: Conflicts): JsonObject {
+function settle(ctx: StepContext, visit: Visit, node: NodeOf<"join">, conflicts: Conflicts): JsonObject {
   if (node.onConflict !== "agent" && node.onConflict !== "human") return {};
   const required = Object.keys(conflicts);
   const form = { type: "object", required, properties: mapValues(conflicts, () => ({})), additionalProperties: false };
   const chosen =
     node.onConflict === "human"
-      ? askPerson(run, visit, "conflict", () => ({
+      ? askPerson(ctx, visit, "conflict", () => ({
           kind: "conflict",
           node: visit.node,
           visit: visit.id,
           decisions: ["resolve"],
           details: { conflicts, form },
         })).data
-      : converse(run, visit, {
+      : converse(ctx, visit, {
           question: {
             prompt:
               "Steps that ran side by side gave different values to the same variables. " +
@@ -123,7 +123,7 @@ function settle(run: Run, visit: Visit, node: NodeOf<"join">, conflicts: Conflic
           working: { _conflicts: conflicts },
         });
   return renderAll(
-    run,
+    ctx,
     visit,
     "settled",
     mapValues(conflicts, (_, name) => pathTemplate(["output", name])),

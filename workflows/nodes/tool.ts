@@ -8,12 +8,12 @@ import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 
 export const tool: NodeBehaviour<NodeOf<"tool">> = {
   isWitness: true,
-  perform(run, visit, node) {
-    const facts = own(run.state.settings.tools, node.tool);
+  perform(ctx, visit, node) {
+    const facts = own(ctx.state.settings.tools, node.tool);
     if (!facts) throw new StepwellError("UNKNOWN_TOOL", `"${node.tool}" was not configured when this instance started`);
-    const { args = {} } = renderAll(run, visit, "args", { args: node.args });
+    const { args = {} } = renderAll(ctx, visit, "args", { args: node.args });
     const timeoutMs = node.timeout === undefined ? undefined : durationMs(node.timeout);
-    const { result, files } = callTool(run, visit, {
+    const { result, files } = callTool(ctx, visit, {
       number: 1,
       tool: node.tool,
       args,
@@ -25,8 +25,8 @@ export const tool: NodeBehaviour<NodeOf<"tool">> = {
     return { output: result, next: { route: node.next }, ...(files && { change: { files } }) };
   },
 
-  skip(run, visit, node, output) {
-    settleAsDone(run, visit, 1, output);
+  skip(ctx, visit, node, output) {
+    settleAsDone(ctx, visit, 1, output);
     return { output, next: { route: node.next } };
   },
 };

@@ -6,7 +6,7 @@ import { evaluate, renderAll } from "../engine/core/compute.ts";
 import { timeoutOutcome } from "../engine/core/deadline.ts";
 import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
 import type { Message, Outcome, Visit } from "../engine/core/state.ts";
-import { isoTime, type Run } from "../engine/core/step-context.ts";
+import { isoTime, type StepContext } from "../engine/core/step-context.ts";
 import { ASLEEP, isDue, once } from "../engine/core/work.ts";
 
 type Wait = NodeOf<"wait">;
@@ -14,35 +14,35 @@ type Wait = NodeOf<"wait">;
 export const wait: NodeBehaviour<Wait> = {
   isWitness: true,
   messageOf: ({ message }) => (message === undefined ? undefined : { name: message }),
-  perform(run, visit, node) {
-    const timedOut = timeoutOutcome(run, visit, node);
-    const ended = node.message === undefined ? elapsed(run, visit, node) : received(run, visit, node, node.message);
+  perform(ctx, visit, node) {
+    const timedOut = timeoutOutcome(ctx, visit, node);
+    const ended = node.message === undefined ? elapsed(ctx, visit, node) : received(ctx, visit, node, node.message);
     const outcome = ended ?? timedOut;
     if (!outcome) throw ASLEEP;
-    run.state.counters.wait++;
+    ctx.state.counters.wait++;
     return outcome;
   },
   skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),
 };
 
-function elapsed(run: Run, visit: Visit, node: Wait): Outcome | undefined {
-  const text = asText(renderAll(run, visit, "when", { when: node.for ?? node.until }).when ?? null);
+function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefined {
+  const text = asText(renderAll(ctx, visit, "when", { when: node.for ?? node.until }).when ?? null);
   const at = once(visit, "at", () => {
     const span = parseDuration(text);
-    const end = node.for === undefined ? parseInstant(text) : span === undefined ? undefined : run.now + span;
+    const end = node.for === undefined ? parseInstant(text) : span === undefined ? undefined : ctx.now + span;
     if (end !== undefined) return end;
     const form = node.for === undefined ? "an ISO 8601 time" : DURATION_FORM;
     throw new StepwellError("EXPRESSION_FAILED", `"${visit.node}" needs ${form}, and got ${excerpt(text, 60)}`);
   });
-  return isDue(run, visit, "timer", at, `${visit.node}: wait until ${isoTime(at)}`)
+  return isDue(ctx, visit, "timer", at, `${visit.node}: wait until ${isoTime(at)}`)
     ? { output: null, next: { route: node.next } }
     : undefined;
 }
 
-function received(run: Run, visit: Visit, node: Wait, name: string): Outcome | undefined {
-  const { state } = run;
+function received(ctx: StepContext, visit: Visit, node: Wait, name: string): Outcome | undefined {
+  const { state } = ctx;
   visit.data.awaits = name;
-  const message = state.inbox.find((one) => one.name === name && matches(run, visit, node, one));
+  const message = state.inbox.find((one) => one.name === name && matches(ctx, visit, node, one));
   if (!message) return undefined;
   state.inbox = state.inbox.filter((one) => one !== message);
   return {
@@ -53,11 +53,11 @@ function received(run: Run, visit: Visit, node: Wait, name: string): Outcome | u
 }
 
 /** A message that the condition cannot even be tested on is not the one awaited. It must not stop the instance. */
-function matches(run: Run, visit: Visit, { match }: Wait, { id, ...message }: Message): boolean {
+function matches(ctx: StepContext, visit: Visit, { match }: Wait, { id, ...message }: Message): boolean {
   if (match === undefined) return true;
   try {
     const names = { message, output: message.data ?? message.text };
-    return evaluate(run, visit, `match ${id}`, { kind: "each", conditions: { match } }, { names }).match === true;
+    return evaluate(ctx, visit, `match ${id}`, { kind: "each", conditions: { match } }, { names }).match === true;
   } catch (error) {
     if (hasCode(error, "EXPRESSION_FAILED")) return false;
     throw error;

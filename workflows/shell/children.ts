@@ -5,7 +5,7 @@ import type { ReplyTo, Request } from "../engine/core/effects.ts";
 import type { Identity } from "../engine/core/state.ts";
 import { summaryText } from "./activities.ts";
 
-export function kinSignal(name: Exclude<Request<"signal">["name"], "cancel">): SignalDefinition<[unknown?]> {
+export function treeSignal(name: Exclude<Request<"signal">["name"], "cancel">): SignalDefinition<[unknown?]> {
   return defineSignal(`stepwell.${name}`);
 }
 
@@ -39,6 +39,6 @@ export async function startInstance(
 export function signalInstance({ id }: Identity, { to, name }: Request<"signal">): Promise<unknown> {
   const other = getExternalWorkflowHandle(to);
   const args: [string?] = name === "report" ? [id] : [];
-  const sending = name === "cancel" ? other.cancel() : other.signal(kinSignal(name), ...args);
+  const sending = name === "cancel" ? other.cancel() : other.signal(treeSignal(name), ...args);
   return sending.catch(() => null);
 }

@@ -38,7 +38,7 @@ export class Dispatcher {
     return [...[...this.#running.values()].map(({ effect }) => effect), ...this.#held.values()];
   }
 
-  hold(effects: readonly Effect[]): void {
+  enqueue(effects: readonly Effect[]): void {
     for (const effect of effects) this.#held.set(effect.id, effect);
   }
 

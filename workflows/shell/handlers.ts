@@ -16,7 +16,7 @@ import type { Instance } from "../engine/core/step-context.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
 import type { Input } from "../engine/step.ts";
 import type { Carried } from "./begin.ts";
-import { kinSignal } from "./children.ts";
+import { treeSignal } from "./children.ts";
 import type { InstanceRun } from "./instance-run.ts";
 import { unreadable } from "./payloads.ts";
 
@@ -37,8 +37,8 @@ export class Handlers {
         (body) => new Promise((answered) => this.#command(name, body, answered)),
       );
     }
-    setHandler(kinSignal("report"), (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
-    for (const type of PARENTS_WORDS) setHandler(kinSignal(type), () => this.feed({ type }));
+    setHandler(treeSignal("report"), (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
+    for (const type of PARENTS_WORDS) setHandler(treeSignal(type), () => this.feed({ type }));
     setDefaultSignalHandler((name, body) => this.#command(name, body));
 
     const instance = (): Instance | undefined =>

@@ -40,7 +40,7 @@ export class InstanceRun implements Instance {
       stored: (seq, { diverged }) => this.feed({ type: "stored", seq, diverged }),
       wake: () => this.#stir(),
     });
-    this.#dispatcher.hold(beginning.effects);
+    this.#dispatcher.enqueue(beginning.effects);
     if (beginning.first) this.feed(beginning.first);
   }
 
@@ -60,7 +60,7 @@ export class InstanceRun implements Instance {
     });
     this.definition = definition;
     this.#dispatcher.cancel(cancelled);
-    this.#dispatcher.hold(effects);
+    this.#dispatcher.enqueue(effects);
     this.#outbox.add(records);
     for (const { ticket, answer } of answers) this.#answer(ticket, answer);
     if (input.type !== "stored") this.#progressed = true;

@@ -1,6 +1,6 @@
 /** What a model is asked in one call, and how its answer is judged. For workers: the workflow never loads this. */
 import { contextOfParts, type ModelContext } from "../../../workflows/context/parts.ts";
-import { hold } from "../../../workflows/context/values.ts";
+import { offload } from "../../../workflows/context/values.ts";
 import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { workerExpressions } from "../../../workflows/definition/agent.ts";
 import type { Conversation } from "../../../workflows/definition/conversation.ts";
@@ -52,7 +52,7 @@ export async function assignmentOf(setting: Setting): Promise<Assignment> {
     schema: ask.output,
     async judge(reply) {
       const verdict = checkAnswer(reply, ask, scope, limits.nestingLevels);
-      return "output" in verdict ? { output: await hold(verdict.output, store, limits.inlineValueBytes) } : verdict;
+      return "output" in verdict ? { output: await offload(verdict.output, store, limits.inlineValueBytes) } : verdict;
     },
   };
 }

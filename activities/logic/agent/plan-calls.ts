@@ -1,5 +1,5 @@
 /** Sorts the calls of one model turn: those to run, those that are answered on the spot, and the model's mistakes. */
-import { hold, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, type ValueStore } from "../../../workflows/context/values.ts";
 import { isStepwellError, StepwellError } from "../../../workflows/contract/errors.ts";
 import { isDeeperThan, isObject, type JsonObject } from "../../../workflows/contract/json.ts";
 import { asText, excerpt, suggest } from "../../../workflows/contract/text.ts";
@@ -84,7 +84,7 @@ async function planCall(
   return {
     number,
     tool: tool.name,
-    args: await hold(args, store, INLINE_ARGUMENT_BYTES),
+    args: await offload(args, store, INLINE_ARGUMENT_BYTES),
     facts: factsOf(tool),
     confirm: entry.confirm ?? false,
   };

@@ -1,6 +1,6 @@
 /** A conversation's model call, as a worker takes it: what the model is shown, and what becomes of its answer. */
 
-import { hold, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
 import type { Known } from "../../../workflows/contract/knowledge.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
@@ -28,7 +28,7 @@ import { isEmpty } from "../prompt/pieces.ts";
 import type { Said } from "../prompt/remarks.ts";
 import { type Decision, decide, type Setting } from "./decide.ts";
 import { fill } from "./fields.ts";
-import { type Exchange, type House, type RoomFile, readHouse, readRoom, withExchange } from "./room-index.ts";
+import { type Exchange, type RoomFile, type RoomIndex, readRoom, readRoomIndex, withExchange } from "./room-index.ts";
 import { answerSchema, datesAround, envelopeOf, type RoomAnswer, roomSystem } from "./room-prompt.ts";
 
 const INDEXED_PRODUCTS = 3;
@@ -86,7 +86,7 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
   const { node, scope, knowledge, store } = sources;
   const { room: name, language, isRouted, prefix } = talk;
   const room = roomOf(node, name);
-  const house = await readHouse(talk.house, store);
+  const house = await readRoomIndex(talk.house, store);
   const stored = await readRoom(own(house.rooms, name), store);
   // A shared value that another room has got is not asked for again.
   const before = { ...stored, fields: { ...fill(room, {}, house.shared).fields, ...stored.fields } };
@@ -127,7 +127,7 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
       const decision = isOff ? undefined : decide(setting, answer);
       if (decision && "problem" in decision) return decision;
       const result = await record({ ...setting, before: decision ? before : stored }, house, decision, sources);
-      const held = await hold(given, store, sources.inlineBytes);
+      const held = await offload(given, store, sources.inlineBytes);
       return { output: { ...result, answer: held, isPartly: answer.partlyOffTopic === true } satisfies RoomResult };
     },
   };
@@ -156,7 +156,7 @@ function relevant({ room, before, message }: Setting, corrections: Correction[])
 /** Without a decision, the message was off topic. */
 async function record(
   { name, room, before, message }: Setting,
-  house: House,
+  house: RoomIndex,
   decision: Decision | undefined,
   { node, store, inlineBytes }: Sources,
 ): Promise<Omit<RoomResult, "answer" | "isPartly">> {
@@ -189,7 +189,7 @@ async function record(
   return {
     house: await store.put({ rooms, index, shared: { ...house.shared, ...Object.fromEntries(values) } }),
     reply,
-    product: product ? await hold(product, store, inlineBytes) : null,
+    product: product ? await offload(product, store, inlineBytes) : null,
     corrections,
     topic,
   };

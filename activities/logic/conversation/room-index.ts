@@ -26,15 +26,15 @@ export type RoomFile = {
   corrections: Correction[];
 };
 
-export type House = {
+export type RoomIndex = {
   rooms: Record<string, FileRef>;
   /** By room, how many products it has, and what the latest are about. It holds no value and no text. */
   index: Record<string, { finished: number; latest: JsonObject[] }>;
   shared: JsonObject;
 };
 
-export async function readHouse(ref: FileRef | null, store: ValueStore): Promise<House> {
-  return ref ? ((await store.get(ref)) as House) : { rooms: {}, index: {}, shared: {} };
+export async function readRoomIndex(ref: FileRef | null, store: ValueStore): Promise<RoomIndex> {
+  return ref ? ((await store.get(ref)) as RoomIndex) : { rooms: {}, index: {}, shared: {} };
 }
 
 export async function readRoom(ref: FileRef | undefined, store: ValueStore): Promise<RoomFile> {

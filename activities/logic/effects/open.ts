@@ -1,5 +1,5 @@
 /** What happens before an instance's first step. */
-import { hold, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, type ValueStore } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json, jsonBytes } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
@@ -32,5 +32,5 @@ export async function acceptInput(
   limits: Limits,
   store: ValueStore,
 ): Promise<Json> {
-  return hold(checkInput(definition, given, limits), store, limits.inlineValueBytes);
+  return offload(checkInput(definition, given, limits), store, limits.inlineValueBytes);
 }

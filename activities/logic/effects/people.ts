@@ -1,6 +1,6 @@
 /** The `admit` and `people` effects, over any directory. */
 
-import { hold, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
@@ -67,7 +67,7 @@ export async function admitCaller(
     ? filledIn(request.values.data, await resolve(request.defaults ?? null, store), form)
     : (request.values.data ?? null);
   const problems = form ? problemsAgainst(form, data) : [];
-  const keep = (value: Json): Promise<Json> => hold(problems.length > 0 ? null : value, store, inlineBytes);
+  const keep = (value: Json): Promise<Json> => offload(problems.length > 0 ? null : value, store, inlineBytes);
   return {
     ...actor,
     standsInFor: await representedBy(actor, request.seats, directory, now),

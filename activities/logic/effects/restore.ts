@@ -4,14 +4,14 @@ import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
 import { childId, lineage, nameOf } from "../../../workflows/engine/core/branches.ts";
 import type { Recovered, ReplyTo, Restored, RestoreRequest } from "../../../workflows/engine/core/effects.ts";
-import type { Call, Link, Mark } from "../../../workflows/engine/core/journal.ts";
+import type { Call, Checkpoint, Link } from "../../../workflows/engine/core/journal.ts";
 import type { Target } from "../../../workflows/engine/core/state.ts";
 import { stagesOf } from "../../../workflows/engine/send-back/targets.ts";
 
 export interface VisitRow {
   visit: number;
   node: string;
-  mark: Mark;
+  mark: Checkpoint;
   /** Finished, and not abandoned since. */
   live: boolean;
   /** The snapshot that its end made. */

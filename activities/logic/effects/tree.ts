@@ -1,5 +1,5 @@
 /** What workers do for a tree of instances, over any store. */
-import { hold, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { type Failure, failureOf, hasCode } from "../../../workflows/contract/errors.ts";
 import {
   isClosed,
@@ -89,7 +89,7 @@ export async function endOf(
   }
   try {
     return {
-      outcome: { result: await hold(await resolve(result, stores.child), stores.parent, inlineBytes) },
+      outcome: { result: await offload(await resolve(result, stores.child), stores.parent, inlineBytes) },
       usage,
       warnings,
     };

@@ -14,14 +14,14 @@ import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { labelOf, lineage } from "../../../workflows/engine/core/branches.ts";
-import type { Mark } from "../../../workflows/engine/core/journal.ts";
+import type { Checkpoint } from "../../../workflows/engine/core/journal.ts";
 import { historyOf, knowledgeOf, systemOf, varsOf } from "../../../workflows/engine/core/layers.ts";
 import type { Identity } from "../../../workflows/engine/core/state.ts";
 import type { Instance } from "../../../workflows/engine/core/step-context.ts";
 import { inputOf } from "./visits.ts";
 
 /** `at` is the event with which it was entered. */
-type Entered = { visit: number; node: string; mark: Mark; at: number };
+type Entered = { visit: number; node: string; mark: Checkpoint; at: number };
 
 /** Throws `NOT_FOUND` for a visit that is not on record, and `DAMAGED` rather than guess at a lost snapshot. */
 export async function layersOfVisit(

@@ -15,7 +15,7 @@ import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts"
 import type { ModelReply, ModelRequest, Order, PlannedCall, Question } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
 import type { Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, awaitStored, forget, holdIfPaused } from "../core/work.ts";
 
 /** An `agent` node, or a question that the engine or another node type asks. */
@@ -37,29 +37,29 @@ type Conversation = Pick<ModelRequest, "transcript" | "results" | "summary" | "c
 /** How the request that is out was made. */
 type Sent = { digests: Record<string, string>; isDelta: boolean; raises: number };
 
-export function askModel(run: Run, visit: Visit, asking: Asking, conversation: Conversation): ModelReply {
-  const { state } = run;
+export function askModel(ctx: StepContext, visit: Visit, asking: Asking, conversation: Conversation): ModelReply {
+  const { state } = ctx;
   const sent = visit.data.sent as Sent | undefined;
   let reply: ModelReply;
   try {
-    reply = ask(run, visit, "model", () => orderOf(run, visit, asking, conversation));
+    reply = ask(ctx, visit, "model", () => orderOf(ctx, visit, asking, conversation));
   } catch (error) {
     // The worker could not read the context that the delta builds on, so it gets the whole.
     if (hasCode(error, "CONTEXT_LOST") && sent?.isDelta) state.modelContext = null;
-    else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(run, visit, error, sent.raises);
+    else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(ctx, visit, error, sent.raises);
     else throw error;
-    forget(run, visit, ["model"]);
-    return askModel(run, visit, asking, conversation);
+    forget(ctx, visit, ["model"]);
+    return askModel(ctx, visit, asking, conversation);
   }
-  forget(run, visit, ["model"]);
+  forget(ctx, visit, ["model"]);
   delete visit.data.sent;
   state.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
   state.usage = addUsage(state.usage, reply.usage);
 
   const { answer, model, usage, confidence, report } = reply;
   const place = { node: visit.node, visit: visit.id };
-  emit(run, "context.selected", place, report);
-  emit(run, "model.answered", place, {
+  emit(ctx, "context.selected", place, report);
+  emit(ctx, "model.answered", place, {
     model,
     attempt: visit.ephemeral.attempt,
     usage,
@@ -71,27 +71,27 @@ export function askModel(run: Run, visit: Visit, asking: Asking, conversation: C
   return reply;
 }
 
-function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversation): Order<"model"> {
-  const { state, definition } = run;
+function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: Conversation): Order<"model"> {
+  const { state, definition } = ctx;
   holdIfPaused(state);
   const overlays = overlaysOf(state, visit.branch);
   const sentAnyway = ["input", "working", "output", "args"];
   const asked = asking.question ?? asking;
   const cites = citesOf(workerExpressions(asked));
   const { vars, ...cited } = scopeOf(
-    run,
+    ctx,
     visit,
     cites.filter(([root = ""]) => !sentAnyway.includes(root)),
   );
-  const history = asked.reads ? [] : historyOf(run, overlays);
+  const history = asked.reads ? [] : historyOf(ctx, overlays);
   // `recall` reads what HISTORY has shortened from the records.
   if (asked.tools?.length && history.some((entry) => "original" in entry || "summary" in entry))
-    awaitStored(run, visit, "history stored");
+    awaitStored(ctx, visit, "history stored");
   const unseenItem = visit.item && !cites.some(([root]) => root === "item") && { item: visit.item.value };
   const parts = partsOf({
     input: state.input,
     vars: { ...mapValues(isObject(vars) ? vars : {}, () => null), ...varsOf(definition, overlays) },
-    knowledge: asking.known ?? promptKnowledgeOf(run, overlays, visit.node),
+    knowledge: asking.known ?? promptKnowledgeOf(ctx, overlays, visit.node),
     history,
     working: { ...workingLayer(overlays, visit.working), ...unseenItem, ...asking.working },
     ephemeral: { ...visit.ephemeral },
@@ -111,8 +111,8 @@ function orderOf(run: Run, visit: Visit, asking: Asking, conversation: Conversat
     ...(asking.question && { question: asking.question }),
     ...(asked.tools &&
       state.settings.processes && { processes: mapValues(state.settings.processes, ({ hash }) => hash) }),
-    caps: capsOf(run),
-    budgetTokens: promptBudget(run),
+    caps: capsOf(ctx),
+    budgetTokens: promptBudget(ctx),
     timeoutMs: asking.timeout === undefined ? DEFAULT_MODEL_TIMEOUT_MS : durationMs(asking.timeout),
   };
   const attempt = Number(visit.ephemeral.attempt);

@@ -9,7 +9,7 @@ import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { Foreign, ToolReply, ToolRequest } from "../core/effects.ts";
 import { filesOf } from "../core/layers.ts";
 import type { State, ToolFacts, Visit } from "../core/state.ts";
-import { emit, type Run, warn } from "../core/step-context.ts";
+import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { askPerson } from "../core/tasks.ts";
 import { ask, forget, holdIfPaused, once, placeOf, recall } from "../core/work.ts";
 import { callChild } from "../tree/children.ts";
@@ -40,8 +40,8 @@ export interface ToolCallOrder {
  */
 type Ledger = { calls: number; before: State["irreversible"][string] | null };
 
-export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolReply {
-  const { state, definition } = run;
+export function callTool(ctx: StepContext, visit: Visit, order: ToolCallOrder): ToolReply {
+  const { state, definition } = ctx;
   const { number, facts } = order;
   const request = once(
     visit,
@@ -59,19 +59,19 @@ export function callTool(run: Run, visit: Visit, order: ToolCallOrder): ToolRepl
     }),
   );
   if (once(visit, `needs confirming ${number}`, () => facts.confirm || (state.distrusted && facts.risk !== "read"))) {
-    confirm(run, visit, order, request);
+    confirm(ctx, visit, order, request);
   }
   const reply: ToolReply = facts.isProcess
     ? {
-        result: callChild(run, visit, `child ${number}`, {
+        result: callChild(ctx, visit, `child ${number}`, {
           process: order.tool,
           input: request.args,
           among: order.among ?? 1,
         }),
       }
-    : call(run, visit, order, request);
-  record(run, visit, request, reply);
-  for (const warning of reply.warnings ?? []) warn(run, { ...warning, node: visit.node });
+    : call(ctx, visit, order, request);
+  record(ctx, visit, request, reply);
+  for (const warning of reply.warnings ?? []) warn(ctx, { ...warning, node: visit.node });
   return reply;
 }
 
@@ -81,23 +81,28 @@ export function hasBegun(visit: Visit, number: number): boolean {
 }
 
 /** After an unknown outcome, giving a result says that the call did happen, and so can be compensated. */
-export function settleAsDone(run: Run, visit: Visit, number: number, result: Json): void {
+export function settleAsDone(ctx: StepContext, visit: Visit, number: number, result: Json): void {
   const request = recall<ToolRequest>(visit, `request ${number}`);
-  if (request && recall(visit, `unknown ${number}`) && result !== null) record(run, visit, request, { result });
+  if (request && recall(visit, `unknown ${number}`) && result !== null) record(ctx, visit, request, { result });
 }
 
-function check(run: Run, visit: Visit, request: ToolRequest): Foreign | null {
+function check(ctx: StepContext, visit: Visit, request: ToolRequest): Foreign | null {
   const summary = `${visit.node}: check the arguments of ${request.tool}`;
-  return ask(run, visit, `check ${request.call}`, () => ({ type: "checkTool", request, summary }));
+  return ask(ctx, visit, `check ${request.call}`, () => ({ type: "checkTool", request, summary }));
 }
 
 /** The arguments are fixed before this, so those that a person confirms are those that run. */
-function confirm(run: Run, visit: Visit, { number, facts, title, byModel }: ToolCallOrder, request: ToolRequest): void {
+function confirm(
+  ctx: StepContext,
+  visit: Visit,
+  { number, facts, title, byModel }: ToolCallOrder,
+  request: ToolRequest,
+): void {
   const { tool, args } = request;
   // A model's arguments were checked with its answer.
-  if (!byModel) check(run, visit, request);
+  if (!byModel) check(ctx, visit, request);
   const why = facts.confirm ? undefined : "The context was reconstructed after records were lost.";
-  const reply = askPerson(run, visit, `confirm ${number}`, () => ({
+  const reply = askPerson(ctx, visit, `confirm ${number}`, () => ({
     kind: "tool",
     node: visit.node,
     visit: visit.id,
@@ -106,26 +111,26 @@ function confirm(run: Run, visit: Visit, { number, facts, title, byModel }: Tool
     details: toJson({ title, tool, args, risk: facts.risk, why }),
   }));
   if (reply.decision === "approve") {
-    if (facts.risk !== "read") run.state.distrusted = false;
+    if (facts.risk !== "read") ctx.state.distrusted = false;
     return;
   }
-  forget(run, visit, [`confirm ${number}`]);
+  forget(ctx, visit, [`confirm ${number}`]);
   const comment = reply.comment === null ? "" : `: ${excerpt(asText(reply.comment), 500)}`;
   throw new StepwellError("TOOL_REJECTED", `${reply.by} rejected the call of ${tool}${comment}`);
 }
 
 function call(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   { number, tool, facts, attempts }: ToolCallOrder,
   request: ToolRequest,
 ): ToolReply {
   const changesWorld = facts.risk !== "read";
-  if (!hasBegun(visit, number)) holdIfPaused(run.state);
-  const foreign = facts.isForeign && check(run, visit, request);
+  if (!hasBegun(visit, number)) holdIfPaused(ctx.state);
+  const foreign = facts.isForeign && check(ctx, visit, request);
   once(visit, `begun ${number}`, () => true);
   // A call that cannot be undone bars the way back from the moment that it may have begun.
-  if (facts.undo === "impossible") enterLedger(run.state, visit, request);
+  if (facts.undo === "impossible") enterLedger(ctx.state, visit, request);
   try {
     const order = {
       summary: `${visit.node}: call ${tool}`,
@@ -133,14 +138,14 @@ function call(
       ...(changesWorld && { changesWorld }),
       ...(facts.isLocal && { isLocal: facts.isLocal }),
     };
-    if (!foreign) return ask(run, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
+    if (!foreign) return ask(ctx, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
     const { timeoutMs, inlineBytes } = request;
-    const returned = ask(run, visit, `call ${number}`, () => ({
+    const returned = ask(ctx, visit, `call ${number}`, () => ({
       ...order,
       type: "foreign",
       request: { ...foreign, timeoutMs, failsAs: "TOOL_FAILED" },
     }));
-    return ask(run, visit, `keep ${number}`, () => ({
+    return ask(ctx, visit, `keep ${number}`, () => ({
       type: "keepResult",
       request: { tool, returned, ...(inlineBytes && { inlineBytes }) },
       summary: `${visit.node}: keep the result of ${tool}`,
@@ -153,7 +158,7 @@ function call(
     if (isUnknown && (!facts.repeatable || request.byModel || visit.abandoned || facts.undo === "compensate")) {
       throw new StepwellError("OUTCOME_UNKNOWN", `${tool} may or may not have done its work: ${error.message}`);
     }
-    if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) leaveLedger(run, visit, number);
+    if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) leaveLedger(ctx, visit, number);
     throw error;
   }
 }
@@ -171,23 +176,28 @@ function enterLedger(state: State, visit: Visit, { tool, call: number }: ToolReq
   state.irreversible[visit.node] = { tool, ...placeOf(visit) };
 }
 
-function leaveLedger(run: Run, visit: Visit, number: number): void {
-  const { state } = run;
+function leaveLedger(ctx: StepContext, visit: Visit, number: number): void {
+  const { state } = ctx;
   const ledger = holderOf(state, visit).data.ledger as Ledger | undefined;
   if (!ledger || !recall(visit, `in ledger ${number}`)) return;
-  forget(run, visit, [`in ledger ${number}`]);
+  forget(ctx, visit, [`in ledger ${number}`]);
   if (--ledger.calls > 0) return;
   if (ledger.before) state.irreversible[visit.node] = ledger.before;
   else delete state.irreversible[visit.node];
 }
 
 /** A `tool` node that only reads needs no record beyond its visit's. */
-function record(run: Run, visit: Visit, request: ToolRequest, { result, files = request.files }: ToolReply): void {
+function record(
+  ctx: StepContext,
+  visit: Visit,
+  request: ToolRequest,
+  { result, files = request.files }: ToolReply,
+): void {
   const { tool, args, node, byModel } = request;
-  const facts = own(run.state.settings.tools, tool);
+  const facts = own(ctx.state.settings.tools, tool);
   if (!facts || (facts.risk === "read" && !byModel)) return;
   const completed = emit(
-    run,
+    ctx,
     "tool.completed",
     { node, visit: visit.id },
     { tool, args, ...(byModel && { call: request.call, result }) },

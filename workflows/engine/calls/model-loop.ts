@@ -13,7 +13,7 @@ import { DEFAULT_TOOL_ERRORS } from "../core/defaults.ts";
 import type { CallResult, PlannedCall, TranscriptSummary } from "../core/effects.ts";
 import { decideIncident } from "../core/incidents.ts";
 import type { Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { closeTask, taskOf } from "../core/tasks.ts";
 import { ASLEEP, BLOCKED, forget, isBusy, once } from "../core/work.ts";
 import { askSummary } from "../services/compression.ts";
@@ -56,28 +56,28 @@ export function filesWritten(visit: Visit): Mount[] | null {
 }
 
 /** Lets a visit `converse` afresh. Its working files stay, and its calls go on being numbered. */
-export function restartConversation(run: Run, visit: Visit): void {
+export function restartConversation(ctx: StepContext, visit: Visit): void {
   const { files, lastCall } = loopOf(visit);
   delete visit.data.loop;
   Object.assign(loopOf(visit), { files }, lastCall && { lastCall, callsBefore: lastCall });
   visit.ephemeral = {};
-  forget(run, visit, ["model", "summary"]);
+  forget(ctx, visit, ["model", "summary"]);
 }
 
-export function converse(run: Run, visit: Visit, asking: Asking): Json {
+export function converse(ctx: StepContext, visit: Visit, asking: Asking): Json {
   const loop = loopOf(visit);
   while (loop.answer === undefined) {
-    const isSummarized = summarizeTurns(run, visit, loop, asking);
-    runCalls(run, visit, loop, asking);
+    const isSummarized = summarizeTurns(ctx, visit, loop, asking);
+    runCalls(ctx, visit, loop, asking);
     // Withdrawn work only sees its running calls through.
     if (visit.abandoned) return null;
     if (!isSummarized) throw isBusy(visit) ? ASLEEP : BLOCKED;
-    checkBounds(run, loop, asking);
+    checkBounds(ctx, loop, asking);
 
     const attempt = Number(visit.ephemeral.attempt ?? 1);
     visit.ephemeral.attempt = attempt;
     const { results, summary, callsBefore } = loop;
-    const { answer, transcript, summarize } = askModel(run, visit, asking, {
+    const { answer, transcript, summarize } = askModel(ctx, visit, asking, {
       transcript: loop.transcript,
       results,
       ...toJson({ summary, callsBefore }),
@@ -90,7 +90,7 @@ export function converse(run: Run, visit: Visit, asking: Asking): Json {
       if (loop.summaryPause) loop.summaryPause--;
       else if (summarize) loop.toSummarize = summarize;
       loop.lastError = answer.mistakes.at(-1) ?? loop.lastError;
-      for (const { tool, facts } of answer.calls) run.state.settings.tools[tool] = facts;
+      for (const { tool, facts } of answer.calls) ctx.state.settings.tools[tool] = facts;
       visit.ephemeral = { attempt };
     } else if (attempt <= REPAIRS)
       visit.ephemeral = { attempt: attempt + 1, lastError: answer.problem, partialText: answer.text };
@@ -106,13 +106,13 @@ export function converse(run: Run, visit: Visit, asking: Asking): Json {
 }
 
 /** Beside the turn's calls. False while the summary is awaited. If it fails, the turns stay as they are. */
-function summarizeTurns(run: Run, visit: Visit, loop: Loop, asking: Asking): boolean {
+function summarizeTurns(ctx: StepContext, visit: Visit, loop: Loop, asking: Asking): boolean {
   const { transcript, toSummarize: turns, summary: earlier } = loop;
-  const model = summarizerOf(run.definition);
+  const model = summarizerOf(ctx.definition);
   if (!transcript || !turns || model === undefined || visit.abandoned) return true;
   const place = { node: visit.node, visit: visit.id };
   try {
-    const { text, problem, usage } = askSummary(run, visit, () => ({
+    const { text, problem, usage } = askSummary(ctx, visit, () => ({
       ...place,
       model,
       of: {
@@ -122,7 +122,7 @@ function summarizeTurns(run: Run, visit: Visit, loop: Loop, asking: Asking): boo
         ...(earlier && { earlier }),
       },
     }));
-    emit(run, "context.summarized", place, { of: "transcript", turns, usage, problem });
+    emit(ctx, "context.summarized", place, { of: "transcript", turns, usage, problem });
     Object.assign(loop, text ? { summary: { turns, text } } : { summaryPause: TURNS_AFTER_FAILED_SUMMARY });
     delete loop.toSummarize;
     return true;
@@ -134,7 +134,7 @@ function summarizeTurns(run: Run, visit: Visit, loop: Loop, asking: Asking): boo
 
 /** Each count starts again, so that an incident's `retry` goes on with the same conversation. */
 function checkBounds(
-  { state }: Run,
+  { state }: StepContext,
   loop: Loop,
   { maxTurns = state.settings.limits.maxTurns, maxToolErrors = DEFAULT_TOOL_ERRORS }: Asking,
 ): void {
@@ -151,21 +151,21 @@ function checkBounds(
   }
 }
 
-function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
+function runCalls(ctx: StepContext, visit: Visit, loop: Loop, asking: Asking): void {
   let isHeld = false;
   for (const call of loop.calls) {
     try {
-      const result = resultOf(run, visit, loop, call, asking);
+      const result = resultOf(ctx, visit, loop, call, asking);
       loop.results.push(result);
       loop.calls = loop.calls.filter((other) => other !== call);
       if ("error" in result) Object.assign(loop, { errors: loop.errors + 1, lastError: result.error });
       forget(
-        run,
+        ctx,
         visit,
         Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)),
       );
     } catch (signal) {
-      if ((signal !== ASLEEP && signal !== BLOCKED) || !run.state.works[visit.key]) throw signal;
+      if ((signal !== ASLEEP && signal !== BLOCKED) || !ctx.state.works[visit.key]) throw signal;
       isHeld ||= signal === BLOCKED;
     }
   }
@@ -173,12 +173,12 @@ function runCalls(run: Run, visit: Visit, loop: Loop, asking: Asking): void {
 }
 
 /** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome: that takes a person. */
-function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, asking: Asking): CallResult {
+function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall, asking: Asking): CallResult {
   const { title, retry, confirmWithUser } = asking;
   const { number, tool, args } = call;
   if (visit.abandoned && !hasBegun(visit, number)) {
-    const confirmation = taskOf(run.state, visit, `confirm ${number}`);
-    if (confirmation) closeTask(run, confirmation, "its step was withdrawn");
+    const confirmation = taskOf(ctx.state, visit, `confirm ${number}`);
+    if (confirmation) closeTask(ctx, confirmation, "its step was withdrawn");
     return { number, error: "The step was withdrawn." };
   }
   if (visit.abandoned && call.facts.risk === "read") return { number, error: "The step was withdrawn." };
@@ -188,7 +188,7 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, asking:
     if (!approved)
       throw new StepwellError("TOOL_REJECTED", `The user did not confirm the call of ${tool}. ${comment}`.trim());
     const facts = { ...call.facts, confirm: call.facts.confirm || (call.confirm !== false && !byUser) };
-    const { result, files } = callTool(run, visit, {
+    const { result, files } = callTool(ctx, visit, {
       number,
       tool,
       args,
@@ -204,8 +204,8 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, asking:
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     const failure = { code: error.code, message: excerpt(failureOf(error).message, 1000) };
-    if (!taskOf(run.state, visit, `incident ${number}`) && !visit.results[`incident ${number}`]) {
-      emit(run, "tool.failed", { node: visit.node, visit: visit.id }, { tool, args, call: number, error: failure });
+    if (!taskOf(ctx.state, visit, `incident ${number}`) && !visit.results[`incident ${number}`]) {
+      emit(ctx, "tool.failed", { node: visit.node, visit: visit.id }, { tool, args, call: number, error: failure });
     }
     if (!hasCode(error, "OUTCOME_UNKNOWN")) return { number, error: failure.message };
 
@@ -216,15 +216,15 @@ function resultOf(run: Run, visit: Visit, loop: Loop, call: PlannedCall, asking:
       tag: `incident ${number}`,
       details: { tool, args },
     };
-    const reply = decideIncident(run, visit, failure, incident);
+    const reply = decideIncident(ctx, visit, failure, incident);
     // On `fail` the instance ends, once the calls beside this one have been seen through.
-    if (!run.state.works[visit.key]) throw ASLEEP;
+    if (!ctx.state.works[visit.key]) throw ASLEEP;
     if (!reply) return { number, error: failure.message };
     if (reply.decision === "retry") {
-      forget(run, visit, [`call ${number}`]);
-      return resultOf(run, visit, loop, call, asking);
+      forget(ctx, visit, [`call ${number}`]);
+      return resultOf(ctx, visit, loop, call, asking);
     }
-    settleAsDone(run, visit, number, reply.data);
+    settleAsDone(ctx, visit, number, reply.data);
     return reply.data === null
       ? { number, error: `${failure.message} ${reply.by} skipped the call.` }
       : { number, result: reply.data };

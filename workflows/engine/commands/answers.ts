@@ -3,7 +3,7 @@ import type { Answer } from "../../contract/commands.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { isWithin } from "../core/branches.ts";
 import type { Sender, State, Visit } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { isBusy } from "../core/work.ts";
 import { descendantTasks } from "../tree/children.ts";
 
@@ -23,9 +23,9 @@ export function standingAnswer({ answers }: State, commandId: string, isSigned: 
   return given?.ok === false && (given.code === "BUSY" || (isSigned && !vouched)) ? undefined : given;
 }
 
-export function answer(run: Run, { commandId, isVouched, tickets }: Asker, given: Answer): void {
-  const { answers, settings } = run.state;
-  for (const ticket of tickets) run.answers.push({ ticket, answer: given });
+export function answer(ctx: StepContext, { commandId, isVouched, tickets }: Asker, given: Answer): void {
+  const { answers, settings } = ctx.state;
+  for (const ticket of tickets) ctx.answers.push({ ticket, answer: given });
   if (commandId === undefined) return;
   answers.push(isVouched ? [commandId, given, "vouched"] : [commandId, given]);
   const sizeOf = (kept: object): number => sizes.get(kept) ?? sizes.set(kept, jsonBytes(kept)).get(kept) ?? 0;
@@ -38,7 +38,7 @@ export function answer(run: Run, { commandId, isVouched, tickets }: Asker, given
 }
 
 /** Gives the sender of a message its reply. A second reply to the same message follows the first. */
-export function replyTo({ state }: Run, visit: Visit, message: number, text: string): void {
+export function replyTo({ state }: StepContext, visit: Visit, message: number, text: string): void {
   const sender = state.senders.find((one) => one.message === message);
   if (sender)
     sender.reply = {
@@ -57,8 +57,8 @@ function isAtRest(state: State, branch: string): boolean {
 }
 
 /** If a reply made its node leave, the answer waits to see whether a task follows. A message that cannot be replied to now is kept, and its sender is let go. */
-export function releaseSenders(run: Run): void {
-  const { state } = run;
+export function releaseSenders(ctx: StepContext): void {
+  const { state } = ctx;
   for (const sender of state.senders) {
     const { reply, since } = sender;
     const visit = reply && state.works[reply.visit];
@@ -72,6 +72,6 @@ export function releaseSenders(run: Run): void {
     if (!hasStayed && !isOver && !isAtRest(state, reply?.branch ?? "")) continue;
     const task = (state.tasks.at(-1) ?? descendantTasks(state).at(-1))?.id;
     state.senders = state.senders.filter((other) => other !== sender);
-    answer(run, sender, { ok: true, ...(reply && { reply: reply.text }), ...(task && { task }) });
+    answer(ctx, sender, { ok: true, ...(reply && { reply: reply.text }), ...(task && { task }) });
   }
 }

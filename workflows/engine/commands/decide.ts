@@ -7,9 +7,9 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import { behaviourOf } from "../../nodes/table.ts";
 import type { Caller } from "../core/effects.ts";
-import { admit, isExcluded, type Plan, requireStanding, type Standing } from "../core/rights.ts";
+import { authorize, isExcluded, type Plan, requireStanding, type Standing } from "../core/rights.ts";
 import type { OpenTask, Reply } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { closeTask, emitTask } from "../core/tasks.ts";
 import { planEdgeBack, withinMax } from "../send-back/plan.ts";
 import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
@@ -17,67 +17,67 @@ import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
 /** A task keeps every vote. With more voters than this, comments and forms go into files unless they are tiny. */
 const INLINE_VOTES = 8;
 
-export function planDecide(run: Run, command: Command<"decide">): Plan {
+export function planDecide(ctx: StepContext, command: Command<"decide">): Plan {
   if (command.task === undefined && command.node === undefined)
     throw new StepwellError("INVALID_COMMAND", "task is required");
-  const task = command.task === undefined ? taskByNode(run, command.node ?? "") : taskById(run.state, command.task);
+  const task = command.task === undefined ? taskByNode(ctx, command.node ?? "") : taskById(ctx.state, command.task);
   if (command.node !== undefined && command.node !== task.node) {
     throw new StepwellError("INVALID_COMMAND", `Task ${task.id} belongs to "${task.node}", not to "${command.node}".`);
   }
-  return planDecision(run, task, command);
+  return planDecision(ctx, task, command);
 }
 
 /** The edges that each of a task's decisions leads along. None for a task that does not route. */
-export function edgesOfDecision(run: Run, task: OpenTask, decision: string): Edge[] {
+export function edgesOfDecision(ctx: StepContext, task: OpenTask, decision: string): Edge[] {
   if (task.kind !== "human" || task.node === null) return [];
-  const node = nodeOf(run.definition, task.node);
+  const node = nodeOf(ctx.definition, task.node);
   return behaviourOf(node).edgesOf?.(node, decision) ?? [];
 }
 
 type Decision = Pick<Command<"decide">, "actor" | "decision" | "comment" | "data">;
 
-export function planDecision(run: Run, task: OpenTask, { actor, decision, comment, data }: Decision): Plan {
+export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision, comment, data }: Decision): Plan {
   if (!task.decisions.includes(decision)) {
     throw new StepwellError(
       "INVALID_COMMAND",
       `"${decision}" is not a decision of this task.${suggest(decision, task.decisions)}`,
     );
   }
-  const edges = edgesOfDecision(run, task, decision);
+  const edges = edgesOfDecision(ctx, task, decision);
   const form = formFor(task, decision, edges, data);
-  const caller = admit(run, `${task.id} ${decision}`, {
+  const caller = authorize(ctx, `${task.id} ${decision}`, {
     actor,
     seats: task.seats,
     values: { comment, data },
-    ...((voteOf(run, task)?.voters.length ?? 0) > INLINE_VOTES && { inlineBytes: REF_BYTES }),
+    ...((voteOf(ctx, task)?.voters.length ?? 0) > INLINE_VOTES && { inlineBytes: REF_BYTES }),
     ...(form && { form, defaults: task.details.defaults }),
   });
   const standing = requireStanding(task, caller);
-  if (decision === "skip" && isExcluded(visitOf(run.state, task), caller)) {
+  if (decision === "skip" && isExcluded(visitOf(ctx.state, task), caller)) {
     throw new StepwellError("FORBIDDEN", `${actor} is excluded from "${task.node}", and may not skip it.`);
   }
   if (caller.problem)
     throw new StepwellError("INVALID_INPUT", `The form is not filled in correctly: ${caller.problem}`);
   const reply: Reply = { decision, by: actor, comment: caller.values.comment, data: caller.values.data };
-  if (standing.as === "delegate") return { caller, act: () => advise(run, task, reply, standing.for) };
+  if (standing.as === "delegate") return { caller, act: () => advise(ctx, task, reply, standing.for) };
   if (standing.as === "substitute") reply.for = standing.for;
 
   // A send-back that cannot happen is refused now, while the task is still open for another answer.
-  const visit = visitOf(run.state, task);
-  const [edge] = edges.length === 1 && visit ? edges.map((only) => withinMax(run.state, visit.node, only)) : [];
-  if (visit && edge?.back !== undefined) planEdgeBack(run, visit, edge, { by: actor, comment: reply.comment });
+  const visit = visitOf(ctx.state, task);
+  const [edge] = edges.length === 1 && visit ? edges.map((only) => withinMax(ctx.state, visit.node, only)) : [];
+  if (visit && edge?.back !== undefined) planEdgeBack(ctx, visit, edge, { by: actor, comment: reply.comment });
 
-  const settle = planReply(run, task, caller, standing, reply);
+  const settle = planReply(ctx, task, caller, standing, reply);
   return {
     caller,
     act: () => {
       if (visit && task.kind === "human") {
-        run.state.acts[visit.node] = {
+        ctx.state.acts[visit.node] = {
           task: task.id,
           by: actor,
           visit: visit.id,
           branch: visit.branch,
-          seq: run.state.journal.written,
+          seq: ctx.state.journal.written,
         };
       }
       settle();
@@ -95,14 +95,14 @@ function formFor(task: OpenTask, decision: string, edges: Edge[], data: Json | u
 }
 
 function planReply(
-  run: Run,
+  ctx: StepContext,
   task: OpenTask,
   caller: Caller,
   standing: Exclude<Standing, { as: "delegate" }>,
   reply: Reply,
 ): () => void {
-  const vote = voteOf(run, task);
-  if (!vote) return () => closeTask(run, task, reply);
+  const vote = voteOf(ctx, task);
+  if (!vote) return () => closeTask(ctx, task, reply);
   if (standing.as === "admin") {
     throw new StepwellError(
       "FORBIDDEN",
@@ -116,10 +116,10 @@ function planReply(
 }
 
 /** A delegate's answer settles nothing. It goes back, as advice, to the person who asked for it. */
-function advise(run: Run, task: OpenTask, reply: Reply, principal: string): void {
+function advise(ctx: StepContext, task: OpenTask, reply: Reply, principal: string): void {
   const earlier = Array.isArray(task.details.advice) ? task.details.advice : [];
   const advice = toJson({ ...reply, for: principal });
   task.delegations = task.delegations.filter(({ to }) => to !== reply.by);
   task.details = { ...task.details, advice: [...earlier, advice].slice(-10) };
-  emitTask(run, "task.advised", task, reply.by, advice);
+  emitTask(ctx, "task.advised", task, reply.by, advice);
 }

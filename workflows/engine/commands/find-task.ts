@@ -7,7 +7,7 @@ import type { Caller } from "../core/effects.ts";
 import type { Vote } from "../core/node-behaviour.ts";
 import { standingOf } from "../core/rights.ts";
 import type { OpenTask, State, Visit } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 
 export function taskById(state: State, id: string): OpenTask {
   const task = state.tasks.find((open) => open.id === id);
@@ -21,7 +21,7 @@ export function taskById(state: State, id: string): OpenTask {
 }
 
 /** A node names a task only while it has had no other, so that a late answer cannot land on a later round. */
-export function taskByNode({ state, definition }: Run, node: string): OpenTask {
+export function taskByNode({ state, definition }: StepContext, node: string): OpenTask {
   if (!own(definition.nodes, node)) {
     throw new StepwellError(
       "INVALID_COMMAND",
@@ -52,9 +52,9 @@ export function visitOf(state: State, task: OpenTask | undefined): Visit | undef
   return work?.kind === "visit" ? work : undefined;
 }
 
-export function voteOf(run: Run, task: OpenTask): Vote | undefined {
-  const visit = visitOf(run.state, task);
+export function voteOf(ctx: StepContext, task: OpenTask): Vote | undefined {
+  const visit = visitOf(ctx.state, task);
   return visit && task.kind === "human"
-    ? behaviourOf(nodeOf(run.definition, visit.node)).voteOf?.(run, visit, task)
+    ? behaviourOf(nodeOf(ctx.definition, visit.node)).voteOf?.(ctx, visit, task)
     : undefined;
 }

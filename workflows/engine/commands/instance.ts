@@ -6,28 +6,28 @@ import { StepwellError } from "../../contract/errors.ts";
 import { suggest } from "../../contract/text.ts";
 import { behaviourOf } from "../../nodes/table.ts";
 import { setPaused } from "../core/pause.ts";
-import { admit, type Plan, requireAdmin } from "../core/rights.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { beginEnding } from "../core/stop.ts";
 import { forget } from "../core/work.ts";
 
 /** Once this many messages wait, further ones go into files unless they are tiny. */
 const INLINE_MESSAGES = 8;
 
-export function planComplete(run: Run, { actor, result, comment }: Command<"complete">): Plan {
-  const caller = admit(run, "sender", { actor, values: { result, comment } });
+export function planComplete(ctx: StepContext, { actor, result, comment }: Command<"complete">): Plan {
+  const caller = authorize(ctx, "sender", { actor, values: { result, comment } });
   requireAdmin(caller, "complete an instance");
-  return { caller, act: () => beginEnding(run, { status: "completed", result: caller.values.result }, "running") };
+  return { caller, act: () => beginEnding(ctx, { status: "completed", result: caller.values.result }, "running") };
 }
 
-export function planPause(run: Run, { actor, comment }: Command<"pause">, paused: boolean): Plan {
-  const caller = admit(run, "sender", { actor, values: { comment } });
+export function planPause(ctx: StepContext, { actor, comment }: Command<"pause">, paused: boolean): Plan {
+  const caller = authorize(ctx, "sender", { actor, values: { comment } });
   requireAdmin(caller, `${paused ? "pause" : "resume"} an instance`);
-  return { caller, act: () => setPaused(run, paused, actor) };
+  return { caller, act: () => setPaused(ctx, paused, actor) };
 }
 
-export function planMessage(run: Run, command: Command<"message">): Plan {
-  const { state, definition } = run;
+export function planMessage(ctx: StepContext, command: Command<"message">): Plan {
+  const { state, definition } = ctx;
   const { actor, text, data } = command;
   const taken = Object.values(definition.nodes).flatMap((node) => behaviourOf(node).messageOf?.(node) ?? []);
   const names = [...new Set(taken.map((one) => one.name))];
@@ -42,7 +42,7 @@ export function planMessage(run: Run, command: Command<"message">): Plan {
   }
   const { earlyMessages, inlineValueBytes } = state.settings.limits;
   const inlineBytes = state.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
-  const caller = admit(run, "sender", { actor, values: { text, data }, inlineBytes });
+  const caller = authorize(ctx, "sender", { actor, values: { text, data }, inlineBytes });
   const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.data.awaits === name);
   const isFull = state.inbox.length >= earlyMessages;
   // One that is being waited for takes the place of the oldest that did not match, or those could shut it out for good.
@@ -59,8 +59,8 @@ export function planMessage(run: Run, command: Command<"message">): Plan {
     act: () => {
       if (unwanted) {
         state.inbox = state.inbox.filter((one) => one !== unwanted);
-        emit(run, "message.dropped", { actor: unwanted.actor }, { name, text: unwanted.text, data: unwanted.data });
-        for (const work of Object.values(state.works)) forget(run, work, [`match ${unwanted.id}`]);
+        emit(ctx, "message.dropped", { actor: unwanted.actor }, { name, text: unwanted.text, data: unwanted.data });
+        for (const work of Object.values(state.works)) forget(ctx, work, [`match ${unwanted.id}`]);
       }
       state.inbox.push({
         id: ++state.counters.message,

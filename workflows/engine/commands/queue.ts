@@ -15,7 +15,7 @@ import { excerpt, suggest } from "../../contract/text.ts";
 import { ownerOfTask } from "../../contract/tree.ts";
 import { isVouchedFor, type Plan } from "../core/rights.ts";
 import type { QueuedCommand } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { forget } from "../core/work.ts";
 import { planUpgrade } from "../upgrade/upgrade.ts";
 import { type Asker, answer, standingAnswer } from "./answers.ts";
@@ -26,7 +26,7 @@ import { planRetract, planRouteBack } from "./route-back.ts";
 import { planRouteTo } from "./route-to.ts";
 import { planForward, planRetry } from "./tree.ts";
 
-const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => Plan } = {
+const PLANNERS: { [Name in CommandName]: (ctx: StepContext, command: Command<Name>) => Plan } = {
   decide: planDecide,
   routeTo: planRouteTo,
   routeBack: planRouteBack,
@@ -36,8 +36,8 @@ const PLANNERS: { [Name in CommandName]: (run: Run, command: Command<Name>) => P
   message: planMessage,
   retry: planRetry,
   upgrade: planUpgrade,
-  pause: (run, command) => planPause(run, command, true),
-  resume: (run, command) => planPause(run, command, false),
+  pause: (ctx, command) => planPause(ctx, command, true),
+  resume: (ctx, command) => planPause(ctx, command, false),
 };
 
 interface Arrival {
@@ -49,36 +49,36 @@ interface Arrival {
 
 type Envelope = Asker & { name: string; actor?: string | undefined };
 
-export function receiveCommand(run: Run, arrival: Arrival): void {
-  const { state } = run;
+export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
+  const { state } = ctx;
   const { name, body, ticket } = arrival;
   const idAt = (key: string): string | undefined => idSchema.safeParse(isObject(body) ? body[key] : undefined).data;
   const commandId = idAt("commandId");
   const isSigned = isObject(body) && typeof body.signature === "string";
-  if (isRepeat(run, { commandId, tickets: [ticket] }, isSigned)) return;
+  if (isRepeat(ctx, { commandId, tickets: [ticket] }, isSigned)) return;
   // A signed command waits for a turn of its own, since the one that has its id may be a forgery.
   const queued = isSigned || !commandId ? undefined : state.commands.find((one) => one.body.commandId === commandId);
   queued?.tickets.push(ticket);
   if (queued) return;
   try {
-    state.commands.push(parseCommand(run, arrival));
+    state.commands.push(parseCommand(ctx, arrival));
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    refuse(run, { name: excerpt(name, 100), actor: idAt("actor"), commandId, tickets: [ticket] }, failureOf(error));
+    refuse(ctx, { name: excerpt(name, 100), actor: idAt("actor"), commandId, tickets: [ticket] }, failureOf(error));
   }
 }
 
 /** If the id has been judged, its senders get that answer, now or once there is a reply. */
-function isRepeat(run: Run, { commandId, tickets }: Asker, isSigned: boolean): boolean {
+function isRepeat(ctx: StepContext, { commandId, tickets }: Asker, isSigned: boolean): boolean {
   if (commandId === undefined) return false;
-  const waiting = run.state.senders.find((sender) => sender.commandId === commandId);
-  const given = standingAnswer(run.state, commandId, isSigned);
+  const waiting = ctx.state.senders.find((sender) => sender.commandId === commandId);
+  const given = standingAnswer(ctx.state, commandId, isSigned);
   if (waiting) waiting.tickets.push(...tickets);
-  else if (given) answer(run, { tickets }, given);
+  else if (given) answer(ctx, { tickets }, given);
   return (waiting ?? given) !== undefined;
 }
 
-function parseCommand({ state, now }: Run, { name, body, ticket, unreadable }: Arrival): QueuedCommand {
+function parseCommand({ state, now }: StepContext, { name, body, ticket, unreadable }: Arrival): QueuedCommand {
   const { commandBytes, nestingLevels, waitingCommands } = state.settings.limits;
   if (!isCommandName(name))
     throw new StepwellError(
@@ -98,34 +98,34 @@ function parseCommand({ state, now }: Run, { name, body, ticket, unreadable }: A
   return { name, body: parsed.value, receivedAt: now, tickets: [ticket] };
 }
 
-export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand): void {
-  const { state } = run;
+export function advanceCommand(ctx: StepContext, { name, body, tickets }: QueuedCommand): void {
+  const { state } = ctx;
   const envelope: Envelope = { name, actor: body.actor, commandId: body.commandId, tickets };
   const isSigned = body.signature !== undefined;
-  if (isSigned && isRepeat(run, envelope, isSigned)) {
-    forget(run, state.services.commands);
+  if (isSigned && isRepeat(ctx, envelope, isSigned)) {
+    forget(ctx, state.services.commands);
     state.commands.shift();
     return;
   }
   let plan: Plan | undefined;
   try {
-    checkStillOpen(run, name);
+    checkStillOpen(ctx, name);
     const task = ("task" in body && body.task) || "";
     const owner = ownerOfTask(task) ?? state.identity.id;
-    if (owner === state.identity.id) plan = (PLANNERS[name] as (run: Run, command: Command) => Plan)(run, body);
-    else plan = planForward(run, owner, name, { ...body, task });
+    if (owner === state.identity.id) plan = (PLANNERS[name] as (ctx: StepContext, command: Command) => Plan)(ctx, body);
+    else plan = planForward(ctx, owner, name, { ...body, task });
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    refuse(run, { ...envelope, isVouched: body.commandId !== undefined && isVouchedFor(run) }, failureOf(error));
+    refuse(ctx, { ...envelope, isVouched: body.commandId !== undefined && isVouchedFor(ctx) }, failureOf(error));
   }
-  forget(run, state.services.commands);
+  forget(ctx, state.services.commands);
   state.commands.shift();
   if (!plan) return;
 
   const { actor, commandId, signature, ...args } = body;
   const held: Record<string, unknown> = plan.caller.values;
   emit(
-    run,
+    ctx,
     "command.accepted",
     { actor },
     { command: name, commandId, args: mapValues<unknown, unknown>(args, (value, key) => held[key] ?? value) },
@@ -133,11 +133,11 @@ export function advanceCommand(run: Run, { name, body, tickets }: QueuedCommand)
   plan.act();
   const asker = { commandId, tickets, ...(isSigned && { isVouched: true }) };
   if (plan.awaitsReply) state.senders.push({ message: state.counters.message, ...asker, since: state.counters.visit });
-  else answer(run, asker, { ok: true });
+  else answer(ctx, asker, { ok: true });
 }
 
 /** While an instance is ending, only the incidents that hold up its end can still be answered. */
-function checkStillOpen({ state }: Run, name: CommandName): void {
+function checkStillOpen({ state }: StepContext, name: CommandName): void {
   if (!state.ending || name === "decide" || name === "reassign" || name === "retry") return;
   throw new StepwellError(
     "INSTANCE_CLOSED",
@@ -145,11 +145,11 @@ function checkStillOpen({ state }: Run, name: CommandName): void {
   );
 }
 
-function refuse(run: Run, envelope: Envelope, { code, message }: Failure): void {
+function refuse(ctx: StepContext, envelope: Envelope, { code, message }: Failure): void {
   const refusal = { code, message: excerpt(message, 500) };
   const { name, actor, commandId } = envelope;
   // Nothing follows the final event.
-  if (run.state.closedAt === undefined)
-    emit(run, "command.refused", { actor }, { command: name, commandId, ...refusal });
-  answer(run, envelope, { ok: false, ...refusal });
+  if (ctx.state.closedAt === undefined)
+    emit(ctx, "command.refused", { actor }, { command: name, commandId, ...refusal });
+  answer(ctx, envelope, { ok: false, ...refusal });
 }

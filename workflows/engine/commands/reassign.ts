@@ -2,9 +2,17 @@ import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { listed } from "../../contract/text.ts";
 import type { Caller } from "../core/effects.ts";
-import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, type Standing } from "../core/rights.ts";
+import {
+  authorize,
+  isAdmin,
+  isExcluded,
+  type Plan,
+  requireAdmin,
+  requireStanding,
+  type Standing,
+} from "../core/rights.ts";
 import type { OpenTask } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { emitTask, publicTask } from "../core/tasks.ts";
 import { taskById, voteOf } from "./find-task.ts";
 
@@ -12,16 +20,16 @@ const MOST_SEATS = 200;
 
 type Reassign = Command<"reassign">;
 
-export function planReassign(run: Run, command: Reassign): Plan {
+export function planReassign(ctx: StepContext, command: Reassign): Plan {
   const { actor, to, mode, from, comment } = command;
-  const task = taskById(run.state, command.task);
-  const caller = admit(run, task.id, { actor, seats: task.seats, other: to, values: { comment } });
+  const task = taskById(ctx.state, command.task);
+  const caller = authorize(ctx, task.id, { actor, seats: task.seats, other: to, values: { comment } });
   const standing = requireStanding(task, caller);
   if (standing.as === "delegate")
     throw new StepwellError("FORBIDDEN", `${actor} only advises on task ${task.id}, and may not reassign it.`);
   if (from !== undefined) requireAdmin(caller, "reassign for somebody else");
   if (from !== undefined && mode !== "transfer") throw invalid("from goes with mode: transfer.");
-  const vote = voteOf(run, task);
+  const vote = voteOf(ctx, task);
   // Otherwise one voter could make up the quorum with people of their own choosing.
   if (mode === "add" && vote?.isQuorum) requireAdmin(caller, "add a voter to a quorum");
   if (mode !== "remove") {
@@ -45,7 +53,7 @@ export function planReassign(run: Run, command: Reassign): Plan {
       if (mode === "remove") task.delegations = task.delegations.filter((one) => one.from !== to && one.to !== to);
       if (mode === "transfer") task.delegations = task.delegations.filter((one) => one.from !== from && one.to !== to);
       change();
-      emitTask(run, "task.reassigned", task, actor, { mode, to, from, comment: caller.values.comment });
+      emitTask(ctx, "task.reassigned", task, actor, { mode, to, from, comment: caller.values.comment });
       vote?.count();
     },
   };

@@ -3,9 +3,9 @@ import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { areSiblings } from "../../definition/graph.ts";
 import { isInSpans, parentOf } from "../core/branches.ts";
-import { admit, isAdmin, type Plan, requireAdmin, requireStanding } from "../core/rights.ts";
+import { authorize, isAdmin, type Plan, requireAdmin, requireStanding } from "../core/rights.ts";
 import type { State, Target, Visit } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { openVisits } from "../core/waiting.ts";
 import { ask, awaitStored, forget } from "../core/work.ts";
 import { planSendBack } from "../send-back/plan.ts";
@@ -20,11 +20,15 @@ import {
 import { renameTarget } from "../upgrade/rename.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
 
-export function planRouteBack(run: Run, command: Command<"routeBack">): Plan {
-  const { state } = run;
+export function planRouteBack(ctx: StepContext, command: Command<"routeBack">): Plan {
+  const { state } = ctx;
   const { actor, comment, force } = command;
   const named = command.task === undefined ? undefined : taskById(state, command.task);
-  const caller = admit(run, "sender", { actor, seats: state.tasks.flatMap(({ seats }) => seats), values: { comment } });
+  const caller = authorize(ctx, "sender", {
+    actor,
+    seats: state.tasks.flatMap(({ seats }) => seats),
+    values: { comment },
+  });
   const returns = command.then === "return";
   // An admin who names no task sends back from anywhere, and so is not tied to a task that happens to be theirs.
   const task = named ?? (isAdmin(caller) ? undefined : impliedTask(state, caller));
@@ -38,38 +42,38 @@ export function planRouteBack(run: Run, command: Command<"routeBack">): Plan {
   const from = task ? visitOf(state, task) : another ? undefined : only;
   if (task && (!from || from.abandoned))
     throw new StepwellError("BUSY", `Task ${task.id} belongs to work that is already being withdrawn.`);
-  const target = findTarget(run, command.to, task || returns ? from : undefined);
+  const target = findTarget(ctx, command.to, task || returns ? from : undefined);
   return {
     caller,
-    act: planSendBack(run, { target, from, returns, force, by: actor, comment: caller.values.comment }),
+    act: planSendBack(ctx, { target, from, returns, force, by: actor, comment: caller.values.comment }),
   };
 }
 
-function findTarget(run: Run, to: string | number, from: Visit | undefined): Target {
+function findTarget(ctx: StepContext, to: string | number, from: Visit | undefined): Target {
   const wanted = typeof to === "string" && /^\d{1,15}$/.test(to) ? Number(to) : to;
-  const latest = backTargets(run, from).find(({ node, visit }) => node === wanted || visit === wanted);
-  const target = latest ?? (typeof wanted === "number" ? locate(run, wanted, from) : undefined);
-  if (!target) throw noSuchTarget(run, from, wanted);
+  const latest = backTargets(ctx, from).find(({ node, visit }) => node === wanted || visit === wanted);
+  const target = latest ?? (typeof wanted === "number" ? locate(ctx, wanted, from) : undefined);
+  if (!target) throw noSuchTarget(ctx, from, wanted);
   return target;
 }
 
 /** The state knows only each node's latest visit. An earlier one, in a loop, is looked up in the records. */
-function locate(run: Run, visit: number, from: Visit | undefined): Target | undefined {
-  const { state, definition } = run;
+function locate(ctx: StepContext, visit: number, from: Visit | undefined): Target | undefined {
+  const { state, definition } = ctx;
   if (visit > state.counters.visit) return undefined;
   const work = state.services.commands;
   // Any send-back since the look-up may have outdated its answer.
   const tag = `visit ${visit} after ${state.counters.sendBack}`;
-  awaitStored(run, work, `flush for ${tag}`);
-  const found = ask(run, work, tag, () => ({
+  awaitStored(ctx, work, `flush for ${tag}`);
+  const found = ask(ctx, work, tag, () => ({
     type: "locate",
     request: { visit },
     summary: `look up visit ${visit}`,
   }));
   const target = renameTarget(state, found.target);
   if (target && !isStillHeld(state, target)) {
-    forget(run, work, [tag, `flush for ${tag}`]);
-    return locate(run, visit, from);
+    forget(ctx, work, [tag, `flush for ${tag}`]);
+    return locate(ctx, visit, from);
   }
   if (!target || isBeingAbandoned(state, target) || (from && areSiblings(definition, from.node, target.node)))
     return undefined;
@@ -87,12 +91,12 @@ function isStillHeld(state: State, target: Target): boolean {
   return holder in state.branches && (parentOf(state, holder)?.region?.firstVisit ?? 0) <= target.visit;
 }
 
-export function planRetract(run: Run, { actor, task: id, comment }: Command<"retract">): Plan {
-  const { state } = run;
-  const caller = admit(run, "sender", { actor, values: { comment } });
+export function planRetract(ctx: StepContext, { actor, task: id, comment }: Command<"retract">): Plan {
+  const { state } = ctx;
+  const caller = authorize(ctx, "sender", { actor, values: { comment } });
   const open = state.tasks.find((task) => task.id === id);
   if (open) {
-    const vote = voteOf(run, open);
+    const vote = voteOf(ctx, open);
     if (!vote)
       throw new StepwellError("INVALID_COMMAND", `Task ${id} is still open, so there is no decision to take back.`);
     return { caller, act: vote.planRetraction(actor) };
@@ -104,7 +108,7 @@ export function planRetract(run: Run, { actor, task: id, comment }: Command<"ret
   if (!act) throw tooLate("it is not the latest decision at any node");
   if (act.by !== actor)
     throw new StepwellError("FORBIDDEN", `The last to act on task ${id} was ${act.by}, not ${actor}.`);
-  const target = backTargets(run, undefined).find(({ visit }) => visit === act.visit);
+  const target = backTargets(ctx, undefined).find(({ visit }) => visit === act.visit);
   if (!target) throw tooLate(`that visit of "${node}" is no longer on the live path`);
   const spans = spansAfter(target);
   const next = Object.values(state.acts).find((other) => other.seq > act.seq && isInSpans(spans, other));
@@ -117,5 +121,5 @@ export function planRetract(run: Run, { actor, task: id, comment }: Command<"ret
     comment: caller.values.comment,
     stamps: { _retractedBy: actor },
   };
-  return { caller, act: planSendBack(run, order) };
+  return { caller, act: planSendBack(ctx, order) };
 }

@@ -6,18 +6,30 @@ import { placementOf } from "../../definition/graph.ts";
 import { branchOf, parentOf, subtree } from "../core/branches.ts";
 import type { Caller } from "../core/effects.ts";
 import { giveUpRegion, moveTo } from "../core/regions.ts";
-import { admit, isAdmin, isExcluded, type Plan, requireAdmin, requireStanding, standingOf } from "../core/rights.ts";
+import {
+  authorize,
+  isAdmin,
+  isExcluded,
+  type Plan,
+  requireAdmin,
+  requireStanding,
+  standingOf,
+} from "../core/rights.ts";
 import { type Branch, type OpenTask, ROOT } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { stopBranch } from "../core/stop.ts";
 import { edgesOfDecision, planDecision } from "./decide.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
 
-export function planRouteTo(run: Run, command: Command<"routeTo">): Plan {
-  const { state, definition } = run;
+export function planRouteTo(ctx: StepContext, command: Command<"routeTo">): Plan {
+  const { state, definition } = ctx;
   const { actor, to, comment } = command;
   const named = command.task === undefined ? undefined : taskById(state, command.task);
-  const caller = admit(run, "sender", { actor, seats: state.tasks.flatMap(({ seats }) => seats), values: { comment } });
+  const caller = authorize(ctx, "sender", {
+    actor,
+    seats: state.tasks.flatMap(({ seats }) => seats),
+    values: { comment },
+  });
   const task = named ?? impliedTask(state, caller);
   if (task) requireStanding(task, caller);
   else requireAdmin(caller, "route work that is not theirs");
@@ -28,16 +40,16 @@ export function planRouteTo(run: Run, command: Command<"routeTo">): Plan {
   // An edge behind a condition is not the sender's to choose.
   const leadingTo = (open: OpenTask, node: string): string[] =>
     open.decisions.filter((decision) => {
-      const edges = edgesOfDecision(run, open, decision);
+      const edges = edgesOfDecision(ctx, open, decision);
       return edges.length > 0 && edges.every((edge) => (edge.to ?? edge.back) === node);
     });
-  const mayDecide = task && !(voteOf(run, task) && standingOf(task, caller)?.as === "admin");
+  const mayDecide = task && !(voteOf(ctx, task) && standingOf(task, caller)?.as === "admin");
   const [decision, another] = task && mayDecide ? leadingTo(task, to) : [];
-  if (task && decision !== undefined && another === undefined) return planDecision(run, task, { ...command, decision });
-  if (!task || isAdmin(caller)) return planJump(run, command, caller, task);
+  if (task && decision !== undefined && another === undefined) return planDecision(ctx, task, { ...command, decision });
+  if (!task || isAdmin(caller)) return planJump(ctx, command, caller, task);
 
   const exits = task.decisions.flatMap((name) =>
-    edgesOfDecision(run, task, name).flatMap((edge) => edge.to ?? edge.back ?? []),
+    edgesOfDecision(ctx, task, name).flatMap((edge) => edge.to ?? edge.back ?? []),
   );
   const hint = exits.includes(to)
     ? "More than the target decides that, so use decide."
@@ -45,13 +57,18 @@ export function planRouteTo(run: Run, command: Command<"routeTo">): Plan {
   throw new StepwellError("INVALID_TARGET", `Task ${task.id} cannot be routed to "${to}". ${hint}`);
 }
 
-function planJump(run: Run, { to, data }: Command<"routeTo">, caller: Caller, task: OpenTask | undefined): Plan {
-  const { state } = run;
+function planJump(
+  ctx: StepContext,
+  { to, data }: Command<"routeTo">,
+  caller: Caller,
+  task: OpenTask | undefined,
+): Plan {
+  const { state } = ctx;
   if (data !== undefined)
     throw new StepwellError("INVALID_COMMAND", "data goes with a declared edge, and this is a jump.");
   const from = visitOf(state, task);
   const candidates = (from && !from.abandoned ? [branchOf(state, from.branch)] : subtree(state, ROOT)).filter((open) =>
-    canJump(run, open, to),
+    canJump(ctx, open, to),
   );
   const [branch, another] = candidates;
   if (!branch)
@@ -76,19 +93,19 @@ function planJump(run: Run, { to, data }: Command<"routeTo">, caller: Caller, ta
     caller,
     act: () => {
       emit(
-        run,
+        ctx,
         "routed.to",
         { node: visit?.node, visit: visit?.id, actor: caller.id },
         { to, comment: caller.values.comment },
       );
-      giveUpRegion(run, branch);
-      stopBranch(run, branch, `${caller.id} routed the work to "${to}"`, "running");
-      moveTo(run, branch, to, { previous, data: {} });
+      giveUpRegion(ctx, branch);
+      stopBranch(ctx, branch, `${caller.id} routed the work to "${to}"`, "running");
+      moveTo(ctx, branch, to, { previous, data: {} });
     },
   };
 }
 
-function canJump({ state, definition }: Run, branch: Branch, to: string): boolean {
+function canJump({ state, definition }: StepContext, branch: Branch, to: string): boolean {
   const { at } = branch;
   const work = at.kind === "busy" ? state.works[at.work] : undefined;
   const here = at.kind === "entering" ? at.node : work?.kind === "sendBack" ? work.target.node : work?.node;

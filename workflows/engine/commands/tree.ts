@@ -2,19 +2,24 @@
 import type { Command, CommandName } from "../../contract/commands.ts";
 import { errorOf, StepwellError } from "../../contract/errors.ts";
 import type { ReplyTo } from "../core/effects.ts";
-import { admit, type Plan, requireAdmin } from "../core/rights.ts";
+import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import type { OpenTask } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { closeTask } from "../core/tasks.ts";
 import { ask, once } from "../core/work.ts";
 import { childrenOf, noteReport } from "../tree/children.ts";
 
-function forward(run: Run, to: string | null, name: CommandName, { signature, ...body }: Command): ReplyTo<"forward"> {
-  const { state } = run;
+function forward(
+  ctx: StepContext,
+  to: string | null,
+  name: CommandName,
+  { signature, ...body }: Command,
+): ReplyTo<"forward"> {
+  const { state } = ctx;
   // With an id, it does no harm if it is sent twice.
   const commandId =
     body.commandId ?? once(state.services.commands, "id", () => `${state.identity.uid}:${state.counters.effect}`);
-  return ask(run, state.services.commands, "forward", () => ({
+  return ask(ctx, state.services.commands, "forward", () => ({
     type: "forward",
     request: { to, name, body: { ...body, commandId } },
     summary: `send ${name} on to ${to ?? "its descendants"}`,
@@ -22,33 +27,38 @@ function forward(run: Run, to: string | null, name: CommandName, { signature, ..
 }
 
 /** A command about a descendant's task. The descendant judges it, and its answer is this one's. */
-export function planForward(run: Run, owner: string, name: CommandName, command: Command & { task: string }): Plan {
-  const caller = admit(run, "sender", {
+export function planForward(
+  ctx: StepContext,
+  owner: string,
+  name: CommandName,
+  command: Command & { task: string },
+): Plan {
+  const caller = authorize(ctx, "sender", {
     actor: command.actor,
     values: { comment: "comment" in command ? command.comment : null, data: "data" in command ? command.data : null },
   });
-  const answer = forward(run, owner, name, command);
+  const answer = forward(ctx, owner, name, command);
   if (!answer.ok) throw errorOf(answer);
   return {
     caller,
     act: () => {
       // Whoever asks for the status next must not see the task as it was.
-      for (const child of childrenOf(run.state).filter(({ tasks }) => tasks.some(({ id }) => id === command.task))) {
+      for (const child of childrenOf(ctx.state).filter(({ tasks }) => tasks.some(({ id }) => id === command.task))) {
         child.tasks = child.tasks.filter(({ id }) => id !== command.task);
         child.taskTotal--;
-        noteReport(run.state, child.id, "records");
+        noteReport(ctx.state, child.id, "records");
       }
     },
   };
 }
 
 /** An unknown outcome or a spent budget is retried only when `code` names it. */
-export function planRetry(run: Run, command: Command<"retry">): Plan {
-  const { state } = run;
+export function planRetry(ctx: StepContext, command: Command<"retry">): Plan {
+  const { state } = ctx;
   const { actor, node, code, comment } = command;
-  const caller = admit(run, "sender", { actor, values: { comment } });
+  const caller = authorize(ctx, "sender", { actor, values: { comment } });
   requireAdmin(caller, "retry incidents");
-  const below = childrenOf(state).length > 0 ? forward(run, null, "retry", command) : undefined;
+  const below = childrenOf(state).length > 0 ? forward(ctx, null, "retry", command) : undefined;
   const matches = (task: OpenTask): boolean =>
     (node === undefined || task.node === node) &&
     (code === undefined
@@ -61,7 +71,7 @@ export function planRetry(run: Run, command: Command<"retry">): Plan {
     act: () => {
       for (const task of tasks) {
         const decision = task.kind === "budget" ? "raise" : "retry";
-        closeTask(run, task, { decision, by: actor, comment: caller.values.comment, data: null });
+        closeTask(ctx, task, { decision, by: actor, comment: caller.values.comment, data: null });
       }
     },
   };

@@ -6,7 +6,7 @@ import { jsonBytes } from "../../contract/json.ts";
 import { historySummarizerOf } from "../../definition/uses.ts";
 import { type JournalRecord, linkOf } from "./journal.ts";
 import { type Branch, ROOT, type Span, type State } from "./state.ts";
-import type { Instance, Run } from "./step-context.ts";
+import type { Instance, StepContext } from "./step-context.ts";
 
 /** Bounds how many links a restore has to read. */
 const CHANGES_PER_BASE = 40;
@@ -66,16 +66,16 @@ export function historyBudget({ definition, state }: Instance): number {
 }
 
 /** Changes a branch's overlay, and makes `record` the next link of its snapshot chain. */
-export function commitChange(run: Run, branch: Branch, record: JournalRecord, change: Change): void {
+export function commitChange(ctx: StepContext, branch: Branch, record: JournalRecord, change: Change): void {
   const history = [...branch.overlay.history, ...(change.history ?? [])];
   // Where a model writes summaries, entries are kept for it beyond the budget, unless it falls far behind.
-  const slack = historySummarizerOf(run.definition) === undefined ? 1 : 2;
-  const fold = change.fold ?? foldFor(history, slack * historyBudget(run));
+  const slack = historySummarizerOf(ctx.definition) === undefined ? 1 : 2;
+  const fold = change.fold ?? foldFor(history, slack * historyBudget(ctx));
   record.link = { parent: branch.snapshot, change: fold ? { ...change, fold } : change };
   const link = linkOf(record);
   const whole = link && "change" in link ? link.change : change;
   applyChange(branch.overlay, whole);
-  run.state.grownBytes += jsonBytes([whole.vars, whole.nodes]);
+  ctx.state.grownBytes += jsonBytes([whole.vars, whole.nodes]);
   branch.snapshot = record.event.seq;
   if (++branch.depth >= CHANGES_PER_BASE) commitBase(branch, record);
   if (!fold) return;

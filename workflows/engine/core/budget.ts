@@ -5,7 +5,7 @@ import type { Failure } from "../../contract/errors.ts";
 import { isObject, own, toJson } from "../../contract/json.ts";
 import type { Caps } from "./effects.ts";
 import type { Payer, Visit } from "./state.ts";
-import { emit, type Instance, isoTime, type Run } from "./step-context.ts";
+import { emit, type Instance, isoTime, type StepContext } from "./step-context.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson, taskOf } from "./tasks.ts";
 import { ask, BLOCKED, forget } from "./work.ts";
@@ -19,16 +19,16 @@ const CAPS_FORM = {
 };
 const RAISE_FORM = { ...CAPS_FORM, properties: { ...CAPS_FORM.properties, today: CAPS_FORM } };
 
-function dayOf(run: Run): string {
-  return isoTime(run.now).slice(0, 10);
+function dayOf(ctx: StepContext): string {
+  return isoTime(ctx.now).slice(0, 10);
 }
 
 export function promptBudget({ definition, state }: Instance): number {
   return definition.context?.maxTokens ?? state.settings.limits.promptTokens;
 }
 
-export function capsOf(run: Run): Caps {
-  const { state, definition } = run;
+export function capsOf(ctx: StepContext): Caps {
+  const { state, definition } = ctx;
   const { identity, ancestry, settings } = state;
   const { modelCalls } = settings.limits;
   const { caps, today, raises } = state.budget;
@@ -43,7 +43,7 @@ export function capsOf(run: Run): Caps {
   return {
     payers: payers.map((payer) => ({ ...payer, caps: { ...payer.caps, ...own(caps, payer.uid) } })),
     ...(isInTree && { raised: caps }),
-    ...(today?.day === dayOf(run) && { today: today.caps }),
+    ...(today?.day === dayOf(ctx) && { today: today.caps }),
     // The default cap binds from halfway, since `usage` does not know of attempts that failed and were charged.
     binding:
       definition.budget !== undefined ||
@@ -57,8 +57,8 @@ export function capsOf(run: Run): Caps {
  * Returns once the budget has been raised since `raises`, the count when the refused call was made.
  * However many visits were refused, one of them holds the task and the others wait for its answer.
  */
-export function awaitRaise(run: Run, visit: Visit, { message, about }: Failure, raises: number): void {
-  const { state } = run;
+export function awaitRaise(ctx: StepContext, visit: Visit, { message, about }: Failure, raises: number): void {
+  const { state } = ctx;
   delete visit.sharesTask;
   if (state.budget.raises > raises) return;
   const isAsked = (work: Visit): boolean => Boolean(taskOf(state, work, "budget") ?? work.results.budget);
@@ -66,9 +66,9 @@ export function awaitRaise(run: Run, visit: Visit, { message, about }: Failure, 
     visit.sharesTask = true;
     throw BLOCKED;
   }
-  const { payers } = capsOf(run);
+  const { payers } = capsOf(ctx);
   const payer = (payers.find(({ uid }) => uid === about) ?? payers.at(-1)) as Payer;
-  const reply = askPerson(run, visit, "budget", () => ({
+  const reply = askPerson(ctx, visit, "budget", () => ({
     kind: "budget",
     node: visit.node,
     visit: visit.id,
@@ -81,27 +81,27 @@ export function awaitRaise(run: Run, visit: Visit, { message, about }: Failure, 
       forms: { raise: RAISE_FORM },
     },
   }));
-  forget(run, visit, ["budget"]);
+  forget(ctx, visit, ["budget"]);
   if (reply.decision === "fail") {
-    beginEnding(run, { status: "failed", error: { code: "BUDGET_EXCEEDED", message } }, "running");
+    beginEnding(ctx, { status: "failed", error: { code: "BUDGET_EXCEEDED", message } }, "running");
     throw BLOCKED;
   }
   const { today, ...caps } = (isObject(reply.data) ? reply.data : {}) as Budget & { today?: Budget };
   state.budget = {
     raises: state.budget.raises + 1,
     caps: { ...state.budget.caps, [payer.uid]: { ...own(state.budget.caps, payer.uid), ...caps } },
-    today: today ? { day: dayOf(run), caps: today } : state.budget.today,
+    today: today ? { day: dayOf(ctx), caps: today } : state.budget.today,
   };
 }
 
 /** Holds the instance until its tenant and its starter have room for one more. */
-export function advanceAdmission(run: Run): void {
-  const { state } = run;
-  ask(run, state.services.admission, "slot", () => ({
+export function acquireSlot(ctx: StepContext): void {
+  const { state } = ctx;
+  ask(ctx, state.services.admission, "slot", () => ({
     type: "slot",
     request: { user: state.startedBy },
     summary: "queued: wait for room to run",
   }));
   state.queued = false;
-  emit(run, "instance.admitted", {});
+  emit(ctx, "instance.admitted", {});
 }

@@ -8,14 +8,14 @@ import { expressionsIn, soleExpression } from "../../definition/template.ts";
 import { type Job, type Operation, runJob } from "./jobs.ts";
 import { type Extra, scopeOf } from "./layers.ts";
 import type { Visit, Work } from "./state.ts";
-import type { Run } from "./step-context.ts";
+import type { StepContext } from "./step-context.ts";
 import { ask, once } from "./work.ts";
 
 type Computation = Pick<Job, "operation" | "data"> & { inlineBytes?: number };
 
 /** Computes once for each `tag`. Values in the result may be references. */
-export function compute(run: Run, work: Work, tag: string, make: () => Computation): JsonObject {
-  const { inlineValueBytes, nestingLevels } = run.state.settings.limits;
+export function compute(ctx: StepContext, work: Work, tag: string, make: () => Computation): JsonObject {
+  const { inlineValueBytes, nestingLevels } = ctx.state.settings.limits;
   const jobOf = (): Job => ({ inlineBytes: inlineValueBytes, nestingLevels, ...make() });
   if (!work.results[tag] && !work.waiting[tag]) {
     const job = jobOf();
@@ -23,7 +23,7 @@ export function compute(run: Run, work: Work, tag: string, make: () => Computati
     const fits = (value: Json): boolean => jsonBytes(value) <= Math.max(job.inlineBytes, REF_BYTES);
     if (result && Object.values(result).every(fits)) return once(work, tag, () => result);
   }
-  return ask(run, work, tag, () => ({
+  return ask(ctx, work, tag, () => ({
     type: "evaluate",
     request: jobOf(),
     summary: `evaluate ${tag} over stored values`,
@@ -52,17 +52,17 @@ function sourcesOf(operation: Operation): string[] {
 }
 
 /** Runs an operation over a visit's scope. */
-export function evaluate(run: Run, visit: Visit, tag: string, operation: Operation, extra?: Extra): JsonObject {
-  return compute(run, visit, tag, () => ({
+export function evaluate(ctx: StepContext, visit: Visit, tag: string, operation: Operation, extra?: Extra): JsonObject {
+  return compute(ctx, visit, tag, () => ({
     operation,
     ...(extra?.inlineBytes && { inlineBytes: extra.inlineBytes }),
-    data: scopeOf(run, visit, citesOf(sourcesOf(operation)), extra),
+    data: scopeOf(ctx, visit, citesOf(sourcesOf(operation)), extra),
   }));
 }
 
 /** Renders each template that is present. */
 export function renderAll(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   tag: string,
   templates: Record<string, Json | undefined>,
@@ -70,5 +70,5 @@ export function renderAll(
 ): JsonObject {
   const present = Object.entries(templates).filter((entry): entry is [string, Json] => entry[1] !== undefined);
   if (present.length === 0) return {};
-  return evaluate(run, visit, tag, { kind: "render", templates: Object.fromEntries(present) }, extra);
+  return evaluate(ctx, visit, tag, { kind: "render", templates: Object.fromEntries(present) }, extra);
 }

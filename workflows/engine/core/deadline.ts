@@ -1,18 +1,18 @@
 import { durationMs } from "../../definition/duration.ts";
 import type { Route } from "../../definition/schema.ts";
 import type { Outcome, Visit } from "./state.ts";
-import { isoTime, type Run } from "./step-context.ts";
+import { isoTime, type StepContext } from "./step-context.ts";
 import { isDue, once } from "./work.ts";
 
 /** Starts the clock of a node that waits, and gives its outcome once the time is up. `set` does not run for that. */
 export function timeoutOutcome(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   node: { timeout?: string; onTimeout?: Route },
 ): Outcome | undefined {
   const { timeout, onTimeout } = node;
   if (timeout === undefined || onTimeout === undefined) return undefined;
-  const at = once(visit, "deadline", () => run.now + durationMs(timeout));
-  if (!isDue(run, visit, "timeout", at, `${visit.node}: times out at ${isoTime(at)}`)) return undefined;
+  const at = once(visit, "deadline", () => ctx.now + durationMs(timeout));
+  if (!isDue(ctx, visit, "timeout", at, `${visit.node}: times out at ${isoTime(at)}`)) return undefined;
   return { output: null, next: { route: onTimeout }, reason: `timed out after ${timeout}`, timedOut: true };
 }

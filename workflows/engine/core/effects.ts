@@ -16,7 +16,7 @@ import type { Proof } from "../../contract/signing.ts";
 import type { Role } from "../../contract/temporal.ts";
 import type { Definition, NodeOf } from "../../definition/schema.ts";
 import type { Job } from "./jobs.ts";
-import type { Call, Mark } from "./journal.ts";
+import type { Call, Checkpoint } from "./journal.ts";
 import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
 
 /** What a parent can tell its child by a signal. */
@@ -167,7 +167,7 @@ export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay }
 
 export interface Restored {
   /** Each join of `target.via`, and last the target itself. */
-  stages: { mark: Mark; own: Recovered; siblings: Record<string, Recovered> }[];
+  stages: { mark: Checkpoint; own: Recovered; siblings: Record<string, Recovered> }[];
   outcome?: { snapshot: number; output: Json; vars: JsonObject };
 }
 

@@ -1,7 +1,7 @@
 import type { Failure } from "../../contract/errors.ts";
 import type { JsonObject } from "../../contract/json.ts";
 import type { Reply, Work } from "./state.ts";
-import type { Run } from "./step-context.ts";
+import type { StepContext } from "./step-context.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson } from "./tasks.ts";
 import { forget } from "./work.ts";
@@ -16,36 +16,36 @@ interface Incident {
 }
 
 /** Asks the admins what to do about a failure. Gives their `retry` or `skip`; on `fail` it ends the instance. */
-export function decideIncident(run: Run, work: Work, error: Failure, incident: Incident): Reply | undefined {
+export function decideIncident(ctx: StepContext, work: Work, error: Failure, incident: Incident): Reply | undefined {
   const { tag = "incident" } = incident;
-  const reply = askPerson(run, work, tag, () => ({
+  const reply = askPerson(ctx, work, tag, () => ({
     kind: "incident",
     node: incident.node,
     visit: incident.visit,
     decisions: incident.canSkip ? ["retry", "skip", "fail"] : ["retry", "fail"],
     details: { code: error.code, message: error.message, ...incident.details },
   }));
-  forget(run, work, [tag]);
+  forget(ctx, work, [tag]);
   if (reply.decision !== "fail") {
     delete work.fault;
     return reply;
   }
   // An end that was waiting for this very work gives way to the failure.
-  delete run.state.ending;
-  beginEnding(run, { status: "failed", error }, "running");
+  delete ctx.state.ending;
+  beginEnding(ctx, { status: "failed", error }, "running");
   return undefined;
 }
 
 /**
  * Holds new steps once a reset has been noticed, which is at the first `sync` after it, until an admin says to go on.
  */
-export function advanceReset(run: Run): void {
+export function advanceReset(ctx: StepContext): void {
   const error: Failure = {
     code: "INSTANCE_RESET",
     message:
       "The workflow was reset. What it did after the reset point may be done again, with the same idempotency keys. " +
       "Decide retry to go on.",
   };
-  decideIncident(run, run.state.services.reset, error, { node: null, visit: null, canSkip: false });
-  run.state.wasReset = false;
+  decideIncident(ctx, ctx.state.services.reset, error, { node: null, visit: null, canSkip: false });
+  ctx.state.wasReset = false;
 }

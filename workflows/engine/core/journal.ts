@@ -11,7 +11,7 @@ import type { Ancestry, Pin, Region, Reply, Span } from "./state.ts";
 export type Link = { parent: number; change: Change } | { base: Overlay };
 
 /** Where a visit began: all that is needed, with the snapshots that it names, to begin there again. */
-export interface Mark {
+export interface Checkpoint {
   branch: string;
   snapshot: number;
   working: Working;
@@ -57,7 +57,7 @@ export interface JournalRecord {
   event: InstanceEvent;
   /** A change leaves out the event's own `data.output`. Read it with `linkOf`. */
   link?: Link;
-  mark?: Mark;
+  mark?: Checkpoint;
   /** The WORKING layer, when a visit is entered or left. */
   working?: JsonObject;
   /** The visit has joined the live path. */

@@ -9,7 +9,7 @@ import type { Definition } from "../../definition/schema.ts";
 import { citedKeys } from "../../definition/uses.ts";
 import { historyBudget, overlaysOf } from "./branches.ts";
 import type { Visit } from "./state.ts";
-import { type Instance, isoTime, type Run } from "./step-context.ts";
+import { type Instance, isoTime, type StepContext } from "./step-context.ts";
 
 export function systemOf(definition: Definition, nodeId: string | undefined): string {
   const node = own(definition.nodes, nodeId ?? "");
@@ -83,8 +83,8 @@ export interface Extra {
 }
 
 /** The part of a visit's scope that `cites` can see. */
-export function scopeOf(run: Run, visit: Visit, cites: readonly string[][], extra: Extra = {}): JsonObject {
-  const { definition, state } = run;
+export function scopeOf(ctx: StepContext, visit: Visit, cites: readonly string[][], extra: Extra = {}): JsonObject {
+  const { definition, state } = ctx;
   const entered = overlaysOf(state, visit.branch);
   const overlays = extra.overlay ? [...entered, extra.overlay] : entered;
   const keysUnder = (root: string, all: () => string[]): string[] => {
@@ -105,14 +105,14 @@ export function scopeOf(run: Run, visit: Visit, cites: readonly string[][], extr
     knowledge: () =>
       Object.fromEntries([
         ...cites.flatMap(([root, key]) => (root === "knowledge" && key !== undefined ? [[key, null]] : [])),
-        ...knowledgeOf(run, entered, visit.node).map(({ key, value }) => [key, value]),
+        ...knowledgeOf(ctx, entered, visit.node).map(({ key, value }) => [key, value]),
       ]),
     item: () => visit.item?.value ?? null,
     index: () => visit.item?.index ?? null,
     nodes: () => byNode("nodes", (node) => outputOf(overlays, node)),
     visits: () => byNode("visits", (node) => own(state.visits, node) ?? 0),
     instance: () => ({ id: state.identity.id, startedBy: state.startedBy, startedAt: state.startedAt }),
-    now: () => isoTime(run.now),
+    now: () => isoTime(ctx.now),
     error: () => overlays.findLast(({ error }) => error !== undefined)?.error ?? null,
   };
   const scope: JsonObject = { ...extra.names };

@@ -5,7 +5,7 @@ import { nodeOf } from "../../definition/lookup.ts";
 import { branchesOf } from "../../definition/routes.ts";
 import { branchOf, childId, isWithin, lineage, nameOf, parentOf, subtree } from "./branches.ts";
 import type { Branch, Region, State } from "./state.ts";
-import { emit, isoTime, type Run } from "./step-context.ts";
+import { emit, isoTime, type StepContext } from "./step-context.ts";
 import { dropBranch } from "./stop.ts";
 
 export function newBranch(id: string): Branch {
@@ -19,29 +19,29 @@ function branchStamps(state: State, branch: Branch): JsonObject {
 }
 
 /** Takes a branch to its next node, which may be the join that ends it. */
-export function moveTo(run: Run, branch: Branch, node: string, working: Working): void {
-  const parent = parentOf(run.state, branch.id);
+export function moveTo(ctx: StepContext, branch: Branch, node: string, working: Working): void {
+  const parent = parentOf(ctx.state, branch.id);
   if (parent?.region?.join === node) {
     branch.at = { kind: "arrived", previous: working.previous };
-    fireIfComplete(run, parent);
+    fireIfComplete(ctx, parent);
   } else {
     branch.at = {
       kind: "entering",
       node,
-      working: { ...working, data: { ...branchStamps(run.state, branch), ...working.data } },
+      working: { ...working, data: { ...branchStamps(ctx.state, branch), ...working.data } },
     };
   }
 }
 
 export function openRegion(
-  run: Run,
+  ctx: StepContext,
   branch: Branch,
   splitId: string,
   started: string[],
   previous: string | null,
 ): void {
-  const split = nodeOf(run.definition, splitId);
-  const join = split.type === "split" ? nodeOf(run.definition, split.join) : undefined;
+  const split = nodeOf(ctx.definition, splitId);
+  const join = split.type === "split" ? nodeOf(ctx.definition, split.join) : undefined;
   if (split.type !== "split" || join?.type !== "join") throw new Error(`"${splitId}" opens no region`);
   const wanted = typeof join.wait === "number" ? join.wait : join.wait === "any" ? 1 : started.length;
   const need = Math.min(wanted, started.length);
@@ -51,37 +51,37 @@ export function openRegion(
     branches: started,
     need,
     previous,
-    firstVisit: run.state.counters.visit + 1,
-    splitAt: isoTime(run.now),
+    firstVisit: ctx.state.counters.visit + 1,
+    splitAt: isoTime(ctx.now),
   };
   branch.at = { kind: "parallel" };
-  for (const name of started) run.state.branches[childId(branch.id, name)] = newBranch(childId(branch.id, name));
+  for (const name of started) ctx.state.branches[childId(branch.id, name)] = newBranch(childId(branch.id, name));
   for (const { name, to } of branchesOf(split)) {
     // An empty branch arrives at once, and may have been all that the join needed.
-    const child = run.state.branches[childId(branch.id, name)];
-    if (child) moveTo(run, child, to, { previous, data: {} });
+    const child = ctx.state.branches[childId(branch.id, name)];
+    if (child) moveTo(ctx, child, to, { previous, data: {} });
   }
-  fireIfComplete(run, branch);
+  fireIfComplete(ctx, branch);
 }
 
 /** Once enough branches have arrived, drops the rest and enters the join. It can happen only once a round. */
-function fireIfComplete(run: Run, branch: Branch): void {
+function fireIfComplete(ctx: StepContext, branch: Branch): void {
   const { region } = branch;
   if (!region || branch.at.kind !== "parallel") return;
-  const hasArrived = (name: string): boolean => branchOf(run.state, childId(branch.id, name)).at.kind === "arrived";
+  const hasArrived = (name: string): boolean => branchOf(ctx.state, childId(branch.id, name)).at.kind === "arrived";
   const arrived = region.branches.filter(hasArrived);
   if (arrived.length < region.need) return;
-  const kept = region.branches.filter((name) => hasArrived(name) || owesCall(run, childId(branch.id, name)));
-  for (const name of region.branches.filter((one) => !kept.includes(one))) cancelBranch(run, branch, region, name);
+  const kept = region.branches.filter((name) => hasArrived(name) || owesCall(ctx, childId(branch.id, name)));
+  for (const name of region.branches.filter((one) => !kept.includes(one))) cancelBranch(ctx, branch, region, name);
   branch.region = { ...region, branches: kept };
-  if (kept.length === arrived.length) moveTo(run, branch, region.join, { previous: region.previous, data: {} });
+  if (kept.length === arrived.length) moveTo(ctx, branch, region.join, { previous: region.previous, data: {} });
 }
 
 /** Lets any join go on that was held up only by a call that this branch owed. */
-export function fireAround(run: Run, branch: Branch): void {
+export function fireAround(ctx: StepContext, branch: Branch): void {
   for (const id of lineage(branch.id).slice(0, -1)) {
-    const outer = run.state.branches[id];
-    if (outer) fireIfComplete(run, outer);
+    const outer = ctx.state.branches[id];
+    if (outer) fireIfComplete(ctx, outer);
   }
 }
 
@@ -89,7 +89,7 @@ export function fireAround(run: Run, branch: Branch): void {
  * Whether a branch is redoing, under `then: return`, a tool from outside itself. That call is compensated and its
  * visit stays on the live path, so the branch cannot be dropped until the call has been made again.
  */
-function owesCall({ state, definition }: Run, id: string): boolean {
+function owesCall({ state, definition }: StepContext, id: string): boolean {
   return subtree(state, id).some(({ at, detour }) => {
     const work = at.kind === "busy" ? state.works[at.work] : undefined;
     const target = work?.kind === "sendBack" && work.sender ? work.target : detour?.target;
@@ -99,18 +99,18 @@ function owesCall({ state, definition }: Run, id: string): boolean {
 }
 
 /** A branch's writes are dropped, and its visits leave the live path. */
-function cancelBranch(run: Run, parent: Branch, region: Region, name: string): void {
+function cancelBranch(ctx: StepContext, parent: Branch, region: Region, name: string): void {
   const id = childId(parent.id, name);
-  dropBranch(run, id, `"${region.join}" went on without this branch`, "all");
-  emit(run, "branch.cancelled", { node: region.join }, { branch: id }).abandons = [
+  dropBranch(ctx, id, `"${region.join}" went on without this branch`, "all");
+  emit(ctx, "branch.cancelled", { node: region.join }, { branch: id }).abandons = [
     { branch: id, from: region.firstVisit },
   ];
 }
 
 /** For a join that is left without merging: by its error route, or by a jump. */
-export function giveUpRegion(run: Run, branch: Branch): void {
+export function giveUpRegion(ctx: StepContext, branch: Branch): void {
   const { region } = branch;
-  if (region) for (const name of region.branches) cancelBranch(run, branch, region, name);
+  if (region) for (const name of region.branches) cancelBranch(ctx, branch, region, name);
   delete branch.region;
 }
 

@@ -5,7 +5,7 @@ import { claimOf } from "../../contract/signing.ts";
 import { listed } from "../../contract/text.ts";
 import type { AdmitRequest, Caller, Person } from "./effects.ts";
 import type { OpenTask, QueuedCommand } from "./state.ts";
-import type { Run } from "./step-context.ts";
+import type { StepContext } from "./step-context.ts";
 import { publicTask } from "./tasks.ts";
 import { ask } from "./work.ts";
 
@@ -21,10 +21,10 @@ type Question = Omit<AdmitRequest, "inlineBytes" | "seats" | "proof"> &
   Partial<Pick<AdmitRequest, "inlineBytes" | "seats">>;
 
 /** Has a worker verify the command under judgement, look its sender up, check their data against a form, and move large values into files. */
-export function admit(run: Run, tag: string, question: Question): Caller {
-  const { services, settings, commands } = run.state;
+export function authorize(ctx: StepContext, tag: string, question: Question): Caller {
+  const { services, settings, commands } = ctx.state;
   const { name, body, receivedAt } = commands[0] as QueuedCommand;
-  return ask(run, services.commands, `admit ${tag}`, () => ({
+  return ask(ctx, services.commands, `admit ${tag}`, () => ({
     type: "admit",
     request: {
       seats: [],
@@ -37,14 +37,14 @@ export function admit(run: Run, tag: string, question: Question): Caller {
 }
 
 /** Whether the command under judgement has a good signature. It may be refused before a worker has looked. */
-export function isVouchedFor(run: Run): boolean {
-  const { services, commands } = run.state;
+export function isVouchedFor(ctx: StepContext): boolean {
+  const { services, commands } = ctx.state;
   const { actor, signature } = (commands[0] as QueuedCommand).body;
   if (signature === undefined) return false;
   const [, admitted] = Object.entries(services.commands.results).find(([tag]) => tag.startsWith("admit ")) ?? [];
   if (admitted) return "value" in admitted;
   try {
-    admit(run, "signature", { actor, values: {} });
+    authorize(ctx, "signature", { actor, values: {} });
     return true;
   } catch (error) {
     if (!isStepwellError(error)) throw error;

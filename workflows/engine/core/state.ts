@@ -1,6 +1,6 @@
 /** An instance, as JSON. Whatever has a position is data here, never a suspended call. */
 
-import type { Change, Footprint, Overlay, Working } from "../../context/overlay.ts";
+import type { Change, Overlay, VisitRef, Working } from "../../context/overlay.ts";
 import type { StoredContext } from "../../context/parts.ts";
 import type { Budget } from "../../contract/budget.ts";
 import type { Answer, Command, CommandName } from "../../contract/commands.ts";
@@ -167,7 +167,7 @@ export interface Sender {
 }
 
 /** A finished visit that work can be sent back to. */
-export type Target = Footprint & { node: string };
+export type Target = VisitRef & { node: string };
 
 /** The visits numbered `from` and up (to `to`, if given) in a branch and in the branches inside it. */
 export type Span = { branch: string; from: number; to?: number };

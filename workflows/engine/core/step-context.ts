@@ -23,7 +23,7 @@ export interface Produced {
   answers: { ticket: string; answer: Answer }[];
 }
 
-export interface Run extends Instance, Produced {
+export interface StepContext extends Instance, Produced {
   /** Epoch milliseconds. */
   now: number;
   entropy: string;
@@ -38,23 +38,23 @@ export function isoTime(ms: number): string {
 }
 
 /** Records a fact. The caller may add to the record what has to be stored with it. */
-export function emit(run: Run, type: EventType, place: Place, data: object = {}): JournalRecord {
-  const { state } = run;
+export function emit(ctx: StepContext, type: EventType, place: Place, data: object = {}): JournalRecord {
+  const { state } = ctx;
   const event: InstanceEvent = {
     seq: ++state.journal.written,
     type,
-    time: isoTime(run.now),
+    time: isoTime(ctx.now),
     ...toJson(place),
     data: toJson(data),
   };
   const hook = own<HookName>(HOOK_OF_EVENT, type);
   if (hook && state.settings.hooks.includes(hook)) state.notices.push(event);
   const record: JournalRecord = { event };
-  run.records.push(record);
+  ctx.records.push(record);
   return record;
 }
 
-export function warn({ state }: Run, warning: Warning): void {
+export function warn({ state }: StepContext, warning: Warning): void {
   const kept = { ...warning, message: excerpt(warning.message, 500) };
   const isNew = !state.warnings.some(
     ({ code, message, node }) => code === kept.code && message === kept.message && node === kept.node,

@@ -5,7 +5,7 @@ import type { Task } from "../../contract/instance.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
 import type { JournalRecord, TaskRecord } from "./journal.ts";
 import type { OpenTask, Reply, State, Work } from "./state.ts";
-import { emit, type Place, type Run } from "./step-context.ts";
+import { emit, type Place, type StepContext } from "./step-context.ts";
 import { ASLEEP, recall, workOf } from "./work.ts";
 
 export const ADMINS = "role:admin";
@@ -23,22 +23,22 @@ export function taskOf(state: State, work: Work, tag: string): OpenTask | undefi
 }
 
 /** The reply under `tag`, or undefined while it is awaited. The first call opens the task. */
-export function pollPerson(run: Run, work: Work, tag: string, order: () => TaskOrder): Reply | undefined {
+export function pollPerson(ctx: StepContext, work: Work, tag: string, order: () => TaskOrder): Reply | undefined {
   const reply = recall<Reply>(work, tag);
-  if (!reply && !taskOf(run.state, work, tag)) openTask(run, work, tag, order());
+  if (!reply && !taskOf(ctx.state, work, tag)) openTask(ctx, work, tag, order());
   return reply;
 }
 
-export function askPerson(run: Run, work: Work, tag: string, order: () => TaskOrder): Reply {
-  const reply = pollPerson(run, work, tag, order);
+export function askPerson(ctx: StepContext, work: Work, tag: string, order: () => TaskOrder): Reply {
+  const reply = pollPerson(ctx, work, tag, order);
   if (!reply) throw ASLEEP;
   return reply;
 }
 
-function openTask(run: Run, work: Work, tag: string, order: TaskOrder): void {
-  const { state } = run;
+function openTask(ctx: StepContext, work: Work, tag: string, order: TaskOrder): void {
+  const { state } = ctx;
   // The random part differs after an operator's reset, so that an old answer, applied again, finds no task.
-  const id = `t${++state.counters.task}-${run.entropy}${state.ancestry ? `@${state.identity.id}` : ""}`;
+  const id = `t${++state.counters.task}-${ctx.entropy}${state.ancestry ? `@${state.identity.id}` : ""}`;
   const offeredAt = state.journal.written + 1;
   const { seats = [ADMINS], exclude = [] } = order;
   const task: OpenTask = { ...order, id, work: work.key, tag, seats, exclude, delegations: [], addedBy: [], offeredAt };
@@ -46,13 +46,19 @@ function openTask(run: Run, work: Work, tag: string, order: TaskOrder): void {
   state.journal.awaited = offeredAt;
   if (task.node) state.taskLog[task.node] = { count: (own(state.taskLog, task.node)?.count ?? 0) + 1, id };
   const { kind, assignees, decisions, details } = publicTask(task);
-  emitTask(run, "task.opened", task, undefined, { kind, assignees, decisions, details });
+  emitTask(ctx, "task.opened", task, undefined, { kind, assignees, decisions, details });
 }
 
 /** Records something that happened to a task, and stores the task as it now stands. */
-export function emitTask(run: Run, type: EventType, task: OpenTask, actor?: string, data: object = {}): JournalRecord {
+export function emitTask(
+  ctx: StepContext,
+  type: EventType,
+  task: OpenTask,
+  actor?: string,
+  data: object = {},
+): JournalRecord {
   const place: Place = { node: task.node ?? undefined, visit: task.visit ?? undefined, actor };
-  const record = emit(run, type, place, { task: task.id, ...data });
+  const record = emit(ctx, type, place, { task: task.id, ...data });
   record.tasks = [taskRecord(task)];
   return record;
 }
@@ -74,8 +80,8 @@ export function publicTask({ id, kind, node, seats, delegations, decisions, deta
 }
 
 /** Closes a task with its answer, or withdraws it for a reason. */
-export function closeTask(run: Run, task: OpenTask, how: Reply | string): void {
-  const { state } = run;
+export function closeTask(ctx: StepContext, task: OpenTask, how: Reply | string): void {
+  const { state } = ctx;
   state.tasks = state.tasks.filter((open) => open !== task);
   state.interrupted = false;
   state.counters.wait++;
@@ -83,18 +89,18 @@ export function closeTask(run: Run, task: OpenTask, how: Reply | string): void {
   if (log?.id === task.id)
     log.closed = typeof how === "string" ? `withdrawn: ${how}` : `decided "${how.decision}" by ${how.by}`;
   if (typeof how === "string") {
-    emitTask(run, "task.closed", task, undefined, { withdrawn: how }).tasks = [
+    emitTask(ctx, "task.closed", task, undefined, { withdrawn: how }).tasks = [
       { ...taskRecord(task), state: "withdrawn" },
     ];
     return;
   }
-  emitTask(run, "task.closed", task, how.by, how).tasks = [{ ...taskRecord(task), state: "decided", reply: how }];
+  emitTask(ctx, "task.closed", task, how.by, how).tasks = [{ ...taskRecord(task), state: "decided", reply: how }];
   const work = workOf(state, task.work);
   if (!work) throw new Error(`task ${task.id} outlived its work`);
   work.results[task.tag] = { value: how };
   work.asleep = false;
 }
 
-export function withdrawTasks(run: Run, work: Work, reason: string): void {
-  for (const task of run.state.tasks.filter((open) => open.work === work.key)) closeTask(run, task, reason);
+export function withdrawTasks(ctx: StepContext, work: Work, reason: string): void {
+  for (const task of ctx.state.tasks.filter((open) => open.work === work.key)) closeTask(ctx, task, reason);
 }

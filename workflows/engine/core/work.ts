@@ -7,7 +7,7 @@
 import { errorOf } from "../../contract/errors.ts";
 import type { Effect, EffectType, Order, ReplyTo } from "./effects.ts";
 import { type AnyWork, ROOT, type Settled, type State, type Visit, type Work } from "./state.ts";
-import type { Run } from "./step-context.ts";
+import type { StepContext } from "./step-context.ts";
 
 /** Thrown to wait for a result, an answer or a message. Whatever delivers one wakes the work. */
 export const ASLEEP: unique symbol = Symbol("asleep");
@@ -53,7 +53,7 @@ export function attempt(work: Work, advance: () => void): boolean {
 
 /** The result under `tag`, or undefined while it is awaited. The first call issues the effect. A failure is thrown. */
 export function poll<Type extends EffectType>(
-  run: Run,
+  ctx: StepContext,
   work: Work,
   tag: string,
   order: () => Order<Type>,
@@ -62,24 +62,24 @@ export function poll<Type extends EffectType>(
   if (settled && "failure" in settled) throw errorOf(settled.failure);
   if (settled) return settled as { value: ReplyTo<Type> };
   if (!work.waiting[tag]) {
-    const effect = { ...order(), id: `${work.key}.${++run.state.counters.effect}` } as Effect;
+    const effect = { ...order(), id: `${work.key}.${++ctx.state.counters.effect}` } as Effect;
     work.waiting[tag] = {
       id: effect.id,
       ...(effect.changesWorld && { changesWorld: true }),
       ...(effect.type === "timer" && { isTimer: true }),
     };
-    run.effects.push(effect);
+    ctx.effects.push(effect);
   }
   return undefined;
 }
 
 export function ask<Type extends EffectType>(
-  run: Run,
+  ctx: StepContext,
   work: Work,
   tag: string,
   order: () => Order<Type>,
 ): ReplyTo<Type> {
-  const settled = poll(run, work, tag, order);
+  const settled = poll(ctx, work, tag, order);
   if (!settled) throw ASLEEP;
   return settled.value;
 }
@@ -97,16 +97,16 @@ export function recall<T>(work: Work, tag: string): T | undefined {
 }
 
 /** Whether the time has come. The deadline is absolute, so that it can cross into another run. */
-export function isDue(run: Run, work: Work, tag: string, at: number, summary: string): boolean {
-  if (at <= run.now && !work.waiting[tag]) return true;
-  return poll(run, work, tag, () => ({ type: "timer", request: { at }, summary })) !== undefined;
+export function isDue(ctx: StepContext, work: Work, tag: string, at: number, summary: string): boolean {
+  if (at <= ctx.now && !work.waiting[tag]) return true;
+  return poll(ctx, work, tag, () => ({ type: "timer", request: { at }, summary })) !== undefined;
 }
 
 /** Waits until every event so far is stored, since no activity may read what `sync` has not acknowledged. */
-export function awaitStored(run: Run, work: Work, tag: string): void {
+export function awaitStored(ctx: StepContext, work: Work, tag: string): void {
   requireStored(
-    run.state,
-    once(work, tag, () => run.state.journal.written),
+    ctx.state,
+    once(work, tag, () => ctx.state.journal.written),
   );
 }
 
@@ -132,12 +132,16 @@ export function deliver(state: State, effectId: string, settled: Settled): void 
 }
 
 /** Drops what has come in under these tags, and cancels what has not. */
-export function forget(run: Run, work: Work, tags: string[] = Object.keys({ ...work.results, ...work.waiting })): void {
+export function forget(
+  ctx: StepContext,
+  work: Work,
+  tags: string[] = Object.keys({ ...work.results, ...work.waiting }),
+): void {
   for (const tag of tags) {
     const id = work.waiting[tag]?.id;
-    const unsent = run.effects.findIndex((effect) => effect.id === id);
-    if (unsent >= 0) run.effects.splice(unsent, 1);
-    else if (id) run.cancelled.push(id);
+    const unsent = ctx.effects.findIndex((effect) => effect.id === id);
+    if (unsent >= 0) ctx.effects.splice(unsent, 1);
+    else if (id) ctx.cancelled.push(id);
     delete work.waiting[tag];
     delete work.results[tag];
   }
@@ -145,9 +149,9 @@ export function forget(run: Run, work: Work, tags: string[] = Object.keys({ ...w
 }
 
 /** Makes the next run ask again for whatever failed. */
-export function forgetFailures(run: Run, work: Work): void {
+export function forgetFailures(ctx: StepContext, work: Work): void {
   forget(
-    run,
+    ctx,
     work,
     Object.keys(work.results).filter((tag) => "failure" in (work.results[tag] ?? {})),
   );

@@ -13,7 +13,7 @@ import { compute, evaluate } from "../core/compute.ts";
 import { keptBy, scopeOf } from "../core/layers.ts";
 import type { Finished } from "../core/lists.ts";
 import type { Outcome, State, Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { isParked, mayBegin, widthFor } from "../core/waiting.ts";
 import { ASLEEP, BLOCKED, dependentsOf, forget, forgetFailures, newWork, once, recall } from "../core/work.ts";
 
@@ -78,12 +78,12 @@ export function takeResult(visit: Visit, index: number, finished: Finished): voi
   if ("error" in finished) each.failed++;
 }
 
-export function performEach(run: Run, visit: Visit, node: FanOut): Outcome {
-  const { state } = run;
+export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outcome {
+  const { state } = ctx;
   const mostItems = state.settings.limits.forEachItems;
-  const batch = node.batch === "window" ? { tokens: promptBudget(run) * WINDOW_SHARE } : node.batch;
+  const batch = node.batch === "window" ? { tokens: promptBudget(ctx) * WINDOW_SHARE } : node.batch;
   const operation = { kind: "list", templates: listTemplate(node.forEach), batch, mostItems } as const;
-  const { list = [], count } = evaluate(run, visit, "list", operation);
+  const { list = [], count } = evaluate(ctx, visit, "list", operation);
   visit.data.each ??= {
     count: Number(count),
     next: 0,
@@ -95,9 +95,9 @@ export function performEach(run: Run, visit: Visit, node: FanOut): Outcome {
     parts: [],
   };
   const each = eachOf(visit) as Each;
-  checkFailures(run, visit, node, each);
+  checkFailures(ctx, visit, node, each);
   // Each of these may be waiting for a worker, which must not hold up the other.
-  for (const advance of [() => putAway(run, visit, each), () => beginItems(run, visit, node, each, list)]) {
+  for (const advance of [() => putAway(ctx, visit, each), () => beginItems(ctx, visit, node, each, list)]) {
     try {
       advance();
     } catch (signal) {
@@ -106,7 +106,7 @@ export function performEach(run: Run, visit: Visit, node: FanOut): Outcome {
   }
   if (each.finished < each.count || recall(visit, "putting away")) throw BLOCKED;
 
-  const { output = [], kept = {} } = compute(run, visit, "results", () => ({
+  const { output = [], kept = {} } = compute(ctx, visit, "results", () => ({
     operation: { kind: "results", collects: node.onItemError === "collect" },
     data: { parts: [...each.parts.map(({ value }) => value), each.recent] },
   }));
@@ -122,9 +122,9 @@ export function performEach(run: Run, visit: Visit, node: FanOut): Outcome {
 }
 
 /** Under `onItemError: fail` an item's failure is the visit's. If the visit is retried, so is the item. */
-function checkFailures(run: Run, visit: Visit, node: FanOut, each: Each): void {
+function checkFailures(ctx: StepContext, visit: Visit, node: FanOut, each: Each): void {
   if (node.onItemError !== "fail") return;
-  const failed = itemsOf(run.state, visit).filter(({ fault }) => fault && fault.code !== "OUTCOME_UNKNOWN");
+  const failed = itemsOf(ctx.state, visit).filter(({ fault }) => fault && fault.code !== "OUTCOME_UNKNOWN");
   const [first] = failed;
   if (each.blamed === undefined && first?.fault) {
     each.blamed = first.key;
@@ -133,17 +133,17 @@ function checkFailures(run: Run, visit: Visit, node: FanOut, each: Each): void {
   delete each.blamed;
   for (const item of failed) {
     delete item.fault;
-    forgetFailures(run, item);
+    forgetFailures(ctx, item);
   }
 }
 
-function putAway(run: Run, visit: Visit, each: Each): void {
+function putAway(ctx: StepContext, visit: Visit, each: Each): void {
   if (each.recentBytes < RESULT_BYTES && !recall(visit, "putting away")) return;
   const indexes = once(visit, "putting away", () => Object.keys(each.recent));
   let [from, size] = [each.parts.length, indexes.length];
   for (; (each.parts[from - 1]?.size ?? Number.POSITIVE_INFINITY) <= size; from--)
     size += each.parts[from - 1]?.size ?? 0;
-  const { all = null } = compute(run, visit, "put away", () => ({
+  const { all = null } = compute(ctx, visit, "put away", () => ({
     operation: { kind: "gather" },
     data: {
       parts: [
@@ -156,12 +156,12 @@ function putAway(run: Run, visit: Visit, each: Each): void {
   each.parts = [...each.parts.slice(0, from), { size, value: all }];
   for (const index of indexes) delete each.recent[index];
   each.recentBytes = jsonBytes(each.recent);
-  forget(run, visit, ["putting away", "put away"]);
-  putAway(run, visit, each);
+  forget(ctx, visit, ["putting away", "put away"]);
+  putAway(ctx, visit, each);
 }
 
-function beginItems(run: Run, visit: Visit, node: FanOut, each: Each, list: Json): void {
-  const { state } = run;
+function beginItems(ctx: StepContext, visit: Visit, node: FanOut, each: Each, list: Json): void {
+  const { state } = ctx;
   const { forEachConcurrency, waitingItems } = state.settings.limits;
   const items = itemsOf(state, visit);
   const parked = items.filter((item) => isParked(state, item) && !item.sharesTask).length;
@@ -169,12 +169,12 @@ function beginItems(run: Run, visit: Visit, node: FanOut, each: Each, list: Json
   const slots = Math.min(node.concurrency ?? forEachConcurrency, width, each.count);
   let free = parked >= waitingItems ? 0 : slots - (items.length - parked);
   while (free > 0 && each.next < each.count && mayBegin(state)) {
-    if (each.recentBytes >= 2 * RESULT_BYTES) putAway(run, visit, each);
+    if (each.recentBytes >= 2 * RESULT_BYTES) putAway(ctx, visit, each);
     const index = each.next;
-    const page = pageAt(run, visit, node, list, index - (index % PAGE_ITEMS));
+    const page = pageAt(ctx, visit, node, list, index - (index % PAGE_ITEMS));
     const [kept, hash = null] = [page[`kept ${index}`], page[`hash ${index}`]];
     if (kept === undefined) {
-      begin(run, visit, page[`label ${index}`], {
+      begin(ctx, visit, page[`label ${index}`], {
         of: visit.id,
         index,
         value: page[`item ${index}`] ?? null,
@@ -186,22 +186,22 @@ function beginItems(run: Run, visit: Visit, node: FanOut, each: Each, list: Json
       takeResult(visit, index, { result: kept, hash });
       each.reused++;
     }
-    if (++each.next % PAGE_ITEMS === 0 || each.next === each.count) forget(run, visit, ["page"]);
+    if (++each.next % PAGE_ITEMS === 0 || each.next === each.count) forget(ctx, visit, ["page"]);
   }
 }
 
-function pageAt(run: Run, visit: Visit, node: FanOut, list: Json, from: number): JsonObject {
-  return compute(run, visit, "page", () => {
+function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: number): JsonObject {
+  return compute(ctx, visit, "page", () => {
     const identity = node.key === undefined ? undefined : identityOf(node, node.key);
     // A child carries its own label.
     const label = node.type === "call" ? undefined : node.label;
     // The target of a send-back always runs.
     const kept = visit.working.data._feedback
       ? null
-      : (own(run.state.keyed, visit.node) ?? keptBy(overlaysOf(run.state, visit.branch), visit.node) ?? null);
+      : (own(ctx.state.keyed, visit.node) ?? keptBy(overlaysOf(ctx.state, visit.branch), visit.node) ?? null);
     return {
       operation: { kind: "page", from, size: PAGE_ITEMS, identity, label },
-      data: { list, kept, scope: scopeOf(run, visit, citesOf(expressionsIn([identity ?? null, label ?? null]))) },
+      data: { list, kept, scope: scopeOf(ctx, visit, citesOf(expressionsIn([identity ?? null, label ?? null]))) },
       inlineBytes: ITEM_BYTES,
     };
   });
@@ -218,8 +218,8 @@ function identityOf(node: FanOut, key: string): Json {
   return [asTemplate(key), given ?? null];
 }
 
-function begin(run: Run, visit: Visit, label: Json | undefined, item: NonNullable<Visit["item"]>): void {
-  const { state } = run;
+function begin(ctx: StepContext, visit: Visit, label: Json | undefined, item: NonNullable<Visit["item"]>): void {
+  const { state } = ctx;
   const id = ++state.counters.visit;
   const { _feedback, ...data } = visit.working.data;
   // The earlier output of all items is too much to show to each.
@@ -236,5 +236,5 @@ function begin(run: Run, visit: Visit, label: Json | undefined, item: NonNullabl
     data: {},
     ...(visit.replaces && { replaces: visit.replaces }),
   };
-  emit(run, "item.started", { node: visit.node, visit: id }, { of: visit.id, index: item.index, label });
+  emit(ctx, "item.started", { node: visit.node, visit: id }, { of: visit.id, index: item.index, label });
 }

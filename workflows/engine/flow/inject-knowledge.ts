@@ -12,7 +12,7 @@ import { evaluate } from "../core/compute.ts";
 import type { JournalRecord } from "../core/journal.ts";
 import { knowledgeOf } from "../core/layers.ts";
 import type { Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, forget, once } from "../core/work.ts";
 
 const QUERY_CHARS = 1000;
@@ -20,8 +20,8 @@ const MOST_KEYS = 100;
 const REMEMBERED_KEYS = 500;
 
 /** The record of the change, if the layer has changed. */
-export function injectKnowledge(run: Run, visit: Visit, node: Node): JournalRecord | undefined {
-  const { state, definition } = run;
+export function injectKnowledge(ctx: StepContext, visit: Visit, node: Node): JournalRecord | undefined {
+  const { state, definition } = ctx;
   // A split looks up for all its branches.
   if (
     node.type === "split" && !node.knowledge
@@ -31,24 +31,24 @@ export function injectKnowledge(run: Run, visit: Visit, node: Node): JournalReco
     return undefined;
   // The target of a send-back has what it had the first time, unless that was lost.
   if (Number(visit.working.data._degradationLevel ?? 3) < 3) return undefined;
-  const change = node.knowledge ? selection(run, visit, node.knowledge) : pool(run, visit);
+  const change = node.knowledge ? selection(ctx, visit, node.knowledge) : pool(ctx, visit);
   if (!change) return undefined;
 
   const branch = branchOf(state, visit.branch);
   const entries = (change.knowledge ?? change.selected?.entries ?? []).map(({ value, visibility, ...entry }) => entry);
-  const record = emit(run, "knowledge.injected", { node: visit.node, visit: visit.id }, { entries });
+  const record = emit(ctx, "knowledge.injected", { node: visit.node, visit: visit.id }, { entries });
   if (branch.detour) {
     applyChange(branch.detour.context, change);
     return undefined;
   }
-  commitChange(run, branch, record, change);
+  commitChange(ctx, branch, record, change);
   return record;
 }
 
 /** One look-up, for one node or for several. What it finds counts as injected. */
-export function lookUp(run: Run, visit: Visit, tag: string, query: Partial<KnowledgeQuery>): Known[] {
-  const { state, definition } = run;
-  const { entries } = ask(run, visit, tag, () => ({
+export function lookUp(ctx: StepContext, visit: Visit, tag: string, query: Partial<KnowledgeQuery>): Known[] {
+  const { state, definition } = ctx;
+  const { entries } = ask(ctx, visit, tag, () => ({
     type: "knowledge",
     request: {
       process: definition.name,
@@ -66,37 +66,37 @@ export function lookUp(run: Run, visit: Visit, tag: string, query: Partial<Knowl
   return entries;
 }
 
-function pool(run: Run, visit: Visit): Change | undefined {
-  const { state, definition } = run;
+function pool(ctx: StepContext, visit: Visit): Change | undefined {
+  const { state, definition } = ctx;
   const branch = branchOf(state, visit.branch);
   const isFresh = lineage(branch.id).some((id) => branchOf(state, id).knownAt === state.counters.wait);
   if (isFresh && !branch.detour && !visit.results.knowledge && !visit.waiting.knowledge) return undefined;
   const askedAt = once(visit, "knowledge asked", () => state.counters.wait);
   const nodes = poolNodes(definition);
   const cited = [...new Set(nodes.flatMap((node) => citedKeys(definition, node)))];
-  const knowledge = lookUp(run, visit, "knowledge", { nodes, cited });
-  forget(run, visit, ["knowledge", "knowledge asked"]);
+  const knowledge = lookUp(ctx, visit, "knowledge", { nodes, cited });
+  forget(ctx, visit, ["knowledge", "knowledge asked"]);
   if (!branch.detour) branch.knownAt = askedAt;
   const before = overlaysOf(state, branch.id).findLast((overlay) => overlay.knowledge)?.knowledge ?? [];
   return isEqual(before, knowledge) ? undefined : { knowledge };
 }
 
-function selection(run: Run, visit: Visit, wanted: NonNullable<Node["knowledge"]>): Change | undefined {
+function selection(ctx: StepContext, visit: Visit, wanted: NonNullable<Node["knowledge"]>): Change | undefined {
   const { limit, minConfidence, visibility } = wanted;
   if (limit === 0) return undefined;
   const templates = toJson({ keys: wanted.keys, query: wanted.query });
-  const given = evaluate(run, visit, "knowledge query", { kind: "inline", templates, mostChars: QUERY_CHARS });
+  const given = evaluate(ctx, visit, "knowledge query", { kind: "inline", templates, mostChars: QUERY_CHARS });
   const { keys, literal } = keysFrom(wanted.keys ?? [], given.keys ?? []);
-  const entries = lookUp(run, visit, "knowledge", {
+  const entries = lookUp(ctx, visit, "knowledge", {
     keys: wanted.keys === undefined ? undefined : keys,
     query: wanted.query === undefined ? undefined : asText(given.query ?? ""),
-    cited: [...citedKeys(run.definition, visit.node), ...literal],
+    cited: [...citedKeys(ctx.definition, visit.node), ...literal],
     limit,
     minConfidence,
     publicOnly: visibility === "public",
   });
-  forget(run, visit, ["knowledge", "knowledge query"]);
-  const before = knowledgeOf(run, overlaysOf(run.state, visit.branch), visit.node);
+  forget(ctx, visit, ["knowledge", "knowledge query"]);
+  const before = knowledgeOf(ctx, overlaysOf(ctx.state, visit.branch), visit.node);
   return isEqual(before, entries) ? undefined : { selected: { node: visit.node, entries } };
 }
 

@@ -12,7 +12,7 @@ import { converse, restartConversation } from "../calls/model-loop.ts";
 import { evaluate } from "../core/compute.ts";
 import type { Extra } from "../core/layers.ts";
 import type { Outcome, Visit } from "../core/state.ts";
-import { emit, type Run, warn } from "../core/step-context.ts";
+import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { once, placeOf } from "../core/work.ts";
 
 type Stated = Exclude<NonNullable<Node["learn"]>, "auto">;
@@ -45,8 +45,8 @@ const PROPOSAL = {
 };
 
 /** Gives the action that puts the lessons on record. One that cannot be made is a warning, and never fails the visit. */
-export function planLessons(run: Run, visit: Visit, node: Node, outcome: Outcome, extra: Extra): () => void {
-  const { state } = run;
+export function planLessons(ctx: StepContext, visit: Visit, node: Node, outcome: Outcome, extra: Extra): () => void {
+  const { state } = ctx;
   const faults: string[] = [];
   const tolerating = (make: () => Draft[]): Draft[] => {
     try {
@@ -63,8 +63,8 @@ export function planLessons(run: Run, visit: Visit, node: Node, outcome: Outcome
   const drafts = [
     ...(outcome.lessons ?? []).map((lesson) => ({ ...lesson, proposed: false, isWitnessed: true })),
     ...(learn === "auto"
-      ? tolerating(() => proposed(run, visit, node, outcome))
-      : learn.flatMap((one, at) => tolerating(() => stated(run, visit, node, one, `learn ${at}`, extra)))),
+      ? tolerating(() => proposed(ctx, visit, node, outcome))
+      : learn.flatMap((one, at) => tolerating(() => stated(ctx, visit, node, one, `learn ${at}`, extra)))),
   ];
   const items = drafts.flatMap(({ key: given, value, isWitnessed, ...draft }): Lesson[] => {
     const key = asText(given ?? "").trim();
@@ -79,11 +79,11 @@ export function planLessons(run: Run, visit: Visit, node: Node, outcome: Outcome
   });
   return () => {
     for (const fault of faults)
-      warn(run, { code: "NOT_LEARNED", message: `Something was not learned: ${fault}`, node: visit.node });
+      warn(ctx, { code: "NOT_LEARNED", message: `Something was not learned: ${fault}`, node: visit.node });
     // A visit that is redone alone takes back what it found the first time.
     if (items.length === 0 && !(visit.replaces && state.knowledge.hasLessons)) return;
     const data = { keys: items.map(({ key }) => key) };
-    emit(run, "knowledge.produced", { node: visit.node, visit: visit.id }, data).lessons = {
+    emit(ctx, "knowledge.produced", { node: visit.node, visit: visit.id }, data).lessons = {
       visit: placeOf(visit).visit,
       items,
     };
@@ -91,17 +91,24 @@ export function planLessons(run: Run, visit: Visit, node: Node, outcome: Outcome
   };
 }
 
-function stated(run: Run, visit: Visit, node: Node, lesson: Stated[number], tag: string, extra: Extra): Draft[] {
+function stated(
+  ctx: StepContext,
+  visit: Visit,
+  node: Node,
+  lesson: Stated[number],
+  tag: string,
+  extra: Extra,
+): Draft[] {
   const { when, scope = "process", visibility = "private", ...templates } = lesson;
-  if (when !== undefined && !evaluate(run, visit, `${tag} when`, { kind: "each", conditions: { when } }, extra).when)
+  if (when !== undefined && !evaluate(ctx, visit, `${tag} when`, { kind: "each", conditions: { when } }, extra).when)
     return [];
   const inline = { ...extra, inlineBytes: KNOWLEDGE_VALUE_BYTES };
-  const { key = null, value = null } = evaluate(run, visit, tag, { kind: "inline", templates }, inline);
-  return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(run, node, lesson) }];
+  const { key = null, value = null } = evaluate(ctx, visit, tag, { kind: "inline", templates }, inline);
+  return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(ctx, node, lesson) }];
 }
 
 /** Whether a person, a tool or the instance's input stands behind the value, so that it is more than an echo. */
-function hasWitness({ definition }: Run, node: Node, { value, when }: Stated[number]): boolean {
+function hasWitness({ definition }: StepContext, node: Node, { value, when }: Stated[number]): boolean {
   const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(one).isWitness === true;
   const cites = citesOf(expressionsIn(value));
   // A person who passes a value on has seen it. A tool vouches for what it gave, and for what depends on its result.
@@ -112,12 +119,12 @@ function hasWitness({ definition }: Run, node: Node, { value, when }: Stated[num
   return cites.length > 0 && cites.every(isWitnessed);
 }
 
-function proposed(run: Run, visit: Visit, node: Node, { output = null, reason = "" }: Outcome): Draft[] {
-  once(visit, "proposing", () => restartConversation(run, visit));
+function proposed(ctx: StepContext, visit: Visit, node: Node, { output = null, reason = "" }: Outcome): Draft[] {
+  once(visit, "proposing", () => restartConversation(ctx, visit));
   const working = { _finished: { node: visit.node, title: node.title ?? null, output, reason } };
   let answer: Json;
   try {
-    answer = converse(run, visit, { question: PROPOSAL, working, role: "knowledge" });
+    answer = converse(ctx, visit, { question: PROPOSAL, working, role: "knowledge" });
   } catch (error) {
     // Whatever wakes the visit next must not ask again.
     if (isStepwellError(error)) visit.results.model = { failure: { code: error.code, message: error.message } };
@@ -125,7 +132,7 @@ function proposed(run: Run, visit: Visit, node: Node, { output = null, reason = 
   }
   const templates = { entries: "{{ output.entries }}" };
   const extra = { names: { output: answer }, inlineBytes: 6 * KNOWLEDGE_VALUE_BYTES };
-  const { entries } = evaluate(run, visit, "proposed", { kind: "inline", templates }, extra);
+  const { entries } = evaluate(ctx, visit, "proposed", { kind: "inline", templates }, extra);
   return (Array.isArray(entries) ? entries.filter(isObject) : []).map(({ key = null, value = null }) => ({
     key,
     value,

@@ -12,7 +12,7 @@ import { evaluate, renderAll } from "../core/compute.ts";
 import { type Extra, workingLayer } from "../core/layers.ts";
 import { closeRegion, giveUpRegion, moveTo, openRegion } from "../core/regions.ts";
 import type { Outcome, Visit } from "../core/state.ts";
-import { emit, isoTime, type Run, warn } from "../core/step-context.ts";
+import { emit, isoTime, type StepContext, warn } from "../core/step-context.ts";
 import { beginEnding, stopDependents } from "../core/stop.ts";
 import { forget } from "../core/work.ts";
 import { sinceCorrection } from "../send-back/corrections.ts";
@@ -21,8 +21,8 @@ import { planDeclaredBack, withinMax } from "../send-back/plan.ts";
 import { planLessons } from "./learn.ts";
 
 /** Everything that can wait or fail comes first, so that the context changes all at once or not at all. */
-export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): void {
-  const { state } = run;
+export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outcome): void {
+  const { state } = ctx;
   const { output, next, error } = outcome;
   const gained: Change = { ...outcome.change };
   if (error) gained.error = { ...error, node: visit.node };
@@ -33,25 +33,25 @@ export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): voi
   });
 
   const writes =
-    error || outcome.timedOut ? {} : renderAll(run, visit, sinceCorrection(state, "set"), node.set ?? {}, extra({}));
-  const chosen = "route" in next ? chooseEdge(run, visit, next.route, extra(writes)) : undefined;
+    error || outcome.timedOut ? {} : renderAll(ctx, visit, sinceCorrection(state, "set"), node.set ?? {}, extra({}));
+  const chosen = "route" in next ? chooseEdge(ctx, visit, next.route, extra(writes)) : undefined;
   const kept = output !== undefined && "preserve" in node ? (node.preserve ?? []) : [];
   const preserved = renderAll(
-    run,
+    ctx,
     visit,
     "preserve",
     Object.fromEntries(kept.map((field) => [field, fieldTemplate(field)])),
     extra(writes),
   );
-  const recordLessons = planLessons(run, visit, node, outcome, extra(writes));
-  const returning = visit.replaces && planReturn(run, visit, outcome, chosen?.edge, writes);
+  const recordLessons = planLessons(ctx, visit, node, outcome, extra(writes));
+  const returning = visit.replaces && planReturn(ctx, visit, outcome, chosen?.edge, writes);
   const sender = outcome.sender ?? { comment: outcome.reason ?? chosen?.why ?? null };
   const goingBack =
     !returning &&
     chosen?.edge.back !== undefined &&
-    planDeclaredBack(run, visit, chosen.edge, sender, gained.trail ?? {});
+    planDeclaredBack(ctx, visit, chosen.edge, sender, gained.trail ?? {});
 
-  stopDependents(run, visit, "its step was left", "all");
+  stopDependents(ctx, visit, "its step was left", "all");
   recordLessons();
   const branch = branchOf(state, visit.branch);
   const entry = entryOf({
@@ -64,7 +64,7 @@ export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): voi
     originalPath: paths.original(state.identity.id, visit.id),
   });
   const record = emit(
-    run,
+    ctx,
     error ? "node.failed" : "node.completed",
     { node: visit.node, visit: visit.id },
     {
@@ -82,60 +82,60 @@ export function leave(run: Run, visit: Visit, node: Node, outcome: Outcome): voi
   if (entry.original) record.shortened = true;
   if (!returning) record.onPath = true;
   commitChange(
-    run,
+    ctx,
     branch,
     record,
-    returning ? { history: [entry] } : changeOf(run, visit, outcome, gained, writes, entry),
+    returning ? { history: [entry] } : changeOf(ctx, visit, outcome, gained, writes, entry),
   );
-  if (outcome.warning) warn(run, outcome.warning);
-  forget(run, visit);
+  if (outcome.warning) warn(ctx, outcome.warning);
+  forget(ctx, visit);
   delete state.works[visit.key];
   delete state.earlier[visit.node];
-  if (error) giveUpRegion(run, branch);
+  if (error) giveUpRegion(ctx, branch);
   else closeRegion(state, branch);
 
   const previous = output === undefined ? visit.working.previous : visit.node;
   if (goingBack) goingBack();
   else if (returning) returning();
-  else if ("ending" in next) beginEnding(run, next.ending, "all");
-  else if ("branches" in next) openRegion(run, branch, visit.node, next.branches, previous);
-  else moveTo(run, branch, chosen?.edge.to ?? "", nextWorking(run, visit, outcome, previous, chosen?.edge));
+  else if ("ending" in next) beginEnding(ctx, next.ending, "all");
+  else if ("branches" in next) openRegion(ctx, branch, visit.node, next.branches, previous);
+  else moveTo(ctx, branch, chosen?.edge.to ?? "", nextWorking(ctx, visit, outcome, previous, chosen?.edge));
 }
 
 function fieldTemplate(field: string): string {
   return pathTemplate(field === "output" ? ["output"] : ["output", ...field.split(".")]);
 }
 
-function chooseEdge(run: Run, visit: Visit, route: Route, extra: Extra): { edge: Edge; why?: string } {
+function chooseEdge(ctx: StepContext, visit: Visit, route: Route, extra: Extra): { edge: Edge; why?: string } {
   const edges = edgesOf(route);
   const conditions = edges.flatMap(({ when }) => when ?? []);
   const { index = -1, why } =
-    conditions.length > 0 ? evaluate(run, visit, "route", { kind: "first", conditions }, extra) : {};
+    conditions.length > 0 ? evaluate(ctx, visit, "route", { kind: "first", conditions }, extra) : {};
   const edge = edges.at(Number(index));
   if (!edge) throw new Error(`"${visit.node}" has an empty route`);
-  const taken = withinMax(run.state, visit.node, edge);
+  const taken = withinMax(ctx.state, visit.node, edge);
   const reasons = [why, taken === edge ? undefined : `already sent back ${edge.max} times`].filter(Boolean);
   return reasons.length > 0 ? { edge: taken, why: reasons.join("; ") } : { edge: taken };
 }
 
 function changeOf(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   outcome: Outcome,
   gained: Change,
   writes: JsonObject,
   entry: VisitEntry,
 ): Change {
-  const footprint = { visit: visit.id, branch: visit.branch, ...toJson({ inputHash: outcome.inputHash }) };
+  const visitRef = { visit: visit.id, branch: visit.branch, ...toJson({ inputHash: outcome.inputHash }) };
   const change: Change = {
     ...gained,
-    trail: { ...gained.trail, [visit.node]: footprint },
+    trail: { ...gained.trail, [visit.node]: visitRef },
     history: [...(gained.history ?? []), entry],
   };
   if (Object.keys(writes).length === 0) return change;
   change.vars = { ...gained.vars, ...writes };
   const { unsettled } = flatten(
-    [...overlaysOf(run.state, visit.branch), gained].map((one) => ({ unsettled: one.unsettled ?? {} })),
+    [...overlaysOf(ctx.state, visit.branch), gained].map((one) => ({ unsettled: one.unsettled ?? {} })),
   );
   const settled = Object.fromEntries(Object.entries(writes).filter(([name]) => own(unsettled, name)));
   if (Object.keys(settled).length > 0) change.unsettled = { ...gained.unsettled, ...mapValues(settled, () => null) };
@@ -144,7 +144,7 @@ function changeOf(
 
 /** A node without an output passes WORKING's `previous` on, and stamps the path that it chose as a split would. */
 function nextWorking(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   outcome: Outcome,
   previous: string | null,
@@ -154,6 +154,6 @@ function nextWorking(
   const { _mergedConflicts } = visit.working.data;
   return {
     previous,
-    data: toJson({ _mergedConflicts, _branch: edge?.to, _branchOrigin: visit.node, _splitTimestamp: isoTime(run.now) }),
+    data: toJson({ _mergedConflicts, _branch: edge?.to, _branchOrigin: visit.node, _splitTimestamp: isoTime(ctx.now) }),
   };
 }

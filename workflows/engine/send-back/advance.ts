@@ -8,75 +8,75 @@ import type { ReplyTo, Restored } from "../core/effects.ts";
 import { decideIncident } from "../core/incidents.ts";
 import type { Call } from "../core/journal.ts";
 import type { SendBack } from "../core/state.ts";
-import { emit, type Run, warn } from "../core/step-context.ts";
+import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { ask, awaitStored, BLOCKED, forget, forgetFailures, once, recall } from "../core/work.ts";
 import { renameRestored } from "../upgrade/rename.ts";
 import { commitRedo } from "./commit.ts";
 import { beginDetour } from "./detour.ts";
 
-export function advanceSendBack(run: Run, work: SendBack): void {
-  const { state } = run;
+export function advanceSendBack(ctx: StepContext, work: SendBack): void {
+  const { state } = ctx;
   if (work.fault) {
-    settleIncident(run, work);
+    settleIncident(ctx, work);
     return;
   }
   if (work.awaits.some((key) => state.works[key])) throw BLOCKED;
   try {
-    awaitStored(run, work, "flushed");
-    const restored = work.abandoned ? undefined : load(run, work);
-    if (mayHaveCalls(run) && !compensateAll(run, work)) return;
-    if (restored && work.sender) beginDetour(run, work, restored, work.sender);
-    else if (restored) commitRedo(run, work, restored);
-    forget(run, work);
+    awaitStored(ctx, work, "flushed");
+    const restored = work.abandoned ? undefined : load(ctx, work);
+    if (mayHaveCalls(ctx) && !compensateAll(ctx, work)) return;
+    if (restored && work.sender) beginDetour(ctx, work, restored, work.sender);
+    else if (restored) commitRedo(ctx, work, restored);
+    forget(ctx, work);
     delete state.works[work.key];
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     const { code, message } = failureOf(error);
     work.fault = { code, message: excerpt(message, 2000) };
-    emit(run, "node.failed", { node: nextCall(work)?.node ?? work.target.node }, { error: work.fault });
+    emit(ctx, "node.failed", { node: nextCall(work)?.node ?? work.target.node }, { error: work.fault });
   }
 }
 
-function load(run: Run, work: SendBack): Restored {
+function load(ctx: StepContext, work: SendBack): Restored {
   const { target, sender, feedback } = work;
-  const restored = ask(run, work, "restore", () => ({
+  const restored = ask(ctx, work, "restore", () => ({
     type: "restore",
     request: { target, withOutcome: sender !== undefined || !("output" in feedback) },
     summary: `restore the context of ${target.node} (visit ${target.visit})`,
   }));
-  return renameRestored(run.state, target, restored);
+  return renameRestored(ctx.state, target, restored);
 }
 
 /** True once nothing is left. Calls come in pages, since a loop may have made any number of them. */
-function compensateAll(run: Run, work: SendBack): boolean {
-  const { calls, more } = ask(run, work, "calls", () => ({
+function compensateAll(ctx: StepContext, work: SendBack): boolean {
+  const { calls, more } = ask(ctx, work, "calls", () => ({
     type: "calls",
     request: { spans: work.spans },
     summary: `list the calls to compensate since ${work.target.node}`,
   }));
   for (const call of calls) {
     if (work.results[`done ${keyOf(call)}`]) continue;
-    const facts = own(run.state.settings.tools, call.tool);
+    const facts = own(ctx.state.settings.tools, call.tool);
     const timeoutMs = facts?.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS;
     const order = {
       summary: `${call.node}: compensate ${call.tool}`,
       attempts: facts?.repeatable ? DEFAULT_ATTEMPTS : 1,
       changesWorld: true,
     } as const;
-    const foreign = ask(run, work, `compensate ${keyOf(call)}`, () => ({
+    const foreign = ask(ctx, work, `compensate ${keyOf(call)}`, () => ({
       ...order,
       type: "compensate",
       request: { call, timeoutMs },
     }));
     if (foreign) {
       const request = { ...foreign, timeoutMs, failsAs: "COMPENSATION_FAILED" };
-      ask(run, work, `foreign ${keyOf(call)}`, () => ({ ...order, type: "foreign", request }));
+      ask(ctx, work, `foreign ${keyOf(call)}`, () => ({ ...order, type: "foreign", request }));
     }
-    markCompensated(run, work, call, undefined);
+    markCompensated(ctx, work, call, undefined);
   }
   if (more)
     forget(
-      run,
+      ctx,
       work,
       Object.keys(work.results).filter((tag) => tag !== "restore"),
     );
@@ -87,14 +87,14 @@ function keyOf({ key, by }: Call): string {
   return by ? `${by.uid} ${key}` : key;
 }
 
-function markCompensated(run: Run, work: SendBack, call: Call, skippedBy: string | undefined): void {
+function markCompensated(ctx: StepContext, work: SendBack, call: Call, skippedBy: string | undefined): void {
   once(work, `done ${keyOf(call)}`, () => {
     const place = { node: call.node, visit: call.visit, actor: skippedBy };
-    emit(run, "tool.compensated", place, { tool: call.tool, skipped: skippedBy && true }).compensated = {
+    emit(ctx, "tool.compensated", place, { tool: call.tool, skipped: skippedBy && true }).compensated = {
       key: call.key,
       by: call.by,
     };
-    delete run.state.keyed[call.node];
+    delete ctx.state.keyed[call.node];
   });
 }
 
@@ -103,25 +103,25 @@ function nextCall(work: SendBack): Call | undefined {
   return recall<ReplyTo<"calls">>(work, "calls")?.calls.find((call) => !work.results[`done ${keyOf(call)}`]);
 }
 
-function settleIncident(run: Run, work: SendBack): void {
+function settleIncident(ctx: StepContext, work: SendBack): void {
   if (!work.fault) return;
   const call = nextCall(work);
   const { node, visit } = call ?? work.target;
   const details = call ? { tool: call.tool, args: call.args, result: call.result } : undefined;
-  const reply = decideIncident(run, work, work.fault, {
+  const reply = decideIncident(ctx, work, work.fault, {
     node,
     visit,
     canSkip: call !== undefined,
     ...(details && { details }),
   });
   if (!reply) return;
-  forgetFailures(run, work);
+  forgetFailures(ctx, work);
   if (reply.decision !== "skip" || !call) return;
-  markCompensated(run, work, call, reply.by);
-  warn(run, { code: "COMPENSATION_FAILED", message: `${reply.by} skipped the compensation of ${call.tool}`, node });
+  markCompensated(ctx, work, call, reply.by);
+  warn(ctx, { code: "COMPENSATION_FAILED", message: `${reply.by} skipped the compensation of ${call.tool}`, node });
 }
 
 /** Spares the look-up in a process that has had no child, and has no tool with a `compensate`. */
-function mayHaveCalls({ state }: Run): boolean {
+function mayHaveCalls({ state }: StepContext): boolean {
   return state.counters.child > 0 || Object.values(state.settings.tools).some(({ undo }) => undo === "compensate");
 }

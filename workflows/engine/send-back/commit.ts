@@ -4,20 +4,20 @@ import { childId, commitBase, labelOf } from "../core/branches.ts";
 import type { Restored } from "../core/effects.ts";
 import { newBranch } from "../core/regions.ts";
 import type { Branch, SendBack } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { rebuild } from "./rebuild.ts";
 
 /** Puts the instance where it stood when the target was entered, with every region on the way open again. */
-export function commitRedo(run: Run, work: SendBack, restored: Restored): void {
-  const { state } = run;
-  const { stages, level, working } = rebuild(run, work, restored);
+export function commitRedo(ctx: StepContext, work: SendBack, restored: Restored): void {
+  const { state } = ctx;
+  const { stages, level, working } = rebuild(ctx, work, restored);
   // After its target, the instance goes on with fresh knowledge.
   state.counters.wait++;
   const install = (id: string, overlay: Overlay): Branch => {
     const branch = Object.assign(state.branches[id] ?? newBranch(id), { overlay });
     state.branches[id] = branch;
     state.grownBytes += jsonBytes(overlay);
-    commitBase(branch, emit(run, "context.restored", { node: work.target.node }, { branch: labelOf(id), level }));
+    commitBase(branch, emit(ctx, "context.restored", { node: work.target.node }, { branch: labelOf(id), level }));
     return branch;
   };
 

@@ -5,7 +5,7 @@ import { placementOf } from "../../definition/graph.ts";
 import { compute } from "../core/compute.ts";
 import { varsOf } from "../core/layers.ts";
 import type { Correction, State, Work } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 
 /**
  * A tag for values that are computed from the variables and committed later, which a correction in between outdates.
@@ -20,7 +20,7 @@ export function sinceCorrection({ corrections }: State, tag: string): string {
  * new output and variables. One inside it only has its own copies of those variables brought up to date.
  */
 export function correctionChange(
-  run: Run,
+  ctx: StepContext,
   work: Work,
   correction: Correction,
   branch: string,
@@ -31,22 +31,22 @@ export function correctionChange(
   const holder = overlays.findLast(({ trail }) => own(trail, node));
   if (!overlay || holder?.trail[node]?.visit !== visit) return {};
 
-  const current = varsOf(run.definition, overlays);
+  const current = varsOf(ctx.definition, overlays);
   const rewrites = Object.entries(correction.vars)
     .filter(([name]) => holder === overlay || Object.hasOwn(overlay.vars, name))
     .map(([name, writes]): [string, Rewrite] => {
-      const rule = own(run.definition.vars, name)?.merge ?? null;
+      const rule = own(ctx.definition.vars, name)?.merge ?? null;
       return [name, { ...writes, rule, current: own(current, name) ?? null }];
     });
   const tag = `correction ${correction.seq} of ${branch}`;
-  const vars = compute(run, work, tag, () => ({ operation: { kind: "rebase" }, data: Object.fromEntries(rewrites) }));
+  const vars = compute(ctx, work, tag, () => ({ operation: { kind: "rebase" }, data: Object.fromEntries(rewrites) }));
   if (holder !== overlay) return rewrites.length > 0 ? { vars } : {};
-  const { inputHash, ...footprint } = holder.trail[node];
-  return { vars, nodes: correctedOutputs(run, correction, overlay), trail: { [node]: footprint } };
+  const { inputHash, ...visitRef } = holder.trail[node];
+  return { vars, nodes: correctedOutputs(ctx, correction, overlay), trail: { [node]: visitRef } };
 }
 
 /** The target's output, and those of the joins that repeat it as their branch's last. */
-function correctedOutputs({ definition }: Run, correction: Correction, overlay: Overlay): JsonObject {
+function correctedOutputs({ definition }: StepContext, correction: Correction, overlay: Overlay): JsonObject {
   let { oldOutput: old, output: fresh } = correction;
   const nodes: JsonObject = { [correction.target.node]: fresh };
   for (let region = placementOf(definition).regions.get(correction.target.node); region; region = region.outer) {

@@ -8,7 +8,7 @@ import type { Restored } from "../core/effects.ts";
 import { historyOf, outputOf, varsOf } from "../core/layers.ts";
 import { fireAround, moveTo } from "../core/regions.ts";
 import type { Correction, Detour, Outcome, SendBack, Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { once } from "../core/work.ts";
 import { correctionChange } from "./corrections.ts";
 import { rebuild } from "./rebuild.ts";
@@ -17,30 +17,30 @@ import { branchesBehind } from "./targets.ts";
 /** Older ones are forgotten: a send-back to before them then restores the answer that was there at the time. */
 const MOST_CORRECTIONS = 20;
 
-export function beginDetour(run: Run, work: SendBack, restored: Restored, sender: Detour["sender"]): void {
-  const { state } = run;
+export function beginDetour(ctx: StepContext, work: SendBack, restored: Restored, sender: Detour["sender"]): void {
+  const { state } = ctx;
   const { target } = work;
-  const { around, stages, level, working } = rebuild(run, work, restored);
+  const { around, stages, level, working } = rebuild(ctx, work, restored);
   const overlays = [...around, ...stages.map(({ overlay }) => overlay)];
-  const context = { ...flatten(overlays), history: historyOf(run, overlays) };
+  const context = { ...flatten(overlays), history: historyOf(ctx, overlays) };
   const earlier = state.corrections.filter((correction) => correction.target.visit === target.visit);
-  const oldVars = varsLeftBy(run, work, restored, context);
+  const oldVars = varsLeftBy(ctx, work, restored, context);
   working.data._retryCount = Number(working.data._retryCount) + earlier.length;
 
   const branch = branchOf(state, work.branch);
   state.earlier[target.node] = { visit: target.visit, output: work.feedback.output ?? null };
   branch.detour = { target, context, oldVars, sender };
   branch.at = { kind: "entering", node: target.node, working };
-  emit(run, "context.restored", { node: target.node }, { branch: labelOf(branch.id), level });
+  emit(ctx, "context.restored", { node: target.node }, { branch: labelOf(branch.id), level });
 }
 
 /** The variables as the target left them, with every correction since to it or to a step that led to it. */
-function varsLeftBy(run: Run, work: SendBack, { outcome }: Restored, context: Overlay): JsonObject {
-  const { node, ...footprint } = work.target;
-  const left = flatten([{ trail: context.trail }, { trail: { [node]: footprint }, vars: outcome?.vars ?? {} }]);
+function varsLeftBy(ctx: StepContext, work: SendBack, { outcome }: Restored, context: Overlay): JsonObject {
+  const { node, ...visitRef } = work.target;
+  const left = flatten([{ trail: context.trail }, { trail: { [node]: visitRef }, vars: outcome?.vars ?? {} }]);
   const written = Object.keys(left.vars);
-  for (const correction of run.state.corrections.filter(({ seq }) => seq > (outcome?.snapshot ?? 0))) {
-    applyChange(left, correctionChange(run, work, correction, `what ${node} left`, [left]));
+  for (const correction of ctx.state.corrections.filter(({ seq }) => seq > (outcome?.snapshot ?? 0))) {
+    applyChange(left, correctionChange(ctx, work, correction, `what ${node} left`, [left]));
   }
   return Object.fromEntries(Object.entries(left.vars).filter(([name]) => written.includes(name)));
 }
@@ -51,13 +51,13 @@ function varsLeftBy(run: Run, work: SendBack, { outcome }: Restored, context: Ov
  * Undefined when the target sends work further back.
  */
 export function planReturn(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   outcome: Outcome,
   edge: Edge | undefined,
   writes: JsonObject,
 ): (() => void) | undefined {
-  const { state, definition } = run;
+  const { state, definition } = ctx;
   const branch = branchOf(state, visit.branch);
   const { detour } = branch;
   if (!detour) throw new Error(`visit ${visit.id} has no detour`);
@@ -83,7 +83,7 @@ export function planReturn(
   };
   const changes = (holder ? subtree(state, holder.id) : []).map((open) => {
     const overlays = lineage(open.id).map((id) => branchOf(state, id).overlay);
-    return { open, change: correctionChange(run, visit, correction, open.id, overlays) };
+    return { open, change: correctionChange(ctx, visit, correction, open.id, overlays) };
   });
 
   return () => {
@@ -94,19 +94,19 @@ export function planReturn(
     );
     for (const { open, change } of changes.filter((one) => Object.keys(one.change).length > 0)) {
       commitChange(
-        run,
+        ctx,
         open,
-        emit(run, "context.corrected", { node: visit.node, visit: visit.id }, { branch: labelOf(open.id) }),
+        emit(ctx, "context.corrected", { node: visit.node, visit: visit.id }, { branch: labelOf(open.id) }),
         change,
       );
     }
     if (end !== undefined) {
-      moveTo(run, branch, end, { previous: visit.node, data: {} });
+      moveTo(ctx, branch, end, { previous: visit.node, data: {} });
       return;
     }
     const { node, working } = detour.sender;
     const _changes = isEqual(oldOutput, output) ? [] : [{ node: visit.node, before: oldOutput, after: output }];
     branch.at = { kind: "entering", node, working: { ...working, data: { ...working.data, _changes } } };
-    fireAround(run, branch);
+    fireAround(ctx, branch);
   };
 }

@@ -11,8 +11,8 @@ import type { Edge } from "../../definition/schema.ts";
 import { branchOf, isInSpans, isWithin, lineage, subtree } from "../core/branches.ts";
 import { outputOf } from "../core/layers.ts";
 import type { Branch, SendBack, Span, State, Target, Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
-import { abandonedWithin, type Patience, stopBranch, stopOwnWork } from "../core/stop.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
+import { abandonedWithin, type CancelMode, stopBranch, stopOwnWork } from "../core/stop.ts";
 import { BLOCKED, newWork } from "../core/work.ts";
 import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter } from "./targets.ts";
 
@@ -27,20 +27,20 @@ export interface SendBackOrder {
   stamps?: JsonObject;
 }
 
-export function planSendBack(run: Run, order: SendBackOrder): () => void {
+export function planSendBack(ctx: StepContext, order: SendBackOrder): () => void {
   const { target, from, returns } = order;
   const spans = returns ? spansOfReturn(order) : spansAfter(target);
-  if (returns) checkReturn(run, order);
-  const branch = branchOf(run.state, returns && from ? from.branch : holderOf(target));
-  checkNothingIsRedone(run.state, order, branch, spans);
-  const irreversible = irreversibleIn(run, spans);
+  if (returns) checkReturn(ctx, order);
+  const branch = branchOf(ctx.state, returns && from ? from.branch : holderOf(target));
+  checkNothingIsRedone(ctx.state, order, branch, spans);
+  const irreversible = irreversibleIn(ctx, spans);
   if (irreversible.length > 0 && !order.force) {
     throw new StepwellError(
       "IRREVERSIBLE",
       `Going back to "${target.node}" would leave ${listed(irreversible)} done, with no compensate. An admin can send routeBack with force.`,
     );
   }
-  return () => begin(run, order, branch, spans, irreversible);
+  return () => begin(ctx, order, branch, spans, irreversible);
 }
 
 /** The sender's visit starts again too, so a call that it has under way must be undone like the target's. */
@@ -49,17 +49,17 @@ function spansOfReturn({ target, from }: SendBackOrder): Span[] {
   return [only(target.branch, target.visit), ...(from ? [only(from.branch, from.id)] : [])];
 }
 
-function checkReturn(run: Run, { target, from }: SendBackOrder): void {
+function checkReturn(ctx: StepContext, { target, from }: SendBackOrder): void {
   const refuse = (why: string): never => {
     throw new StepwellError("INVALID_TARGET", `then: return ${why}.`);
   };
   if (!from) refuse("needs a task to return to");
-  if (from && (from.replaces || branchOf(run.state, from.branch).region))
+  if (from && (from.replaces || branchOf(ctx.state, from.branch).region))
     refuse(`cannot come back to "${from.node}" now. Use redo`);
-  if (["choice", "split", "join"].includes(nodeOf(run.definition, target.node).type)) {
+  if (["choice", "split", "join"].includes(nodeOf(ctx.definition, target.node).type)) {
     refuse(`needs a target that does work, and "${target.node}" only routes`);
   }
-  if (!backTargets(run, from).some(({ visit }) => visit === target.visit))
+  if (!backTargets(ctx, from).some(({ visit }) => visit === target.visit))
     refuse(`goes only to the latest visit of "${target.node}"`);
 }
 
@@ -78,16 +78,16 @@ function checkNothingIsRedone(state: State, { target, returns }: SendBackOrder, 
   }
 }
 
-function irreversibleIn({ state }: Run, spans: Span[]): string[] {
+function irreversibleIn({ state }: StepContext, spans: Span[]): string[] {
   return Object.entries(state.irreversible)
     .filter(([, call]) => isInSpans(spans, call))
     .map(([node, { tool }]) => `${tool} (at "${node}")`);
 }
 
-function begin(run: Run, order: SendBackOrder, branch: Branch, spans: Span[], forced: string[]): void {
-  const { state } = run;
+function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Span[], forced: string[]): void {
+  const { state } = ctx;
   const { target, from, returns, by, comment } = order;
-  const patience: Patience = order.force ? "running" : "all";
+  const cancelMode: CancelMode = order.force ? "running" : "all";
   const reason = `sent back to "${target.node}"`;
   const holder = branchOf(state, holderOf(target));
   const feedback: JsonObject = { from: from?.node ?? null, by: by ?? null, comment };
@@ -96,14 +96,14 @@ function begin(run: Run, order: SendBackOrder, branch: Branch, spans: Span[], fo
 
   const data = { to: target.node, toVisit: target.visit, then: returns ? "return" : "redo", comment };
   const place = { node: from?.node, visit: from?.id, actor: by };
-  const record = emit(run, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data);
-  if (returns) stopOwnWork(run, branch, reason, patience);
+  const record = emit(ctx, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data);
+  if (returns) stopOwnWork(ctx, branch, reason, cancelMode);
   else {
     record.abandons = spans;
-    keepEarlierAnswers(run, branch, spans);
+    keepEarlierAnswers(ctx, branch, spans);
     state.corrections = state.corrections.filter((correction) => !isInSpans(spans, correction.target));
-    stopBranch(run, branch, reason, patience);
-    reopenAround(run, branch, reason);
+    stopBranch(ctx, branch, reason, cancelMode);
+    reopenAround(ctx, branch, reason);
   }
 
   const awaits = abandonedWithin(state, branch.id).map(({ key }) => key);
@@ -123,22 +123,22 @@ function begin(run: Run, order: SendBackOrder, branch: Branch, spans: Span[], fo
 }
 
 /** A form comes back filled in, and a model's answer is reused if its input turns out the same. */
-function keepEarlierAnswers({ state, definition }: Run, branch: Branch, spans: Span[]): void {
+function keepEarlierAnswers({ state, definition }: StepContext, branch: Branch, spans: Span[]): void {
   for (const { overlay } of subtree(state, branch.id)) {
-    for (const [node, footprint] of Object.entries(overlay.trail)) {
-      const { visit, inputHash } = footprint;
-      if (!isInSpans(spans, footprint) || !(inputHash || "decisions" in nodeOf(definition, node))) continue;
+    for (const [node, visitRef] of Object.entries(overlay.trail)) {
+      const { visit, inputHash } = visitRef;
+      if (!isInSpans(spans, visitRef) || !(inputHash || "decisions" in nodeOf(definition, node))) continue;
       state.earlier[node] = { visit, output: outputOf([overlay], node), ...(inputHash && { inputHash }) };
     }
   }
 }
 
 /** A branch that had arrived is at work again, so a join that had begun must wait for it once more. */
-function reopenAround(run: Run, branch: Branch, reason: string): void {
+function reopenAround(ctx: StepContext, branch: Branch, reason: string): void {
   for (const outer of lineage(branch.id)
     .slice(0, -1)
-    .map((id) => branchOf(run.state, id))) {
-    stopOwnWork(run, outer, reason, "all");
+    .map((id) => branchOf(ctx.state, id))) {
+    stopOwnWork(ctx, outer, reason, "all");
     outer.at = { kind: "parallel" };
   }
 }
@@ -158,8 +158,14 @@ export function withinMax(state: State, node: string, edge: Edge): Edge {
 }
 
 /** Refuses a declared send-back that cannot happen, or gives the action that begins it. */
-export function planEdgeBack(run: Run, visit: Visit, edge: Edge, sender: Sender, merged: Trail = {}): () => void {
-  const { state } = run;
+export function planEdgeBack(
+  ctx: StepContext,
+  visit: Visit,
+  edge: Edge,
+  sender: Sender,
+  merged: Trail = {},
+): () => void {
+  const { state } = ctx;
   const key = countKey(visit.node, edge);
   if (edge.max !== undefined && (state.sendBacks[key] ?? 0) >= edge.max) {
     throw new StepwellError(
@@ -170,10 +176,10 @@ export function planEdgeBack(run: Run, visit: Visit, edge: Edge, sender: Sender,
   const { back = "" } = edge;
   const coming =
     back === visit.node ? (visit.replaces ?? { visit: visit.id, branch: visit.branch }) : own(merged, back);
-  const target = coming ? { ...coming, node: back } : backTargets(run, visit).find(({ node }) => node === back);
+  const target = coming ? { ...coming, node: back } : backTargets(ctx, visit).find(({ node }) => node === back);
   if (!target || (!coming && isWithin(holderOf(target), visit.branch) && holderOf(target) !== visit.branch))
-    throw noSuchTarget(run, visit, back);
-  const start = planSendBack(run, { target, from: visit, returns: edge.then === "return", ...sender });
+    throw noSuchTarget(ctx, visit, back);
+  const start = planSendBack(ctx, { target, from: visit, returns: edge.then === "return", ...sender });
   return () => {
     state.sendBacks[key] = (state.sendBacks[key] ?? 0) + 1;
     start();
@@ -181,9 +187,15 @@ export function planEdgeBack(run: Run, visit: Visit, edge: Edge, sender: Sender,
 }
 
 /** The same for a visit that is leaving. Nobody is there to try again, so it waits for a redo in another branch. */
-export function planDeclaredBack(run: Run, visit: Visit, edge: Edge, sender: Sender, merged: Trail): () => void {
+export function planDeclaredBack(
+  ctx: StepContext,
+  visit: Visit,
+  edge: Edge,
+  sender: Sender,
+  merged: Trail,
+): () => void {
   try {
-    return planEdgeBack(run, visit, edge, sender, merged);
+    return planEdgeBack(ctx, visit, edge, sender, merged);
   } catch (error) {
     throw hasCode(error, "BUSY") && !visit.replaces ? BLOCKED : error;
   }

@@ -4,34 +4,34 @@ import { applyChange, emptyOverlay, flatten, type Overlay, type Working } from "
 import { own } from "../../contract/json.ts";
 import { branchOf, childId, historyBudget, isInSpans, isWithin, lineage } from "../core/branches.ts";
 import type { Recovered, Restored } from "../core/effects.ts";
-import type { Mark } from "../core/journal.ts";
+import type { Checkpoint } from "../core/journal.ts";
 import type { SendBack } from "../core/state.ts";
-import { type Run, warn } from "../core/step-context.ts";
+import { type StepContext, warn } from "../core/step-context.ts";
 import { correctionChange } from "./corrections.ts";
 import { holderOf, spansAfter, stagesOf } from "./targets.ts";
 
 export interface Rebuilt {
   /** The open overlays around the first stage. */
   around: Overlay[];
-  stages: { branch: string; mark: Mark; overlay: Overlay; siblings: Record<string, Overlay> }[];
+  stages: { branch: string; mark: Checkpoint; overlay: Overlay; siblings: Record<string, Overlay> }[];
   level: 1 | 2 | 3;
   /** The target's WORKING for its new visit. */
   working: Working;
 }
 
-export function rebuild(run: Run, work: SendBack, restored: Restored): Rebuilt {
+export function rebuild(ctx: StepContext, work: SendBack, restored: Restored): Rebuilt {
   const ids = stagesOf(work.target);
   const around = lineage(holderOf(work.target))
     .slice(0, -1)
-    .map((id) => branchOf(run.state, id).overlay);
+    .map((id) => branchOf(ctx.state, id).overlay);
   const below = [...around];
   let level: Rebuilt["level"] = 1;
   const ready = (recovered: Recovered, branch: string, depth: number): Overlay => {
     if (recovered.level > level) level = recovered.level;
-    if (recovered.level === 3) return salvage(run, work, recovered, branch, depth);
+    if (recovered.level === 3) return salvage(ctx, work, recovered, branch, depth);
     const overlay = flatten([recovered.overlay]);
-    for (const correction of run.state.corrections.filter(({ seq }) => seq > recovered.snapshot)) {
-      applyChange(overlay, correctionChange(run, work, correction, branch, [...below, overlay]));
+    for (const correction of ctx.state.corrections.filter(({ seq }) => seq > recovered.snapshot)) {
+      applyChange(overlay, correctionChange(ctx, work, correction, branch, [...below, overlay]));
     }
     return overlay;
   };
@@ -68,32 +68,37 @@ function workingFor(work: SendBack, restored: Restored, level: Rebuilt["level"])
  * Level 3. The variables are those of the last good snapshot. Outputs and HISTORY come from the workflow's own state,
  * as far as they belong to visits that stay on the live path.
  */
-function salvage(run: Run, work: SendBack, { overlay: lastGood }: Recovered, branch: string, depth: number): Overlay {
+function salvage(
+  ctx: StepContext,
+  work: SendBack,
+  { overlay: lastGood }: Recovered,
+  branch: string,
+  depth: number,
+): Overlay {
   const { via = [], visit, node } = work.target;
-  const current = branchOf(run.state, holderOf(work.target)).overlay;
+  const current = branchOf(ctx.state, holderOf(work.target)).overlay;
   const spans = spansAfter(work.target);
   const overlay: Overlay = { ...emptyOverlay(), vars: lastGood.vars, ...(lastGood.files && { files: lastGood.files }) };
   // A target that is itself a join has its region reopened too.
   const joins = [...via, visit];
   const isOnWay = isWithin(work.target.branch, branch);
-  for (const [id, footprint] of Object.entries(current.trail)) {
-    const passed = footprint.via ?? [];
-    const belongs =
-      isWithin(footprint.branch, branch) && joins.slice(0, depth).every((join, at) => passed[at] === join);
-    if (!belongs || isInSpans(spans, footprint) || (isOnWay && passed[depth] === joins[depth])) continue;
-    overlay.trail[id] = { ...footprint, via: passed.slice(depth) };
+  for (const [id, visitRef] of Object.entries(current.trail)) {
+    const passed = visitRef.via ?? [];
+    const belongs = isWithin(visitRef.branch, branch) && joins.slice(0, depth).every((join, at) => passed[at] === join);
+    if (!belongs || isInSpans(spans, visitRef) || (isOnWay && passed[depth] === joins[depth])) continue;
+    overlay.trail[id] = { ...visitRef, via: passed.slice(depth) };
     const output = own(current.nodes, id);
     if (output !== undefined) overlay.nodes[id] = output;
   }
   const entries = current.history.filter((entry) =>
     "visit" in entry ? own(overlay.trail, entry.node)?.visit === entry.visit : depth === 0,
   );
-  if (entries.length > 0) overlay.history = [summarize(entries, historyBudget(run) / 2)];
-  warn(run, {
+  if (entries.length > 0) overlay.history = [summarize(entries, historyBudget(ctx) / 2)];
+  warn(ctx, {
     code: "CONTEXT_DEGRADED",
     message: "the context could not be recovered whole, and was reconstructed",
     node,
   });
-  run.state.distrusted = true;
+  ctx.state.distrusted = true;
   return overlay;
 }

@@ -7,7 +7,7 @@ import type { Json } from "../../contract/json.ts";
 import { branchOf } from "../core/branches.ts";
 import { compute } from "../core/compute.ts";
 import { type Ending, ROOT, type State } from "../core/state.ts";
-import { emit, type Run, warn } from "../core/step-context.ts";
+import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { ask, awaitStored, BLOCKED, forget } from "../core/work.ts";
 
 export function endStatus(state: State, ending: Ending): StatusName {
@@ -15,26 +15,26 @@ export function endStatus(state: State, ending: Ending): StatusName {
 }
 
 /** Makes the final event, once all that was changing the world has settled. */
-export function advanceClosing(run: Run, ending: Ending): void {
-  const { state } = run;
+export function advanceClosing(ctx: StepContext, ending: Ending): void {
+  const { state } = ctx;
   // Earlier hooks go first, so that a failure among them is recorded before the final event.
   if (Object.keys(state.works).length > 0 || (state.notices.length > 0 && ending.status !== "cancelled")) throw BLOCKED;
   if (ending.status === "completed") {
-    ending.result = inlined(run, ending.result);
+    ending.result = inlined(ctx, ending.result);
     for (const [name, join] of Object.entries(flatten([branchOf(state, ROOT).overlay]).unsettled)) {
       if (join)
-        warn(run, {
+        warn(ctx, {
           code: "MERGE_CONFLICT",
           message: `branches disagreed on vars.${name}, and nothing set it since`,
           node: join,
         });
     }
-    archiveLessons(run);
+    archiveLessons(ctx);
   }
-  for (const service of ["spill", "summary", "children", "liveness"] as const) forget(run, state.services[service]);
+  for (const service of ["spill", "summary", "children", "liveness"] as const) forget(ctx, state.services[service]);
   const { usage, warnings } = state;
   const record = emit(
-    run,
+    ctx,
     `instance.${ending.status}`,
     {},
     { ...ending, status: endStatus(state, ending), usage, warnings },
@@ -43,35 +43,35 @@ export function advanceClosing(run: Run, ending: Ending): void {
   state.journal.awaited = record.event.seq;
 }
 
-function archiveLessons(run: Run): void {
-  const { state, definition } = run;
+function archiveLessons(ctx: StepContext): void {
+  const { state, definition } = ctx;
   if (!state.knowledge.hasLessons) return;
   const work = state.services.closing;
-  awaitStored(run, work, "lessons stored");
+  awaitStored(ctx, work, "lessons stored");
   const request = { process: definition.name };
   try {
-    const archived = ask(run, work, "archive", () => ({
+    const archived = ask(ctx, work, "archive", () => ({
       type: "archive",
       request,
       summary: "archive what was learned",
     }));
-    emit(run, "knowledge.archived", {}, archived);
+    emit(ctx, "knowledge.archived", {}, archived);
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    warn(run, { code: "NOT_LEARNED", message: `What was learned could not be archived: ${error.message}` });
+    warn(ctx, { code: "NOT_LEARNED", message: `What was learned could not be archived: ${error.message}` });
   }
 }
 
 /** A stock Temporal client cannot follow a reference, so a result is given whole if it can be. */
-function inlined(run: Run, result: Json): Json {
-  const inlineBytes = run.state.settings.limits.inlineResultBytes;
+function inlined(ctx: StepContext, result: Json): Json {
+  const inlineBytes = ctx.state.settings.limits.inlineResultBytes;
   if (!hasValueRef(result) || resolvedBytes(result) > inlineBytes) return result;
   try {
     const job = { operation: { kind: "copy" }, data: { result }, inlineBytes } as const;
-    return compute(run, run.state.services.closing, "result", () => job).result ?? null;
+    return compute(ctx, ctx.state.services.closing, "result", () => job).result ?? null;
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    warn(run, { code: error.code, message: `the result could not be read back from its files: ${error.message}` });
+    warn(ctx, { code: error.code, message: `the result could not be read back from its files: ${error.message}` });
     return result;
   }
 }

@@ -8,7 +8,7 @@ import { commitChange, historyBudget, labelOf } from "../core/branches.ts";
 import { capsOf, promptBudget } from "../core/budget.ts";
 import type { SummaryReply, SummaryRequest } from "../core/effects.ts";
 import type { Work } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, forget, holdIfPaused, once, recall } from "../core/work.ts";
 
 /** What the ledger has as the node of a summary of HISTORY. */
@@ -22,16 +22,16 @@ const TIMEOUT_MS = 120_000;
 type Subject = Pick<SummaryRequest, "node" | "visit" | "model" | "of">;
 
 /** Never fails: whatever goes wrong is the reply's `problem`. */
-export function askSummary(run: Run, work: Work, subject: () => Subject): SummaryReply {
+export function askSummary(ctx: StepContext, work: Work, subject: () => Subject): SummaryReply {
   let reply: SummaryReply;
   try {
-    reply = ask(run, work, "summary", () => {
-      holdIfPaused(run.state);
+    reply = ask(ctx, work, "summary", () => {
+      holdIfPaused(ctx.state);
       const request = {
         ...subject(),
-        caps: capsOf(run),
-        budgetTokens: promptBudget(run),
-        mostTokens: Math.floor(historyBudget(run) * SUMMARY_SHARE),
+        caps: capsOf(ctx),
+        budgetTokens: promptBudget(ctx),
+        mostTokens: Math.floor(historyBudget(ctx) * SUMMARY_SHARE),
         timeoutMs: TIMEOUT_MS,
       };
       const summary =
@@ -42,8 +42,8 @@ export function askSummary(run: Run, work: Work, subject: () => Subject): Summar
     if (!isStepwellError(error)) throw error;
     reply = { problem: excerpt(error.message, 300), usage: NO_USAGE };
   }
-  forget(run, work, ["summary"]);
-  run.state.usage = addUsage(run.state.usage, reply.usage);
+  forget(ctx, work, ["summary"]);
+  ctx.state.usage = addUsage(ctx.state.usage, reply.usage);
   return reply;
 }
 
@@ -54,37 +54,37 @@ function namesOf(entries: Entry[]): string {
   return entries.map((entry) => ("visit" in entry ? entry.visit : `s${entry.entries}`)).join();
 }
 
-function choose(run: Run): Chosen | undefined {
-  for (const { id, overlay } of Object.values(run.state.branches)) {
-    const count = countToSummarize(overlay.history, historyBudget(run));
+function choose(ctx: StepContext): Chosen | undefined {
+  for (const { id, overlay } of Object.values(ctx.state.branches)) {
+    const count = countToSummarize(overlay.history, historyBudget(ctx));
     if (count > 0) return { branch: id, count, names: namesOf(overlay.history.slice(0, count)) };
   }
   return undefined;
 }
 
-export function isSummaryDue(run: Run): boolean {
-  if (historySummarizerOf(run.definition) === undefined) return false;
-  return (recall(run.state.services.summary, "chosen") ?? choose(run)) !== undefined;
+export function isSummaryDue(ctx: StepContext): boolean {
+  if (historySummarizerOf(ctx.definition) === undefined) return false;
+  return (recall(ctx.state.services.summary, "chosen") ?? choose(ctx)) !== undefined;
 }
 
-export function advanceSummary(run: Run): void {
-  const { state, definition } = run;
+export function advanceSummary(ctx: StepContext): void {
+  const { state, definition } = ctx;
   const work = state.services.summary;
-  const { branch: id, count, names } = once(work, "chosen", () => choose(run) as Chosen);
+  const { branch: id, count, names } = once(work, "chosen", () => choose(ctx) as Chosen);
   const branch = state.branches[id];
   const entries = branch?.overlay.history.slice(0, count) ?? [];
   // A join, a send-back or a deterministic fold may have taken these entries away in the meantime.
   const isCurrent = branch !== undefined && namesOf(entries) === names;
   if (isCurrent || work.results.summary) {
-    const { text, problem, usage } = askSummary(run, work, () => ({
+    const { text, problem, usage } = askSummary(ctx, work, () => ({
       node: SUMMARY_NODE,
       visit: 0,
       model: historySummarizerOf(definition) ?? "",
       of: { entries: entries.map(forSummarizer) },
     }));
-    const record = emit(run, "context.summarized", {}, { of: "HISTORY", branch: labelOf(id), usage, problem });
-    const fold = { count, summaryTokens: Math.floor(historyBudget(run) / 2), ...(text && { text }) };
-    if (isCurrent) commitChange(run, branch, record, { fold });
+    const record = emit(ctx, "context.summarized", {}, { of: "HISTORY", branch: labelOf(id), usage, problem });
+    const fold = { count, summaryTokens: Math.floor(historyBudget(ctx) / 2), ...(text && { text }) };
+    if (isCurrent) commitChange(ctx, branch, record, { fold });
   }
-  forget(run, work);
+  forget(ctx, work);
 }

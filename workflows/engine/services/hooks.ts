@@ -7,51 +7,51 @@ import { overlaysOf } from "../core/branches.ts";
 import type { HookRequest, Order } from "../core/effects.ts";
 import { varsOf } from "../core/layers.ts";
 import type { Visit } from "../core/state.ts";
-import { emit, isoTime, type Run } from "../core/step-context.ts";
+import { emit, isoTime, type StepContext } from "../core/step-context.ts";
 import { ask, BLOCKED, forget, once, requireStored } from "../core/work.ts";
 
 const HOOK_ATTEMPTS = 4;
 
-function hookOrder({ state }: Run, hook: HookName, event: HookRequest["event"]): Order<"hook"> {
+function hookOrder({ state }: StepContext, hook: HookName, event: HookRequest["event"]): Order<"hook"> {
   const summary = `hook ${hook}${event.node ? `: ${event.node}` : ""}`;
   return { type: "hook", request: { hook, process: state.process.name, event }, summary, attempts: HOOK_ATTEMPTS };
 }
 
 /** A `beforeNode` hook that fails has not said yes, so the visit fails too. */
-export function askBeforeNode(run: Run, visit: Visit): void {
-  const { state, definition } = run;
+export function askBeforeNode(ctx: StepContext, visit: Visit): void {
+  const { state, definition } = ctx;
   if (!state.settings.hooks.includes("beforeNode")) return;
   const enteredAt = once(visit, "enteredAt", () => state.journal.written);
   if ((state.notices[0]?.seq ?? Number.POSITIVE_INFINITY) <= enteredAt) throw BLOCKED;
-  const { refusal } = ask(run, visit, "beforeNode", () => {
+  const { refusal } = ask(ctx, visit, "beforeNode", () => {
     const data = { input: state.input, vars: varsOf(definition, overlaysOf(state, visit.branch)) };
-    return hookOrder(run, "beforeNode", {
+    return hookOrder(ctx, "beforeNode", {
       type: "node.started",
-      time: isoTime(run.now),
+      time: isoTime(ctx.now),
       node: visit.node,
       visit: visit.id,
       data,
     });
   });
-  forget(run, visit, ["beforeNode"]);
+  forget(ctx, visit, ["beforeNode"]);
   if (refusal !== undefined) throw new StepwellError("HOOK_REFUSED", refusal);
 }
 
 /** Tells a hook of the oldest event that it has not heard of. Its failure is recorded and changes nothing else. */
-export function advanceNotice(run: Run, event: InstanceEvent): void {
-  const { state } = run;
+export function advanceNotice(ctx: StepContext, event: InstanceEvent): void {
+  const { state } = ctx;
   const hook = own<HookName>(HOOK_OF_EVENT, event.type);
   if (!hook) throw new Error(`${event.type} has no hook`);
   // These hooks send people to look at the records.
   if (event.type === "task.opened" || isFinalEvent(event.type)) requireStored(state, event.seq);
   try {
-    ask(run, state.services.hooks, "hook", () => hookOrder(run, hook, event));
+    ask(ctx, state.services.hooks, "hook", () => hookOrder(ctx, hook, event));
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     const message = excerpt(failureOf(error).message, 500);
     if (state.closedAt === undefined)
-      emit(run, "hook.failed", { node: event.node, visit: event.visit }, { hook, message });
+      emit(ctx, "hook.failed", { node: event.node, visit: event.visit }, { hook, message });
   }
-  forget(run, state.services.hooks);
+  forget(ctx, state.services.hooks);
   state.notices.shift();
 }

@@ -6,7 +6,7 @@ import { isValueRef } from "../../contract/files.ts";
 import { isEqual, type Json, type JsonObject, jsonBytes } from "../../contract/json.ts";
 import { compute } from "../core/compute.ts";
 import type { State } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { forget, once } from "../core/work.ts";
 
 /** One effect moves no more than this. */
@@ -64,8 +64,8 @@ export function isSpillDue({ grownBytes, settings }: State): boolean {
 }
 
 /** Expressions see through references, so this changes no meaning and needs no link in a snapshot chain. */
-export function advanceSpill(run: Run): void {
-  const { state } = run;
+export function advanceSpill(ctx: StepContext): void {
+  const { state } = ctx;
   const work = state.services.spill;
   const data = once(work, "chosen", (): JsonObject => {
     const chosen = largestOf(slotsOf(state), state.settings.limits.inlineContextBytes);
@@ -73,7 +73,7 @@ export function advanceSpill(run: Run): void {
   });
   let moved: JsonObject = {};
   try {
-    moved = compute(run, work, "spill", () => ({ operation: { kind: "copy" }, data, inlineBytes: 0 }));
+    moved = compute(ctx, work, "spill", () => ({ operation: { kind: "copy" }, data, inlineBytes: 0 }));
   } catch (error) {
     // A value whose own files are damaged stays as it is. Whatever reads it will report that.
     if (!isStepwellError(error)) throw error;
@@ -82,6 +82,6 @@ export function advanceSpill(run: Run): void {
     const held = moved[slot.name];
     if (held !== undefined && isEqual(slot.value, data[slot.name])) slot.replace(held);
   }
-  forget(run, work);
+  forget(ctx, work);
   if (Object.keys(moved).length === 0) state.grownBytes = 0;
 }

@@ -12,7 +12,7 @@ import { capsOf } from "../core/budget.ts";
 import type { ChildReport } from "../core/effects.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
 import type { Child, Settled, State, Visit } from "../core/state.ts";
-import { emit, type Run, warn } from "../core/step-context.ts";
+import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { widthFor } from "../core/waiting.ts";
 import {
   ASLEEP,
@@ -49,28 +49,28 @@ export function descendantTasks(state: State): Task[] {
 }
 
 /** The child's result. Its failure or cancellation is thrown, and once that is forgotten a new child is started. */
-export function callChild(run: Run, visit: Visit, tag: string, order: ChildOrder): Json {
+export function callChild(ctx: StepContext, visit: Visit, tag: string, order: ChildOrder): Json {
   const settled = visit.results[tag];
   if (settled && "failure" in settled) throw errorOf(settled.failure);
   if (settled) return settled.value as Json;
-  if (!dependentsOf(run.state, visit).some((work) => work.kind === "child" && work.tag === tag))
-    begin(run, visit, tag, order);
+  if (!dependentsOf(ctx.state, visit).some((work) => work.kind === "child" && work.tag === tag))
+    begin(ctx, visit, tag, order);
   throw ASLEEP;
 }
 
 function begin(
-  run: Run,
+  ctx: StepContext,
   visit: Visit,
   tag: string,
   { process, input, label, budget = {}, among = 1 }: ChildOrder,
 ): void {
-  const { state } = run;
+  const { state } = ctx;
   const { processes = {}, limits } = state.settings;
   holdIfPaused(state);
   const pin = own(processes, process);
   if (!pin)
     throw new StepwellError("UNKNOWN_PROCESS", `"${process}" was not deployed when the root of this tree started.`);
-  const ancestors = capsOf(run).payers;
+  const ancestors = capsOf(ctx).payers;
   if (ancestors.length > limits.callDepth)
     throw new StepwellError("TOO_LARGE", `Calls may be nested ${limits.callDepth} deep at most (limits.callDepth).`);
   const number = ++state.counters.child;
@@ -86,7 +86,7 @@ function begin(
   const width = Math.max(1, Math.floor((visit.item?.width ?? widthFor(state)) / among));
   const start = { process: pin, input, startedBy: state.startedBy, ancestry: { ancestors, budget, width }, processes };
   const data = { child: id, process: pin.name, version: pin.version, label };
-  emit(run, "child.started", { node: visit.node, visit: visit.id }, data).child = {
+  emit(ctx, "child.started", { node: visit.node, visit: visit.id }, data).child = {
     id,
     ...place,
     label: label ?? null,
@@ -95,27 +95,27 @@ function begin(
 }
 
 /** Starts the child, and holds or stops it if it has to. Everything else comes through `advanceReports`. */
-export function advanceChild(run: Run, child: Child): void {
+export function advanceChild(ctx: StepContext, child: Child): void {
   const { id, process, node, stop } = child;
   const hasBegun = child.waiting.start ?? child.results.start;
   try {
     if (stop && !hasBegun) throw new StepwellError("CANCELLED", "It was never started.");
-    awaitStored(run, child, "stored");
-    if (!hasBegun && run.state.paused) throw BLOCKED;
-    const { adopted } = ask(run, child, "start", () => ({
+    awaitStored(ctx, child, "stored");
+    if (!hasBegun && ctx.state.paused) throw BLOCKED;
+    const { adopted } = ask(ctx, child, "start", () => ({
       type: "startChild",
       request: { id, process },
       summary: `${node}: call ${process}`,
     }));
-    once(child, "started", () => adopted && adopt(run.state, child));
+    once(child, "started", () => adopted && adopt(ctx.state, child));
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    end(run, child, { failure: { code: error.code, message: error.message } });
+    end(ctx, child, { failure: { code: error.code, message: error.message } });
     return;
   }
   if (stop)
-    ask(run, child, stop, () => ({ type: "signal", request: { to: id, name: stop }, summary: `${stop} ${id}` }));
-  else tellChild(run, child);
+    ask(ctx, child, stop, () => ({ type: "signal", request: { to: id, name: stop }, summary: `${stop} ${id}` }));
+  else tellChild(ctx, child);
   throw ASLEEP;
 }
 
@@ -138,8 +138,8 @@ export function isReportDue(state: State): boolean {
 }
 
 /** However many reports come while one look is out, they take one more. */
-export function advanceReports(run: Run): void {
-  const { state } = run;
+export function advanceReports(ctx: StepContext): void {
+  const { state } = ctx;
   const work = state.services.children;
   const request = once(work, "chosen", () => {
     const chosen = toLookAt(state).slice(0, CHILDREN_AT_ONCE);
@@ -153,25 +153,29 @@ export function advanceReports(run: Run): void {
     };
   });
   const summary = `read how ${request.ids.length === 1 ? request.ids[0] : `${request.ids.length} children`} stand`;
-  const reports = ask(run, work, "children", () => ({ type: "children", request, summary }));
-  forget(run, work);
+  const reports = ask(ctx, work, "children", () => ({ type: "children", request, summary }));
+  forget(ctx, work);
   for (const report of reports) {
     const child = childrenOf(state).find(({ id }) => id === report.id);
-    if (child) take(run, child, report);
+    if (child) take(ctx, child, report);
   }
   // Tasks that had no room in the list move up when some is freed.
   const hidden = childrenOf(state).find(({ tasks, taskTotal }) => tasks.length < taskTotal);
   if (hidden && descendantTasks(state).length < LISTED_TASKS) hidden.look ??= "records";
 }
 
-function take(run: Run, child: Child, { status, tasks, taskTotal, irreversible, end: ended }: ChildReport): void {
-  const { state } = run;
+function take(
+  ctx: StepContext,
+  child: Child,
+  { status, tasks, taskTotal, irreversible, end: ended }: ChildReport,
+): void {
+  const { state } = ctx;
   const { id, node, process } = child;
   if (irreversible !== null && !child.results.irreversible) {
     once(child, "irreversible", () => true);
     state.irreversible[node] = { tool: irreversible, ...child.place };
     if (child.abandoned && !state.ending)
-      warn(run, {
+      warn(ctx, {
         code: "IRREVERSIBLE",
         message: `${id} was withdrawn after it had called ${irreversible}, which has no compensate`,
         node,
@@ -181,25 +185,25 @@ function take(run: Run, child: Child, { status, tasks, taskTotal, irreversible, 
     const { outcome, usage, warnings } = ended;
     state.usage = addUsage(state.usage, usage);
     for (const { code, message, node: inner } of warnings)
-      warn(run, { code, message: `${process}${inner ? `, at ${inner}` : ""}: ${message}`, node });
-    if ("result" in outcome) end(run, child, { value: outcome.result });
-    else end(run, child, { failure: { code: outcome.error.code, message: `${id}: ${outcome.error.message}` } });
+      warn(ctx, { code, message: `${process}${inner ? `, at ${inner}` : ""}: ${message}`, node });
+    if ("result" in outcome) end(ctx, child, { value: outcome.result });
+    else end(ctx, child, { failure: { code: outcome.error.code, message: `${id}: ${outcome.error.message}` } });
     return;
   }
   // A pause hides whether it waits for people, and it reports again when it is resumed.
   const interrupted = (status === "paused" ? child.interrupted : status === "interrupted") && taskTotal > 0;
   if (interrupted !== child.interrupted) {
-    emit(run, interrupted ? "child.interrupted" : "child.resumed", { node, visit: child.place.visit }, { child: id });
+    emit(ctx, interrupted ? "child.interrupted" : "child.resumed", { node, visit: child.place.visit }, { child: id });
     state.counters.wait++;
   }
   Object.assign(child, { interrupted, tasks, taskTotal });
 }
 
-function end(run: Run, child: Child, settled: Settled): void {
-  const { state } = run;
+function end(ctx: StepContext, child: Child, settled: Settled): void {
+  const { state } = ctx;
   const error = "failure" in settled ? settled.failure : undefined;
-  emit(run, "child.ended", { node: child.node, visit: child.place.visit }, { child: child.id, error });
-  forget(run, child);
+  emit(ctx, "child.ended", { node: child.node, visit: child.place.visit }, { child: child.id, error });
+  forget(ctx, child);
   delete state.works[child.key];
   const owner = state.works[child.owner ?? ""];
   if (!owner || child.abandoned) return;

@@ -1,7 +1,7 @@
 /** A child's side of its parent, and the check by which each notices that the other was terminated. */
 import { hashOf } from "../../contract/hash.ts";
 import type { State } from "../core/state.ts";
-import type { Run } from "../core/step-context.ts";
+import type { StepContext } from "../core/step-context.ts";
 import { beginEnding } from "../core/stop.ts";
 import { publicTask } from "../core/tasks.ts";
 import { taskTotal } from "../core/waiting.ts";
@@ -26,40 +26,40 @@ export function hasNews(state: State): boolean {
 }
 
 /** The parent reads the records, so they are stored first. */
-export function advanceReport(run: Run): void {
-  const { state } = run;
+export function advanceReport(ctx: StepContext): void {
+  const { state } = ctx;
   const work = state.services.report;
   const news = once(work, "news", () => newsOf(state));
-  awaitStored(run, work, "stored");
+  awaitStored(ctx, work, "stored");
   const to = state.ancestry?.ancestors.at(-1)?.id ?? "";
-  ask(run, work, "report", () => ({ type: "signal", request: { to, name: "report" }, summary: `report to ${to}` }));
+  ask(ctx, work, "report", () => ({ type: "signal", request: { to, name: "report" }, summary: `report to ${to}` }));
   state.reported = news;
-  forget(run, work);
+  forget(ctx, work);
 }
 
-export function hasKin(state: State): boolean {
+export function isInTree(state: State): boolean {
   return state.closedAt === undefined && (state.ancestry !== undefined || childrenOf(state).length > 0);
 }
 
 /** The checks come further and further apart. */
-export function advanceLiveness(run: Run): void {
-  const { state } = run;
+export function advanceLiveness(ctx: StepContext): void {
+  const { state } = ctx;
   const work = state.services.liveness;
   const pause = once(work, "pause", () => 1000 * state.settings.limits.livenessSeconds);
-  const at = once(work, "at", () => run.now + pause);
-  if (!isDue(run, work, "timer", at, "check that its parent and children still run")) throw ASLEEP;
+  const at = once(work, "at", () => ctx.now + pause);
+  if (!isDue(ctx, work, "timer", at, "check that its parent and children still run")) throw ASLEEP;
   once(work, "children", () => {
     for (const { id } of childrenOf(state)) noteReport(state, id, "alive");
   });
   const { uid, id } = state.ancestry?.ancestors.at(-1) ?? {};
   if (uid && id && !state.ending) {
-    const isAlive = ask(run, work, "parent", () => ({
+    const isAlive = ask(ctx, work, "parent", () => ({
       type: "isAlive",
       request: { uid, id },
       summary: `check that ${id} still runs`,
     }));
-    if (!isAlive) beginEnding(run, { status: "cancelled" }, "running");
+    if (!isAlive) beginEnding(ctx, { status: "cancelled" }, "running");
   }
-  forget(run, work);
+  forget(ctx, work);
   once(work, "pause", () => Math.min(2 * pause, LONGEST_CHECK_MS));
 }

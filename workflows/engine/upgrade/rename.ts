@@ -3,7 +3,7 @@ import type { Entry } from "../../context/history.ts";
 import type { Overlay, Working } from "../../context/overlay.ts";
 import { own } from "../../contract/json.ts";
 import type { Recovered, Restored } from "../core/effects.ts";
-import type { Mark } from "../core/journal.ts";
+import type { Checkpoint } from "../core/journal.ts";
 import type { Region, State, Target, Upgrade } from "../core/state.ts";
 
 export function renamed<Id extends string | null>({ renamed: ids }: Pick<Upgrade, "renamed">, id: Id): Id {
@@ -33,8 +33,8 @@ export function renameOverlay(upgrade: Upgrade, overlay: Overlay): Overlay {
     trail: renameKeys(
       upgrade,
       Object.fromEntries(
-        Object.entries(trail).flatMap(([id, { inputHash, ...footprint }]) =>
-          upgrade.lost.includes(id) ? [] : [[id, footprint]],
+        Object.entries(trail).flatMap(([id, { inputHash, ...visitRef }]) =>
+          upgrade.lost.includes(id) ? [] : [[id, visitRef]],
         ),
       ),
     ),
@@ -61,7 +61,7 @@ export function renameRegion<R extends Region>(upgrade: Upgrade, region: R): R {
   };
 }
 
-function renameMark(upgrade: Upgrade, { region, ...mark }: Mark): Mark {
+function renameMark(upgrade: Upgrade, { region, ...mark }: Checkpoint): Checkpoint {
   const working = renameWorking(upgrade, mark.working);
   if (!region) return { ...mark, working };
   const arrivals = Object.entries(region.arrivals).map(([name, one]) => [

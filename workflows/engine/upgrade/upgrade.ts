@@ -6,9 +6,9 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { branchOf, commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
-import { admit, type Plan, requireAdmin } from "../core/rights.ts";
+import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import type { State, Upgrade, Visit } from "../core/state.ts";
-import { emit, type Run } from "../core/step-context.ts";
+import { emit, type StepContext } from "../core/step-context.ts";
 import { stopOwnWork } from "../core/stop.ts";
 import { taskRecord } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
@@ -18,13 +18,13 @@ import { renamed, renameKeys, renameOverlay, renameRegion, renameWorking } from 
 
 const MOST_UPGRADES = 100;
 
-export function planUpgrade(run: Run, { actor, version, map = {}, dryRun, comment }: Command<"upgrade">): Plan {
-  const { state, definition } = run;
+export function planUpgrade(ctx: StepContext, { actor, version, map = {}, dryRun, comment }: Command<"upgrade">): Plan {
+  const { state, definition } = ctx;
   const { name, version: current } = state.process;
-  const caller = admit(run, "sender", { actor, values: { comment } });
+  const caller = authorize(ctx, "sender", { actor, values: { comment } });
   requireAdmin(caller, "upgrade an instance");
   const process = version === undefined ? name : `${name}@${version}`;
-  const next = ask(run, state.services.commands, "version", () => ({
+  const next = ask(ctx, state.services.commands, "version", () => ({
     type: "version",
     request: { process, input: state.input },
     summary: `load ${process} and check the input`,
@@ -38,9 +38,9 @@ export function planUpgrade(run: Run, { actor, version, map = {}, dryRun, commen
     throw new StepwellError("TOO_LARGE", `An instance can be upgraded ${MOST_UPGRADES} times.`);
   const fit = fitOf(definition, next.definition, map);
   checkPosition(state, fit, next.definition);
-  const restarted = openVisits(state).filter((visit) => mustRestart(run, visit, fit, next.definition));
+  const restarted = openVisits(state).filter((visit) => mustRestart(ctx, visit, fit, next.definition));
   for (const visit of restarted) checkRestart(state, visit);
-  return { caller, act: () => dryRun || move(run, next, fit, restarted, actor) };
+  return { caller, act: () => dryRun || move(ctx, next, fit, restarted, actor) };
 }
 
 function checkPosition(state: State, fit: Fit, next: Definition): void {
@@ -61,7 +61,7 @@ function checkPosition(state: State, fit: Fit, next: Definition): void {
   throw new StepwellError("INVALID_TARGET", `The instance stands at "${lost}", ${why}.`);
 }
 
-function mustRestart({ definition }: Run, visit: Visit, fit: Fit, next: Definition): boolean {
+function mustRestart({ definition }: StepContext, visit: Visit, fit: Fit, next: Definition): boolean {
   const [old, node] = [nodeOf(definition, visit.node), nodeOf(next, renamed(fit, visit.node))];
   return old.type !== "join" && (!visit.admitted || !isSameWork(old, node));
 }
@@ -81,11 +81,11 @@ function checkRestart(state: State, visit: Visit): void {
     );
 }
 
-function move(run: Run, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], actor: string): void {
-  const { state } = run;
+function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], actor: string): void {
+  const { state } = ctx;
   for (const { branch: id, node, working } of restarted) {
     const branch = branchOf(state, id);
-    stopOwnWork(run, branch, `the instance was upgraded, and "${node}" has changed`, "all");
+    stopOwnWork(ctx, branch, `the instance was upgraded, and "${node}" has changed`, "all");
     branch.at = { kind: "entering", node, working };
   }
   const upgrade: Upgrade = { ...fit, seq: state.journal.written, visit: state.counters.visit };
@@ -95,20 +95,20 @@ function move(run: Run, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], 
     map: fit.renamed,
     restarted: restarted.map(({ node }) => node),
   };
-  run.definition = next.definition;
+  ctx.definition = next.definition;
   state.process = next.process;
   state.upgrades.push(upgrade);
   // Calls that the old version made may still have to be compensated.
   state.settings.tools = { ...state.settings.tools, ...next.tools };
   if (next.processes) state.settings.processes = { ...state.settings.processes, ...next.processes };
-  renameState(run, upgrade);
-  emit(run, "instance.upgraded", { actor }, data).tasks = state.tasks.map(taskRecord);
+  renameState(ctx, upgrade);
+  emit(ctx, "instance.upgraded", { actor }, data).tasks = state.tasks.map(taskRecord);
   for (const branch of Object.values(state.branches))
-    commitBase(branch, emit(run, "context.restored", {}, { branch: labelOf(branch.id), level: 1 }));
+    commitBase(branch, emit(ctx, "context.restored", {}, { branch: labelOf(branch.id), level: 1 }));
 }
 
-function renameState(run: Run, upgrade: Upgrade): void {
-  const { state } = run;
+function renameState(ctx: StepContext, upgrade: Upgrade): void {
+  const { state } = ctx;
   for (const branch of Object.values(state.branches)) {
     const { at, region } = branch;
     branch.overlay = renameOverlay(upgrade, branch.overlay);
@@ -121,7 +121,7 @@ function renameState(run: Run, upgrade: Upgrade): void {
     if (work.kind !== "sendBack") work.node = renamed(upgrade, work.node);
     if (work.kind !== "visit") continue;
     work.working = renameWorking(upgrade, work.working);
-    if (work.outcome) reroute(run, work);
+    if (work.outcome) reroute(ctx, work);
   }
   for (const task of state.tasks) task.node = renamed(upgrade, task.node);
   for (const { target } of state.corrections) target.node = renamed(upgrade, target.node);
@@ -146,8 +146,8 @@ function renameState(run: Run, upgrade: Upgrade): void {
 }
 
 /** A visit that has done its work, and was choosing its way on, chooses again. */
-function reroute(run: Run, visit: Visit): void {
-  const node = nodeOf(run.definition, visit.node);
+function reroute(ctx: StepContext, visit: Visit): void {
+  const node = nodeOf(ctx.definition, visit.node);
   const { output, error, timedOut } = visit.outcome ?? {};
   const chosen = isObject(output) ? output : {};
   let route = "next" in node ? node.next : undefined;
@@ -157,7 +157,7 @@ function reroute(run: Run, visit: Visit): void {
   if (visit.outcome && route && !error) visit.outcome.next = { route };
   else delete visit.outcome;
   forget(
-    run,
+    ctx,
     visit,
     Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => /^(set|route|preserve|learn)\b/.test(tag)),
   );

@@ -18,16 +18,16 @@ const QUERY_CHARS = 1000;
 const OWNER_CHARS = 20;
 
 /** The room for a message, if there is one. */
-export function askIntent({ run, visit, node }: Scene, { message, served }: Turn): string | undefined {
+export function askIntent({ ctx, visit, node }: Scene, { message, served }: Turn): string | undefined {
   const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room);
   const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms };
   const question = { talk, reads: [], ...toJson({ model: node.model, minConfidence: node.minConfidence }) };
-  const intent = valueAt(converse(run, visit, { question, known: [], retry: node.retry }), ["answer", "intent"]);
+  const intent = valueAt(converse(ctx, visit, { question, known: [], retry: node.retry }), ["answer", "intent"]);
   return rooms.find((name) => name === intent);
 }
 
 export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
-  const { run, visit, node, at } = scene;
+  const { ctx, visit, node, at } = scene;
   const room = roomOf(node, name);
   const { message, isRouted } = turn;
   const { model, minConfidence, maxTokens, maxTurns, maxToolErrors, tools } = { ...node, ...room };
@@ -44,7 +44,7 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   const reads = [...commonSites(node), ...roomSites(room, [])].flatMap(({ form, text }) =>
     form === "template" || text === undefined ? expressionsIn(text) : String(text),
   );
-  return converse(run, visit, {
+  return converse(ctx, visit, {
     question: {
       talk,
       prompt: "Answer the user's message.",
@@ -69,8 +69,8 @@ function prefixOf(name: string, room: Room, turn: Turn): string {
 }
 
 /** The node's own `knowledge`, and the corrections that were made in this room and no other. */
-function knownIn({ run, visit, node, at }: Scene, turn: Turn, name: string, room: Room): Known[] {
-  const general = (node.knowledge ? knowledgeOf(run, overlaysOf(run.state, visit.branch), visit.node) : []).filter(
+function knownIn({ ctx, visit, node, at }: Scene, turn: Turn, name: string, room: Room): Known[] {
+  const general = (node.knowledge ? knowledgeOf(ctx, overlaysOf(ctx.state, visit.branch), visit.node) : []).filter(
     ({ key }) => !key.startsWith(ROOM_KNOWLEDGE),
   );
   if (room.learnCorrections === false) return general;
@@ -78,7 +78,7 @@ function knownIn({ run, visit, node, at }: Scene, turn: Turn, name: string, room
   const { text } = turn.message;
   // The owner is a word of each key, which ranks their entries above other people's on the same topic.
   const words = `${ownerOf(room, turn)} ${at.topics[name] ?? ""} ${typeof text === "string" ? text : ""}`;
-  const found = lookUp(run, visit, "corrections", {
+  const found = lookUp(ctx, visit, "corrections", {
     ...(room.fields && { keys: Object.keys(propertiesOf(room)).map((field) => `${prefix}${field}/*`) }),
     ...(room.topic !== undefined && { query: excerpt(words, QUERY_CHARS) }),
   });

@@ -6,17 +6,17 @@ import type { Scene, Turn } from "./position.ts";
 import { plainAnswer } from "./wording.ts";
 
 export function askConsent(scene: Scene, turn: Turn, call: PlannedCall): { approved: boolean; comment?: string } {
-  const { run } = scene;
+  const { ctx } = scene;
   // One question at a time, which is claimed before its wording is awaited.
   turn.consent ??= { call: call.number, after: 0 };
   if (turn.consent.call !== call.number) throw ASLEEP;
   if (turn.consent.after === 0) {
-    const isPassedOver = turn.replyTo !== turn.message.id && run.state.inbox.some(({ id }) => id === turn.replyTo);
+    const isPassedOver = turn.replyTo !== turn.message.id && ctx.state.inbox.some(({ id }) => id === turn.replyTo);
     if (isPassedOver) return passOver(turn);
     const question = fixedReply(scene, turn.room, "consent", { tool: call.tool, args: call.args });
     reply(scene, turn.replyTo, question, turn.room);
     discard(scene, turn.replyTo);
-    turn.consent.after = run.state.counters.message;
+    turn.consent.after = ctx.state.counters.message;
   }
   const message = nextMessage(scene);
   if (!message) throw ASLEEP;

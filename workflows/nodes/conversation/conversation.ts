@@ -24,8 +24,8 @@ const UNANSWERABLE = ["INVALID_OUTPUT", "MAX_TURNS", "MAX_TOOL_ERRORS", "TOO_LAR
 
 export const conversation: NodeBehaviour<Conversation> = {
   messageOf: (node) => ({ name: messageName(node), replies: true }),
-  perform(run, visit, node) {
-    const scene = sceneOf(run, visit, node);
+  perform(ctx, visit, node) {
+    const scene = sceneOf(ctx, visit, node);
     const outcome = untilLeft(scene);
     const files = filesWritten(visit);
     return {
@@ -37,7 +37,7 @@ export const conversation: NodeBehaviour<Conversation> = {
 };
 
 function untilLeft(scene: Scene): Outcome {
-  const { run, visit, node, at } = scene;
+  const { ctx, visit, node, at } = scene;
   try {
     open(scene);
     for (;;) {
@@ -48,9 +48,9 @@ function untilLeft(scene: Scene): Outcome {
   } catch (signal) {
     if (isStepwellError(signal)) return leaveByError(scene, signal);
     const isSilent = signal === ASLEEP && visit.data.awaits !== undefined && !isBusy(visit);
-    const timedOut = isSilent && timeoutOutcome(run, visit, node);
+    const timedOut = isSilent && timeoutOutcome(ctx, visit, node);
     if (!timedOut) throw signal;
-    run.state.counters.wait++;
+    ctx.state.counters.wait++;
     at.turn = null;
     return timedOut;
   }
@@ -58,8 +58,8 @@ function untilLeft(scene: Scene): Outcome {
 
 /** The engine would take the route too, but without keeping the rooms. */
 function leaveByError(scene: Scene, error: StepwellError): Outcome {
-  const { run, visit, at } = scene;
-  const policy = errorPolicy(run.definition, visit.node);
+  const { ctx, visit, at } = scene;
+  const policy = errorPolicy(ctx.definition, visit.node);
   if (typeof policy !== "object" || visit.replaces || visit.abandoned) throw error;
   if (at.turn) discard(scene, at.turn.message.id);
   at.turn = null;
@@ -68,12 +68,12 @@ function leaveByError(scene: Scene, error: StepwellError): Outcome {
 }
 
 function open(scene: Scene): void {
-  const { run, visit, node, at } = scene;
+  const { ctx, visit, node, at } = scene;
   if (visit.data.isOpen) return;
   const text = rendered(scene, inLanguage(node.say, at.language) ?? "").trim();
   if (text) reply(scene, at.answered, text, null);
   // A send-back can bring back a turn whose message has been answered since.
-  if (!run.state.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = null;
+  if (!ctx.state.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = null;
   visit.data.isOpen = true;
 }
 
@@ -87,7 +87,7 @@ function beginTurn(scene: Scene): Turn {
 
 /** One question to a model, and what follows from its answer. */
 function advance(scene: Scene, turn: Turn): Outcome | undefined {
-  const { run, visit, node } = scene;
+  const { ctx, visit, node } = scene;
   const content = turn.message.text ?? turn.message.data ?? "";
   if (resolvedBytes(content) > MESSAGE_BYTES) turn.ending = "tooLong";
   if (typeof content === "string" && content.trim() === "") turn.ending = "unclear";
@@ -106,11 +106,11 @@ function advance(scene: Scene, turn: Turn): Outcome | undefined {
     }
   } catch (error) {
     if (!isStepwellError(error) || !UNANSWERABLE.some((code) => hasCode(error, code))) throw error;
-    warn(run, { code: error.code, message: `The fixed reply was used. ${error.message}`, node: visit.node });
+    warn(ctx, { code: error.code, message: `The fixed reply was used. ${error.message}`, node: visit.node });
     turn.ending = "fallback";
   }
-  restartConversation(run, visit);
-  forget(run, visit, ["corrections"]);
+  restartConversation(ctx, visit);
+  forget(ctx, visit, ["corrections"]);
   return outcome;
 }
 

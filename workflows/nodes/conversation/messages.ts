@@ -15,7 +15,7 @@ export function messageName({ message = "chat" }: Conversation): string {
 }
 
 /** The oldest that no conversation is answering. Without one, the visit is marked as waiting. */
-export function nextMessage({ run: { state }, visit, node }: Scene): Message | undefined {
+export function nextMessage({ ctx: { state }, visit, node }: Scene): Message | undefined {
   const taken = Object.values(state.works).map(
     (work) => work.kind === "visit" && (work.data.at as Position | undefined)?.turn?.message?.id,
   );
@@ -25,30 +25,30 @@ export function nextMessage({ run: { state }, visit, node }: Scene): Message | u
   return message;
 }
 
-export function receive({ run, visit, node, at }: Scene, { text, data, actor }: Message): void {
-  emit(run, "message.received", { node: visit.node, visit: visit.id, actor }, { text: text ?? data });
+export function receive({ ctx, visit, node, at }: Scene, { text, data, actor }: Message): void {
+  emit(ctx, "message.received", { node: visit.node, visit: visit.id, actor }, { text: text ?? data });
   if (!node.language && typeof text === "string") at.language = languageOf(text) ?? at.language;
-  run.state.counters.wait++;
+  ctx.state.counters.wait++;
   // `timeout` measures silence.
-  forget(run, visit, ["deadline", "timeout"]);
+  forget(ctx, visit, ["deadline", "timeout"]);
 }
 
-export function discard({ run: { state } }: Scene, message: number): void {
+export function discard({ ctx: { state } }: Scene, message: number): void {
   state.inbox = state.inbox.filter(({ id }) => id !== message);
 }
 
-export function reply({ run, visit, at }: Scene, message: number, text: string, room: string | null): void {
-  emit(run, "message.replied", { node: visit.node, visit: visit.id }, { text, room });
+export function reply({ ctx, visit, at }: Scene, message: number, text: string, room: string | null): void {
+  emit(ctx, "message.replied", { node: visit.node, visit: visit.id }, { text, room });
   // The sender waits until this is stored. Otherwise a prompt next message would never leave a gap for continue-as-new.
-  run.state.journal.awaited = run.state.journal.written;
-  replyTo(run, visit, message, text);
+  ctx.state.journal.awaited = ctx.state.journal.written;
+  replyTo(ctx, visit, message, text);
   at.answered = message;
 }
 
-export function rendered({ run, visit }: Scene, template: string, names: JsonObject = {}): string {
+export function rendered({ ctx, visit }: Scene, template: string, names: JsonObject = {}): string {
   const operation = { kind: "inline", templates: { text: template }, mostChars: REPLY_CHARS } as const;
-  const { text } = evaluate(run, visit, "reply", operation, { names, inlineBytes: 8 * REPLY_CHARS });
-  forget(run, visit, ["reply"]);
+  const { text } = evaluate(ctx, visit, "reply", operation, { names, inlineBytes: 8 * REPLY_CHARS });
+  forget(ctx, visit, ["reply"]);
   return asText(text ?? "");
 }
 

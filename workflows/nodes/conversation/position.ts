@@ -5,7 +5,7 @@ import type { Conversation, Language, Room } from "../../definition/conversation
 import { overlaysOf } from "../../engine/core/branches.ts";
 import { keptBy } from "../../engine/core/layers.ts";
 import type { Message, Visit } from "../../engine/core/state.ts";
-import type { Run } from "../../engine/core/step-context.ts";
+import type { StepContext } from "../../engine/core/step-context.ts";
 import type { Correction } from "./talk.ts";
 
 /** A message that is being answered. It stays in the inbox until then, so that it outlasts a visit that is cut short. */
@@ -38,21 +38,21 @@ export type Position = {
 };
 
 export interface Scene {
-  run: Run;
+  ctx: StepContext;
   visit: Visit;
   node: Conversation;
   at: Position;
 }
 
 /** A visit goes on from what the one before it on the live path has kept. */
-export function sceneOf(run: Run, visit: Visit, node: Conversation): Scene {
+export function sceneOf(ctx: StepContext, visit: Visit, node: Conversation): Scene {
   if (!visit.data.at) {
-    const kept = keptBy(overlaysOf(run.state, visit.branch), visit.node);
+    const kept = keptBy(overlaysOf(ctx.state, visit.branch), visit.node);
     const language = node.language ?? "en";
     const fresh: Position = { house: null, room: null, topics: {}, language, answered: 0, turn: null, corrections: [] };
     visit.data.at = JSON.parse(JSON.stringify(kept ?? fresh));
   }
-  return { run, visit, node, at: visit.data.at as Position };
+  return { ctx, visit, node, at: visit.data.at as Position };
 }
 
 export function keep({ visit, at }: Scene): JsonObject {

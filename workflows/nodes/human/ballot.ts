@@ -4,7 +4,7 @@ import { type Json, type JsonObject, toJson } from "../../contract/json.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import type { Vote } from "../../engine/core/node-behaviour.ts";
 import type { OpenTask, Reply, Visit } from "../../engine/core/state.ts";
-import type { Run } from "../../engine/core/step-context.ts";
+import type { StepContext } from "../../engine/core/step-context.ts";
 import { closeTask, emitTask } from "../../engine/core/tasks.ts";
 
 /** `seat` is the voter. `by` differs from it when a substitute has acted. */
@@ -75,10 +75,10 @@ function resultOf(ballot: Ballot, passing: string): Cast | undefined {
   return against.toSorted((a, b) => votesFor(a.decision) - votesFor(b.decision)).at(-1);
 }
 
-export function voteOf(run: Run, visit: Visit, task: OpenTask): Vote | undefined {
+export function voteOf(ctx: StepContext, visit: Visit, task: OpenTask): Vote | undefined {
   const ballot = ballotOf(visit);
   if (!ballot) return undefined;
-  const close = ({ seat, ...deciding }: Cast): void => closeTask(run, task, { ...deciding, votes: ballot.votes });
+  const close = ({ seat, ...deciding }: Cast): void => closeTask(ctx, task, { ...deciding, votes: ballot.votes });
   const count = (): void => {
     const deciding = resultOf(ballot, task.decisions[0] ?? "");
     if (deciding) close(deciding);
@@ -93,7 +93,7 @@ export function voteOf(run: Run, visit: Visit, task: OpenTask): Vote | undefined
       const vote: Cast = { ...reply, seat };
       ballot.votes = [...ballot.votes, vote];
       showBallot(task, ballot);
-      emitTask(run, "task.voted", task, reply.by, vote);
+      emitTask(ctx, "task.voted", task, reply.by, vote);
       if (ballot.overseers.includes(seat)) close(vote);
       else count();
     },
@@ -120,7 +120,7 @@ export function voteOf(run: Run, visit: Visit, task: OpenTask): Vote | undefined
       return () => {
         ballot.votes = ballot.votes.filter((other) => other !== vote);
         showBallot(task, ballot);
-        emitTask(run, "task.retracted", task, actor, { decision: vote.decision });
+        emitTask(ctx, "task.retracted", task, actor, { decision: vote.decision });
       };
     },
   };

@@ -11,7 +11,7 @@ import { timeoutOutcome } from "../../engine/core/deadline.ts";
 import { outputOf } from "../../engine/core/layers.ts";
 import type { NodeBehaviour } from "../../engine/core/node-behaviour.ts";
 import type { Outcome, Reply, Visit } from "../../engine/core/state.ts";
-import type { Run } from "../../engine/core/step-context.ts";
+import type { StepContext } from "../../engine/core/step-context.ts";
 import { closeTask, pollPerson, type TaskOrder, taskOf } from "../../engine/core/tasks.ts";
 import { ASLEEP } from "../../engine/core/work.ts";
 import { openBallot, voteOf } from "./ballot.ts";
@@ -24,17 +24,17 @@ const TASK = "task";
 
 export const human: NodeBehaviour<Human> = {
   isWitness: true,
-  perform(run, visit, node) {
-    const reply = pollPerson(run, visit, TASK, () => orderOf(run, visit, node));
+  perform(ctx, visit, node) {
+    const reply = pollPerson(ctx, visit, TASK, () => orderOf(ctx, visit, node));
     if (reply) return decided(node, reply);
-    const task = taskOf(run.state, visit, TASK);
+    const task = taskOf(ctx.state, visit, TASK);
     if (!task) throw new Error(`visit ${visit.id} has neither a task nor its answer`);
-    const timedOut = timeoutOutcome(run, visit, node);
+    const timedOut = timeoutOutcome(ctx, visit, node);
     if (timedOut) {
-      closeTask(run, task, `it timed out after ${node.timeout}`);
+      closeTask(ctx, task, `it timed out after ${node.timeout}`);
       return timedOut;
     }
-    chase(run, visit, node, task);
+    chase(ctx, visit, node, task);
     throw ASLEEP;
   },
 
@@ -74,11 +74,11 @@ function decided(node: Human, reply: Reply): Outcome {
   };
 }
 
-function orderOf(run: Run, visit: Visit, node: Human): TaskOrder {
-  const { seats, exclude, cc } = seatingOf(run, visit, node);
-  const earlier = earlierAnswer(run, visit);
+function orderOf(ctx: StepContext, visit: Visit, node: Human): TaskOrder {
+  const { seats, exclude, cc } = seatingOf(ctx, visit, node);
+  const earlier = earlierAnswer(ctx, visit);
   const { defaults, show, answered, votes } = renderAll(
-    run,
+    ctx,
     visit,
     "details",
     {
@@ -100,7 +100,7 @@ function orderOf(run: Run, visit: Visit, node: Human): TaskOrder {
     // With nothing listed in `show`, the person at least sees what they are deciding on.
     previous: node.show
       ? undefined
-      : (outputOf(overlaysOf(run.state, visit.branch), visit.working.previous) ?? undefined),
+      : (outputOf(overlaysOf(ctx.state, visit.branch), visit.working.previous) ?? undefined),
     form: node.form,
     forms: forms.length > 0 ? Object.fromEntries(forms) : undefined,
     defaults: filledIn(defaults, answered),
@@ -121,7 +121,7 @@ function orderOf(run: Run, visit: Visit, node: Human): TaskOrder {
 }
 
 /** This node's answer in the round that was sent back. Under `then: return` that round was never abandoned. */
-function earlierAnswer({ state }: Run, visit: Visit): Json {
+function earlierAnswer({ state }: StepContext, visit: Visit): Json {
   const kept = own(state.earlier, visit.node)?.output;
   return kept ?? ("_changes" in visit.working.data ? outputOf(overlaysOf(state, visit.branch), visit.node) : null);
 }

@@ -5,7 +5,7 @@ import { excerpt, listed } from "../../contract/text.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import { renderAll } from "../../engine/core/compute.ts";
 import type { Visit } from "../../engine/core/state.ts";
-import type { Run } from "../../engine/core/step-context.ts";
+import type { StepContext } from "../../engine/core/step-context.ts";
 import { ask, forget } from "../../engine/core/work.ts";
 
 const MOST_VOTERS = 200;
@@ -27,8 +27,8 @@ export function peopleIn(key: string, value: Json | undefined): string[] {
   );
 }
 
-export function seatingOf(run: Run, visit: Visit, node: NodeOf<"human">): Seating {
-  const given = renderAll(run, visit, "people", { assignees: node.assignees, exclude: node.exclude, cc: node.cc });
+export function seatingOf(ctx: StepContext, visit: Visit, node: NodeOf<"human">): Seating {
+  const given = renderAll(ctx, visit, "people", { assignees: node.assignees, exclude: node.exclude, cc: node.cc });
   const exclude = peopleIn("exclude", given.exclude);
   visit.exclude = exclude;
   const named = peopleIn("assignees", given.assignees);
@@ -39,7 +39,7 @@ export function seatingOf(run: Run, visit: Visit, node: NodeOf<"human">): Seatin
     (seat) => seat.startsWith("role:") || (seat === "anyone" && exclude.includes(seat)),
   );
   const { ids } = needsDirectory
-    ? ask(run, visit, "members", () => ({
+    ? ask(ctx, visit, "members", () => ({
         type: "people",
         request: { seats, exclude },
         summary: `${visit.node}: find who can decide`,
@@ -54,7 +54,7 @@ export function seatingOf(run: Run, visit: Visit, node: NodeOf<"human">): Seatin
   if (isVote && ids && ids.length > MOST_VOTERS) fault = `has ${ids.length} voters, and the limit is ${MOST_VOTERS}`;
   if (fault) {
     // A retry must look again: the directory is what an admin would mend.
-    forget(run, visit, ["members"]);
+    forget(ctx, visit, ["members"]);
     const without = exclude.length > 0 ? `, without ${listed(exclude)}` : "";
     throw new StepwellError(
       "NO_ASSIGNEE",
