@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { definitionFrom } from "../client/testing/simulate.ts";
+import { definitionFrom } from "../client/testing/simulator/simulate.ts";
 import type { WholeSource } from "../workflows/definition/schema.ts";
 import { median, type Row, timed } from "./measure.ts";
 

@@ -1,7 +1,7 @@
 /** The size of prompts in a long run, on the pure core with a scripted model and the default settings for context. */
 
 import { countTokens } from "../activities/logic/prompt/tokenizer.ts";
-import { simulate } from "../client/testing/simulate.ts";
+import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { Row } from "./measure.ts";
 
 const OUTPUT_TOKENS = 500;

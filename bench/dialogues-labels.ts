@@ -1,5 +1,5 @@
 /** A model that is scripted from a dialogue's labels. */
-import type { ModelCall } from "../client/testing/fakes.ts";
+import type { ModelCall } from "../client/testing/simulator/fakes.ts";
 import type { Json, JsonObject } from "../workflows/contract/json.ts";
 import type { Dialogue } from "./dialogues-data.ts";
 

@@ -1,8 +1,8 @@
 /** One dialogue through a `conversation` node on the pure core, with whatever model is given. */
 
 import { readRoom, readRoomIndex } from "../activities/logic/conversation/room-index.ts";
-import type { ModelCall } from "../client/testing/fakes.ts";
-import { simulate } from "../client/testing/simulate.ts";
+import type { ModelCall } from "../client/testing/simulator/fakes.ts";
+import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { Json, JsonObject } from "../workflows/contract/json.ts";
 import type { Position } from "../workflows/nodes/conversation/position.ts";
 import { type Dialogue, processOf, type Sample, type UserTurn } from "./dialogues-data.ts";

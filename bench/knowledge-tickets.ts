@@ -1,7 +1,7 @@
 /** The triage example over generated tickets, on the pure core. The model and the dispatcher are scripted. */
 import { readFileSync } from "node:fs";
-import { MemoryKnowledge } from "../client/testing/memory-knowledge.ts";
-import { definitionFrom, simulate } from "../client/testing/simulate.ts";
+import { MemoryKnowledge } from "../client/testing/simulator/memory-knowledge.ts";
+import { definitionFrom, simulate } from "../client/testing/simulator/simulate.ts";
 import { scriptedModel } from "../examples/triage/scripted-model.ts";
 import { INJECTED_FROM } from "../workflows/contract/knowledge.ts";
 import { seeded, zipf } from "./knowledge-random.ts";

@@ -3,7 +3,7 @@
  * machine.
  */
 import { cpus } from "node:os";
-import { say, table } from "../client/cli/output.ts";
+import { say, table } from "../client/cli/common/output.ts";
 import { batch } from "./batch.ts";
 import { checker } from "./checker.ts";
 import { contextSize } from "./context-size.ts";

@@ -5,7 +5,7 @@ import OpenAI from "openai";
 import { type Stack, startStack } from "../client/hosting/stack.ts";
 import { type Teardown, withTeardown } from "../client/hosting/teardown.ts";
 import type { Config } from "../client/index.ts";
-import { startScriptedModel } from "../client/testing/scripted-model.ts";
+import { startScriptedModel } from "../client/testing/scripted/scripted-model.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { type LangGraph, startLangGraph } from "./peer.ts";
 import { PROCESSES } from "./processes.ts";

@@ -1,7 +1,7 @@
 /** Model calls a second, as model workers are added. Each is a process with four slots. */
 import { setTimeout as delay } from "node:timers/promises";
 import { withTeardown } from "../client/hosting/teardown.ts";
-import { startScriptedModel } from "../client/testing/scripted-model.ts";
+import { startScriptedModel } from "../client/testing/scripted/scripted-model.ts";
 import { ROLES } from "../workflows/contract/temporal.ts";
 import { ANY, compared, type Row, race } from "./measure.ts";
 import { startWorkerRig } from "./worker-rig.ts";

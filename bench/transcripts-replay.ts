@@ -1,8 +1,8 @@
 /** Plays one recorded run of tau-bench through an `agent` node on the pure core, with the recording as its model. */
 
 import type { ChatMessage } from "../activities/logic/answers/chat.ts";
-import type { ModelCall, SimulatedTool } from "../client/testing/fakes.ts";
-import { simulate } from "../client/testing/simulate.ts";
+import type { ModelCall, SimulatedTool } from "../client/testing/simulator/fakes.ts";
+import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { Json } from "../workflows/contract/json.ts";
 
 export interface RecordedRun {

@@ -2,7 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { countTokens } from "../activities/logic/prompt/tokenizer.ts";
 import { type Teardown, withTeardown } from "../client/hosting/teardown.ts";
-import { type ScriptedRequest, startScriptedModel } from "../client/testing/scripted-model.ts";
+import { type ScriptedRequest, startScriptedModel } from "../client/testing/scripted/scripted-model.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { TreeRow } from "../workflows/contract/tree.ts";
 import type { Row } from "./measure.ts";

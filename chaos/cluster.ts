@@ -6,10 +6,10 @@ import { fileURLToPath } from "node:url";
 import { startMinio } from "../infra/local/minio.ts";
 import { poll } from "../infra/local/poll.ts";
 import { startPostgres } from "../infra/local/postgres.ts";
-import { identityOf, isRunning } from "../infra/local/processes.ts";
 import type { Service } from "../infra/local/service.ts";
 import { startTemporal } from "../infra/local/temporal.ts";
 import { tether } from "../infra/local/tether.ts";
+import { identityOf, isRunning } from "../infra/system/processes.ts";
 import { SEARCH_ATTRIBUTES } from "../workflows/contract/temporal.ts";
 
 const ROLES_OF = {

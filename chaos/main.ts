@@ -2,7 +2,7 @@ import { chmod, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
-import { say } from "../client/cli/output.ts";
+import { say } from "../client/cli/common/output.ts";
 import { withTeardown } from "../client/hosting/teardown.ts";
 import { type Plan, runChaos } from "./run.ts";
 

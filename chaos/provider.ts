@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { startScriptedModel } from "../client/testing/scripted-model.ts";
+import { startScriptedModel } from "../client/testing/scripted/scripted-model.ts";
 import { LOOPBACK } from "../infra/local/ports.ts";
 import { answerTo, type ModelFault, type Order } from "./orders.ts";
 

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Definitions } from "../activities/records/definitions.ts";
-import { connect } from "../client/cli/connect.ts";
-import { say } from "../client/cli/output.ts";
+import { connect } from "../client/cli/common/connect.ts";
+import { say } from "../client/cli/common/output.ts";
 import type { Teardown } from "../client/hosting/teardown.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";

@@ -1,7 +1,7 @@
 /** How an order ends when nothing goes wrong, from the pure core with the same processes, tools, model and people. */
 import { sha256Of } from "../activities/files/file-system.ts";
-import type { SimulatedTool } from "../client/testing/fakes.ts";
-import { simulate } from "../client/testing/simulate.ts";
+import type { SimulatedTool } from "../client/testing/simulator/fakes.ts";
+import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { ToolContext, WorkingFiles } from "../infra/config/tool.ts";
 import type { FileRef } from "../workflows/contract/files.ts";
 import type { Json } from "../workflows/contract/json.ts";

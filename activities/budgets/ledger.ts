@@ -3,7 +3,7 @@ import type { Database, SqlValue } from "../../infra/database/database.ts";
 import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
 import { isEqual, type JsonObject } from "../../workflows/contract/json.ts";
 import type { ModelCallRow } from "../../workflows/contract/records.ts";
-import { json, storable } from "../records/columns.ts";
+import { json, storable } from "../sql/columns.ts";
 
 export interface LedgerEntry {
   id: string;

@@ -4,7 +4,7 @@ import type { Queryable } from "../../infra/database/database.ts";
 import type { DocumentContent, Version, VersionRef } from "../../workflows/contract/documents.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { contentHash, markdownOf, titleOf } from "../logic/documents/markdown.ts";
-import { json, storable } from "../records/columns.ts";
+import { json, storable } from "../sql/columns.ts";
 import { type Content, DocumentReader, type Viewer } from "./reader.ts";
 
 export interface Addition extends Content {

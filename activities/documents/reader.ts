@@ -14,8 +14,8 @@ import type { Page } from "../../workflows/contract/records.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { changesBetween } from "../logic/documents/difference.ts";
-import { Conditions } from "../records/conditions.ts";
-import { pageOf } from "../records/paging.ts";
+import { Conditions } from "../sql/conditions.ts";
+import { pageOf } from "../sql/paging.ts";
 
 export interface Viewer {
   tenant: string;

@@ -14,7 +14,7 @@ import { listed, suggest } from "../../workflows/contract/text.ts";
 import { evaluate } from "../evaluators/evaluate.ts";
 import { pageOf } from "../logic/documents/html.ts";
 import { contentHash, markdownOf, plainText, titleOf } from "../logic/documents/markdown.ts";
-import { json, storable } from "../records/columns.ts";
+import { json, storable } from "../sql/columns.ts";
 import { knowledgeOf } from "./knowledge.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";
 import { checked } from "./writer.ts";

@@ -22,7 +22,7 @@ import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import { patched, rewritten } from "../logic/documents/editing.ts";
-import { storable } from "../records/columns.ts";
+import { storable } from "../sql/columns.ts";
 import { type Addition, Chain } from "./chain.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";
 

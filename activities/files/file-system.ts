@@ -7,7 +7,7 @@ import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type FileRef, VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { storable } from "../records/columns.ts";
+import { storable } from "../sql/columns.ts";
 
 export const UPLOAD_FOLDER = /\/uploads\/[0-9a-f]{64}\//g;
 /** The SQLSTATE with which the database refuses a row of an erased instance. */

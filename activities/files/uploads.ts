@@ -4,7 +4,7 @@ import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type FileRef, instanceFolder } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { storable } from "../records/columns.ts";
+import { storable } from "../sql/columns.ts";
 import { FileSystem, sha256Of } from "./file-system.ts";
 import { checkNameAndType } from "./names.ts";
 

@@ -8,7 +8,7 @@ import type { Identity } from "../../workflows/engine/core/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
 import { nothingArchived } from "../logic/knowledge/flywheel.ts";
-import { json, storable } from "../records/columns.ts";
+import { json, storable } from "../sql/columns.ts";
 import { changeEntries, lockKnowledge } from "./rows.ts";
 
 /** The lessons of the visits on the live path, in the order of the visits. */

@@ -6,9 +6,9 @@ import type { Archived, KnowledgeQuery, Known } from "../../workflows/contract/k
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { Payers } from "../budgets/payers.ts";
 import { countLessons, liveLessons } from "./archive.ts";
-import { MeaningSearch } from "./embeddings/meaning-search.ts";
 import type { Account } from "./embeddings/metered.ts";
 import { lookUp } from "./look-up.ts";
+import { MeaningSearch } from "./meaning-search.ts";
 
 export interface KnowledgeActivities {
   knowledge(instance: Identity, query: KnowledgeQuery): Promise<{ entries: Known[] }>;

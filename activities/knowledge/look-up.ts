@@ -3,8 +3,8 @@ import type { KnowledgeQuery, Known } from "../../workflows/contract/knowledge.t
 import type { Entry } from "../logic/knowledge/entry.ts";
 import { fused } from "../logic/knowledge/relevance.ts";
 import { keysOf, type Ranked, select } from "../logic/knowledge/selection.ts";
-import { storable } from "../records/columns.ts";
-import { Conditions } from "../records/conditions.ts";
+import { storable } from "../sql/columns.ts";
+import { Conditions } from "../sql/conditions.ts";
 import { mostTrusted } from "./offered.ts";
 import { ENTRY, RANKED } from "./rows.ts";
 import { searchText } from "./text-search.ts";

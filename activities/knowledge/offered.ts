@@ -2,7 +2,7 @@
 
 import { type KnowledgeQuery, VISIBILITIES } from "../../workflows/contract/knowledge.ts";
 import { leastHundredths } from "../logic/knowledge/selection.ts";
-import type { Conditions } from "../records/conditions.ts";
+import type { Conditions } from "../sql/conditions.ts";
 
 /** As a range, whose size the planner can estimate. */
 export function keyStartsWith(sql: Conditions, prefix: string): string {

@@ -13,8 +13,8 @@ import type {
 import type { Page } from "../../workflows/contract/records.ts";
 import { type Entry, INJECTED_HUNDREDTHS } from "../logic/knowledge/entry.ts";
 import { queryWords } from "../logic/knowledge/words.ts";
-import { Conditions } from "../records/conditions.ts";
-import { type Paging, pageOf } from "../records/paging.ts";
+import { Conditions } from "../sql/conditions.ts";
+import { type Paging, pageOf } from "../sql/paging.ts";
 import { keyStartsWith } from "./offered.ts";
 import { ENTRY } from "./rows.ts";
 import { wordQuery } from "./word-index.ts";

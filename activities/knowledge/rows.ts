@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { Queryable, SqlValue } from "../../infra/database/database.ts";
 import type { Entry } from "../logic/knowledge/entry.ts";
 import { type Change, Flywheel } from "../logic/knowledge/flywheel.ts";
-import { json, storable } from "../records/columns.ts";
+import { json, storable } from "../sql/columns.ts";
 import { countWords, indexedWords } from "./word-index.ts";
 
 export const ENTRY = "id, key, value, scope, process, node, hundredths, visibility, uses, mark, retired, replaces";

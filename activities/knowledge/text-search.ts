@@ -4,7 +4,7 @@ import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
 import { mostRelevantFirst, type Term } from "../logic/knowledge/relevance.ts";
 import type { Ranked } from "../logic/knowledge/selection.ts";
 import { queryWords } from "../logic/knowledge/words.ts";
-import { Conditions } from "../records/conditions.ts";
+import { Conditions } from "../sql/conditions.ts";
 import { offered } from "./offered.ts";
 import { RANKED } from "./rows.ts";
 import { ownerWord, readTerms, wordQuery } from "./word-index.ts";

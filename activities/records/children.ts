@@ -28,7 +28,7 @@ import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { type ChildStanding, endOf, listedTask } from "../logic/effects/tree.ts";
 import { PassingFault } from "../runtime.ts";
-import { storable } from "./columns.ts";
+import { storable } from "../sql/columns.ts";
 import { isAlive } from "./liveness.ts";
 
 const SIGNATURE_MS = 600_000;

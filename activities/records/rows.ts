@@ -7,7 +7,7 @@ import type { Queryable } from "../../infra/database/database.ts";
 import { instanceFolder } from "../../workflows/contract/files.ts";
 import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { json, storable } from "./columns.ts";
+import { json, storable } from "../sql/columns.ts";
 
 export interface Place {
   uid: string;

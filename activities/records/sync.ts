@@ -7,7 +7,7 @@ import { type JournalRecord, linkOf } from "../../workflows/engine/core/journal.
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { type Batch, type Receipt, unpackRecords } from "../../workflows/engine/core/storage.ts";
 import { FileSystem, type NewFile, sha256Of } from "../files/file-system.ts";
-import { json, storable } from "./columns.ts";
+import { json, storable } from "../sql/columns.ts";
 import { abandonFrom, withdrawOpenTasks, writeCalls, writeEvents, writeTasks, writeVisits } from "./rows.ts";
 
 interface Head {

@@ -2,7 +2,7 @@
 import type { TenantDirectory } from "../../infra/config/people.ts";
 import type { Person } from "../../workflows/engine/core/effects.ts";
 import { absentAmong } from "../logic/effects/people.ts";
-import type { Conditions } from "../records/conditions.ts";
+import type { Conditions } from "../sql/conditions.ts";
 
 export interface ReadScope {
   tenant: string;

@@ -22,7 +22,7 @@ import {
 import type { TraceSettings } from "../../infra/config/operations.ts";
 import { isFinalEvent } from "../../workflows/contract/events.ts";
 import { sha256Of } from "../files/file-system.ts";
-import { presetNameOf } from "../model/gateway/presets.ts";
+import { presetNameOf } from "../model/endpoints/presets.ts";
 import { type Attempt, errorTypeOf, type Instrument } from "./instrument.ts";
 
 type Ids = { traceId: string; spanId: string };

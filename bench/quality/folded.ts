@@ -4,7 +4,7 @@
  */
 
 import type { ChatMessage } from "../../activities/logic/answers/chat.ts";
-import { simulate } from "../../client/testing/simulate.ts";
+import { simulate } from "../../client/testing/simulator/simulate.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import type { WholeSource } from "../../workflows/definition/schema.ts";

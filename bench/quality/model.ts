@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ChatReply, ChatRequest } from "../../activities/logic/answers/chat.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
-import type { ModelCall } from "../../client/testing/fakes.ts";
+import type { ModelCall } from "../../client/testing/simulator/fakes.ts";
 import { cacheFolder } from "../../infra/local/cache.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
 import type { Json } from "../../workflows/contract/json.ts";

@@ -1,5 +1,5 @@
 /** A task of one step, with or without stored rules. */
-import { simulate } from "../../client/testing/simulate.ts";
+import { simulate } from "../../client/testing/simulator/simulate.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { plainAnswer, plainOpening, type Task, type Test, type Trial } from "./cases.ts";
 import { realModel } from "./model.ts";

@@ -1,5 +1,5 @@
 /** Whether a real model does as well through Stepwell as it does in a plain chat that says the same. */
-import { say } from "../../client/cli/output.ts";
+import { say } from "../../client/cli/common/output.ts";
 import { asText, excerpt } from "../../workflows/contract/text.ts";
 import type { Row } from "../measure.ts";
 import type { Trial } from "./cases.ts";

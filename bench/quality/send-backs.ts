@@ -1,5 +1,5 @@
 /** A reviewer sends an answer back with a comment, once or twice. Does the last answer heed every comment? */
-import { simulate } from "../../client/testing/simulate.ts";
+import { simulate } from "../../client/testing/simulator/simulate.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { actor, json, printing, runs } from "./flags.ts";
+import { actor, json, printing, runs } from "./common/flags.ts";
 
 function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const given = text.split(",").map((pair) => pair.split("=").map((id) => id.trim()));

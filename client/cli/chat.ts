@@ -13,8 +13,8 @@ import type { InstanceHandle } from "../sdk/instance.ts";
 import type { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 import { Replies } from "./chat-replies.ts";
-import { type Options, recordsFor, withStepwell } from "./connect.ts";
-import { remark, say } from "./output.ts";
+import { type Options, recordsFor, withStepwell } from "./common/connect.ts";
+import { remark, say } from "./common/output.ts";
 import { taskText } from "./views.ts";
 
 type Chatting = Options & { input?: Json; id?: string; actor?: string; tenant?: string; name?: string };

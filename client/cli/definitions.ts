@@ -12,8 +12,8 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { counted } from "../../workflows/contract/text.ts";
 import { findingText } from "../../workflows/definition/document.ts";
 import { mermaidOf } from "../authoring/mermaid.ts";
-import type { Options } from "./connect.ts";
-import { print, remark } from "./output.ts";
+import type { Options } from "./common/connect.ts";
+import { print, remark } from "./common/output.ts";
 
 /** The named files, or else the configuration's own. With no configuration file, tools and models are not checked. */
 export function loadNamed(files: string[], configuration: Configuration): Loaded[] {

@@ -3,9 +3,9 @@ import { loadConfiguration } from "../../infra/config/load.ts";
 import { definitionsOf } from "../../infra/config/processes.ts";
 import { openDatabase } from "../../infra/stores.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
-import { type Options, recordsFor } from "./connect.ts";
+import { type Options, recordsFor } from "./common/connect.ts";
+import { print } from "./common/output.ts";
 import { loadNamed } from "./definitions.ts";
-import { print } from "./output.ts";
 
 export async function migrate(options: Options): Promise<void> {
   const { database, applied } = await openDatabase(await loadConfiguration(options.config));

@@ -1,7 +1,7 @@
 /** `stepwell doctor`: checks everything that the configuration names, and says how to mend what fails. */
 import { randomUUID } from "node:crypto";
 import { probeModel } from "../../activities/model/gateway/probe.ts";
-import { searchAttributeCheck } from "../../activities/records/search-attributes.ts";
+import { searchAttributeCheck } from "../../activities/storage/search-attributes.ts";
 import { listMcpTools } from "../../activities/tools/mcp.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
@@ -13,8 +13,8 @@ import { messageOf } from "../../workflows/contract/errors.ts";
 import { ROLES, type Role, SEARCH_ATTRIBUTES, TASK_QUEUES } from "../../workflows/contract/temporal.ts";
 import { Records } from "../sdk/records.ts";
 import { Stepwell } from "../sdk/stepwell.ts";
-import { type Options, recordsFor } from "./connect.ts";
-import { print } from "./output.ts";
+import { type Options, recordsFor } from "./common/connect.ts";
+import { print } from "./common/output.ts";
 
 interface Check {
   name: string;

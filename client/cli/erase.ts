@@ -1,5 +1,5 @@
-import { type Options, recordsOf } from "./connect.ts";
-import { print } from "./output.ts";
+import { type Options, recordsOf } from "./common/connect.ts";
+import { print } from "./common/output.ts";
 
 export async function erase(id: string, options: Options): Promise<void> {
   const erased = await (await recordsOf(options)).erase(id);

@@ -7,7 +7,7 @@ import { isObject, own } from "../../workflows/contract/json.ts";
 import { likelySpelling } from "../../workflows/contract/text.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
 import type { Records } from "../sdk/records.ts";
-import { harmless } from "./output.ts";
+import { harmless } from "./common/output.ts";
 import { progressText, taskText } from "./views.ts";
 
 export type Decision = Omit<Command<"decide">, "task">;

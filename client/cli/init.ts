@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { say } from "./output.ts";
+import { say } from "./common/output.ts";
 import { schemaText } from "./schema.ts";
 
 const CONFIG = `const hasModel = process.env.OPENAI_API_KEY || process.env.OPENAI_BASE_URL;

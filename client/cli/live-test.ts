@@ -18,7 +18,7 @@ import { liveSubject } from "../testing/scenarios/live.ts";
 import { play } from "../testing/scenarios/play.ts";
 import type { Outcome, Run } from "../testing/scenarios/report.ts";
 import { resultKey, scriptOf } from "../testing/scenarios/script.ts";
-import { remark } from "./output.ts";
+import { remark } from "./common/output.ts";
 
 const LONGEST_WAIT_MS = 30_000;
 const RUN_MS = 600_000;

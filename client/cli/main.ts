@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
-import { printError } from "./output.ts";
+import { printError } from "./common/output.ts";
 import { program } from "./program.ts";
 
 const EXIT = { failure: 1, usage: 2 };

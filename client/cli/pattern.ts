@@ -6,7 +6,7 @@ import { name as nameSchema } from "../../workflows/definition/keys.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import { renamed } from "../../workflows/patterns/extend.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
-import { type Printing, print, table } from "./output.ts";
+import { type Printing, print, table } from "./common/output.ts";
 
 const ONE_LINE_CHARS = 80;
 

@@ -4,8 +4,8 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { addChanges } from "./change-commands.ts";
+import { actor, json, numberIn, paged, printing, runs } from "./common/flags.ts";
 import { addDocuments } from "./documents/commands.ts";
-import { actor, json, numberIn, paged, printing, runs } from "./flags.ts";
 import { addKnowledge } from "./knowledge/commands.ts";
 import { addServices } from "./service-commands.ts";
 

@@ -1,8 +1,8 @@
 /** The commands that look at instances: their present through Temporal, and their records over HTTP. */
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Page } from "../../workflows/contract/records.ts";
-import { type Options, recordsOf, withStepwell } from "./connect.ts";
-import { harmless, print, say, table, withNext } from "./output.ts";
+import { type Options, recordsOf, withStepwell } from "./common/connect.ts";
+import { harmless, print, say, table, withNext } from "./common/output.ts";
 import { eventText, layersText, modelCallText, statusText } from "./views.ts";
 
 type Paged = Options & { limit?: number; after?: string };

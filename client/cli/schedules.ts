@@ -9,8 +9,8 @@ import { scheduleClaim } from "../../workflows/contract/schedules.ts";
 import { sign } from "../../workflows/contract/signing.ts";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { DURATION_FORM, parseDuration } from "../../workflows/definition/duration.ts";
-import { deployedDefinition, type Options, recordsFor, withStepwell } from "./connect.ts";
-import { print, remark, table } from "./output.ts";
+import { deployedDefinition, type Options, recordsFor, withStepwell } from "./common/connect.ts";
+import { print, remark, table } from "./common/output.ts";
 
 const OVERLAPS = { allow: "ALLOW_ALL", skip: "SKIP", queue: "BUFFER_ALL" } as const;
 

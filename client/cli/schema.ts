@@ -1,5 +1,5 @@
 import { definitionJsonSchema } from "../authoring/editor/json-schema.ts";
-import { say } from "./output.ts";
+import { say } from "./common/output.ts";
 
 export function schemaText(): string {
   return JSON.stringify(definitionJsonSchema(), null, 2);

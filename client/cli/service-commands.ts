@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { configured, numberIn, printing, runs } from "./flags.ts";
+import { configured, numberIn, printing, runs } from "./common/flags.ts";
 
 const HOST = "where the HTTP server listens (default: 127.0.0.1); beyond loopback it needs sign-in";
 

@@ -7,8 +7,8 @@ import { type Service, startService } from "../hosting/service.ts";
 import { startStack } from "../hosting/stack.ts";
 import type { MonitorFlags } from "../hosting/telemetry.ts";
 import { DEFAULT_HTTP_PORT } from "../sdk/records.ts";
-import type { Options } from "./connect.ts";
-import { remark, say } from "./output.ts";
+import type { Options } from "./common/connect.ts";
+import { remark, say } from "./common/output.ts";
 import { stopSignal } from "./stop-signal.ts";
 
 type Serving = Options & MonitorFlags & { port?: number; host?: string };

@@ -12,9 +12,9 @@ import type { Task } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
-import { type Options, recordsFor, withStepwell } from "./connect.ts";
+import { type Options, recordsFor, withStepwell } from "./common/connect.ts";
+import { print, remark, say } from "./common/output.ts";
 import { askAtTerminal, type Decision, follow } from "./follow.ts";
-import { print, remark, say } from "./output.ts";
 import { usageText } from "./views.ts";
 
 type Starting = Options & { input?: Json; id?: string; actor?: string; tenant?: string };

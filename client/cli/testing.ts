@@ -13,8 +13,8 @@ import { suiteFrom, wholeValue } from "../testing/scenarios/record.ts";
 import { junitXml, type Outcome, reportOf, reportText } from "../testing/scenarios/report.ts";
 import { parseSuite, type Suite } from "../testing/scenarios/schema.ts";
 import { playSimulated } from "../testing/scenarios/simulated.ts";
-import { type Options, recordsOf } from "./connect.ts";
-import { print, say } from "./output.ts";
+import { type Options, recordsOf } from "./common/connect.ts";
+import { print, say } from "./common/output.ts";
 
 const SUITE_BYTES = 64 * 1024 * 1024;
 

@@ -2,7 +2,7 @@
 import type { StatusName } from "../../workflows/contract/instance.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import type { Progress, Spent, TreeItem, TreeRow, TreeStatus } from "../../workflows/contract/tree.ts";
-import { harmless, table } from "./output.ts";
+import { harmless, table } from "./common/output.ts";
 
 const NAME_CHARS = 60;
 const NOTE_CHARS = 100;

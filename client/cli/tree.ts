@@ -2,8 +2,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
-import { type Options, recordsFor } from "./connect.ts";
-import { print, say } from "./output.ts";
+import { type Options, recordsFor } from "./common/connect.ts";
+import { print, say } from "./common/output.ts";
 import { adviceFor, fittedTo, foldedAt, treeOf, treeText } from "./tree-view.ts";
 
 const REFRESH_MS = 1000;

@@ -3,8 +3,8 @@ import { type Failure, failureOf, isStepwellError, StepwellError } from "../../w
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { suggest } from "../../workflows/contract/text.ts";
 import type { Records } from "../sdk/records.ts";
-import { type Options, recordsFor, withStepwell } from "./connect.ts";
-import { print, table } from "./output.ts";
+import { type Options, recordsFor, withStepwell } from "./common/connect.ts";
+import { print, table } from "./common/output.ts";
 
 const AT_ONCE = 16;
 

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { type Options, recordsOf } from "./connect.ts";
-import { print } from "./output.ts";
+import { type Options, recordsOf } from "./common/connect.ts";
+import { print } from "./common/output.ts";
 
 export async function upload(file: string, options: Options & { type?: string; tenant?: string }): Promise<void> {
   const bytes = await readFile(file).catch((error) => {

@@ -1,9 +1,9 @@
-import "./shell/no-eval.ts";
+import "./app/no-eval.ts";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { App } from "./app/app.tsx";
 import { cache } from "./server/cache.ts";
-import { App } from "./shell/app.tsx";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/parts.css";

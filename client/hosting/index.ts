@@ -6,7 +6,7 @@ import type { Config } from "../../infra/config/schema.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { ROLES, type Role } from "../../workflows/contract/temporal.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { remark } from "../cli/output.ts";
+import { remark } from "../cli/common/output.ts";
 import type { Records } from "../sdk/records.ts";
 import { lifeOf, type Service, type ServiceOptions, startService } from "./service.ts";
 import { startStack } from "./stack.ts";

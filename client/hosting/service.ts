@@ -9,7 +9,7 @@ import { MODEL_ROLES, needsStores } from "../../workers/roles.ts";
 import { startWorkers, type Workers } from "../../workers/workers.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
-import { connect } from "../cli/connect.ts";
+import { connect } from "../cli/common/connect.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 import { startHttpServer } from "../server/server.ts";
 import { serveMonitor, serveScripts } from "./stack.ts";

@@ -13,12 +13,12 @@ import { startWorkers } from "../../workers/workers.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
-import { connect } from "../cli/connect.ts";
+import { connect } from "../cli/common/connect.ts";
 import { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 import { startMonitor } from "../server/monitor.ts";
 import { startHttpServer } from "../server/server.ts";
-import { startScriptedModel } from "../testing/scripted-model.ts";
+import { startScriptedModel } from "../testing/scripted/scripted-model.ts";
 import { Teardown } from "./teardown.ts";
 import { type MonitorFlags, startTelemetry, type Telemetry } from "./telemetry.ts";
 

@@ -1,11 +1,11 @@
 /** The routes that look at one instance. */
 import { z } from "zod";
 import { Ledger } from "../../activities/budgets/ledger.ts";
-import { readTree } from "../../activities/records/tree.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed, type Status } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { contextAt } from "./insights.ts";
+import { readTree } from "./read-models/tree.ts";
 import { type Route, route } from "./route.ts";
 import { layersSchema, modelCallSchema, pageOf, statusSchema, treeRowSchema } from "./schemas.ts";
 import type { Services } from "./services.ts";

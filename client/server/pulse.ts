@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Head, RecordReader } from "../../activities/records/reader.ts";
+import type { Head, RecordReader } from "./read-models/records.ts";
 
 const EVERY_MS = 100;
 

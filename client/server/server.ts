@@ -1,12 +1,12 @@
 import { getRequestListener } from "@hono/node-server";
 import { Audience } from "../../activities/live/audience.ts";
 import { Definitions } from "../../activities/records/definitions.ts";
-import { RecordReader } from "../../activities/records/reader.ts";
 import { isLoopback } from "../../infra/config/forms.ts";
 import { type Address, type Listener, listen } from "../../infra/listen.ts";
 import type { Logger } from "../../infra/log.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { appOf } from "./app.ts";
+import { RecordReader } from "./read-models/records.ts";
 import type { Services } from "./services.ts";
 
 export async function startHttpServer(

@@ -1,11 +1,11 @@
 import type { Audience } from "../../activities/live/audience.ts";
 import type { Definitions } from "../../activities/records/definitions.ts";
-import type { RecordReader } from "../../activities/records/reader.ts";
 import type { Instrument } from "../../activities/telemetry/instrument.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
+import type { RecordReader } from "./read-models/records.ts";
 
 /** What the routes work with. */
 export interface Services {

@@ -1,8 +1,8 @@
 /** `npm start`: brings everything up, and takes one purchase through a send-back to its order. */
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { printError, say } from "../../client/cli/common/output.ts";
 import { askAtTerminal, type Decision, follow } from "../../client/cli/follow.ts";
-import { printError, say } from "../../client/cli/output.ts";
 import { stopSignal } from "../../client/cli/stop-signal.ts";
 import { layersText, usageText } from "../../client/cli/views.ts";
 import { type Stack, startStack } from "../../client/hosting/stack.ts";

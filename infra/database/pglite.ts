@@ -3,7 +3,7 @@ import { rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { PGlite, Transaction } from "@electric-sql/pglite";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { lockFolder } from "../local/lock.ts";
+import { lockFolder } from "../system/lock.ts";
 import type { Database, Queryable, SqlValue } from "./database.ts";
 import { runTransactionBody } from "./transaction.ts";
 

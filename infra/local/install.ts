@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { chmod, mkdir, readdir, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import { lockFolder } from "./lock.ts";
+import { lockFolder } from "../system/lock.ts";
 import { isProgram, onPath } from "./search-path.ts";
 import { runTethered } from "./tether.ts";
 

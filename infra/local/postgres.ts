@@ -3,10 +3,10 @@ import { chmod, chown, mkdir, readdir, readFile, rename, rm, stat, writeFile } f
 import { join, resolve } from "node:path";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { openPostgres } from "../database/postgres.ts";
+import { identityOf } from "../system/processes.ts";
 import { type Account, canEnter, unprivilegedAccount } from "./account.ts";
 import { freePort, LOOPBACK } from "./ports.ts";
 import { findPostgresFolder } from "./postgres-programs.ts";
-import { identityOf } from "./processes.ts";
 import { keptSecret } from "./secret.ts";
 import { environmentWithout, type Service, type ServiceOptions, startService } from "./service.ts";
 import { runTethered } from "./tether.ts";

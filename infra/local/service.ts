@@ -2,11 +2,11 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { lockFolder } from "../system/lock.ts";
+import { identityOf, isRunning, pidOf } from "../system/processes.ts";
 import type { Notify } from "./install.ts";
-import { lockFolder } from "./lock.ts";
 import { poll } from "./poll.ts";
 import { isPortFree, LOOPBACK } from "./ports.ts";
-import { identityOf, isRunning, pidOf } from "./processes.ts";
 import { type Command, GRACE_SECONDS, type Tethered, tether } from "./tether.ts";
 
 export interface ServiceOptions {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { importBpmn } from "../../client/authoring/bpmn/import.ts";
-import { simulate } from "../../client/testing/simulate.ts";
+import { simulate } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { isBlank } from "../../workflows/definition/blank.ts";
 import { parseDefinition } from "../../workflows/definition/parse.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { readRoom, readRoomIndex } from "../../activities/logic/conversation/room-index.ts";
-import { MemoryKnowledge } from "../../client/testing/memory-knowledge.ts";
-import { definitionFrom, simulate } from "../../client/testing/simulate.ts";
+import { MemoryKnowledge } from "../../client/testing/simulator/memory-knowledge.ts";
+import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
 import { languageOf, plainAnswer } from "../../workflows/nodes/conversation/wording.ts";
 
 const books = {

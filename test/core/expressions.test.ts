@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
-import { simulate } from "../../client/testing/simulate.ts";
+import { simulate } from "../../client/testing/simulator/simulate.ts";
 import { compileTree, parseTree } from "../../workflows/definition/cel.ts";
 import { parseDuration, parseInstant } from "../../workflows/definition/duration.ts";
 import { expression } from "../../workflows/definition/expression.ts";

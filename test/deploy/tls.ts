@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { connect } from "../../client/cli/connect.ts";
+import { connect } from "../../client/cli/common/connect.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { newAuthority } from "../setup/certificates.ts";
 import { decide } from "../setup/engine.ts";

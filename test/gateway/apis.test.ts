@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { endpointOf } from "../../activities/model/gateway/endpoint.ts";
+import { endpointOf } from "../../activities/model/endpoints/endpoint.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { probeModel } from "../../activities/model/gateway/probe.ts";
 import { CITY, chat, classOf, errorOf, event, model, provider, raw, refuses, SSE, TOOLS, user } from "./provider.ts";

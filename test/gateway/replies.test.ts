@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
-import { startScriptedModel } from "../../client/testing/scripted-model.ts";
+import { startScriptedModel } from "../../client/testing/scripted/scripted-model.ts";
 import {
   chat,
   classOf,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { endpointOf } from "../../activities/model/gateway/endpoint.ts";
+import { endpointOf } from "../../activities/model/endpoints/endpoint.ts";
+import { PRESETS, presetOf } from "../../activities/model/endpoints/presets.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
-import { PRESETS, presetOf } from "../../activities/model/gateway/presets.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { modelsSchema } from "../../infra/config/model.ts";
 import { CITY, classOf, errorOf, model, refuses, says, TOOLS, user } from "./provider.ts";

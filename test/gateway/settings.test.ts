@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { endpointOf } from "../../activities/model/gateway/endpoint.ts";
+import { endpointOf } from "../../activities/model/endpoints/endpoint.ts";
 import { Gateway } from "../../activities/model/gateway/gateway.ts";
 import { withPlainParameters } from "../../activities/model/gateway/tool-parameters.ts";
-import { startScriptedModel } from "../../client/testing/scripted-model.ts";
+import { startScriptedModel } from "../../client/testing/scripted/scripted-model.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { servedAt } from "../../infra/config/model.ts";
 import { chat, classOf, errorOf, model, provider, raw, refuses, says, user } from "./provider.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { definitionFrom, simulate } from "../../client/testing/simulate.ts";
+import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { failureOf } from "../../workflows/contract/errors.ts";
 import { claimOf, sign, verify } from "../../workflows/contract/signing.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { definitionFrom, simulate } from "../../client/testing/simulate.ts";
+import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
 import { loadDefinitionFile } from "../../infra/config/processes.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { people } from "../core/cast.ts";

@@ -3,7 +3,7 @@ import { valueStoreOf } from "../../activities/files/value-store.ts";
 import { pageOf } from "../../activities/logic/documents/html.ts";
 import { piecesOf, plainText } from "../../activities/logic/documents/markdown.ts";
 import { readEntries } from "../../client/cli/knowledge/formats.ts";
-import { definitionFrom, simulate } from "../../client/testing/simulate.ts";
+import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { render } from "../../workflows/definition/template.ts";
 

@@ -5,8 +5,8 @@ import { cacheFolder } from "../../infra/local/cache.ts";
 import { fromCondaForge } from "../../infra/local/install.ts";
 import { startMinio } from "../../infra/local/minio.ts";
 import { findPostgresFolder } from "../../infra/local/postgres-programs.ts";
-import { identityOf } from "../../infra/local/processes.ts";
 import { onPath } from "../../infra/local/search-path.ts";
+import { identityOf } from "../../infra/system/processes.ts";
 import { tempDir } from "../setup/services.ts";
 import { startParent } from "./parent.ts";
 

@@ -8,9 +8,9 @@ import { openPostgres } from "../../infra/database/postgres.ts";
 import { startMinio } from "../../infra/local/minio.ts";
 import { freePort, freePortWith, isPortFree } from "../../infra/local/ports.ts";
 import { startPostgres } from "../../infra/local/postgres.ts";
-import { identityOf } from "../../infra/local/processes.ts";
 import { startTemporal } from "../../infra/local/temporal.ts";
 import { openS3 } from "../../infra/objects/s3.ts";
+import { identityOf } from "../../infra/system/processes.ts";
 import { freshNamespace, hasRealStores, tempDir, temporalAddress } from "../setup/services.ts";
 import { startParent } from "./parent.ts";
 

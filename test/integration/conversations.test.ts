@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { suiteFrom } from "../../client/testing/scenarios/record.ts";
 import { parseSuite } from "../../client/testing/scenarios/schema.ts";
 import { playSimulated } from "../../client/testing/scenarios/simulated.ts";
-import { definitionFrom } from "../../client/testing/simulate.ts";
+import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
 import { scriptedModel } from "../../examples/assistant/scripted-model.ts";
 import example from "../../examples/assistant/stepwell.config.ts";
 import { eventually, expectNoGap, ofType, useEngine } from "../setup/engine.ts";

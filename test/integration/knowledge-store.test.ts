@@ -5,7 +5,7 @@ import { KnowledgeEditor } from "../../activities/knowledge/editor.ts";
 import { forgetSources } from "../../activities/knowledge/forget.ts";
 import { lookUp } from "../../activities/knowledge/look-up.ts";
 import { KnowledgeReader } from "../../activities/knowledge/reader.ts";
-import { MemoryKnowledge } from "../../client/testing/memory-knowledge.ts";
+import { MemoryKnowledge } from "../../client/testing/simulator/memory-knowledge.ts";
 import { migrate } from "../../infra/database/migrate.ts";
 import { asking, lesson } from "../knowledge/cast.ts";
 import { storeKinds } from "../setup/services.ts";

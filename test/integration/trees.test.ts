@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import { readTree } from "../../activities/records/tree.ts";
+import { readTree } from "../../client/server/read-models/tree.ts";
 import { claimOf, sign } from "../../workflows/contract/signing.ts";
 import { Calls, decide, eventually, expectNoGap, ofType, useEngine } from "../setup/engine.ts";
 import { reset } from "../setup/history.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MemoryKnowledge } from "../../client/testing/memory-knowledge.ts";
+import { MemoryKnowledge } from "../../client/testing/simulator/memory-knowledge.ts";
 import { asking, lesson } from "./cast.ts";
 
 const standing = (store) => store.entries.map((e) => [e.value, e.confidence, e.mark, e.retired]);

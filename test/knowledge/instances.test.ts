@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/testing/index.ts";
-import { MemoryKnowledge } from "../../client/testing/memory-knowledge.ts";
+import { MemoryKnowledge } from "../../client/testing/simulator/memory-knowledge.ts";
 import { calling, eventsOf, OK, people, taskOf } from "../core/cast.ts";
 import { lesson } from "./cast.ts";
 

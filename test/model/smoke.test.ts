@@ -4,7 +4,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { presetNameOf, presetOf } from "../../activities/model/gateway/presets.ts";
+import { presetNameOf, presetOf } from "../../activities/model/endpoints/presets.ts";
 import { Calls, useEngine } from "../setup/engine.ts";
 import { stepwell } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";

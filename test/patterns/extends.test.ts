@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { copyOf, yamlOf } from "../../client/cli/pattern.ts";
-import { definitionFrom } from "../../client/testing/simulate.ts";
+import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { expression } from "../../workflows/definition/expression.ts";
 import { parseDefinition } from "../../workflows/definition/parse.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { startStack } from "../../client/hosting/stack.ts";
 import { allEvents } from "../../client/testing/scenarios/live.ts";
-import { startScriptedModel } from "../../client/testing/scripted-model.ts";
+import { startScriptedModel } from "../../client/testing/scripted/scripted-model.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import { runsOf } from "./history.ts";
 import {

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { vi } from "vitest";
-import { pidOf } from "../../infra/local/processes.ts";
+import { pidOf } from "../../infra/system/processes.ts";
 import { freshBucket, freshDatabaseUrl, freshNamespace, temporalAddress } from "./services.ts";
 
 const ROOT = fileURLToPath(new URL("../../", import.meta.url));

@@ -7,11 +7,11 @@ import { inject, vi } from "vitest";
 import type { Database } from "../../infra/database/database.ts";
 import { openPglite } from "../../infra/database/pglite.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
-import { lockFolder } from "../../infra/local/lock.ts";
 import { prepareNamespace } from "../../infra/local/temporal-namespace.ts";
 import { openFolder } from "../../infra/objects/folder.ts";
 import type { ObjectStore } from "../../infra/objects/object-store.ts";
 import { openS3, type S3Settings } from "../../infra/objects/s3.ts";
+import { lockFolder } from "../../infra/system/lock.ts";
 
 const provided = inject("services");
 

@@ -2,9 +2,9 @@
 
 import type { Client } from "@temporalio/client";
 import { Ledger } from "../../activities/budgets/ledger.ts";
-import { json, storable } from "../../activities/records/columns.ts";
 import { isAlive } from "../../activities/records/liveness.ts";
 import { withdrawOpenTasks } from "../../activities/records/rows.ts";
+import { json, storable } from "../../activities/sql/columns.ts";
 import type { Database } from "../../infra/database/database.ts";
 import { WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 

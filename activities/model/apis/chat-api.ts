@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/model-params.ts";
 import type { ChatMessage, ToolSpec } from "../../logic/answers/chat.ts";
-import type { Endpoint } from "../gateway/endpoint.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 import type { Draft } from "./draft.ts";
 
 export interface ChatApi {

@@ -2,7 +2,7 @@
 import type { OpenAI } from "openai";
 import { type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import type { Attachment } from "../../logic/answers/chat.ts";
-import type { Endpoint } from "../gateway/endpoint.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 import { type Connection, NO_KEY, type Sdk } from "./chat-api.ts";
 import type { Draft } from "./draft.ts";
 import { withoutVariable } from "./environment.ts";

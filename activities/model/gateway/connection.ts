@@ -2,7 +2,7 @@
 import { messageOf } from "../../../workflows/contract/errors.ts";
 import { patientFetch } from "../../patient-fetch.ts";
 import type { Connection } from "../apis/chat-api.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 
 /** The answer is to be fetched from elsewhere, as some hosts say of a slow call. */
 const SEE_OTHER = 303;

@@ -3,10 +3,10 @@ import { messageOf } from "../../../workflows/contract/errors.ts";
 import type { Sdk } from "../apis/chat-api.ts";
 import type { Draft } from "../apis/draft.ts";
 import { parsed } from "../apis/fields.ts";
+import type { Secrets } from "../endpoints/secrets.ts";
 import { connectionTo, fetchFollowing } from "./connection.ts";
 import { ProviderError, reportsError } from "./provider-error.ts";
 import type { Prepared } from "./request.ts";
-import type { Secrets } from "./secrets.ts";
 
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
 /** How long a response may take to end after its last event. */

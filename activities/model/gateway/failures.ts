@@ -2,11 +2,11 @@
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import { PassingFault } from "../../runtime.ts";
+import { type Endpoint, settingName } from "../endpoints/endpoint.ts";
+import { KeyUnavailable, type Secrets } from "../endpoints/secrets.ts";
 import { Unreached } from "./connection.ts";
-import { type Endpoint, settingName } from "./endpoint.ts";
 import { ProviderError } from "./provider-error.ts";
 import { RateLimited } from "./rate-limits.ts";
-import { KeyUnavailable, type Secrets } from "./secrets.ts";
 
 const QUOTED_CHARS = 500;
 

@@ -7,17 +7,17 @@ import type { ChatReply, ChatRequest, Price } from "../../logic/answers/chat.ts"
 import type { Downgrade } from "../apis/chat-api.ts";
 import { Draft } from "../apis/draft.ts";
 import { APIS } from "../apis/registry.ts";
+import { apisOf, type Endpoint, endpointOf } from "../endpoints/endpoint.ts";
+import { type Format, presetOf } from "../endpoints/presets.ts";
+import { Secrets } from "../endpoints/secrets.ts";
 import { DowngradeMemory, downgradeFor, OTHER_API } from "./downgrades.ts";
-import { apisOf, type Endpoint, endpointOf } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
 import { classify, mistakeOf, objectsToRequest, together } from "./failures.ts";
 import { announce } from "./observers.ts";
-import { type Format, presetOf } from "./presets.ts";
 import { ProviderError } from "./provider-error.ts";
 import { LiveAnswer, splitReasoning } from "./reasoning-tags.ts";
 import { replyOf } from "./reply.ts";
 import { type Prepared, prepare } from "./request.ts";
-import { Secrets } from "./secrets.ts";
 import { ServerWindows } from "./server-windows.ts";
 import { cacheWritePrice, promptTokensOf } from "./usage.ts";
 

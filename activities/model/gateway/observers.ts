@@ -2,7 +2,7 @@
 import { asyncLocalStorage, type Context } from "@temporalio/activity";
 import type { ModelParams } from "../../../workflows/definition/model-params.ts";
 import type { ChatReply, ChatRequest } from "../../logic/answers/chat.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 
 /** One HTTP request, as it begins. */
 export interface ChatCall {

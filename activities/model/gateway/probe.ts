@@ -5,8 +5,8 @@ import { type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import { withWrittenCalls } from "../../logic/answers/call-markup.ts";
 import type { ChatMessage, ChatReply, ChatRequest } from "../../logic/answers/chat.ts";
 import { parsed } from "../apis/fields.ts";
+import { PRESETS, presetOf } from "../endpoints/presets.ts";
 import { Gateway } from "./gateway.ts";
-import { PRESETS, presetOf } from "./presets.ts";
 
 export interface Ability {
   name: "reachable" | "structured output" | "tools" | "logprobs";

@@ -2,9 +2,9 @@
 import { randomBytes } from "node:crypto";
 import type { ChatReply, ChatRequest, ToolCall } from "../../logic/answers/chat.ts";
 import type { Draft } from "../apis/draft.ts";
+import type { Secrets } from "../endpoints/secrets.ts";
 import { CLOSING_TAG, splitReasoning } from "./reasoning-tags.ts";
 import type { Prepared } from "./request.ts";
-import type { Secrets } from "./secrets.ts";
 import { usageFor } from "./usage.ts";
 
 /** `refused` is the provider's objection to what the model wrote, if it made one. */

@@ -6,8 +6,8 @@ import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../
 import type { ApiRequest, ChatApi, Downgrade } from "../apis/chat-api.ts";
 import { parsed } from "../apis/fields.ts";
 import { APIS, type ApiName } from "../apis/registry.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 import { NO_EFFORT, NO_JSON_MODE, NO_LOGPROBS, NO_PROVIDER_STATE, NO_SCHEMA, OTHER_API } from "./downgrades.ts";
-import type { Endpoint } from "./endpoint.ts";
 import { withPlainParameters } from "./tool-parameters.ts";
 
 type Downgrades = ReadonlySet<Downgrade>;

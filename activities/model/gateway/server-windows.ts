@@ -2,7 +2,7 @@
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
 import { patientFetch } from "../../patient-fetch.ts";
 import { countAt, listAt } from "../apis/fields.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 
 /** A server may be started again with another window. */
 const ASK_EVERY_MS = 60_000;

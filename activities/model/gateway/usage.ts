@@ -3,7 +3,7 @@ import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest, usageOf } from "
 import { countTokens } from "../../logic/prompt/tokenizer.ts";
 import type { ChatApi } from "../apis/chat-api.ts";
 import type { Draft } from "../apis/draft.ts";
-import type { Endpoint } from "./endpoint.ts";
+import type { Endpoint } from "../endpoints/endpoint.ts";
 
 /** The role and the marks that a chat template puts around a message. */
 const MESSAGE_TOKENS = 4;

@@ -3,8 +3,8 @@ import { readTextFile } from "../../../infra/config/text-file.ts";
 import type { BlockChange, DocumentPaging, Report, Version } from "../../../workflows/contract/documents.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { Documents } from "../../sdk/documents.ts";
-import { type Options, recordsOf } from "../connect.ts";
-import { harmless, print, table, withNext } from "../output.ts";
+import { type Options, recordsOf } from "../common/connect.ts";
+import { harmless, print, table, withNext } from "../common/output.ts";
 
 type Calling = Options & { tenant?: string; actor?: string };
 type Versioned = Calling & { at?: number };

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { actor, numberIn, paged, printing, runs } from "../flags.ts";
+import { actor, numberIn, paged, printing, runs } from "../common/flags.ts";
 
 export function addDocuments(cli: Command): void {
   const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");

@@ -1,7 +1,7 @@
 /** Values as the cells of a table, where everything is text. `cellOf` and `valueIn` undo each other. */
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import { harmless } from "../output.ts";
+import { harmless } from "../common/output.ts";
 
 const MEANT_AS_JSON = /^(\{\s*["'“]|\[\s*["“{])/;
 /** What a spreadsheet would run as a formula, and what Markdown or a line break would garble. */

@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from "commander";
 import { KNOWLEDGE_SCOPES, VISIBILITIES } from "../../../workflows/contract/knowledge.ts";
 import { DECISIONS, MARKS, MATCHES } from "../../../workflows/contract/knowledge-entries.ts";
-import { actor, numberIn, paged, printing, runs } from "../flags.ts";
+import { actor, numberIn, paged, printing, runs } from "../common/flags.ts";
 
 const VALUE = "JSON, or else text";
 

@@ -4,7 +4,7 @@ import { readTextFile } from "../../../infra/config/text-file.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { type EntryFilter, IMPORT_BYTES, type KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import { listed } from "../../../workflows/contract/text.ts";
-import { print, remark, table } from "../output.ts";
+import { print, remark, table } from "../common/output.ts";
 import { type Format, formatOf, readEntries, writeEntries } from "./formats.ts";
 import { type Calling, knowledgeFor, ownFlags } from "./managing.ts";
 import type { Defaults } from "./sheet.ts";

@@ -3,7 +3,7 @@ import { extname } from "node:path";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
 import type { KnowledgeEntry, Statement } from "../../../workflows/contract/knowledge-entries.ts";
-import { harmless } from "../output.ts";
+import { harmless } from "../common/output.ts";
 import { cellOf } from "./cells.ts";
 import { csvLine, readCsv } from "./csv.ts";
 import { readJsonLines } from "./json-lines.ts";

@@ -10,8 +10,8 @@ import type {
 } from "../../../workflows/contract/knowledge-entries.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
 import { Knowledge } from "../../sdk/knowledge.ts";
-import { type Options, recordsOf } from "../connect.ts";
-import { print, remark } from "../output.ts";
+import { type Options, recordsOf } from "../common/connect.ts";
+import { print, remark } from "../common/output.ts";
 import { valueIn } from "./cells.ts";
 import type { Defaults } from "./sheet.ts";
 import { detailText, entryText, listText, queueText } from "./views.ts";

@@ -2,7 +2,7 @@ import type { Json } from "../../../workflows/contract/json.ts";
 import type { KnowledgeDetail, KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
-import { table, withNext } from "../output.ts";
+import { table, withNext } from "../common/output.ts";
 
 const CELL_CHARS = 48;
 

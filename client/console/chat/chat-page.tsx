@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import type { ProcessSummary } from "../../server/read-models/shapes.ts";
+import { AsSomebody } from "../app/who.tsx";
 import { momentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
@@ -12,7 +13,6 @@ import { useStart } from "../server/commands.ts";
 import { useList, useProcesses } from "../server/reads.ts";
 import { useMe } from "../server/session.ts";
 import { go, Link, pathTo } from "../shell/address.tsx";
-import { AsSomebody } from "../shell/who.tsx";
 import { Conversation } from "./conversation.tsx";
 
 export function ChatPage({ id }: { id?: string }): ReactNode {

@@ -1,6 +1,7 @@
 import { ArrowUp, ArrowUpRight, MessagesSquare } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { AsSomebody } from "../app/who.tsx";
 import { Attention } from "../instances/attention.tsx";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
@@ -12,7 +13,6 @@ import { useCommand } from "../server/commands.ts";
 import { useStatus } from "../server/reads.ts";
 import { useStream } from "../server/stream.ts";
 import { Link, pathTo } from "../shell/address.tsx";
-import { AsSomebody } from "../shell/who.tsx";
 
 const SHOWN = 200;
 

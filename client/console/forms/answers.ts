@@ -1,7 +1,7 @@
 /** A form's value: what it starts as, what is wrong with it, and what is sent. */
 import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
-import { fieldOf, isRequired, itemOf, keysOf, kindOf, listIn, objectIn } from "./schema.ts";
+import { fieldOf, isRequired, itemOf, keysOf, kindOf, listIn, objectIn } from "../parts/json-schema.ts";
 
 export type Answer = Json | undefined;
 /** By the path of the field, as `lines/0/amount`. */

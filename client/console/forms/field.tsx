@@ -3,11 +3,21 @@ import { Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { isEqual, isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
+import {
+  choicesOf,
+  fieldOf,
+  isRequired,
+  itemOf,
+  keysOf,
+  kindOf,
+  listIn,
+  objectIn,
+  titleOf,
+} from "../parts/json-schema.ts";
 import { choiceName, isFile } from "../parts/plain-text.ts";
 import { Value } from "../parts/value.tsx";
 import { type Answer, childPath, initialAnswer, type Problems } from "./answers.ts";
 import { Input } from "./inputs.tsx";
-import { choicesOf, fieldOf, isRequired, itemOf, keysOf, kindOf, listIn, objectIn, titleOf } from "./schema.ts";
 
 interface FieldProps {
   schema: JsonObject;

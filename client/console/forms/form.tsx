@@ -3,9 +3,9 @@ import { type ReactNode, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
+import { kindOf, simplified } from "../parts/json-schema.ts";
 import { type Answer, finalAnswer, initialAnswer, problemsOf } from "./answers.ts";
 import { Field } from "./field.tsx";
-import { kindOf, simplified } from "./schema.ts";
 
 interface FormOptions {
   defaults?: Json | undefined;

@@ -6,11 +6,11 @@ import type { FileRef } from "../../../workflows/contract/files.ts";
 import { isEqual, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { sizeText } from "../language/format.ts";
 import { t } from "../language/language.ts";
+import { choicesOf, fieldOf, type Kind } from "../parts/json-schema.ts";
 import { choiceName, fileName, isFile } from "../parts/plain-text.ts";
 import { Refusal } from "../parts/states.tsx";
 import { request } from "../server/request.ts";
 import { type Answer, anythingFrom, numberFrom } from "./answers.ts";
-import { choicesOf, fieldOf, type Kind } from "./schema.ts";
 
 const TYPES: Record<string, string> = { date: "date", email: "email", uri: "url", password: "password" };
 const ONE_LINE_CHARS = 120;

@@ -2,9 +2,9 @@
 import { Check, Maximize2, Minimize2, X } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useMemo, useRef, useState } from "react";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
-import { objectIn } from "../forms/schema.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { conditionText, decisionName, nodeIn, nodeName } from "../language/names.ts";
+import { objectIn } from "../parts/json-schema.ts";
 import { type Arc, arrange, type Size, widthOf } from "./layout.ts";
 import { nodeTypeOf } from "./node-types.ts";
 

@@ -1,8 +1,8 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { objectIn } from "../forms/schema.ts";
 import { t } from "../language/language.ts";
 import { nodeName } from "../language/names.ts";
+import { objectIn } from "../parts/json-schema.ts";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";
 import { WordChanges } from "../parts/word-changes.tsx";

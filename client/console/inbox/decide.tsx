@@ -5,11 +5,11 @@ import { isObject, type JsonObject, own } from "../../../workflows/contract/json
 import type { Answer } from "../forms/answers.ts";
 import { useForm } from "../forms/form.tsx";
 import { CommentField } from "../forms/inputs.tsx";
-import { asksNothing, listIn, objectIn, simplified } from "../forms/schema.ts";
 import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { decisionName, nodeName } from "../language/names.ts";
 import { Ask } from "../parts/dialog.tsx";
+import { asksNothing, listIn, objectIn, simplified } from "../parts/json-schema.ts";
 import { Refusal } from "../parts/states.tsx";
 import { type Sender, useCommand } from "../server/commands.ts";
 import { useMe } from "../server/session.ts";

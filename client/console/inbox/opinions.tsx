@@ -2,10 +2,10 @@
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { TaskView } from "../../server/read-models/shapes.ts";
-import { listIn, objectIn } from "../forms/schema.ts";
 import { listText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { decisionName, seatName } from "../language/names.ts";
+import { listIn, objectIn } from "../parts/json-schema.ts";
 import { Bar } from "../parts/marks.tsx";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";

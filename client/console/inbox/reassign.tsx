@@ -1,8 +1,8 @@
 import { type ReactNode, useId, useState } from "react";
 import { CommentField, Options } from "../forms/inputs.tsx";
-import { listIn } from "../forms/schema.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { Ask } from "../parts/dialog.tsx";
+import { listIn } from "../parts/json-schema.ts";
 import { useCommand } from "../server/commands.ts";
 import { useMe } from "../server/session.ts";
 import { handoverText } from "./opinions.tsx";

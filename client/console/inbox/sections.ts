@@ -2,9 +2,9 @@
 
 import { isEqual, isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
-import { fieldOf, itemOf, objectIn, simplified, titleOf } from "../forms/schema.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";
+import { fieldOf, itemOf, objectIn, simplified, titleOf } from "../parts/json-schema.ts";
 import { isFile } from "../parts/plain-text.ts";
 
 export type Section = { key: string; title: string; value: Json | undefined; schema: JsonObject };

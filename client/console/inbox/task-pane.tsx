@@ -1,6 +1,7 @@
 import { ArrowUpRight, CircleCheckBig, Info } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { TaskView } from "../../server/read-models/shapes.ts";
+import { AsSomebody } from "../app/who.tsx";
 import { t } from "../language/language.ts";
 import { decisionName, labelOf, taskTitle } from "../language/names.ts";
 import { FilesOf } from "../parts/file.tsx";
@@ -10,7 +11,6 @@ import { useCommand } from "../server/commands.ts";
 import { useProcess, useTask } from "../server/reads.ts";
 import { useMe } from "../server/session.ts";
 import { go, Link, pathTo } from "../shell/address.tsx";
-import { AsSomebody } from "../shell/who.tsx";
 import { Changes } from "./changes.tsx";
 import { Decide, type Done } from "./decide.tsx";
 import { Opinions } from "./opinions.tsx";

@@ -3,10 +3,10 @@ import { Signpost } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { ProcessView, TaskView } from "../../server/read-models/shapes.ts";
-import { listIn, objectIn } from "../forms/schema.ts";
 import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { conditionText, decisionName, nodeIn, seatName } from "../language/names.ts";
+import { listIn, objectIn } from "../parts/json-schema.ts";
 import { useLayers } from "../server/reads.ts";
 import { type Me, useMe } from "../server/session.ts";
 

@@ -2,10 +2,10 @@ import type { ReactNode } from "react";
 import { estimateTokens } from "../../../workflows/context/tokens.ts";
 import type { Layers } from "../../../workflows/contract/instance.ts";
 import { type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
-import { listIn, objectIn } from "../forms/schema.ts";
 import { listText, numberText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
+import { listIn, objectIn } from "../parts/json-schema.ts";
 import { Bar } from "../parts/marks.tsx";
 import { ExactKeys, Value } from "../parts/value.tsx";
 

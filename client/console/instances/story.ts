@@ -4,8 +4,8 @@ import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
-import { listIn } from "../forms/schema.ts";
 import { arcKey, type NodeState, type Trace } from "../graph/graph.tsx";
+import { listIn } from "../parts/json-schema.ts";
 
 export interface Visit {
   visit: number;

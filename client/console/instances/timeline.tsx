@@ -3,13 +3,13 @@ import { Check, CircleDot, type LucideIcon, MessageSquare, Pause, Play, Reply, U
 import { type ReactNode, useState } from "react";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { own } from "../../../workflows/contract/json.ts";
-import { objectIn } from "../forms/schema.ts";
 import { STATE_NAMES } from "../graph/graph.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
 import { choiceText, handoverText } from "../inbox/opinions.tsx";
 import { clockText, durationText, listText, momentText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { labelOf, nodeName, seatName } from "../language/names.ts";
+import { objectIn } from "../parts/json-schema.ts";
 import { Badge, type Tone } from "../parts/marks.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
 import { Text, Value } from "../parts/value.tsx";

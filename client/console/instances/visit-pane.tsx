@@ -1,11 +1,11 @@
 /** One visit: what it made, what it was shown, and what it cost. */
 import type { ReactNode } from "react";
-import { objectIn, simplified } from "../forms/schema.ts";
 import { STATE_NAMES } from "../graph/graph.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
 import { costText, numberText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";
+import { objectIn, simplified } from "../parts/json-schema.ts";
 import { Facts } from "../parts/marks.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { Text, Value } from "../parts/value.tsx";

@@ -1,10 +1,10 @@
 /** Values as one line of text. */
 import type { FileRef } from "../../../workflows/contract/files.ts";
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
-import type { Choice } from "../forms/schema.ts";
 import { momentText, numberText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
+import type { Choice } from "./json-schema.ts";
 
 /** Numbers that name something, and are not amounts. */
 const UNGROUPED = /\b(id|year|code|number|no|zip|phone|port|version)$/i;

@@ -2,9 +2,9 @@
 import { createContext, type ReactNode, use, useState } from "react";
 import { type FileRef, VALUE_MEDIA_TYPE } from "../../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
-import { choicesOf, fieldOf, itemOf, titleOf } from "../forms/schema.ts";
 import { t } from "../language/language.ts";
 import { FileLink, useFile } from "./file.tsx";
+import { choicesOf, fieldOf, itemOf, titleOf } from "./json-schema.ts";
 import { choiceName, isFile, scalarText } from "./plain-text.ts";
 import { Loaded } from "./states.tsx";
 

@@ -1,6 +1,6 @@
 /** One task, open or not, with all that its assignee needs to decide. */
 
-import { storable } from "../../../activities/records/columns.ts";
+import { storable } from "../../../activities/sql/columns.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";

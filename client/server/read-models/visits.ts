@@ -1,5 +1,5 @@
-import { type Paging, pageOf } from "../../../activities/records/paging.ts";
 import { IS_LIVE } from "../../../activities/records/rows.ts";
+import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";

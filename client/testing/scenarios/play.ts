@@ -5,7 +5,7 @@ import type { Status, Usage } from "../../../workflows/contract/instance.ts";
 import { isEqual, isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { pathOf } from "../simulation.ts";
+import { pathOf } from "../simulator/simulation.ts";
 import { isSamePath } from "./paths.ts";
 import type { Scenario, Step } from "./schema.ts";
 

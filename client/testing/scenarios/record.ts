@@ -4,7 +4,7 @@ import { type InstanceEvent, isFinalEvent } from "../../../workflows/contract/ev
 import type { Status } from "../../../workflows/contract/instance.ts";
 import { isObject, type Json, type JsonObject, toJson } from "../../../workflows/contract/json.ts";
 import type { Records } from "../../sdk/records.ts";
-import { pathOf } from "../simulation.ts";
+import { pathOf } from "../simulator/simulation.ts";
 
 export function wholeValue(records: Records, id: string, value: Json): Promise<Json> {
   return resolve(value, {

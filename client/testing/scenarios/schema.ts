@@ -10,7 +10,7 @@ import { findingText, readDocument } from "../../../workflows/definition/documen
 import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/duration.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
-import { knowledgeSeedSchema } from "../memory-knowledge.ts";
+import { knowledgeSeedSchema } from "../simulator/memory-knowledge.ts";
 
 /** By node: one value, or a list of them to give in turn. A value that is itself a list goes inside another. */
 const script = z.record(

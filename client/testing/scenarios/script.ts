@@ -1,7 +1,7 @@
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { inTurn } from "../simulate.ts";
+import { inTurn } from "../simulator/simulate.ts";
 
 /** Gives a node's next scripted value. `{ $error: message, code? }` is a call that has failed for good. */
 export function scriptOf(

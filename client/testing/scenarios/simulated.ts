@@ -4,9 +4,9 @@ import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agen
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { openVisits } from "../../../workflows/engine/core/waiting.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
-import type { Place, SimulatedTool } from "../fakes.ts";
-import { type SimulateOptions, simulate } from "../simulate.ts";
-import type { Simulation } from "../simulation.ts";
+import type { Place, SimulatedTool } from "../simulator/fakes.ts";
+import { type SimulateOptions, simulate } from "../simulator/simulate.ts";
+import type { Simulation } from "../simulator/simulation.ts";
 import { type Played, play, type Subject } from "./play.ts";
 import type { Scenario } from "./schema.ts";
 import { resultKey, scriptOf } from "./script.ts";

@@ -1,21 +1,21 @@
 /** The model workers of a simulation, with its ledger. Prompts and checks are the real ones. */
 
-import { writeSummary } from "../../activities/logic/agent/summarize.ts";
-import { type TurnPorts, takeTurn } from "../../activities/logic/agent/turn.ts";
-import { usageOf } from "../../activities/logic/answers/chat.ts";
-import { findTool } from "../../activities/logic/effects/tools.ts";
-import { pastOf } from "../../activities/logic/prompt/past.ts";
-import { countTokens } from "../../activities/logic/prompt/tokenizer.ts";
-import { applyDelta } from "../../workflows/context/parts.ts";
-import { resolve } from "../../workflows/context/values.ts";
-import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
-import { errorOf } from "../../workflows/contract/errors.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../workflows/contract/instance.ts";
-import { type JsonObject, own } from "../../workflows/contract/json.ts";
-import { asText } from "../../workflows/contract/text.ts";
-import type { Metered, Performer } from "../../workflows/engine/core/effects.ts";
+import { writeSummary } from "../../../activities/logic/agent/summarize.ts";
+import { type TurnPorts, takeTurn } from "../../../activities/logic/agent/turn.ts";
+import { usageOf } from "../../../activities/logic/answers/chat.ts";
+import { findTool } from "../../../activities/logic/effects/tools.ts";
+import { pastOf } from "../../../activities/logic/prompt/past.ts";
+import { countTokens } from "../../../activities/logic/prompt/tokenizer.ts";
+import { applyDelta } from "../../../workflows/context/parts.ts";
+import { resolve } from "../../../workflows/context/values.ts";
+import { BUDGET_KEYS, type Budget } from "../../../workflows/contract/budget.ts";
+import { errorOf } from "../../../workflows/contract/errors.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
+import { type JsonObject, own } from "../../../workflows/contract/json.ts";
+import { asText } from "../../../workflows/contract/text.ts";
+import type { Metered, Performer } from "../../../workflows/engine/core/effects.ts";
+import { scriptedReply } from "../scripted/scripted-reply.ts";
 import { type Actor, type Fakes, failingAs, type ModelCall, placeOf, type Trace } from "./fakes.ts";
-import { scriptedReply } from "./scripted-reply.ts";
 
 export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor>, "model" | "summarize"> {
   const spent = new Map<string, Usage>();

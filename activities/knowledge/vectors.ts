@@ -1,12 +1,12 @@
 /** The embeddings of one model, in the database. */
-import type { Database } from "../../../infra/database/database.ts";
-import type { Json } from "../../../workflows/contract/json.ts";
-import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
-import { sha256Of } from "../../files/file-system.ts";
-import type { Entry } from "../../logic/knowledge/entry.ts";
-import { Conditions } from "../../records/conditions.ts";
-import { mostTrusted, offered } from "../offered.ts";
-import { ENTRY, lockKnowledge } from "../rows.ts";
+import type { Database } from "../../infra/database/database.ts";
+import type { Json } from "../../workflows/contract/json.ts";
+import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
+import { sha256Of } from "../files/file-system.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
+import { Conditions } from "../sql/conditions.ts";
+import { mostTrusted, offered } from "./offered.ts";
+import { ENTRY, lockKnowledge } from "./rows.ts";
 
 /** The most that pgvector can index. */
 const INDEXED_DIMENSIONS = 4000;

@@ -1,4 +1,4 @@
-import type { Failure } from "../../workflows/contract/errors.ts";
+import type { Failure } from "../../../workflows/contract/errors.ts";
 
 export interface Printing {
   json?: boolean;

@@ -23,14 +23,14 @@ import { locateVisit, restoreTarget } from "../logic/effects/restore.ts";
 import { factsFor } from "../logic/effects/tools.ts";
 import { type Catalogue, pinProcesses } from "../logic/effects/tree.ts";
 import { loadVersion } from "../logic/effects/version.ts";
+import { archiveOf, callsToCompensate } from "../records/archive.ts";
+import { claimStart } from "../records/children.ts";
+import { Definitions } from "../records/definitions.ts";
+import { syncBatch } from "../records/sync.ts";
 import { impatient } from "../rights/directory.ts";
 import { PassingFault } from "../runtime.ts";
 import type { Toolbox } from "../tools/toolbox.ts";
-import { archiveOf, callsToCompensate } from "./archive.ts";
-import { claimStart } from "./children.ts";
-import { Definitions } from "./definitions.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
-import { syncBatch } from "./sync.ts";
 
 type Activities = StorageActivities &
   Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "restore" | "slot" | "version">;

@@ -1,14 +1,14 @@
-import type { Database } from "../../infra/database/database.ts";
-import type { Answer } from "../../workflows/contract/commands.ts";
-import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import { NO_USAGE } from "../../workflows/contract/instance.ts";
-import { withoutNulls } from "../../workflows/contract/json.ts";
-import type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
-import type { Person } from "../../workflows/engine/core/effects.ts";
-import { isVisible, type ReadScope, seatsOf } from "../rights/read-scope.ts";
-import { storable } from "./columns.ts";
-import { Conditions } from "./conditions.ts";
-import { type Paging, pageOf } from "./paging.ts";
+import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/read-scope.ts";
+import { storable } from "../../../activities/sql/columns.ts";
+import { Conditions } from "../../../activities/sql/conditions.ts";
+import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
+import type { Database } from "../../../infra/database/database.ts";
+import type { Answer } from "../../../workflows/contract/commands.ts";
+import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { NO_USAGE } from "../../../workflows/contract/instance.ts";
+import { withoutNulls } from "../../../workflows/contract/json.ts";
+import type { InstanceRow, Page, TaskRow } from "../../../workflows/contract/records.ts";
+import type { Person } from "../../../workflows/engine/core/effects.ts";
 
 export interface Head {
   /** The number of its latest event. */

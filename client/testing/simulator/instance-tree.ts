@@ -1,21 +1,21 @@
 /** A simulated tree of instances: their clock, and what they do to each other. */
 
-import { acceptInput } from "../../activities/logic/effects/open.ts";
-import { pageOfCalls } from "../../activities/logic/effects/restore.ts";
-import { factsFor } from "../../activities/logic/effects/tools.ts";
-import { endOf, listedTask } from "../../activities/logic/effects/tree.ts";
-import { resolve } from "../../workflows/context/values.ts";
-import type { Answer } from "../../workflows/contract/commands.ts";
-import { type Failure, failureOf, isStepwellError } from "../../workflows/contract/errors.ts";
-import type { HookName } from "../../workflows/contract/events.ts";
-import { DEFAULT_TENANT, isClosed } from "../../workflows/contract/instance.ts";
-import { isInSpans } from "../../workflows/engine/core/branches.ts";
-import type { ChildReport, Effect, ReplyTo, Request } from "../../workflows/engine/core/effects.ts";
-import type { Call, ChildStart, JournalRecord } from "../../workflows/engine/core/journal.ts";
-import type { Span } from "../../workflows/engine/core/state.ts";
-import { publicTask } from "../../workflows/engine/core/tasks.ts";
-import { statusName } from "../../workflows/engine/queries.ts";
-import { initialState } from "../../workflows/engine/step.ts";
+import { acceptInput } from "../../../activities/logic/effects/open.ts";
+import { pageOfCalls } from "../../../activities/logic/effects/restore.ts";
+import { factsFor } from "../../../activities/logic/effects/tools.ts";
+import { endOf, listedTask } from "../../../activities/logic/effects/tree.ts";
+import { resolve } from "../../../workflows/context/values.ts";
+import type { Answer } from "../../../workflows/contract/commands.ts";
+import { type Failure, failureOf, isStepwellError } from "../../../workflows/contract/errors.ts";
+import type { HookName } from "../../../workflows/contract/events.ts";
+import { DEFAULT_TENANT, isClosed } from "../../../workflows/contract/instance.ts";
+import { isInSpans } from "../../../workflows/engine/core/branches.ts";
+import type { ChildReport, Effect, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
+import type { Call, ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
+import type { Span } from "../../../workflows/engine/core/state.ts";
+import { publicTask } from "../../../workflows/engine/core/tasks.ts";
+import { statusName } from "../../../workflows/engine/queries.ts";
+import { initialState } from "../../../workflows/engine/step.ts";
 import { type FakeEffects, fakeEffectsOf } from "./fake-effects.ts";
 import type { Actor, Fakes, Trace } from "./fakes.ts";
 import { MemoryRecords } from "./memory-records.ts";

@@ -1,6 +1,6 @@
-import type { ChatReply } from "../../activities/logic/answers/chat.ts";
-import { isObject, type Json } from "../../workflows/contract/json.ts";
-import { asText } from "../../workflows/contract/text.ts";
+import type { ChatReply } from "../../../activities/logic/answers/chat.ts";
+import { isObject, type Json } from "../../../workflows/contract/json.ts";
+import { asText } from "../../../workflows/contract/text.ts";
 
 /** What a script gives as `{ $reply }` to answer with more than text. */
 export type ScriptedReply = {

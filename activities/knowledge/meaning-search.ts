@@ -1,14 +1,14 @@
 /** Search by meaning. It only ever adds to the search by words: whatever goes wrong here is a warning. */
 import { setTimeout as delay } from "node:timers/promises";
-import type { EmbeddingSettings } from "../../../infra/config/knowledge.ts";
-import type { Database } from "../../../infra/database/database.ts";
-import { hasCode, messageOf } from "../../../workflows/contract/errors.ts";
-import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
-import { durationMs } from "../../../workflows/definition/duration.ts";
-import { Ledger } from "../../budgets/ledger.ts";
-import type { Entry } from "../../logic/knowledge/entry.ts";
-import { textOf } from "../../logic/knowledge/words.ts";
-import { type Account, meteredEmbed } from "./metered.ts";
+import type { EmbeddingSettings } from "../../infra/config/knowledge.ts";
+import type { Database } from "../../infra/database/database.ts";
+import { hasCode, messageOf } from "../../workflows/contract/errors.ts";
+import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
+import { durationMs } from "../../workflows/definition/duration.ts";
+import { Ledger } from "../budgets/ledger.ts";
+import type { Entry } from "../logic/knowledge/entry.ts";
+import { textOf } from "../logic/knowledge/words.ts";
+import { type Account, meteredEmbed } from "./embeddings/metered.ts";
 import { Vectors } from "./vectors.ts";
 
 /** Some providers take no more in one request. */

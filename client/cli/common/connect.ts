@@ -1,9 +1,9 @@
-import type { Configuration } from "../../infra/config/configuration.ts";
-import { loadConfiguration } from "../../infra/config/load.ts";
-import { TASK_QUEUES } from "../../workflows/contract/temporal.ts";
-import type { Definition } from "../../workflows/definition/schema.ts";
-import { Records } from "../sdk/records.ts";
-import { Stepwell } from "../sdk/stepwell.ts";
+import type { Configuration } from "../../../infra/config/configuration.ts";
+import { loadConfiguration } from "../../../infra/config/load.ts";
+import { TASK_QUEUES } from "../../../workflows/contract/temporal.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+import { Records } from "../../sdk/records.ts";
+import { Stepwell } from "../../sdk/stepwell.ts";
 import type { Printing } from "./output.ts";
 
 export interface Options extends Printing {

@@ -1,16 +1,16 @@
 /** Who plays the model, the tools and the people in a simulation, and what they were asked. */
 
-import type { ChatRequest, Price } from "../../activities/logic/answers/chat.ts";
-import type { ToolPolicy } from "../../activities/logic/effects/tools.ts";
-import type { Catalogue } from "../../activities/logic/effects/tree.ts";
-import { failureOf, isNonRetryable, StepwellError } from "../../workflows/contract/errors.ts";
-import type { HookName } from "../../workflows/contract/events.ts";
-import type { Json, JsonObject } from "../../workflows/contract/json.ts";
-import type { Limits } from "../../workflows/contract/limits.ts";
-import type { Directory } from "../../workflows/contract/people.ts";
-import type { Definition } from "../../workflows/definition/schema.ts";
-import type { HookRequest } from "../../workflows/engine/core/effects.ts";
-import type { State } from "../../workflows/engine/core/state.ts";
+import type { ChatRequest, Price } from "../../../activities/logic/answers/chat.ts";
+import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
+import type { Catalogue } from "../../../activities/logic/effects/tree.ts";
+import { failureOf, isNonRetryable, StepwellError } from "../../../workflows/contract/errors.ts";
+import type { HookName } from "../../../workflows/contract/events.ts";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import type { Limits } from "../../../workflows/contract/limits.ts";
+import type { Directory } from "../../../workflows/contract/people.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
+import type { HookRequest } from "../../../workflows/engine/core/effects.ts";
+import type { State } from "../../../workflows/engine/core/state.ts";
 import type { MemoryKnowledge } from "./memory-knowledge.ts";
 import type { MemoryRecords } from "./memory-records.ts";
 

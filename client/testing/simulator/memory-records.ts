@@ -1,14 +1,14 @@
-import type { Archive, VisitRow } from "../../activities/logic/effects/restore.ts";
-import type { Completion, Ended, PastVisits } from "../../activities/logic/prompt/past.ts";
-import type { ValueStore } from "../../workflows/context/values.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
-import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import { type FileRef, paths, VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
-import { hashOf } from "../../workflows/contract/hash.ts";
-import { type Json, jsonBytes } from "../../workflows/contract/json.ts";
-import type { Lesson } from "../../workflows/contract/knowledge.ts";
-import { isInSpans } from "../../workflows/engine/core/branches.ts";
-import { type JournalRecord, type Link, linkOf } from "../../workflows/engine/core/journal.ts";
+import type { Archive, VisitRow } from "../../../activities/logic/effects/restore.ts";
+import type { Completion, Ended, PastVisits } from "../../../activities/logic/prompt/past.ts";
+import type { ValueStore } from "../../../workflows/context/values.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { type FileRef, paths, VALUE_MEDIA_TYPE } from "../../../workflows/contract/files.ts";
+import { hashOf } from "../../../workflows/contract/hash.ts";
+import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
+import type { Lesson } from "../../../workflows/contract/knowledge.ts";
+import { isInSpans } from "../../../workflows/engine/core/branches.ts";
+import { type JournalRecord, type Link, linkOf } from "../../../workflows/engine/core/journal.ts";
 
 /** What the database and the object store would hold of one instance. */
 export class MemoryRecords implements Archive, ValueStore {

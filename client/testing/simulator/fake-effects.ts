@@ -1,14 +1,14 @@
 /** What stands in for the workers when a process runs on the pure core. */
 
-import { evaluateJob } from "../../activities/logic/effects/evaluate.ts";
-import { hookReply } from "../../activities/logic/effects/hooks.ts";
-import { admitCaller, listPeople } from "../../activities/logic/effects/people.ts";
-import { locateVisit, restoreTarget } from "../../activities/logic/effects/restore.ts";
-import { checkScopes, findTool, parseArguments } from "../../activities/logic/effects/tools.ts";
-import { loadVersion } from "../../activities/logic/effects/version.ts";
-import { offload, resolve } from "../../workflows/context/values.ts";
-import type { Json } from "../../workflows/contract/json.ts";
-import type { Performer, ToolRequest } from "../../workflows/engine/core/effects.ts";
+import { evaluateJob } from "../../../activities/logic/effects/evaluate.ts";
+import { hookReply } from "../../../activities/logic/effects/hooks.ts";
+import { admitCaller, listPeople } from "../../../activities/logic/effects/people.ts";
+import { locateVisit, restoreTarget } from "../../../activities/logic/effects/restore.ts";
+import { checkScopes, findTool, parseArguments } from "../../../activities/logic/effects/tools.ts";
+import { loadVersion } from "../../../activities/logic/effects/version.ts";
+import { offload, resolve } from "../../../workflows/context/values.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
+import type { Performer, ToolRequest } from "../../../workflows/engine/core/effects.ts";
 import { type Actor, type Fakes, failingAs, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
 import { simulatedModel } from "./simulated-model.ts";
 

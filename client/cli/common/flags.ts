@@ -1,8 +1,8 @@
 /** What the declarations of commands share. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { readTextFile } from "../../infra/config/text-file.ts";
-import { messageOf } from "../../workflows/contract/errors.ts";
-import type { Json } from "../../workflows/contract/json.ts";
+import { readTextFile } from "../../../infra/config/text-file.ts";
+import { messageOf } from "../../../workflows/contract/errors.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
 
 const ARGUMENT_FILE_BYTES = 2 * 1024 * 1024;
 

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import type { Entry } from "../../activities/logic/knowledge/entry.ts";
-import { Flywheel } from "../../activities/logic/knowledge/flywheel.ts";
-import { mostRelevantFirst, termsOf } from "../../activities/logic/knowledge/relevance.ts";
-import { isOffered, keysOf, type Ranked, select } from "../../activities/logic/knowledge/selection.ts";
-import { entryWords, queryWords } from "../../activities/logic/knowledge/words.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
-import type { Archived, KnowledgeQuery, Known, Lesson } from "../../workflows/contract/knowledge.ts";
-import { statementFields } from "../../workflows/contract/knowledge-entries.ts";
-import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
+import type { Entry } from "../../../activities/logic/knowledge/entry.ts";
+import { Flywheel } from "../../../activities/logic/knowledge/flywheel.ts";
+import { mostRelevantFirst, termsOf } from "../../../activities/logic/knowledge/relevance.ts";
+import { isOffered, keysOf, type Ranked, select } from "../../../activities/logic/knowledge/selection.ts";
+import { entryWords, queryWords } from "../../../activities/logic/knowledge/words.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { Archived, KnowledgeQuery, Known, Lesson } from "../../../workflows/contract/knowledge.ts";
+import { statementFields } from "../../../workflows/contract/knowledge-entries.ts";
+import { parseWith, problemsText } from "../../../workflows/contract/problems.ts";
 
 /** An entry that is known from the start. Without `process` it serves any. */
 export const knowledgeSeedSchema = z

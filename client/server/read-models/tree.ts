@@ -1,5 +1,5 @@
-import type { Queryable } from "../../infra/database/database.ts";
-import type { Spent, TreeRow } from "../../workflows/contract/tree.ts";
+import type { Queryable } from "../../../infra/database/database.ts";
+import type { Spent, TreeRow } from "../../../workflows/contract/tree.ts";
 import { readItems } from "./tree-items.ts";
 
 const MOST_ROWS = 10_000;

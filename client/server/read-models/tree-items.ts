@@ -1,8 +1,8 @@
 /** The items of a tree's `forEach` nodes, put together from their events. */
-import type { Queryable } from "../../infra/database/database.ts";
-import type { Failure } from "../../workflows/contract/errors.ts";
-import { addUsage, isClosed, NO_USAGE } from "../../workflows/contract/instance.ts";
-import type { Spent, TreeItem, TreeRow } from "../../workflows/contract/tree.ts";
+import type { Queryable } from "../../../infra/database/database.ts";
+import type { Failure } from "../../../workflows/contract/errors.ts";
+import { addUsage, isClosed, NO_USAGE } from "../../../workflows/contract/instance.ts";
+import type { Spent, TreeItem, TreeRow } from "../../../workflows/contract/tree.ts";
 
 const MOST_ITEMS = 10_000;
 
