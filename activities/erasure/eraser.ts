@@ -4,13 +4,13 @@
  */
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
-import { treeOf } from "../../client/server/read-models/records.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { removeUploads } from "../files/attachments.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { forgetSources } from "../knowledge/forget.ts";
+import { treeOf } from "../sql/trees.ts";
 import { areGone, deleteRuns, type Run, runOf } from "./runs.ts";
 
 const AT_ONCE = 8;

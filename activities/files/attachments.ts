@@ -1,10 +1,10 @@
 /** Which instances refer to which uploads. */
 
-import { treeOf } from "../../client/server/read-models/records.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
+import { treeOf } from "../sql/trees.ts";
 import { FileSystem, UPLOAD_FOLDER } from "./file-system.ts";
 import { upload, uploadsOf } from "./uploads.ts";
 

@@ -1,6 +1,7 @@
 /** Workers, the HTTP server or both, on the Temporal server and the stores that the configuration names. */
 import { Definitions } from "../../activities/records/definitions.ts";
 import { readinessOf } from "../../activities/telemetry/health.ts";
+import { clientOptions } from "../../infra/config/client-options.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { createLogger } from "../../infra/log.ts";
@@ -9,8 +10,7 @@ import { MODEL_ROLES, needsStores } from "../../workers/roles.ts";
 import { startWorkers, type Workers } from "../../workers/workers.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
-import { connect } from "../cli/common/connect.ts";
-import type { Stepwell } from "../sdk/stepwell.ts";
+import { Stepwell } from "../sdk/stepwell.ts";
 import { startHttpServer } from "../server/server.ts";
 import { serveMonitor, serveScripts } from "./stack.ts";
 import { Teardown } from "./teardown.ts";
@@ -46,7 +46,7 @@ export async function startService(given: Configuration, options: ServiceOptions
     const usesStores = http || deploy || roles.some((role) => needsStores(role, given));
     const stores = usesStores ? await openStores(given) : undefined;
     teardown.add(() => stores?.database.close());
-    const stepwell = await connect(given);
+    const stepwell = await Stepwell.connect(clientOptions(given));
     teardown.add(() => stepwell.close());
     const deployed = definitions && stores ? await new Definitions(stores.database).deploy(definitions) : [];
     const telemetry = await startTelemetry(given, options, roles.includes("storage") ? stores?.database : undefined);

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { Definitions } from "../../activities/records/definitions.ts";
 import { type Readiness, readinessOf } from "../../activities/telemetry/health.ts";
+import { clientOptions } from "../../infra/config/client-options.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { servedAt } from "../../infra/config/model.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
@@ -13,9 +14,8 @@ import { startWorkers } from "../../workers/workers.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
-import { connect } from "../cli/common/connect.ts";
 import { Records } from "../sdk/records.ts";
-import type { Stepwell } from "../sdk/stepwell.ts";
+import { Stepwell } from "../sdk/stepwell.ts";
 import { startMonitor } from "../server/monitor.ts";
 import { startHttpServer } from "../server/server.ts";
 import { startScriptedModel } from "../testing/scripted/scripted-model.ts";
@@ -116,7 +116,7 @@ export async function startStack(given: Configuration, options: StackOptions): P
         ? { address, namespace: "default", ui: uiUrl, connection: { apiKey: undefined, tls: false } }
         : { ...given.temporal, address };
     const configuration = { ...(await serveScripts(given, teardown, notify)), temporal };
-    const stepwell = await connect(configuration);
+    const stepwell = await Stepwell.connect(clientOptions(configuration));
     teardown.add(() => stepwell.close());
     const deployed = await new Definitions(stores.database).deploy(definitions);
     const telemetry = await startTelemetry(configuration, options, stores.database);

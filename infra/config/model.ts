@@ -64,6 +64,7 @@ const modelSchema = z.strictObject({
   failover: z.string().min(1).optional(),
   script: callable<Script>().optional(),
 });
+export type ApiName = NonNullable<ModelSettings["api"]>;
 export type ModelSettings = z.infer<typeof modelSchema>;
 
 /**

@@ -1,9 +1,7 @@
-import type { ModelSettings } from "../../../infra/config/model.ts";
+import type { ApiName } from "../../../infra/config/model.ts";
 import { anthropic } from "./anthropic.ts";
 import type { ChatApi } from "./chat-api.ts";
 import { chatCompletions } from "./chat-completions.ts";
 import { responses } from "./responses.ts";
-
-export type ApiName = NonNullable<ModelSettings["api"]>;
 
 export const APIS: Record<ApiName, ChatApi> = { chat: chatCompletions, responses, anthropic };

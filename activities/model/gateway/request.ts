@@ -1,11 +1,13 @@
 /** Turns a request into the body that one provider takes. What differs between APIs is left to them. */
+
+import type { ApiName } from "../../../infra/config/model.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/model-params.ts";
 import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../../logic/answers/chat.ts";
 import type { ApiRequest, ChatApi, Downgrade } from "../apis/chat-api.ts";
 import { parsed } from "../apis/fields.ts";
-import { APIS, type ApiName } from "../apis/registry.ts";
+import { APIS } from "../apis/registry.ts";
 import type { Endpoint } from "../endpoints/endpoint.ts";
 import { NO_EFFORT, NO_JSON_MODE, NO_LOGPROBS, NO_PROVIDER_STATE, NO_SCHEMA, OTHER_API } from "./downgrades.ts";
 import { withPlainParameters } from "./tool-parameters.ts";

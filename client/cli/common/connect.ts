@@ -1,3 +1,4 @@
+import { clientOptions } from "../../../infra/config/client-options.ts";
 import type { Configuration } from "../../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../../infra/config/load.ts";
 import { TASK_QUEUES } from "../../../workflows/contract/temporal.ts";
@@ -10,8 +11,8 @@ export interface Options extends Printing {
   config?: string;
 }
 
-export function connect({ temporal, signingKeys, encryptionKeys }: Configuration): Promise<Stepwell> {
-  return Stepwell.connect({ ...temporal, signingKey: signingKeys[0], encryptionKeys });
+export function connect(configuration: Configuration): Promise<Stepwell> {
+  return Stepwell.connect(clientOptions(configuration));
 }
 
 export async function withStepwell<T>(

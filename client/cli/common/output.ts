@@ -1,24 +1,10 @@
+import { remark, say } from "../../../infra/system/terminal.ts";
 import type { Failure } from "../../../workflows/contract/errors.ts";
+
+export { harmless, remark, say } from "../../../infra/system/terminal.ts";
 
 export interface Printing {
   json?: boolean;
-}
-
-/** Text from users and models must not be able to move the cursor or retitle the terminal. */
-export function harmless(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
-export function say(text: string = ""): void {
-  process.stdout.write(`${harmless(text)}\n`);
-}
-
-/** For whatever is not the command's result. */
-export function remark(text: string): void {
-  process.stderr.write(`${harmless(text)}\n`);
 }
 
 export function print({ json }: Printing, data: unknown, text: () => string): void {

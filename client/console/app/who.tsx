@@ -1,10 +1,17 @@
-/** Who is using the console. Without sign-in they say so themselves. */
+/** Who is using the console, and the way to sign out or to act as somebody else. */
 import { ChevronsUpDown, UserRound } from "lucide-react";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useState } from "react";
+import { discardDrafts } from "../inbox/drafts.ts";
 import { t } from "../language/language.ts";
+import { ChoosePerson } from "../parts/choose-person.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { Avatar } from "../parts/people.tsx";
-import { actingAs, signOut, useMe } from "../server/session.ts";
+import { signOut, useMe } from "../server/session.ts";
+
+function leave(): void {
+  discardDrafts();
+  signOut();
+}
 
 export function Who(): ReactNode {
   const { actor, roles, signedIn, tenant } = useMe();
@@ -24,7 +31,7 @@ export function Who(): ReactNode {
           {signedIn ? (
             <>
               <p className="muted">{t("Signing out also discards the drafts on this device.")}</p>
-              <button type="button" className="button" onClick={signOut}>
+              <button type="button" className="button" onClick={leave}>
                 {t("Sign out")}
               </button>
             </>
@@ -35,52 +42,4 @@ export function Who(): ReactNode {
       )}
     </>
   );
-}
-
-function ChoosePerson({ onChosen }: { onChosen?: () => void }): ReactNode {
-  const { people } = useMe();
-  const [name, setName] = useState("");
-  const id = useId();
-  const choose = (actor: string): void => {
-    actingAs.set(actor);
-    onChosen?.();
-  };
-  return (
-    <div className="stack">
-      <p className="muted">{t("This server has no sign-in, so you may act as anybody.")}</p>
-      {people.length > 0 && (
-        <div className="people">
-          {people.slice(0, 12).map((person) => (
-            <button key={person.id} type="button" className="who" onClick={() => choose(person.id)}>
-              <Avatar name={person.id} />
-              <span>
-                <b>{person.id}</b>
-                <small>{person.roles.join(", ")}</small>
-              </span>
-            </button>
-          ))}
-        </div>
-      )}
-      <form
-        className="field"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (name.trim()) choose(name.trim());
-        }}
-      >
-        <label htmlFor={id}>{t("User id")}</label>
-        <div className="row tight">
-          <input id={id} required maxLength={200} value={name} onChange={(event) => setName(event.target.value)} />
-          <button type="submit" className="button">
-            {t("Continue")}
-          </button>
-        </div>
-      </form>
-    </div>
-  );
-}
-
-/** A command needs an actor. Until there is one, this asks in place of its children. */
-export function AsSomebody({ children }: { children: ReactNode }): ReactNode {
-  return useMe().actor ? children : <ChoosePerson />;
 }

@@ -1,10 +1,10 @@
 import { ArrowUp, ArrowUpRight, MessagesSquare } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
-import { AsSomebody } from "../app/who.tsx";
 import { Attention } from "../instances/attention.tsx";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
+import { AsSomebody } from "../parts/choose-person.tsx";
 import { FilesOf } from "../parts/file.tsx";
 import { BackLink } from "../parts/marks.tsx";
 import { Empty, Failed, Loading, Refusal } from "../parts/states.tsx";

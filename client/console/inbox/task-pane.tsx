@@ -1,9 +1,9 @@
 import { ArrowUpRight, CircleCheckBig, Info } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { TaskView } from "../../server/read-models/shapes.ts";
-import { AsSomebody } from "../app/who.tsx";
 import { t } from "../language/language.ts";
 import { decisionName, labelOf, taskTitle } from "../language/names.ts";
+import { AsSomebody } from "../parts/choose-person.tsx";
 import { FilesOf } from "../parts/file.tsx";
 import { Ago, BackLink, Badge } from "../parts/marks.tsx";
 import { Loaded, Refusal } from "../parts/states.tsx";

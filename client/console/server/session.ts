@@ -1,7 +1,6 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
-import { discardDrafts } from "../inbox/drafts.ts";
 import { kept, useKept } from "../shell/kept.ts";
 import { cache } from "./cache.ts";
 import type { Provider } from "./oidc.ts";
@@ -70,7 +69,6 @@ export async function signIn(key: string): Promise<void> {
 }
 
 export function signOut(): void {
-  discardDrafts();
   sessionStorage.clear();
   location.assign("/");
 }

@@ -2,6 +2,7 @@ import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/r
 import { storable } from "../../../activities/sql/columns.ts";
 import { Conditions } from "../../../activities/sql/conditions.ts";
 import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
+import { treeOf } from "../../../activities/sql/trees.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import type { Answer } from "../../../workflows/contract/commands.ts";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
@@ -50,11 +51,6 @@ export interface TaskFilter extends Partial<Record<"tenant" | "process" | "kind"
   /** Somebody, and then those whom they stand in for. */
   people?: Person[];
   order?: "oldest" | "newest";
-}
-
-/** SQL for the uids of an instance and its descendants. */
-export function treeOf(uid: string): string {
-  return `select ${uid}::text union all select uid from instances where ancestors <> '{}' and ancestors @> array[${uid}::text]`;
 }
 
 /** Reads what `sync` has stored. */
