@@ -1,8 +1,11 @@
-/** Which folder may import which. `npm run imports` enforces it. */
+/** Which folder may import which. `npm run imports` enforces it, and also that no folders form a circle. */
 const OURS = "^(workflows|activities|workers|client|infra)/";
 const SHARED = "^workflows/(contract|definition)/";
 const CONSOLE = "^client/console/";
 const PURE = "^workflows/(?!shell/)";
+const LOGIC = "^activities/logic/";
+/** These compute and do no I/O, so the simulator can run them. Add to the list only libraries of that kind. */
+const PURE_LIBRARIES = "node_modules/(@noble/hashes|entities|gpt-tokenizer|json5|lru-cache|marked|stemmer|zod)/";
 
 function only(name, from, allowed, to = {}) {
   return { name, severity: "error", from: { path: from }, to: { path: OURS, pathNot: allowed, ...to } };
@@ -41,8 +44,15 @@ module.exports = {
     only("activities-get-drivers-as-arguments", "^activities/", ["^activities/", PURE], {
       dependencyTypesNot: ["type-only"],
     }),
+    only("logic-uses-no-driver", LOGIC, [LOGIC, PURE]),
+    {
+      name: "logic-uses-only-pure-libraries",
+      severity: "error",
+      from: { path: LOGIC },
+      to: { pathNot: [OURS, PURE_LIBRARIES] },
+    },
     only("workers", "^workers/", ["^(workers|activities|infra|client/sdk)/", PURE]),
-    only("http", "^client/server/", ["^(client/server|activities|infra|client/sdk)/", PURE]),
+    only("server", "^client/server/", ["^(client/server|activities|infra|client/sdk)/", PURE]),
     only("console", CONSOLE, [CONSOLE, "^workflows/contract/", "^workflows/context/tokens\\.ts$"], {
       dependencyTypesNot: ["type-only"],
     }),
@@ -52,7 +62,9 @@ module.exports = {
       from: { path: CONSOLE },
       to: { dependencyTypes: ["core", "npm-no-pkg"] },
     },
-    only("authoring", "^client/authoring/", ["^client/(authoring|sdk)/", PURE]),
+    only("authoring", "^client/authoring/", ["^client/(authoring|sdk)/", LOGIC, PURE]),
+    only("testing", "^client/testing/", ["^client/(testing|authoring|sdk)/", LOGIC, PURE]),
+    only("hosting", "^client/hosting/", ["^(client/(hosting|server|testing|sdk)|workers|activities|infra)/", PURE]),
     {
       name: "the-cli-starts-fast",
       severity: "error",
