@@ -10,7 +10,7 @@ import type { Logger } from "../infra/log.ts";
 import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
 import { startChores } from "./chores/chores.ts";
-import { registerWebhooks } from "./chores/courier.ts";
+import { renewSubscriptions } from "./chores/subscriptions.ts";
 import { connectWorker } from "./connection.ts";
 import { encryptionOptions } from "./encryption.ts";
 import { observingOptions } from "./observing.ts";
@@ -39,7 +39,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   await checkNamespace(client, address, namespace);
   const storage = roles.includes("storage") ? stores : undefined;
   // Before any record is stored, so that none misses its webhook.
-  if (storage) await registerWebhooks(storage.database, configuration.webhooks);
+  if (storage) await renewSubscriptions(storage.database, configuration.webhooks, logger);
   installRuntime(logger);
   const connection = await connectWorker(address, configuration.temporal.connection);
   const toolbox = new Toolbox(configuration);

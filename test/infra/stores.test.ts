@@ -83,7 +83,9 @@ for (const kind of storeKinds) {
     });
 
     describe("migrate", () => {
-      beforeEach(() => database.script("drop table if exists stepwell_migrations, m"));
+      beforeEach(() =>
+        database.script("drop table if exists stepwell_migrations, stepwell_compatible_migrations, m, n"),
+      );
       const first = { "0001-initial.sql": "create table m (a int); insert into m values (1);" };
       const both = { "0002-more.sql": "alter table m add b int default 2", ...first };
 
@@ -109,6 +111,35 @@ for (const kind of storeKinds) {
       test("refuses a database that a newer release has migrated", async () => {
         await migrate(database, migrations(both));
         await expect(migrate(database, migrations(first))).rejects.toThrow(/newer release.*0002-more\.sql/);
+      });
+
+      test("starts on a newer database whose migrations say that older releases can run on them", async () => {
+        const newer = migrations({
+          ...both,
+          "0002-more.sql": `-- Older releases can run on this.\n${both["0002-more.sql"]}`,
+        });
+        expect(await migrate(database, newer)).toEqual(["0001-initial.sql", "0002-more.sql"]);
+        expect(await migrate(database, migrations(first))).toEqual([]);
+        expect(await migrate(database, newer)).toEqual([]);
+      });
+
+      test.skipIf(kind.name === "embedded")("tries again after a deadlock with a running worker", async () => {
+        await database.script("create table m (a int); create table n (a int)");
+        const folder = migrations({ "0001-initial.sql": "alter table m add b int; alter table n add b int" });
+        let migrating: Promise<string[]> | undefined;
+        await database.transaction(async (worker) => {
+          // So that PostgreSQL fails the migration, and not this side.
+          await worker.script("set local deadlock_timeout = '1min'; insert into n values (1)");
+          migrating = migrate(database, folder);
+          await expect
+            .poll(() => database.query("select from pg_locks where relation = 'n'::regclass and not granted"), {
+              interval: 5,
+              timeout: 30_000,
+            })
+            .toHaveLength(1);
+          await worker.query("insert into m values (1)");
+        });
+        expect(await migrating).toEqual(["0001-initial.sql"]);
       });
     });
 

@@ -7,7 +7,8 @@ import { FileSystem } from "../../activities/files/file-system.ts";
 import { readinessOf } from "../../activities/telemetry/health.ts";
 import { Stepwell } from "../../client/sdk/stepwell.ts";
 import { createLogger } from "../../infra/log.ts";
-import { Courier, registerWebhooks } from "../../workers/chores/courier.ts";
+import { Courier } from "../../workers/chores/courier.ts";
+import { renewSubscriptions } from "../../workers/chores/subscriptions.ts";
 import { decide, eventually, useEngine } from "../setup/engine.ts";
 import { reset, textOf } from "../setup/history.ts";
 import { callApi, startReceiver } from "../setup/http.ts";
@@ -272,15 +273,12 @@ describe.concurrent("a webhook", () => {
     const { database } = engine.stores;
     const failing = await startReceiver((_, response) => response.writeHead(503));
     const webhook = { url: failing.url, secret: HOOK_SECRET, tenant: "late", events: ["task.opened"] };
-    await registerWebhooks(database, [...engine.configuration.webhooks, webhook]);
+    const logger = createLogger((text) => text, "silent");
+    await renewSubscriptions(database, [webhook], logger);
     const instance = await engine.start("ask", {}, { tenant: "late" });
     await instance.nextTask();
     await eventually(() => waitingFor(instance)).toHaveLength(1);
-    const courier = new Courier(
-      database,
-      webhook,
-      createLogger((text) => text, "silent"),
-    );
+    const courier = new Courier(database, webhook, logger);
     for (let rounds = 0; rounds < 15; rounds++) {
       await courier.round(new AbortController().signal);
       await engine.sql("update deliveries set due_at = now() where tenant = 'late'");

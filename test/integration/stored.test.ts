@@ -23,7 +23,9 @@ describe.skipIf(!hasRealStores).each(fixtures)(
 
     test("is migrated, by files of which none has changed since", async () => {
       expect(migrationHashes()).toMatchObject(migrations);
-      const applied = await engine.sql("select name from stepwell_migrations order by name");
+      const applied = await engine.sql(
+        "select name from stepwell_migrations union all select name from stepwell_compatible_migrations order by name",
+      );
       expect(applied.map(({ name }) => name)).toEqual(Object.keys(migrationHashes()));
     });
 

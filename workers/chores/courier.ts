@@ -6,6 +6,7 @@ import type { Database } from "../../infra/database/database.ts";
 import type { Logger } from "../../infra/log.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
+import { webhookId } from "./subscriptions.ts";
 
 const AT_ONCE = 16;
 const TIMEOUT_MS = 15_000;
@@ -23,22 +24,6 @@ interface Delivery {
   instance: string;
 }
 
-function idOf({ url, tenant }: WebhookSettings): string {
-  return sha256Of(JSON.stringify([url, tenant]));
-}
-
-/** From now on, events are queued for these and no others. What was queued for any other is dropped. */
-export async function registerWebhooks(database: Database, webhooks: readonly WebhookSettings[]): Promise<void> {
-  await database.query("delete from webhooks where id <> all($1)", [webhooks.map(idOf)]);
-  for (const webhook of webhooks) {
-    await database.query("insert into webhooks values ($1, $2, $3) on conflict (id) do update set types = $3", [
-      idOf(webhook),
-      webhook.tenant ?? null,
-      webhook.events,
-    ]);
-  }
-}
-
 export class Courier {
   readonly #database: Database;
   readonly #webhook: WebhookSettings;
@@ -48,23 +33,24 @@ export class Courier {
   constructor(database: Database, webhook: WebhookSettings, logger: Logger) {
     this.#database = database;
     this.#webhook = webhook;
-    this.#id = idOf(webhook);
+    this.#id = webhookId(webhook);
     // The rest of the URL may be a secret.
     this.#logger = logger.child({ webhook: new URL(webhook.url).host });
   }
 
-  /** Sends all that is due. */
+  /** Sends all that is due. Events of a type that only another configuration lists are left to its workers. */
   async round(signal: AbortSignal): Promise<void> {
     for (let isFull = true; isFull && !signal.aborted; ) {
       const due = await this.#database.query<Delivery>(
         `with taken as (
            update deliveries set attempts = attempts + 1, due_at = now() + make_interval(secs => $2)
            where webhook = $1 and (uid, seq) in (
-             select uid, seq from deliveries where webhook = $1 and due_at <= now() order by due_at limit $3 for update skip locked
+             select uid, seq from deliveries where webhook = $1 and type = any($4) and due_at <= now()
+             order by due_at limit $3 for update skip locked
            ) returning uid, seq, attempts
          ) select uid, seq, attempts, type, time, id as instance, events.tenant, process, version, node, visit, actor, data
          from taken join events using (uid, seq) join instances using (uid)`,
-        [this.#id, LEASE_SECONDS, AT_ONCE],
+        [this.#id, LEASE_SECONDS, AT_ONCE, this.#webhook.events],
       );
       await Promise.all(due.map((delivery) => this.#deliver(delivery, signal)));
       isFull = due.length === AT_ONCE;

@@ -1,0 +1,57 @@
+-- Older releases can run on this.
+
+-- Workers may be storing events meanwhile. This waits for them, so that none is inside the old `note_delivery`.
+lock table instances, events in exclusive mode;
+
+-- One row for each event type that some storage worker's configuration sends to a webhook. A null `only_tenant` is
+-- every tenant. `unclaimed_for` is how long storage workers have run without any of them having it configured.
+create table subscriptions (
+  webhook text not null,
+  type text not null,
+  only_tenant text,
+  unclaimed_for interval not null default '0',
+  counted_at timestamptz not null default now(),
+  primary key (webhook, type)
+);
+
+-- Makes writers of `subscriptions` take turns, since each changes several rows in no fixed order.
+create function lock_subscriptions() returns void language sql as $$
+  select pg_advisory_xact_lock(hashtext('stepwell subscriptions'))
+$$;
+
+create function subscribe(to_webhook text, of_tenant text, types text[]) returns void language sql as $$
+  select lock_subscriptions();
+  insert into subscriptions (webhook, type, only_tenant) select distinct to_webhook, unnest(types), of_tenant
+  on conflict (webhook, type) do update set unclaimed_for = '0', counted_at = now();
+$$;
+
+-- A storage worker of release 0.1.0 replaces all of `webhooks` when it starts. What it adds there is subscribed to,
+-- and what it deletes no longer takes anything with it.
+alter table deliveries drop constraint deliveries_webhook_fkey, add type text;
+create function note_webhook() returns trigger language plpgsql as $$
+begin
+  perform subscribe(new.id, new.only_tenant, new.types);
+  return null;
+end
+$$;
+create trigger note_webhook after insert or update on webhooks for each row execute function note_webhook();
+
+update deliveries set type = events.type from events where events.uid = deliveries.uid and events.seq = deliveries.seq;
+delete from deliveries where type is null;
+insert into subscriptions (webhook, type, only_tenant)
+select id, unnest(types), only_tenant from webhooks
+union select id, type, only_tenant from deliveries join webhooks on id = webhook;
+alter table deliveries alter type set not null, add foreign key (webhook, type) references subscriptions on delete cascade;
+create index deliveries_due_by_type on deliveries (webhook, type, due_at);
+
+-- The lock skips a subscription that is being deleted, where the foreign key would fail the event's transaction.
+create or replace function note_delivery() returns trigger language plpgsql as $$
+begin
+  insert into deliveries (uid, tenant, seq, webhook, type)
+  select new.uid, new.tenant, new.seq, webhook, type from subscriptions
+  where type = new.type and coalesce(only_tenant, new.tenant) = new.tenant
+    and (new.type = 'task.opened' or root_of(new.uid) = new.uid)
+  for key share;
+  return null;
+end
+$$;
