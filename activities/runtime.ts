@@ -2,6 +2,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { ApplicationFailure, CancelledFailure, Context } from "@temporalio/activity";
 import { failureOf, hasCode, isStepwellError, StepwellError } from "../workflows/contract/errors.ts";
+import { isObject } from "../workflows/contract/json.ts";
+import { ENGINE } from "../workflows/contract/temporal.ts";
 import { excerpt } from "../workflows/contract/text.ts";
 
 /** An activity hears of its cancellation only in the answer to a heartbeat. */
@@ -22,6 +24,16 @@ export class PassingFault extends StepwellError {
 
 type Activity = (...args: never[]) => Promise<unknown>;
 
+/** During a deploy, a request may be in a newer format than this worker reads. Another attempt finds a newer worker. */
+function checkEngine(caller: unknown): void {
+  const engine = isObject(caller) ? Number(caller.engine) : 0;
+  if (engine > ENGINE)
+    throw new PassingFault(
+      "UNAVAILABLE",
+      `The instance runs on engine ${engine}, and this worker has ${ENGINE}. Upgrade it.`,
+    );
+}
+
 export function asActivities(functions: object, redact: (text: string) => string): Record<string, Activity> {
   const wrap =
     (run: Activity): Activity =>
@@ -29,6 +41,7 @@ export function asActivities(functions: object, redact: (text: string) => string
       const context = Context.current();
       const beating = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       try {
+        checkEngine(args[0]);
         return await run(...args);
       } catch (error) {
         if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure("cancelled");

@@ -7,7 +7,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 const ROOT = new URL("../", import.meta.url);
-const MIGRATIONS = "infra/database/migrations";
+/** Folders with files that the compiler does not carry over. */
+const COPIED = ["infra/database/migrations", "workflows/sealed"];
 
 async function run(library: string, program: string, ...args: string[]): Promise<void> {
   const folder = dirname(createRequire(import.meta.url).resolve(`${library}/package.json`));
@@ -17,7 +18,10 @@ async function run(library: string, program: string, ...args: string[]): Promise
 
 async function buildEngine(): Promise<void> {
   await run("typescript-native", "bin/tsc", "-p", "tsconfig.build.json");
-  await cp(new URL(MIGRATIONS, ROOT), new URL(`dist/${MIGRATIONS}`, ROOT), { recursive: true });
+  for (const folder of COPIED) {
+    const filter = (path: string): boolean => !path.endsWith(".ts");
+    await cp(new URL(folder, ROOT), new URL(`dist/${folder}`, ROOT), { recursive: true, filter });
+  }
   // The compiled copy, which knows where the package will look for them.
   const built: typeof import("../workers/bundle.ts") = await import(new URL("dist/workers/bundle.js", ROOT).href);
   await built.writeBundles();

@@ -94,7 +94,7 @@ function withNearGlobals(config: WebpackConfig): WebpackConfig {
 
 async function sourceHash(): Promise<string> {
   const hash = createHash("sha256").update(await readFile(fileURLToPath(import.meta.url)));
-  const names = (await readdir(SOURCE, { recursive: true })).filter((name) => name.endsWith(EXTENSION)).sort();
+  const names = (await readdir(SOURCE, { recursive: true })).filter((name) => /\.[jt]s$/.test(name)).sort();
   for (const name of names) hash.update(name).update(await readFile(join(SOURCE, name)));
   const { resolve } = createRequire(import.meta.url);
   for (const library of BUNDLED) {

@@ -7,16 +7,6 @@ import { type Options, recordsFor } from "./common/connect.ts";
 import { print } from "./common/output.ts";
 import { loadNamed } from "./definitions.ts";
 
-export async function migrate(options: Options): Promise<void> {
-  const { database, applied } = await openDatabase(await loadConfiguration(options.config));
-  await database.close();
-  print(
-    options,
-    { applied },
-    () => applied.map((name) => `applied ${name}`).join("\n") || "The database is up to date.",
-  );
-}
-
 /** Straight into the database for whoever has its URL, and otherwise through the HTTP server. */
 export async function deploy(files: string[], options: Options): Promise<void> {
   const configuration = await loadConfiguration(options.config);

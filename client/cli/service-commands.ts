@@ -38,7 +38,7 @@ export function addServices(cli: Command): void {
   printing(cli, "erase <id>", "remove an ended instance and its descendants everywhere, for good").action(
     runs(() => import("./erase.ts"), "erase"),
   );
-  printing(cli, "migrate", "bring the database's tables up to date").action(
-    runs(() => import("./deploy.ts"), "migrate"),
-  );
+  printing(cli, "migrate", "bring the database's tables up to date, and count the instances on an older engine")
+    .option("--check", "change nothing, and replay every open instance on this release's workflow code")
+    .action(runs(() => import("./migrate.ts"), "migrate"));
 }

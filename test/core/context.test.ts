@@ -4,7 +4,7 @@ import { historyTokens } from "../../workflows/context/history.ts";
 import { resolve } from "../../workflows/context/values.ts";
 import { VALUE_MEDIA_TYPE } from "../../workflows/contract/files.ts";
 import { jsonBytes } from "../../workflows/contract/json.ts";
-import { migrateState } from "../../workflows/engine/migrate.ts";
+import { migrate } from "../../workflows/engine/migrate.ts";
 import { people } from "./cast.ts";
 
 const WAITING = "{ type: human, assignees: [ann], decisions: { ok: done } }";
@@ -183,8 +183,8 @@ nodes:
 
 test("a state from a later version is not read", async () => {
   const { state } = await simulate("name: p\nnodes: { z: { type: end } }");
-  expect(migrateState(state)).toEqual(state);
-  expect(() => migrateState({ ...state, version: state.version + 1 })).toThrow(/Upgrade the worker/);
+  expect(migrate({ state, effects: [] })).toEqual({ state, effects: [] });
+  expect(() => migrate({ state: { ...state, version: state.version + 1 }, effects: [] })).toThrow(/Upgrade the worker/);
 });
 
 test("a node with reads is sent no HISTORY, and the next node only the entries that are new", async () => {

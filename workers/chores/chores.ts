@@ -7,10 +7,11 @@ import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import { Courier } from "./courier.ts";
+import { handOver } from "./hand-over.ts";
 import { Reconciler } from "./reconciler.ts";
 import { RENEW_EVERY_MS, renewSubscriptions } from "./subscriptions.ts";
 
-const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000 };
+const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000, handOver: 30_000 };
 
 /** Each resolves once `signal` has aborted. */
 export function startChores(
@@ -38,6 +39,7 @@ export function startChores(
     );
   return [
     repeat("Terminated instances cannot be looked for", EVERY_MS.reconcile, () => reconciler.round()),
+    repeat("Instances cannot be handed over to this engine", EVERY_MS.handOver, () => handOver(client, signal)),
     repeat("An erasure cannot be finished", EVERY_MS.erase, () => eraser.finish(signal)),
     repeat("Webhooks cannot be renewed", RENEW_EVERY_MS, () => renewSubscriptions(stores.database, webhooks, logger)),
     ...couriers.map((courier) => repeat("Webhooks cannot be sent", EVERY_MS.webhooks, () => courier.round(signal))),

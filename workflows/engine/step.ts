@@ -3,6 +3,7 @@
 import type { Failure } from "../contract/errors.ts";
 import { NO_USAGE } from "../contract/instance.ts";
 import type { Json } from "../contract/json.ts";
+import { ENGINE } from "../contract/temporal.ts";
 import { dropFuel } from "../definition/fuel.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
@@ -29,7 +30,6 @@ import { isWaitingOnPeople, mayBegin, taskTotal } from "./core/waiting.ts";
 import { attempt, deliver, newWork } from "./core/work.ts";
 import { advanceItem } from "./flow/item.ts";
 import { advanceVisit, enter } from "./flow/visit.ts";
-import { STATE_VERSION } from "./migrate.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
@@ -78,7 +78,7 @@ export interface Opening {
 export function initialState(opening: Opening, now: number): State {
   const { identity, process, startedBy, settings, input, ancestry } = opening;
   return {
-    version: STATE_VERSION,
+    version: ENGINE,
     identity,
     process,
     startedBy,

@@ -8,7 +8,7 @@ import {
   TimeoutFailure,
 } from "@temporalio/workflow";
 import { type Failure, messageOf } from "../contract/errors.ts";
-import { type Role, TASK_QUEUES } from "../contract/temporal.ts";
+import { ENGINE, type Role, TASK_QUEUES } from "../contract/temporal.ts";
 import { excerpt } from "../contract/text.ts";
 import type { BuiltIn, Effect } from "../engine/core/effects.ts";
 import type { Identity } from "../engine/core/state.ts";
@@ -68,10 +68,15 @@ function optionsFor(role: Role, summary: string, attempts: number | undefined, t
   };
 }
 
+/** An activity's first argument. Its `engine` tells a worker which format the request has. */
+export function callerOf(instance: Identity): Identity {
+  return { ...instance, engine: ENGINE };
+}
+
 export function runEffect(instance: Identity, effect: ActivityEffect): Promise<unknown> {
   const timeoutMs = "timeoutMs" in effect.request ? effect.request.timeoutMs : 0;
   const options = optionsFor(effect.role ?? ROLE_OF[effect.type], effect.summary, effect.attempts, timeoutMs);
-  return scheduleActivity(effect.type, [instance, effect.request], options);
+  return scheduleActivity(effect.type, [callerOf(instance), effect.request], options);
 }
 
 /** Retried for as long as it takes, unless `giveUpAfter` is set. */
@@ -82,7 +87,11 @@ export function callStorage<Name extends keyof StorageActivities>(
   giveUpAfter?: { attempts: number; ms: number },
 ): Promise<Awaited<ReturnType<StorageActivities[Name]>>> {
   const options = optionsFor("storage", summary, giveUpAfter?.attempts, 0);
-  return scheduleActivity(name, args, { ...options, ...(giveUpAfter && { scheduleToCloseTimeout: giveUpAfter.ms }) });
+  const [instance, ...rest] = args;
+  return scheduleActivity(name, [callerOf(instance), ...rest], {
+    ...options,
+    ...(giveUpAfter && { scheduleToCloseTimeout: giveUpAfter.ms }),
+  });
 }
 
 export function activityFailure(error: unknown): Failure {

@@ -9,7 +9,7 @@ import type { Definition } from "../definition/schema.ts";
 import type { Effect } from "../engine/core/effects.ts";
 import type { State } from "../engine/core/state.ts";
 import type { Opened } from "../engine/core/storage.ts";
-import { migrateState } from "../engine/migrate.ts";
+import { migrate } from "../engine/migrate.ts";
 import { type Input, initialState } from "../engine/step.ts";
 import { callStorage } from "./activities.ts";
 import { unreadable } from "./payloads.ts";
@@ -37,7 +37,7 @@ export function carriedState(argument: unknown): Carried | undefined {
   const from = workflowInfo().continuedFromExecutionRunId;
   if (!from || !isObject(argument) || argument.fromRun !== from) return undefined;
   const carried = argument as unknown as Carried;
-  return { ...carried, state: migrateState(carried.state) };
+  return { ...carried, ...migrate(carried) };
 }
 
 export async function resume(carried: Carried): Promise<Beginning> {

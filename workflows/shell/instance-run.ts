@@ -29,6 +29,7 @@ export class InstanceRun implements Instance {
   #stirred = true;
   /** A run that has done nothing must not continue as new, or it could do so for ever. */
   #progressed = false;
+  #isHandingOver = false;
 
   constructor(beginning: Beginning, answer: (ticket: string, answer: Answer) => void) {
     this.definition = beginning.definition;
@@ -67,6 +68,12 @@ export class InstanceRun implements Instance {
     this.#stir();
   }
 
+  /** Continues as new at the next quiet moment, so that a newer engine takes the instance. */
+  handOver(): void {
+    this.#isHandingOver = true;
+    this.#stir();
+  }
+
   /** Runs until the instance has finished, or gives what the next run needs. Call it in a non-cancellable scope. */
   async run(): Promise<Carried | undefined> {
     for (;;) {
@@ -99,7 +106,9 @@ export class InstanceRun implements Instance {
   #isDraining(): boolean {
     const { continueAsNewSuggested, historyLength } = workflowInfo();
     const isLong = continueAsNewSuggested || historyLength >= this.state.settings.limits.eventsPerRun;
-    return isLong && this.#progressed && !this.state.ending;
+    // A hand-over is not urgent, so it never holds other branches up while a long call runs.
+    const isDue = (isLong && this.#progressed) || (this.#isHandingOver && this.#dispatcher.isQuiet);
+    return isDue && !this.state.ending;
   }
 
   #hasDrained(): boolean {

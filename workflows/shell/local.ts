@@ -1,7 +1,7 @@
 import { ActivityFailure, ApplicationFailure, isCancellation, scheduleLocalActivity } from "@temporalio/workflow";
 import type { Effect } from "../engine/core/effects.ts";
 import type { Identity } from "../engine/core/state.ts";
-import { runEffect, summaryText } from "./activities.ts";
+import { callerOf, runEffect, summaryText } from "./activities.ts";
 
 type ToolEffect = Extract<Effect, { type: "tool" }>;
 
@@ -29,7 +29,7 @@ export class LocalCalls {
     let { attempts } = effect;
     if (++this.#row.calls <= this.#mostCalls && Date.now() - this.#row.began < ROW_MS) {
       try {
-        return await scheduleLocalActivity("tool", [instance, effect.request], {
+        return await scheduleLocalActivity("tool", [callerOf(instance), effect.request], {
           summary: summaryText(effect.summary),
           scheduleToCloseTimeout: CALL_MS,
           cancellationType: "TRY_CANCEL",

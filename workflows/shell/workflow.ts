@@ -1,51 +1,19 @@
-/** The workflow bundle's entry. */
-import "./native-date.ts";
-import {
-  ApplicationFailure,
-  CancellationScope,
-  CancelledFailure,
-  continueAsNew,
-  setCurrentDetails,
-} from "@temporalio/workflow";
-import type { Result } from "../contract/instance.ts";
-import type { State } from "../engine/core/state.ts";
-import { endStatus } from "../engine/services/closing.ts";
-import { carriedState, open, resume } from "./begin.ts";
-import { Handlers } from "./handlers.ts";
-import { InstanceRun } from "./instance-run.ts";
-import { restoreSandboxDate } from "./native-date.ts";
-import { dropPromiseStacks } from "./stacks.ts";
+/** The workflow bundle's entry. It gives each run to the engine that began it. */
 
-restoreSandboxDate();
-dropPromiseStacks();
+import { patched } from "@temporalio/workflow";
+import { ENGINE, engineMark } from "../contract/temporal.ts";
+import { SEALED_ENGINES } from "../sealed/engines.ts";
+import { runProcess } from "./run-process.ts";
 
-/** One instance of a process. `continued` is for the engine alone: callers pass one argument. */
-async function runProcess(argument: unknown, continued?: unknown): Promise<Result> {
-  const carried = carriedState(continued);
-  const handlers = new Handlers(argument, carried);
-  // Cancellation is only an input to the core, so that it cannot kill a `sync` in flight or the final flush.
-  CancellationScope.current().cancelRequested.catch(() => handlers.feed({ type: "cancel" }));
-
-  return CancellationScope.nonCancellable(async () => {
-    setCurrentDetails("Waiting for a storage worker to load the definition: `stepwell worker --role storage`.");
-    const run = new InstanceRun(carried ? await resume(carried) : await open(argument, continued), (ticket, answer) =>
-      handlers.answer(ticket, answer),
-    );
-    handlers.attach(run);
-    const next = await run.run();
-    if (!next) return resultOf(run.state);
-    const { name, version } = run.state.process;
-    return continueAsNew<typeof runProcess>({ process: `${name}@${version}` }, next);
-  });
+/**
+ * `patched` holds for every new run, and writes its mark into the history. In a replay it holds only if the history has
+ * that mark.
+ */
+function chooseEngine(argument: unknown, continued?: unknown): Promise<unknown> {
+  if (patched(engineMark(ENGINE))) return runProcess(argument, continued);
+  const sealed = SEALED_ENGINES.find(({ engine }) => engine === 1 || patched(engineMark(engine)));
+  if (!sealed) throw new Error("No engine has made this history.");
+  return sealed.load().runProcess(argument, continued);
 }
 
-function resultOf(state: State): Result {
-  const { ending, warnings, usage } = state;
-  if (ending?.status === "failed")
-    throw ApplicationFailure.nonRetryable(ending.error.message.toWellFormed(), ending.error.code);
-  if (ending?.status !== "completed") throw new CancelledFailure("The instance was cancelled.");
-  const status = endStatus(state, ending) === "completed" ? "completed" : "completed_with_warnings";
-  return { status, result: ending.result, warnings, usage };
-}
-
-export { runProcess as process };
+export { chooseEngine as process };

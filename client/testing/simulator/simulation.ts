@@ -9,7 +9,7 @@ import type { Effect } from "../../../workflows/engine/core/effects.ts";
 import type { JournalRecord } from "../../../workflows/engine/core/journal.ts";
 import type { Settled, State } from "../../../workflows/engine/core/state.ts";
 import { layersOf, statusOf } from "../../../workflows/engine/queries.ts";
-import { type Input, step } from "../../../workflows/engine/step.ts";
+import { type Input, type Moment, type Step, step } from "../../../workflows/engine/step.ts";
 import type { Trace } from "./fakes.ts";
 import type { InstanceTree } from "./instance-tree.ts";
 import type { MemoryRecords } from "./memory-records.ts";
@@ -205,7 +205,7 @@ export class Simulation {
   }
 
   feed(input: Input): void {
-    const { definition, effects, cancelled, records, answers } = step(this.definition, this.state, {
+    const { definition, effects, cancelled, records, answers } = this.step({
       ...input,
       now: this.now,
       entropy: "sim",
@@ -215,6 +215,11 @@ export class Simulation {
     this.#unstored = this.#unstored.concat(copy(records));
     for (const { ticket, answer } of answers) this.#answers.set(ticket, answer);
     if (this.#tree.roundTrips) this.state = copy(this.state);
+  }
+
+  /** The pure core. The tests of a hand-over put a sealed engine's in its place. */
+  step(input: Input & Moment): Step {
+    return step(this.definition, this.state, input);
   }
 
   #timers(): { member: Simulation; timer: Timer }[] {

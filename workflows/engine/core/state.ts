@@ -20,6 +20,8 @@ export interface Identity {
   uid: string;
   id: string;
   tenant: string;
+  /** Only in an activity's argument: the engine that calls. Engine 1 sends none. */
+  engine?: number;
 }
 
 /** What the workflow must know of a tool before it schedules a call. */
@@ -279,7 +281,7 @@ export type Service =
   "admission" | "commands" | "hooks" | "spill" | "summary" | "children" | "liveness" | "report" | "reset" | "closing";
 
 export interface State {
-  /** The format of this object. See `migrate.ts`. */
+  /** The engine whose format this object has. See `migrate.ts`. */
   version: number;
   identity: Identity;
   process: { name: string; version: number | null; hash: string };

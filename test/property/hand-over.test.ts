@@ -1,0 +1,143 @@
+/** Begins on the sealed engine's pure core, hands over after each number of moves in turn, and ends on the current one. */
+import fc from "fast-check";
+import { afterEach, expect, test, vi } from "vitest";
+import { simulate } from "../../client/testing/index.ts";
+import { Simulation } from "../../client/testing/simulator/simulation.ts";
+import { migrate } from "../../workflows/engine/migrate.ts";
+import { loadCore } from "../../workflows/sealed/engine-1.js";
+import * as fixed from "../fixtures/crossing-cases.mjs";
+import { tokenOf } from "./model.ts";
+import { blocks, definitionOf, tableOf } from "./processes.ts";
+import { CASES, PARAMETERS, TIMEOUT_MS } from "./settings.ts";
+
+const sealed = loadCore();
+const copy = (value) => JSON.parse(JSON.stringify(value));
+const { step, status } = Simulation.prototype;
+const MOST_MOVES = 2000;
+
+afterEach(() => vi.restoreAllMocks());
+
+/** Until `engines.areOld` turns false, instances begin on engine 1. Each stays there until `handOver`. */
+function useSealedEngine() {
+  const engines = { areOld: true };
+  vi.spyOn(Simulation.prototype, "step").mockImplementation(function (input) {
+    if (input.type === "start" && engines.areOld) this.state = sealed.initialState(this.state, input.now);
+    return this.state.version === 1 ? sealed.step(this.definition, this.state, input) : step.call(this, input);
+  });
+  vi.spyOn(Simulation.prototype, "status").mockImplementation(function () {
+    return this.state.version === 1 ? copy(sealed.statusOf(this)) : status.call(this);
+  });
+  return engines;
+}
+
+/** As in the workflow, an instance goes only once its records are stored, and never while it ends or judges a command. */
+function handOver(run) {
+  const { ending, commands, senders, version } = run.state;
+  if (version !== 1 || ending || commands.length + senders.length > 0) return false;
+  const { state, effects } = migrate(copy({ state: run.state, effects: run.pending }));
+  Object.assign(run, { state, pending: effects });
+  return true;
+}
+
+/** `move` does one thing, and gives false once there is nothing left to do. */
+async function play(engines, start, move, handOverAt) {
+  engines.areOld = handOverAt !== "never old";
+  const run = await start();
+  const members = () => [run, ...run.descendants];
+  let [moves, handedOver] = [0, 0];
+  do {
+    for (const member of members()) while (member.store());
+    if (moves >= handOverAt) {
+      engines.areOld = false;
+      handedOver += members().filter(handOver).length;
+    }
+    if (moves > MOST_MOVES) throw new Error("The instance does not end.");
+  } while (await move(run, members(), moves++));
+  const { toolCalls, compensations, modelCalls } = run.trace;
+  const events = members().map((member) => member.events.map(({ type, node, visit }) => `${type} ${node} ${visit}`));
+  const outcome = { result: run.result, events, toolCalls, compensations, modelCalls };
+  return { moves, handedOver, outcome: copy(outcome) };
+}
+
+/** Gives how many hand-overs it has made. */
+async function expectUndisturbed(engines, start, newMove) {
+  const undisturbed = await play(engines, start, newMove(), "never old");
+  expect(undisturbed.outcome.result).toBeDefined();
+  let handedOver = 0;
+  for (let at = 0; at <= undisturbed.moves; at++) {
+    const crossed = await play(engines, start, newMove(), at);
+    expect(crossed.outcome, `handed over after ${at} moves`).toEqual(undisturbed.outcome);
+    handedOver += crossed.handedOver;
+  }
+  return handedOver;
+}
+
+/** The dice choose among running effects and people's moves. Once they are used up, everything is done in order. */
+const movesBy = (dice) => () => async (run, _members, count) => {
+  const roll = dice[count] ?? 0;
+  const pick = (list) => list[Math.floor(roll / 10) % list.length];
+  const { tasks, backTargets } = run.status();
+  const task = pick(tasks);
+  if (roll % 10 >= 8 && backTargets.length > 0) {
+    const back = { to: pick(backTargets).node, actor: "ops" };
+    run.post("routeBack", roll % 10 === 9 && task ? { ...back, task: task.id, then: "return" } : back);
+  } else if (run.pending.length > 0) await run.perform(pick(run.pending));
+  else if (task?.kind === "conflict")
+    run.post("decide", { task: task.id, decision: "resolve", actor: "ops", data: { last: "settled" } });
+  else if (task)
+    run.post("decide", { task: task.id, decision: roll % 10 > 4 ? "revise" : "ok", actor: "ann", comment: "c" });
+  else return false;
+  return true;
+};
+
+test("a generated process ends as if undisturbed, wherever it is handed over", { timeout: TIMEOUT_MS }, async () => {
+  const engines = useSealedEngine();
+  const options = {
+    people: fixed.people,
+    model: tokenOf,
+    tools: [
+      { name: "read", risk: "read", run: (_args, place) => tokenOf(place) },
+      { name: "write", run: (_args, place) => tokenOf(place), compensate: () => {} },
+    ],
+    hold: () => true,
+  };
+  let handedOver = 0;
+  const dice = fc.array(fc.nat(999), { maxLength: 25, size: "max" });
+  await fc.assert(
+    fc.asyncProperty(fc.noBias(blocks), fc.noBias(dice), async (body, rolls) => {
+      const start = () => simulate(definitionOf(tableOf(body), 200), options);
+      handedOver += await expectUndisturbed(engines, start, movesBy(rolls));
+    }),
+    { ...PARAMETERS, numRuns: Math.ceil(CASES / 150), endOnFailure: true },
+  );
+  expect(handedOver).toBeGreaterThan(CASES / 20);
+});
+
+test.each(Object.entries(fixed.cases))(
+  "so does the case %s",
+  async (name, { nodes, others, before = [], after = [] }) => {
+    const options = { people: fixed.people, model: fixed.script, tools: fixed.toolsFor(() => {}), hold: () => true };
+    const start = () => simulate({ name, nodes }, { ...options, processes: others });
+    const newMove = () => {
+      const left = [...before, ...after];
+      return async (run, members) => {
+        const busy = members.find(({ pending }) => pending.some(({ type }) => type !== "timer"));
+        const [next] = left;
+        if (busy) await busy.perform(busy.pending.find(({ type }) => type !== "timer"));
+        else if (typeof next === "string") run.post("message", { actor: "ann", text: left.shift() });
+        else if (next) {
+          const [node, decision, actor = "ann", more] = left.shift();
+          run.post("decide", {
+            task: run.status().tasks.find((one) => one.node === node).id,
+            decision,
+            actor,
+            ...more,
+          });
+        } else if (run.nextTimer()) await run.perform(run.nextTimer());
+        else return false;
+        return true;
+      };
+    };
+    expect(await expectUndisturbed(useSealedEngine(), start, newMove)).toBeGreaterThan(0);
+  },
+);

@@ -1,0 +1,1 @@
+export function loadWorkflow(): { runProcess(argument: unknown, continued?: unknown): Promise<unknown> };
