@@ -73,7 +73,7 @@ async function play(count: number): Promise<Step[]> {
     },
   );
   if (steps.length !== count) throw new Error(`The run is ${run.status().status} after ${steps.length} steps.`);
-  const summaries = run.events.filter(({ type }) => type === "context.summarized");
+  const summaries = run.events.filter((event) => event.type === "context.summarized");
   if (summaries.length === 0 || summaries.some(({ data }) => data.problem))
     throw new Error("The scripted summaries were not used.");
   return steps;

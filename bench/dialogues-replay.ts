@@ -25,7 +25,7 @@ export async function replay(
   for (const [index, turn] of turns.entries()) {
     const answer = await run.send("message", { actor: "user", text: messageOf(turn, index) });
     if (!answer?.ok || answer.reply === undefined) throw new Error(`No reply: ${JSON.stringify(run.status().tasks)}`);
-    routes.push((run.events.findLast(({ type }) => type === "message.replied")?.data.room ?? null) as string | null);
+    routes.push(run.events.findLast((event) => event.type === "message.replied")?.data.room ?? null);
   }
   const [position] = Object.values(run.state.works).flatMap((work) => (work.kind === "visit" ? [work.data.at] : []));
   const { rooms } = await readRoomIndex((position as Position).house, run.records);

@@ -3,7 +3,7 @@ import { FileSystem, type PackCache } from "../activities/files/file-system.ts";
 import type { Stepwell } from "../client/sdk/stepwell.ts";
 import type { Stores } from "../infra/stores.ts";
 import { failureOf, messageOf } from "../workflows/contract/errors.ts";
-import type { InstanceEvent } from "../workflows/contract/events.ts";
+import type { PublicEvent } from "../workflows/contract/events.ts";
 import type { FileRef } from "../workflows/contract/files.ts";
 import type { Result, StatusName, Usage } from "../workflows/contract/instance.ts";
 import { isObject, type Json } from "../workflows/contract/json.ts";
@@ -20,7 +20,7 @@ export interface Member extends Identity {
   usage: Usage;
   /** As the instance's row counts them. */
   eventCount: number;
-  events: (Omit<InstanceEvent, "time"> & { time: Date; coreSeq: number; link: Json })[];
+  events: (Omit<PublicEvent, "time"> & { time: Date; coreSeq: number; link: Json })[];
 }
 
 export type Charge = { calls: number; tokens: number };

@@ -46,7 +46,7 @@ export async function writeEvents(
       events.map(({ visit }) => visit ?? null),
       events.map(({ actor }) => actor ?? null),
       events.map(({ type, data }) =>
-        type.startsWith("command.") && typeof data.commandId === "string" ? data.commandId : null,
+        type === "command.accepted" || type === "command.refused" ? (data.commandId ?? null) : null,
       ),
       events.map(({ data }) => json(data)),
       records.map(({ link }) => json(link)),

@@ -1,7 +1,7 @@
 /** Applies one batch of an instance's records: bytes first, then every row in one transaction. */
 import type { Queryable } from "../../infra/database/database.ts";
 import type { Stores } from "../../infra/stores.ts";
-import { isFinalEvent } from "../../workflows/contract/events.ts";
+import { errorIn, type InstanceEvent, isFinalEvent, outputIn } from "../../workflows/contract/events.ts";
 import { paths } from "../../workflows/contract/files.ts";
 import { type JournalRecord, linkOf } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
@@ -54,7 +54,7 @@ export async function syncBatch(stores: Stores, instance: Identity, batch: Batch
       [
         ...[instance.uid, instance.tenant, hash, diverged, place.epoch, records.length, standing?.status ?? null],
         ...[json(standing?.nodes), json(standing?.usage), json(standing?.warnings)],
-        ...[final?.time ?? null, json(final && { result: final.data.result, error: final.data.error })],
+        ...[final?.time ?? null, json(final && outcomeOf(final))],
         ...[json(standing?.progress), standing?.irreversible ?? null],
       ],
     );
@@ -83,14 +83,19 @@ async function lockInstance(tx: Queryable, { uid, tenant, id }: Identity, { head
   return head as Head;
 }
 
+function outcomeOf(final: InstanceEvent): object {
+  return final.type === "instance.completed" ? { result: final.data.result } : { error: errorIn(final) };
+}
+
 function filesOf({ id }: Identity, record: JournalRecord): NewFile[] {
   const { event, working, mark, shortened, lessons } = record;
-  const { visit = 0, seq, data } = event;
+  const { visit = 0, seq } = event;
+  const output = outputIn(event);
   const contents: [string, unknown][] = [
     [paths.snapshot(id, seq), linkOf(record)],
     [paths.working(id, visit), mark && working],
-    [paths.leftWorking(id, visit), !mark && working ? { ...working, output: data.output } : undefined],
-    [paths.original(id, visit), shortened && data.output],
+    [paths.leftWorking(id, visit), !mark && working ? { ...working, output } : undefined],
+    [paths.original(id, visit), shortened && output],
   ];
   for (const scope of ["process", "activity"]) {
     if (lessons)

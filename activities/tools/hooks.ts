@@ -1,7 +1,8 @@
 import type { Configuration } from "../../infra/config/configuration.ts";
+import type { Hook, HookEvent } from "../../infra/config/schema.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { resolve } from "../../workflows/context/values.ts";
-import type { JsonObject } from "../../workflows/contract/json.ts";
+import type { HookName } from "../../workflows/contract/events.ts";
 import type { Performer } from "../../workflows/engine/core/effects.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { FileSystem } from "../files/file-system.ts";
@@ -15,11 +16,12 @@ const HOOK_TIMEOUT_MS = 30_000;
 export function hookActivities(stores: Stores, { hooks, limits }: Configuration): Pick<Performer<Identity>, "hook"> {
   return {
     async hook(instance, { hook, process, event }) {
-      const run = hooks[hook];
+      // The engine sends each hook only its own events.
+      const run = hooks[hook] as Hook<HookName> | undefined;
       if (!run) return {};
       const store = valueStoreOf(new FileSystem(stores, instance), limits.fileBytes, untilAvailable);
-      const data = (await resolve(event.data, store)) as JsonObject;
-      const told = { ...event, data, instanceId: instance.id, tenant: instance.tenant, process };
+      const data = await resolve(event.data, store);
+      const told = { ...event, data, instanceId: instance.id, tenant: instance.tenant, process } as HookEvent;
       const answer = await calling(`The hook ${hook}`, HOOK_TIMEOUT_MS, "HOOK_FAILED", (signal) =>
         run(told, { signal }),
       );

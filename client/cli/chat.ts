@@ -94,7 +94,7 @@ async function talk(
   let opened = (): void => undefined;
   const opening = new Promise<void>((resolve) => (opened = resolve));
   const hear = ({ type, data }: InstanceEvent): void => {
-    if (type === "message.replied") replies.heard(asText(data.text ?? ""));
+    if (type === "message.replied") replies.heard(data.text);
     // A greeting follows in the same batch of events.
     if (type === "node.started" && data.type === "conversation") setTimeout(opened, 50);
   };

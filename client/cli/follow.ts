@@ -28,7 +28,7 @@ export async function follow(instance: InstanceHandle, records: Records, followe
     await follower.saw?.(event);
     if (event.type !== "task.opened") continue;
     // The event can be read a moment before the workflow learns that it is stored, and offers the task.
-    const id = String(event.data.task);
+    const id = event.data.task;
     const status = await instance.waitFor(
       ({ tasks, active }) => tasks.some((task) => task.id === id) || !active.some(({ visit }) => visit === event.visit),
     );

@@ -7,7 +7,6 @@ import { dataFilesIn, definitionsOf, loadProcesses } from "../../infra/config/pr
 import { readTextFile } from "../../infra/config/text-file.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import type { JsonObject } from "../../workflows/contract/json.ts";
 import { allEvents } from "../testing/scenarios/live.ts";
 import { suiteFrom, wholeValue } from "../testing/scenarios/record.ts";
 import { junitXml, type Outcome, reportOf, reportText } from "../testing/scenarios/report.ts";
@@ -88,7 +87,7 @@ export async function record(id: string, options: Options & { out?: string }): P
   const records = await recordsOf(options);
   const events: InstanceEvent[] = [];
   for (const event of await allEvents(records, id))
-    events.push({ ...event, data: (await wholeValue(records, id, event.data)) as JsonObject });
+    events.push({ ...event, data: await wholeValue(records, id, event.data) } as InstanceEvent);
   const suite = suiteFrom(id, events, await records.status(id));
   const text = stringify(suite, { aliasDuplicateObjects: false, lineWidth: 120 });
   if (options.out === undefined) return print(options, suite, () => text.trimEnd());

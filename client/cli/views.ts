@@ -1,5 +1,6 @@
 /** Instances, tasks and events as text for a terminal. */
 import { stringify } from "yaml";
+import type { Failure } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import type { Layers, Status, Task, Usage } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
@@ -10,6 +11,10 @@ const LINE_CHARS = 140;
 
 function brief(value: Json | undefined): string {
   return value === undefined || value === null ? "" : excerpt(asText(value).replace(/\s+/g, " "), LINE_CHARS);
+}
+
+function errorText({ code, message }: Failure): string {
+  return `${code}: ${brief(message)}`;
 }
 
 function indented(value: unknown): string {
@@ -57,31 +62,29 @@ export function eventText({ seq, time, type, node, visit, actor, data }: Instanc
 /** One line for each event that somebody following along would want to see. */
 export function progressText({ type, node = "", actor, data }: InstanceEvent): string | undefined {
   const line = (mark: string, text: string): string => `${mark} ${node.padEnd(10)} ${text}`.trimEnd();
-  const error = isObject(data.error) ? `${data.error.code}: ${brief(data.error.message)}` : "";
-  const said = data.comment ? `: ${brief(data.comment)}` : "";
   switch (type) {
     case "node.started":
       return data.type === "agent" ? line("·", "asking the model") : undefined;
     case "node.completed": {
       if (isObject(data.output) && data.output.decision && data.output.by)
         return line("✓", `${data.output.by} decided ${data.output.decision}`);
-      return line(
-        "✓",
-        Array.isArray(data.branches) ? `runs ${data.branches.join(", ")} side by side` : brief(data.output),
-      );
+      return line("✓", data.branches ? `runs ${data.branches.join(", ")} side by side` : brief(data.output));
     }
     case "node.reused":
       return line("=", "its input is unchanged, so its earlier answer is reused");
     case "node.failed":
-      return line("✗", error);
+      return line("✗", errorText(data.error));
     case "task.opened":
-      return line("?", `waits for ${[data.assignees].flat().join(", ")}`);
+      return line("?", `waits for ${data.assignees.join(", ")}`);
     case "routed.back":
-      return line("↩", `${actor ? `${actor} sends` : "sends"} the work back to ${data.to}${said}`);
+      return line(
+        "↩",
+        `${actor ? `${actor} sends` : "sends"} the work back to ${data.to}${data.comment ? `: ${brief(data.comment)}` : ""}`,
+      );
     case "tool.completed":
       return data.call ? line("·", `${data.tool} ${brief(data.args)}`) : undefined;
     case "tool.failed":
-      return line("✗", `${data.tool}: ${error}`);
+      return line("✗", `${data.tool}: ${errorText(data.error)}`);
     case "tool.compensated":
       return line("↩", `${data.tool} is compensated`);
     default:

@@ -1,6 +1,6 @@
 export type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
 export { type ErrorCode, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
-export type { EventType, InstanceEvent } from "../../workflows/contract/events.ts";
+export type { EventData, EventType, PublicEvent as InstanceEvent } from "../../workflows/contract/events.ts";
 export type { FileRef } from "../../workflows/contract/files.ts";
 export type {
   Layers,

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
 import { type Failure, failureOf, hasCode, isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
-import { type InstanceEvent, isFinalEvent } from "../../workflows/contract/events.ts";
+import { isFinalEvent, type PublicEvent } from "../../workflows/contract/events.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Status } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
@@ -141,7 +141,7 @@ export class Records {
   async *events(
     id: string,
     options: { after?: number; follow?: boolean; signal?: AbortSignal; onText?: (text: LiveText) => void } = {},
-  ): AsyncGenerator<InstanceEvent> {
+  ): AsyncGenerator<PublicEvent> {
     const { follow = false, signal, onText } = options;
     let { after = 0 } = options;
     for (let failures = 0; ; failures++) {
@@ -162,7 +162,7 @@ export class Records {
           if (kind === "error") throw new StepwellError("UNAVAILABLE", data);
           if (kind === "text") onText?.(JSON.parse(data));
           if (kind !== undefined) continue;
-          const event: InstanceEvent = JSON.parse(data);
+          const event: PublicEvent = JSON.parse(data);
           [after, failures] = [event.seq, 0];
           yield event;
           // Only the end of the stream settles it: an operator's reset can bring an instance back after its final

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { budgetSchema } from "../../workflows/contract/budget.ts";
-import type { InstanceEvent } from "../../workflows/contract/events.ts";
+import type { EventOfHook, HookName } from "../../workflows/contract/events.ts";
 import { isObject } from "../../workflows/contract/json.ts";
 import { limitsSchema } from "../../workflows/contract/limits.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
@@ -16,27 +16,27 @@ import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
-export interface HookEvent extends Omit<InstanceEvent, "seq"> {
+export type HookEvent<Name extends HookName = HookName> = EventOfHook<Name> & {
   instanceId: string;
   tenant: string;
   process: string;
-}
+};
 
-type Hook<Answer = unknown> = (event: HookEvent, context: { signal: AbortSignal }) => Answer | Promise<Answer>;
+export type Hook<Name extends HookName> = (event: HookEvent<Name>, context: { signal: AbortSignal }) => unknown;
 
 const strings = z.array(z.string().min(1));
 
 const hooks = z
   .strictObject({
-    onInstanceStart: callable<Hook>(),
-    onInstanceEnd: callable<Hook>(),
+    onInstanceStart: callable<Hook<"onInstanceStart">>(),
+    onInstanceEnd: callable<Hook<"onInstanceEnd">>(),
     /** Refuses by giving `{ refuse: reason }` or false. */
-    beforeNode: callable<Hook>(),
-    afterNode: callable<Hook>(),
-    onSendBack: callable<Hook>(),
-    onTaskOpened: callable<Hook>(),
-    onTaskReminded: callable<Hook>(),
-    onError: callable<Hook>(),
+    beforeNode: callable<Hook<"beforeNode">>(),
+    afterNode: callable<Hook<"afterNode">>(),
+    onSendBack: callable<Hook<"onSendBack">>(),
+    onTaskOpened: callable<Hook<"onTaskOpened">>(),
+    onTaskReminded: callable<Hook<"onTaskReminded">>(),
+    onError: callable<Hook<"onError">>(),
   })
   .partial();
 export type Hooks = z.infer<typeof hooks>;

@@ -3,7 +3,10 @@ import {
   Documents,
   defineConfig,
   defineProcess,
+  type HookEvent,
+  type InstanceEvent,
   type Json,
+  type JsonObject,
   Knowledge,
   type KnowledgeEntry,
   type ProcessInput,
@@ -103,6 +106,31 @@ await instance.nextTask("review");
 await instance.routeBack({ to: 3, actor: "m1" });
 const { result } = await stepwell.instanceOf(purchase, "po-1").result();
 if (result.ok) result.amount.toFixed();
+
+// An event's type gives its data's fields. Any other key, and any key of an event of any type, reads as JSON.
+for await (const event of records.events("po-1")) {
+  holds<Same<typeof event.data.anything, Json | undefined>>();
+  const whole: JsonObject = event.data;
+  if (event.data.decision === "approve" && whole.by) event.seq.toFixed();
+  if (event.type === "task.opened") holds<Same<typeof event.data.assignees, string[]>>();
+  if (event.type === "routed.back") holds<Same<typeof event.data.anything, Json | undefined>>();
+  // @ts-expect-error
+  if (event.type === "routed.back") event.data.to.toFixed();
+}
+export const outputs = (events: InstanceEvent[]): unknown[] => events.map(({ data }) => data.output);
+const anyHook = ({ instanceId, type, data }: HookEvent): unknown => [instanceId, type, data.error, data.vars];
+defineConfig({
+  hooks: {
+    beforeNode: ({ node, data }) => (node === "pay" && data.vars.frozen ? { refuse: "Frozen." } : undefined),
+    onTaskOpened: ({ instanceId, data }) => [instanceId, data.assignees.join(), data.anything],
+    onInstanceEnd: ({ data }) => [data.result, data.error, data.usage.cost.toFixed()],
+    onError: anyHook,
+    // @ts-expect-error
+    onSendBack: ({ data }) => data.to.toFixed(),
+  },
+});
+const simulated = await simulate(plain, { hooks: { onError: ({ data }) => [data.error.code, data.anything] } });
+outputs(simulated.events);
 
 // @ts-expect-error
 result.amount;

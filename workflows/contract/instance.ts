@@ -59,7 +59,8 @@ export interface Result<Value = Json> {
   usage: Usage;
 }
 
-export type TaskKind = "human" | "tool" | "incident" | "conflict" | "budget";
+export const TASK_KINDS = ["human", "tool", "incident", "conflict", "budget"] as const;
+export type TaskKind = (typeof TASK_KINDS)[number];
 
 /** Something that waits for a person. */
 export interface Task {

@@ -185,7 +185,7 @@ function apply(ctx: StepContext, input: Input): void {
     case "stored":
       state.journal.stored = Math.max(state.journal.stored, input.seq);
       if (input.diverged && state.closedAt === undefined) {
-        emit(ctx, "instance.reset", {}).tasks = state.tasks.map(taskRecord);
+        emit(ctx, "instance.reset", {}, {}).tasks = state.tasks.map(taskRecord);
         state.wasReset = !state.ending;
         for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }

@@ -2,7 +2,7 @@
 
 import type { ModelContext } from "../../../workflows/context/parts.ts";
 import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
-import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import type { EventData, InstanceEvent } from "../../../workflows/contract/events.ts";
 import { isEqual, isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { isWithin, lineage } from "../../../workflows/engine/core/branches.ts";
@@ -13,7 +13,7 @@ import type { Round } from "./remarks.ts";
 
 /** The end of a visit, as the records have it. */
 export interface Ended {
-  event: Pick<InstanceEvent, "node" | "visit" | "data">;
+  event: Pick<InstanceEvent<"node.completed" | "node.failed">, "node" | "visit" | "data">;
   link: Link | null | undefined;
   branch: string;
   live: boolean;
@@ -48,7 +48,7 @@ export async function pastOf(ended: Ended[], branch: string, store: ValueStore):
 }
 
 /** A `node.completed` event. */
-export type Completion = { node: string; visit: number; data: JsonObject };
+export type Completion = { node: string; visit: number; data: EventData<"node.completed"> };
 
 /** What a prompt reads of the visits before its own. */
 export interface PastVisits {

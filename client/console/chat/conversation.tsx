@@ -1,6 +1,6 @@
 import { ArrowUp, ArrowUpRight, MessagesSquare } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { ofType } from "../../../workflows/contract/events.ts";
 import { Attention } from "../instances/attention.tsx";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
@@ -16,9 +16,7 @@ import { Link, pathTo } from "../shell/address.tsx";
 
 const SHOWN = 200;
 
-function isMessage({ type }: InstanceEvent): boolean {
-  return type === "message.received" || type === "message.replied";
-}
+const isMessage = ofType("message.received", "message.replied");
 
 export function Conversation({ id }: { id: string }): ReactNode {
   const stream = useStream(id);

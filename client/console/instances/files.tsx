@@ -22,7 +22,9 @@ export function Files({ id, process, stream, visits }: ProgressProps): ReactNode
   const [showsAll, setShowsAll] = useState(false);
   const prefix = showsAll ? "" : "activities/";
   const list = useList<FileRef>(["instances", id, "files"], { prefix, limit: 500 }, ["instance", id, "files"]);
-  const given = stream.events.flatMap(({ data }) => uploadsIn(data.input ?? data.data));
+  const given = stream.events.flatMap(({ data }) =>
+    uploadsIn("input" in data ? data.input : "data" in data ? data.data : null),
+  );
   const attached = [...new Map(given.map((file) => [file.$file, file])).values()];
   const rowsOf = (files: FileRef[]): ReactNode => {
     const own = files.flatMap((file) => {

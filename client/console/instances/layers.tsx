@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { estimateTokens } from "../../../workflows/context/tokens.ts";
+import type { EventData } from "../../../workflows/contract/events.ts";
 import type { Layers } from "../../../workflows/contract/instance.ts";
-import { type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
+import { type Json, own } from "../../../workflows/contract/json.ts";
 import { listText, numberText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
-import { listIn, objectIn } from "../parts/json-schema.ts";
 import { Bar } from "../parts/marks.tsx";
 import { ExactKeys, Value } from "../parts/value.tsx";
 
@@ -32,14 +32,20 @@ function sizeOf(value: Json): number {
 }
 
 /** With a prompt's `report`, the bars are the tokens that were sent. Without, they estimate what each layer holds. */
-export function LayerList({ layers, report }: { layers: Layers; report: JsonObject | undefined }): ReactNode {
-  const sent = objectIn(report?.tokens);
+export function LayerList({
+  layers,
+  report,
+}: {
+  layers: Layers;
+  report: EventData<"context.selected"> | undefined;
+}): ReactNode {
+  const sent = report?.tokens ?? {};
   const rows = (Object.keys(LAYERS) as (keyof Layers)[]).map((name) => ({
     name,
-    tokens: report ? Number(sent[name] ?? 0) : sizeOf(layers[name]),
+    tokens: report ? (sent[name] ?? 0) : sizeOf(layers[name]),
   }));
   const others = Object.entries(sent).filter(([name]) => !own(LAYERS, name));
-  const most = Math.max(1, ...rows.map(({ tokens }) => tokens), ...others.map(([, tokens]) => Number(tokens)));
+  const most = Math.max(1, ...rows.map(({ tokens }) => tokens), ...others.map(([, tokens]) => tokens));
   const lists = [
     ["Left out for lack of room: {names}", report?.leftOut],
     ["Cited, and had no value: {names}", report?.missing],
@@ -49,8 +55,8 @@ export function LayerList({ layers, report }: { layers: Layers; report: JsonObje
       <p className="muted">
         {report
           ? t("The last prompt took {n} tokens, of a budget of {budget}.", {
-              n: Number(report.total),
-              budget: Number(report.budget),
+              n: report.total,
+              budget: report.budget,
             })
           : t("No model was asked. The tokens are estimates of what each layer held.")}
       </p>
@@ -74,16 +80,14 @@ export function LayerList({ layers, report }: { layers: Layers; report: JsonObje
         return (
           <div key={name} className="layer other">
             <small>{phrase ? t(phrase) : labelOf(name)}</small>
-            <Bar share={Number(tokens) / most} />
-            <span className="number">{numberText(Number(tokens))}</span>
+            <Bar share={tokens / most} />
+            <span className="number">{numberText(tokens)}</span>
           </div>
         );
       })}
       {lists.map(
-        ([phrase, names]) =>
-          listIn(names).length > 0 && (
-            <small key={phrase}>{t(phrase, { names: listText(listIn(names).map(String)) })}</small>
-          ),
+        ([phrase, names = []]) =>
+          names.length > 0 && <small key={phrase}>{t(phrase, { names: listText(names) })}</small>,
       )}
     </div>
   );

@@ -1,8 +1,8 @@
 /** The instance's story, in order: its visits, and what people did. A send-back begins a new round. */
 import { Check, CircleDot, type LucideIcon, MessageSquare, Pause, Play, Reply, Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { InstanceEvent } from "../../../workflows/contract/events.ts";
-import { own } from "../../../workflows/contract/json.ts";
+import type { EventType, InstanceEvent } from "../../../workflows/contract/events.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
 import { STATE_NAMES } from "../graph/graph.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
 import { choiceText, handoverText } from "../inbox/opinions.tsx";
@@ -27,7 +27,7 @@ const TONES: Record<Visit["state"], Tone> = {
 };
 
 /** The events that get a line of their own. */
-const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefined)> = {
+const LINES: { [Type in EventType]?: Phrase | ((event: InstanceEvent<Type>) => string | undefined) } = {
   "instance.started": ({ actor }) => (actor ? t("Started by {name}", { name: actor }) : t("It started")),
   "instance.paused": ({ actor }) => (actor ? t("Paused by {name}", { name: actor }) : t("Paused with its caller")),
   "instance.resumed": ({ actor }) => (actor ? t("Resumed by {name}", { name: actor }) : t("Resumed with its caller")),
@@ -44,15 +44,14 @@ const LINES: Record<string, Phrase | ((event: InstanceEvent) => string | undefin
   "task.reminded": "A reminder was due",
   "task.escalated": "Escalated",
   "routed.to": ({ actor = "", data }) =>
-    t("{name} moved the work to “{step}”", { name: actor, step: labelOf(String(data.to)) }),
-  "tool.compensated": ({ data }) =>
-    data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(String(data.tool)) }),
+    t("{name} moved the work to “{step}”", { name: actor, step: labelOf(data.to) }),
+  "tool.compensated": ({ data }) => (data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(data.tool) })),
   "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),
   "message.replied": "Answer",
   "command.refused": "A command from {name} was refused",
 };
 
-const ICONS: Record<string, LucideIcon> = {
+const ICONS: Partial<Record<EventType, LucideIcon>> = {
   "instance.started": Play,
   "instance.paused": Pause,
   "instance.resumed": Play,
@@ -63,6 +62,19 @@ const ICONS: Record<string, LucideIcon> = {
   "message.received": MessageSquare,
   "message.replied": Reply,
 };
+
+function lineOf<Type extends EventType>(type: Type, event: InstanceEvent<Type>): string | undefined {
+  const line: Phrase | ((event: InstanceEvent<Type>) => string | undefined) | undefined = LINES[type];
+  return typeof line === "function" ? line(event) : line && t(line, { name: event.actor ?? "?" });
+}
+
+/** What was said or given with an event, which is shown under its line. */
+function noteOf({ type, data }: InstanceEvent): Json | undefined {
+  if (type === "instance.started") return data.input;
+  if (type === "command.refused") return data.message;
+  if (type === "message.received" || type === "message.replied") return data.text;
+  return "comment" in data ? data.comment : undefined;
+}
 
 export function StateBadge({ state }: Pick<Visit, "state">): ReactNode {
   return <Badge tone={TONES[state]}>{t(STATE_NAMES[state])}</Badge>;
@@ -80,7 +92,7 @@ export function Timeline({
 }: ProgressProps & { onOpen(visit: number): void }): ReactNode {
   const [shown, setShown] = useState(SHOWN);
   const isListed = ({ type, visit = 0 }: InstanceEvent): boolean => {
-    if (type !== "node.started") return type === "routed.back" || own(LINES, type) !== undefined;
+    if (type !== "node.started") return type === "routed.back" || Object.hasOwn(LINES, type);
     const { type: nodeType, state } = visits.get(visit) ?? {};
     return !nodeTypeOf(nodeType).onlyRoutes || state === "failed" || state === "waiting";
   };
@@ -102,7 +114,7 @@ export function Timeline({
             return <VisitLine key={seq} {...{ visit, name, onOpen }} text={stream.texts[visit.visit]} />;
           }
           if (type === "routed.back") {
-            const values = { name: actor ?? "", step: nodeName(process, String(data.to)) };
+            const values = { name: actor ?? "", step: nodeName(process, data.to) };
             return (
               <Line key={seq} icon={<Undo2 />} className="round" time={time}>
                 <p className="row tight">
@@ -113,10 +125,9 @@ export function Timeline({
               </Line>
             );
           }
-          const line = own(LINES, type);
-          const text = typeof line === "function" ? line(event) : line && t(line, { name: actor ?? "?" });
-          const note = summaryOf(data.comment ?? data.message ?? data.input ?? data.text);
-          const Icon = own(ICONS, type) ?? CircleDot;
+          const text = lineOf(type, event);
+          const note = summaryOf(noteOf(event));
+          const Icon = ICONS[type] ?? CircleDot;
           return (
             text && (
               <Line key={seq} icon={<Icon />} className="minor" time={time}>
@@ -144,7 +155,7 @@ function Line(props: { icon: ReactNode; className: string; time: string; childre
 }
 
 function gistOf({ type, output, error, assignees }: Visit): string {
-  if (error) return String(objectIn(error).message);
+  if (error) return error.message;
   if (assignees) return t("Waiting for {people}.", { people: listText(assignees.map(seatName), "disjunction") });
   const { decision, comment } = objectIn(output);
   if (type !== "human" || !decision) return summaryOf(output);

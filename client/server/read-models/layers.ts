@@ -8,9 +8,9 @@ import type { Database } from "../../../infra/database/database.ts";
 import type { Stores } from "../../../infra/stores.ts";
 import type { Overlay } from "../../../workflows/context/overlay.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { EventData } from "../../../workflows/contract/events.ts";
 import { paths } from "../../../workflows/contract/files.ts";
 import type { Layers } from "../../../workflows/contract/instance.ts";
-import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { labelOf, lineage } from "../../../workflows/engine/core/branches.ts";
@@ -61,7 +61,7 @@ async function enteredAt(database: Database, uid: string, visit: number): Promis
   );
   if (row) return row;
   // An item of a `forEach` has the layers of the visit that it belongs to.
-  const [item] = await database.query<{ data: { of: number } }>(
+  const [item] = await database.query<{ data: EventData<"item.started"> }>(
     "select data from events where uid = $1 and visit = $2::bigint and type = 'item.started' limit 1",
     [uid, visit],
   );
@@ -71,14 +71,14 @@ async function enteredAt(database: Database, uid: string, visit: number): Promis
 
 /** Under `then: return` a visit runs in the context of the one that it does again, not in that of its own branch. */
 async function standsInFor(database: Database, uid: string, { node, at }: Entered): Promise<Entered | undefined> {
-  const since = await database.query<{ data: JsonObject }>(
+  const since = await database.query<{ data: EventData<"routed.back"> }>(
     `select data from events where uid = $1 and type = 'routed.back' and core_seq < $2
        and core_seq > (select max(entered_at) from visits where uid = $1 and node = $3 and entered_at < $2)
      order by seq desc`,
     [uid, at, node],
   );
   const sendBack = since.find(({ data }) => data.to === node)?.data;
-  return sendBack?.then === "return" ? enteredAt(database, uid, Number(sendBack.toVisit)) : undefined;
+  return sendBack?.then === "return" ? enteredAt(database, uid, sendBack.toVisit) : undefined;
 }
 
 /** The last change to an outer branch: the end of its split, unless it has been restored, corrected or summarized since. */
@@ -88,12 +88,15 @@ async function snapshotBefore(database: Database, uid: string, branch: string, a
     [uid, branch, at],
   );
   const split = last?.snapshot ?? 0;
-  const since = await database.query<{ snapshot: number; data: JsonObject }>(
+  const since = await database.query<{
+    snapshot: number;
+    data: EventData<"context.restored" | "context.corrected" | "context.summarized">;
+  }>(
     `select core_seq as snapshot, data from events where uid = $1 and core_seq > $2 and core_seq < $3
        and type in ('context.restored', 'context.corrected', 'context.summarized') and link is not null order by seq desc`,
     [uid, split, at],
   );
-  return since.find(({ data }) => data.branch === labelOf(branch))?.snapshot ?? split;
+  return since.find(({ data }) => "branch" in data && data.branch === labelOf(branch))?.snapshot ?? split;
 }
 
 async function overlayAt(snapshots: Loader, snapshot: number): Promise<Overlay> {

@@ -147,13 +147,13 @@ export class RecordReader {
   }
 
   async answer(uid: string, commandId: string): Promise<Answer | undefined> {
-    const [event] = await this.#database.query<InstanceEvent>(
+    const [event] = await this.#database.query<InstanceEvent<"command.accepted" | "command.refused">>(
       "select type, data from events where uid = $1 and command_id = $2 order by seq desc limit 1",
       [uid, storable(commandId)],
     );
     if (!event) return undefined;
     return event.type === "command.accepted"
       ? { ok: true }
-      : { ok: false, code: String(event.data.code), message: String(event.data.message) };
+      : { ok: false, code: event.data.code, message: event.data.message };
   }
 }

@@ -1,5 +1,6 @@
 /** How a process has fared lately, as a whole and node by node. */
 import type { Database } from "../../../infra/database/database.ts";
+import type { EventData } from "../../../workflows/contract/events.ts";
 import type { NodeFigures, Statistics } from "./shapes.ts";
 
 const LATEST_INSTANCES = 1000;
@@ -42,7 +43,7 @@ export async function statisticsOf(
       [uids],
     ),
     // The target is in the event's data, which SQL must not look into.
-    database.query<{ node: string | null; data: { to: string } }>(
+    database.query<{ node: string | null; data: EventData<"routed.back"> }>(
       "select node, data from events where uid = any($1::text[]) and type = 'routed.back' limit $2",
       [uids, MOST_SEND_BACKS],
     ),

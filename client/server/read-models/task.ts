@@ -3,6 +3,7 @@
 import { storable } from "../../../activities/sql/columns.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { EventData, EventType } from "../../../workflows/contract/events.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import { areSiblings } from "../../../workflows/definition/graph.ts";
@@ -16,9 +17,9 @@ type StoredTask = Pick<
   TaskView,
   "id" | "kind" | "node" | "visit" | "state" | "assignees" | "decisions" | "details" | "reply"
 > & { number: number; opened_at: Date; closed_at: Date | null };
-type Act = { actor: string | null; data: JsonObject };
+type Act<Type extends EventType> = { actor: string | null; data: EventData<Type> };
 
-function withActor({ actor, data }: Act): JsonObject {
+function withActor({ actor, data }: Act<"task.reassigned" | "routed.back">): JsonObject {
   return { ...data, by: actor };
 }
 
@@ -40,7 +41,7 @@ export async function viewTask(
     inputOf(database, uid),
     targetsFrom(database, uid, definition, stored),
     roundsBefore(database, uid, stored),
-    database.query<Act>(
+    database.query<Act<"task.reassigned">>(
       "select actor, data from events where uid = $1 and visit = $2 and type = 'task.reassigned' order by seq desc limit $3",
       [uid, task.visit, MOST_HANDOVERS],
     ),
@@ -82,7 +83,7 @@ async function roundsBefore(
     [uid, node, kind, number],
   );
   if (!before) return { round: 1, earlier: null };
-  const [sendBack] = await database.query<Act>(
+  const [sendBack] = await database.query<Act<"routed.back">>(
     `select actor, data from events where uid = $1 and type = 'routed.back'
        and core_seq > (select entered_at from visits where uid = $1 and visit = $2)
        and core_seq < (select entered_at from visits where uid = $1 and visit = $3)

@@ -1,6 +1,7 @@
 /** The items of a tree's `forEach` nodes, put together from their events. */
 import type { Queryable } from "../../../infra/database/database.ts";
 import type { Failure } from "../../../workflows/contract/errors.ts";
+import type { EventData, EventType } from "../../../workflows/contract/events.ts";
 import { addUsage, isClosed, NO_USAGE } from "../../../workflows/contract/instance.ts";
 import type { Spent, TreeItem, TreeRow } from "../../../workflows/contract/tree.ts";
 
@@ -12,8 +13,8 @@ interface Stored extends Spent {
   uid: string;
   node: string;
   visit: number;
-  started: { of: number; index: number; label?: string };
-  lastType: string;
+  started: EventData<"item.started">;
+  lastType: Extract<EventType, `item.${string}`>;
   last: { error?: Failure };
   /** The latest visit of its node. */
   current: number;

@@ -2,6 +2,7 @@ import { IS_LIVE } from "../../../activities/records/rows.ts";
 import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
+import type { EventData } from "../../../workflows/contract/events.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { labelOf } from "../../../workflows/engine/core/branches.ts";
@@ -22,10 +23,10 @@ export async function listVisits(
 }
 
 export async function inputOf(database: Database, uid: string): Promise<Json> {
-  const [started] = await database.query<{ data: { input?: Json } }>(
+  const [started] = await database.query<{ data: EventData<"instance.started"> }>(
     "select data from events where uid = $1 and type = 'instance.started' order by seq limit 1",
     [uid],
   );
   if (!started) throw new StepwellError("NOT_FOUND", "The instance's start is not on record.");
-  return started.data.input ?? null;
+  return started.data.input;
 }

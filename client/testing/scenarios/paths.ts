@@ -43,8 +43,9 @@ export function routingScore(
 
 function wasTaken({ from, to, kind, path, label }: Arc, { type, node, data }: InstanceEvent): boolean {
   const [, , key, decision] = path;
-  if (node !== from || type !== (key === "onError" ? "node.failed" : "node.completed")) return false;
-  if (kind === "branch") return Array.isArray(data.branches) && data.branches.includes(label);
+  if (node !== from || (type !== "node.completed" && type !== "node.failed")) return false;
+  if ((key === "onError") !== (type === "node.failed")) return false;
+  if (kind === "branch") return data.branches?.includes(label) ?? false;
   if ((kind === "back" ? data.back : data.to) !== to || (key === "onTimeout") !== (data.timedOut === true))
     return false;
   if (key === "rooms") return isObject(data.output) && data.output.room === decision;

@@ -1,6 +1,6 @@
 /** Takes one scenario through its steps, on the pure core or on Temporal alike, and says how it differed. */
 import { type Answer, COMMAND_NAMES, type CommandName } from "../../../workflows/contract/commands.ts";
-import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { errorIn, type InstanceEvent, ofType } from "../../../workflows/contract/events.ts";
 import type { Status, Usage } from "../../../workflows/contract/instance.ts";
 import { isEqual, isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
@@ -40,9 +40,7 @@ export async function play(definition: Definition, scenario: Scenario, subject: 
   const status = await subject.atRest();
   const events = await subject.events();
   // An `onError` route must not hide a gap in the scenario.
-  const gaps = events.flatMap(({ data: { error } }) =>
-    isObject(error) && error.code === "NOT_SCRIPTED" ? String(error.message) : [],
-  );
+  const gaps = events.map(errorIn).flatMap((error) => (error?.code === "NOT_SCRIPTED" ? error.message : []));
   if (gaps.length > 0) return { failures: [...new Set(gaps)], events, usage: status.usage };
   if (failures.length === 0) failures.push(...(await differences(definition, scenario, subject, status, events)));
   return { failures, events, usage: status.usage };
@@ -60,7 +58,7 @@ async function take(step: Step, subject: Subject): Promise<string | undefined> {
   if (node !== undefined) {
     const last =
       name === "retract"
-        ? (await subject.events()).findLast((event) => event.type === "task.opened" && event.node === node)
+        ? (await subject.events()).filter(ofType("task.opened")).findLast((event) => event.node === node)
         : undefined;
     const task = last?.data.task ?? status.tasks.find((open) => open.node === node)?.id;
     if (task === undefined) return `no task is open at "${node}". ${standing(status)}`;
@@ -121,7 +119,7 @@ async function differences(
   const path = pathOf(events);
   if (expect.path && !isSamePath(definition, expect.path, path))
     failures.push(`path: expected ${expect.path.join(" > ")}\n           got ${path.join(" > ")}`);
-  const result = events.findLast(({ type }) => type === "instance.completed")?.data.result;
+  const result = events.findLast(ofType("instance.completed"))?.data.result;
   compare("result", expect.result, result === undefined ? undefined : await subject.whole(result));
   compare("error", expect.error, status.error?.code);
   compare(

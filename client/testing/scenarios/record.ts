@@ -1,8 +1,9 @@
 /** Turns what an instance did into a scenario that does the same. */
 import { resolve } from "../../../workflows/context/values.ts";
-import { type InstanceEvent, isFinalEvent } from "../../../workflows/contract/events.ts";
+import type { Failure } from "../../../workflows/contract/errors.ts";
+import { type EventData, type InstanceEvent, ofType } from "../../../workflows/contract/events.ts";
 import type { Status } from "../../../workflows/contract/instance.ts";
-import { isObject, type Json, type JsonObject, toJson } from "../../../workflows/contract/json.ts";
+import { type Json, type JsonObject, toJson } from "../../../workflows/contract/json.ts";
 import type { Records } from "../../sdk/records.ts";
 import { pathOf } from "../simulator/simulation.ts";
 
@@ -15,12 +16,11 @@ export function wholeValue(records: Records, id: string, value: Json): Promise<J
 
 /** `events` must have their references read in. */
 export function suiteFrom(id: string, events: InstanceEvent[], status: Status): JsonObject {
-  const [started] = events;
-  const final = events.find(({ type }) => isFinalEvent(type));
+  const started = events.find(ofType("instance.started"));
   const expect = toJson({
     status: status.status,
     path: pathOf(events),
-    result: final?.data.result,
+    result: events.find(ofType("instance.completed"))?.data.result,
     error: status.error?.code,
     tasks: status.tasks.length > 0 ? status.tasks.flatMap(({ node }) => node ?? []) : undefined,
   });
@@ -39,7 +39,7 @@ export function suiteFrom(id: string, events: InstanceEvent[], status: Status): 
 
 function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObject {
   const script = new Map<string, Json[]>();
-  const types = new Map<number | undefined, Json | undefined>();
+  const types = new Map<number | undefined, string>();
   /** Visits whose output did not come from the call. */
   const otherwise = new Set<number | undefined>();
   const add = (node: string, ...values: Json[]): unknown => script.set(node, [...(script.get(node) ?? []), ...values]);
@@ -48,15 +48,15 @@ function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObjec
     if (
       type === "node.reused" ||
       (type === "task.closed" &&
+        "decision" in data &&
         data.decision === "skip" &&
         !events.some((event) => event.visit === visit && event.type === "tool.failed"))
     )
       otherwise.add(visit);
     if (caller === "tool" && type === "model.answered") {
-      for (const { data: call } of madeBy(events, visit, data.calls)) {
-        const { code = null, message = "" } = isObject(call.error) ? call.error : {};
-        if (code !== "TOOL_REJECTED")
-          add(String(call.tool), code === null ? (call.result ?? null) : { $error: message, code });
+      for (const call of madeBy(events, visit, data.calls)) {
+        if (!("error" in call)) add(call.tool, call.result ?? null);
+        else if (call.error.code !== "TOOL_REJECTED") add(call.tool, scriptedFailure(call.error));
       }
     }
     const nodeType = types.get(visit);
@@ -68,25 +68,29 @@ function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObjec
     if (type === "model.answered" && madeBy(events, visit, data.calls).length > 0)
       add(node, {
         $reply: {
-          toolCalls: madeBy(events, visit, data.calls).map(({ data: call }) => ({
-            name: call.tool ?? null,
-            arguments: call.args ?? {},
-          })),
+          toolCalls: madeBy(events, visit, data.calls).map(({ tool, args }) => ({ name: tool, arguments: args ?? {} })),
         },
       });
     if (type === "node.completed" && !otherwise.has(visit)) add(node, data.output ?? null);
-    const error = type === "node.failed" && isObject(data.error) ? data.error : {};
-    if (!/^(MODEL_FAILED|TOOL_FAILED|TIMEOUT|OUTCOME_UNKNOWN)$/.test(String(error.code))) continue;
-    add(node, { $error: error.message ?? "", code: error.code ?? null });
+    if (type === "node.failed" && /^(MODEL_FAILED|TOOL_FAILED|TIMEOUT|OUTCOME_UNKNOWN)$/.test(data.error.code))
+      add(node, scriptedFailure(data.error));
   }
   return Object.fromEntries(script);
 }
 
+function scriptedFailure({ code, message }: Failure): JsonObject {
+  return { $error: message, code };
+}
+
 /** How each of a model's calls ended, by their numbers. Calls that never ran have no event, and are left out. */
-function madeBy(events: InstanceEvent[], visit: number | undefined, numbers: Json | undefined): InstanceEvent[] {
-  const endOf = (number: Json): InstanceEvent | undefined =>
-    events.findLast((event) => event.visit === visit && event.type.startsWith("tool.") && event.data.call === number);
-  return Array.isArray(numbers) ? numbers.flatMap((number) => endOf(number) ?? []) : [];
+function madeBy(
+  events: InstanceEvent[],
+  visit: number | undefined,
+  numbers: number[] = [],
+): EventData<"tool.completed" | "tool.failed">[] {
+  if (numbers.length === 0) return [];
+  const ends = events.filter((event) => event.visit === visit).filter(ofType("tool.completed", "tool.failed"));
+  return numbers.flatMap((number) => ends.findLast(({ data }) => data.call === number)?.data ?? []);
 }
 
 function stepsOf(events: InstanceEvent[]): Json[] {
@@ -96,15 +100,15 @@ function stepsOf(events: InstanceEvent[]): Json[] {
   for (const { type, time, node, actor, data } of events) {
     if (type === "task.opened") nodeOfTask.set(data.task, node);
     // Time is recorded only where it changed something.
-    if (type === "task.escalated" || data.timedOut) {
+    if (type === "task.escalated" || ("timedOut" in data && data.timedOut)) {
       const seconds = Math.ceil((Date.parse(time) - clock) / 1000);
       if (seconds > 0) steps.push({ wait: `${seconds}s` });
       clock = Date.parse(time);
     }
     if (type === "instance.cancelled") steps.push({ cancel: true });
-    if (type !== "command.accepted" || !isObject(data.args)) continue;
+    if (type !== "command.accepted") continue;
     const { task, ...args } = data.args;
-    steps.push({ [String(data.command)]: toJson({ node: nodeOfTask.get(task), actor, ...args }) });
+    steps.push({ [data.command]: toJson({ node: nodeOfTask.get(task), actor, ...args }) });
     clock = Date.parse(time);
   }
   return steps;

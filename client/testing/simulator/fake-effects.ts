@@ -45,7 +45,9 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
       return null;
     },
     async hook(_actor, { hook, event }) {
-      return hookReply(hook, event, await failingAs("HOOK_FAILED", () => fakes.hooks[hook]?.(event)));
+      // The engine sends each hook only its own events.
+      const run = fakes.hooks[hook] as ((told: typeof event) => unknown) | undefined;
+      return hookReply(hook, event, await failingAs("HOOK_FAILED", () => run?.(event)));
     },
     knowledge: async (_actor, query) => ({ entries: knowledge.lookUp(query) }),
     archive: async ({ records }, { process }) => knowledge.archive(process, records.liveLessons()),

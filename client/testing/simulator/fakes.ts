@@ -4,12 +4,11 @@ import type { ChatRequest, Price } from "../../../activities/logic/answers/chat.
 import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
 import type { Catalogue } from "../../../activities/logic/effects/tree.ts";
 import { failureOf, isNonRetryable, StepwellError } from "../../../workflows/contract/errors.ts";
-import type { HookName } from "../../../workflows/contract/events.ts";
+import type { EventOfHook, HookName } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import type { HookRequest } from "../../../workflows/engine/core/effects.ts";
 import type { State } from "../../../workflows/engine/core/state.ts";
 import type { MemoryKnowledge } from "./memory-knowledge.ts";
 import type { MemoryRecords } from "./memory-records.ts";
@@ -51,7 +50,7 @@ export interface Fakes {
   directory: Directory;
   tools: SimulatedTool[];
   packs: Record<string, string[]>;
-  hooks: Partial<Record<HookName, (event: HookRequest["event"]) => unknown>>;
+  hooks: { [Name in HookName]?: (event: EventOfHook<Name>) => unknown };
   /** `{ $reply }` can call tools. Anything else but a string is answered as its JSON. */
   model(call: ModelCall): Json | Promise<Json>;
   /** The same for summaries. Without it they are the deterministic ones, and cost no call. */

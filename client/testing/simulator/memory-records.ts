@@ -2,7 +2,7 @@ import type { Archive, VisitRow } from "../../../activities/logic/effects/restor
 import type { Completion, Ended, PastVisits } from "../../../activities/logic/prompt/past.ts";
 import type { ValueStore } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
-import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import type { InstanceEvent, PublicEvent } from "../../../workflows/contract/events.ts";
 import { type FileRef, paths, VALUE_MEDIA_TYPE } from "../../../workflows/contract/files.ts";
 import { hashOf } from "../../../workflows/contract/hash.ts";
 import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
@@ -12,7 +12,7 @@ import { type JournalRecord, type Link, linkOf } from "../../../workflows/engine
 
 /** What the database and the object store would hold of one instance. */
 export class MemoryRecords implements Archive, ValueStore {
-  readonly events: InstanceEvent[] = [];
+  readonly events: PublicEvent[] = [];
   /** Delete from these two to see how a send-back recovers. */
   readonly snapshots = new Map<number, Link>();
   readonly eventLinks = new Map<number, Link>();
@@ -20,7 +20,7 @@ export class MemoryRecords implements Archive, ValueStore {
   readonly #values = new Map<string, Json>();
   readonly #visits = new Map<number, VisitRow>();
   readonly #lessons = new Map<number, Lesson[]>();
-  readonly #ended: { event: InstanceEvent; link: Link }[] = [];
+  readonly #ended: { event: InstanceEvent<"node.completed" | "node.failed">; link: Link }[] = [];
 
   constructor(instanceId: string) {
     this.#instanceId = instanceId;
@@ -35,7 +35,7 @@ export class MemoryRecords implements Archive, ValueStore {
     if (mark) this.#visits.set(visit, { visit, node, mark, live: false, leftAt: null });
     if (onPath) Object.assign(this.#visits.get(visit) ?? {}, { live: true, leftAt: seq });
     if (lessons) this.#lessons.set(lessons.visit, lessons.items);
-    if (link && event.type.startsWith("node.")) this.#ended.push({ event, link });
+    if (link && (event.type === "node.completed" || event.type === "node.failed")) this.#ended.push({ event, link });
     if (!abandons) return;
     for (const row of this.#visits.values())
       row.live &&= !isInSpans(abandons, { visit: row.visit, branch: row.mark.branch });

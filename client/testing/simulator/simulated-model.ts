@@ -10,6 +10,7 @@ import { applyDelta } from "../../../workflows/context/parts.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { BUDGET_KEYS, type Budget } from "../../../workflows/contract/budget.ts";
 import { errorOf } from "../../../workflows/contract/errors.ts";
+import { ofType } from "../../../workflows/contract/events.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
 import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
@@ -91,7 +92,7 @@ export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor
         }),
         readOriginal: (of) =>
           resolve(
-            records.events.find((event) => event.type === "node.completed" && event.visit === of)?.data.output ?? null,
+            records.events.filter(ofType("node.completed")).find((event) => event.visit === of)?.data.output ?? null,
             records,
           ),
         past: records.visitsBefore(request.visit),

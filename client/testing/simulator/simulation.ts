@@ -1,6 +1,6 @@
 import type { Answer, CommandName } from "../../../workflows/contract/commands.ts";
 import { failureOf, isStepwellError } from "../../../workflows/contract/errors.ts";
-import type { InstanceEvent } from "../../../workflows/contract/events.ts";
+import { type InstanceEvent, ofType, type PublicEvent } from "../../../workflows/contract/events.ts";
 import type { Layers, Status, Task } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import { durationMs } from "../../../workflows/definition/duration.ts";
@@ -72,7 +72,7 @@ export class Simulation {
     return this.#tree.descendantsOf(this);
   }
 
-  get events(): InstanceEvent[] {
+  get events(): PublicEvent[] {
     return this.records.events;
   }
 
@@ -83,7 +83,7 @@ export class Simulation {
 
   /** The result of an instance that has completed. */
   get result(): Json | undefined {
-    return this.events.findLast(({ type }) => type === "instance.completed")?.data.result;
+    return this.events.findLast(ofType("instance.completed"))?.data.result;
   }
 
   status(): Status {

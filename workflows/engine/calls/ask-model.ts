@@ -61,7 +61,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
   emit(ctx, "context.selected", place, report);
   emit(ctx, "model.answered", place, {
     model,
-    attempt: visit.ephemeral.attempt,
+    attempt: Number(visit.ephemeral.attempt),
     usage,
     confidence,
     ...(asking.question?.talk && "output" in answer && { answer: valueAt(answer.output, ["answer"]) }),

@@ -1,7 +1,7 @@
 import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { isObject, type Json, type JsonObject, own, toJson } from "../../contract/json.ts";
+import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
 import { suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
@@ -118,7 +118,7 @@ function planReply(
 /** A delegate's answer settles nothing. It goes back, as advice, to the person who asked for it. */
 function advise(ctx: StepContext, task: OpenTask, reply: Reply, principal: string): void {
   const earlier = Array.isArray(task.details.advice) ? task.details.advice : [];
-  const advice = toJson({ ...reply, for: principal });
+  const advice = { ...reply, for: principal };
   task.delegations = task.delegations.filter(({ to }) => to !== reply.by);
   task.details = { ...task.details, advice: [...earlier, advice].slice(-10) };
   emitTask(ctx, "task.advised", task, reply.by, advice);

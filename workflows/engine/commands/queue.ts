@@ -9,7 +9,15 @@ import {
   isCommandName,
 } from "../../contract/commands.ts";
 import { type Failure, failureOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
-import { isDeeperThan, isObject, jsonBytes, mapValues, withoutNulls } from "../../contract/json.ts";
+import {
+  isDeeperThan,
+  isObject,
+  type Json,
+  type JsonObject,
+  jsonBytes,
+  mapValues,
+  withoutNulls,
+} from "../../contract/json.ts";
 import { parseWith, problemsText } from "../../contract/problems.ts";
 import { excerpt, suggest } from "../../contract/text.ts";
 import { ownerOfTask } from "../../contract/tree.ts";
@@ -123,12 +131,12 @@ export function advanceCommand(ctx: StepContext, { name, body, tickets }: Queued
   if (!plan) return;
 
   const { actor, commandId, signature, ...args } = body;
-  const held: Record<string, unknown> = plan.caller.values;
+  const held: JsonObject = plan.caller.values;
   emit(
     ctx,
     "command.accepted",
     { actor },
-    { command: name, commandId, args: mapValues<unknown, unknown>(args, (value, key) => held[key] ?? value) },
+    { command: name, commandId, args: mapValues<Json, Json>(args, (value, key) => held[key] ?? value) },
   );
   plan.act();
   const asker = { commandId, tickets, ...(isSigned && { isVouched: true }) };

@@ -2,6 +2,7 @@
 
 import { foldFor, historyTokens } from "../../context/history.ts";
 import { applyChange, type Change, flatten, type Overlay } from "../../context/overlay.ts";
+import type { ContextEventType } from "../../contract/events.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { historySummarizerOf } from "../../definition/uses.ts";
 import { type JournalRecord, linkOf } from "./journal.ts";
@@ -66,7 +67,12 @@ export function historyBudget({ definition, state }: Instance): number {
 }
 
 /** Changes a branch's overlay, and makes `record` the next link of its snapshot chain. */
-export function commitChange(ctx: StepContext, branch: Branch, record: JournalRecord, change: Change): void {
+export function commitChange(
+  ctx: StepContext,
+  branch: Branch,
+  record: JournalRecord<ContextEventType>,
+  change: Change,
+): void {
   const history = [...branch.overlay.history, ...(change.history ?? [])];
   // Where a model writes summaries, entries are kept for it beyond the budget, unless it falls far behind.
   const slack = historySummarizerOf(ctx.definition) === undefined ? 1 : 2;

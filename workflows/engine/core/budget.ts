@@ -103,5 +103,5 @@ export function acquireSlot(ctx: StepContext): void {
     summary: "queued: wait for room to run",
   }));
   state.queued = false;
-  emit(ctx, "instance.admitted", {});
+  emit(ctx, "instance.admitted", {}, {});
 }

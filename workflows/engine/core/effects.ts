@@ -7,7 +7,7 @@ import type { ContextDelta } from "../../context/parts.ts";
 import type { Budget } from "../../contract/budget.ts";
 import type { Answer, Command, CommandName } from "../../contract/commands.ts";
 import type { Failure } from "../../contract/errors.ts";
-import type { HookName, InstanceEvent } from "../../contract/events.ts";
+import type { BeforeNodeEvent, HookName, InstanceEvent } from "../../contract/events.ts";
 import type { FileRef } from "../../contract/files.ts";
 import type { StatusName, Task, Usage, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
@@ -171,7 +171,7 @@ export interface Restored {
   outcome?: { snapshot: number; output: Json; vars: JsonObject };
 }
 
-export type HookRequest = { hook: HookName; process: string; event: Omit<InstanceEvent, "seq"> };
+export type HookRequest = { hook: HookName; process: string; event: InstanceEvent | BeforeNodeEvent };
 
 export interface EffectTypes {
   model: { request: ModelRequest; reply: ModelReply };

@@ -1,7 +1,7 @@
 /** What the core hands to `sync`: each event, with whatever must be stored along with it. */
 
 import type { Change, Mount, Overlay, Working } from "../../context/overlay.ts";
-import type { InstanceEvent } from "../../contract/events.ts";
+import type { EventType, InstanceEvent } from "../../contract/events.ts";
 import type { Task } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Lesson } from "../../contract/knowledge.ts";
@@ -53,8 +53,8 @@ export interface TaskRecord extends Task {
   reply?: Reply;
 }
 
-export interface JournalRecord {
-  event: InstanceEvent;
+export interface JournalRecord<Type extends EventType = EventType> {
+  event: InstanceEvent<Type>;
   /** A change leaves out the event's own `data.output`. Read it with `linkOf`. */
   link?: Link;
   mark?: Checkpoint;
@@ -75,7 +75,8 @@ export interface JournalRecord {
 
 /** A record's link, with the node's output put back into it. */
 export function linkOf({ event, link }: Pick<JournalRecord, "event" | "link">): Link | undefined {
+  if (!link || "base" in link || event.type !== "node.completed") return link;
   const { output, alone } = event.data;
-  if (!link || "base" in link || event.type !== "node.completed" || output === undefined || alone) return link;
+  if (output === undefined || alone) return link;
   return { ...link, change: { ...link.change, nodes: { ...link.change.nodes, [String(event.node)]: output } } };
 }

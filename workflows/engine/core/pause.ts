@@ -23,7 +23,7 @@ function change(ctx: StepContext, paused: boolean, by: { actor?: string }): void
   const { state } = ctx;
   if (state.paused === paused) return;
   state.paused = paused;
-  emit(ctx, paused ? "instance.paused" : "instance.resumed", by);
+  emit(ctx, paused ? "instance.paused" : "instance.resumed", by, {});
   for (const work of Object.values(state.works)) if (work.kind === "child") work.asleep = false;
 }
 

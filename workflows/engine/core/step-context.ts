@@ -1,6 +1,12 @@
 /** One `step()` in progress: the state that it is changing, and what it has produced so far. */
 import type { Answer } from "../../contract/commands.ts";
-import { type EventType, HOOK_OF_EVENT, type HookName, type InstanceEvent } from "../../contract/events.ts";
+import {
+  type EventData,
+  type EventType,
+  HOOK_OF_EVENT,
+  type HookName,
+  type InstanceEvent,
+} from "../../contract/events.ts";
 import type { Warning } from "../../contract/instance.ts";
 import { own, toJson } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
@@ -38,20 +44,25 @@ export function isoTime(ms: number): string {
 }
 
 /** Records a fact. The caller may add to the record what has to be stored with it. */
-export function emit(ctx: StepContext, type: EventType, place: Place, data: object = {}): JournalRecord {
+export function emit<Type extends EventType>(
+  ctx: StepContext,
+  type: Type,
+  place: Place,
+  data: EventData<Type>,
+): JournalRecord<Type> {
   const { state } = ctx;
-  const event: InstanceEvent = {
+  const event = {
     seq: ++state.journal.written,
     type,
     time: isoTime(ctx.now),
     ...toJson(place),
     data: toJson(data),
-  };
+  } as InstanceEvent;
   const hook = own<HookName>(HOOK_OF_EVENT, type);
   if (hook && state.settings.hooks.includes(hook)) state.notices.push(event);
   const record: JournalRecord = { event };
   ctx.records.push(record);
-  return record;
+  return record as JournalRecord<Type>;
 }
 
 export function warn({ state }: StepContext, warning: Warning): void {

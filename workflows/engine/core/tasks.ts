@@ -1,6 +1,6 @@
 /** Everything that waits for a person is a task. */
 
-import type { EventType } from "../../contract/events.ts";
+import type { EventData, EventType } from "../../contract/events.ts";
 import type { Task } from "../../contract/instance.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
 import type { JournalRecord, TaskRecord } from "./journal.ts";
@@ -49,16 +49,18 @@ function openTask(ctx: StepContext, work: Work, tag: string, order: TaskOrder): 
   emitTask(ctx, "task.opened", task, undefined, { kind, assignees, decisions, details });
 }
 
+type WithoutTask<Data> = Data extends unknown ? Omit<Data, "task"> : never;
+
 /** Records something that happened to a task, and stores the task as it now stands. */
-export function emitTask(
+export function emitTask<Type extends Extract<EventType, `task.${string}`>>(
   ctx: StepContext,
-  type: EventType,
+  type: Type,
   task: OpenTask,
-  actor?: string,
-  data: object = {},
+  actor: string | undefined,
+  data: WithoutTask<EventData<Type>>,
 ): JournalRecord {
   const place: Place = { node: task.node ?? undefined, visit: task.visit ?? undefined, actor };
-  const record = emit(ctx, type, place, { task: task.id, ...data });
+  const record = emit(ctx, type, place, { task: task.id, ...data } as EventData<Type>);
   record.tasks = [taskRecord(task)];
   return record;
 }

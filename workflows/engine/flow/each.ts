@@ -236,5 +236,10 @@ function begin(ctx: StepContext, visit: Visit, label: Json | undefined, item: No
     data: {},
     ...(visit.replaces && { replaces: visit.replaces }),
   };
-  emit(ctx, "item.started", { node: visit.node, visit: id }, { of: visit.id, index: item.index, label });
+  emit(
+    ctx,
+    "item.started",
+    { node: visit.node, visit: id },
+    { of: visit.id, index: item.index, label: label as string | undefined },
+  );
 }

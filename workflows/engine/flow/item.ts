@@ -58,7 +58,7 @@ function fail(ctx: StepContext, visit: Visit, node: FanOut, { code, message }: F
   const error = { code, message: excerpt(message, MESSAGE_CHARS) };
   withdrawTasks(ctx, visit, "the item failed");
   forget(ctx, visit, Object.keys(visit.waiting));
-  emit(ctx, "item.failed", { node: visit.node, visit: visit.id }, { index: visit.item?.index, error });
+  emit(ctx, "item.failed", { node: visit.node, visit: visit.id }, { index: visit.item?.index ?? 0, error });
   if (code !== "OUTCOME_UNKNOWN" && (visit.abandoned || node.onItemError === "collect")) finish(ctx, visit, { error });
   else visit.fault = error;
 }

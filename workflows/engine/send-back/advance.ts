@@ -90,7 +90,7 @@ function keyOf({ key, by }: Call): string {
 function markCompensated(ctx: StepContext, work: SendBack, call: Call, skippedBy: string | undefined): void {
   once(work, `done ${keyOf(call)}`, () => {
     const place = { node: call.node, visit: call.visit, actor: skippedBy };
-    emit(ctx, "tool.compensated", place, { tool: call.tool, skipped: skippedBy && true }).compensated = {
+    emit(ctx, "tool.compensated", place, { tool: call.tool, skipped: skippedBy ? true : undefined }).compensated = {
       key: call.key,
       by: call.by,
     };

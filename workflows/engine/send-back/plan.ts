@@ -94,7 +94,7 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
   if (own(holder.overlay.trail, target.node)?.visit === target.visit)
     feedback.output = outputOf([holder.overlay], target.node);
 
-  const data = { to: target.node, toVisit: target.visit, then: returns ? "return" : "redo", comment };
+  const data = { to: target.node, toVisit: target.visit, then: returns ? "return" : "redo", comment } as const;
   const place = { node: from?.node, visit: from?.id, actor: by };
   const record = emit(ctx, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data);
   if (returns) stopOwnWork(ctx, branch, reason, cancelMode);

@@ -1,6 +1,7 @@
 import { flatten } from "../../context/overlay.ts";
 import { resolvedBytes } from "../../context/values.ts";
 import { isStepwellError } from "../../contract/errors.ts";
+import type { EventData } from "../../contract/events.ts";
 import { hasValueRef } from "../../contract/files.ts";
 import type { StatusName } from "../../contract/instance.ts";
 import type { Json } from "../../contract/json.ts";
@@ -33,12 +34,12 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
   }
   for (const service of ["spill", "summary", "children", "liveness"] as const) forget(ctx, state.services[service]);
   const { usage, warnings } = state;
-  const record = emit(
-    ctx,
-    `instance.${ending.status}`,
-    {},
-    { ...ending, status: endStatus(state, ending), usage, warnings },
-  );
+  const record = emit(ctx, `instance.${ending.status}`, {}, {
+    ...ending,
+    status: endStatus(state, ending),
+    usage,
+    warnings,
+  } as EventData<`instance.${Ending["status"]}`>);
   state.closedAt = record.event.seq;
   state.journal.awaited = record.event.seq;
 }
