@@ -4,7 +4,7 @@ import { readRoom, readRoomIndex } from "../activities/logic/conversation/room-i
 import type { ModelCall } from "../client/testing/simulator/fakes.ts";
 import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { Json, JsonObject } from "../workflows/contract/json.ts";
-import type { Position } from "../workflows/nodes/conversation/position.ts";
+import type { ConversationData } from "../workflows/nodes/conversation/position.ts";
 import { type Dialogue, processOf, type Sample, type UserTurn } from "./dialogues-data.ts";
 
 export interface Tracked {
@@ -27,8 +27,10 @@ export async function replay(
     if (!answer?.ok || answer.reply === undefined) throw new Error(`No reply: ${JSON.stringify(run.status().tasks)}`);
     routes.push(run.events.findLast((event) => event.type === "message.replied")?.data.room ?? null);
   }
-  const [position] = Object.values(run.state.works).flatMap((work) => (work.kind === "visit" ? [work.data.at] : []));
-  const { rooms } = await readRoomIndex((position as Position).house, run.records);
+  const [data] = Object.values(run.state.works).flatMap((work) =>
+    work.kind === "visit" ? [work.data as ConversationData] : [],
+  );
+  const { rooms } = await readRoomIndex(data?.at?.house ?? null, run.records);
   const values = Object.entries(rooms).map(async ([name, ref]) => [name, (await readRoom(ref, run.records)).fields]);
   return { routes, values: Object.fromEntries(await Promise.all(values)) };
 }

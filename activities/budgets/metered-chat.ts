@@ -4,10 +4,10 @@ import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promi
 import { Context, log } from "@temporalio/activity";
 import type { Budget } from "../../workflows/contract/budget.ts";
 import { errorOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import type { PromptReport } from "../../workflows/contract/prompt-report.ts";
 import type { Metered } from "../../workflows/engine/core/effects.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { type ChatReply, type ChatRequest, usageOf } from "../logic/answers/chat.ts";
-import type { PromptReport } from "../logic/prompt/prompt.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
 import { waitOutRateLimits } from "../model/gateway/rate-limits.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";

@@ -104,7 +104,11 @@ class Driver {
   feedTwin(input) {
     this.twin = copy(this.twin);
     this.tally.add("a round trip");
-    return step(this.run.definition, this.twin, { ...copy(input), now: this.run.now, entropy: "sim" }).records;
+    return step(this.run.behaviours, this.run.definition, this.twin, {
+      ...copy(input),
+      now: this.run.now,
+      entropy: "sim",
+    }).records;
   }
 
   checkContexts() {

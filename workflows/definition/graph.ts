@@ -1,3 +1,4 @@
+import { own } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
 import { startOf } from "./lookup.ts";
 import { branchesOf, edgesOf, errorPolicy, routesOf } from "./routes.ts";
@@ -119,4 +120,23 @@ export function areSiblings(definition: Definition, a: string, b: string): boole
     else right = right.outer;
   }
   return false;
+}
+
+/** The parallel region that a node opens. Undefined unless it is a split. */
+export function regionOpenedBy(
+  definition: Definition,
+  id: string,
+): { join: string; branches: { name: string; to: string }[]; wait: "all" | "any" | number } | undefined {
+  const split = own(definition.nodes, id);
+  if (split?.type !== "split") return undefined;
+  const join = own(definition.nodes, split.join);
+  return { join: split.join, branches: branchesOf(split), wait: (join?.type === "join" && join.wait) || "all" };
+}
+
+export function isJoin(definition: Definition, id: string): boolean {
+  return own(definition.nodes, id)?.type === "join";
+}
+
+export function isEnd(definition: Definition, id: string): boolean {
+  return own(definition.nodes, id)?.type === "end";
 }

@@ -94,7 +94,7 @@ export function layersOf(instance: Instance, label?: string): Layers {
   const previous = at.kind === "arrived" ? at.previous : (branch.region?.previous ?? null);
   const working: Working = here?.working ?? { previous, data: {} };
   return {
-    SYSTEM: systemOf(definition, here?.node),
+    SYSTEM: systemOf(instance, here?.node),
     PROCESS: { input: state.input, vars: varsOf(definition, overlays) },
     KNOWLEDGE: knowledgeOf(instance, overlays, here?.node ?? ""),
     HISTORY: historyOf(instance, overlays),

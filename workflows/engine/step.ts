@@ -12,6 +12,7 @@ import { advanceCommand, receiveCommand } from "./commands/queue.ts";
 import { branchOf } from "./core/branches.ts";
 import { acquireSlot } from "./core/budget.ts";
 import { advanceReset } from "./core/incidents.ts";
+import type { Behaviours } from "./core/node-behaviour.ts";
 import { followParent, tellAgain } from "./core/pause.ts";
 import { moveTo, newBranch } from "./core/regions.ts";
 import {
@@ -28,8 +29,8 @@ import { abandonedWithin, beginEnding } from "./core/stop.ts";
 import { taskRecord } from "./core/tasks.ts";
 import { isWaitingOnPeople, mayBegin, taskTotal } from "./core/waiting.ts";
 import { attempt, deliver, newWork } from "./core/work.ts";
-import { advanceItem } from "./flow/item.ts";
-import { advanceVisit, enter } from "./flow/visit.ts";
+import { advanceVisit } from "./flow/lifecycle.ts";
+import { enter } from "./flow/visit.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
@@ -136,14 +137,15 @@ export function initialState(opening: Opening, now: number): State {
 /**
  * Applies one input, and moves everything as far as it can go without the world.
  *
+ * `behaviours` says what each node type does: the engine itself knows none of them.
  * The same arguments always give the same result. The state is taken over and updated in place, so that a step
  * costs what it changes and not what the instance holds: copy it first to keep the old one.
  * No input can make it throw. If it does, an invariant is broken.
  */
-export function step(definition: Definition, state: State, input: Input & Moment): Step {
+export function step(behaviours: Behaviours, definition: Definition, state: State, input: Input & Moment): Step {
   dropFuel();
   const produced: Produced = { effects: [], cancelled: [], records: [], answers: [] };
-  const ctx: StepContext = { definition, state, now: input.now, entropy: input.entropy, ...produced };
+  const ctx: StepContext = { behaviours, definition, state, now: input.now, entropy: input.entropy, ...produced };
   apply(ctx, input);
   while (advance(ctx));
   const waiting = isWaitingOnPeople(state);
@@ -244,7 +246,6 @@ function advance(ctx: StepContext): boolean {
 function advanceWork(ctx: StepContext, work: AnyWork): void {
   if (work.kind === "child") advanceChild(ctx, work);
   else if (work.kind === "sendBack") advanceSendBack(ctx, work);
-  else if (work.item) advanceItem(ctx, work);
   else advanceVisit(ctx, work);
 }
 

@@ -4,15 +4,26 @@ import { type Json, own } from "../contract/json.ts";
 import { attachTemplates, checksOf } from "../definition/agent.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import { pathTemplate, pathTemplates } from "../definition/template.ts";
-import { converse, filesWritten } from "../engine/calls/model-loop.ts";
-import { evaluate, renderAll } from "../engine/core/compute.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
-import type { Outcome, Visit } from "../engine/core/state.ts";
-import { emit, type StepContext } from "../engine/core/step-context.ts";
+import {
+  converse,
+  emit,
+  evaluate,
+  filesWritten,
+  type NodeBehaviour,
+  type Outcome,
+  renderAll,
+  type StepContext,
+  type Visit,
+} from "../engine/node-api.ts";
 
 type Agent = NodeOf<"agent">;
 
-export const agent: NodeBehaviour<Agent> = {
+type AgentData = {
+  /** Why the model's answers were unusable, once the fallback has been chosen. */
+  gaveUp?: string;
+};
+
+export const agent: NodeBehaviour<Agent, AgentData> = {
   perform(ctx, visit, node) {
     const inputHash = inputHashOf(ctx, visit, node);
     const earlier = own(ctx.state.earlier, visit.node);
@@ -36,8 +47,11 @@ export const agent: NodeBehaviour<Agent> = {
     };
     return { ...outcomeOf(visit, node, fallback), warning, reason: "the fallback was used" };
   },
-  skip: (_run, visit, node, output) => outcomeOf(visit, node, output),
+  skip: (_ctx, visit, node, output) => outcomeOf(visit, node, output),
   skipForm: (node) => node.output && { ...node.output, "x-optional": true },
+  systemOf: (node) => node.system,
+  limitsReads: (node) => node.reads !== undefined,
+  itemIdentityOf: (node) => [node.prompt, pathTemplates(node.reads ?? []), attachTemplates(node.attach)],
 };
 
 function outcomeOf(visit: Visit, node: Agent, output: Json): Outcome {

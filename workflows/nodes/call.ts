@@ -3,14 +3,20 @@ import { toJson } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
 import { durationMs } from "../definition/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { evaluate, renderAll } from "../engine/core/compute.ts";
-import { LABEL_CHARS } from "../engine/core/lists.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
-import type { Visit } from "../engine/core/state.ts";
-import { isoTime, type StepContext } from "../engine/core/step-context.ts";
-import { stopDependents } from "../engine/core/stop.ts";
-import { forget, isDue, once } from "../engine/core/work.ts";
-import { callChild } from "../engine/tree/children.ts";
+import {
+  callChild,
+  evaluate,
+  forget,
+  isDue,
+  isoTime,
+  LABEL_CHARS,
+  type NodeBehaviour,
+  once,
+  renderAll,
+  type StepContext,
+  stopDependents,
+  type Visit,
+} from "../engine/node-api.ts";
 
 export const call: NodeBehaviour<NodeOf<"call">> = {
   perform(ctx, visit, node) {
@@ -27,7 +33,9 @@ export const call: NodeBehaviour<NodeOf<"call">> = {
     };
     return { output: callChild(ctx, visit, "child", order), next: { route: node.next } };
   },
-  skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),
+  skip: (_ctx, _visit, node, output) => ({ output, next: { route: node.next } }),
+  itemIdentityOf: (node) => node.input,
+  labelsItself: true,
 };
 
 function checkDeadline(ctx: StepContext, visit: Visit, timeout: string): void {

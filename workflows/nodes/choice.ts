@@ -1,6 +1,7 @@
 import type { NodeOf } from "../definition/schema.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import type { NodeBehaviour } from "../engine/node-api.ts";
 
 export const choice: NodeBehaviour<NodeOf<"choice">> = {
-  perform: (_run, _visit, node) => ({ next: { route: node.next } }),
+  onlyRoutes: true,
+  perform: (_ctx, _visit, node) => ({ next: { route: node.next } }),
 };

@@ -2,8 +2,7 @@ import { isValueRef } from "../contract/files.ts";
 import type { Json } from "../contract/json.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { renderAll } from "../engine/core/compute.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import { type NodeBehaviour, renderAll } from "../engine/node-api.ts";
 
 export const end: NodeBehaviour<NodeOf<"end">> = {
   perform(ctx, visit, node) {

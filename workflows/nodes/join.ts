@@ -4,20 +4,29 @@ import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts"
 import { listed } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import { pathTemplate } from "../definition/template.ts";
-import { converse } from "../engine/calls/model-loop.ts";
-import { branchOf, childId, overlaysOf } from "../engine/core/branches.ts";
-import { compute, renderAll } from "../engine/core/compute.ts";
-import { filesOf, outputOf, varsOf } from "../engine/core/layers.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
-import type { Branch, Visit } from "../engine/core/state.ts";
-import type { StepContext } from "../engine/core/step-context.ts";
-import { askPerson } from "../engine/core/tasks.ts";
-import { sinceCorrection } from "../engine/send-back/corrections.ts";
+import {
+  askPerson,
+  type Branch,
+  branchOf,
+  childId,
+  compute,
+  converse,
+  filesOf,
+  type NodeBehaviour,
+  outputOf,
+  overlaysOf,
+  renderAll,
+  type StepContext,
+  sinceCorrection,
+  type Visit,
+  varsOf,
+} from "../engine/node-api.ts";
 
 type Arrived = Record<string, Branch>;
 type Conflicts = Record<string, { before: Json; branches: JsonObject }>;
 
 export const join: NodeBehaviour<NodeOf<"join">> = {
+  onlyRoutes: true,
   perform(ctx, visit, node) {
     const { state } = ctx;
     const names = branchOf(state, visit.branch).region?.branches ?? [];

@@ -1,9 +1,10 @@
 import { branchesOf } from "../definition/routes.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { evaluate } from "../engine/core/compute.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import { evaluate, type NodeBehaviour } from "../engine/node-api.ts";
 
 export const split: NodeBehaviour<NodeOf<"split">> = {
+  onlyRoutes: true,
+  identityOf: ({ join, ...keys }) => keys,
   perform(ctx, visit, node) {
     const all = branchesOf(node);
     const conditions = Object.fromEntries(all.flatMap(({ name, when }) => (when === undefined ? [] : [[name, when]])));

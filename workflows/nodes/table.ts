@@ -1,5 +1,4 @@
-import type { Node, NodeOf, NodeType } from "../definition/schema.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import type { Behaviours } from "../engine/node-api.ts";
 import { agent } from "./agent.ts";
 import { call } from "./call.ts";
 import { choice } from "./choice.ts";
@@ -11,7 +10,8 @@ import { split } from "./split.ts";
 import { tool } from "./tool.ts";
 import { wait } from "./wait.ts";
 
-const BEHAVIOURS: { [Type in NodeType]: NodeBehaviour<NodeOf<Type>> } = {
+/** What each node type does. Whoever runs the engine passes this to `step`. */
+export const BEHAVIOURS: Behaviours = {
   agent,
   call,
   choice,
@@ -23,7 +23,3 @@ const BEHAVIOURS: { [Type in NodeType]: NodeBehaviour<NodeOf<Type>> } = {
   tool,
   wait,
 };
-
-export function behaviourOf(node: Node): NodeBehaviour {
-  return BEHAVIOURS[node.type];
-}

@@ -2,12 +2,12 @@ import { StepwellError } from "../contract/errors.ts";
 import { own } from "../contract/json.ts";
 import { durationMs } from "../definition/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { callTool, settleAsDone } from "../engine/calls/call-tool.ts";
-import { renderAll } from "../engine/core/compute.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
+import { callTool, type NodeBehaviour, renderAll, settleAsDone } from "../engine/node-api.ts";
 
 export const tool: NodeBehaviour<NodeOf<"tool">> = {
   isWitness: true,
+  isToolCall: true,
+  itemIdentityOf: (node) => node.args,
   perform(ctx, visit, node) {
     const facts = own(ctx.state.settings.tools, node.tool);
     if (!facts) throw new StepwellError("UNKNOWN_TOOL", `"${node.tool}" was not configured when this instance started`);

@@ -2,12 +2,21 @@ import { hasCode, StepwellError } from "../contract/errors.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../definition/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { evaluate, renderAll } from "../engine/core/compute.ts";
-import { timeoutOutcome } from "../engine/core/deadline.ts";
-import type { NodeBehaviour } from "../engine/core/node-behaviour.ts";
-import type { Message, Outcome, Visit } from "../engine/core/state.ts";
-import { isoTime, type StepContext } from "../engine/core/step-context.ts";
-import { ASLEEP, isDue, once } from "../engine/core/work.ts";
+import {
+  ASLEEP,
+  evaluate,
+  isDue,
+  isoTime,
+  type Message,
+  messageTag,
+  type NodeBehaviour,
+  type Outcome,
+  once,
+  renderAll,
+  type StepContext,
+  timeoutOutcome,
+  type Visit,
+} from "../engine/node-api.ts";
 
 type Wait = NodeOf<"wait">;
 
@@ -22,7 +31,7 @@ export const wait: NodeBehaviour<Wait> = {
     ctx.state.counters.wait++;
     return outcome;
   },
-  skip: (_run, _visit, node, output) => ({ output, next: { route: node.next } }),
+  skip: (_ctx, _visit, node, output) => ({ output, next: { route: node.next } }),
 };
 
 function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefined {
@@ -41,7 +50,7 @@ function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefine
 
 function received(ctx: StepContext, visit: Visit, node: Wait, name: string): Outcome | undefined {
   const { state } = ctx;
-  visit.data.awaits = name;
+  visit.awaitedMessage = name;
   const message = state.inbox.find((one) => one.name === name && matches(ctx, visit, node, one));
   if (!message) return undefined;
   state.inbox = state.inbox.filter((one) => one !== message);
@@ -57,7 +66,7 @@ function matches(ctx: StepContext, visit: Visit, { match }: Wait, { id, ...messa
   if (match === undefined) return true;
   try {
     const names = { message, output: message.data ?? message.text };
-    return evaluate(ctx, visit, `match ${id}`, { kind: "each", conditions: { match } }, { names }).match === true;
+    return evaluate(ctx, visit, messageTag(id), { kind: "each", conditions: { match } }, { names }).match === true;
   } catch (error) {
     if (hasCode(error, "EXPRESSION_FAILED")) return false;
     throw error;

@@ -96,7 +96,7 @@ function taskBlocks(instance: Instance, { id, kind, node, assignees, decisions, 
 }
 
 function messageBlocks(state: State): string[] {
-  const names = new Set(openVisits(state).flatMap(({ data }) => (typeof data.awaits === "string" ? data.awaits : [])));
+  const names = new Set(openVisits(state).flatMap(({ awaitedMessage }) => awaitedMessage ?? []));
   return [...names]
     .slice(0, TASKS_SHOWN)
     .flatMap((name) => [

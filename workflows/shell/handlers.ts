@@ -15,6 +15,7 @@ import { PARENTS_WORDS } from "../engine/core/effects.ts";
 import type { Instance } from "../engine/core/step-context.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
 import type { Input } from "../engine/step.ts";
+import { BEHAVIOURS } from "../nodes/table.ts";
 import type { Carried } from "./begin.ts";
 import { treeSignal } from "./children.ts";
 import type { InstanceRun } from "./instance-run.ts";
@@ -42,7 +43,7 @@ export class Handlers {
     setDefaultSignalHandler((name, body) => this.#command(name, body));
 
     const instance = (): Instance | undefined =>
-      this.#run ?? (carried && { state: carried.state, definition: { name: "", nodes: {} } });
+      this.#run ?? (carried && { behaviours: BEHAVIOURS, state: carried.state, definition: { name: "", nodes: {} } });
     const start = isObject(argument) ? argument : {};
     setHandler(defineQuery<Status>("status"), () => this.#status(instance(), asText(start.process ?? "")));
     setHandler(defineQuery<Layers, [unknown]>("context"), (options) => {

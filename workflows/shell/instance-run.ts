@@ -6,6 +6,7 @@ import type { Effect } from "../engine/core/effects.ts";
 import type { State } from "../engine/core/state.ts";
 import type { Instance } from "../engine/core/step-context.ts";
 import { type Input, isFinished, step } from "../engine/step.ts";
+import { BEHAVIOURS } from "../nodes/table.ts";
 import { Alarm } from "./alarm.ts";
 import { Allowance } from "./allowance.ts";
 import type { Beginning, Carried } from "./begin.ts";
@@ -18,6 +19,7 @@ const CARRIED_DEFINITION_BYTES = 64 * 1024;
 
 /** One run of an instance: feeds inputs to the core, and carries out what it asks for. */
 export class InstanceRun implements Instance {
+  readonly behaviours = BEHAVIOURS;
   definition: Definition;
   readonly state: State;
   readonly #answer: (ticket: string, answer: Answer) => void;
@@ -54,7 +56,7 @@ export class InstanceRun implements Instance {
     const entropy = Math.floor(Math.random() * 36 ** 6)
       .toString(36)
       .padStart(6, "0");
-    const { definition, effects, cancelled, records, answers } = step(this.definition, this.state, {
+    const { definition, effects, cancelled, records, answers } = step(this.behaviours, this.definition, this.state, {
       ...input,
       now: Date.now(),
       entropy,

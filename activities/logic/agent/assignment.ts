@@ -5,7 +5,6 @@ import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { workerExpressions } from "../../../workflows/definition/agent.ts";
 import type { Conversation } from "../../../workflows/definition/conversation.ts";
 import { nodeOf } from "../../../workflows/definition/lookup.ts";
-import { systemOf } from "../../../workflows/engine/core/layers.ts";
 import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/talk.ts";
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";
@@ -26,13 +25,9 @@ export async function assignmentOf(setting: Setting): Promise<Assignment> {
   const { definition, request, parts, store, limits, past } = setting;
   const node = nodeOf(definition, request.node);
   const question: TalkQuestion | undefined = request.question;
-  const ask: Material["ask"] = {
-    prompt: "",
-    ...(question ?? (node.type === "agent" && node)),
-    system: question
-      ? [definition.system, question.system].filter(Boolean).join("\n\n")
-      : systemOf(definition, request.node),
-  };
+  const asked = question ?? (node.type === "agent" ? node : undefined);
+  const system = [definition.system, asked?.system].filter(Boolean).join("\n\n");
+  const ask: Material["ask"] = { prompt: "", ...asked, system };
   const context = contextOfParts(parts);
   const scope = await scopeFor(workerExpressions(ask), context, store);
   if (question?.talk && node.type === "conversation")

@@ -1,9 +1,11 @@
 /** Shares a turn's token budget out between the prompt, the tools, the transcript and the answer. */
 
-import type { ModelRequest, Question } from "../../../workflows/engine/core/effects.ts";
+import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
+import type { Question } from "../../../workflows/definition/question.ts";
+import type { ModelRequest } from "../../../workflows/engine/core/effects.ts";
 import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest } from "../answers/chat.ts";
 import { fence, harmless, oneMessage } from "../prompt/fence.ts";
-import { type Ask, buildPrompt, type Contents, type PromptReport, type Sources } from "../prompt/prompt.ts";
+import { type Ask, buildPrompt, type Contents, type Sources } from "../prompt/prompt.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
 import type { Attached } from "./attachments.ts";
 import { fitTranscript, roomForTurns, turnsToSummarize, withWholeResults } from "./fit-transcript.ts";

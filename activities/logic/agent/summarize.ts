@@ -3,12 +3,12 @@
 import { estimateTokens } from "../../../workflows/context/tokens.ts";
 import type { ValueStore } from "../../../workflows/context/values.ts";
 import { addUsage } from "../../../workflows/contract/instance.ts";
+import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import type { SummaryReply, SummaryRequest } from "../../../workflows/engine/core/effects.ts";
 import { hasCallMarkup } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";
 import { FENCE_RULE, fence, harmless, UNFENCED_ANSWER, unfenced } from "../prompt/fence.ts";
-import type { PromptReport } from "../prompt/prompt.ts";
 import { historyLines } from "../prompt/selection.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
 import { readTranscript } from "./transcript.ts";

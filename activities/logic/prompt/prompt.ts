@@ -4,6 +4,7 @@ import type { ModelContext } from "../../../workflows/context/parts.ts";
 import { citesOf, narrow } from "../../../workflows/context/scope.ts";
 import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
+import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt, listed } from "../../../workflows/contract/text.ts";
 import { expression } from "../../../workflows/definition/expression.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
@@ -23,19 +24,6 @@ export interface Ask {
   output?: JsonObject | undefined;
   reads?: string[] | undefined;
   trusted?: string[] | undefined;
-}
-
-export interface PromptReport {
-  budget: number;
-  total: number;
-  /** By layer, and for `prompt`, `conversation`, `tools`, `attachments` and `transcript`. */
-  tokens: Record<string, number>;
-  /** Each piece that went in, as its layer and its name there, with its tokens. */
-  included: Record<string, number>;
-  /** What did not fit. */
-  leftOut: string[];
-  /** Paths that the node cites or reads, and that had no value. */
-  missing: string[];
 }
 
 export interface Prompt {

@@ -18,6 +18,7 @@ import type { Checkpoint } from "../../../workflows/engine/core/journal.ts";
 import { historyOf, knowledgeOf, systemOf, varsOf } from "../../../workflows/engine/core/layers.ts";
 import type { Identity } from "../../../workflows/engine/core/state.ts";
 import type { Instance } from "../../../workflows/engine/core/step-context.ts";
+import { BEHAVIOURS } from "../../../workflows/nodes/table.ts";
 import { inputOf } from "./visits.ts";
 
 /** `at` is the event with which it was entered. */
@@ -42,10 +43,10 @@ export async function layersOfVisit(
     ),
   );
   // Of an instance's state, the layers need only its limits.
-  const limited = { definition, state: { settings: { limits } } } as Instance;
+  const limited = { behaviours: BEHAVIOURS, definition, state: { settings: { limits } } } as Instance;
   const working = await new FileSystem(stores, instance).read(paths.working(instance.id, entered.visit));
   return {
-    SYSTEM: systemOf(definition, entered.node),
+    SYSTEM: systemOf(limited, entered.node),
     PROCESS: { input: await inputOf(database, instance.uid), vars: varsOf(definition, overlays) },
     KNOWLEDGE: knowledgeOf(limited, overlays, entered.node),
     HISTORY: historyOf(limited, overlays),

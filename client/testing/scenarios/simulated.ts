@@ -81,7 +81,8 @@ function subjectOf(simulation: Simulation): Subject {
         if (
           !timer ||
           states.some(
-            (state) => state.paused || state.tasks.length > 0 || openVisits(state).some(({ data }) => data.awaits),
+            (state) =>
+              state.paused || state.tasks.length > 0 || openVisits(state).some(({ awaitedMessage }) => awaitedMessage),
           )
         )
           break;

@@ -7,9 +7,11 @@ import { durationMs } from "../../../workflows/definition/duration.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { Effect } from "../../../workflows/engine/core/effects.ts";
 import type { JournalRecord } from "../../../workflows/engine/core/journal.ts";
+import type { Behaviours } from "../../../workflows/engine/core/node-behaviour.ts";
 import type { Settled, State } from "../../../workflows/engine/core/state.ts";
 import { layersOf, statusOf } from "../../../workflows/engine/queries.ts";
 import { type Input, type Moment, type Step, step } from "../../../workflows/engine/step.ts";
+import { BEHAVIOURS } from "../../../workflows/nodes/table.ts";
 import type { Trace } from "./fakes.ts";
 import type { InstanceTree } from "./instance-tree.ts";
 import type { MemoryRecords } from "./memory-records.ts";
@@ -28,6 +30,7 @@ export interface Stage {
 
 /** One instance on the pure core, in virtual time. Its descendants run along with it. Make one with `simulate`. */
 export class Simulation {
+  behaviours: Behaviours = BEHAVIOURS;
   definition: Definition;
   readonly records: MemoryRecords;
   /** Of the whole tree. */
@@ -219,7 +222,7 @@ export class Simulation {
 
   /** The pure core. The tests of a hand-over put a sealed engine's in its place. */
   step(input: Input & Moment): Step {
-    return step(this.definition, this.state, input);
+    return step(this.behaviours, this.definition, this.state, input);
   }
 
   #timers(): { member: Simulation; timer: Timer }[] {

@@ -3,16 +3,16 @@ import { deltaSince, digestsOf, historyIn, partsOf } from "../../context/parts.t
 import { citesOf } from "../../context/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
 import { addUsage } from "../../contract/instance.ts";
-import { isObject, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
+import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import type { Role } from "../../contract/temporal.ts";
 import { workerExpressions } from "../../definition/agent.ts";
 import { durationMs } from "../../definition/duration.ts";
-import type { TalkQuestion } from "../../nodes/conversation/talk.ts";
+import type { Question } from "../../definition/question.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
-import type { ModelReply, ModelRequest, Order, PlannedCall, Question } from "../core/effects.ts";
+import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
 import type { Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
@@ -21,25 +21,24 @@ import { ask, awaitStored, forget, holdIfPaused } from "../core/work.ts";
 /** An `agent` node, or a question that the engine or another node type asks. */
 export interface Asking extends Question {
   /** Sent to the worker in the place of the node. The keys that the workflow acts on, such as `maxTurns`, stay outside. */
-  question?: TalkQuestion;
+  question?: Question;
   /** What else WORKING shows. */
   working?: JsonObject;
   /** In the place of the node's KNOWLEDGE. */
   known?: Known[];
   /** The workers that make the call, if not the model's. */
   role?: Role;
+  /** The part of an output to record in `model.answered`, for an answer that is not the node's own output. */
+  answerIn?(output: Json): Json | undefined;
   /** For a call under `confirm: user`. It gives their answer, or throws `ASLEEP` until there is one. */
   confirmWithUser?(call: PlannedCall): { approved: boolean; comment?: string };
 }
 
 type Conversation = Pick<ModelRequest, "transcript" | "results" | "summary" | "callsBefore">;
 
-/** How the request that is out was made. */
-type Sent = { digests: Record<string, string>; isDelta: boolean; raises: number };
-
 export function askModel(ctx: StepContext, visit: Visit, asking: Asking, conversation: Conversation): ModelReply {
   const { state } = ctx;
-  const sent = visit.data.sent as Sent | undefined;
+  const sent = visit.sentRequest;
   let reply: ModelReply;
   try {
     reply = ask(ctx, visit, "model", () => orderOf(ctx, visit, asking, conversation));
@@ -52,7 +51,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
     return askModel(ctx, visit, asking, conversation);
   }
   forget(ctx, visit, ["model"]);
-  delete visit.data.sent;
+  delete visit.sentRequest;
   state.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
   state.usage = addUsage(state.usage, reply.usage);
 
@@ -64,7 +63,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
     attempt: Number(visit.ephemeral.attempt),
     usage,
     confidence,
-    ...(asking.question?.talk && "output" in answer && { answer: valueAt(answer.output, ["answer"]) }),
+    ...(asking.answerIn && "output" in answer && { answer: asking.answerIn(answer.output) }),
     ...("problem" in answer && { problem: answer.problem }),
     ...("calls" in answer && { calls: answer.calls.map(({ number }) => number), mistakes: answer.mistakes }),
   });
@@ -98,8 +97,7 @@ function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: C
     cited,
   });
   const digests = { ...(asked.reads && historyIn(state.modelContext)), ...digestsOf(parts) };
-  const sent: Sent = { digests, isDelta: state.modelContext !== null, raises: state.budget.raises };
-  visit.data.sent = sent;
+  visit.sentRequest = { digests, isDelta: state.modelContext !== null, raises: state.budget.raises };
   const request: ModelRequest = {
     definition: state.process.hash,
     node: visit.node,

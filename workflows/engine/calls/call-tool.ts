@@ -35,11 +35,6 @@ export interface ToolCallOrder {
   among?: number;
 }
 
-/**
- * How many calls of a visit may have changed the world for good, and the entry of `irreversible` that they replaced.
- */
-type Ledger = { calls: number; before: State["irreversible"][string] | null };
-
 export function callTool(ctx: StepContext, visit: Visit, order: ToolCallOrder): ToolReply {
   const { state, definition } = ctx;
   const { number, facts } = order;
@@ -130,7 +125,7 @@ function call(
   const foreign = facts.isForeign && check(ctx, visit, request);
   once(visit, `begun ${number}`, () => true);
   // A call that cannot be undone bars the way back from the moment that it may have begun.
-  if (facts.undo === "impossible") enterLedger(ctx.state, visit, request);
+  if (facts.undo === "impossible") countIrreversible(ctx.state, visit, request);
   try {
     const order = {
       summary: `${visit.node}: call ${tool}`,
@@ -138,13 +133,18 @@ function call(
       ...(changesWorld && { changesWorld }),
       ...(facts.isLocal && { isLocal: facts.isLocal }),
     };
-    if (!foreign) return ask(ctx, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
+    if (!foreign) {
+      const reply = ask(ctx, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
+      visit.hasCalled = true;
+      return reply;
+    }
     const { timeoutMs, inlineBytes } = request;
     const returned = ask(ctx, visit, `call ${number}`, () => ({
       ...order,
       type: "foreign",
       request: { ...foreign, timeoutMs, failsAs: "TOOL_FAILED" },
     }));
+    visit.hasCalled = true;
     return ask(ctx, visit, `keep ${number}`, () => ({
       type: "keepResult",
       request: { tool, returned, ...(inlineBytes && { inlineBytes }) },
@@ -153,36 +153,40 @@ function call(
     }));
   } catch (error) {
     const isUnknown = changesWorld && hasCode(error, "TIMEOUT", "CANCELLED", "OUTCOME_UNKNOWN", "INTERNAL");
-    if (isUnknown) once(visit, `unknown ${number}`, () => true);
+    if (isUnknown) {
+      once(visit, `unknown ${number}`, () => true);
+      visit.hasCalled = true;
+    }
     // A model that heard of a plain failure would call again, under a new idempotency key.
     if (isUnknown && (!facts.repeatable || request.byModel || visit.abandoned || facts.undo === "compensate")) {
       throw new StepwellError("OUTCOME_UNKNOWN", `${tool} may or may not have done its work: ${error.message}`);
     }
-    if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) leaveLedger(ctx, visit, number);
+    if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) uncountIrreversible(ctx, visit, number);
     throw error;
   }
 }
 
-/** The items of a `forEach` share one. */
+/** The visit that counts the irreversible calls. The items of a `forEach` share the count of their owner. */
 function holderOf(state: State, visit: Visit): Visit {
   const owner = state.works[visit.owner ?? ""];
   return owner?.kind === "visit" ? owner : visit;
 }
 
-function enterLedger(state: State, visit: Visit, { tool, call: number }: ToolRequest): void {
-  const { data } = holderOf(state, visit);
-  data.ledger ??= { calls: 0, before: own(state.irreversible, visit.node) ?? null };
-  once(visit, `in ledger ${number}`, () => ++(data.ledger as Ledger).calls);
+function countIrreversible(state: State, visit: Visit, { tool, call: number }: ToolRequest): void {
+  const holder = holderOf(state, visit);
+  const count = holder.irreversibleCount ?? { calls: 0, before: own(state.irreversible, visit.node) ?? null };
+  holder.irreversibleCount = count;
+  once(visit, `in ledger ${number}`, () => ++count.calls);
   state.irreversible[visit.node] = { tool, ...placeOf(visit) };
 }
 
-function leaveLedger(ctx: StepContext, visit: Visit, number: number): void {
+function uncountIrreversible(ctx: StepContext, visit: Visit, number: number): void {
   const { state } = ctx;
-  const ledger = holderOf(state, visit).data.ledger as Ledger | undefined;
-  if (!ledger || !recall(visit, `in ledger ${number}`)) return;
+  const count = holderOf(state, visit).irreversibleCount;
+  if (!count || !recall(visit, `in ledger ${number}`)) return;
   forget(ctx, visit, [`in ledger ${number}`]);
-  if (--ledger.calls > 0) return;
-  if (ledger.before) state.irreversible[visit.node] = ledger.before;
+  if (--count.calls > 0) return;
+  if (count.before) state.irreversible[visit.node] = count.before;
   else delete state.irreversible[visit.node];
 }
 

@@ -5,16 +5,16 @@
 
 import type { Mount } from "../../context/overlay.ts";
 import { failureOf, hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
-import type { FileRef } from "../../contract/files.ts";
 import { type Json, toJson } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import { summarizerOf } from "../../definition/uses.ts";
 import { DEFAULT_TOOL_ERRORS } from "../core/defaults.ts";
-import type { CallResult, PlannedCall, TranscriptSummary } from "../core/effects.ts";
+import type { CallResult, PlannedCall } from "../core/effects.ts";
 import { decideIncident } from "../core/incidents.ts";
 import type { Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { closeTask, taskOf } from "../core/tasks.ts";
+import type { Loop } from "../core/visit-parts.ts";
 import { ASLEEP, BLOCKED, forget, isBusy, once } from "../core/work.ts";
 import { askSummary } from "../services/compression.ts";
 import { type Asking, askModel } from "./ask-model.ts";
@@ -24,31 +24,9 @@ import { callTool, hasBegun, settleAsDone } from "./call-tool.ts";
 const REPAIRS = 2;
 const TURNS_AFTER_FAILED_SUMMARY = 4;
 
-/** The loop's position. The conversation itself is in files. */
-type Loop = {
-  transcript: FileRef | null;
-  /** The last turn's calls that have no result yet. */
-  calls: PlannedCall[];
-  /** Results that the transcript does not hold yet. */
-  results: CallResult[];
-  turns: number;
-  errors: number;
-  lastError: string;
-  files: Mount[] | null;
-  answer?: Json;
-  summary?: TranscriptSummary;
-  /** How many of the first turns are to be summarized before the model is asked again. */
-  toSummarize?: number;
-  /** After a summary has failed, the turns to go before another is tried. */
-  summaryPause?: number;
-  /** The number of the visit's latest call, and what that was when this conversation began. */
-  lastCall?: number;
-  callsBefore?: number;
-};
-
 function loopOf(visit: Visit): Loop {
-  visit.data.loop ??= { transcript: null, calls: [], results: [], turns: 0, errors: 0, lastError: "", files: null };
-  return visit.data.loop as Loop;
+  visit.loop ??= { transcript: null, calls: [], results: [], turns: 0, errors: 0, lastError: "", files: null };
+  return visit.loop;
 }
 
 export function filesWritten(visit: Visit): Mount[] | null {
@@ -58,7 +36,7 @@ export function filesWritten(visit: Visit): Mount[] | null {
 /** Lets a visit `converse` afresh. Its working files stay, and its calls go on being numbered. */
 export function restartConversation(ctx: StepContext, visit: Visit): void {
   const { files, lastCall } = loopOf(visit);
-  delete visit.data.loop;
+  delete visit.loop;
   Object.assign(loopOf(visit), { files }, lastCall && { lastCall, callsBefore: lastCall });
   visit.ephemeral = {};
   forget(ctx, visit, ["model", "summary"]);

@@ -5,8 +5,8 @@ import { isObject, type Json, type JsonObject, own } from "../../contract/json.t
 import { suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
-import { behaviourOf } from "../../nodes/table.ts";
 import type { Caller } from "../core/effects.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import { authorize, isExcluded, type Plan, requireStanding, type Standing } from "../core/rights.ts";
 import type { OpenTask, Reply } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
@@ -31,7 +31,7 @@ export function planDecide(ctx: StepContext, command: Command<"decide">): Plan {
 export function edgesOfDecision(ctx: StepContext, task: OpenTask, decision: string): Edge[] {
   if (task.kind !== "human" || task.node === null) return [];
   const node = nodeOf(ctx.definition, task.node);
-  return behaviourOf(node).edgesOf?.(node, decision) ?? [];
+  return behaviourOf(ctx, node).edgesOf?.(node, decision) ?? [];
 }
 
 type Decision = Pick<Command<"decide">, "actor" | "decision" | "comment" | "data">;

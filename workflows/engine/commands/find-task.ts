@@ -2,9 +2,8 @@ import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
-import { behaviourOf } from "../../nodes/table.ts";
 import type { Caller } from "../core/effects.ts";
-import type { Vote } from "../core/node-behaviour.ts";
+import { behaviourOf, type Vote } from "../core/node-behaviour.ts";
 import { standingOf } from "../core/rights.ts";
 import type { OpenTask, State, Visit } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
@@ -55,6 +54,6 @@ export function visitOf(state: State, task: OpenTask | undefined): Visit | undef
 export function voteOf(ctx: StepContext, task: OpenTask): Vote | undefined {
   const visit = visitOf(ctx.state, task);
   return visit && task.kind === "human"
-    ? behaviourOf(nodeOf(ctx.definition, visit.node)).voteOf?.(ctx, visit, task)
+    ? behaviourOf(ctx, nodeOf(ctx.definition, visit.node)).voteOf?.(ctx, visit, task)
     : undefined;
 }

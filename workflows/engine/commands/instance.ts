@@ -4,12 +4,12 @@ import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { suggest } from "../../contract/text.ts";
-import { behaviourOf } from "../../nodes/table.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import { setPaused } from "../core/pause.ts";
 import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { beginEnding } from "../core/stop.ts";
-import { forget } from "../core/work.ts";
+import { forget, messageTag } from "../core/work.ts";
 
 /** Once this many messages wait, further ones go into files unless they are tiny. */
 const INLINE_MESSAGES = 8;
@@ -29,7 +29,7 @@ export function planPause(ctx: StepContext, { actor, comment }: Command<"pause">
 export function planMessage(ctx: StepContext, command: Command<"message">): Plan {
   const { state, definition } = ctx;
   const { actor, text, data } = command;
-  const taken = Object.values(definition.nodes).flatMap((node) => behaviourOf(node).messageOf?.(node) ?? []);
+  const taken = Object.values(definition.nodes).flatMap((node) => behaviourOf(ctx, node).messageOf?.(node) ?? []);
   const names = [...new Set(taken.map((one) => one.name))];
   const name =
     command.name ?? taken.find(({ replies }) => replies)?.name ?? (names.length === 1 ? names[0] : undefined);
@@ -43,7 +43,7 @@ export function planMessage(ctx: StepContext, command: Command<"message">): Plan
   const { earlyMessages, inlineValueBytes } = state.settings.limits;
   const inlineBytes = state.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
   const caller = authorize(ctx, "sender", { actor, values: { text, data }, inlineBytes });
-  const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.data.awaits === name);
+  const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.awaitedMessage === name);
   const isFull = state.inbox.length >= earlyMessages;
   // One that is being waited for takes the place of the oldest that did not match, or those could shut it out for good.
   const unwanted = isFull && isAwaited ? state.inbox.find((one) => one.name === name) : undefined;
@@ -60,7 +60,7 @@ export function planMessage(ctx: StepContext, command: Command<"message">): Plan
       if (unwanted) {
         state.inbox = state.inbox.filter((one) => one !== unwanted);
         emit(ctx, "message.dropped", { actor: unwanted.actor }, { name, text: unwanted.text, data: unwanted.data });
-        for (const work of Object.values(state.works)) forget(ctx, work, [`match ${unwanted.id}`]);
+        for (const work of Object.values(state.works)) forget(ctx, work, [messageTag(unwanted.id)]);
       }
       state.inbox.push({
         id: ++state.counters.message,

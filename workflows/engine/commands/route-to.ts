@@ -2,7 +2,7 @@ import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
-import { placementOf } from "../../definition/graph.ts";
+import { isEnd, isJoin, placementOf } from "../../definition/graph.ts";
 import { branchOf, parentOf, subtree } from "../core/branches.ts";
 import type { Caller } from "../core/effects.ts";
 import { giveUpRegion, moveTo } from "../core/regions.ts";
@@ -110,8 +110,7 @@ function canJump({ state, definition }: StepContext, branch: Branch, to: string)
   const work = at.kind === "busy" ? state.works[at.work] : undefined;
   const here = at.kind === "entering" ? at.node : work?.kind === "sendBack" ? work.target.node : work?.node;
   if (here === undefined) return false;
-  const type = definition.nodes[to]?.type;
-  if (type === "join") return parentOf(state, branch.id)?.region?.join === to;
+  if (isJoin(definition, to)) return parentOf(state, branch.id)?.region?.join === to;
   const { regions } = placementOf(definition);
-  return type === "end" || regions.get(here) === regions.get(to);
+  return isEnd(definition, to) || regions.get(here) === regions.get(to);
 }

@@ -1,6 +1,5 @@
 /** Everything that the core can ask of the world, and what it gets back. */
 
-import type { PromptReport } from "../../../activities/logic/prompt/prompt.ts";
 import type { Entry } from "../../context/history.ts";
 import type { Mount, Overlay } from "../../context/overlay.ts";
 import type { ContextDelta } from "../../context/parts.ts";
@@ -12,9 +11,11 @@ import type { FileRef } from "../../contract/files.ts";
 import type { StatusName, Task, Usage, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Archived, KnowledgeQuery, Known } from "../../contract/knowledge.ts";
+import type { PromptReport } from "../../contract/prompt-report.ts";
 import type { Proof } from "../../contract/signing.ts";
 import type { Role } from "../../contract/temporal.ts";
-import type { Definition, NodeOf } from "../../definition/schema.ts";
+import type { Question } from "../../definition/question.ts";
+import type { Definition } from "../../definition/schema.ts";
 import type { Job } from "./jobs.ts";
 import type { Call, Checkpoint } from "./journal.ts";
 import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
@@ -47,9 +48,6 @@ export interface Metered {
   budgetTokens: number;
   timeoutMs: number;
 }
-
-/** Stands in for an `agent` node's keys, when the engine or another node type asks. `system` follows the process's. */
-export type Question = Partial<Omit<NodeOf<"agent">, "type" | "next">>;
 
 /** A model's account of a transcript's first `turns` turns. */
 export type TranscriptSummary = { turns: number; text: string };

@@ -8,12 +8,14 @@ import { KNOWLEDGE_SCOPES, type Known } from "../../contract/knowledge.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { citedKeys } from "../../definition/uses.ts";
 import { historyBudget, overlaysOf } from "./branches.ts";
+import { behaviourOf } from "./node-behaviour.ts";
 import type { Visit } from "./state.ts";
 import { type Instance, isoTime, type StepContext } from "./step-context.ts";
 
-export function systemOf(definition: Definition, nodeId: string | undefined): string {
+export function systemOf(instance: Pick<Instance, "behaviours" | "definition">, nodeId: string | undefined): string {
+  const { definition } = instance;
   const node = own(definition.nodes, nodeId ?? "");
-  return [definition.system, node?.type === "agent" && node.system].filter(Boolean).join("\n\n");
+  return [definition.system, node && behaviourOf(instance, node).systemOf?.(node)].filter(Boolean).join("\n\n");
 }
 
 export function varsOf(definition: Definition, overlays: readonly Overlay[]): JsonObject {
@@ -54,7 +56,7 @@ export function knowledgeOf({ definition, state }: Instance, overlays: readonly 
 export function promptKnowledgeOf(instance: Instance, overlays: readonly Overlay[], id: string): Known[] {
   const node = own(instance.definition.nodes, id);
   const entries = knowledgeOf(instance, overlays, id);
-  if (node?.type !== "agent" || !node.reads || node.knowledge) return entries;
+  if (!node || node.knowledge || !behaviourOf(instance, node).limitsReads?.(node)) return entries;
   return entries.filter((entry) => entry.visibility === "public" || entry.node === id);
 }
 

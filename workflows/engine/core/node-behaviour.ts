@@ -1,24 +1,95 @@
+/** The seam between the engine and the node types. The engine knows a type only through its `NodeBehaviour`. */
 import type { Json, JsonObject } from "../../contract/json.ts";
-import type { Edge, Node } from "../../definition/schema.ts";
+import type { Edge, Node, NodeOf, NodeType, Route } from "../../definition/schema.ts";
 import type { OpenTask, Outcome, Reply, Visit } from "./state.ts";
-import type { StepContext } from "./step-context.ts";
+import type { Instance, StepContext } from "./step-context.ts";
 
-/** What a node type does. Entering, `set`, routing, HISTORY and incidents are the engine's, and the same for all. */
-export interface NodeBehaviour<Type extends Node = Node> {
+/**
+ * What a node type does. Only `perform` is required. Entering, `set`, routing, `forEach`, HISTORY and incidents are the
+ * engine's, and the same for all types.
+ *
+ * `Data` is the type of `visit.data`, where the node keeps its own state. It is JSON and starts as `{}`, so each of its
+ * keys must be optional.
+ */
+export interface NodeBehaviour<Type extends Node = Node, Data extends object = object> {
   /** Runs from the top each time the visit wakes (see `work.ts`). A `StepwellError` thrown here goes to `onError`. */
-  perform(ctx: StepContext, visit: Visit, node: Type): Outcome;
-  /** Its output comes from a person or a tool, and so can confirm knowledge. */
-  isWitness?: true;
-  /** The name of the messages that it takes. With `replies`, their senders wait for `replyTo`. */
-  messageOf?(node: Type): { name: string; replies?: true } | undefined;
+  perform(ctx: StepContext, visit: Visit<Data>, node: Type): Outcome;
+
+  // Incidents
+
   /** Lets an admin skip a failed visit, giving `output` in its place. */
-  skip?(ctx: StepContext, visit: Visit, node: Type, output: Json, by: string): Outcome;
+  skip?(ctx: StepContext, visit: Visit<Data>, node: Type, output: Json, by: string): Outcome;
   /** The schema that such an output has to fit. */
   skipForm?(node: Type): JsonObject | undefined;
+
+  // People and messages
+
+  /** Its output is a person's answer. A send-back keeps that answer, so that the form comes back filled in. */
+  asksPerson?: true;
   /** The edges that a decision leads along, for a node whose task is answered by choosing one. */
   edgesOf?(node: Type, decision: string): Edge[];
   /** Present while a visit's task is settled by several people rather than by the first to answer. */
-  voteOf?(ctx: StepContext, visit: Visit, task: OpenTask): Vote | undefined;
+  voteOf?(ctx: StepContext, visit: Visit<Data>, task: OpenTask): Vote | undefined;
+  /** The name of the messages that it takes. With `replies`, their senders wait for `replyTo`. */
+  messageOf?(node: Type): { name: string; replies?: true } | undefined;
+
+  // Context and knowledge
+
+  /** Its output comes from a person or a tool, and so can confirm knowledge. */
+  isWitness?: true;
+  /** What the node adds to the SYSTEM layer. */
+  systemOf?(node: Type): string | undefined;
+  /** Whether its author has listed what its model may see. Then private knowledge is not shown unasked either. */
+  limitsReads?(node: Type): boolean;
+
+  // forEach
+
+  /** The templates that an item's work depends on. With a `key`, an item for which they give the same is not run again. */
+  itemIdentityOf?(node: Type): Json | undefined;
+  /** It shows `label` in its own events, so the engine leaves it out of `item.started`. */
+  labelsItself?: true;
+
+  // Send-backs and upgrades
+
+  /** It does no work of its own, so there is nothing for `then: return` to do again. */
+  onlyRoutes?: true;
+  /** Its work is one tool call. Once `then: return` has compensated that call, no join may drop the redo. */
+  isToolCall?: true;
+  /**
+   * A visit's identity: the node's keys without its own routes. An open visit carries on through an upgrade if these
+   * are the same in both versions, and otherwise starts again. Default: all keys. The engine itself leaves out the
+   * shared keys that only matter afterwards, such as `next` and `set`.
+   */
+  identityOf?(node: Type): object;
+  /**
+   * The route that a finished visit with this output takes, asked of the new version after an upgrade. Default: `next`.
+   * Without a route, `perform` runs again.
+   */
+  routeOf?(node: Type, output: Json): Route | undefined;
+}
+
+/** A behaviour for each node type. `nodes/table.ts` has the real one, and `step` is given it. */
+export type Behaviours = { [Type in NodeType]: NodeBehaviour<NodeOf<Type>> };
+
+export function behaviourOf({ behaviours }: Pick<Instance, "behaviours">, node: Node): NodeBehaviour {
+  return behaviours[node.type];
+}
+
+/** The nodes whose schema has this key. */
+export type NodeWith<Key extends string, One = Node> = One extends unknown
+  ? Key extends keyof One
+    ? One
+    : never
+  : never;
+
+type SharedKeys = Partial<
+  Pick<NodeWith<"forEach">, "title" | "next" | "preserve" | "compress" | "forEach"> &
+    Pick<NodeWith<"onTimeout">, "onTimeout">
+>;
+
+/** The keys that only some types have, and that mean the same wherever they appear. */
+export function sharedKeysOf(node: Node): SharedKeys {
+  return node;
 }
 
 /** A vote under way. Methods that return an action have only checked: they throw a refusal, or change nothing yet. */

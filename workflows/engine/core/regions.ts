@@ -1,9 +1,10 @@
 /** Moving on within a branch, and opening and closing parallel regions. */
 import { emptyOverlay, type Working } from "../../context/overlay.ts";
 import type { JsonObject } from "../../contract/json.ts";
+import { regionOpenedBy } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
-import { branchesOf } from "../../definition/routes.ts";
 import { branchOf, childId, isWithin, lineage, nameOf, parentOf, subtree } from "./branches.ts";
+import { behaviourOf } from "./node-behaviour.ts";
 import type { Branch, Region, State } from "./state.ts";
 import { emit, isoTime, type StepContext } from "./step-context.ts";
 import { dropBranch } from "./stop.ts";
@@ -40,10 +41,9 @@ export function openRegion(
   started: string[],
   previous: string | null,
 ): void {
-  const split = nodeOf(ctx.definition, splitId);
-  const join = split.type === "split" ? nodeOf(ctx.definition, split.join) : undefined;
-  if (split.type !== "split" || join?.type !== "join") throw new Error(`"${splitId}" opens no region`);
-  const wanted = typeof join.wait === "number" ? join.wait : join.wait === "any" ? 1 : started.length;
+  const split = regionOpenedBy(ctx.definition, splitId);
+  if (!split) throw new Error(`"${splitId}" opens no region`);
+  const wanted = typeof split.wait === "number" ? split.wait : split.wait === "any" ? 1 : started.length;
   const need = Math.min(wanted, started.length);
   branch.region = {
     split: splitId,
@@ -56,7 +56,7 @@ export function openRegion(
   };
   branch.at = { kind: "parallel" };
   for (const name of started) ctx.state.branches[childId(branch.id, name)] = newBranch(childId(branch.id, name));
-  for (const { name, to } of branchesOf(split)) {
+  for (const { name, to } of split.branches) {
     // An empty branch arrives at once, and may have been all that the join needed.
     const child = ctx.state.branches[childId(branch.id, name)];
     if (child) moveTo(ctx, child, to, { previous, data: {} });
@@ -89,11 +89,12 @@ export function fireAround(ctx: StepContext, branch: Branch): void {
  * Whether a branch is redoing, under `then: return`, a tool from outside itself. That call is compensated and its
  * visit stays on the live path, so the branch cannot be dropped until the call has been made again.
  */
-function owesCall({ state, definition }: StepContext, id: string): boolean {
+function owesCall(ctx: StepContext, id: string): boolean {
+  const { state, definition } = ctx;
   return subtree(state, id).some(({ at, detour }) => {
     const work = at.kind === "busy" ? state.works[at.work] : undefined;
     const target = work?.kind === "sendBack" && work.sender ? work.target : detour?.target;
-    if (!target || nodeOf(definition, target.node).type !== "tool") return false;
+    if (!target || !behaviourOf(ctx, nodeOf(definition, target.node)).isToolCall) return false;
     return !isWithin(target.branch, id) || target.visit < (parentOf(state, id)?.region?.firstVisit ?? 0);
   });
 }

@@ -11,6 +11,7 @@ import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Lesson } from "../../contract/knowledge.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Route } from "../../definition/schema.ts";
+import type { Each, IrreversibleCall, IrreversibleCount, Loop, SentRequest } from "./visit-parts.ts";
 
 /** The id of the outermost branch. Any other is the path of branch names that leads to it, such as `legal/eu`. */
 export const ROOT = "";
@@ -112,14 +113,24 @@ export interface Outcome {
   lessons?: Pick<Lesson, "key" | "value" | "scope" | "visibility">[];
 }
 
-export interface Visit extends Work {
+export interface Visit<Data extends object = object> extends Work {
   kind: "visit";
   id: number;
   node: string;
   working: Working;
   ephemeral: JsonObject;
-  /** The node type's own state. */
-  data: JsonObject;
+  /** The node type's own state. The engine never looks inside. */
+  data: Data;
+  each?: Each;
+  loop?: Loop;
+  sentRequest?: SentRequest;
+  irreversibleCount?: IrreversibleCount;
+  /** A tool or a child has done its work for this visit, or may have. Starting the visit again would repeat that. */
+  hasCalled?: true;
+  /** The name of the message that it is waiting for. */
+  awaitedMessage?: string;
+  /** The tags of what it has computed since its outcome, such as `set` and its route. An upgrade computes those again. */
+  leavingTags?: string[];
   /** Past `maxVisits` and the `beforeNode` hook. */
   admitted?: boolean;
   outcome?: Outcome;
@@ -323,7 +334,7 @@ export interface State {
   /** The latest thing that a person did at each node. */
   acts: Record<string, { task: string; by: string; visit: number; branch: string; seq: number }>;
   /** Each node's latest call that cannot be undone. */
-  irreversible: Record<string, { tool: string; visit: number; branch: string }>;
+  irreversible: Record<string, IrreversibleCall>;
   /** Answers from abandoned rounds, kept until their node finishes again. */
   earlier: Record<string, { visit: number; output: Json; inputHash?: string }>;
   corrections: Correction[];

@@ -13,10 +13,12 @@ import { excerpt } from "../../contract/text.ts";
 import type { Definition } from "../../definition/schema.ts";
 import type { Effect } from "./effects.ts";
 import type { JournalRecord } from "./journal.ts";
+import type { Behaviours } from "./node-behaviour.ts";
 import type { State } from "./state.ts";
 
 /** Enough to read an instance. */
 export interface Instance {
+  behaviours: Behaviours;
   definition: Definition;
   state: State;
 }

@@ -18,6 +18,18 @@ export function newWork(key: string, branch: string = ROOT): Work {
   return { key, branch, results: {}, waiting: {} };
 }
 
+/** Gives a visit or an item its number, and adds it to the work under way. */
+export function openVisit(
+  state: State,
+  branch: string,
+  fields: Pick<Visit, "node" | "working" | "replaces" | "owner" | "item">,
+): Visit {
+  const id = ++state.counters.visit;
+  const visit: Visit = { ...newWork(`v${id}`, branch), kind: "visit", id, ...fields, ephemeral: {}, data: {} };
+  state.works[visit.key] = visit;
+  return visit;
+}
+
 export function workOf(state: State, key: string): Work | undefined {
   const services: Record<string, Work> = state.services;
   return state.works[key] ?? services[key];
@@ -88,6 +100,17 @@ export function ask<Type extends EffectType>(
 export function once<T>(work: Work, tag: string, make: () => T): T {
   work.results[tag] ??= { value: make() ?? null };
   return (work.results[tag] as { value: T }).value;
+}
+
+/** Gives the tag back, and notes that it belongs to the visit's way out rather than to its work. */
+export function leavingTag(visit: Visit, tag: string): string {
+  if (!visit.leavingTags?.includes(tag)) visit.leavingTags = [...(visit.leavingTags ?? []), tag];
+  return tag;
+}
+
+/** The tag for what a visit computes about a waiting message. It is forgotten if the message is dropped. */
+export function messageTag(message: number): string {
+  return `match ${message}`;
 }
 
 /** What has come in under `tag`, without asking for it. */

@@ -3,21 +3,22 @@ import { citesOf } from "../../context/scope.ts";
 import { errorOf } from "../../contract/errors.ts";
 import type { Progress } from "../../contract/instance.ts";
 import { isObject, type Json, type JsonObject, jsonBytes, own, toJson } from "../../contract/json.ts";
-import { attachTemplates } from "../../definition/agent.ts";
-import type { Node, NodeOf } from "../../definition/schema.ts";
+import type { Node } from "../../definition/schema.ts";
 import { listTemplate } from "../../definition/sites.ts";
-import { asTemplate, expressionsIn, pathTemplates } from "../../definition/template.ts";
+import { asTemplate, expressionsIn } from "../../definition/template.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { promptBudget } from "../core/budget.ts";
 import { compute, evaluate } from "../core/compute.ts";
 import { keptBy, scopeOf } from "../core/layers.ts";
 import type { Finished } from "../core/lists.ts";
+import { behaviourOf, type NodeWith, sharedKeysOf } from "../core/node-behaviour.ts";
 import type { Outcome, State, Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
+import type { Each } from "../core/visit-parts.ts";
 import { isParked, mayBegin, widthFor } from "../core/waiting.ts";
-import { ASLEEP, BLOCKED, dependentsOf, forget, forgetFailures, newWork, once, recall } from "../core/work.ts";
+import { ASLEEP, BLOCKED, dependentsOf, forget, forgetFailures, once, openVisit, recall } from "../core/work.ts";
 
-export type FanOut = NodeOf<"agent" | "tool" | "call"> & { forEach: string | Json[] };
+export type FanOut = NodeWith<"forEach"> & { forEach: string | Json[] };
 
 const PAGE_ITEMS = 100;
 const ITEM_BYTES = 1024;
@@ -26,31 +27,12 @@ const WINDOW_SHARE = 0.5;
 /** Results go to a file once they take this much. Items wait while twice as much is still in the state. */
 const RESULT_BYTES = 32 * 1024;
 
-type Each = {
-  count: number;
-  /** The first item that has not been begun. */
-  next: number;
-  finished: number;
-  failed: number;
-  reused: number;
-  /** Results by index: the latest, and the others in parts that double in size, so that there are never many. */
-  recent: Record<string, Finished>;
-  recentBytes: number;
-  parts: { size: number; value: Json }[];
-  /** The item whose failure the visit has failed with. */
-  blamed?: string;
-};
-
 export function fansOut(node: Node): node is FanOut {
-  return "forEach" in node && node.forEach !== undefined;
-}
-
-function eachOf(visit: Visit): Each | undefined {
-  return visit.data.each as Each | undefined;
+  return sharedKeysOf(node).forEach !== undefined;
 }
 
 export function hasFailedItem(visit: Visit): boolean {
-  return eachOf(visit)?.blamed !== undefined;
+  return visit.each?.blamed !== undefined;
 }
 
 function itemsOf(state: State, visit: Visit): Visit[] {
@@ -58,7 +40,7 @@ function itemsOf(state: State, visit: Visit): Visit[] {
 }
 
 export function progressOf(state: State, visit: Visit): Progress | undefined {
-  const each = eachOf(visit);
+  const { each } = visit;
   if (!each) return undefined;
   const items = itemsOf(state, visit);
   const parked = items.filter((item) => isParked(state, item)).length;
@@ -71,7 +53,8 @@ export function progressOf(state: State, visit: Visit): Progress | undefined {
 }
 
 export function takeResult(visit: Visit, index: number, finished: Finished): void {
-  const each = eachOf(visit) as Each;
+  const { each } = visit;
+  if (!each) throw new Error(`visit ${visit.id} has no forEach`);
   each.recent[index] = finished;
   each.recentBytes += jsonBytes(finished);
   each.finished++;
@@ -84,7 +67,7 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
   const batch = node.batch === "window" ? { tokens: promptBudget(ctx) * WINDOW_SHARE } : node.batch;
   const operation = { kind: "list", templates: listTemplate(node.forEach), batch, mostItems } as const;
   const { list = [], count } = evaluate(ctx, visit, "list", operation);
-  visit.data.each ??= {
+  visit.each ??= {
     count: Number(count),
     next: 0,
     finished: 0,
@@ -94,7 +77,7 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
     recentBytes: 0,
     parts: [],
   };
-  const each = eachOf(visit) as Each;
+  const { each } = visit;
   checkFailures(ctx, visit, node, each);
   // Each of these may be waiting for a worker, which must not hold up the other.
   for (const advance of [() => putAway(ctx, visit, each), () => beginItems(ctx, visit, node, each, list)]) {
@@ -192,9 +175,8 @@ function beginItems(ctx: StepContext, visit: Visit, node: FanOut, each: Each, li
 
 function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: number): JsonObject {
   return compute(ctx, visit, "page", () => {
-    const identity = node.key === undefined ? undefined : identityOf(node, node.key);
-    // A child carries its own label.
-    const label = node.type === "call" ? undefined : node.label;
+    const identity = node.key === undefined ? undefined : identityOf(ctx, node, node.key);
+    const label = behaviourOf(ctx, node).labelsItself ? undefined : node.label;
     // The target of a send-back always runs.
     const kept = visit.working.data._feedback
       ? null
@@ -208,34 +190,21 @@ function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: 
 }
 
 /** An item is unchanged if its key, its value and all that the node makes of it are. */
-function identityOf(node: FanOut, key: string): Json {
-  const given =
-    node.type === "agent"
-      ? [node.prompt, pathTemplates(node.reads ?? []), attachTemplates(node.attach)]
-      : node.type === "tool"
-        ? node.args
-        : node.input;
-  return [asTemplate(key), given ?? null];
+function identityOf(ctx: StepContext, node: FanOut, key: string): Json {
+  return [asTemplate(key), behaviourOf(ctx, node).itemIdentityOf?.(node) ?? null];
 }
 
 function begin(ctx: StepContext, visit: Visit, label: Json | undefined, item: NonNullable<Visit["item"]>): void {
-  const { state } = ctx;
-  const id = ++state.counters.visit;
   const { _feedback, ...data } = visit.working.data;
   // The earlier output of all items is too much to show to each.
   const feedback = isObject(_feedback) ? { _feedback: { ..._feedback, output: null } } : {};
-  state.works[`v${id}`] = {
-    ...newWork(`v${id}`, visit.branch),
-    kind: "visit",
-    id,
+  const { id } = openVisit(ctx.state, visit.branch, {
     node: visit.node,
     owner: visit.key,
     item,
     working: { ...visit.working, data: { ...data, ...toJson(feedback) } },
-    ephemeral: {},
-    data: {},
     ...(visit.replaces && { replaces: visit.replaces }),
-  };
+  });
   emit(
     ctx,
     "item.started",

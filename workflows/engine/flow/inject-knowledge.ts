@@ -1,10 +1,10 @@
 /** Gives a visit its KNOWLEDGE layer. */
-import type { Change } from "../../context/overlay.ts";
-import { applyChange } from "../../context/overlay.ts";
+import { applyChange, type Change } from "../../context/overlay.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isEqual, type Json, toJson } from "../../contract/json.ts";
 import { INJECTED_FROM, KEY_CHARS, type KnowledgeQuery, type Known } from "../../contract/knowledge.ts";
 import { asText } from "../../contract/text.ts";
+import { regionOpenedBy } from "../../definition/graph.ts";
 import type { Node } from "../../definition/schema.ts";
 import { citedKeys, poolNodes, usesKnowledge } from "../../definition/uses.ts";
 import { branchOf, commitChange, lineage, overlaysOf } from "../core/branches.ts";
@@ -24,7 +24,7 @@ export function injectKnowledge(ctx: StepContext, visit: Visit, node: Node): Jou
   const { state, definition } = ctx;
   // A split looks up for all its branches.
   if (
-    node.type === "split" && !node.knowledge
+    regionOpenedBy(definition, visit.node) && !node.knowledge
       ? poolNodes(definition).length === 0
       : !usesKnowledge(definition, visit.node)
   )

@@ -7,13 +7,13 @@ import { KEY_CHARS, KNOWLEDGE_VALUE_BYTES, type Lesson } from "../../contract/kn
 import { asText } from "../../contract/text.ts";
 import type { Node } from "../../definition/schema.ts";
 import { expressionsIn } from "../../definition/template.ts";
-import { behaviourOf } from "../../nodes/table.ts";
 import { converse, restartConversation } from "../calls/model-loop.ts";
 import { evaluate } from "../core/compute.ts";
 import type { Extra } from "../core/layers.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import type { Outcome, Visit } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
-import { once, placeOf } from "../core/work.ts";
+import { leavingTag, once, placeOf } from "../core/work.ts";
 
 type Stated = Exclude<NonNullable<Node["learn"]>, "auto">;
 type Draft = Pick<Lesson, "scope" | "visibility" | "proposed"> & { key: Json; value: Json; isWitnessed: boolean };
@@ -64,7 +64,9 @@ export function planLessons(ctx: StepContext, visit: Visit, node: Node, outcome:
     ...(outcome.lessons ?? []).map((lesson) => ({ ...lesson, proposed: false, isWitnessed: true })),
     ...(learn === "auto"
       ? tolerating(() => proposed(ctx, visit, node, outcome))
-      : learn.flatMap((one, at) => tolerating(() => stated(ctx, visit, node, one, `learn ${at}`, extra)))),
+      : learn.flatMap((one, at) =>
+          tolerating(() => stated(ctx, visit, node, one, leavingTag(visit, `learn ${at}`), extra)),
+        )),
   ];
   const items = drafts.flatMap(({ key: given, value, isWitnessed, ...draft }): Lesson[] => {
     const key = asText(given ?? "").trim();
@@ -100,22 +102,24 @@ function stated(
   extra: Extra,
 ): Draft[] {
   const { when, scope = "process", visibility = "private", ...templates } = lesson;
-  if (when !== undefined && !evaluate(ctx, visit, `${tag} when`, { kind: "each", conditions: { when } }, extra).when)
-    return [];
+  if (when !== undefined) {
+    const condition = { kind: "each", conditions: { when } } as const;
+    if (!evaluate(ctx, visit, leavingTag(visit, `${tag} when`), condition, extra).when) return [];
+  }
   const inline = { ...extra, inlineBytes: KNOWLEDGE_VALUE_BYTES };
   const { key = null, value = null } = evaluate(ctx, visit, tag, { kind: "inline", templates }, inline);
   return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(ctx, node, lesson) }];
 }
 
 /** Whether a person, a tool or the instance's input stands behind the value, so that it is more than an echo. */
-function hasWitness({ definition }: StepContext, node: Node, { value, when }: Stated[number]): boolean {
-  const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(one).isWitness === true;
+function hasWitness(ctx: StepContext, node: Node, { value, when }: Stated[number]): boolean {
+  const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(ctx, one).isWitness === true;
   const cites = citesOf(expressionsIn(value));
   // A person who passes a value on has seen it. A tool vouches for what it gave, and for what depends on its result.
   const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
-  if (isWitness(node) && ("decisions" in node || restsOnOutput || cites.length === 0)) return true;
+  if (isWitness(node) && (behaviourOf(ctx, node).asksPerson || restsOnOutput || cites.length === 0)) return true;
   const isWitnessed = ([root, id = ""]: string[]): boolean =>
-    root === "input" || (root === "nodes" && isWitness(own(definition.nodes, id)));
+    root === "input" || (root === "nodes" && isWitness(own(ctx.definition.nodes, id)));
   return cites.length > 0 && cites.every(isWitnessed);
 }
 

@@ -10,11 +10,12 @@ import { pathTemplate } from "../../definition/template.ts";
 import { branchOf, commitChange, overlaysOf } from "../core/branches.ts";
 import { evaluate, renderAll } from "../core/compute.ts";
 import { type Extra, workingLayer } from "../core/layers.ts";
+import { sharedKeysOf } from "../core/node-behaviour.ts";
 import { closeRegion, giveUpRegion, moveTo, openRegion } from "../core/regions.ts";
 import type { Outcome, Visit } from "../core/state.ts";
 import { emit, isoTime, type StepContext, warn } from "../core/step-context.ts";
 import { beginEnding, stopDependents } from "../core/stop.ts";
-import { forget } from "../core/work.ts";
+import { forget, leavingTag } from "../core/work.ts";
 import { sinceCorrection } from "../send-back/corrections.ts";
 import { planReturn } from "../send-back/detour.ts";
 import { planDeclaredBack, withinMax } from "../send-back/plan.ts";
@@ -33,13 +34,16 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
   });
 
   const writes =
-    error || outcome.timedOut ? {} : renderAll(ctx, visit, sinceCorrection(state, "set"), node.set ?? {}, extra({}));
+    error || outcome.timedOut
+      ? {}
+      : renderAll(ctx, visit, leavingTag(visit, sinceCorrection(state, "set")), node.set ?? {}, extra({}));
   const chosen = "route" in next ? chooseEdge(ctx, visit, next.route, extra(writes)) : undefined;
-  const kept = output !== undefined && "preserve" in node ? (node.preserve ?? []) : [];
+  const { preserve = [], compress = [] } = sharedKeysOf(node);
+  const kept = output === undefined ? [] : preserve;
   const preserved = renderAll(
     ctx,
     visit,
-    "preserve",
+    leavingTag(visit, "preserve"),
     Object.fromEntries(kept.map((field) => [field, fieldTemplate(field)])),
     extra(writes),
   );
@@ -59,7 +63,7 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
     node: visit.node,
     output,
     preserved,
-    compress: "compress" in node ? (node.compress ?? []) : [],
+    compress,
     reasons: [outcome.reason, chosen?.why],
     originalPath: paths.original(state.identity.id, visit.id),
   });
@@ -110,7 +114,7 @@ function chooseEdge(ctx: StepContext, visit: Visit, route: Route, extra: Extra):
   const edges = edgesOf(route);
   const conditions = edges.flatMap(({ when }) => when ?? []);
   const { index = -1, why } =
-    conditions.length > 0 ? evaluate(ctx, visit, "route", { kind: "first", conditions }, extra) : {};
+    conditions.length > 0 ? evaluate(ctx, visit, leavingTag(visit, "route"), { kind: "first", conditions }, extra) : {};
   const edge = edges.at(Number(index));
   if (!edge) throw new Error(`"${visit.node}" has an empty route`);
   const taken = withinMax(ctx.state, visit.node, edge);

@@ -1,7 +1,7 @@
 /** `then: return`: the target runs again alone, in the context that it first had, and work comes back to the sender. */
 import { applyChange, flatten, type Overlay } from "../../context/overlay.ts";
 import { isEqual, isObject, type JsonObject, mapValues, own } from "../../contract/json.ts";
-import { nodeOf } from "../../definition/lookup.ts";
+import { isEnd } from "../../definition/graph.ts";
 import type { Edge } from "../../definition/schema.ts";
 import { branchOf, commitChange, labelOf, lineage, subtree } from "../core/branches.ts";
 import type { Restored } from "../core/effects.ts";
@@ -67,7 +67,7 @@ export function planReturn(
   const { output = null } = outcome;
   const changedMind =
     outcome.sender && isObject(output) && isObject(oldOutput) && output.decision !== oldOutput.decision;
-  const end = changedMind && edge?.to !== undefined && nodeOf(definition, edge.to).type === "end" ? edge.to : undefined;
+  const end = changedMind && edge?.to !== undefined && isEnd(definition, edge.to) ? edge.to : undefined;
 
   const before = varsOf(definition, [detour.context]);
   const vars = mapValues(writes, (fresh, name) => {

@@ -10,6 +10,7 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import { branchOf, isInSpans, isWithin, lineage, subtree } from "../core/branches.ts";
 import { outputOf } from "../core/layers.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import type { Branch, SendBack, Span, State, Target, Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { abandonedWithin, type CancelMode, stopBranch, stopOwnWork } from "../core/stop.ts";
@@ -56,7 +57,7 @@ function checkReturn(ctx: StepContext, { target, from }: SendBackOrder): void {
   if (!from) refuse("needs a task to return to");
   if (from && (from.replaces || branchOf(ctx.state, from.branch).region))
     refuse(`cannot come back to "${from.node}" now. Use redo`);
-  if (["choice", "split", "join"].includes(nodeOf(ctx.definition, target.node).type)) {
+  if (behaviourOf(ctx, nodeOf(ctx.definition, target.node)).onlyRoutes) {
     refuse(`needs a target that does work, and "${target.node}" only routes`);
   }
   if (!backTargets(ctx, from).some(({ visit }) => visit === target.visit))
@@ -123,11 +124,13 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
 }
 
 /** A form comes back filled in, and a model's answer is reused if its input turns out the same. */
-function keepEarlierAnswers({ state, definition }: StepContext, branch: Branch, spans: Span[]): void {
+function keepEarlierAnswers(ctx: StepContext, branch: Branch, spans: Span[]): void {
+  const { state, definition } = ctx;
   for (const { overlay } of subtree(state, branch.id)) {
     for (const [node, visitRef] of Object.entries(overlay.trail)) {
       const { visit, inputHash } = visitRef;
-      if (!isInSpans(spans, visitRef) || !(inputHash || "decisions" in nodeOf(definition, node))) continue;
+      if (!isInSpans(spans, visitRef) || !(inputHash || behaviourOf(ctx, nodeOf(definition, node)).asksPerson))
+        continue;
       state.earlier[node] = { visit, output: outputOf([overlay], node), ...(inputHash && { inputHash }) };
     }
   }

@@ -208,5 +208,6 @@ function end(ctx: StepContext, child: Child, settled: Settled): void {
   const owner = state.works[child.owner ?? ""];
   if (!owner || child.abandoned) return;
   owner.results[child.tag] = settled;
+  if (owner.kind === "visit" && !error) owner.hasCalled = true;
   owner.asleep = false;
 }

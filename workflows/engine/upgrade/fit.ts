@@ -1,10 +1,12 @@
 /** How the nodes of one version of a process fit those of another. */
 import { StepwellError } from "../../contract/errors.ts";
-import { isEqual, type Json, mapValues, own } from "../../contract/json.ts";
+import { isEqual, type Json, own, toJson } from "../../contract/json.ts";
 import { suggest } from "../../contract/text.ts";
-import { placementOf } from "../../definition/graph.ts";
+import { isJoin, placementOf, regionOpenedBy } from "../../definition/graph.ts";
 import type { Definition, Node } from "../../definition/schema.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import type { Upgrade } from "../core/state.ts";
+import type { Instance } from "../core/step-context.ts";
 import { renamed } from "./rename.ts";
 
 export type Fit = Pick<Upgrade, "renamed" | "lost">;
@@ -33,18 +35,14 @@ export function fitOf(old: Definition, next: Definition, map: Record<string, str
 
 /** The parallel regions around a node, and the one that it opens or closes, each with the names of all its branches. */
 function placeOf(definition: Definition, id: string, rename: (id: string) => string): string | undefined {
-  const node = own(definition.nodes, id);
-  if (!node) return undefined;
+  if (!own(definition.nodes, id)) return undefined;
   const describe = (split: string): Json => {
-    const opening = own(definition.nodes, split);
-    return opening?.type === "split"
-      ? [rename(split), rename(opening.join), Object.keys(opening.branches).sort()]
-      : null;
+    const region = regionOpenedBy(definition, split);
+    return region ? [rename(split), rename(region.join), region.branches.map(({ name }) => name).sort()] : null;
   };
-  const opener =
-    node.type === "join"
-      ? Object.entries(definition.nodes).find(([, one]) => one.type === "split" && one.join === id)?.[0]
-      : id;
+  const opener = isJoin(definition, id)
+    ? Object.keys(definition.nodes).find((split) => regionOpenedBy(definition, split)?.join === id)
+    : id;
   const place = [describe(opener ?? "")];
   for (let region = placementOf(definition).regions.get(id); region; region = region.outer)
     place.push(describe(region.split), region.branch);
@@ -52,20 +50,12 @@ function placeOf(definition: Definition, id: string, rename: (id: string) => str
 }
 
 /** Whether a visit of one can go on as a visit of the other: they differ at most in what follows the work. */
-export function isSameWork(old: Node, next: Node): boolean {
-  return isEqual(workOf(old), workOf(next));
+export function isSameWork(instance: Instance, old: Node, next: Node): boolean {
+  return isEqual(identityOf(instance, old), identityOf(instance, next));
 }
 
-function workOf(node: Node): Json {
-  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, join, ...work } = node as Record<
-    string,
-    unknown
-  >;
-  if (node.type === "human")
-    work.decisions = Object.entries(node.decisions).map(([name, route]) => [
-      name,
-      (typeof route === "object" && "form" in route && route.form) || null,
-    ]);
-  if (node.type === "conversation") work.rooms = mapValues(node.rooms, ({ next: route, ...room }) => room);
-  return work as Json;
+function identityOf(instance: Instance, node: Node): Json {
+  const keys = toJson(behaviourOf(instance, node).identityOf?.(node) ?? node);
+  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, ...work } = keys;
+  return work;
 }

@@ -1,11 +1,13 @@
 /** Moves a running instance to a newer version of its process, between two steps of the core. */
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { isObject, own } from "../../contract/json.ts";
+import { own } from "../../contract/json.ts";
+import { isJoin } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { branchOf, commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
+import { behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
 import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import type { State, Upgrade, Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
@@ -61,20 +63,17 @@ function checkPosition(state: State, fit: Fit, next: Definition): void {
   throw new StepwellError("INVALID_TARGET", `The instance stands at "${lost}", ${why}.`);
 }
 
-function mustRestart({ definition }: StepContext, visit: Visit, fit: Fit, next: Definition): boolean {
+function mustRestart(ctx: StepContext, visit: Visit, fit: Fit, next: Definition): boolean {
+  const { definition } = ctx;
   const [old, node] = [nodeOf(definition, visit.node), nodeOf(next, renamed(fit, visit.node))];
-  return old.type !== "join" && (!visit.admitted || !isSameWork(old, node));
+  return !isJoin(definition, visit.node) && (!visit.admitted || !isSameWork(ctx, old, node));
 }
 
 /** Starting again must not do a second time what the visit has done to the world. */
 function checkRestart(state: State, visit: Visit): void {
-  const { loop, each } = visit.data;
-  const hasCalled = Object.entries(visit.results).some(
-    ([tag, settled]) => tag.startsWith("unknown ") || (/^(call|child)\b/.test(tag) && "value" in settled),
-  );
   const isCalling =
     Object.values(visit.waiting).some(({ changesWorld }) => changesWorld) || dependentsOf(state, visit).length > 0;
-  if (hasCalled || isCalling || each || (isObject(loop) && loop.lastCall))
+  if (visit.hasCalled || isCalling || visit.each || visit.loop?.lastCall)
     throw new StepwellError(
       "BUSY",
       `"${visit.node}" differs in the new version, and has begun calls that would be made again. Send this again once it has been left.`,
@@ -148,17 +147,12 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
 /** A visit that has done its work, and was choosing its way on, chooses again. */
 function reroute(ctx: StepContext, visit: Visit): void {
   const node = nodeOf(ctx.definition, visit.node);
-  const { output, error, timedOut } = visit.outcome ?? {};
-  const chosen = isObject(output) ? output : {};
-  let route = "next" in node ? node.next : undefined;
-  if ("decisions" in node) route = own(node.decisions, String(chosen.decision));
-  if ("rooms" in node) route = own(node.rooms, String(chosen.room))?.next;
-  if (timedOut && "onTimeout" in node) route = node.onTimeout;
+  const { output = null, error, timedOut } = visit.outcome ?? {};
+  const { next, onTimeout } = sharedKeysOf(node);
+  const behaviour = behaviourOf(ctx, node);
+  let route = behaviour.routeOf ? behaviour.routeOf(node, output) : next;
+  if (timedOut && onTimeout) route = onTimeout;
   if (visit.outcome && route && !error) visit.outcome.next = { route };
   else delete visit.outcome;
-  forget(
-    ctx,
-    visit,
-    Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => /^(set|route|preserve|learn)\b/.test(tag)),
-  );
+  forget(ctx, visit, visit.leavingTags ?? []);
 }

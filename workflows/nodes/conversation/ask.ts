@@ -1,28 +1,33 @@
 /** The two questions that a conversation puts to a model, from the workflow's side. */
 import { hashOf } from "../../contract/hash.ts";
-import { toJson, valueAt } from "../../contract/json.ts";
+import { type Json, toJson, valueAt } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import { excerpt } from "../../contract/text.ts";
 import { propertiesOf, type Room } from "../../definition/conversation.ts";
 import { commonSites, roomSites } from "../../definition/conversation-sites.ts";
 import { expressionsIn } from "../../definition/template.ts";
-import { converse } from "../../engine/calls/model-loop.ts";
-import { overlaysOf } from "../../engine/core/branches.ts";
-import { knowledgeOf } from "../../engine/core/layers.ts";
-import { lookUp } from "../../engine/flow/inject-knowledge.ts";
+import { converse, knowledgeOf, lookUp, overlaysOf } from "../../engine/node-api.ts";
 import { askConsent } from "./consent.ts";
 import { roomOf, type Scene, type Turn } from "./position.ts";
-import { ROOM_KNOWLEDGE, type RoomResult, type Talk } from "./talk.ts";
+import { ROOM_KNOWLEDGE, type RoomResult, type Talk, type TalkQuestion } from "./talk.ts";
 
 const QUERY_CHARS = 1000;
 const OWNER_CHARS = 20;
+
+/** The model's own words. The rest of an output is what the worker made of them. */
+function answerIn(output: Json): Json | undefined {
+  return valueAt(output, ["answer"]);
+}
 
 /** The room for a message, if there is one. */
 export function askIntent({ ctx, visit, node }: Scene, { message, served }: Turn): string | undefined {
   const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room);
   const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms };
   const question = { talk, reads: [], ...toJson({ model: node.model, minConfidence: node.minConfidence }) };
-  const intent = valueAt(converse(ctx, visit, { question, known: [], retry: node.retry }), ["answer", "intent"]);
+  const intent = valueAt(converse(ctx, visit, { question, answerIn, known: [], retry: node.retry }), [
+    "answer",
+    "intent",
+  ]);
   return rooms.find((name) => name === intent);
 }
 
@@ -44,13 +49,15 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   const reads = [...commonSites(node), ...roomSites(room, [])].flatMap(({ form, text }) =>
     form === "template" || text === undefined ? expressionsIn(text) : String(text),
   );
+  const question: TalkQuestion = {
+    talk,
+    prompt: "Answer the user's message.",
+    reads: ["now", ...reads],
+    ...toJson({ model, minConfidence, maxTokens, tools }),
+  };
   return converse(ctx, visit, {
-    question: {
-      talk,
-      prompt: "Answer the user's message.",
-      reads: ["now", ...reads],
-      ...toJson({ model, minConfidence, maxTokens, tools }),
-    },
+    question,
+    answerIn,
     known: knownIn(scene, turn, name, room),
     maxTurns,
     maxToolErrors,

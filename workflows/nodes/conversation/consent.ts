@@ -1,6 +1,5 @@
 /** `confirm: user`. Code reads the answer, so nothing that a model writes can approve a call. */
-import type { PlannedCall } from "../../engine/core/effects.ts";
-import { ASLEEP } from "../../engine/core/work.ts";
+import { ASLEEP, type PlannedCall } from "../../engine/node-api.ts";
 import { discard, fixedReply, nextMessage, receive, reply } from "./messages.ts";
 import type { Scene, Turn } from "./position.ts";
 import { plainAnswer } from "./wording.ts";

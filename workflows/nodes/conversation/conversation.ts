@@ -1,18 +1,24 @@
 /** A conversation answers messages one at a time, each in the room that it is for, until a room with `next` is done. */
 import { resolvedBytes } from "../../context/values.ts";
 import { failureOf, hasCode, isStepwellError, type StepwellError } from "../../contract/errors.ts";
+import { mapValues, own, valueAt } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import type { Conversation } from "../../definition/conversation.ts";
 import { errorPolicy } from "../../definition/routes.ts";
-import { filesWritten, restartConversation } from "../../engine/calls/model-loop.ts";
-import { timeoutOutcome } from "../../engine/core/deadline.ts";
-import type { NodeBehaviour } from "../../engine/core/node-behaviour.ts";
-import type { Outcome } from "../../engine/core/state.ts";
-import { warn } from "../../engine/core/step-context.ts";
-import { ASLEEP, forget, isBusy } from "../../engine/core/work.ts";
+import {
+  ASLEEP,
+  filesWritten,
+  forget,
+  isBusy,
+  type NodeBehaviour,
+  type Outcome,
+  restartConversation,
+  timeoutOutcome,
+  warn,
+} from "../../engine/node-api.ts";
 import { askIntent, askRoom } from "./ask.ts";
 import { discard, fixedReply, messageName, nextMessage, receive, rendered, reply } from "./messages.ts";
-import { keep, roomOf, type Scene, sceneOf, type Turn } from "./position.ts";
+import { type ConversationData, keep, roomOf, type Scene, sceneOf, type Turn } from "./position.ts";
 import type { RoomResult } from "./talk.ts";
 import { inLanguage, purposesOf } from "./wording.ts";
 
@@ -22,8 +28,10 @@ const MOST_CORRECTIONS = 50;
 /** The model's own failures. They end in the fixed reply, since the user can try again and an admin could do no more. */
 const UNANSWERABLE = ["INVALID_OUTPUT", "MAX_TURNS", "MAX_TOOL_ERRORS", "TOO_LARGE"] as const;
 
-export const conversation: NodeBehaviour<Conversation> = {
+export const conversation: NodeBehaviour<Conversation, ConversationData> = {
   messageOf: (node) => ({ name: messageName(node), replies: true }),
+  identityOf: (node) => ({ ...node, rooms: mapValues(node.rooms, ({ next, ...room }) => room) }),
+  routeOf: (node, output) => own(node.rooms, String(valueAt(output, ["room"])))?.next,
   perform(ctx, visit, node) {
     const scene = sceneOf(ctx, visit, node);
     const outcome = untilLeft(scene);
@@ -47,7 +55,7 @@ function untilLeft(scene: Scene): Outcome {
     }
   } catch (signal) {
     if (isStepwellError(signal)) return leaveByError(scene, signal);
-    const isSilent = signal === ASLEEP && visit.data.awaits !== undefined && !isBusy(visit);
+    const isSilent = signal === ASLEEP && visit.awaitedMessage !== undefined && !isBusy(visit);
     const timedOut = isSilent && timeoutOutcome(ctx, visit, node);
     if (!timedOut) throw signal;
     ctx.state.counters.wait++;

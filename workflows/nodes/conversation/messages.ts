@@ -2,12 +2,9 @@
 import type { JsonObject } from "../../contract/json.ts";
 import { asText } from "../../contract/text.ts";
 import { type Conversation, REPLY_CHARS, type ReplyName } from "../../definition/conversation.ts";
-import { replyTo } from "../../engine/commands/answers.ts";
-import { evaluate } from "../../engine/core/compute.ts";
-import type { Message } from "../../engine/core/state.ts";
-import { emit } from "../../engine/core/step-context.ts";
-import { forget } from "../../engine/core/work.ts";
-import { type Position, roomOf, type Scene } from "./position.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import { emit, evaluate, forget, type Message, openVisits, replyTo, type Visit } from "../../engine/node-api.ts";
+import { type ConversationData, roomOf, type Scene } from "./position.ts";
 import { languageOf, replyTemplate } from "./wording.ts";
 
 export function messageName({ message = "chat" }: Conversation): string {
@@ -15,13 +12,15 @@ export function messageName({ message = "chat" }: Conversation): string {
 }
 
 /** The oldest that no conversation is answering. Without one, the visit is marked as waiting. */
-export function nextMessage({ ctx: { state }, visit, node }: Scene): Message | undefined {
-  const taken = Object.values(state.works).map(
-    (work) => work.kind === "visit" && (work.data.at as Position | undefined)?.turn?.message?.id,
-  );
+export function nextMessage({ ctx: { state, definition }, visit, node }: Scene): Message | undefined {
+  const isConversation = (other: Visit): other is Visit<ConversationData> =>
+    nodeOf(definition, other.node).type === "conversation";
+  const taken = openVisits(state)
+    .filter(isConversation)
+    .map(({ data }) => data.at?.turn?.message.id);
   const message = state.inbox.find(({ id, name }) => name === messageName(node) && !taken.includes(id));
-  if (message) delete visit.data.awaits;
-  else visit.data.awaits = messageName(node);
+  if (message) delete visit.awaitedMessage;
+  else visit.awaitedMessage = messageName(node);
   return message;
 }
 

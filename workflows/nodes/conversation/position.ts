@@ -2,10 +2,7 @@
 import type { FileRef } from "../../contract/files.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
 import type { Conversation, Language, Room } from "../../definition/conversation.ts";
-import { overlaysOf } from "../../engine/core/branches.ts";
-import { keptBy } from "../../engine/core/layers.ts";
-import type { Message, Visit } from "../../engine/core/state.ts";
-import type { StepContext } from "../../engine/core/step-context.ts";
+import { keptBy, type Message, overlaysOf, type StepContext, type Visit } from "../../engine/node-api.ts";
 import type { Correction } from "./talk.ts";
 
 /** A message that is being answered. It stays in the inbox until then, so that it outlasts a visit that is cut short. */
@@ -25,6 +22,7 @@ export type Turn = {
 };
 
 export type Position = {
+  /** The file with the index of its rooms. */
   house: FileRef | null;
   room: string | null;
   /** By topic room, its latest topic. */
@@ -37,22 +35,30 @@ export type Position = {
   corrections: Correction[];
 };
 
+export type ConversationData = {
+  at?: Position;
+  /** The visit has said its opening words. */
+  isOpen?: boolean;
+};
+
 export interface Scene {
   ctx: StepContext;
-  visit: Visit;
+  visit: Visit<ConversationData>;
   node: Conversation;
   at: Position;
 }
 
 /** A visit goes on from what the one before it on the live path has kept. */
-export function sceneOf(ctx: StepContext, visit: Visit, node: Conversation): Scene {
-  if (!visit.data.at) {
-    const kept = keptBy(overlaysOf(ctx.state, visit.branch), visit.node);
-    const language = node.language ?? "en";
-    const fresh: Position = { house: null, room: null, topics: {}, language, answered: 0, turn: null, corrections: [] };
-    visit.data.at = JSON.parse(JSON.stringify(kept ?? fresh));
-  }
-  return { ctx, visit, node, at: visit.data.at as Position };
+export function sceneOf(ctx: StepContext, visit: Visit<ConversationData>, node: Conversation): Scene {
+  visit.data.at ??= firstPosition(ctx, visit, node);
+  return { ctx, visit, node, at: visit.data.at };
+}
+
+function firstPosition({ state }: StepContext, visit: Visit, { language = "en" }: Conversation): Position {
+  const kept = keptBy(overlaysOf(state, visit.branch), visit.node);
+  // A copy, because the visit changes its position in place and overlays share their values.
+  if (kept) return JSON.parse(JSON.stringify(kept));
+  return { house: null, room: null, topics: {}, language, answered: 0, turn: null, corrections: [] };
 }
 
 export function keep({ visit, at }: Scene): JsonObject {

@@ -2,7 +2,7 @@
 import type { FileRef } from "../../contract/files.ts";
 import type { Json } from "../../contract/json.ts";
 import type { Language } from "../../definition/conversation.ts";
-import type { Question } from "../../engine/core/effects.ts";
+import type { Question } from "../../definition/question.ts";
 
 /** `message` may be a reference. */
 export type Talk =

@@ -2,28 +2,12 @@
 import { StepwellError } from "../../contract/errors.ts";
 import { type Json, type JsonObject, toJson } from "../../contract/json.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import type { Vote } from "../../engine/core/node-behaviour.ts";
-import type { OpenTask, Reply, Visit } from "../../engine/core/state.ts";
-import type { StepContext } from "../../engine/core/step-context.ts";
-import { closeTask, emitTask } from "../../engine/core/tasks.ts";
-
-/** `seat` is the voter. `by` differs from it when a substitute has acted. */
-type Cast = Omit<Reply, "votes"> & { seat: string };
-
-export type Ballot = {
-  rule: "all" | "sequence" | { quorum: number };
-  voters: string[];
-  votes: Cast[];
-  overseers: string[];
-};
-
-export function ballotOf(visit: Visit): Ballot | undefined {
-  return visit.data.ballot as Ballot | undefined;
-}
+import { closeTask, emitTask, type OpenTask, type StepContext, type Visit, type Vote } from "../../engine/node-api.ts";
+import type { Ballot, Cast, HumanData } from "./data.ts";
 
 /** After a retraction the vote goes on where it stood, less the vote that was taken back. */
 export function openBallot(
-  visit: Visit,
+  visit: Visit<HumanData>,
   { rule = "any", decisions }: NodeOf<"human">,
   voters: string[],
   retractedBy: Json | undefined,
@@ -75,8 +59,8 @@ function resultOf(ballot: Ballot, passing: string): Cast | undefined {
   return against.toSorted((a, b) => votesFor(a.decision) - votesFor(b.decision)).at(-1);
 }
 
-export function voteOf(ctx: StepContext, visit: Visit, task: OpenTask): Vote | undefined {
-  const ballot = ballotOf(visit);
+export function voteOf(ctx: StepContext, visit: Visit<HumanData>, task: OpenTask): Vote | undefined {
+  const ballot = visit.data.ballot;
   if (!ballot) return undefined;
   const close = ({ seat, ...deciding }: Cast): void => closeTask(ctx, task, { ...deciding, votes: ballot.votes });
   const count = (): void => {

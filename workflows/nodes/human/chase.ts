@@ -2,15 +2,30 @@
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { durationMs } from "../../definition/duration.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { renderAll } from "../../engine/core/compute.ts";
-import type { OpenTask, Visit } from "../../engine/core/state.ts";
-import { isoTime, type StepContext, warn } from "../../engine/core/step-context.ts";
-import { ADMINS, emitTask, publicTask } from "../../engine/core/tasks.ts";
-import { forget, isDue, once } from "../../engine/core/work.ts";
-import { ballotOf, showBallot } from "./ballot.ts";
+import {
+  ADMINS,
+  emitTask,
+  forget,
+  isDue,
+  isoTime,
+  type OpenTask,
+  once,
+  publicTask,
+  renderAll,
+  type StepContext,
+  type Visit,
+  warn,
+} from "../../engine/node-api.ts";
+import { showBallot } from "./ballot.ts";
+import type { HumanData } from "./data.ts";
 import { peopleIn } from "./seats.ts";
 
-export function chase(ctx: StepContext, visit: Visit, { remind, escalate }: NodeOf<"human">, task: OpenTask): void {
+export function chase(
+  ctx: StepContext,
+  visit: Visit<HumanData>,
+  { remind, escalate }: NodeOf<"human">,
+  task: OpenTask,
+): void {
   const openedAt = once(visit, `opened ${task.id}`, () => ctx.now);
   if (remind) remindWhenDue(ctx, visit, task, openedAt + durationMs(remind.after), remind.every);
   if (!escalate || task.details.escalatedTo) return;
@@ -18,7 +33,7 @@ export function chase(ctx: StepContext, visit: Visit, { remind, escalate }: Node
   if (!isDue(ctx, visit, "escalation", at, `${visit.node}: escalate at ${isoTime(at)}`)) return;
 
   const to = escalationOf(ctx, visit, escalate.to);
-  const ballot = ballotOf(visit);
+  const ballot = visit.data.ballot;
   if (ballot) {
     ballot.overseers = to;
     showBallot(task, ballot);
@@ -28,7 +43,7 @@ export function chase(ctx: StepContext, visit: Visit, { remind, escalate }: Node
 }
 
 /** A task that people are working on must not be lost because nobody could be found to escalate it to. */
-function escalationOf(ctx: StepContext, visit: Visit, to: string | string[]): string[] {
+function escalationOf(ctx: StepContext, visit: Visit<HumanData>, to: string | string[]): string[] {
   try {
     const people = peopleIn("escalate.to", renderAll(ctx, visit, "escalate", { to }).to);
     if (people.length === 0) throw new StepwellError("NO_ASSIGNEE", "escalate.to gave nobody");
@@ -45,10 +60,16 @@ function escalationOf(ctx: StepContext, visit: Visit, to: string | string[]): st
 }
 
 /** The next reminder counts from this one, so that an outage is followed by one reminder and not by a burst. */
-function remindWhenDue(ctx: StepContext, visit: Visit, task: OpenTask, first: number, every: string | undefined): void {
+function remindWhenDue(
+  ctx: StepContext,
+  visit: Visit<HumanData>,
+  task: OpenTask,
+  first: number,
+  every: string | undefined,
+): void {
   const { remindAt = first } = visit.data;
   if (remindAt === null) return;
-  if (!isDue(ctx, visit, "reminder", Number(remindAt), `${visit.node}: remind at ${isoTime(Number(remindAt))}`)) return;
+  if (!isDue(ctx, visit, "reminder", remindAt, `${visit.node}: remind at ${isoTime(remindAt)}`)) return;
   forget(ctx, visit, ["reminder"]);
   visit.data.remindAt = every === undefined ? null : ctx.now + durationMs(every);
   const { kind, assignees, decisions, details } = publicTask(task);

@@ -1,29 +1,38 @@
 import { StepwellError } from "../../contract/errors.ts";
 import { isValueRef } from "../../contract/files.ts";
-import { isObject, type Json, type JsonObject, own, toJson } from "../../contract/json.ts";
+import { isObject, type Json, type JsonObject, own, toJson, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { NodeOf, Route } from "../../definition/schema.ts";
 import { pathTemplate, pathTemplates } from "../../definition/template.ts";
-import { overlaysOf } from "../../engine/core/branches.ts";
-import { renderAll } from "../../engine/core/compute.ts";
-import { timeoutOutcome } from "../../engine/core/deadline.ts";
-import { outputOf } from "../../engine/core/layers.ts";
-import type { NodeBehaviour } from "../../engine/core/node-behaviour.ts";
-import type { Outcome, Reply, Visit } from "../../engine/core/state.ts";
-import type { StepContext } from "../../engine/core/step-context.ts";
-import { closeTask, pollPerson, type TaskOrder, taskOf } from "../../engine/core/tasks.ts";
-import { ASLEEP } from "../../engine/core/work.ts";
+import {
+  ASLEEP,
+  closeTask,
+  type NodeBehaviour,
+  type Outcome,
+  outputOf,
+  overlaysOf,
+  pollPerson,
+  type Reply,
+  renderAll,
+  type StepContext,
+  type TaskOrder,
+  taskOf,
+  timeoutOutcome,
+  type Visit,
+} from "../../engine/node-api.ts";
 import { openBallot, voteOf } from "./ballot.ts";
 import { chase } from "./chase.ts";
+import type { HumanData } from "./data.ts";
 import { seatingOf } from "./seats.ts";
 
 type Human = NodeOf<"human">;
 
 const TASK = "task";
 
-export const human: NodeBehaviour<Human> = {
+export const human: NodeBehaviour<Human, HumanData> = {
   isWitness: true,
+  asksPerson: true,
   perform(ctx, visit, node) {
     const reply = pollPerson(ctx, visit, TASK, () => orderOf(ctx, visit, node));
     if (reply) return decided(node, reply);
@@ -39,7 +48,7 @@ export const human: NodeBehaviour<Human> = {
   },
 
   /** Skipping is never an approval by itself: the admin has to name the decision. */
-  skip(_run, _visit, node, output, by) {
+  skip(_ctx, _visit, node, output, by) {
     const { decision, comment = null, data = null } = isObject(output) ? output : {};
     return decided(node, { decision: String(decision), by, comment, data });
   },
@@ -55,7 +64,17 @@ export const human: NodeBehaviour<Human> = {
   }),
   edgesOf: (node, decision) => edgesOf(routeOf(node, decision)),
   voteOf,
+  identityOf: (node) => ({
+    ...node,
+    decisions: Object.entries(node.decisions).map(([name, route]) => [name, formOf(route) ?? null]),
+  }),
+  routeOf: (node, output) => own(node.decisions, String(valueAt(output, ["decision"]))),
 };
+
+/** The form of a single decision. */
+function formOf(route: Human["decisions"][string]): JsonObject | undefined {
+  return typeof route === "object" && "form" in route ? route.form : undefined;
+}
 
 function routeOf(node: Human, decision: string): Route {
   const route = own(node.decisions, decision);
@@ -74,7 +93,7 @@ function decided(node: Human, reply: Reply): Outcome {
   };
 }
 
-function orderOf(ctx: StepContext, visit: Visit, node: Human): TaskOrder {
+function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOrder {
   const { seats, exclude, cc } = seatingOf(ctx, visit, node);
   const earlier = earlierAnswer(ctx, visit);
   const { defaults, show, answered, votes } = renderAll(
@@ -92,7 +111,7 @@ function orderOf(ctx: StepContext, visit: Visit, node: Human): TaskOrder {
   const { _feedback, _changes, _retractedBy } = visit.working.data;
   const ballot = openBallot(visit, node, seats, _retractedBy, votes);
   const forms = Object.entries(node.decisions).flatMap(([name, route]) =>
-    typeof route === "object" && "form" in route && route.form ? [[name, route.form]] : [],
+    formOf(route) ? [[name, formOf(route)]] : [],
   );
   const details = toJson({
     title: node.title,

@@ -3,10 +3,7 @@ import { StepwellError } from "../../contract/errors.ts";
 import type { Json } from "../../contract/json.ts";
 import { excerpt, listed } from "../../contract/text.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { renderAll } from "../../engine/core/compute.ts";
-import type { Visit } from "../../engine/core/state.ts";
-import type { StepContext } from "../../engine/core/step-context.ts";
-import { ask, forget } from "../../engine/core/work.ts";
+import { ask, forget, renderAll, type StepContext, type Visit } from "../../engine/node-api.ts";
 
 const MOST_VOTERS = 200;
 
