@@ -19,7 +19,7 @@ async function stateSize(rig: Rig): Promise<Row> {
   const crossings = runs.flatMap(({ events }) => {
     const payload = events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[1];
     const state = payload && defaultPayloadConverter.fromPayload<Carried>(payload).state;
-    return state ? { step: state.visits.work ?? 0, bytes: jsonBytes(state) } : [];
+    return state ? { step: state.flow.visits.work ?? 0, bytes: jsonBytes(state) } : [];
   });
   const [first, last] = [crossings.at(0), crossings.at(-1)];
   if (!first || !last || first === last) throw new Error("The loop did not continue as new twice.");

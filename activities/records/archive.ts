@@ -12,7 +12,7 @@ import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../log
 import { type Ended, RECALLED_VISITS } from "../logic/prompt/past.ts";
 import { IS_LIVE, inSpan } from "./rows.ts";
 
-const VISIT = `select visit, node, mark, ${IS_LIVE} as live, left_at as "leftAt" from visits where uid = $1`;
+const VISIT = `select visit, node, mark as checkpoint, ${IS_LIVE} as live, left_at as "leftAt" from visits where uid = $1`;
 
 /** `which` picks from the live visits of the branch `$2`. */
 function liveVisits(which: string): string {

@@ -39,12 +39,12 @@ export function visitsBefore(database: Database, { uid }: Identity, visit: numbe
 
   return {
     async entered(node, most) {
-      const rows = await query<{ visit: number; mark: Checkpoint }>(
-        "select visit, mark from visits where uid = $1 and visit < $2 and node = $3 order by visit desc limit $4",
+      const rows = await query<{ visit: number; checkpoint: Checkpoint }>(
+        "select visit, mark as checkpoint from visits where uid = $1 and visit < $2 and node = $3 order by visit desc limit $4",
         node,
         most,
       );
-      return rows.map((row) => ({ visit: row.visit, working: row.mark.working.data }));
+      return rows.map((row) => ({ visit: row.visit, working: row.checkpoint.working.data }));
     },
     completed: (node, most) =>
       query<Completion>(

@@ -55,9 +55,9 @@ export async function writeEvents(
 }
 
 export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
-  // A visit is marked again once it has its knowledge.
+  // A visit gets a second checkpoint once it has its knowledge. The column `mark` holds the latest.
   const entered = [
-    ...new Map(records.filter(({ mark }) => mark).map((record) => [record.event.visit, record])).values(),
+    ...new Map(records.filter(({ checkpoint }) => checkpoint).map((record) => [record.event.visit, record])).values(),
   ];
   if (entered.length > 0) {
     await tx.query(
@@ -72,8 +72,8 @@ export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records
         ...[uid, tenant],
         entered.map(({ event }) => event.visit ?? null),
         entered.map(({ event }) => event.node ?? null),
-        entered.map(({ mark }) => mark?.branch ?? null),
-        entered.map(({ mark }) => json(mark)),
+        entered.map(({ checkpoint }) => checkpoint?.branch ?? null),
+        entered.map(({ checkpoint }) => json(checkpoint)),
         entered.map(({ event }) => event.seq),
       ],
     );

@@ -7,6 +7,7 @@ import { type JournalRecord, linkOf } from "../../workflows/engine/core/journal.
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { type Batch, type Receipt, unpackRecords } from "../../workflows/engine/core/storage.ts";
 import { FileSystem, type NewFile, sha256Of } from "../files/file-system.ts";
+import { type Batch1, readBatch } from "../logic/effects/format-1.ts";
 import { json, storable } from "../sql/columns.ts";
 import { abandonFrom, withdrawOpenTasks, writeCalls, writeEvents, writeTasks, writeVisits } from "./rows.ts";
 
@@ -16,9 +17,11 @@ interface Head {
   head: string | null;
 }
 
-export async function syncBatch(stores: Stores, instance: Identity, batch: Batch): Promise<Receipt> {
-  const hash = sha256Of(JSON.stringify(batch));
-  const records = unpackRecords(batch.records);
+export async function syncBatch(stores: Stores, instance: Identity, sent: Batch | Batch1): Promise<Receipt> {
+  // The hash is of the batch as it was sent, because its retry may reach a worker of another release.
+  const hash = sha256Of(JSON.stringify(sent));
+  const batch = readBatch(instance, sent);
+  const records = unpackRecords(batch.journal);
   // Of two files with one path, the later stands.
   const files = new Map(records.flatMap((record) => filesOf(instance, record)).map((file) => [file.path, file]));
   const upload = await new FileSystem(stores, instance).upload([...files.values()]);
@@ -88,13 +91,13 @@ function outcomeOf(final: InstanceEvent): object {
 }
 
 function filesOf({ id }: Identity, record: JournalRecord): NewFile[] {
-  const { event, working, mark, shortened, lessons } = record;
+  const { event, working, checkpoint, shortened, lessons } = record;
   const { visit = 0, seq } = event;
   const output = outputIn(event);
   const contents: [string, unknown][] = [
     [paths.snapshot(id, seq), linkOf(record)],
-    [paths.working(id, visit), mark && working],
-    [paths.leftWorking(id, visit), !mark && working ? { ...working, output } : undefined],
+    [paths.working(id, visit), checkpoint && working],
+    [paths.leftWorking(id, visit), !checkpoint && working ? { ...working, output } : undefined],
     [paths.original(id, visit), shortened && output],
   ];
   for (const scope of ["process", "activity"]) {

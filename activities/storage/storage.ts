@@ -10,13 +10,15 @@ import type { Start } from "../../workflows/contract/instance.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { scheduleClaim, scheduleOf } from "../../workflows/contract/schedules.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
-import type { Performer } from "../../workflows/engine/core/effects.ts";
+import type { Performer, Restored, RestoreRequest } from "../../workflows/engine/core/effects.ts";
 import type { Identity, Settings, State } from "../../workflows/engine/core/state.ts";
 import type { StorageActivities } from "../../workflows/engine/core/storage.ts";
+import type { Restored1, RestoreRequest1 } from "../../workflows/engine/migrations/format-1-context.ts";
 import { claimSlot } from "../budgets/slots.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { evaluateJob } from "../logic/effects/evaluate.ts";
+import { serveRestore } from "../logic/effects/format-1.ts";
 import { acceptInput } from "../logic/effects/open.ts";
 import { admitCaller, listPeople } from "../logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../logic/effects/restore.ts";
@@ -33,7 +35,9 @@ import type { Toolbox } from "../tools/toolbox.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
 
 type Activities = StorageActivities &
-  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "restore" | "slot" | "version">;
+  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "slot" | "version"> & {
+    restore(instance: Identity, request: RestoreRequest | RestoreRequest1): Promise<Restored | Restored1>;
+  };
 
 export function storageActivities(
   stores: Stores,
@@ -111,7 +115,8 @@ export function storageActivities(
     people: (instance, request) => listPeople(request, directoryOf(instance)),
     locate: async (instance, { visit }) => ({ target: await locateVisit(visit, archiveOf(stores, instance)) }),
     calls: (instance, { spans }) => callsToCompensate(stores, instance, spans),
-    restore: (instance, request) => restoreTarget(request, archiveOf(stores, instance)),
+    restore: (instance, request) =>
+      serveRestore(instance, request, (current) => restoreTarget(current, archiveOf(stores, instance))),
   };
 }
 

@@ -2,6 +2,7 @@ import type { Role } from "../../workflows/contract/temporal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import type { Batch } from "../../workflows/engine/core/storage.ts";
 import type { EmbeddingCall } from "../knowledge/embeddings/metered.ts";
+import type { Batch1 } from "../logic/effects/format-1.ts";
 import type { ChatCall } from "../model/gateway/observers.ts";
 
 /** One attempt at an activity. */
@@ -11,7 +12,7 @@ export interface Attempt {
   number: number;
   instance: Identity;
   /** Those of these that its request has. */
-  request: Partial<{ node: string; visit: number; tool: string; call: number } & Batch>;
+  request: Partial<{ node: string; visit: number; tool: string; call: number } & Batch & Pick<Batch1, "records">>;
 }
 
 /** One HTTP request. `route` is the pattern of its path. */

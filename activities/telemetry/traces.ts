@@ -77,7 +77,7 @@ export function startTraces({ url, headers, ratio }: TraceSettings): Instrument 
 
   /** The span that all others have named as their parent can be written only once the instance has ended. */
   function noteEnd(attempt: Attempt): void {
-    const { header, standing, records } = attempt.request;
+    const { header, standing, journal, records = journal } = attempt.request;
     if (!header || !standing || !records?.some(({ event }) => isFinalEvent(event.type))) return;
     const attributes = {
       ...placeOf(attempt),

@@ -188,7 +188,8 @@ describe("pausing", () => {
     const p = await running();
     const before = structuredClone(p.state.works);
     await send(p, "pause");
-    Object.assign(p.state, { works: before, paused: false });
+    p.state.works = before;
+    p.state.status.paused = false;
     p.feed({ type: "stored", seq: 0, diverged: true });
     await p.settle();
     expect(statuses(p).slice(1)).toEqual(["running", "running"]);

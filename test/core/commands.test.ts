@@ -145,6 +145,6 @@ test("long refusals do not make the kept answers grow past their bound", async (
   const run = await start();
   for (let n = 0; n < 300; n++)
     run.post("pause", { actor: "ann", commandId: `${"长".repeat(190)}${n}`, ["键".repeat(600)]: 1 });
-  expect(Buffer.byteLength(JSON.stringify(run.state.answers))).toBeLessThanOrEqual(256 * 1024);
+  expect(Buffer.byteLength(JSON.stringify(run.state.commands.answers))).toBeLessThanOrEqual(256 * 1024);
   expect(answerOf(run.state, `${"长".repeat(190)}299`)).toEqual(refused("INVALID_COMMAND"));
 });

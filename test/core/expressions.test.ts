@@ -108,7 +108,7 @@ test("an instance that Temporal stops in an expression leaves the next one a who
     });
   expect(() => runInNewContext("hang()", { hang }, { timeout: 500 })).toThrow("timed out");
   const run = await simulate({ name: "next", nodes: { done: { type: "end", result: "{{ 1 + 1 }}" } } });
-  expect(run.state.ending).toMatchObject({ status: "completed", result: 2 });
+  expect(run.state.status.ending).toMatchObject({ status: "completed", result: 2 });
 });
 
 test.each(['input.text.contains("x")', 'input.list.exists(item, item == "x")', "cel.bind(all, input, size(all))"])(

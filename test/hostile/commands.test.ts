@@ -45,7 +45,7 @@ test("every command is answered and on record, and a refusal changes nothing", {
     const p = await start();
     for (const [name, body] of commands) {
       const [before, events] = [[p.status(), p.context()], p.events.length];
-      const isJudged = p.state.closedAt === undefined && !answerOf(p.state, body?.commandId);
+      const isJudged = p.state.status.closedAt === undefined && !answerOf(p.state, body?.commandId);
       const answer = await p.send(name, body);
       tally.add(answer.code ?? "ok");
       if (isJudged) expect(p.events[events].type).toBe(answer.ok ? "command.accepted" : "command.refused");

@@ -100,7 +100,7 @@ describe.concurrent("an operator", () => {
     const live = async () =>
       (await engine.sql(`select visit from live_visits where uid = '${uid}'`)).map(({ visit }) => visit);
     expect(await live()).toContain(2);
-    const entered = { event: { seq: 1000, visit: 2, node: "review" }, mark: { branch: "" } };
+    const entered = { event: { seq: 1000, visit: 2, node: "review" }, checkpoint: { branch: "" } };
     await writeVisits({ query: (text, params) => engine.sql(text, ...params) }, { uid, tenant }, [entered]);
     expect(await live()).toContain(1);
     expect(await live()).not.toContain(2);

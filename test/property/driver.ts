@@ -212,7 +212,7 @@ class Driver {
     for (let moves = 0; moves < MOST_MOVES_TO_FINISH; moves++) {
       const [task] = model.open;
       if (run.pending.length > 0) await run.perform(run.pending[0]);
-      else if (task && run.state.commands.length === 0) await this.decide(task, "ok", false);
+      else if (task && run.state.commands.queue.length === 0) await this.decide(task, "ok", false);
       else if (this.unstored.length > 0) this.store();
       else break;
     }

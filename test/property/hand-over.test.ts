@@ -2,42 +2,16 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { simulate } from "../../client/testing/index.ts";
-import { Simulation } from "../../client/testing/simulator/simulation.ts";
-import { migrate } from "../../workflows/engine/migrate.ts";
-import { loadCore } from "../../workflows/sealed/engine-1.js";
 import * as fixed from "../fixtures/crossing-cases.mjs";
 import { tokenOf } from "./model.ts";
 import { blocks, definitionOf, tableOf } from "./processes.ts";
+import { handOver, useSealedEngine } from "./sealed-engine.ts";
 import { CASES, PARAMETERS, TIMEOUT_MS } from "./settings.ts";
 
-const sealed = loadCore();
 const copy = (value) => JSON.parse(JSON.stringify(value));
-const { step, status } = Simulation.prototype;
 const MOST_MOVES = 2000;
 
 afterEach(() => vi.restoreAllMocks());
-
-/** Until `engines.areOld` turns false, instances begin on engine 1. Each stays there until `handOver`. */
-function useSealedEngine() {
-  const engines = { areOld: true };
-  vi.spyOn(Simulation.prototype, "step").mockImplementation(function (input) {
-    if (input.type === "start" && engines.areOld) this.state = sealed.initialState(this.state, input.now);
-    return this.state.version === 1 ? sealed.step(this.definition, this.state, input) : step.call(this, input);
-  });
-  vi.spyOn(Simulation.prototype, "status").mockImplementation(function () {
-    return this.state.version === 1 ? copy(sealed.statusOf(this)) : status.call(this);
-  });
-  return engines;
-}
-
-/** As in the workflow, an instance goes only once its records are stored, and never while it ends or judges a command. */
-function handOver(run) {
-  const { ending, commands, senders, version } = run.state;
-  if (version !== 1 || ending || commands.length + senders.length > 0) return false;
-  const { state, effects } = migrate(copy({ state: run.state, effects: run.pending }));
-  Object.assign(run, { state, pending: effects });
-  return true;
-}
 
 /** `move` does one thing, and gives false once there is nothing left to do. */
 async function play(engines, start, move, handOverAt) {

@@ -24,7 +24,7 @@ export type Mount = { at: string; folder: string };
 export type Overlay = {
   vars: JsonObject;
   nodes: JsonObject;
-  trail: Record<string, VisitRef>;
+  livePath: Record<string, VisitRef>;
   history: Entry[];
   /** For each variable whose merge conflict was deferred, the join; null once somebody has set it. */
   unsettled: Record<string, string | null>;
@@ -42,13 +42,13 @@ export type Overlay = {
 export type Change = Partial<Overlay> & { fold?: Fold };
 
 export function emptyOverlay(): Overlay {
-  return { vars: {}, nodes: {}, trail: {}, history: [], unsettled: {} };
+  return { vars: {}, nodes: {}, livePath: {}, history: [], unsettled: {} };
 }
 
 export function applyChange(overlay: Overlay, change: Change): Overlay {
   Object.assign(overlay.vars, change.vars);
   Object.assign(overlay.nodes, change.nodes);
-  Object.assign(overlay.trail, change.trail);
+  Object.assign(overlay.livePath, change.livePath);
   Object.assign(overlay.unsettled, change.unsettled);
   overlay.history = applyFold([...overlay.history, ...(change.history ?? [])], change.fold);
   if (change.knowledge) overlay.knowledge = change.knowledge;

@@ -1,4 +1,4 @@
-/** Large values travel as references. Holding and resolving happen on workers, through a `ValueStore`. */
+/** Large values travel as references. Offloading and resolving happen on workers, through a `ValueStore`. */
 import { type FileRef, hasValueRef, isValueRef } from "../contract/files.ts";
 import { isObject, type Json, jsonBytes } from "../contract/json.ts";
 

@@ -3,6 +3,7 @@ import { StepwellError } from "../contract/errors.ts";
 import { ENGINE } from "../contract/temporal.ts";
 import type { Effect } from "./core/effects.ts";
 import type { State } from "./core/state.ts";
+import { type Effect1, effectFrom1, type State1, stateFrom1 } from "./migrations/format-1.ts";
 
 /** An instance between two runs. `effects` are those that have been issued and not started, and the timers. */
 export interface HandedOver {
@@ -11,14 +12,18 @@ export interface HandedOver {
 }
 
 /** By the engine whose format it reads. Each gives the next engine's. */
-const MIGRATIONS: Record<number, (older: HandedOver) => HandedOver> = {
-  1: ({ state, effects }) => ({ state: { ...state, version: 2 }, effects }),
+const MIGRATIONS: Record<number, (older: never) => HandedOver> = {
+  1: ({ state, effects }: { state: State1; effects: Effect1[] }) => ({
+    state: stateFrom1(state),
+    effects: effects.map(effectFrom1),
+  }),
 };
 
 export function migrate({ state, effects }: HandedOver): HandedOver {
   if (state.version === ENGINE) return { state, effects };
   const next = MIGRATIONS[state.version];
-  if (next) return migrate(next({ state, effects }));
+  // Its `version` says which format it has, and the compiler cannot see that.
+  if (next) return migrate(next({ state, effects } as never));
   throw new StepwellError(
     "INTERNAL",
     `This instance's state has version ${state.version}, and this worker reads up to ${ENGINE}. Upgrade the worker.`,

@@ -9,6 +9,7 @@ export { branchOf, childId, overlaysOf } from "./core/branches.ts";
 export { compute, evaluate, renderAll } from "./core/compute.ts";
 export { timeoutOutcome } from "./core/deadline.ts";
 export type { PlannedCall } from "./core/effects.ts";
+export { expireKnowledge } from "./core/knowledge-epoch.ts";
 export { filesOf, keptBy, knowledgeOf, outputOf, varsOf } from "./core/layers.ts";
 export { LABEL_CHARS } from "./core/lists.ts";
 export type { Behaviours, NodeBehaviour, Vote } from "./core/node-behaviour.ts";

@@ -29,17 +29,20 @@ export function progressByNode(state: State): Record<string, Progress> {
 /** The tasks that are on record, and so can be offered: its own, and the listed ones of its descendants. */
 export function offeredTasks(state: State): Task[] {
   return [
-    ...state.tasks.filter(({ offeredAt }) => offeredAt <= state.journal.stored).map(publicTask),
+    ...state.tasks.open.filter(({ offeredAt }) => offeredAt <= state.journal.stored).map(publicTask),
     ...descendantTasks(state),
   ];
 }
 
 /** The status as it stands with every event up to `stored` on record. */
 export function statusName(state: State, stored: number = state.journal.stored): StatusName {
-  if (state.ending && state.closedAt !== undefined && stored >= state.closedAt) return endStatus(state, state.ending);
-  if (state.paused && !state.ending) return "paused";
-  if (state.queued && !state.ending) return "queued";
-  return state.interrupted && state.tasks.every(({ offeredAt }) => offeredAt <= stored) ? "interrupted" : "running";
+  if (state.status.ending && state.status.closedAt !== undefined && stored >= state.status.closedAt)
+    return endStatus(state, state.status.ending);
+  if (state.status.paused && !state.status.ending) return "paused";
+  if (state.status.queued && !state.status.ending) return "queued";
+  return state.status.interrupted && state.tasks.open.every(({ offeredAt }) => offeredAt <= stored)
+    ? "interrupted"
+    : "running";
 }
 
 export function statusOf(instance: Instance): Status {
@@ -50,14 +53,16 @@ export function statusOf(instance: Instance): Status {
     version: state.process.version,
     active: openVisits(state).map(({ node, id, branch }) => ({ node, visit: id, branch: labelOf(branch) })),
     tasks: offeredTasks(state),
-    backTargets: state.ending ? [] : backTargets(instance, undefined).map(({ node, visit }) => ({ node, visit })),
-    usage: state.usage,
-    warnings: state.warnings,
+    backTargets: state.status.ending
+      ? []
+      : backTargets(instance, undefined).map(({ node, visit }) => ({ node, visit })),
+    usage: state.budget.usage,
+    warnings: state.status.warnings,
   };
-  if (taskTotal(state) > state.tasks.length + descendantTasks(state).length) status.taskTotal = taskTotal(state);
+  if (taskTotal(state) > state.tasks.open.length + descendantTasks(state).length) status.taskTotal = taskTotal(state);
   const progress = progressByNode(state);
   if (Object.keys(progress).length > 0) status.progress = progress;
-  if (state.ending?.status === "failed") status.error = state.ending.error;
+  if (state.status.ending?.status === "failed") status.error = state.status.ending.error;
   return status;
 }
 
@@ -104,5 +109,5 @@ export function layersOf(instance: Instance, label?: string): Layers {
 }
 
 export function answerOf(state: State, commandId: unknown): Answer | null {
-  return state.answers.findLast(([id]) => id === commandId)?.[1] ?? null;
+  return state.commands.answers.findLast(([id]) => id === commandId)?.[1] ?? null;
 }

@@ -13,6 +13,7 @@ import { branchOf } from "./core/branches.ts";
 import { acquireSlot } from "./core/budget.ts";
 import { advanceReset } from "./core/incidents.ts";
 import type { Behaviours } from "./core/node-behaviour.ts";
+import type { ParentOrder } from "./core/parent-signals.ts";
 import { followParent, tellAgain } from "./core/pause.ts";
 import { moveTo, newBranch } from "./core/regions.ts";
 import {
@@ -49,10 +50,7 @@ export type Input =
   | { type: "stored"; seq: number; diverged?: boolean }
   /** From a child, or about one whose workflow has closed. */
   | { type: "report"; id: string; hasClosed?: boolean }
-  /** A cancellation that lets running changes to the world finish. `withdraw` also awaits incidents about them. */
-  | { type: "withdraw" | "dismiss" }
-  /** The parent has been paused, or goes on. */
-  | { type: "hold" | "release" }
+  | ParentOrder
   | { type: "cancel" };
 
 /** What the core may not get for itself. `entropy` is a few random characters. */
@@ -101,36 +99,22 @@ export function initialState(opening: Opening, now: number): State {
       reset: newWork("reset"),
       closing: newWork("closing"),
     },
-    tasks: [],
-    commands: [],
-    answers: [],
-    inbox: [],
-    senders: [],
-    notices: [],
-    counters: { visit: 0, effect: 0, task: 0, sendBack: 0, message: 0, child: 0, wait: 0 },
+    counters: { visit: 0, effect: 0, task: 0, sendBack: 0, message: 0, child: 0 },
     journal: { written: 0, stored: 0, awaited: 0 },
-    visits: {},
-    forgiven: {},
-    sendBacks: {},
-    taskLog: {},
-    acts: {},
-    irreversible: {},
-    earlier: {},
-    corrections: [],
+    status: { queued: settings.queues ?? false, paused: false, interrupted: false, wasReset: false, warnings: [] },
+    tasks: { open: [], log: {}, lastDecisions: {} },
+    commands: { queue: [], answers: [] },
+    messages: { inbox: [], senders: [] },
+    flow: { visits: {}, visitLimitOffsets: {} },
+    forEach: { keyedResults: {}, progress: {} },
+    calls: { irreversible: {}, confirmNextWrite: false, modelContext: null },
+    sendBack: { counts: {}, reusableOutputs: {}, corrections: [] },
+    knowledge: { injected: [], hasLessons: false, epoch: 0 },
+    budget: { usage: NO_USAGE, raises: 0, caps: {}, today: null },
+    hooks: { notices: [] },
+    spill: { grownBytes: 0 },
+    tree: {},
     upgrades: [],
-    keyed: {},
-    progress: {},
-    knowledge: { injected: [], hasLessons: false },
-    modelContext: null,
-    grownBytes: 0,
-    usage: NO_USAGE,
-    budget: { raises: 0, caps: {}, today: null },
-    queued: settings.queues ?? false,
-    warnings: [],
-    paused: false,
-    interrupted: false,
-    distrusted: false,
-    wasReset: false,
   };
 }
 
@@ -149,9 +133,14 @@ export function step(behaviours: Behaviours, definition: Definition, state: Stat
   apply(ctx, input);
   while (advance(ctx));
   const waiting = isWaitingOnPeople(state);
-  if (waiting && !state.interrupted)
-    emit(ctx, "instance.interrupted", {}, { tasks: [...state.tasks, ...descendantTasks(state)].map(({ id }) => id) });
-  state.interrupted = waiting;
+  if (waiting && !state.status.interrupted)
+    emit(
+      ctx,
+      "instance.interrupted",
+      {},
+      { tasks: [...state.tasks.open, ...descendantTasks(state)].map(({ id }) => id) },
+    );
+  state.status.interrupted = waiting;
   while (hasNews(state) && attempt(state.services.report, () => advanceReport(ctx)));
   releaseSenders(ctx);
   return { definition: ctx.definition, state, ...produced };
@@ -159,8 +148,10 @@ export function step(behaviours: Behaviours, definition: Definition, state: Stat
 
 /** Whether the instance has ended, its records are stored, and its hooks and its parent have been told. */
 export function isFinished(state: State): boolean {
-  const { closedAt, journal, notices } = state;
-  return closedAt !== undefined && journal.stored >= journal.written && notices.length === 0 && !hasNews(state);
+  const { status, journal, hooks } = state;
+  return (
+    status.closedAt !== undefined && journal.stored >= journal.written && hooks.notices.length === 0 && !hasNews(state)
+  );
 }
 
 function apply(ctx: StepContext, input: Input): void {
@@ -174,7 +165,7 @@ function apply(ctx: StepContext, input: Input): void {
         { actor: state.startedBy ?? undefined },
         { process: name, version, input: state.input },
       );
-      if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "nothing");
+      if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "awaitNothing");
       else moveTo(ctx, branchOf(state, ROOT), startOf(definition), { previous: null, data: {} });
       return;
     }
@@ -186,28 +177,28 @@ function apply(ctx: StepContext, input: Input): void {
       return;
     case "stored":
       state.journal.stored = Math.max(state.journal.stored, input.seq);
-      if (input.diverged && state.closedAt === undefined) {
-        emit(ctx, "instance.reset", {}, {}).tasks = state.tasks.map(taskRecord);
-        state.wasReset = !state.ending;
+      if (input.diverged && state.status.closedAt === undefined) {
+        emit(ctx, "instance.reset", {}, {}).tasks = state.tasks.open.map(taskRecord);
+        state.status.wasReset = !state.status.ending;
         for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }
       return;
     case "report":
       noteReport(state, input.id, input.hasClosed ? "alive" : "records");
       return;
-    case "withdraw":
-      if (state.ancestry && !state.ending) beginEnding(ctx, { status: "cancelled" }, "all");
+    case "cancelChild": {
+      // `awaitRunning` also reaches a child that is already ending, to drop the incidents that hold its end up.
+      const hasIncidents = input.cancelMode === "awaitRunning" && taskTotal(state) > 0;
+      if (state.ancestry && (!state.status.ending || hasIncidents))
+        beginEnding(ctx, { status: "cancelled" }, input.cancelMode);
       return;
-    case "dismiss":
-      if (state.ancestry && (!state.ending || taskTotal(state) > 0))
-        beginEnding(ctx, { status: "cancelled" }, "running");
-      return;
-    case "hold":
-    case "release":
-      followParent(ctx, input.type === "hold");
+    }
+    case "pauseChild":
+    case "resumeChild":
+      followParent(ctx, input.type === "pauseChild");
       return;
     case "cancel":
-      beginEnding(ctx, { status: "cancelled" }, "nothing");
+      beginEnding(ctx, { status: "cancelled" }, "awaitNothing");
   }
 }
 
@@ -221,25 +212,25 @@ function advance(ctx: StepContext): boolean {
     if (state.works[work.key] !== work) continue;
     moved = attempt(work, () => advanceWork(ctx, work)) || moved;
   }
-  if (!state.ending) {
-    if (state.queued) moved = attempt(services.admission, () => acquireSlot(ctx)) || moved;
-    if (state.wasReset) moved = attempt(services.reset, () => advanceReset(ctx)) || moved;
+  if (!state.status.ending) {
+    if (state.status.queued) moved = attempt(services.admission, () => acquireSlot(ctx)) || moved;
+    if (state.status.wasReset) moved = attempt(services.reset, () => advanceReset(ctx)) || moved;
     if (isSpillDue(state)) moved = attempt(services.spill, () => advanceSpill(ctx)) || moved;
     moved = enterWaiting(ctx) || moved;
   }
   // Work that waits may still have begun other work, or opened a task.
   if (moved || state.journal.written > written) return true;
   if (isInTree(state) && attempt(services.liveness, () => advanceLiveness(ctx))) return true;
-  if (!state.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
+  if (!state.status.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
   if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;
 
   // A command is judged only against a state that has come to rest.
-  const [command] = state.commands;
+  const [command] = state.commands.queue;
   if (command && attempt(services.commands, () => advanceCommand(ctx, command))) return true;
-  const [notice] = state.notices;
+  const [notice] = state.hooks.notices;
   if (notice && attempt(services.hooks, () => advanceNotice(ctx, notice))) return true;
-  const { ending } = state;
-  if (!ending || state.closedAt !== undefined) return false;
+  const { ending } = state.status;
+  if (!ending || state.status.closedAt !== undefined) return false;
   return attempt(services.closing, () => advanceClosing(ctx, ending));
 }
 

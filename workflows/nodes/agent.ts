@@ -26,10 +26,10 @@ type AgentData = {
 export const agent: NodeBehaviour<Agent, AgentData> = {
   perform(ctx, visit, node) {
     const inputHash = inputHashOf(ctx, visit, node);
-    const earlier = own(ctx.state.earlier, visit.node);
-    if (inputHash !== undefined && earlier?.inputHash === inputHash && !visit.working.data._feedback) {
-      emit(ctx, "node.reused", { node: visit.node, visit: visit.id }, { from: earlier.visit });
-      return { ...outcomeOf(visit, node, earlier.output), inputHash };
+    const reusable = own(ctx.state.sendBack.reusableOutputs, visit.node);
+    if (inputHash !== undefined && reusable?.inputHash === inputHash && !visit.working.data._feedback) {
+      emit(ctx, "node.reused", { node: visit.node, visit: visit.id }, { from: reusable.visit });
+      return { ...outcomeOf(visit, node, reusable.output), inputHash };
     }
     if (visit.data.gaveUp === undefined) {
       try {

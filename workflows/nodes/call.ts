@@ -45,6 +45,6 @@ function checkDeadline(ctx: StepContext, visit: Visit, timeout: string): void {
   // A retry gets the whole time again.
   forget(ctx, visit, ["deadline", "timeout"]);
   if (hasEnded) return;
-  stopDependents(ctx, visit, `it timed out after ${timeout}`, "all");
+  stopDependents(ctx, visit, `it timed out after ${timeout}`, "awaitAll");
   throw new StepwellError("TIMEOUT", `The child took longer than ${timeout}.`);
 }

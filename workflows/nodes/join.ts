@@ -90,14 +90,14 @@ function writesOf({ state, definition }: StepContext, visit: Visit, arrived: Arr
 
 /** Everything but the variables: no two branches can have made the same output, visit or entry. */
 function combine({ state }: StepContext, visit: Visit, arrived: Arrived): Change {
-  const { nodes, trail, history, unsettled, error, kept } = flatten(
+  const { nodes, livePath, history, unsettled, error, kept } = flatten(
     Object.values(arrived).map(({ overlay }) => overlay),
   );
   const change: Change = {
     nodes,
     history,
     unsettled,
-    trail: mapValues(trail, (visitRef) => ({ ...visitRef, via: [visit.id, ...(visitRef.via ?? [])] })),
+    livePath: mapValues(livePath, (visitRef) => ({ ...visitRef, via: [visit.id, ...(visitRef.via ?? [])] })),
   };
   if (error !== undefined) change.error = error;
   if (kept) change.kept = kept;

@@ -5,6 +5,7 @@ import type { NodeOf } from "../definition/schema.ts";
 import {
   ASLEEP,
   evaluate,
+  expireKnowledge,
   isDue,
   isoTime,
   type Message,
@@ -28,7 +29,7 @@ export const wait: NodeBehaviour<Wait> = {
     const ended = node.message === undefined ? elapsed(ctx, visit, node) : received(ctx, visit, node, node.message);
     const outcome = ended ?? timedOut;
     if (!outcome) throw ASLEEP;
-    ctx.state.counters.wait++;
+    expireKnowledge(ctx.state);
     return outcome;
   },
   skip: (_ctx, _visit, node, output) => ({ output, next: { route: node.next } }),
@@ -51,9 +52,9 @@ function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefine
 function received(ctx: StepContext, visit: Visit, node: Wait, name: string): Outcome | undefined {
   const { state } = ctx;
   visit.awaitedMessage = name;
-  const message = state.inbox.find((one) => one.name === name && matches(ctx, visit, node, one));
+  const message = state.messages.inbox.find((one) => one.name === name && matches(ctx, visit, node, one));
   if (!message) return undefined;
-  state.inbox = state.inbox.filter((one) => one !== message);
+  state.messages.inbox = state.messages.inbox.filter((one) => one !== message);
   return {
     output: message.data ?? message.text,
     next: { route: node.next },

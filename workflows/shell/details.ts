@@ -43,13 +43,14 @@ export function currentDetails(instance: Instance, syncError: string | undefined
     );
   const children = childrenOf(state).map(({ id }) => code(id));
   if (children.length > 0) blocks.push(`Children: ${listed(children, 6)}.`);
-  if (state.queued && !state.ending)
+  if (state.status.queued && !state.status.ending)
     blocks.push("It starts once its tenant and its starter have room for another instance.");
   if (syncError) blocks.push(`**Records cannot be stored**, so no new task is offered: ${code(syncError, 300)}`);
-  if (state.ending?.status === "failed")
-    blocks.push(`${code(state.ending.error.code)}: ${code(state.ending.error.message, 400)}`);
-  if (state.isHeld && !state.ending) blocks.push("It is paused with its caller, and goes on when that does.");
-  else if (state.paused && !state.ending)
+  if (state.status.ending?.status === "failed")
+    blocks.push(`${code(state.status.ending.error.code)}: ${code(state.status.ending.error.message, 400)}`);
+  if (state.status.pausedByParent && !state.status.ending)
+    blocks.push("It is paused with its caller, and goes on when that does.");
+  else if (state.status.paused && !state.status.ending)
     blocks.push("No new step starts until an admin resumes it.", signal("resume", { actor: "<admin id>" }));
   blocks.push(...tasks.slice(0, TASKS_SHOWN).flatMap((task) => taskBlocks(instance, task)));
   if (tasks.length > TASKS_SHOWN)

@@ -11,7 +11,7 @@ import { isStepwellError } from "../contract/errors.ts";
 import { type Layers, NO_USAGE, type Status } from "../contract/instance.ts";
 import { isObject } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
-import { PARENTS_WORDS } from "../engine/core/effects.ts";
+import { PARENT_SIGNALS, type ParentSignal } from "../engine/core/parent-signals.ts";
 import type { Instance } from "../engine/core/step-context.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
 import type { Input } from "../engine/step.ts";
@@ -39,7 +39,8 @@ export class Handlers {
       );
     }
     setHandler(treeSignal("report"), (id) => this.feed({ type: "report", id: typeof id === "string" ? id : "" }));
-    for (const type of PARENTS_WORDS) setHandler(treeSignal(type), () => this.feed({ type }));
+    for (const name of Object.keys(PARENT_SIGNALS) as ParentSignal[])
+      setHandler(treeSignal(name), () => this.feed(PARENT_SIGNALS[name]));
     setDefaultSignalHandler((name, body) => this.#command(name, body));
 
     const instance = (): Instance | undefined =>

@@ -96,7 +96,7 @@ export class InstanceRun implements Instance {
     const draining = this.#isDraining();
     // While draining, commands are still judged: their senders wait, and the run waits for its senders.
     // A sender that waits for a reply needs the steps that make it. Signals carry a command's effect through the tree.
-    const mayAll = !draining || this.state.senders.length > 0;
+    const mayAll = !draining || this.state.messages.senders.length > 0;
     const may = ({ id, type }: Effect): boolean => mayAll || type === "signal" || id.startsWith("commands.");
     const startedAll = this.#dispatcher.start(this.#allowance, may);
     const sent = this.#outbox.send(this.state, this.#allowance, draining);
@@ -110,7 +110,7 @@ export class InstanceRun implements Instance {
     const isLong = continueAsNewSuggested || historyLength >= this.state.settings.limits.eventsPerRun;
     // A hand-over is not urgent, so it never holds other branches up while a long call runs.
     const isDue = (isLong && this.#progressed) || (this.#isHandingOver && this.#dispatcher.isQuiet);
-    return isDue && !this.state.ending;
+    return isDue && !this.state.status.ending;
   }
 
   #hasDrained(): boolean {
@@ -118,7 +118,7 @@ export class InstanceRun implements Instance {
       this.#isDraining() &&
       this.#dispatcher.isQuiet &&
       this.#outbox.isEmpty &&
-      this.state.commands.length + this.state.senders.length === 0
+      this.state.commands.queue.length + this.state.messages.senders.length === 0
     );
   }
 

@@ -60,7 +60,7 @@ export class Outbox {
     const { batch, bytes } = this.#nextBatch(state);
     if (!allowance.take(bytes)) return "later";
     this.#alarm.clear();
-    this.#records = this.#records.slice(batch.records.length);
+    this.#records = this.#records.slice(batch.journal.length);
     [this.#sending, this.#sentAt] = [true, Date.now()];
     // Nothing here fails but a broken invariant, and then the rejection fails the workflow task, as it should.
     void this.#store(state, batch);
@@ -76,28 +76,28 @@ export class Outbox {
       bytes += size;
       return false;
     });
-    const { process, startedBy, startedAt, usage, warnings, journal } = state;
+    const { process, startedBy, startedAt, journal } = state;
     const batch: Batch = {
       header: { process, startedBy, startedAt, ancestors: state.ancestry?.ancestors.map(({ uid }) => uid) },
       previous: this.head,
-      records: tooMany < 0 ? records : records.slice(0, tooMany),
+      journal: tooMany < 0 ? records : records.slice(0, tooMany),
     };
     if (tooMany < 0) {
       const nodes = [...new Set(openVisits(state).map(({ node }) => node))];
       batch.standing = {
         status: statusName(state, journal.written),
         nodes,
-        usage,
-        warnings: [...warnings],
-        progress: { ...state.progress, ...progressByNode(state) },
-        irreversible: Object.values(state.irreversible)[0]?.tool,
+        usage: state.budget.usage,
+        warnings: [...state.status.warnings],
+        progress: { ...state.forEach.progress, ...progressByNode(state) },
+        irreversible: Object.values(state.calls.irreversible)[0]?.tool,
       };
     }
     return { batch, bytes };
   }
 
   async #store({ identity }: State, batch: Batch): Promise<void> {
-    const [first = 0, last = 0] = [batch.records.at(0)?.event.seq, batch.records.at(-1)?.event.seq];
+    const [first = 0, last = 0] = [batch.journal.at(0)?.event.seq, batch.journal.at(-1)?.event.seq];
     const [summary, began] = [`store events ${first} to ${last}`, Date.now()];
     let receipt = await callStorage("sync", [identity, batch], summary, FIRST_TRY).catch((error) => this.#note(error));
     while (!receipt)

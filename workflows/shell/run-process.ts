@@ -42,7 +42,8 @@ export async function runProcess(argument: unknown, continued?: unknown): Promis
 }
 
 function resultOf(state: State): Result {
-  const { ending, warnings, usage } = state;
+  const { ending, warnings } = state.status;
+  const { usage } = state.budget;
   if (ending?.status === "failed")
     throw ApplicationFailure.nonRetryable(ending.error.message.toWellFormed(), ending.error.code);
   if (ending?.status !== "completed") throw new CancelledFailure("The instance was cancelled.");

@@ -6,7 +6,7 @@ import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
 import { parseInstant } from "../../../workflows/definition/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
-import type { AdmitRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
+import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isExcluded } from "../../../workflows/engine/core/rights.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
@@ -55,7 +55,7 @@ export async function absentAmong(
 }
 
 export async function admitCaller(
-  request: AdmitRequest,
+  request: AuthorizeRequest,
   directory: Directory,
   store: ValueStore,
   now: number,

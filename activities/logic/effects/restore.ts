@@ -7,11 +7,12 @@ import type { Recovered, ReplyTo, Restored, RestoreRequest } from "../../../work
 import type { Call, Checkpoint, Link } from "../../../workflows/engine/core/journal.ts";
 import type { Target } from "../../../workflows/engine/core/state.ts";
 import { stagesOf } from "../../../workflows/engine/send-back/targets.ts";
+import { readLink } from "./format-1.ts";
 
 export interface VisitRow {
   visit: number;
   node: string;
-  mark: Checkpoint;
+  checkpoint: Checkpoint;
   /** Finished, and not abandoned since. */
   live: boolean;
   /** The snapshot that its end made. */
@@ -42,15 +43,18 @@ export async function locateVisit(visit: number, archive: Archive): Promise<Targ
   if (!row?.live) return null;
   // A branch does nothing while its region is open, so its next visit is the join that closed that region.
   const via: number[] = [];
-  for (const outer of lineage(row.mark.branch).slice(0, -1).reverse()) {
+  for (const outer of lineage(row.checkpoint.branch).slice(0, -1).reverse()) {
     const join = await archive.nextVisit(outer, visit);
     if (!join) break;
     via.unshift(join.visit);
   }
-  return { node: row.node, visit, branch: row.mark.branch, via };
+  return { node: row.node, visit, branch: row.checkpoint.branch, via };
 }
 
-export async function restoreTarget({ target, withOutcome }: RestoreRequest, archive: Archive): Promise<Restored> {
+export async function restoreTarget(
+  { backTo: target, withOutcome }: RestoreRequest,
+  archive: Archive,
+): Promise<Restored> {
   const load = loader(archive);
   const branches = stagesOf(target);
   const visits = [...(target.via ?? []), target.visit];
@@ -64,14 +68,14 @@ export async function restoreTarget({ target, withOutcome }: RestoreRequest, arc
         "CONTEXT_LOST",
         `The record of visit ${visit} is gone, so its region cannot be opened again.`,
       );
-    const mark = row?.mark ?? { branch, snapshot: -1, working: { previous: null, data: {} } };
+    const checkpoint = row?.checkpoint ?? { branch, snapshot: -1, working: { previous: null, data: {} } };
     const siblings: Record<string, Recovered> = {};
-    for (const [name, { snapshot }] of Object.entries(mark.region?.arrivals ?? {})) {
+    for (const [name, { snapshot }] of Object.entries(checkpoint.region?.arrivals ?? {})) {
       if (name !== nameOf(branches[at + 1] ?? ""))
-        siblings[name] = await load.recover(snapshot, childId(branch, name), visit, mark.region?.firstVisit);
+        siblings[name] = await load.recover(snapshot, childId(branch, name), visit, checkpoint.region?.firstVisit);
     }
-    const since = stages.at(-1)?.mark.region?.firstVisit;
-    stages.push({ mark, own: await load.recover(mark.snapshot, branch, visit, since), siblings });
+    const since = stages.at(-1)?.checkpoint.region?.firstVisit;
+    stages.push({ checkpoint, own: await load.recover(checkpoint.snapshot, branch, visit, since), siblings });
   }
   const left = withOutcome && row?.leftAt ? await load.exactly(row.leftAt) : undefined;
   if (!left) return { stages };
@@ -105,7 +109,7 @@ export function loader(archive: Archive): Loader {
       const { link } = found;
       if (!link || ("parent" in link && link.parent >= at)) return undefined;
       if (found.level === 2) level = 2;
-      changes.push("base" in link ? link.base : link.change);
+      changes.push(readLink(link));
       at = "base" in link ? 0 : link.parent;
     }
     return { snapshot, level, overlay: flatten(changes.reverse()) };
@@ -116,7 +120,7 @@ export function loader(archive: Archive): Loader {
       const exact = await exactly(snapshot);
       if (exact) return exact;
       for (const row of await archive.earlierVisits(branch, visit, EARLIER_SNAPSHOTS_TRIED)) {
-        const good = row.visit >= since ? await exactly(row.mark.snapshot) : undefined;
+        const good = row.visit >= since ? await exactly(row.checkpoint.snapshot) : undefined;
         if (good) return { ...good, level: 3 };
       }
       return { snapshot: 0, level: 3, overlay: flatten([]) };

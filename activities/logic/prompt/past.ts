@@ -7,6 +7,7 @@ import { isEqual, isObject, type Json, type JsonObject } from "../../../workflow
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { isWithin, lineage } from "../../../workflows/engine/core/branches.ts";
 import type { Link } from "../../../workflows/engine/core/journal.ts";
+import { readLink } from "../effects/format-1.ts";
 import { type LatestOutput, type WantedOutput, wantedOutputs } from "./earlier-outputs.ts";
 import { without } from "./pieces.ts";
 import type { Round } from "./remarks.ts";
@@ -36,7 +37,7 @@ export async function pastOf(ended: Ended[], branch: string, store: ValueStore):
     if (!live && !event.data.alone) continue;
     if (around.includes(where)) passed.add(where);
     if (![...passed].some((outer) => isWithin(where, outer))) continue;
-    const entry = (link && ("base" in link ? link.base : link.change))?.history?.at(-1);
+    const entry = (link && readLink(link))?.history?.at(-1);
     const output = await resolve(event.data.output ?? null, store, MOST_CHARS - chars);
     const reason = entry && "reason" in entry ? entry.reason : undefined;
     const line = JSON.stringify({ visit: event.visit, node: event.node, reason, output });

@@ -22,7 +22,7 @@ import { BEHAVIOURS } from "../../../workflows/nodes/table.ts";
 import { inputOf } from "./visits.ts";
 
 /** `at` is the event with which it was entered. */
-type Entered = { visit: number; node: string; mark: Checkpoint; at: number };
+type Entered = { visit: number; node: string; checkpoint: Checkpoint; at: number };
 
 /** Throws `NOT_FOUND` for a visit that is not on record, and `DAMAGED` rather than guess at a lost snapshot. */
 export async function layersOfVisit(
@@ -36,7 +36,7 @@ export async function layersOfVisit(
   const entered = await enteredAt(database, instance.uid, visit);
   const source = (await standsInFor(database, instance.uid, entered)) ?? entered;
   const snapshots = loader(archiveOf(stores, instance));
-  const { branch, snapshot } = source.mark;
+  const { branch, snapshot } = source.checkpoint;
   const overlays = await Promise.all(
     lineage(branch).map(async (id) =>
       overlayAt(snapshots, id === branch ? snapshot : await snapshotBefore(database, instance.uid, id, source.at)),
@@ -57,7 +57,7 @@ export async function layersOfVisit(
 
 async function enteredAt(database: Database, uid: string, visit: number): Promise<Entered> {
   const [row] = await database.query<Entered>(
-    "select visit, node, mark, entered_at as at from visits where uid = $1 and visit = $2::bigint",
+    "select visit, node, mark as checkpoint, entered_at as at from visits where uid = $1 and visit = $2::bigint",
     [uid, visit],
   );
   if (row) return row;

@@ -82,7 +82,9 @@ function subjectOf(simulation: Simulation): Subject {
           !timer ||
           states.some(
             (state) =>
-              state.paused || state.tasks.length > 0 || openVisits(state).some(({ awaitedMessage }) => awaitedMessage),
+              state.status.paused ||
+              state.tasks.open.length > 0 ||
+              openVisits(state).some(({ awaitedMessage }) => awaitedMessage),
           )
         )
           break;

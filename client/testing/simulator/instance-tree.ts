@@ -12,6 +12,7 @@ import { DEFAULT_TENANT, isClosed } from "../../../workflows/contract/instance.t
 import { isInSpans } from "../../../workflows/engine/core/branches.ts";
 import type { ChildReport, Effect, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import type { Call, ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
+import { PARENT_SIGNALS } from "../../../workflows/engine/core/parent-signals.ts";
 import type { Span } from "../../../workflows/engine/core/state.ts";
 import { publicTask } from "../../../workflows/engine/core/tasks.ts";
 import { statusName } from "../../../workflows/engine/queries.ts";
@@ -85,7 +86,9 @@ export class InstanceTree {
       }
       case "signal": {
         const { to, name } = effect.request;
-        this.members.get(to)?.feed(name === "report" ? { type: name, id: member.id } : { type: name });
+        const other = this.members.get(to);
+        if (name === "report") other?.feed({ type: name, id: member.id });
+        else other?.feed(name === "cancel" ? { type: name } : PARENT_SIGNALS[name]);
         return null;
       }
       case "isAlive":
@@ -120,9 +123,11 @@ export class InstanceTree {
       const { status, usage, warnings, error } = child.status();
       const stores = { child: records, parent: parent.records };
       const end = await endOf({ status, usage, warnings, error, result }, stores, this.#fakes.limits.inlineValueBytes);
-      const tasks = end ? [] : [child, ...this.descendantsOf(child)].flatMap((one) => one.state.tasks.map(publicTask));
+      const tasks = end
+        ? []
+        : [child, ...this.descendantsOf(child)].flatMap((one) => one.state.tasks.open.map(publicTask));
       const room = most - reports.reduce((sum, report) => sum + report.tasks.length, 0);
-      const irreversible = Object.values(state.irreversible)[0]?.tool ?? null;
+      const irreversible = Object.values(state.calls.irreversible)[0]?.tool ?? null;
       reports.push({
         id,
         status,
@@ -138,7 +143,7 @@ export class InstanceTree {
   async #forward(sender: Simulation, { to, name, body }: Request<"forward">): Promise<Answer> {
     const answers: (Answer | undefined)[] = [];
     for (const member of this.descendantsOf(sender).reverse()) {
-      if (to === null ? member.state.tasks.length === 0 : member.id !== to) continue;
+      if (to === null ? member.state.tasks.open.length === 0 : member.id !== to) continue;
       const answer = member.post(name, body);
       while (!answer() && (await member.advance()));
       answers.push(answer());

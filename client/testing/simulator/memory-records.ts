@@ -27,18 +27,18 @@ export class MemoryRecords implements Archive, ValueStore {
   }
 
   add(record: JournalRecord): void {
-    const { event, mark, onPath, lessons, abandons } = record;
+    const { event, checkpoint, onPath, lessons, abandons } = record;
     const { seq, visit = 0, node = "" } = event;
     const link = linkOf(record);
     this.events.push(event);
     if (link) for (const links of [this.snapshots, this.eventLinks]) links.set(seq, link);
-    if (mark) this.#visits.set(visit, { visit, node, mark, live: false, leftAt: null });
+    if (checkpoint) this.#visits.set(visit, { visit, node, checkpoint, live: false, leftAt: null });
     if (onPath) Object.assign(this.#visits.get(visit) ?? {}, { live: true, leftAt: seq });
     if (lessons) this.#lessons.set(lessons.visit, lessons.items);
     if (link && (event.type === "node.completed" || event.type === "node.failed")) this.#ended.push({ event, link });
     if (!abandons) return;
     for (const row of this.#visits.values())
-      row.live &&= !isInSpans(abandons, { visit: row.visit, branch: row.mark.branch });
+      row.live &&= !isInSpans(abandons, { visit: row.visit, branch: row.checkpoint.branch });
   }
 
   liveLessons(): Lesson[] {
@@ -50,7 +50,7 @@ export class MemoryRecords implements Archive, ValueStore {
   endedBefore(visit: number): Ended[] {
     return this.#ended.flatMap((ended) => {
       const row = this.#visits.get(ended.event.visit ?? 0);
-      return row && row.visit < visit ? { ...ended, branch: row.mark.branch, live: row.live } : [];
+      return row && row.visit < visit ? { ...ended, branch: row.checkpoint.branch, live: row.live } : [];
     });
   }
 
@@ -66,7 +66,7 @@ export class MemoryRecords implements Archive, ValueStore {
         rowsOf(node)
           .slice(-most)
           .reverse()
-          .map((row) => ({ visit: row.visit, working: row.mark.working.data })),
+          .map((row) => ({ visit: row.visit, working: row.checkpoint.working.data })),
       completed: async (node, most) =>
         completions()
           .filter((one) => one.node === node)
@@ -123,6 +123,6 @@ export class MemoryRecords implements Archive, ValueStore {
   }
 
   #liveIn(branch: string): VisitRow[] {
-    return [...this.#visits.values()].filter(({ live, mark }) => live && mark.branch === branch);
+    return [...this.#visits.values()].filter(({ live, checkpoint }) => live && checkpoint.branch === branch);
   }
 }

@@ -16,7 +16,7 @@ import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effec
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
 import type { Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { ask, awaitStored, forget, holdIfPaused } from "../core/work.ts";
+import { ask, awaitStored, forget, waitIfPaused } from "../core/work.ts";
 
 /** An `agent` node, or a question that the engine or another node type asks. */
 export interface Asking extends Question {
@@ -44,7 +44,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
     reply = ask(ctx, visit, "model", () => orderOf(ctx, visit, asking, conversation));
   } catch (error) {
     // The worker could not read the context that the delta builds on, so it gets the whole.
-    if (hasCode(error, "CONTEXT_LOST") && sent?.isDelta) state.modelContext = null;
+    if (hasCode(error, "CONTEXT_LOST") && sent?.isDelta) state.calls.modelContext = null;
     else if (hasCode(error, "BUDGET_EXCEEDED") && sent) awaitRaise(ctx, visit, error, sent.raises);
     else throw error;
     forget(ctx, visit, ["model"]);
@@ -52,8 +52,8 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
   }
   forget(ctx, visit, ["model"]);
   delete visit.sentRequest;
-  state.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
-  state.usage = addUsage(state.usage, reply.usage);
+  state.calls.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
+  state.budget.usage = addUsage(state.budget.usage, reply.usage);
 
   const { answer, model, usage, confidence, report } = reply;
   const place = { node: visit.node, visit: visit.id };
@@ -72,7 +72,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
 
 function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: Conversation): Order<"model"> {
   const { state, definition } = ctx;
-  holdIfPaused(state);
+  waitIfPaused(state);
   const overlays = overlaysOf(state, visit.branch);
   const sentAnyway = ["input", "working", "output", "args"];
   const asked = asking.question ?? asking;
@@ -96,13 +96,13 @@ function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: C
     ephemeral: { ...visit.ephemeral },
     cited,
   });
-  const digests = { ...(asked.reads && historyIn(state.modelContext)), ...digestsOf(parts) };
-  visit.sentRequest = { digests, isDelta: state.modelContext !== null, raises: state.budget.raises };
+  const digests = { ...(asked.reads && historyIn(state.calls.modelContext)), ...digestsOf(parts) };
+  visit.sentRequest = { digests, isDelta: state.calls.modelContext !== null, raises: state.budget.raises };
   const request: ModelRequest = {
     definition: state.process.hash,
     node: visit.node,
     visit: visit.id,
-    context: deltaSince(state.modelContext, parts, digests),
+    context: deltaSince(state.calls.modelContext, parts, digests),
     branch: visit.branch,
     ...conversation,
     results: [...conversation.results],

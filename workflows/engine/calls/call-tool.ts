@@ -11,7 +11,7 @@ import { filesOf } from "../core/layers.ts";
 import type { State, ToolFacts, Visit } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { askPerson } from "../core/tasks.ts";
-import { ask, forget, holdIfPaused, once, placeOf, recall } from "../core/work.ts";
+import { ask, forget, once, placeOf, recall, waitIfPaused } from "../core/work.ts";
 import { callChild } from "../tree/children.ts";
 
 /**
@@ -53,7 +53,13 @@ export function callTool(ctx: StepContext, visit: Visit, order: ToolCallOrder): 
       ...(order.byModel && { byModel: true, inlineBytes: MODEL_RESULT_BYTES }),
     }),
   );
-  if (once(visit, `needs confirming ${number}`, () => facts.confirm || (state.distrusted && facts.risk !== "read"))) {
+  if (
+    once(
+      visit,
+      `needs confirming ${number}`,
+      () => facts.confirm || (state.calls.confirmNextWrite && facts.risk !== "read"),
+    )
+  ) {
     confirm(ctx, visit, order, request);
   }
   const reply: ToolReply = facts.isProcess
@@ -106,7 +112,7 @@ function confirm(
     details: toJson({ title, tool, args, risk: facts.risk, why }),
   }));
   if (reply.decision === "approve") {
-    if (facts.risk !== "read") ctx.state.distrusted = false;
+    if (facts.risk !== "read") ctx.state.calls.confirmNextWrite = false;
     return;
   }
   forget(ctx, visit, [`confirm ${number}`]);
@@ -121,7 +127,7 @@ function call(
   request: ToolRequest,
 ): ToolReply {
   const changesWorld = facts.risk !== "read";
-  if (!hasBegun(visit, number)) holdIfPaused(ctx.state);
+  if (!hasBegun(visit, number)) waitIfPaused(ctx.state);
   const foreign = facts.isForeign && check(ctx, visit, request);
   once(visit, `begun ${number}`, () => true);
   // A call that cannot be undone bars the way back from the moment that it may have begun.
@@ -174,10 +180,10 @@ function holderOf(state: State, visit: Visit): Visit {
 
 function countIrreversible(state: State, visit: Visit, { tool, call: number }: ToolRequest): void {
   const holder = holderOf(state, visit);
-  const count = holder.irreversibleCount ?? { calls: 0, before: own(state.irreversible, visit.node) ?? null };
+  const count = holder.irreversibleCount ?? { calls: 0, before: own(state.calls.irreversible, visit.node) ?? null };
   holder.irreversibleCount = count;
   once(visit, `in ledger ${number}`, () => ++count.calls);
-  state.irreversible[visit.node] = { tool, ...placeOf(visit) };
+  state.calls.irreversible[visit.node] = { tool, ...placeOf(visit) };
 }
 
 function uncountIrreversible(ctx: StepContext, visit: Visit, number: number): void {
@@ -186,8 +192,8 @@ function uncountIrreversible(ctx: StepContext, visit: Visit, number: number): vo
   if (!count || !recall(visit, `in ledger ${number}`)) return;
   forget(ctx, visit, [`in ledger ${number}`]);
   if (--count.calls > 0) return;
-  if (count.before) state.irreversible[visit.node] = count.before;
-  else delete state.irreversible[visit.node];
+  if (count.before) state.calls.irreversible[visit.node] = count.before;
+  else delete state.calls.irreversible[visit.node];
 }
 
 /** A `tool` node that only reads needs no record beyond its visit's. */

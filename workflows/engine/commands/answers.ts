@@ -10,36 +10,38 @@ import { descendantTasks } from "../tree/children.ts";
 /** Long ids and long refusals must not make the state too large to cross continue-as-new. */
 const ANSWER_BYTES = 256 * 1024;
 /** A sender holds up continue-as-new, so it does not wait through more visits than this. */
-const PATIENT_VISITS = 100;
+const MOST_VISITS_AWAITED = 100;
 
 const sizes = new WeakMap<object, number>();
 
-export type Asker = Pick<Sender, "commandId" | "isVouched" | "tickets">;
+export type Asker = Pick<Sender, "commandId" | "signatureVerified" | "tickets">;
 
 /** The answer that a repeat of a `commandId` gets. Undefined if it is to be judged afresh. */
-export function standingAnswer({ answers }: State, commandId: string, isSigned: boolean): Answer | undefined {
-  const [, given, vouched] = answers.findLast(([id]) => id === commandId) ?? [];
-  // BUSY asks for the same command again. And a command that anybody could have sent takes no id from a signed one.
-  return given?.ok === false && (given.code === "BUSY" || (isSigned && !vouched)) ? undefined : given;
+export function standingAnswer({ commands }: State, commandId: string, isSigned: boolean): Answer | undefined {
+  const [, given, signatureVerified] = commands.answers.findLast(([id]) => id === commandId) ?? [];
+  // BUSY asks for the same command again. And a refused unsigned command must not use up a `commandId`, or anybody
+  // could block the signed command that carries it.
+  return given?.ok === false && (given.code === "BUSY" || (isSigned && !signatureVerified)) ? undefined : given;
 }
 
-export function answer(ctx: StepContext, { commandId, isVouched, tickets }: Asker, given: Answer): void {
-  const { answers, settings } = ctx.state;
+export function answer(ctx: StepContext, { commandId, signatureVerified, tickets }: Asker, given: Answer): void {
+  const { settings } = ctx.state;
+  const { answers } = ctx.state.commands;
   for (const ticket of tickets) ctx.answers.push({ ticket, answer: given });
   if (commandId === undefined) return;
-  answers.push(isVouched ? [commandId, given, "vouched"] : [commandId, given]);
+  answers.push(signatureVerified ? [commandId, given, true] : [commandId, given]);
   const sizeOf = (kept: object): number => sizes.get(kept) ?? sizes.set(kept, jsonBytes(kept)).get(kept) ?? 0;
   let bytes = answers.reduce((sum, kept) => sum + sizeOf(kept), 0);
   while (answers.length > settings.limits.commandAnswers || bytes > ANSWER_BYTES) {
-    // Or a flood of forgeries could make a signed command be forgotten, and so open to a replay.
-    const oldest = answers.findIndex(([, , vouched]) => !vouched);
+    // Unverified answers go first. Otherwise a flood of forgeries could push a signed command out, and let it be replayed.
+    const oldest = answers.findIndex(([, , isVerified]) => !isVerified);
     bytes -= sizeOf(answers.splice(Math.max(0, oldest), 1)[0] ?? []);
   }
 }
 
 /** Gives the sender of a message its reply. A second reply to the same message follows the first. */
 export function replyTo({ state }: StepContext, visit: Visit, message: number, text: string): void {
-  const sender = state.senders.find((one) => one.message === message);
+  const sender = state.messages.senders.find((one) => one.message === message);
   if (sender)
     sender.reply = {
       text: sender.reply ? `${sender.reply.text}\n${text}` : text,
@@ -56,22 +58,25 @@ function isAtRest(state: State, branch: string): boolean {
   );
 }
 
-/** If a reply made its node leave, the answer waits to see whether a task follows. A message that cannot be replied to now is kept, and its sender is let go. */
+/**
+ * Answers the senders of messages who need wait no longer. If a reply made its node leave, the answer waits to see
+ * whether a task follows. A message that cannot be replied to now stays in the inbox, and its sender gets no reply.
+ */
 export function releaseSenders(ctx: StepContext): void {
   const { state } = ctx;
-  for (const sender of state.senders) {
+  for (const sender of state.messages.senders) {
     const { reply, since } = sender;
     const visit = reply && state.works[reply.visit];
     // A message stays in the inbox for as long as more may be said to it.
     const hasStayed =
       visit?.kind === "visit" &&
       !visit.outcome &&
-      !state.inbox.some(({ id }) => id === sender.message) &&
+      !state.messages.inbox.some(({ id }) => id === sender.message) &&
       state.journal.awaited <= state.journal.stored;
-    const isOver = state.closedAt !== undefined || state.counters.visit - since > PATIENT_VISITS;
+    const isOver = state.status.closedAt !== undefined || state.counters.visit - since > MOST_VISITS_AWAITED;
     if (!hasStayed && !isOver && !isAtRest(state, reply?.branch ?? "")) continue;
-    const task = (state.tasks.at(-1) ?? descendantTasks(state).at(-1))?.id;
-    state.senders = state.senders.filter((other) => other !== sender);
+    const task = (state.tasks.open.at(-1) ?? descendantTasks(state).at(-1))?.id;
+    state.messages.senders = state.messages.senders.filter((other) => other !== sender);
     answer(ctx, sender, { ok: true, ...(reply && { reply: reply.text }), ...(task && { task }) });
   }
 }

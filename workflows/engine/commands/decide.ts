@@ -72,7 +72,7 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
     caller,
     act: () => {
       if (visit && task.kind === "human") {
-        ctx.state.acts[visit.node] = {
+        ctx.state.tasks.lastDecisions[visit.node] = {
           task: task.id,
           by: actor,
           visit: visit.id,

@@ -9,10 +9,10 @@ import type { OpenTask, State, Visit } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 
 export function taskById(state: State, id: string): OpenTask {
-  const task = state.tasks.find((open) => open.id === id);
+  const task = state.tasks.open.find((open) => open.id === id);
   if (task) return task;
-  const closed = Object.values(state.taskLog).find((log) => log.id === id)?.closed;
-  const open = listed(state.tasks.map((one) => one.id)) || "none";
+  const closed = Object.values(state.tasks.log).find((log) => log.id === id)?.closed;
+  const open = listed(state.tasks.open.map((one) => one.id)) || "none";
   throw new StepwellError(
     "TASK_CLOSED",
     `Task ${id} ${closed ? `was ${closed}` : "is not open"}. Open tasks: ${open}.`,
@@ -27,7 +27,7 @@ export function taskByNode({ state, definition }: StepContext, node: string): Op
       `"${node}" is not a node.${suggest(node, Object.keys(definition.nodes))}`,
     );
   }
-  const log = own(state.taskLog, node);
+  const log = own(state.tasks.log, node);
   if (!log) throw new StepwellError("TASK_CLOSED", `"${node}" has no open task.`);
   if (log.count === 1 || log.closed) return taskById(state, log.id);
   throw new StepwellError(
@@ -38,7 +38,7 @@ export function taskByNode({ state, definition }: StepContext, node: string): Op
 
 /** The task that a command comes from when it names none: the only one that the sender is asked to answer. */
 export function impliedTask(state: State, caller: Caller): OpenTask | undefined {
-  const theirs = state.tasks.filter((task) => (standingOf(task, caller)?.as ?? "admin") !== "admin");
+  const theirs = state.tasks.open.filter((task) => (standingOf(task, caller)?.as ?? "admin") !== "admin");
   if (theirs.length <= 1) return theirs[0];
   const open = listed(theirs.map(({ id, node }) => `${id} (${node})`));
   throw new StepwellError("INVALID_COMMAND", `${caller.id} has several open tasks, so say which with task: ${open}.`);

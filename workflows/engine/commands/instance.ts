@@ -17,7 +17,7 @@ const INLINE_MESSAGES = 8;
 export function planComplete(ctx: StepContext, { actor, result, comment }: Command<"complete">): Plan {
   const caller = authorize(ctx, "sender", { actor, values: { result, comment } });
   requireAdmin(caller, "complete an instance");
-  return { caller, act: () => beginEnding(ctx, { status: "completed", result: caller.values.result }, "running") };
+  return { caller, act: () => beginEnding(ctx, { status: "completed", result: caller.values.result }, "awaitRunning") };
 }
 
 export function planPause(ctx: StepContext, { actor, comment }: Command<"pause">, paused: boolean): Plan {
@@ -41,16 +41,16 @@ export function planMessage(ctx: StepContext, command: Command<"message">): Plan
     );
   }
   const { earlyMessages, inlineValueBytes } = state.settings.limits;
-  const inlineBytes = state.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
+  const inlineBytes = state.messages.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
   const caller = authorize(ctx, "sender", { actor, values: { text, data }, inlineBytes });
   const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.awaitedMessage === name);
-  const isFull = state.inbox.length >= earlyMessages;
+  const isFull = state.messages.inbox.length >= earlyMessages;
   // One that is being waited for takes the place of the oldest that did not match, or those could shut it out for good.
-  const unwanted = isFull && isAwaited ? state.inbox.find((one) => one.name === name) : undefined;
+  const unwanted = isFull && isAwaited ? state.messages.inbox.find((one) => one.name === name) : undefined;
   if (isFull && !isAwaited) {
     throw new StepwellError(
       "BUSY",
-      `${state.inbox.length} messages are already waiting to be taken (limits.earlyMessages).`,
+      `${state.messages.inbox.length} messages are already waiting to be taken (limits.earlyMessages).`,
     );
   }
   return {
@@ -58,11 +58,11 @@ export function planMessage(ctx: StepContext, command: Command<"message">): Plan
     awaitsReply: taken.some((one) => one.name === name && one.replies),
     act: () => {
       if (unwanted) {
-        state.inbox = state.inbox.filter((one) => one !== unwanted);
+        state.messages.inbox = state.messages.inbox.filter((one) => one !== unwanted);
         emit(ctx, "message.dropped", { actor: unwanted.actor }, { name, text: unwanted.text, data: unwanted.data });
         for (const work of Object.values(state.works)) forget(ctx, work, [messageTag(unwanted.id)]);
       }
-      state.inbox.push({
+      state.messages.inbox.push({
         id: ++state.counters.message,
         name,
         actor,

@@ -21,7 +21,7 @@ import {
 import { parseWith, problemsText } from "../../contract/problems.ts";
 import { excerpt, suggest } from "../../contract/text.ts";
 import { ownerOfTask } from "../../contract/tree.ts";
-import { isVouchedFor, type Plan } from "../core/rights.ts";
+import { isSignatureVerified, type Plan } from "../core/rights.ts";
 import type { QueuedCommand } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { forget } from "../core/work.ts";
@@ -65,11 +65,12 @@ export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
   const isSigned = isObject(body) && typeof body.signature === "string";
   if (isRepeat(ctx, { commandId, tickets: [ticket] }, isSigned)) return;
   // A signed command waits for a turn of its own, since the one that has its id may be a forgery.
-  const queued = isSigned || !commandId ? undefined : state.commands.find((one) => one.body.commandId === commandId);
+  const queued =
+    isSigned || !commandId ? undefined : state.commands.queue.find((one) => one.body.commandId === commandId);
   queued?.tickets.push(ticket);
   if (queued) return;
   try {
-    state.commands.push(parseCommand(ctx, arrival));
+    state.commands.queue.push(parseCommand(ctx, arrival));
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     refuse(ctx, { name: excerpt(name, 100), actor: idAt("actor"), commandId, tickets: [ticket] }, failureOf(error));
@@ -79,7 +80,7 @@ export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
 /** If the id has been judged, its senders get that answer, now or once there is a reply. */
 function isRepeat(ctx: StepContext, { commandId, tickets }: Asker, isSigned: boolean): boolean {
   if (commandId === undefined) return false;
-  const waiting = ctx.state.senders.find((sender) => sender.commandId === commandId);
+  const waiting = ctx.state.messages.senders.find((sender) => sender.commandId === commandId);
   const given = standingAnswer(ctx.state, commandId, isSigned);
   if (waiting) waiting.tickets.push(...tickets);
   else if (given) answer(ctx, { tickets }, given);
@@ -101,7 +102,7 @@ function parseCommand({ state, now }: StepContext, { name, body, ticket, unreada
     throw new StepwellError("TOO_LARGE", `A command may have ${commandBytes} bytes at most.`);
   const parsed = parseWith<Command>(commandSchemas[name], withoutNulls(body));
   if ("problems" in parsed) throw new StepwellError("INVALID_COMMAND", problemsText(parsed.problems, "The argument"));
-  if (state.commands.length >= waitingCommands)
+  if (state.commands.queue.length >= waitingCommands)
     throw new StepwellError("BUSY", `${waitingCommands} commands are already waiting.`);
   return { name, body: parsed.value, receivedAt: now, tickets: [ticket] };
 }
@@ -112,7 +113,7 @@ export function advanceCommand(ctx: StepContext, { name, body, tickets }: Queued
   const isSigned = body.signature !== undefined;
   if (isSigned && isRepeat(ctx, envelope, isSigned)) {
     forget(ctx, state.services.commands);
-    state.commands.shift();
+    state.commands.queue.shift();
     return;
   }
   let plan: Plan | undefined;
@@ -124,10 +125,14 @@ export function advanceCommand(ctx: StepContext, { name, body, tickets }: Queued
     else plan = planForward(ctx, owner, name, { ...body, task });
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    refuse(ctx, { ...envelope, isVouched: body.commandId !== undefined && isVouchedFor(ctx) }, failureOf(error));
+    refuse(
+      ctx,
+      { ...envelope, signatureVerified: body.commandId !== undefined && isSignatureVerified(ctx) },
+      failureOf(error),
+    );
   }
   forget(ctx, state.services.commands);
-  state.commands.shift();
+  state.commands.queue.shift();
   if (!plan) return;
 
   const { actor, commandId, signature, ...args } = body;
@@ -139,17 +144,18 @@ export function advanceCommand(ctx: StepContext, { name, body, tickets }: Queued
     { command: name, commandId, args: mapValues<Json, Json>(args, (value, key) => held[key] ?? value) },
   );
   plan.act();
-  const asker = { commandId, tickets, ...(isSigned && { isVouched: true }) };
-  if (plan.awaitsReply) state.senders.push({ message: state.counters.message, ...asker, since: state.counters.visit });
+  const asker = { commandId, tickets, ...(isSigned && { signatureVerified: true }) };
+  if (plan.awaitsReply)
+    state.messages.senders.push({ message: state.counters.message, ...asker, since: state.counters.visit });
   else answer(ctx, asker, { ok: true });
 }
 
 /** While an instance is ending, only the incidents that hold up its end can still be answered. */
 function checkStillOpen({ state }: StepContext, name: CommandName): void {
-  if (!state.ending || name === "decide" || name === "reassign" || name === "retry") return;
+  if (!state.status.ending || name === "decide" || name === "reassign" || name === "retry") return;
   throw new StepwellError(
     "INSTANCE_CLOSED",
-    `The instance has ${state.ending.status === "cancelled" ? "been cancelled" : state.ending.status}.`,
+    `The instance has ${state.status.ending.status === "cancelled" ? "been cancelled" : state.status.ending.status}.`,
   );
 }
 
@@ -157,7 +163,7 @@ function refuse(ctx: StepContext, envelope: Envelope, { code, message }: Failure
   const refusal = { code, message: excerpt(message, 500) };
   const { name, actor, commandId } = envelope;
   // Nothing follows the final event.
-  if (ctx.state.closedAt === undefined)
+  if (ctx.state.status.closedAt === undefined)
     emit(ctx, "command.refused", { actor }, { command: name, commandId, ...refusal });
   answer(ctx, envelope, { ok: false, ...refusal });
 }

@@ -26,7 +26,7 @@ export function planRouteBack(ctx: StepContext, command: Command<"routeBack">): 
   const named = command.task === undefined ? undefined : taskById(state, command.task);
   const caller = authorize(ctx, "sender", {
     actor,
-    seats: state.tasks.flatMap(({ seats }) => seats),
+    seats: state.tasks.open.flatMap(({ seats }) => seats),
     values: { comment },
   });
   const returns = command.then === "return";
@@ -78,7 +78,7 @@ function locate(ctx: StepContext, visit: number, from: Visit | undefined): Targe
   if (!target || isBeingAbandoned(state, target) || (from && areSiblings(definition, from.node, target.node)))
     return undefined;
   const holder = branchesBehind(state, from).find(({ id }) => id === holderOf(target));
-  const latest = own(holder?.overlay.trail, target.node);
+  const latest = own(holder?.overlay.livePath, target.node);
   return latest && latest.visit >= visit ? target : undefined;
 }
 
@@ -94,7 +94,7 @@ function isStillHeld(state: State, target: Target): boolean {
 export function planRetract(ctx: StepContext, { actor, task: id, comment }: Command<"retract">): Plan {
   const { state } = ctx;
   const caller = authorize(ctx, "sender", { actor, values: { comment } });
-  const open = state.tasks.find((task) => task.id === id);
+  const open = state.tasks.open.find((task) => task.id === id);
   if (open) {
     const vote = voteOf(ctx, open);
     if (!vote)
@@ -104,14 +104,16 @@ export function planRetract(ctx: StepContext, { actor, task: id, comment }: Comm
 
   const tooLate = (why: string): StepwellError =>
     new StepwellError("TASK_CLOSED", `Task ${id} cannot be taken back: ${why}.`);
-  const [node, act] = Object.entries(state.acts).find(([, { task }]) => task === id) ?? [];
-  if (!act) throw tooLate("it is not the latest decision at any node");
-  if (act.by !== actor)
-    throw new StepwellError("FORBIDDEN", `The last to act on task ${id} was ${act.by}, not ${actor}.`);
-  const target = backTargets(ctx, undefined).find(({ visit }) => visit === act.visit);
+  const [node, decision] = Object.entries(state.tasks.lastDecisions).find(([, { task }]) => task === id) ?? [];
+  if (!decision) throw tooLate("it is not the latest decision at any node");
+  if (decision.by !== actor)
+    throw new StepwellError("FORBIDDEN", `The last to act on task ${id} was ${decision.by}, not ${actor}.`);
+  const target = backTargets(ctx, undefined).find(({ visit }) => visit === decision.visit);
   if (!target) throw tooLate(`that visit of "${node}" is no longer on the live path`);
   const spans = spansAfter(target);
-  const next = Object.values(state.acts).find((other) => other.seq > act.seq && isInSpans(spans, other));
+  const next = Object.values(state.tasks.lastDecisions).find(
+    (other) => other.seq > decision.seq && isInSpans(spans, other),
+  );
   if (next) throw tooLate(`${next.by} has acted since`);
   const order = {
     target,

@@ -27,7 +27,7 @@ export function planRouteTo(ctx: StepContext, command: Command<"routeTo">): Plan
   const named = command.task === undefined ? undefined : taskById(state, command.task);
   const caller = authorize(ctx, "sender", {
     actor,
-    seats: state.tasks.flatMap(({ seats }) => seats),
+    seats: state.tasks.open.flatMap(({ seats }) => seats),
     values: { comment },
   });
   const task = named ?? impliedTask(state, caller);
@@ -99,7 +99,7 @@ function planJump(
         { to, comment: caller.values.comment },
       );
       giveUpRegion(ctx, branch);
-      stopBranch(ctx, branch, `${caller.id} routed the work to "${to}"`, "running");
+      stopBranch(ctx, branch, `${caller.id} routed the work to "${to}"`, "awaitRunning");
       moveTo(ctx, branch, to, { previous, data: {} });
     },
   };

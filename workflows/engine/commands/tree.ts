@@ -64,7 +64,9 @@ export function planRetry(ctx: StepContext, command: Command<"retry">): Plan {
     (code === undefined
       ? task.kind === "incident" && task.details.code !== "OUTCOME_UNKNOWN"
       : task.details.code === code);
-  const tasks = state.tasks.filter((task) => (task.kind === "incident" || task.kind === "budget") && matches(task));
+  const tasks = state.tasks.open.filter(
+    (task) => (task.kind === "incident" || task.kind === "budget") && matches(task),
+  );
   if (tasks.length === 0 && !below?.ok) throw new StepwellError("TASK_CLOSED", "No open incident matches.");
   return {
     caller,

@@ -9,7 +9,9 @@ import { type JournalRecord, linkOf } from "./journal.ts";
 import { type Branch, ROOT, type Span, type State } from "./state.ts";
 import type { Instance, StepContext } from "./step-context.ts";
 
-/** Bounds how many links a restore has to read. */
+/**
+ * Each event stores what it changed in the context. Every 40th stores the whole context, so a restore reads at most 40.
+ */
 const CHANGES_PER_BASE = 40;
 
 export function branchOf(state: State, id: string): Branch {
@@ -81,7 +83,7 @@ export function commitChange(
   const link = linkOf(record);
   const whole = link && "change" in link ? link.change : change;
   applyChange(branch.overlay, whole);
-  ctx.state.grownBytes += jsonBytes([whole.vars, whole.nodes]);
+  ctx.state.spill.grownBytes += jsonBytes([whole.vars, whole.nodes]);
   branch.snapshot = record.event.seq;
   if (++branch.depth >= CHANGES_PER_BASE) commitBase(branch, record);
   if (!fold) return;

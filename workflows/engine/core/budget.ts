@@ -49,7 +49,7 @@ export function capsOf(ctx: StepContext): Caps {
       definition.budget !== undefined ||
       isInTree ||
       raises > 0 ||
-      state.usage.calls + Object.keys(state.works).length > modelCalls / 2,
+      state.budget.usage.calls + Object.keys(state.works).length > modelCalls / 2,
   };
 }
 
@@ -77,17 +77,18 @@ export function awaitRaise(ctx: StepContext, visit: Visit, { message, about }: F
       code: "BUDGET_EXCEEDED",
       message,
       budget: toJson(payer.caps),
-      usage: toJson(state.usage),
+      usage: toJson(state.budget.usage),
       forms: { raise: RAISE_FORM },
     },
   }));
   forget(ctx, visit, ["budget"]);
   if (reply.decision === "fail") {
-    beginEnding(ctx, { status: "failed", error: { code: "BUDGET_EXCEEDED", message } }, "running");
+    beginEnding(ctx, { status: "failed", error: { code: "BUDGET_EXCEEDED", message } }, "awaitRunning");
     throw BLOCKED;
   }
   const { today, ...caps } = (isObject(reply.data) ? reply.data : {}) as Budget & { today?: Budget };
   state.budget = {
+    ...state.budget,
     raises: state.budget.raises + 1,
     caps: { ...state.budget.caps, [payer.uid]: { ...own(state.budget.caps, payer.uid), ...caps } },
     today: today ? { day: dayOf(ctx), caps: today } : state.budget.today,
@@ -102,6 +103,6 @@ export function acquireSlot(ctx: StepContext): void {
     request: { user: state.startedBy },
     summary: "queued: wait for room to run",
   }));
-  state.queued = false;
+  state.status.queued = false;
   emit(ctx, "instance.admitted", {}, {});
 }

@@ -18,11 +18,8 @@ import type { Question } from "../../definition/question.ts";
 import type { Definition } from "../../definition/schema.ts";
 import type { Job } from "./jobs.ts";
 import type { Call, Checkpoint } from "./journal.ts";
+import type { ParentSignal } from "./parent-signals.ts";
 import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
-
-/** What a parent can tell its child by a signal. */
-export const PARENTS_WORDS = ["withdraw", "dismiss", "hold", "release"] as const;
-type ParentsWord = (typeof PARENTS_WORDS)[number];
 
 export interface Caps {
   /** Its ancestors, and last the instance itself. */
@@ -132,7 +129,7 @@ export type Foreign = { type: string; taskQueue: string; argument: JsonObject };
 
 export type Person = { id: string; roles: string[] };
 
-export interface AdmitRequest {
+export interface AuthorizeRequest {
   actor: string;
   /** The seats in question, so that those whom the actor stands in for can be found. */
   seats: string[];
@@ -155,7 +152,11 @@ export interface Caller extends Person {
 }
 
 export interface RestoreRequest {
-  target: Target;
+  /**
+   * Engine 1 calls this `target`. A worker of that release throws on a request without one, and so leaves it to a retry
+   * on a worker that can read today's snapshots.
+   */
+  backTo: Target;
   /** Whether to load the context as the target left it, too. */
   withOutcome: boolean;
 }
@@ -164,8 +165,8 @@ export interface RestoreRequest {
 export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay };
 
 export interface Restored {
-  /** Each join of `target.via`, and last the target itself. */
-  stages: { mark: Checkpoint; own: Recovered; siblings: Record<string, Recovered> }[];
+  /** Each join of `backTo.via`, and last the target itself. */
+  stages: { checkpoint: Checkpoint; own: Recovered; siblings: Record<string, Recovered> }[];
   outcome?: { snapshot: number; output: Json; vars: JsonObject };
 }
 
@@ -185,7 +186,7 @@ export interface EffectTypes {
   compensate: { request: { call: Call; timeoutMs: number }; reply: Foreign | null };
   hook: { request: HookRequest; reply: { refusal?: string } };
   evaluate: { request: Job; reply: JsonObject };
-  admit: { request: AdmitRequest; reply: Caller };
+  admit: { request: AuthorizeRequest; reply: Caller };
   /** The user ids behind some seats, in order. Null if the directory cannot list a role's members. */
   people: { request: { seats: string[]; exclude: string[] }; reply: { ids: string[] | null } };
   /** A visit by its number, with the joins between it and the outermost branch. Null if it is off the live path. */
@@ -208,7 +209,7 @@ export interface EffectTypes {
   /** `adopted`: it had been started before. */
   startChild: { request: { id: string; process: string }; reply: { adopted: boolean } };
   /** To the parent or a child. One that is gone is no failure. */
-  signal: { request: { to: string; name: "report" | "cancel" | ParentsWord }; reply: null };
+  signal: { request: { to: string; name: "report" | "cancel" | ParentSignal }; reply: null };
   timer: { request: { at: number }; reply: null };
 }
 

@@ -31,8 +31,8 @@ export function decideIncident(ctx: StepContext, work: Work, error: Failure, inc
     return reply;
   }
   // An end that was waiting for this very work gives way to the failure.
-  delete ctx.state.ending;
-  beginEnding(ctx, { status: "failed", error }, "running");
+  delete ctx.state.status.ending;
+  beginEnding(ctx, { status: "failed", error }, "awaitRunning");
   return undefined;
 }
 
@@ -47,5 +47,5 @@ export function advanceReset(ctx: StepContext): void {
       "Decide retry to go on.",
   };
   decideIncident(ctx, ctx.state.services.reset, error, { node: null, visit: null, canSkip: false });
-  ctx.state.wasReset = false;
+  ctx.state.status.wasReset = false;
 }

@@ -57,7 +57,7 @@ export interface JournalRecord<Type extends EventType = EventType> {
   event: InstanceEvent<Type>;
   /** A change leaves out the event's own `data.output`. Read it with `linkOf`. */
   link?: Link;
-  mark?: Checkpoint;
+  checkpoint?: Checkpoint;
   /** The WORKING layer, when a visit is entered or left. */
   working?: JsonObject;
   /** The visit has joined the live path. */

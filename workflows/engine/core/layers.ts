@@ -112,7 +112,7 @@ export function scopeOf(ctx: StepContext, visit: Visit, cites: readonly string[]
     item: () => visit.item?.value ?? null,
     index: () => visit.item?.index ?? null,
     nodes: () => byNode("nodes", (node) => outputOf(overlays, node)),
-    visits: () => byNode("visits", (node) => own(state.visits, node) ?? 0),
+    visits: () => byNode("visits", (node) => own(state.flow.visits, node) ?? 0),
     instance: () => ({ id: state.identity.id, startedBy: state.startedBy, startedAt: state.startedAt }),
     now: () => isoTime(ctx.now),
     error: () => overlays.findLast(({ error }) => error !== undefined)?.error ?? null,

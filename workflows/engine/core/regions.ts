@@ -102,7 +102,7 @@ function owesCall(ctx: StepContext, id: string): boolean {
 /** A branch's writes are dropped, and its visits leave the live path. */
 function cancelBranch(ctx: StepContext, parent: Branch, region: Region, name: string): void {
   const id = childId(parent.id, name);
-  dropBranch(ctx, id, `"${region.join}" went on without this branch`, "all");
+  dropBranch(ctx, id, `"${region.join}" went on without this branch`, "awaitAll");
   emit(ctx, "branch.cancelled", { node: region.join }, { branch: id }).abandons = [
     { branch: id, from: region.firstVisit },
   ];

@@ -3,7 +3,7 @@
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { claimOf } from "../../contract/signing.ts";
 import { listed } from "../../contract/text.ts";
-import type { AdmitRequest, Caller, Person } from "./effects.ts";
+import type { AuthorizeRequest, Caller, Person } from "./effects.ts";
 import type { OpenTask, QueuedCommand } from "./state.ts";
 import type { StepContext } from "./step-context.ts";
 import { publicTask } from "./tasks.ts";
@@ -17,13 +17,13 @@ export interface Plan {
   awaitsReply?: boolean;
 }
 
-type Question = Omit<AdmitRequest, "inlineBytes" | "seats" | "proof"> &
-  Partial<Pick<AdmitRequest, "inlineBytes" | "seats">>;
+type Question = Omit<AuthorizeRequest, "inlineBytes" | "seats" | "proof"> &
+  Partial<Pick<AuthorizeRequest, "inlineBytes" | "seats">>;
 
 /** Has a worker verify the command under judgement, look its sender up, check their data against a form, and move large values into files. */
 export function authorize(ctx: StepContext, tag: string, question: Question): Caller {
   const { services, settings, commands } = ctx.state;
-  const { name, body, receivedAt } = commands[0] as QueuedCommand;
+  const { name, body, receivedAt } = commands.queue[0] as QueuedCommand;
   return ask(ctx, services.commands, `admit ${tag}`, () => ({
     type: "admit",
     request: {
@@ -37,12 +37,12 @@ export function authorize(ctx: StepContext, tag: string, question: Question): Ca
 }
 
 /** Whether the command under judgement has a good signature. It may be refused before a worker has looked. */
-export function isVouchedFor(ctx: StepContext): boolean {
+export function isSignatureVerified(ctx: StepContext): boolean {
   const { services, commands } = ctx.state;
-  const { actor, signature } = (commands[0] as QueuedCommand).body;
+  const { actor, signature } = (commands.queue[0] as QueuedCommand).body;
   if (signature === undefined) return false;
-  const [, admitted] = Object.entries(services.commands.results).find(([tag]) => tag.startsWith("admit ")) ?? [];
-  if (admitted) return "value" in admitted;
+  const [, authorized] = Object.entries(services.commands.results).find(([tag]) => tag.startsWith("admit ")) ?? [];
+  if (authorized) return "value" in authorized;
   try {
     authorize(ctx, "signature", { actor, values: {} });
     return true;

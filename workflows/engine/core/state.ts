@@ -1,17 +1,28 @@
 /** An instance, as JSON. Whatever has a position is data here, never a suspended call. */
 
 import type { Change, Overlay, VisitRef, Working } from "../../context/overlay.ts";
-import type { StoredContext } from "../../context/parts.ts";
 import type { Budget } from "../../contract/budget.ts";
-import type { Answer, Command, CommandName } from "../../contract/commands.ts";
+import type { Command, CommandName } from "../../contract/commands.ts";
 import type { Failure } from "../../contract/errors.ts";
 import type { HookName, InstanceEvent } from "../../contract/events.ts";
-import type { Progress, Task, Usage, Warning } from "../../contract/instance.ts";
+import type { Task, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Lesson } from "../../contract/knowledge.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Route } from "../../definition/schema.ts";
-import type { Each, IrreversibleCall, IrreversibleCount, Loop, SentRequest } from "./visit-parts.ts";
+import type {
+  BudgetState,
+  CallState,
+  CommandState,
+  FlowState,
+  ForEachState,
+  KnowledgeState,
+  MessageState,
+  SendBackState,
+  StatusState,
+  TaskState,
+} from "./state-groups.ts";
+import type { Each, IrreversibleCount, Loop, SentRequest } from "./visit-parts.ts";
 
 /** The id of the outermost branch. Any other is the path of branch names that leads to it, such as `legal/eu`. */
 export const ROOT = "";
@@ -132,7 +143,7 @@ export interface Visit<Data extends object = object> extends Work {
   /** The tags of what it has computed since its outcome, such as `set` and its route. An upgrade computes those again. */
   leavingTags?: string[];
   /** Past `maxVisits` and the `beforeNode` hook. */
-  admitted?: boolean;
+  entryChecked?: boolean;
   outcome?: Outcome;
   /** Those who may not settle it, not even by skipping it or jumping past it. */
   exclude?: string[];
@@ -141,6 +152,14 @@ export interface Visit<Data extends object = object> extends Work {
   /** Present if this is one item of the `forEach` of visit `of`. It has a number, but no place on the live path. */
   item?: { of: number; index: number; value: Json; hash: Json; width: number };
 }
+
+/**
+ * What a cancellation waits for.
+ * - `awaitAll`: running changes to the world, compensation, and incidents about either.
+ * - `awaitRunning`: the same, but an open incident is dropped, because an admin has said to go on.
+ * - `awaitNothing`: even running tools are cancelled.
+ */
+export type CancelMode = "awaitAll" | "awaitRunning" | "awaitNothing";
 
 /** A child instance that has not ended. */
 export interface Child extends Work {
@@ -152,10 +171,10 @@ export interface Child extends Work {
   node: string;
   /** Its caller's place on the live path. */
   place: { visit: number; branch: string };
-  /** `withdraw` awaits running changes to the world and incidents about them, `dismiss` the changes alone. */
-  stop?: "withdraw" | "dismiss" | "cancel";
+  /** Present once it is to be cancelled. */
+  cancelMode?: CancelMode;
   /** It was last told that its parent is paused. */
-  isHeld?: boolean;
+  toldToPause?: boolean;
   /** Its records have to be read again. With `alive`, Temporal is also asked whether it still runs. */
   look?: "records" | "alive";
   /** Only people can move it. */
@@ -171,8 +190,7 @@ export type AnyWork = Visit | SendBack | Child;
 export interface Sender {
   message: number;
   commandId?: string | undefined;
-  /** Its signature was good. */
-  isVouched?: boolean | undefined;
+  signatureVerified?: boolean | undefined;
   tickets: string[];
   /** The number of the latest visit when the message came. */
   since: number;
@@ -238,7 +256,7 @@ export interface Branch {
   at: Position;
   region?: Region;
   detour?: Detour;
-  /** What `counters.wait` was when it last looked knowledge up. */
+  /** What `knowledge.epoch` was when it last looked knowledge up. */
   knownAt?: number;
 }
 
@@ -302,69 +320,33 @@ export interface State {
   input: Json;
   ancestry?: Ancestry;
 
+  // What every part of the engine works with.
+
   branches: Record<string, Branch>;
   works: Record<string, AnyWork>;
   services: Record<Service, Work>;
-  tasks: OpenTask[];
-  commands: QueuedCommand[];
-  /** The latest answers by `commandId`, oldest first. The third says that the command's signature was good. */
-  answers: [string, Answer, "vouched"?][];
-  inbox: Message[];
-  senders: Sender[];
-  notices: InstanceEvent[];
-
-  counters: {
-    visit: number;
-    effect: number;
-    task: number;
-    sendBack: number;
-    message: number;
-    child: number;
-    wait: number;
-  };
+  /** The last number given to each of these. */
+  counters: { visit: number; effect: number; task: number; sendBack: number; message: number; child: number };
   /** The latest event made, the latest known to be stored, and the latest that something is waiting to see stored. */
   journal: { written: number; stored: number; awaited: number };
-  visits: Record<string, number>;
-  /** The visits that no longer count against a node's `maxVisits`, after an admin has let it go on. */
-  forgiven: Record<string, number>;
-  /** How often each declared send-back has been taken. */
-  sendBacks: Record<string, number>;
-  /** How many tasks each node has had, and how the last one closed. */
-  taskLog: Record<string, { count: number; id: string; closed?: string }>;
-  /** The latest thing that a person did at each node. */
-  acts: Record<string, { task: string; by: string; visit: number; branch: string; seq: number }>;
-  /** Each node's latest call that cannot be undone. */
-  irreversible: Record<string, IrreversibleCall>;
-  /** Answers from abandoned rounds, kept until their node finishes again. */
-  earlier: Record<string, { visit: number; output: Json; inputHash?: string }>;
-  corrections: Correction[];
-  upgrades: Upgrade[];
-  /** The results of each `forEach` with a `key`. They outlive a send-back that compensates none of them. */
-  keyed: JsonObject;
-  /** How each node's last finished `forEach` came out. */
-  progress: Record<string, Progress>;
-  /** The latest keys that have been injected, and whether any visit has produced a lesson. */
-  knowledge: { injected: string[]; hasLessons: boolean };
-  /** What a child last told its parent to look at. */
-  reported?: string;
-  modelContext: StoredContext | null;
-  /** Bytes that overlays have gained since their size was last checked. */
-  grownBytes: number;
 
-  usage: Usage;
-  /** What admins have raised the caps to, by the uid of the instance whose budget it is, and how often. */
-  budget: { raises: number; caps: Record<string, Budget>; today: { day: string; caps: Budget } | null };
-  queued: boolean;
-  warnings: Warning[];
-  paused: boolean;
-  /** It is paused only because its parent is. */
-  isHeld?: true;
-  interrupted: boolean;
-  /** The context was rebuilt by guesswork, so the next change to the world needs a person's confirmation. */
-  distrusted: boolean;
-  /** An operator's reset has been noticed, and no admin has yet said to go on. */
-  wasReset: boolean;
-  ending?: Ending;
-  /** The final event. */
-  closedAt?: number;
+  // One group for each owner. See `state-groups.ts`.
+
+  status: StatusState;
+  tasks: TaskState;
+  commands: CommandState;
+  messages: MessageState;
+  flow: FlowState;
+  forEach: ForEachState;
+  calls: CallState;
+  sendBack: SendBackState;
+  knowledge: KnowledgeState;
+  budget: BudgetState;
+  /** The events that a hook has yet to be told of, oldest first. */
+  hooks: { notices: InstanceEvent[] };
+  /** Bytes that overlays have gained since their size was last checked. */
+  spill: { grownBytes: number };
+  /** What this instance, as a child, last told its parent to look at. */
+  tree: { reported?: string };
+  upgrades: Upgrade[];
 }

@@ -61,7 +61,7 @@ export function emit<Type extends EventType>(
     data: toJson(data),
   } as InstanceEvent;
   const hook = own<HookName>(HOOK_OF_EVENT, type);
-  if (hook && state.settings.hooks.includes(hook)) state.notices.push(event);
+  if (hook && state.settings.hooks.includes(hook)) state.hooks.notices.push(event);
   const record: JournalRecord = { event };
   ctx.records.push(record);
   return record as JournalRecord<Type>;
@@ -69,8 +69,8 @@ export function emit<Type extends EventType>(
 
 export function warn({ state }: StepContext, warning: Warning): void {
   const kept = { ...warning, message: excerpt(warning.message, 500) };
-  const isNew = !state.warnings.some(
+  const isNew = !state.status.warnings.some(
     ({ code, message, node }) => code === kept.code && message === kept.message && node === kept.node,
   );
-  if (isNew && state.warnings.length < MOST_WARNINGS) state.warnings.push(kept);
+  if (isNew && state.status.warnings.length < MOST_WARNINGS) state.status.warnings.push(kept);
 }

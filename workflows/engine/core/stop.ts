@@ -1,19 +1,11 @@
 /** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
 import { branchOf, childId, isWithin } from "./branches.ts";
-import type { AnyWork, Branch, Ending, State, Visit } from "./state.ts";
+import type { AnyWork, Branch, CancelMode, Ending, State, Visit } from "./state.ts";
 import { emit, type StepContext, warn } from "./step-context.ts";
 import { withdrawTasks } from "./tasks.ts";
 import { dependentsOf, forget } from "./work.ts";
 
-/**
- * How much to wait for.
- * - `all`: running changes to the world, compensation, and incidents about either.
- * - `running`: the same, but an open incident is dropped, because an admin has said to go on.
- * - `nothing`: even running tools are cancelled.
- */
-export type CancelMode = "all" | "running" | "nothing";
-
-const STOPS = { all: "withdraw", running: "dismiss", nothing: "cancel" } as const;
+const HARSHEST_FIRST: CancelMode[] = ["awaitNothing", "awaitRunning", "awaitAll"];
 
 function isChangingWorld(work: AnyWork): boolean {
   return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
@@ -22,22 +14,20 @@ function isChangingWorld(work: AnyWork): boolean {
 /** Whether it stands at an incident that has to be answered before anybody knows what it did to the world. */
 function isInDoubt({ state }: StepContext, work: AnyWork): boolean {
   if (work.fault) return work.kind === "sendBack" || work.fault.code === "OUTCOME_UNKNOWN";
-  return state.tasks.some((task) => task.work === work.key && task.details.code === "OUTCOME_UNKNOWN");
+  return state.tasks.open.some((task) => task.work === work.key && task.details.code === "OUTCOME_UNKNOWN");
 }
 
 function stopWork(ctx: StepContext, work: AnyWork, reason: string, cancelMode: CancelMode): void {
   if (work.kind === "child") {
-    // It is stopped as patiently as this instance's own work, and is awaited to its end.
-    const stop = (["cancel", "dismiss", "withdraw"] as const).find(
-      (one) => one === work.stop || one === STOPS[cancelMode],
-    );
-    Object.assign(work, { stop, abandoned: true, asleep: false });
+    // A child is cancelled in the same mode as this instance's own work, unless it already has a harsher one.
+    const harshest = HARSHEST_FIRST.find((mode) => mode === work.cancelMode || mode === cancelMode);
+    Object.assign(work, { cancelMode: harshest, abandoned: true, asleep: false });
     return;
   }
   if (work.kind === "visit") stopDependents(ctx, work, reason, cancelMode);
   const isRunning = isChangingWorld(work) || (work.kind === "sendBack" && !work.fault);
   if (!isRunning && !isInDoubt(ctx, work)) removeWork(ctx, work, reason);
-  else if (cancelMode === "all" || (cancelMode === "running" && isRunning))
+  else if (cancelMode === "awaitAll" || (cancelMode === "awaitRunning" && isRunning))
     Object.assign(work, { abandoned: true, asleep: false });
   else {
     const [node, code, message] =
@@ -88,10 +78,10 @@ export function abandonedWithin(state: State, branch: string): AnyWork[] {
 /** Begins the end of the instance. Only a cancellation overrides an end that has begun. */
 export function beginEnding(ctx: StepContext, ending: Ending, cancelMode: CancelMode): void {
   const { state } = ctx;
-  if (state.closedAt !== undefined || (state.ending && ending.status !== "cancelled")) return;
-  // An instance that has begun to teach what it learned has completed.
+  if (state.status.closedAt !== undefined || (state.status.ending && ending.status !== "cancelled")) return;
+  // Lessons are archived only on success, so once archiving has started, a cancel is too late.
   if (state.services.closing.waiting.archive) return;
-  state.ending = ending;
+  state.status.ending = ending;
   const reason = `the instance ${ending.status === "cancelled" ? "was cancelled" : ending.status}`;
   for (const work of Object.values(state.works)) if (state.works[work.key]) stopWork(ctx, work, reason, cancelMode);
   for (const branch of Object.values(state.branches)) branch.at = { kind: "stopped" };

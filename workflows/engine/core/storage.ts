@@ -20,7 +20,11 @@ export interface Batch {
   header: Pick<State, "process" | "startedBy" | "startedAt"> & { ancestors?: string[] | undefined };
   /** The hash of the batch before this one, as the store gave it. */
   previous: string | null;
-  records: PackedRecord[];
+  /**
+   * Engine 1 calls this `records`. A worker of that release throws on a batch without those before it has written
+   * anything, and so leaves it to a retry on a worker that knows today's records.
+   */
+  journal: PackedRecord[];
   /** How the instance stands after these records. Absent while more are waiting. */
   standing?: {
     status: StatusName;

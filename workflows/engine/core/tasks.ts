@@ -4,6 +4,7 @@ import type { EventData, EventType } from "../../contract/events.ts";
 import type { Task } from "../../contract/instance.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
 import type { JournalRecord, TaskRecord } from "./journal.ts";
+import { expireKnowledge } from "./knowledge-epoch.ts";
 import type { OpenTask, Reply, State, Work } from "./state.ts";
 import { emit, type Place, type StepContext } from "./step-context.ts";
 import { ASLEEP, recall, workOf } from "./work.ts";
@@ -19,7 +20,7 @@ export interface TaskOrder extends Pick<OpenTask, "kind" | "node" | "visit" | "d
 }
 
 export function taskOf(state: State, work: Work, tag: string): OpenTask | undefined {
-  return state.tasks.find((task) => task.work === work.key && task.tag === tag);
+  return state.tasks.open.find((task) => task.work === work.key && task.tag === tag);
 }
 
 /** The reply under `tag`, or undefined while it is awaited. The first call opens the task. */
@@ -42,9 +43,9 @@ function openTask(ctx: StepContext, work: Work, tag: string, order: TaskOrder): 
   const offeredAt = state.journal.written + 1;
   const { seats = [ADMINS], exclude = [] } = order;
   const task: OpenTask = { ...order, id, work: work.key, tag, seats, exclude, delegations: [], addedBy: [], offeredAt };
-  state.tasks.push(task);
+  state.tasks.open.push(task);
   state.journal.awaited = offeredAt;
-  if (task.node) state.taskLog[task.node] = { count: (own(state.taskLog, task.node)?.count ?? 0) + 1, id };
+  if (task.node) state.tasks.log[task.node] = { count: (own(state.tasks.log, task.node)?.count ?? 0) + 1, id };
   const { kind, assignees, decisions, details } = publicTask(task);
   emitTask(ctx, "task.opened", task, undefined, { kind, assignees, decisions, details });
 }
@@ -84,10 +85,10 @@ export function publicTask({ id, kind, node, seats, delegations, decisions, deta
 /** Closes a task with its answer, or withdraws it for a reason. */
 export function closeTask(ctx: StepContext, task: OpenTask, how: Reply | string): void {
   const { state } = ctx;
-  state.tasks = state.tasks.filter((open) => open !== task);
-  state.interrupted = false;
-  state.counters.wait++;
-  const log = own(state.taskLog, task.node ?? "");
+  state.tasks.open = state.tasks.open.filter((open) => open !== task);
+  state.status.interrupted = false;
+  expireKnowledge(state);
+  const log = own(state.tasks.log, task.node ?? "");
   if (log?.id === task.id)
     log.closed = typeof how === "string" ? `withdrawn: ${how}` : `decided "${how.decision}" by ${how.by}`;
   if (typeof how === "string") {
@@ -104,5 +105,5 @@ export function closeTask(ctx: StepContext, task: OpenTask, how: Reply | string)
 }
 
 export function withdrawTasks(ctx: StepContext, work: Work, reason: string): void {
-  for (const task of ctx.state.tasks.filter((open) => open.work === work.key)) closeTask(ctx, task, reason);
+  for (const task of ctx.state.tasks.open.filter((open) => open.work === work.key)) closeTask(ctx, task, reason);
 }

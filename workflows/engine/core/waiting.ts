@@ -11,7 +11,7 @@ export function openVisits(state: State): Visit[] {
 export function isParked(state: State, work: AnyWork): boolean {
   if (work.kind === "child") return work.interrupted;
   if (work.sharesTask) return true;
-  const hasTask = state.tasks.some((task) => task.work === work.key);
+  const hasTask = state.tasks.open.some((task) => task.work === work.key);
   if (work.kind === "sendBack") {
     const isHeldUp = (key: string): boolean => state.works[key] !== undefined && isParked(state, state.works[key]);
     return hasTask || work.awaits.some(isHeldUp);
@@ -25,26 +25,34 @@ export function isParked(state: State, work: AnyWork): boolean {
 
 /** Its own open tasks, and all of its descendants'. */
 export function taskTotal({ tasks, works }: State): number {
-  return Object.values(works).reduce((sum, work) => sum + (work.kind === "child" ? work.taskTotal : 0), tasks.length);
+  return Object.values(works).reduce(
+    (sum, work) => sum + (work.kind === "child" ? work.taskTotal : 0),
+    tasks.open.length,
+  );
 }
 
 /** Whether nothing but a person's answer can move the instance. */
 export function isWaitingOnPeople(state: State): boolean {
   if (taskTotal(state) === 0) return false;
   const works = Object.values(state.works);
-  const isHeldUp = state.wasReset || works.some((work) => work.abandoned);
+  const isHeldUp = state.status.wasReset || works.some((work) => work.abandoned);
   return (
     works.every((work) => isParked(state, work)) &&
     (isHeldUp || Object.values(state.branches).every(({ at }) => at.kind !== "entering"))
   );
 }
 
-/** New visits and items also wait while whatever trails behind them has reached its bound. */
+/** New visits and items also wait while too many hooks, large values or unstored events have piled up. */
 export function mayBegin(state: State): boolean {
   const { journal, settings } = state;
-  if (state.queued || state.paused || state.wasReset || state.notices.length >= settings.limits.waitingHooks)
+  if (
+    state.status.queued ||
+    state.status.paused ||
+    state.status.wasReset ||
+    state.hooks.notices.length >= settings.limits.waitingHooks
+  )
     return false;
-  if (state.grownBytes > 2 * settings.limits.inlineContextBytes) return false;
+  if (state.spill.grownBytes > 2 * settings.limits.inlineContextBytes) return false;
   if (journal.written - journal.stored < settings.limits.unsyncedEvents) return true;
   journal.awaited = journal.written;
   return false;

@@ -140,8 +140,8 @@ export function requireStored({ journal }: State, seq: number): void {
 }
 
 /** For work that is about to begin another model or tool call, which a pause holds back as it does a new visit. */
-export function holdIfPaused({ paused, wasReset }: State): void {
-  if (paused || wasReset) throw BLOCKED;
+export function waitIfPaused({ status }: State): void {
+  if (status.paused || status.wasReset) throw BLOCKED;
 }
 
 /** Hands a result to whatever asked for it. One that nobody waits for any more changes nothing. */

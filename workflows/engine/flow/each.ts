@@ -93,8 +93,8 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
     operation: { kind: "results", collects: node.onItemError === "collect" },
     data: { parts: [...each.parts.map(({ value }) => value), each.recent] },
   }));
-  state.progress[visit.node] = progressOf(state, visit) as Progress;
-  if (node.key !== undefined) state.keyed[visit.node] = kept;
+  state.forEach.progress[visit.node] = progressOf(state, visit) as Progress;
+  if (node.key !== undefined) state.forEach.keyedResults[visit.node] = kept;
   const remarks = [each.failed > 0 && `${each.failed} failed`, each.reused > 0 && `${each.reused} kept from before`];
   return {
     output,
@@ -180,7 +180,9 @@ function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: 
     // The target of a send-back always runs.
     const kept = visit.working.data._feedback
       ? null
-      : (own(ctx.state.keyed, visit.node) ?? keptBy(overlaysOf(ctx.state, visit.branch), visit.node) ?? null);
+      : (own(ctx.state.forEach.keyedResults, visit.node) ??
+        keptBy(overlaysOf(ctx.state, visit.branch), visit.node) ??
+        null);
     return {
       operation: { kind: "page", from, size: PAGE_ITEMS, identity, label },
       data: { list, kept, scope: scopeOf(ctx, visit, citesOf(expressionsIn([identity ?? null, label ?? null]))) },

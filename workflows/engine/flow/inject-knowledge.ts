@@ -69,9 +69,9 @@ export function lookUp(ctx: StepContext, visit: Visit, tag: string, query: Parti
 function pool(ctx: StepContext, visit: Visit): Change | undefined {
   const { state, definition } = ctx;
   const branch = branchOf(state, visit.branch);
-  const isFresh = lineage(branch.id).some((id) => branchOf(state, id).knownAt === state.counters.wait);
+  const isFresh = lineage(branch.id).some((id) => branchOf(state, id).knownAt === state.knowledge.epoch);
   if (isFresh && !branch.detour && !visit.results.knowledge && !visit.waiting.knowledge) return undefined;
-  const askedAt = once(visit, "knowledge asked", () => state.counters.wait);
+  const askedAt = once(visit, "knowledge asked", () => state.knowledge.epoch);
   const nodes = poolNodes(definition);
   const cited = [...new Set(nodes.flatMap((node) => citedKeys(definition, node)))];
   const knowledge = lookUp(ctx, visit, "knowledge", { nodes, cited });

@@ -58,6 +58,6 @@ function finish(ctx: StepContext, visit: Visit, finished: Finished): void {
     owner.asleep = false;
     if ("result" in finished) emit(ctx, "item.completed", { node: visit.node, visit: visit.id }, { index });
   }
-  stopDependents(ctx, visit, "its item has ended", "all");
+  stopDependents(ctx, visit, "its item has ended", "awaitAll");
   removeWork(ctx, visit, "the item has ended");
 }

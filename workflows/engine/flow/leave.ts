@@ -53,9 +53,9 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
   const goingBack =
     !returning &&
     chosen?.edge.back !== undefined &&
-    planDeclaredBack(ctx, visit, chosen.edge, sender, gained.trail ?? {});
+    planDeclaredBack(ctx, visit, chosen.edge, sender, gained.livePath ?? {});
 
-  stopDependents(ctx, visit, "its step was left", "all");
+  stopDependents(ctx, visit, "its step was left", "awaitAll");
   recordLessons();
   const branch = branchOf(state, visit.branch);
   const entry = entryOf({
@@ -94,14 +94,14 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
   if (outcome.warning) warn(ctx, outcome.warning);
   forget(ctx, visit);
   delete state.works[visit.key];
-  delete state.earlier[visit.node];
+  delete state.sendBack.reusableOutputs[visit.node];
   if (error) giveUpRegion(ctx, branch);
   else closeRegion(state, branch);
 
   const previous = output === undefined ? visit.working.previous : visit.node;
   if (goingBack) goingBack();
   else if (returning) returning();
-  else if ("ending" in next) beginEnding(ctx, next.ending, "all");
+  else if ("ending" in next) beginEnding(ctx, next.ending, "awaitAll");
   else if ("branches" in next) openRegion(ctx, branch, visit.node, next.branches, previous);
   else moveTo(ctx, branch, chosen?.edge.to ?? "", nextWorking(ctx, visit, outcome, previous, chosen?.edge));
 }
@@ -133,7 +133,7 @@ function changeOf(
   const visitRef = { visit: visit.id, branch: visit.branch, ...toJson({ inputHash: outcome.inputHash }) };
   const change: Change = {
     ...gained,
-    trail: { ...gained.trail, [visit.node]: visitRef },
+    livePath: { ...gained.livePath, [visit.node]: visitRef },
     history: [...(gained.history ?? []), entry],
   };
   if (Object.keys(writes).length === 0) return change;

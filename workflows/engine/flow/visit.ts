@@ -27,11 +27,11 @@ export function enter(ctx: StepContext, branch: Branch, node: string, working: W
     working,
     ...(branch.detour && { replaces: branch.detour.target }),
   });
-  state.visits[node] = (own(state.visits, node) ?? 0) + 1;
+  state.flow.visits[node] = (own(state.flow.visits, node) ?? 0) + 1;
   branch.at = { kind: "busy", work: visit.key };
   const data = { type: nodeOf(ctx.definition, node).type, branch: labelOf(branch.id) };
   const record = emit(ctx, "node.started", { node, visit: visit.id }, data);
-  record.mark = checkpointOf(state, branch, working);
+  record.checkpoint = checkpointOf(state, branch, working);
   record.working = workingLayer(overlaysOf(state, branch.id), working);
 }
 
@@ -68,7 +68,8 @@ export const PATH_VISIT: VisitRole = {
   },
 
   resume({ state }, visit, fault) {
-    if (fault.code === "MAX_VISITS") state.forgiven[visit.node] = (own(state.visits, visit.node) ?? 1) - 1;
+    if (fault.code === "MAX_VISITS")
+      state.flow.visitLimitOffsets[visit.node] = (own(state.flow.visits, visit.node) ?? 1) - 1;
   },
 
   skip(ctx, visit, skipped, reply, fault) {
@@ -79,21 +80,21 @@ export const PATH_VISIT: VisitRole = {
 };
 
 function checkEntry(ctx: StepContext, visit: Visit, node: Node): void {
-  if (visit.admitted) return;
+  if (visit.entryChecked) return;
   const most = node.maxVisits ?? ctx.state.settings.limits.maxVisits;
   if (countedVisits(ctx.state, visit.node) > most) {
     throw new StepwellError("MAX_VISITS", `"${visit.node}" has been entered more than ${most} times (maxVisits)`);
   }
   if (!recall(visit, "allowed")) askBeforeNode(ctx, visit);
   once(visit, "allowed", () => true);
-  // A send-back to this visit must find the knowledge that it had, so its mark moves past the look-up.
+  // A send-back to this visit must find the knowledge that it had, so its checkpoint moves past the look-up.
   const injected = injectKnowledge(ctx, visit, node);
-  if (injected) injected.mark = checkpointOf(ctx.state, branchOf(ctx.state, visit.branch), visit.working);
-  visit.admitted = true;
+  if (injected) injected.checkpoint = checkpointOf(ctx.state, branchOf(ctx.state, visit.branch), visit.working);
+  visit.entryChecked = true;
 }
 
 function countedVisits(state: State, node: string): number {
-  return (own(state.visits, node) ?? 0) - (own(state.forgiven, node) ?? 0);
+  return (own(state.flow.visits, node) ?? 0) - (own(state.flow.visitLimitOffsets, node) ?? 0);
 }
 
 function fail(ctx: StepContext, visit: Visit, node: Node, error: Failure): void {
@@ -109,7 +110,7 @@ function fail(ctx: StepContext, visit: Visit, node: Node, error: Failure): void 
   }
   emit(ctx, "node.failed", { node: visit.node, visit: visit.id }, { error });
   if (visit.abandoned && !isUnknown) removeWork(ctx, visit, "its tool failed after the work was withdrawn");
-  else if (policy === "fail") beginEnding(ctx, { status: "failed", error }, "all");
+  else if (policy === "fail") beginEnding(ctx, { status: "failed", error }, "awaitAll");
   else visit.fault = error;
 }
 

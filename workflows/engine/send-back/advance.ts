@@ -41,7 +41,7 @@ function load(ctx: StepContext, work: SendBack): Restored {
   const { target, sender, feedback } = work;
   const restored = ask(ctx, work, "restore", () => ({
     type: "restore",
-    request: { target, withOutcome: sender !== undefined || !("output" in feedback) },
+    request: { backTo: target, withOutcome: sender !== undefined || !("output" in feedback) },
     summary: `restore the context of ${target.node} (visit ${target.visit})`,
   }));
   return renameRestored(ctx.state, target, restored);
@@ -94,7 +94,7 @@ function markCompensated(ctx: StepContext, work: SendBack, call: Call, skippedBy
       key: call.key,
       by: call.by,
     };
-    delete ctx.state.keyed[call.node];
+    delete ctx.state.forEach.keyedResults[call.node];
   });
 }
 

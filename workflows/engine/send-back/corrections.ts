@@ -10,8 +10,8 @@ import type { StepContext } from "../core/step-context.ts";
 /**
  * A tag for values that are computed from the variables and committed later, which a correction in between outdates.
  */
-export function sinceCorrection({ corrections }: State, tag: string): string {
-  const latest = corrections.at(-1);
+export function sinceCorrection({ sendBack }: State, tag: string): string {
+  const latest = sendBack.corrections.at(-1);
   return latest ? `${tag} after correction ${latest.seq}` : tag;
 }
 
@@ -28,8 +28,8 @@ export function correctionChange(
 ): Change {
   const { node, visit } = correction.target;
   const overlay = overlays.at(-1);
-  const holder = overlays.findLast(({ trail }) => own(trail, node));
-  if (!overlay || holder?.trail[node]?.visit !== visit) return {};
+  const holder = overlays.findLast(({ livePath }) => own(livePath, node));
+  if (!overlay || holder?.livePath[node]?.visit !== visit) return {};
 
   const current = varsOf(ctx.definition, overlays);
   const rewrites = Object.entries(correction.vars)
@@ -41,8 +41,8 @@ export function correctionChange(
   const tag = `correction ${correction.seq} of ${branch}`;
   const vars = compute(ctx, work, tag, () => ({ operation: { kind: "rebase" }, data: Object.fromEntries(rewrites) }));
   if (holder !== overlay) return rewrites.length > 0 ? { vars } : {};
-  const { inputHash, ...visitRef } = holder.trail[node];
-  return { vars, nodes: correctedOutputs(ctx, correction, overlay), trail: { [node]: visitRef } };
+  const { inputHash, ...visitRef } = holder.livePath[node];
+  return { vars, nodes: correctedOutputs(ctx, correction, overlay), livePath: { [node]: visitRef } };
 }
 
 /** The target's output, and those of the joins that repeat it as their branch's last. */

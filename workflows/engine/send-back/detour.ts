@@ -23,12 +23,12 @@ export function beginDetour(ctx: StepContext, work: SendBack, restored: Restored
   const { around, stages, level, working } = rebuild(ctx, work, restored);
   const overlays = [...around, ...stages.map(({ overlay }) => overlay)];
   const context = { ...flatten(overlays), history: historyOf(ctx, overlays) };
-  const earlier = state.corrections.filter((correction) => correction.target.visit === target.visit);
+  const earlier = state.sendBack.corrections.filter((correction) => correction.target.visit === target.visit);
   const oldVars = varsLeftBy(ctx, work, restored, context);
   working.data._retryCount = Number(working.data._retryCount) + earlier.length;
 
   const branch = branchOf(state, work.branch);
-  state.earlier[target.node] = { visit: target.visit, output: work.feedback.output ?? null };
+  state.sendBack.reusableOutputs[target.node] = { visit: target.visit, output: work.feedback.output ?? null };
   branch.detour = { target, context, oldVars, sender };
   branch.at = { kind: "entering", node: target.node, working };
   emit(ctx, "context.restored", { node: target.node }, { branch: labelOf(branch.id), level });
@@ -37,9 +37,9 @@ export function beginDetour(ctx: StepContext, work: SendBack, restored: Restored
 /** The variables as the target left them, with every correction since to it or to a step that led to it. */
 function varsLeftBy(ctx: StepContext, work: SendBack, { outcome }: Restored, context: Overlay): JsonObject {
   const { node, ...visitRef } = work.target;
-  const left = flatten([{ trail: context.trail }, { trail: { [node]: visitRef }, vars: outcome?.vars ?? {} }]);
+  const left = flatten([{ livePath: context.livePath }, { livePath: { [node]: visitRef }, vars: outcome?.vars ?? {} }]);
   const written = Object.keys(left.vars);
-  for (const correction of ctx.state.corrections.filter(({ seq }) => seq > (outcome?.snapshot ?? 0))) {
+  for (const correction of ctx.state.sendBack.corrections.filter(({ seq }) => seq > (outcome?.snapshot ?? 0))) {
     applyChange(left, correctionChange(ctx, work, correction, `what ${node} left`, [left]));
   }
   return Object.fromEntries(Object.entries(left.vars).filter(([name]) => written.includes(name)));
@@ -62,7 +62,7 @@ export function planReturn(
   const { detour } = branch;
   if (!detour) throw new Error(`visit ${visit.id} has no detour`);
   if (edge?.back !== undefined) return undefined;
-  const holder = branchesBehind(state, visit).findLast(({ overlay }) => own(overlay.trail, visit.node));
+  const holder = branchesBehind(state, visit).findLast(({ overlay }) => own(overlay.livePath, visit.node));
   const oldOutput = outputOf(holder ? [holder.overlay] : [], visit.node);
   const { output = null } = outcome;
   const changedMind =
@@ -89,9 +89,10 @@ export function planReturn(
   return () => {
     delete branch.detour;
     // Snapshots from here on have the correction in them.
-    state.corrections = [...state.corrections, { ...correction, seq: state.journal.written + 1 }].slice(
-      -MOST_CORRECTIONS,
-    );
+    state.sendBack.corrections = [
+      ...state.sendBack.corrections,
+      { ...correction, seq: state.journal.written + 1 },
+    ].slice(-MOST_CORRECTIONS);
     for (const { open, change } of changes.filter((one) => Object.keys(one.change).length > 0)) {
       commitChange(
         ctx,

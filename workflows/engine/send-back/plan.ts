@@ -11,9 +11,9 @@ import type { Edge } from "../../definition/schema.ts";
 import { branchOf, isInSpans, isWithin, lineage, subtree } from "../core/branches.ts";
 import { outputOf } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
-import type { Branch, SendBack, Span, State, Target, Visit } from "../core/state.ts";
+import type { Branch, CancelMode, SendBack, Span, State, Target, Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { abandonedWithin, type CancelMode, stopBranch, stopOwnWork } from "../core/stop.ts";
+import { abandonedWithin, stopBranch, stopOwnWork } from "../core/stop.ts";
 import { BLOCKED, newWork } from "../core/work.ts";
 import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter } from "./targets.ts";
 
@@ -80,7 +80,7 @@ function checkNothingIsRedone(state: State, { target, returns }: SendBackOrder, 
 }
 
 function irreversibleIn({ state }: StepContext, spans: Span[]): string[] {
-  return Object.entries(state.irreversible)
+  return Object.entries(state.calls.irreversible)
     .filter(([, call]) => isInSpans(spans, call))
     .map(([node, { tool }]) => `${tool} (at "${node}")`);
 }
@@ -88,11 +88,11 @@ function irreversibleIn({ state }: StepContext, spans: Span[]): string[] {
 function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Span[], forced: string[]): void {
   const { state } = ctx;
   const { target, from, returns, by, comment } = order;
-  const cancelMode: CancelMode = order.force ? "running" : "all";
+  const cancelMode: CancelMode = order.force ? "awaitRunning" : "awaitAll";
   const reason = `sent back to "${target.node}"`;
   const holder = branchOf(state, holderOf(target));
   const feedback: JsonObject = { from: from?.node ?? null, by: by ?? null, comment };
-  if (own(holder.overlay.trail, target.node)?.visit === target.visit)
+  if (own(holder.overlay.livePath, target.node)?.visit === target.visit)
     feedback.output = outputOf([holder.overlay], target.node);
 
   const data = { to: target.node, toVisit: target.visit, then: returns ? "return" : "redo", comment } as const;
@@ -101,8 +101,10 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
   if (returns) stopOwnWork(ctx, branch, reason, cancelMode);
   else {
     record.abandons = spans;
-    keepEarlierAnswers(ctx, branch, spans);
-    state.corrections = state.corrections.filter((correction) => !isInSpans(spans, correction.target));
+    keepReusableOutputs(ctx, branch, spans);
+    state.sendBack.corrections = state.sendBack.corrections.filter(
+      (correction) => !isInSpans(spans, correction.target),
+    );
     stopBranch(ctx, branch, reason, cancelMode);
     reopenAround(ctx, branch, reason);
   }
@@ -124,14 +126,18 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
 }
 
 /** A form comes back filled in, and a model's answer is reused if its input turns out the same. */
-function keepEarlierAnswers(ctx: StepContext, branch: Branch, spans: Span[]): void {
+function keepReusableOutputs(ctx: StepContext, branch: Branch, spans: Span[]): void {
   const { state, definition } = ctx;
   for (const { overlay } of subtree(state, branch.id)) {
-    for (const [node, visitRef] of Object.entries(overlay.trail)) {
+    for (const [node, visitRef] of Object.entries(overlay.livePath)) {
       const { visit, inputHash } = visitRef;
       if (!isInSpans(spans, visitRef) || !(inputHash || behaviourOf(ctx, nodeOf(definition, node)).asksPerson))
         continue;
-      state.earlier[node] = { visit, output: outputOf([overlay], node), ...(inputHash && { inputHash }) };
+      state.sendBack.reusableOutputs[node] = {
+        visit,
+        output: outputOf([overlay], node),
+        ...(inputHash && { inputHash }),
+      };
     }
   }
 }
@@ -141,14 +147,14 @@ function reopenAround(ctx: StepContext, branch: Branch, reason: string): void {
   for (const outer of lineage(branch.id)
     .slice(0, -1)
     .map((id) => branchOf(ctx.state, id))) {
-    stopOwnWork(ctx, outer, reason, "all");
+    stopOwnWork(ctx, outer, reason, "awaitAll");
     outer.at = { kind: "parallel" };
   }
 }
 
 type Sender = Pick<SendBackOrder, "by" | "comment">;
 /** The visits that a join is about to take in from its branches. Without them, those branches are being given up. */
-type Trail = Overlay["trail"];
+type LivePath = Overlay["livePath"];
 
 function countKey(node: string, edge: Edge): string {
   return `${node}>${edge.back}`;
@@ -156,7 +162,7 @@ function countKey(node: string, edge: Edge): string {
 
 /** A declared send-back that has used up its `max` turns into its `else`, if it has one. */
 export function withinMax(state: State, node: string, edge: Edge): Edge {
-  const isSpent = edge.max !== undefined && (state.sendBacks[countKey(node, edge)] ?? 0) >= edge.max;
+  const isSpent = edge.max !== undefined && (state.sendBack.counts[countKey(node, edge)] ?? 0) >= edge.max;
   return isSpent && edge.else !== undefined ? { to: edge.else } : edge;
 }
 
@@ -166,11 +172,11 @@ export function planEdgeBack(
   visit: Visit,
   edge: Edge,
   sender: Sender,
-  merged: Trail = {},
+  merged: LivePath = {},
 ): () => void {
   const { state } = ctx;
   const key = countKey(visit.node, edge);
-  if (edge.max !== undefined && (state.sendBacks[key] ?? 0) >= edge.max) {
+  if (edge.max !== undefined && (state.sendBack.counts[key] ?? 0) >= edge.max) {
     throw new StepwellError(
       "MAX_SEND_BACKS",
       `"${visit.node}" has sent work back to "${edge.back}" ${edge.max} times, which is its max.`,
@@ -184,7 +190,7 @@ export function planEdgeBack(
     throw noSuchTarget(ctx, visit, back);
   const start = planSendBack(ctx, { target, from: visit, returns: edge.then === "return", ...sender });
   return () => {
-    state.sendBacks[key] = (state.sendBacks[key] ?? 0) + 1;
+    state.sendBack.counts[key] = (state.sendBack.counts[key] ?? 0) + 1;
     start();
   };
 }
@@ -195,7 +201,7 @@ export function planDeclaredBack(
   visit: Visit,
   edge: Edge,
   sender: Sender,
-  merged: Trail,
+  merged: LivePath,
 ): () => void {
   try {
     return planEdgeBack(ctx, visit, edge, sender, merged);

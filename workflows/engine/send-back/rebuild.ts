@@ -13,7 +13,7 @@ import { holderOf, spansAfter, stagesOf } from "./targets.ts";
 export interface Rebuilt {
   /** The open overlays around the first stage. */
   around: Overlay[];
-  stages: { branch: string; mark: Checkpoint; overlay: Overlay; siblings: Record<string, Overlay> }[];
+  stages: { branch: string; checkpoint: Checkpoint; overlay: Overlay; siblings: Record<string, Overlay> }[];
   level: 1 | 2 | 3;
   /** The target's WORKING for its new visit. */
   working: Working;
@@ -30,12 +30,12 @@ export function rebuild(ctx: StepContext, work: SendBack, restored: Restored): R
     if (recovered.level > level) level = recovered.level;
     if (recovered.level === 3) return salvage(ctx, work, recovered, branch, depth);
     const overlay = flatten([recovered.overlay]);
-    for (const correction of ctx.state.corrections.filter(({ seq }) => seq > recovered.snapshot)) {
+    for (const correction of ctx.state.sendBack.corrections.filter(({ seq }) => seq > recovered.snapshot)) {
       applyChange(overlay, correctionChange(ctx, work, correction, branch, [...below, overlay]));
     }
     return overlay;
   };
-  const stages = restored.stages.map(({ mark, own: recovered, siblings }, depth) => {
+  const stages = restored.stages.map(({ checkpoint, own: recovered, siblings }, depth) => {
     const branch = ids[depth] ?? "";
     const overlay = ready(recovered, branch, depth);
     below.push(overlay);
@@ -43,13 +43,13 @@ export function rebuild(ctx: StepContext, work: SendBack, restored: Restored): R
       name,
       ready(sibling, childId(branch, name), depth + 1),
     ]);
-    return { branch, mark, overlay, siblings: Object.fromEntries(others) };
+    return { branch, checkpoint, overlay, siblings: Object.fromEntries(others) };
   });
   return { around, stages, level, working: workingFor(work, restored, level) };
 }
 
 function workingFor(work: SendBack, restored: Restored, level: Rebuilt["level"]): Working {
-  const { previous = null, data = {} } = restored.stages.at(-1)?.mark.working ?? {};
+  const { previous = null, data = {} } = restored.stages.at(-1)?.checkpoint.working ?? {};
   const { _reconstructed, _retractedBy, _changes, ...kept } = data;
   return {
     previous,
@@ -82,16 +82,16 @@ function salvage(
   // A target that is itself a join has its region reopened too.
   const joins = [...via, visit];
   const isOnWay = isWithin(work.target.branch, branch);
-  for (const [id, visitRef] of Object.entries(current.trail)) {
+  for (const [id, visitRef] of Object.entries(current.livePath)) {
     const passed = visitRef.via ?? [];
     const belongs = isWithin(visitRef.branch, branch) && joins.slice(0, depth).every((join, at) => passed[at] === join);
     if (!belongs || isInSpans(spans, visitRef) || (isOnWay && passed[depth] === joins[depth])) continue;
-    overlay.trail[id] = { ...visitRef, via: passed.slice(depth) };
+    overlay.livePath[id] = { ...visitRef, via: passed.slice(depth) };
     const output = own(current.nodes, id);
     if (output !== undefined) overlay.nodes[id] = output;
   }
   const entries = current.history.filter((entry) =>
-    "visit" in entry ? own(overlay.trail, entry.node)?.visit === entry.visit : depth === 0,
+    "visit" in entry ? own(overlay.livePath, entry.node)?.visit === entry.visit : depth === 0,
   );
   if (entries.length > 0) overlay.history = [summarize(entries, historyBudget(ctx) / 2)];
   warn(ctx, {
@@ -99,6 +99,6 @@ function salvage(
     message: "the context could not be recovered whole, and was reconstructed",
     node,
   });
-  ctx.state.distrusted = true;
+  ctx.state.calls.confirmNextWrite = true;
   return overlay;
 }

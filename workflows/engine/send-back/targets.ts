@@ -31,7 +31,7 @@ export function isBeingAbandoned(state: State, target: Target): boolean {
 export function backTargets({ state, definition }: Instance, from: Visit | undefined): Target[] {
   const latest = new Map<string, Target>();
   for (const { overlay } of branchesBehind(state, from)) {
-    for (const [node, visitRef] of Object.entries(overlay.trail)) latest.set(node, { ...visitRef, node });
+    for (const [node, visitRef] of Object.entries(overlay.livePath)) latest.set(node, { ...visitRef, node });
   }
   return [...latest.values()]
     .filter((target) => !isBeingAbandoned(state, target) && !(from && areSiblings(definition, from.node, target.node)))

@@ -12,14 +12,15 @@ import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { ask, awaitStored, BLOCKED, forget } from "../core/work.ts";
 
 export function endStatus(state: State, ending: Ending): StatusName {
-  return ending.status === "completed" && state.warnings.length > 0 ? "completed_with_warnings" : ending.status;
+  return ending.status === "completed" && state.status.warnings.length > 0 ? "completed_with_warnings" : ending.status;
 }
 
 /** Makes the final event, once all that was changing the world has settled. */
 export function advanceClosing(ctx: StepContext, ending: Ending): void {
   const { state } = ctx;
   // Earlier hooks go first, so that a failure among them is recorded before the final event.
-  if (Object.keys(state.works).length > 0 || (state.notices.length > 0 && ending.status !== "cancelled")) throw BLOCKED;
+  if (Object.keys(state.works).length > 0 || (state.hooks.notices.length > 0 && ending.status !== "cancelled"))
+    throw BLOCKED;
   if (ending.status === "completed") {
     ending.result = inlined(ctx, ending.result);
     for (const [name, join] of Object.entries(flatten([branchOf(state, ROOT).overlay]).unsettled)) {
@@ -33,14 +34,15 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
     archiveLessons(ctx);
   }
   for (const service of ["spill", "summary", "children", "liveness"] as const) forget(ctx, state.services[service]);
-  const { usage, warnings } = state;
+  const { usage } = state.budget;
+  const { warnings } = state.status;
   const record = emit(ctx, `instance.${ending.status}`, {}, {
     ...ending,
     status: endStatus(state, ending),
     usage,
     warnings,
   } as EventData<`instance.${Ending["status"]}`>);
-  state.closedAt = record.event.seq;
+  state.status.closedAt = record.event.seq;
   state.journal.awaited = record.event.seq;
 }
 

@@ -9,7 +9,7 @@ import { capsOf, promptBudget } from "../core/budget.ts";
 import type { SummaryReply, SummaryRequest } from "../core/effects.ts";
 import type { Work } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { ask, forget, holdIfPaused, once, recall } from "../core/work.ts";
+import { ask, forget, once, recall, waitIfPaused } from "../core/work.ts";
 
 /** What the ledger has as the node of a summary of HISTORY. */
 const SUMMARY_NODE = "(summary)";
@@ -26,7 +26,7 @@ export function askSummary(ctx: StepContext, work: Work, subject: () => Subject)
   let reply: SummaryReply;
   try {
     reply = ask(ctx, work, "summary", () => {
-      holdIfPaused(ctx.state);
+      waitIfPaused(ctx.state);
       const request = {
         ...subject(),
         caps: capsOf(ctx),
@@ -43,7 +43,7 @@ export function askSummary(ctx: StepContext, work: Work, subject: () => Subject)
     reply = { problem: excerpt(error.message, 300), usage: NO_USAGE };
   }
   forget(ctx, work, ["summary"]);
-  ctx.state.usage = addUsage(ctx.state.usage, reply.usage);
+  ctx.state.budget.usage = addUsage(ctx.state.budget.usage, reply.usage);
   return reply;
 }
 

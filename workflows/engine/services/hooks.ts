@@ -22,7 +22,7 @@ export function askBeforeNode(ctx: StepContext, visit: Visit): void {
   const { state, definition } = ctx;
   if (!state.settings.hooks.includes("beforeNode")) return;
   const enteredAt = once(visit, "enteredAt", () => state.journal.written);
-  if ((state.notices[0]?.seq ?? Number.POSITIVE_INFINITY) <= enteredAt) throw BLOCKED;
+  if ((state.hooks.notices[0]?.seq ?? Number.POSITIVE_INFINITY) <= enteredAt) throw BLOCKED;
   const { refusal } = ask(ctx, visit, "beforeNode", () => {
     const data = { input: state.input, vars: varsOf(definition, overlaysOf(state, visit.branch)) };
     return hookOrder(ctx, "beforeNode", {
@@ -49,9 +49,9 @@ export function advanceNotice(ctx: StepContext, event: InstanceEvent): void {
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     const message = excerpt(failureOf(error).message, 500);
-    if (state.closedAt === undefined)
+    if (state.status.closedAt === undefined)
       emit(ctx, "hook.failed", { node: event.node, visit: event.visit }, { hook, message });
   }
   forget(ctx, state.services.hooks);
-  state.notices.shift();
+  state.hooks.notices.shift();
 }

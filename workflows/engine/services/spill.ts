@@ -31,14 +31,14 @@ function overlaySlots(owner: string, overlay: Overlay): Slot[] {
 }
 
 function slotsOf(state: State): Slot[] {
-  const earlier = Object.entries(state.earlier).map(([node, kept]) => ({
+  const reusable = Object.entries(state.sendBack.reusableOutputs).map(([node, kept]) => ({
     name: `earlier.${node}`,
     value: kept.output,
     replace: (held: Json): void => {
       kept.output = held;
     },
   }));
-  return [...Object.values(state.branches).flatMap(({ id, overlay }) => overlaySlots(id, overlay)), ...earlier];
+  return [...Object.values(state.branches).flatMap(({ id, overlay }) => overlaySlots(id, overlay)), ...reusable];
 }
 
 /** The largest values, enough of them to bring the total from above `capBytes` down to half of it. */
@@ -59,8 +59,8 @@ function largestOf(slots: Slot[], capBytes: number): Slot[] {
   return chosen;
 }
 
-export function isSpillDue({ grownBytes, settings }: State): boolean {
-  return grownBytes > settings.limits.inlineContextBytes / 4;
+export function isSpillDue({ spill, settings }: State): boolean {
+  return spill.grownBytes > settings.limits.inlineContextBytes / 4;
 }
 
 /** Expressions see through references, so this changes no meaning and needs no link in a snapshot chain. */
@@ -83,5 +83,5 @@ export function advanceSpill(ctx: StepContext): void {
     if (held !== undefined && isEqual(slot.value, data[slot.name])) slot.replace(held);
   }
   forget(ctx, work);
-  if (Object.keys(moved).length === 0) state.grownBytes = 0;
+  if (Object.keys(moved).length === 0) state.spill.grownBytes = 0;
 }

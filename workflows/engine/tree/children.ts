@@ -10,6 +10,8 @@ import { addUsage, type Task } from "../../contract/instance.ts";
 import { type Json, own } from "../../contract/json.ts";
 import { capsOf } from "../core/budget.ts";
 import type { ChildReport } from "../core/effects.ts";
+import { expireKnowledge } from "../core/knowledge-epoch.ts";
+import { CANCEL_SIGNALS } from "../core/parent-signals.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
 import type { Child, Settled, State, Visit } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
@@ -21,11 +23,11 @@ import {
   BLOCKED,
   dependentsOf,
   forget,
-  holdIfPaused,
   newWork,
   once,
   placeOf,
   recall,
+  waitIfPaused,
 } from "../core/work.ts";
 
 const LISTED_TASKS = 100;
@@ -66,7 +68,7 @@ function begin(
 ): void {
   const { state } = ctx;
   const { processes = {}, limits } = state.settings;
-  holdIfPaused(state);
+  waitIfPaused(state);
   const pin = own(processes, process);
   if (!pin)
     throw new StepwellError("UNKNOWN_PROCESS", `"${process}" was not deployed when the root of this tree started.`);
@@ -94,14 +96,15 @@ function begin(
   };
 }
 
-/** Starts the child, and holds or stops it if it has to. Everything else comes through `advanceReports`. */
+/** Starts the child, and pauses or cancels it if it has to. Everything else comes through `advanceReports`. */
 export function advanceChild(ctx: StepContext, child: Child): void {
-  const { id, process, node, stop } = child;
+  const { id, process, node, cancelMode } = child;
+  const stop = cancelMode && CANCEL_SIGNALS[cancelMode];
   const hasBegun = child.waiting.start ?? child.results.start;
   try {
     if (stop && !hasBegun) throw new StepwellError("CANCELLED", "It was never started.");
     awaitStored(ctx, child, "stored");
-    if (!hasBegun && ctx.state.paused) throw BLOCKED;
+    if (!hasBegun && ctx.state.status.paused) throw BLOCKED;
     const { adopted } = ask(ctx, child, "start", () => ({
       type: "startChild",
       request: { id, process },
@@ -137,7 +140,7 @@ export function isReportDue(state: State): boolean {
   return recall(state.services.children, "chosen") !== undefined || toLookAt(state).length > 0;
 }
 
-/** However many reports come while one look is out, they take one more. */
+/** Reads the records of the children that have reported. Reports that come in the meantime share the next read. */
 export function advanceReports(ctx: StepContext): void {
   const { state } = ctx;
   const work = state.services.children;
@@ -173,8 +176,8 @@ function take(
   const { id, node, process } = child;
   if (irreversible !== null && !child.results.irreversible) {
     once(child, "irreversible", () => true);
-    state.irreversible[node] = { tool: irreversible, ...child.place };
-    if (child.abandoned && !state.ending)
+    state.calls.irreversible[node] = { tool: irreversible, ...child.place };
+    if (child.abandoned && !state.status.ending)
       warn(ctx, {
         code: "IRREVERSIBLE",
         message: `${id} was withdrawn after it had called ${irreversible}, which has no compensate`,
@@ -183,7 +186,7 @@ function take(
   }
   if (ended) {
     const { outcome, usage, warnings } = ended;
-    state.usage = addUsage(state.usage, usage);
+    state.budget.usage = addUsage(state.budget.usage, usage);
     for (const { code, message, node: inner } of warnings)
       warn(ctx, { code, message: `${process}${inner ? `, at ${inner}` : ""}: ${message}`, node });
     if ("result" in outcome) end(ctx, child, { value: outcome.result });
@@ -194,7 +197,7 @@ function take(
   const interrupted = (status === "paused" ? child.interrupted : status === "interrupted") && taskTotal > 0;
   if (interrupted !== child.interrupted) {
     emit(ctx, interrupted ? "child.interrupted" : "child.resumed", { node, visit: child.place.visit }, { child: id });
-    state.counters.wait++;
+    expireKnowledge(state);
   }
   Object.assign(child, { interrupted, tasks, taskTotal });
 }

@@ -13,16 +13,19 @@ const ENDED = "ended";
 
 /** Changes whenever something does that the parent shows or acts on. */
 function newsOf(state: State): string {
-  if (state.closedAt !== undefined) return ENDED;
-  const [total, isIrreversible] = [taskTotal(state), Object.keys(state.irreversible).length > 0];
+  if (state.status.closedAt !== undefined) return ENDED;
+  const [total, isIrreversible] = [taskTotal(state), Object.keys(state.calls.irreversible).length > 0];
   if (total === 0) return isIrreversible ? "irreversible" : "";
-  const tasks = [...state.tasks.map(publicTask), ...descendantTasks(state)].map(({ id, assignees }) => [id, assignees]);
-  return hashOf([tasks, total, state.interrupted && !state.paused, isIrreversible]).slice(0, 16);
+  const tasks = [...state.tasks.open.map(publicTask), ...descendantTasks(state)].map(({ id, assignees }) => [
+    id,
+    assignees,
+  ]);
+  return hashOf([tasks, total, state.status.interrupted && !state.status.paused, isIrreversible]).slice(0, 16);
 }
 
 export function hasNews(state: State): boolean {
   if (!state.ancestry) return false;
-  return recall(state.services.report, "news") !== undefined || newsOf(state) !== (state.reported ?? "");
+  return recall(state.services.report, "news") !== undefined || newsOf(state) !== (state.tree.reported ?? "");
 }
 
 /** The parent reads the records, so they are stored first. */
@@ -33,12 +36,12 @@ export function advanceReport(ctx: StepContext): void {
   awaitStored(ctx, work, "stored");
   const to = state.ancestry?.ancestors.at(-1)?.id ?? "";
   ask(ctx, work, "report", () => ({ type: "signal", request: { to, name: "report" }, summary: `report to ${to}` }));
-  state.reported = news;
+  state.tree.reported = news;
   forget(ctx, work);
 }
 
 export function isInTree(state: State): boolean {
-  return state.closedAt === undefined && (state.ancestry !== undefined || childrenOf(state).length > 0);
+  return state.status.closedAt === undefined && (state.ancestry !== undefined || childrenOf(state).length > 0);
 }
 
 /** The checks come further and further apart. */
@@ -52,13 +55,13 @@ export function advanceLiveness(ctx: StepContext): void {
     for (const { id } of childrenOf(state)) noteReport(state, id, "alive");
   });
   const { uid, id } = state.ancestry?.ancestors.at(-1) ?? {};
-  if (uid && id && !state.ending) {
+  if (uid && id && !state.status.ending) {
     const isAlive = ask(ctx, work, "parent", () => ({
       type: "isAlive",
       request: { uid, id },
       summary: `check that ${id} still runs`,
     }));
-    if (!isAlive) beginEnding(ctx, { status: "cancelled" }, "running");
+    if (!isAlive) beginEnding(ctx, { status: "cancelled" }, "awaitRunning");
   }
   forget(ctx, work);
   once(work, "pause", () => Math.min(2 * pause, LONGEST_CHECK_MS));

@@ -18,7 +18,7 @@ export function renameKeys<T>(upgrade: Upgrade, record: Record<string, T>): Reco
 }
 
 export function renameOverlay(upgrade: Upgrade, overlay: Overlay): Overlay {
-  const { nodes, trail, history, kept, knowledge, selected, ...rest } = overlay;
+  const { nodes, livePath, history, kept, knowledge, selected, ...rest } = overlay;
   const entryOf = (entry: Entry): Entry =>
     "summary" in entry
       ? {
@@ -30,10 +30,10 @@ export function renameOverlay(upgrade: Upgrade, overlay: Overlay): Overlay {
   return {
     ...rest,
     nodes: renameKeys(upgrade, nodes),
-    trail: renameKeys(
+    livePath: renameKeys(
       upgrade,
       Object.fromEntries(
-        Object.entries(trail).flatMap(([id, { inputHash, ...visitRef }]) =>
+        Object.entries(livePath).flatMap(([id, { inputHash, ...visitRef }]) =>
           upgrade.lost.includes(id) ? [] : [[id, visitRef]],
         ),
       ),
@@ -61,14 +61,18 @@ export function renameRegion<R extends Region>(upgrade: Upgrade, region: R): R {
   };
 }
 
-function renameMark(upgrade: Upgrade, { region, ...mark }: Checkpoint): Checkpoint {
-  const working = renameWorking(upgrade, mark.working);
-  if (!region) return { ...mark, working };
+function renameCheckpoint(upgrade: Upgrade, { region, ...checkpoint }: Checkpoint): Checkpoint {
+  const working = renameWorking(upgrade, checkpoint.working);
+  if (!region) return { ...checkpoint, working };
   const arrivals = Object.entries(region.arrivals).map(([name, one]) => [
     name,
     { ...one, previous: renamed(upgrade, one.previous) },
   ]);
-  return { ...mark, working, region: { ...renameRegion(upgrade, region), arrivals: Object.fromEntries(arrivals) } };
+  return {
+    ...checkpoint,
+    working,
+    region: { ...renameRegion(upgrade, region), arrivals: Object.fromEntries(arrivals) },
+  };
 }
 
 /** What a send-back has loaded, in today's ids. */
@@ -80,10 +84,10 @@ export function renameRestored({ upgrades }: State, { via = [], visit }: Target,
       .filter(({ seq }) => one.snapshot <= seq)
       .reduce((overlay, upgrade) => renameOverlay(upgrade, overlay), one.overlay),
   });
-  const stages = restored.stages.map(({ mark, own: recovered, siblings }, at) => ({
-    mark: upgrades
+  const stages = restored.stages.map(({ checkpoint, own: recovered, siblings }, at) => ({
+    checkpoint: upgrades
       .filter((upgrade) => (visits[at] ?? 0) <= upgrade.visit)
-      .reduce((old, upgrade) => renameMark(upgrade, old), mark),
+      .reduce((old, upgrade) => renameCheckpoint(upgrade, old), checkpoint),
     own: current(recovered),
     siblings: Object.fromEntries(Object.entries(siblings).map(([name, sibling]) => [name, current(sibling)])),
   }));

@@ -7,6 +7,7 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { branchOf, commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
+import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
 import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import type { State, Upgrade, Visit } from "../core/state.ts";
@@ -66,7 +67,7 @@ function checkPosition(state: State, fit: Fit, next: Definition): void {
 function mustRestart(ctx: StepContext, visit: Visit, fit: Fit, next: Definition): boolean {
   const { definition } = ctx;
   const [old, node] = [nodeOf(definition, visit.node), nodeOf(next, renamed(fit, visit.node))];
-  return !isJoin(definition, visit.node) && (!visit.admitted || !isSameWork(ctx, old, node));
+  return !isJoin(definition, visit.node) && (!visit.entryChecked || !isSameWork(ctx, old, node));
 }
 
 /** Starting again must not do a second time what the visit has done to the world. */
@@ -84,7 +85,7 @@ function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: V
   const { state } = ctx;
   for (const { branch: id, node, working } of restarted) {
     const branch = branchOf(state, id);
-    stopOwnWork(ctx, branch, `the instance was upgraded, and "${node}" has changed`, "all");
+    stopOwnWork(ctx, branch, `the instance was upgraded, and "${node}" has changed`, "awaitAll");
     branch.at = { kind: "entering", node, working };
   }
   const upgrade: Upgrade = { ...fit, seq: state.journal.written, visit: state.counters.visit };
@@ -101,7 +102,7 @@ function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: V
   state.settings.tools = { ...state.settings.tools, ...next.tools };
   if (next.processes) state.settings.processes = { ...state.settings.processes, ...next.processes };
   renameState(ctx, upgrade);
-  emit(ctx, "instance.upgraded", { actor }, data).tasks = state.tasks.map(taskRecord);
+  emit(ctx, "instance.upgraded", { actor }, data).tasks = state.tasks.open.map(taskRecord);
   for (const branch of Object.values(state.branches))
     commitBase(branch, emit(ctx, "context.restored", {}, { branch: labelOf(branch.id), level: 1 }));
 }
@@ -122,26 +123,31 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
     work.working = renameWorking(upgrade, work.working);
     if (work.outcome) reroute(ctx, work);
   }
-  for (const task of state.tasks) task.node = renamed(upgrade, task.node);
-  for (const { target } of state.corrections) target.node = renamed(upgrade, target.node);
-  for (const key of ["visits", "forgiven", "taskLog", "acts", "irreversible", "progress"] as const)
-    Object.assign(state, { [key]: renameKeys<unknown>(upgrade, state[key]) });
-  const counts = Object.entries(state.sendBacks).map(([edge, count]) => [
+  for (const task of state.tasks.open) task.node = renamed(upgrade, task.node);
+  for (const { target } of state.sendBack.corrections) target.node = renamed(upgrade, target.node);
+  const { flow, tasks, calls, forEach } = state;
+  flow.visits = renameKeys(upgrade, flow.visits);
+  flow.visitLimitOffsets = renameKeys(upgrade, flow.visitLimitOffsets);
+  tasks.log = renameKeys(upgrade, tasks.log);
+  tasks.lastDecisions = renameKeys(upgrade, tasks.lastDecisions);
+  calls.irreversible = renameKeys(upgrade, calls.irreversible);
+  forEach.progress = renameKeys(upgrade, forEach.progress);
+  const counts = Object.entries(state.sendBack.counts).map(([edge, count]) => [
     edge
       .split(">")
       .map((id) => renamed(upgrade, id))
       .join(">"),
     count,
   ]);
-  state.sendBacks = Object.fromEntries(counts);
+  state.sendBack.counts = Object.fromEntries(counts);
   // A model's earlier answer is not reused under a definition that may ask otherwise. A person's still fills the form in.
-  state.earlier = renameKeys(
+  state.sendBack.reusableOutputs = renameKeys(
     upgrade,
-    Object.fromEntries(Object.entries(state.earlier).filter(([, { inputHash }]) => !inputHash)),
+    Object.fromEntries(Object.entries(state.sendBack.reusableOutputs).filter(([, { inputHash }]) => !inputHash)),
   );
-  state.keyed = renameKeys(upgrade, state.keyed);
-  state.modelContext = null;
-  state.counters.wait++;
+  state.forEach.keyedResults = renameKeys(upgrade, state.forEach.keyedResults);
+  state.calls.modelContext = null;
+  expireKnowledge(state);
 }
 
 /** A visit that has done its work, and was choosing its way on, chooses again. */

@@ -10,7 +10,8 @@ export function askConsent(scene: Scene, turn: Turn, call: PlannedCall): { appro
   turn.consent ??= { call: call.number, after: 0 };
   if (turn.consent.call !== call.number) throw ASLEEP;
   if (turn.consent.after === 0) {
-    const isPassedOver = turn.replyTo !== turn.message.id && ctx.state.inbox.some(({ id }) => id === turn.replyTo);
+    const isPassedOver =
+      turn.replyTo !== turn.message.id && ctx.state.messages.inbox.some(({ id }) => id === turn.replyTo);
     if (isPassedOver) return passOver(turn);
     const question = fixedReply(scene, turn.room, "consent", { tool: call.tool, args: call.args });
     reply(scene, turn.replyTo, question, turn.room);

@@ -7,6 +7,7 @@ import type { Conversation } from "../../definition/conversation.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import {
   ASLEEP,
+  expireKnowledge,
   filesWritten,
   forget,
   isBusy,
@@ -58,7 +59,7 @@ function untilLeft(scene: Scene): Outcome {
     const isSilent = signal === ASLEEP && visit.awaitedMessage !== undefined && !isBusy(visit);
     const timedOut = isSilent && timeoutOutcome(ctx, visit, node);
     if (!timedOut) throw signal;
-    ctx.state.counters.wait++;
+    expireKnowledge(ctx.state);
     at.turn = null;
     return timedOut;
   }
@@ -81,7 +82,7 @@ function open(scene: Scene): void {
   const text = rendered(scene, inLanguage(node.say, at.language) ?? "").trim();
   if (text) reply(scene, at.answered, text, null);
   // A send-back can bring back a turn whose message has been answered since.
-  if (!ctx.state.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = null;
+  if (!ctx.state.messages.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = null;
   visit.data.isOpen = true;
 }
 

@@ -3,7 +3,16 @@ import type { JsonObject } from "../../contract/json.ts";
 import { asText } from "../../contract/text.ts";
 import { type Conversation, REPLY_CHARS, type ReplyName } from "../../definition/conversation.ts";
 import { nodeOf } from "../../definition/lookup.ts";
-import { emit, evaluate, forget, type Message, openVisits, replyTo, type Visit } from "../../engine/node-api.ts";
+import {
+  emit,
+  evaluate,
+  expireKnowledge,
+  forget,
+  type Message,
+  openVisits,
+  replyTo,
+  type Visit,
+} from "../../engine/node-api.ts";
 import { type ConversationData, roomOf, type Scene } from "./position.ts";
 import { languageOf, replyTemplate } from "./wording.ts";
 
@@ -18,7 +27,7 @@ export function nextMessage({ ctx: { state, definition }, visit, node }: Scene):
   const taken = openVisits(state)
     .filter(isConversation)
     .map(({ data }) => data.at?.turn?.message.id);
-  const message = state.inbox.find(({ id, name }) => name === messageName(node) && !taken.includes(id));
+  const message = state.messages.inbox.find(({ id, name }) => name === messageName(node) && !taken.includes(id));
   if (message) delete visit.awaitedMessage;
   else visit.awaitedMessage = messageName(node);
   return message;
@@ -27,13 +36,13 @@ export function nextMessage({ ctx: { state, definition }, visit, node }: Scene):
 export function receive({ ctx, visit, node, at }: Scene, { text, data, actor }: Message): void {
   emit(ctx, "message.received", { node: visit.node, visit: visit.id, actor }, { text: text ?? data });
   if (!node.language && typeof text === "string") at.language = languageOf(text) ?? at.language;
-  ctx.state.counters.wait++;
+  expireKnowledge(ctx.state);
   // `timeout` measures silence.
   forget(ctx, visit, ["deadline", "timeout"]);
 }
 
 export function discard({ ctx: { state } }: Scene, message: number): void {
-  state.inbox = state.inbox.filter(({ id }) => id !== message);
+  state.messages.inbox = state.messages.inbox.filter(({ id }) => id !== message);
 }
 
 export function reply({ ctx, visit, at }: Scene, message: number, text: string, room: string | null): void {

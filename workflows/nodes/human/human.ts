@@ -141,7 +141,7 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
 
 /** This node's answer in the round that was sent back. Under `then: return` that round was never abandoned. */
 function earlierAnswer({ state }: StepContext, visit: Visit): Json {
-  const kept = own(state.earlier, visit.node)?.output;
+  const kept = own(state.sendBack.reusableOutputs, visit.node)?.output;
   return kept ?? ("_changes" in visit.working.data ? outputOf(overlaysOf(state, visit.branch), visit.node) : null);
 }
 

@@ -1,0 +1,98 @@
+/** The groups of `State`, each named after the part of the engine that owns it. */
+import type { StoredContext } from "../../context/parts.ts";
+import type { Budget } from "../../contract/budget.ts";
+import type { Answer } from "../../contract/commands.ts";
+import type { Progress, Usage, Warning } from "../../contract/instance.ts";
+import type { Json, JsonObject } from "../../contract/json.ts";
+import type { Correction, Ending, Message, OpenTask, QueuedCommand, Sender } from "./state.ts";
+import type { IrreversibleCall } from "./visit-parts.ts";
+
+/** How the instance stands as a whole. */
+export interface StatusState {
+  /** It waits for room among its tenant's running instances. */
+  queued: boolean;
+  paused: boolean;
+  /** It is paused only because its parent is. */
+  pausedByParent?: true;
+  /** Only a person's answer can move it. */
+  interrupted: boolean;
+  /** An operator's reset has been noticed, and no admin has yet said to go on. */
+  wasReset: boolean;
+  warnings: Warning[];
+  /** Present from the moment that it begins to end. */
+  ending?: Ending;
+  /** The number of the final event. */
+  closedAt?: number;
+}
+
+export interface TaskState {
+  open: OpenTask[];
+  /** How many tasks each node has had, and how the last one closed. */
+  log: Record<string, { count: number; id: string; closed?: string }>;
+  /** The latest decision or vote at each node, which `retract` can take back. */
+  lastDecisions: Record<string, { task: string; by: string; visit: number; branch: string; seq: number }>;
+}
+
+export interface CommandState {
+  /** The first is the one that is being judged. */
+  queue: QueuedCommand[];
+  /** The latest answers, oldest first. A repeat of a `commandId` gets the same answer. */
+  answers: [commandId: string, answer: Answer, signatureVerified?: true][];
+}
+
+export interface MessageState {
+  /** The messages that no visit has finished with yet. */
+  inbox: Message[];
+  senders: Sender[];
+}
+
+export interface FlowState {
+  /** How often each node has been entered. */
+  visits: Record<string, number>;
+  /** The visits that no longer count against a node's `maxVisits`, after an admin has let it go on. */
+  visitLimitOffsets: Record<string, number>;
+}
+
+export interface ForEachState {
+  /** By node, the results of a `forEach` with a `key`. They outlive a send-back that compensates none of them. */
+  keyedResults: JsonObject;
+  /** How each node's last finished `forEach` came out. */
+  progress: Record<string, Progress>;
+}
+
+/** Of calls to tools and models. */
+export interface CallState {
+  /** Each node's latest call that cannot be undone. */
+  irreversible: Record<string, IrreversibleCall>;
+  /** The context was rebuilt after records were lost, so a person must confirm the next change to the world. */
+  confirmNextWrite: boolean;
+  /** The context that the last model call stored. The next call sends only what differs from it. */
+  modelContext: StoredContext | null;
+}
+
+export interface SendBackState {
+  /** How often each declared send-back has been taken, by `from>to`. */
+  counts: Record<string, number>;
+  /** Outputs of visits that a send-back has abandoned, kept until their node finishes again. */
+  reusableOutputs: Record<string, { visit: number; output: Json; inputHash?: string }>;
+  corrections: Correction[];
+}
+
+export interface KnowledgeState {
+  /** The latest keys that have been injected. */
+  injected: string[];
+  /** Whether any visit has produced a lesson. */
+  hasLessons: boolean;
+  /** A look-up serves until this changes. See `expireKnowledge`. */
+  epoch: number;
+}
+
+export interface BudgetState {
+  usage: Usage;
+  /** How often admins have raised a cap. */
+  raises: number;
+  /** What they have raised the caps to, by the uid of the instance whose budget it is. */
+  caps: Record<string, Budget>;
+  /** The same for the tenant's budget of one day. */
+  today: { day: string; caps: Budget } | null;
+}
