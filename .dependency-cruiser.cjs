@@ -6,6 +6,10 @@ const PURE = "^workflows/(?!shell/)";
 const LOGIC = "^activities/logic/";
 /** These compute and do no I/O, so the simulator can run them. Add to the list only libraries of that kind. */
 const PURE_LIBRARIES = "node_modules/(@noble/hashes|entities|gpt-tokenizer|json5|lru-cache|marked|stemmer|zod)/";
+/** The engine's folders, from the bottom up. Each may import those before it, and the files at its root all of them. */
+const ENGINE_LAYERS = ["core", "tree", "services", "calls", "upgrade", "send-back", "flow", "commands", "migrations"];
+/** What the engine and the nodes are built on. */
+const BELOW_ENGINE = "^workflows/(contract|definition|context)/";
 
 function only(name, from, allowed, to = {}) {
   return { name, severity: "error", from: { path: from }, to: { path: OURS, pathNot: allowed, ...to } };
@@ -28,6 +32,18 @@ module.exports = {
       to: { dependencyTypes: ["npm-dev", "npm-no-pkg"], pathNot: "@types/" },
     },
     only("workflows-stand-alone", "^workflows/", ["^workflows/"]),
+    only("the-engine-knows-no-node", "^workflows/engine/", ["^workflows/engine/", BELOW_ENGINE]),
+    ...ENGINE_LAYERS.map((layer, at) =>
+      only("engine-layers", `^workflows/engine/${layer}/`, [
+        `^workflows/engine/(${ENGINE_LAYERS.slice(0, at + 1).join("|")})/`,
+        BELOW_ENGINE,
+      ]),
+    ),
+    only("nodes-use-only-the-node-api", "^workflows/nodes/", [
+      "^workflows/nodes/",
+      "^workflows/engine/node-api\\.ts$",
+      BELOW_ENGINE,
+    ]),
     only("only-the-shell-uses-the-shell", PURE, [PURE]),
     { name: "workflows-do-no-io", severity: "error", from: { path: "^workflows/" }, to: { dependencyTypes: ["core"] } },
     { name: "only-the-shell-calls-temporal", severity: "error", from: { path: PURE }, to: { path: "@temporalio/" } },
