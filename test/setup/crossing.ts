@@ -1,0 +1,63 @@
+/** Leaves the crossing cases on an older engine, and finishes them on the current one. */
+import { expect } from "vitest";
+import { allEvents } from "../../client/testing/scenarios/live.ts";
+import { ENGINE, engineMark } from "../../workflows/contract/temporal.ts";
+import { cases } from "../fixtures/crossing-cases.mjs";
+import { expectNoGap } from "./engine.ts";
+import { runsOf, textOf } from "./history.ts";
+
+const ALL = Object.entries(cases);
+
+/** A parent shows a child's task for a moment after it has been answered, so `answered` remembers it. */
+async function make(instance, moves = [], answered) {
+  for (const move of moves) {
+    if (typeof move === "string") {
+      expect(await instance.message({ actor: "ann", text: move })).toMatchObject({ ok: true });
+      continue;
+    }
+    const [node, decision, actor = "ann", more] = move;
+    const isNext = (task) => task.node === node && !answered.has(`${instance.id} ${task.id} ${actor}`);
+    const task = (await instance.waitFor(({ tasks }) => tasks.some(isNext))).tasks.find(isNext);
+    answered.add(`${instance.id} ${task.id} ${actor}`);
+    expect(await instance.decide({ task: task.id, decision, actor, ...more })).toEqual({ ok: true });
+  }
+}
+
+/** Starts each case under its own name, and gives what `finishAll` needs. */
+export async function leaveAll(stepwell) {
+  const answered = new Set();
+  await Promise.all(
+    ALL.map(async ([id, { before, leftAt, after }]) => {
+      const instance = await stepwell.start(id, {}, { id });
+      await make(instance, before, answered);
+      if (leftAt) await instance.nextTask(leftAt);
+      if (!after) await instance.result();
+    }),
+  );
+  return answered;
+}
+
+/** Whether each run of an instance was made by the current engine. */
+export async function areRunsCurrent(stepwell, id) {
+  return (await runsOf(stepwell.temporal, id)).map((events) => textOf(events).includes(engineMark(ENGINE)));
+}
+
+/** `writesOf` gives the lines that the tools have noted for an instance and its children. */
+export function finishAll({ stepwell, records }, answered, writesOf) {
+  return Promise.all(
+    ALL.map(async ([id, { after, result, writes }]) => {
+      const instance = stepwell.instance(id);
+      await make(instance, after, answered);
+      expect([id, (await instance.result()).result]).toEqual([id, result]);
+      expect([id, writesOf(id).sort()]).toEqual([id, writes]);
+      expect([id, await areRunsCurrent(stepwell, id)]).toEqual([id, after ? [false, true] : [false]]);
+      expect((await instance.status()).status).toMatch(/^completed/);
+      expect((await instance.context()).PROCESS.input).toEqual({});
+      const events = await allEvents(records, id);
+      expectNoGap(events);
+      expect(events.filter(({ type }) => ["instance.reset", "command.refused"].includes(type))).toEqual([]);
+      const restored = events.filter(({ type }) => type === "context.restored");
+      expect(restored.filter(({ data }) => data.level !== 1)).toEqual([]);
+    }),
+  );
+}
