@@ -14,7 +14,7 @@ const CACHE = process.env.STEPWELL_BENCH_CACHE ?? join(cacheFolder(), "answers")
 const ANSWER_TOKENS = 400;
 
 export const hasModel = Boolean(baseURL ?? apiKey);
-const gateway = new Gateway({ default: { baseURL, apiKey, model, params: { temperature: 0 } } });
+const gateway = new Gateway({ default: { baseURL, apiKey, model, params: { temperature: 0 }, idleTimeout: "10m" } });
 
 type Asked = Pick<ChatRequest, "messages" | "output" | "tools">;
 

@@ -96,7 +96,8 @@ const toTemplate: Preset["effortFields"] = (effort): JsonObject =>
     : { reasoning_effort: effort, chat_template_kwargs: { enable_thinking: true, reasoning_effort: effort } };
 
 export const PRESETS: Record<PresetName, Preset> = {
-  generic: { ...common, apis: ["chat", "responses"], model: OPENAI_MODEL },
+  // An unknown URL is often a local server.
+  generic: { ...local, apis: ["chat", "responses"], model: OPENAI_MODEL },
   openai: {
     ...ofOpenAi,
     baseURL: "https://api.openai.com/v1",
