@@ -14,7 +14,7 @@ const review = (revise = { back: "draft" }, more = {}) => ({
 const answers = { draft: ["one", "two", "three", "four"] };
 const revise = (run, comment, more) => run.decide("review", "revise", "ann", { comment, ...more });
 /** What follows the task, as each role with the first line of its message. */
-const turnsOf = ({ messages }) => messages.slice(2).map(({ role, content }) => `${role}: ${content.split("\n")[0]}`);
+const turnsOf = ({ messages }) => messages.slice(2).map(({ role, content }) => `${role}: ${content.split("\n")[0].replace("Correction to your answer: ", "")}`);
 const last = (run) => run.trace.modelCalls.at(-1);
 
 describe("a send-back", () => {
@@ -50,7 +50,7 @@ describe("a send-back", () => {
     await revise(run, long("Warmer"));
     const [task, answer, comment] = last(run).messages.slice(1);
     expect(task.content).toMatch(/^Write\..*not shown here.*Shorter\.$/s);
-    expect([answer.content, comment.content.startsWith(long("Warmer"))]).toEqual([long("two"), true]);
+    expect([answer.content, comment.content.includes(long("Warmer"))]).toEqual([long("two"), true]);
   });
 
   test("passes on what the other voters said, and what was entered in the form", async () => {

@@ -41,7 +41,7 @@ function objectionOf({ feedback: { by = null, comment = null }, verdict }: Round
     );
   }
   const said = [...(isEmpty(comment) ? [] : [harmless(asText(comment))]), ...restOfDecision(verdict, by)];
-  return said.length > 0 ? said.join("\n") : "A reviewer has sent your answer back, and gave no reason.";
+  return said.length > 0 ? `Correction to your answer: ${said.join("\n")}` : "A reviewer has sent your answer back, and gave no reason.";
 }
 
 /**
@@ -66,7 +66,7 @@ export async function roundTurns(rounds: Round[], roomTokens: number, store: Val
   return turns;
 }
 
-const REVISE = "Revise your answer accordingly, and give only the new answer, in full.";
+const REVISE = "Give only the corrected answer, in full.";
 const REVISE_AGAIN = `${REVISE} My earlier corrections still hold.`;
 
 /** What a person wrote with the decision that led straight to this step, or "" if it follows no such comment. */
