@@ -41,7 +41,7 @@ const WORKING_LABELS: Record<string, string> = {
   _mergedConflicts: "values on which parallel steps disagree",
   _changes: "what has changed since you sent the work back",
   _reconstructed: "some earlier data was lost, and is missing here",
-  _finished: "_finished",
+  _finished: "the finished step",
 };
 
 export function isEmpty(value: Json | undefined): boolean {

@@ -20,7 +20,7 @@ type Draft = Pick<Lesson, "scope" | "visibility" | "proposed"> & { key: Json; va
 
 const PROPOSAL = {
   prompt:
-    "A step of this process has just ended, and `_finished` says how. Propose what later runs of the process should " +
+    "A step of this process has just finished, as shown above. Propose what later runs of the process should " +
     "know: lasting facts, rules or preferences, and nothing that holds for this run alone. Give each a short key that " +
     "another run would choose too, or the key that KNOWLEDGE already has for it. Propose none rather than guess.",
   output: {
