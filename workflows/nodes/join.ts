@@ -1,5 +1,6 @@
 import type { Writes } from "../context/merge.ts";
 import { type Change, flatten, type Mount } from "../context/overlay.ts";
+import { isValueRef } from "../contract/files.ts";
 import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
 import { listed } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
@@ -108,6 +109,19 @@ function combine({ state }: StepContext, visit: Visit, arrived: Arrived): Change
   return change;
 }
 
+const MERGE_PROMPT =
+  "Steps that ran side by side proposed different values for the same variables. By variable and step, they are:\n" +
+  "{{ working._conflicts }}\nFor each variable, give the one value that it should have.";
+
+/** The types that the branches gave. Without them, a small model answers with the whole conflict as the value. */
+function schemaLike({ branches }: Conflicts[string]): JsonObject {
+  const values = Object.values(branches);
+  if (values.some(isValueRef)) return {};
+  const typeOf = (value: Json): string => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+  const [type = "null", ...others] = new Set(values.map(typeOf));
+  return { type: others.length > 0 ? [type, ...others] : type };
+}
+
 /** The values that a model or a person chose. None when the conflicts are deferred. */
 function settle(ctx: StepContext, visit: Visit, node: NodeOf<"join">, conflicts: Conflicts): JsonObject {
   if (node.onConflict !== "agent" && node.onConflict !== "human") return {};
@@ -123,13 +137,8 @@ function settle(ctx: StepContext, visit: Visit, node: NodeOf<"join">, conflicts:
           details: { conflicts, form },
         })).data
       : converse(ctx, visit, {
-          question: {
-            prompt:
-              "Steps that ran side by side gave different values to the same variables. " +
-              "Choose the value that each variable should have.\n{{ working._conflicts }}",
-            output: form,
-          },
-          working: { _conflicts: conflicts },
+          question: { prompt: MERGE_PROMPT, output: { ...form, properties: mapValues(conflicts, schemaLike) } },
+          working: { _conflicts: mapValues(conflicts, ({ branches }) => branches) },
         });
   return renderAll(
     ctx,

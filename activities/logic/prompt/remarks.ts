@@ -41,7 +41,9 @@ function objectionOf({ feedback: { by = null, comment = null }, verdict }: Round
     );
   }
   const said = [...(isEmpty(comment) ? [] : [harmless(asText(comment))]), ...restOfDecision(verdict, by)];
-  return said.length > 0 ? `Correction to your answer: ${said.join("\n")}` : "A reviewer has sent your answer back, and gave no reason.";
+  return said.length > 0
+    ? `Correction to your answer: ${said.join("\n")}`
+    : "A reviewer has sent your answer back, and gave no reason.";
 }
 
 /**

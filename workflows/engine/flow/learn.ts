@@ -20,9 +20,10 @@ type Draft = Pick<Lesson, "scope" | "visibility" | "proposed"> & { key: Json; va
 
 const PROPOSAL = {
   prompt:
-    "A step of this process has just finished, as shown above. Propose what later runs of the process should " +
-    "know: lasting facts, rules or preferences, and nothing that holds for this run alone. Give each a short key that " +
-    "another run would choose too, or the key that KNOWLEDGE already has for it. Propose none rather than guess.",
+    "A step of this process has just finished, as shown above. Propose what later runs of the process should know: " +
+    "lasting facts, rules or preferences, and nothing that holds for this run alone. Write each value as one plain " +
+    "sentence, and say each thing once. Give it a short key that another run would choose too, or the key that " +
+    "KNOWLEDGE already has for it. Propose none rather than guess.",
   output: {
     type: "object",
     required: ["entries"],
