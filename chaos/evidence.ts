@@ -25,6 +25,16 @@ export interface Member extends Identity {
 
 export type Charge = { calls: number; tokens: number };
 
+/** A row of the budget ledger. */
+export interface ModelCall {
+  uid: string;
+  visit: number;
+  attempt: number;
+  startedAt: Date;
+  state: string;
+  tokens: number;
+}
+
 export interface Evidence {
   order: string;
   expected: Ending;
@@ -35,7 +45,7 @@ export interface Evidence {
   references: FileRef[];
   /** By path, the hash of the bytes that were read, or why they could not be. */
   files: Map<string, string>;
-  ledger: { state: string; tokens: number }[];
+  ledger: ModelCall[];
   spent: Charge;
   sent: Sent[];
   requests: Request[];
@@ -89,7 +99,8 @@ export async function gather(order: string, expected: Ending, sources: Sources):
     references: referencesIn([...others, ...tree.flatMap(({ events }) => events)]),
     files,
     ledger: await database.query(
-      "select state, input_tokens + output_tokens as tokens from model_calls where uid = any($1)",
+      `select uid, visit, attempt, started_at as "startedAt", state, input_tokens + output_tokens as tokens
+       from model_calls where uid = any($1) order by started_at`,
       [uids],
     ),
     spent,

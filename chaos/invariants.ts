@@ -5,6 +5,7 @@ import { isEqual, type Json, type JsonObject } from "../workflows/contract/json.
 import { excerpt } from "../workflows/contract/text.ts";
 import type { Victim } from "./cluster.ts";
 import type { Evidence, Member } from "./evidence.ts";
+import { ATTEMPTS } from "./orders.ts";
 import { standing } from "./world.ts";
 
 export const INVARIANTS = {
@@ -52,7 +53,9 @@ export function incidentsOf({ events }: Member): { code: string; event: Member["
 }
 
 /** An incident is honest if its code names a fault that did strike, and that no retry of the engine's own could cure. */
-function incidentsWereHonest({ tree, outages, requests }: Evidence): string[] {
+function incidentsWereHonest({ tree, outages, requests, ledger }: Evidence): string[] {
+  // A rate limit is waited out inside an attempt, and uses up none.
+  const failedRequests = requests.filter(({ fault }) => fault === "stall" || fault === "cut").length;
   return tree.flatMap((member) =>
     incidentsOf(member).flatMap(({ code, event }) => {
       const began = member.events.find(({ visit }) => visit === event.visit)?.time ?? event.time;
@@ -63,13 +66,22 @@ function incidentsWereHonest({ tree, outages, requests }: Evidence): string[] {
       const causes: Record<string, boolean> = {
         OUTCOME_UNKNOWN: wasLost,
         TIMEOUT: wasLost,
-        MODEL_FAILED: requests.some(({ fault }) => fault !== null),
+        // A kill may have taken the earlier attempts, but the last one was the provider's to fail.
+        MODEL_FAILED: wasLastAttempt(ledger, member, event) && failedRequests >= (wasLost ? 1 : ATTEMPTS),
       };
       return causes[code]
         ? []
         : `nothing explains ${member.id}'s incident at ${event.node}: ${shown(event.data.details)}`;
     }),
   );
+}
+
+/** Whether the visit's latest model call before the incident was the last of its attempts, and gave no answer. */
+function wasLastAttempt(ledger: Evidence["ledger"], { uid }: Member, incident: Member["events"][number]): boolean {
+  const latest = ledger.findLast(
+    (call) => call.uid === uid && call.visit === incident.visit && call.startedAt <= incident.time,
+  );
+  return latest?.attempt === ATTEMPTS && latest.state !== "settled";
 }
 
 function commandsWereKept({ sent, tree }: Evidence): string[] {

@@ -29,6 +29,8 @@ const COURSES: Order["decisions"][] = [
 const PARTS = ["plain", "quoted", "plain", "signed"];
 /** Enough for the terms to travel as a file. */
 const MANY_CLAUSES = 400;
+/** As the manual promises. Taken from the engine, it would follow an engine that had stopped retrying. */
+export const ATTEMPTS = 4;
 /** One order in so many meets as many faults in a row as a step has attempts. A rate limit uses up none. */
 const UNLUCKY_EVERY = 25;
 
@@ -42,7 +44,7 @@ export function ordersOf(seed: number, count: number): Order[] {
     const fault = (): ModelFault => dice.pick(MODEL_FAULTS);
     const modelFaults =
       at % UNLUCKY_EVERY === MODEL_FAULTS.length
-        ? Array.from({ length: 4 }, (): ModelFault => dice.pick(["stall", "cut"]))
+        ? Array.from({ length: ATTEMPTS }, (): ModelFault => dice.pick(["stall", "cut"]))
         : [MODEL_FAULTS[at] ?? null, ...Array.from({ length: 6 }, () => (dice.between(0, 1) < 0.15 ? fault() : null))];
     return { id, input, decisions, modelFaults };
   });

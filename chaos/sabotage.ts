@@ -2,6 +2,7 @@
 import { NO_USAGE } from "../workflows/contract/instance.ts";
 import type { Evidence, Member, Sources } from "./evidence.ts";
 import { INVARIANTS, type Invariant } from "./invariants.ts";
+import { ATTEMPTS, type ModelFault } from "./orders.ts";
 import type { Deed } from "./world.ts";
 
 type Damage = (sources: Sources, uid: string, deed: Deed) => unknown;
@@ -36,6 +37,28 @@ const rootOf = ({ tree }: Evidence): Member => tree[0] as Member;
 const change = (items: (object | undefined)[], fields: object): unknown =>
   items.map((item) => Object.assign(item ?? {}, fields));
 
+/** Turns each of the root's tasks into an incident, in a run with no outage. */
+function forgeIncident(evidence: Evidence, code: string): Member["events"] {
+  const opened = rootOf(evidence).events.filter(({ type }) => type === "task.opened");
+  change(opened, { data: { kind: "incident", details: { code } } });
+  evidence.outages = [];
+  return opened;
+}
+
+/** Incidents that follow a call's `attempt`, in an order whose requests all met `fault`. */
+function forgeModelFailure(evidence: Evidence, attempt: number, fault: ModelFault | null): void {
+  const { uid } = rootOf(evidence);
+  evidence.ledger = forgeIncident(evidence, "MODEL_FAILED").map(({ visit = 0, time }) => ({
+    uid,
+    visit,
+    attempt,
+    startedAt: time,
+    state: "estimated",
+    tokens: 0,
+  }));
+  evidence.requests = Array.from({ length: ATTEMPTS }, () => ({ order: evidence.order, fault, tokens: 0 }));
+}
+
 /** For the other clauses of each check, a change to a copy of the evidence that the clause must notice. */
 const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknown>> = {
   "it ended as in the undisturbed run": {
@@ -43,16 +66,13 @@ const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknow
     "another result": ({ end }) => change([end], { result: "another" }),
     "a warning": ({ end }) => change([end], { warnings: [{ message: "Mind." }] }),
   },
-  "every incident was honest": Object.fromEntries(
-    ["OUTCOME_UNKNOWN", "TIMEOUT", "MODEL_FAILED"].map((code) => [
-      `${code} with no fault`,
-      (evidence: Evidence) => {
-        const opened = rootOf(evidence).events.filter(({ type }) => type === "task.opened");
-        change(opened, { data: { kind: "incident", details: { code } } });
-        change([evidence], { outages: [], requests: [] });
-      },
-    ]),
-  ),
+  "every incident was honest": {
+    "OUTCOME_UNKNOWN with no outage": (evidence) => forgeIncident(evidence, "OUTCOME_UNKNOWN"),
+    "TIMEOUT with no outage": (evidence) => forgeIncident(evidence, "TIMEOUT"),
+    "MODEL_FAILED with no fault": (evidence) => forgeModelFailure(evidence, ATTEMPTS, null),
+    "MODEL_FAILED after rate limits alone": (evidence) => forgeModelFailure(evidence, ATTEMPTS, "rate limit"),
+    "MODEL_FAILED with an attempt left": (evidence) => forgeModelFailure(evidence, ATTEMPTS - 1, "cut"),
+  },
   "no accepted command was lost": {
     "another decision": ({ sent }) => change([sent[0]?.command], { decision: "another" }),
     "a refusal that took effect": ({ sent }) => change(sent, { answer: { ok: false } }),
@@ -79,6 +99,10 @@ const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknow
 export async function blindChecks(sources: Sources, look: () => Promise<Evidence>): Promise<string[]> {
   const blind: string[] = [];
   const sound = await look();
+  // The forged failures of the model each differ from this one in one thing, so that thing is what the check notices.
+  const honest = structuredClone(sound);
+  forgeModelFailure(honest, ATTEMPTS, "cut");
+  if (INVARIANTS["every incident was honest"](honest).length > 0) blind.push("an honest MODEL_FAILED was refused");
   for (const name of Object.keys(FORGERIES) as Invariant[]) {
     for (const [what, forge] of Object.entries(FORGERIES[name])) {
       const copy = structuredClone(sound);
