@@ -1,10 +1,12 @@
-# The engine on Kubernetes with KEDA 2.18 or later. Temporal, PostgreSQL and S3 are yours. See docs/deployment.md.
+# The engine on Kubernetes with KEDA 2.18 or later. Temporal, PostgreSQL and S3 are yours.
+# Apply it with rollout.sh, which goes by the label stepwell/stage. See docs/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: stepwell
 
 resources:
   - namespace.yaml
+  - check.yaml
   - server.yaml
   - roles/workflow.yaml
   - roles/model.yaml
@@ -30,7 +32,8 @@ configMapGenerator:
 components: []
 
 patches:
-  - { path: pod.yaml, target: { kind: Deployment } }
+  - { path: pod.yaml, target: { kind: Deployment|Job } }
+  - { path: long-running.yaml, target: { kind: Deployment } }
 
 replacements:
   - source: { kind: ConfigMap, name: stepwell, fieldPath: data.TEMPORAL_ADDRESS }

@@ -2,6 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: stepwell-server
+  labels: { stepwell/stage: activities }
 spec:
   replicas: 2
   selector:
@@ -27,6 +28,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: stepwell-server
+  labels: { stepwell/stage: activities }
 spec:
   selector: { app.kubernetes.io/name: stepwell, app.kubernetes.io/component: server }
   ports:
@@ -36,6 +38,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: stepwell-server
+  labels: { stepwell/stage: activities }
 spec:
   maxUnavailable: 1
   selector:

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parseAllDocuments, stringify } from "yaml";
 import { ROLES, TASK_QUEUES } from "../../workflows/contract/temporal.ts";
 import { composeServices, newVariables } from "../setup/compose.ts";
@@ -74,6 +74,81 @@ test.each([
   const [{ metadata }] = ofKind(builds[way], "TriggerAuthentication");
   const scalers = ofKind(builds[way], "ScaledObject").map(({ spec }) => spec.triggers[0].authenticationRef.name);
   expect(scalers).toEqual(ROLES.map(() => metadata.name));
-  const pods = ofKind(builds[way], "Deployment").map(({ spec }) => spec.template.spec.containers[0]);
-  expect(pods.map(({ env }) => env.map(({ name }) => name))).toEqual([...ROLES, "server"].map(() => variables));
+  const pods = builds[way].flatMap(({ spec }) => spec?.template?.spec.containers ?? []);
+  expect(pods.map(({ env }) => env.map(({ name }) => name))).toEqual(
+    [...ROLES, "server", "check"].map(() => variables),
+  );
+});
+
+test("the check runs once, on the workers' image and settings, with no probe to end it", () => {
+  const { backoffLimit, template } = named("Job", "check").spec;
+  const [{ args, ...check }] = template.spec.containers;
+  const [{ image, envFrom, securityContext, volumeMounts }] = named("Deployment", "workflow").spec.template.spec
+    .containers;
+  expect([backoffLimit, args]).toEqual([0, ["migrate", "--check"]]);
+  expect(check).toEqual({
+    name: "stepwell",
+    image,
+    envFrom,
+    securityContext,
+    volumeMounts,
+    resources: expect.anything(),
+  });
+});
+
+test("all the new workflow workers start at once, and an old one goes only when a new one is ready", () => {
+  const { strategy, template } = named("Deployment", "workflow").spec;
+  expect(strategy).toEqual({ rollingUpdate: { maxSurge: "100%", maxUnavailable: 0 } });
+  expect(template.spec.containers[0].readinessProbe.httpGet.path).toBe("/readyz");
+});
+
+describe("rollout.sh", () => {
+  /** Runs it with a stand-in for kubectl, and gives what it did to each Deployment and Job, in order. */
+  function rollOut({ job = "SuccessCriteriaMet Complete", stuck = "none" }) {
+    const folder = tempDir();
+    const script = `#!/bin/sh
+      echo "$*" >>${folder}/calls
+      case "$*" in *"get job"*) echo "${job}" ;; *"rollout status"*=${stuck}) exit 1 ;; esac`;
+    writeFileSync(join(folder, "kubectl"), script, { mode: 0o755 });
+    const { status } = spawnSync("deploy/kubernetes/rollout.sh", { env: { PATH: `${folder}:${process.env.PATH}` } });
+    const calls = readFileSync(join(folder, "calls"), "utf8").trim().split("\n");
+    const selected = (call) => {
+      const [, stage] = /stepwell\/stage=(\w+)/.exec(call) ?? [];
+      return builds.apiKey.filter(({ metadata }) => metadata.labels?.["stepwell/stage"] === stage);
+    };
+    const steps = calls.flatMap((call) => {
+      const [, verb, command] = /^--namespace stepwell (apply|rollout|exec .* -- (.*))/.exec(call) ?? [];
+      if (command || !verb) return command ?? [];
+      const names = selected(call).flatMap(({ spec, metadata }) =>
+        spec?.template ? metadata.name.slice("stepwell-".length) : [],
+      );
+      return names.length > 0 ? `${verb === "apply" ? "apply" : "await"} ${names.sort().join(" ")}` : [];
+    });
+    return { status, steps, applied: calls.filter((call) => call.includes(" apply ")).flatMap(selected) };
+  }
+  const first = [...ROLES.filter((role) => role !== "workflow"), "server"].sort().join(" ");
+
+  test("checks, replaces the workflow workers after all the others, and applies each resource once", () => {
+    const { status, steps, applied } = rollOut({});
+    expect([status, ...steps]).toEqual([
+      0,
+      "apply check",
+      `apply ${first}`,
+      `await ${first}`,
+      "apply workflow",
+      "await workflow",
+      "stepwell deploy",
+      "stepwell migrate",
+    ]);
+    expect(applied.map((one) => builds.apiKey.indexOf(one)).sort((a, b) => a - b)).toEqual([...builds.apiKey.keys()]);
+  });
+
+  test("replaces nothing after a failed check", () => {
+    expect(rollOut({ job: "FailureTarget Failed" })).toMatchObject({ status: 1, steps: ["apply check"] });
+  });
+
+  test("leaves the workflow workers alone if the others do not come up", () => {
+    const steps = ["apply check", `apply ${first}`, `await ${first}`];
+    expect(rollOut({ stuck: "activities" })).toMatchObject({ status: 1, steps });
+  });
 });

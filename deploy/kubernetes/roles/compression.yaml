@@ -2,6 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: stepwell-compression
+  labels: { stepwell/stage: activities }
 spec:
   selector:
     matchLabels: { app.kubernetes.io/name: stepwell, app.kubernetes.io/component: compression }
@@ -20,6 +21,7 @@ apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
   name: stepwell-compression
+  labels: { stepwell/stage: activities }
 spec:
   scaleTargetRef: { name: stepwell-compression }
   # Never 0: the backlog leaves out work that is running.

@@ -2,6 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: stepwell-storage
+  labels: { stepwell/stage: activities }
 spec:
   selector:
     matchLabels: { app.kubernetes.io/name: stepwell, app.kubernetes.io/component: storage }
@@ -20,6 +21,7 @@ apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
   name: stepwell-storage
+  labels: { stepwell/stage: activities }
 spec:
   scaleTargetRef: { name: stepwell-storage }
   # Never 0: the backlog leaves out work that is running.

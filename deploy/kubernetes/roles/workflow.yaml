@@ -2,7 +2,11 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: stepwell-workflow
+  labels: { stepwell/stage: workflow }
 spec:
+  # An old worker fails the tasks of a newer engine, which slows instances down. So all the new pods start at once.
+  strategy:
+    rollingUpdate: { maxSurge: 100%, maxUnavailable: 0 }
   selector:
     matchLabels: { app.kubernetes.io/name: stepwell, app.kubernetes.io/component: workflow }
   template:
@@ -20,6 +24,7 @@ apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
   name: stepwell-workflow
+  labels: { stepwell/stage: workflow }
 spec:
   scaleTargetRef: { name: stepwell-workflow }
   # Never 0: the backlog leaves out work that is running.

@@ -9,7 +9,7 @@ patches:
   - target: { kind: ScaledObject }
     patch: |
       - { op: add, path: /spec/triggers/0/authenticationRef, value: { name: temporal } }
-  - target: { kind: Deployment }
+  - target: { kind: Deployment|Job }
     patch: |
       apiVersion: apps/v1
       kind: Deployment
