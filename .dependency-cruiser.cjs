@@ -69,7 +69,7 @@ module.exports = {
     },
     only("workers", "^workers/", ["^(workers|activities|infra|client/sdk)/", PURE]),
     only("server", "^client/server/", ["^(client/server|activities|infra|client/sdk)/", PURE]),
-    only("console", CONSOLE, [CONSOLE, "^workflows/contract/", "^workflows/context/tokens\\.ts$"], {
+    only("console", CONSOLE, [CONSOLE, "^workflows/contract/"], {
       dependencyTypesNot: ["type-only"],
     }),
     {

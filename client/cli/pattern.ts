@@ -2,7 +2,7 @@ import { Document, isCollection, visit } from "yaml";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { own } from "../../workflows/contract/json.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { name as nameSchema } from "../../workflows/definition/keys.ts";
+import { name as nameSchema } from "../../workflows/definition/common/keys.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import { renamed } from "../../workflows/patterns/extend.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";

@@ -7,7 +7,7 @@ import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
 import { parseWith, pathText } from "../../workflows/contract/problems.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
-import { durationMs } from "../../workflows/definition/duration.ts";
+import { durationMs } from "../../workflows/definition/common/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { S3Settings } from "../objects/s3.ts";
 import type { AuthSettings, HttpSettings } from "./access.ts";

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { type Json, type JsonObject, jsonObjectSchema, own } from "../../workflows/contract/json.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { modelParamsSchema } from "../../workflows/definition/model-params.ts";
+import { modelParamsSchema } from "../../workflows/definition/common/model-params.ts";
 import { callable, duration, httpUrl } from "./forms.ts";
 
 /** Gives the answer to a chat request. Anything but a string or `{ $reply }` is sent as its JSON. */

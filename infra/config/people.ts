@@ -5,7 +5,7 @@ import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { isObject, own } from "../../workflows/contract/json.ts";
 import { directoryOf, type Profile } from "../../workflows/contract/people.ts";
 import { type Problem, parseWith } from "../../workflows/contract/problems.ts";
-import { parseInstant } from "../../workflows/definition/duration.ts";
+import { parseInstant } from "../../workflows/definition/common/duration.ts";
 
 export interface Member extends Profile {
   /** The only tenant in which this profile counts. */

@@ -5,8 +5,8 @@ import { parse } from "yaml";
 import { importBpmn } from "../../client/authoring/bpmn/import.ts";
 import { simulate } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
-import { isBlank } from "../../workflows/definition/blank.ts";
-import { parseDefinition } from "../../workflows/definition/parse.ts";
+import { parseDefinition } from "../../workflows/definition/checker/parse.ts";
+import { isBlank } from "../../workflows/definition/common/blank.ts";
 
 export const EXAMPLE = "examples/bpmn/expenses.bpmn";
 export const example = readFileSync(EXAMPLE, "utf8");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
-import { parseDefinition } from "../../workflows/definition/parse.ts";
+import { parseDefinition } from "../../workflows/definition/checker/parse.ts";
 
 const step = (next) => ({ type: "agent", prompt: "Go", next });
 const either = (one, other) => step([{ when: "input.x", ...one }, other]);

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { simulate } from "../../client/testing/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { jsonSchema } from "../../workflows/contract/json.ts";
-import { fanOut, route, withOutput } from "../../workflows/definition/keys.ts";
+import { fanOut, route, withOutput } from "../../workflows/definition/common/keys.ts";
 import { nodeSchemas } from "../../workflows/definition/schema.ts";
 import { evaluate, renderAll } from "../../workflows/engine/node-api.ts";
 import { BEHAVIOURS } from "../../workflows/nodes/table.ts";

@@ -7,8 +7,8 @@ import published from "../../schema/definition.json" with { type: "json" };
 import { isObject } from "../../workflows/contract/json.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { parseWith, pathText } from "../../workflows/contract/problems.ts";
+import { parseDefinition } from "../../workflows/definition/checker/parse.ts";
 import { readDocument } from "../../workflows/definition/document.ts";
-import { parseDefinition } from "../../workflows/definition/parse.ts";
 import { nodeSchemas, outlineSchema } from "../../workflows/definition/schema.ts";
 
 /** What a fragment cannot help: the rest of its definition is not there. */

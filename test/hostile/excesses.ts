@@ -5,7 +5,7 @@ import { piecesOf, plainText } from "../../activities/logic/documents/markdown.t
 import { readEntries } from "../../client/cli/knowledge/formats.ts";
 import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
-import { render } from "../../workflows/definition/template.ts";
+import { render } from "../../workflows/definition/expressions/template.ts";
 
 const MIB = 2 ** 20;
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { expression } from "../../workflows/definition/expression.ts";
-import { schemaPattern } from "../../workflows/definition/pattern.ts";
-import { render, renderText } from "../../workflows/definition/template.ts";
+import { expression } from "../../workflows/definition/expressions/expression.ts";
+import { schemaPattern } from "../../workflows/definition/expressions/pattern.ts";
+import { render, renderText } from "../../workflows/definition/expressions/template.ts";
 import { jsonWith, NASTY, outcomeOf, runs, Tally, TIMEOUT_MS, text, wordsFrom } from "./inputs.ts";
 
 const LEAVES = [

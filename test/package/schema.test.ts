@@ -6,7 +6,7 @@ import { DESCRIPTIONS } from "../../client/authoring/editor/descriptions.ts";
 import { definitionJsonSchema } from "../../client/authoring/editor/json-schema.ts";
 import published from "../../schema/definition.json" with { type: "json" };
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
-import { parseDefinition } from "../../workflows/definition/parse.ts";
+import { parseDefinition } from "../../workflows/definition/checker/parse.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 
 const fits = new Ajv({ strictTypes: false, allowUnionTypes: true }).compile(published);

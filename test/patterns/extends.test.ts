@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { copyOf, yamlOf } from "../../client/cli/pattern.ts";
 import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
-import { expression } from "../../workflows/definition/expression.ts";
-import { parseDefinition } from "../../workflows/definition/parse.ts";
+import { parseDefinition } from "../../workflows/definition/checker/parse.ts";
+import { expression } from "../../workflows/definition/expressions/expression.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 
 test.each(Object.keys(PATTERNS))("%s passes the checker, and is the same when copied out as YAML", (name) => {

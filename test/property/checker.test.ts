@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
-import { parseDefinition } from "../../workflows/definition/parse.ts";
+import { parseDefinition } from "../../workflows/definition/checker/parse.ts";
 import { blocks, definitionOf, tableOf } from "./processes.ts";
 import { CASES, PARAMETERS, Tally, TIMEOUT_MS } from "./settings.ts";
 import { faultOf } from "./token-game.ts";

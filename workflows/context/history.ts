@@ -1,7 +1,7 @@
 import { isValueRef } from "../contract/files.ts";
 import { isObject, type Json, type JsonObject, own } from "../contract/json.ts";
 import { asText, excerpt } from "../contract/text.ts";
-import { estimateTokens } from "./tokens.ts";
+import { estimateTokens } from "../contract/tokens.ts";
 
 /** What HISTORY says of one finished visit. */
 export type VisitEntry = {

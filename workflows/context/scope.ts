@@ -1,6 +1,6 @@
 import { isValueRef } from "../contract/files.ts";
 import { isObject, type Json, type JsonObject, own } from "../contract/json.ts";
-import { expression } from "../definition/expression.ts";
+import { expression } from "../definition/expressions/expression.ts";
 
 export function citesOf(sources: readonly string[]): string[][] {
   return sources.flatMap((source) => expression(source).cites);

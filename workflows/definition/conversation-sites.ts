@@ -1,7 +1,7 @@
 import type { Json } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
-import { checksOf, toolEntriesOf } from "./agent.ts";
-import { type Conversation, REPLY_NAMES, type Room, sharedOf } from "./conversation.ts";
+import { checksOf, toolEntriesOf } from "./nodes/agent.ts";
+import { type Conversation, REPLY_NAMES, type Room, sharedOf } from "./nodes/conversation.ts";
 import type { Site } from "./sites.ts";
 
 /** The places in a conversation that hold expressions, apart from its routes. */

@@ -6,7 +6,7 @@ import { messageOf } from "../contract/errors.ts";
 import { canonicalJson, isObject, type Json, type JsonObject } from "../contract/json.ts";
 import type { Problem } from "../contract/problems.ts";
 import { asText, likelySpelling, listed } from "../contract/text.ts";
-import { schemaPattern } from "./pattern.ts";
+import { schemaPattern } from "./expressions/pattern.ts";
 
 const CACHED_SCHEMAS = 1000;
 const cache = new Map<string, ValidateFunction>();

@@ -2,9 +2,7 @@ import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
 import { PROCESS_FORM } from "../contract/instance.ts";
 import { type JsonObject, jsonObjectSchema, jsonSchema } from "../contract/json.ts";
-import { conversationSchema } from "./conversation.ts";
-import { DURATION_FORM } from "./duration.ts";
-
+import { DURATION_FORM } from "./common/duration.ts";
 import {
   checks,
   condition,
@@ -22,8 +20,9 @@ import {
   timeout,
   toolEntry,
   withOutput,
-} from "./keys.ts";
-import { modelParamsSchema } from "./model-params.ts";
+} from "./common/keys.ts";
+import { modelParamsSchema } from "./common/model-params.ts";
+import { conversationSchema } from "./nodes/conversation.ts";
 
 export const nodeSchemas = {
   agent: z.strictObject({

@@ -2,12 +2,12 @@
 
 import type { Json } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
-import { attachTemplates, checksOf, toolEntriesOf } from "./agent.ts";
 import { conversationSites } from "./conversation-sites.ts";
-import { expression } from "./expression.ts";
+import { expression } from "./expressions/expression.ts";
+import { asTemplate, expressionsIn } from "./expressions/template.ts";
+import { attachTemplates, checksOf, toolEntriesOf } from "./nodes/agent.ts";
 import { branchesOf, edgesOf, routesOf } from "./routes.ts";
 import type { Node, Route } from "./schema.ts";
-import { asTemplate, expressionsIn } from "./template.ts";
 
 export interface Site {
   path: Path;

@@ -1,7 +1,7 @@
 import { StepwellError } from "../contract/errors.ts";
 import { toJson } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
-import { durationMs } from "../definition/duration.ts";
+import { durationMs } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
   callChild,

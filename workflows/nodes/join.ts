@@ -3,8 +3,8 @@ import { type Change, flatten, type Mount } from "../context/overlay.ts";
 import { isValueRef } from "../contract/files.ts";
 import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
 import { listed } from "../contract/text.ts";
+import { pathTemplate } from "../definition/expressions/template.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { pathTemplate } from "../definition/template.ts";
 import {
   askPerson,
   type Branch,

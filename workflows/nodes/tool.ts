@@ -1,6 +1,6 @@
 import { StepwellError } from "../contract/errors.ts";
 import { own } from "../contract/json.ts";
-import { durationMs } from "../definition/duration.ts";
+import { durationMs } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import { callTool, type NodeBehaviour, renderAll, settleAsDone } from "../engine/node-api.ts";
 

@@ -1,6 +1,6 @@
 import { hasCode, StepwellError } from "../contract/errors.ts";
 import { asText, excerpt } from "../contract/text.ts";
-import { DURATION_FORM, parseDuration, parseInstant } from "../definition/duration.ts";
+import { DURATION_FORM, parseDuration, parseInstant } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
   ASLEEP,

@@ -2,9 +2,9 @@
 import { contextOfParts, type ModelContext } from "../../../workflows/context/parts.ts";
 import { offload } from "../../../workflows/context/values.ts";
 import { type JsonObject, own } from "../../../workflows/contract/json.ts";
-import { workerExpressions } from "../../../workflows/definition/agent.ts";
-import type { Conversation } from "../../../workflows/definition/conversation.ts";
 import { nodeOf } from "../../../workflows/definition/lookup.ts";
+import { workerExpressions } from "../../../workflows/definition/nodes/agent.ts";
+import type { Conversation } from "../../../workflows/definition/nodes/conversation.ts";
 import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/talk.ts";
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";

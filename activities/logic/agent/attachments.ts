@@ -3,9 +3,9 @@ import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts"
 import { type FileRef, fileRefSchema } from "../../../workflows/contract/files.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
-import { attachTemplates } from "../../../workflows/definition/agent.ts";
+import { render } from "../../../workflows/definition/expressions/template.ts";
+import { attachTemplates } from "../../../workflows/definition/nodes/agent.ts";
 import type { NodeOf } from "../../../workflows/definition/schema.ts";
-import { render } from "../../../workflows/definition/template.ts";
 import type { Attachment } from "../answers/chat.ts";
 
 const MOST_FILES = 20;

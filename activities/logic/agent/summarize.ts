@@ -1,10 +1,10 @@
 /** The `summarize` effect: a model's account of old HISTORY or old turns, and whether it can be used. */
 
-import { estimateTokens } from "../../../workflows/context/tokens.ts";
 import type { ValueStore } from "../../../workflows/context/values.ts";
 import { addUsage } from "../../../workflows/contract/instance.ts";
 import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
+import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import type { SummaryReply, SummaryRequest } from "../../../workflows/engine/core/effects.ts";
 import { hasCallMarkup } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";

@@ -2,7 +2,7 @@
 import { hashOf } from "../../../workflows/contract/hash.ts";
 import type { Usage } from "../../../workflows/contract/instance.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 
 /** `arguments` is the text that the model wrote, which may not be JSON. `id` is unique within its reply. */
 export type ToolCall = { id: string; name: string; arguments: string };

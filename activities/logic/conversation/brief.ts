@@ -4,15 +4,15 @@ import { offload, resolve, type ValueStore } from "../../../workflows/context/va
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
 import type { Known } from "../../../workflows/contract/knowledge.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
+import { expression } from "../../../workflows/definition/expressions/expression.ts";
+import { renderText } from "../../../workflows/definition/expressions/template.ts";
 import {
   type Conversation,
   NO_ROOM,
   propertiesOf,
   REPLY_CHARS,
   sharedOf,
-} from "../../../workflows/definition/conversation.ts";
-import { expression } from "../../../workflows/definition/expression.ts";
-import { renderText } from "../../../workflows/definition/template.ts";
+} from "../../../workflows/definition/nodes/conversation.ts";
 import { roomOf } from "../../../workflows/nodes/conversation/position.ts";
 import {
   type Correction,

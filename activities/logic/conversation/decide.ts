@@ -9,7 +9,7 @@ import {
   propertiesOf,
   type ReplyName,
   type Room,
-} from "../../../workflows/definition/conversation.ts";
+} from "../../../workflows/definition/nodes/conversation.ts";
 import type { Correction } from "../../../workflows/nodes/conversation/talk.ts";
 import { inLanguage, plainAnswer } from "../../../workflows/nodes/conversation/wording.ts";
 import { failedChecks } from "../answers/answer.ts";

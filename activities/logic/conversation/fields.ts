@@ -1,8 +1,8 @@
 /** Checks the values that a model has read from a message against a room's schema. For workers: it loads ajv. */
 import { isEqual, isObject, type Json, type JsonObject, jsonBytes, own } from "../../../workflows/contract/json.ts";
 import { asText, listed } from "../../../workflows/contract/text.ts";
-import { type Language, propertiesOf, type Room } from "../../../workflows/definition/conversation.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { type Language, propertiesOf, type Room } from "../../../workflows/definition/nodes/conversation.ts";
 import { inLanguage } from "../../../workflows/nodes/conversation/wording.ts";
 
 const VALUE_BYTES = 4096;

@@ -1,6 +1,6 @@
 /** What a room tells its model, and the answer that it asks for. Both are fixed for a room, so providers can cache them. */
 import { type Json, type JsonObject, mapValues } from "../../../workflows/contract/json.ts";
-import { boundsOf, propertiesOf, type Room } from "../../../workflows/definition/conversation.ts";
+import { boundsOf, propertiesOf, type Room } from "../../../workflows/definition/nodes/conversation.ts";
 
 /** These are checked in code. A model that was held to them would bend a wrong value until it fitted. */
 const CHECKED_LATER = new Set(

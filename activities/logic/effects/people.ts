@@ -4,7 +4,7 @@ import { offload, resolve, type ValueStore } from "../../../workflows/context/va
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
-import { parseInstant } from "../../../workflows/definition/duration.ts";
+import { parseInstant } from "../../../workflows/definition/common/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isExcluded } from "../../../workflows/engine/core/rights.ts";

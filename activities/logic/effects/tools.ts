@@ -3,7 +3,7 @@ import { hasCode, messageOf, StepwellError } from "../../../workflows/contract/e
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
 import { listed, suggest } from "../../../workflows/contract/text.ts";
-import { durationMs } from "../../../workflows/definition/duration.ts";
+import { durationMs } from "../../../workflows/definition/common/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { ToolFacts } from "../../../workflows/engine/core/state.ts";

@@ -5,8 +5,8 @@ import type { ModelContext } from "../../../workflows/context/parts.ts";
 import { isValueRef } from "../../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { counted } from "../../../workflows/contract/text.ts";
-import { expression } from "../../../workflows/definition/expression.ts";
-import { pathTemplates, render } from "../../../workflows/definition/template.ts";
+import { expression } from "../../../workflows/definition/expressions/expression.ts";
+import { pathTemplates, render } from "../../../workflows/definition/expressions/template.ts";
 
 /** What goes into a prompt first. */
 export const PRIORITY = {

@@ -1,9 +1,9 @@
 /** A node's `prompt`, with the values that it cites filled in. */
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
-import { expression } from "../../../workflows/definition/expression.ts";
+import { expression } from "../../../workflows/definition/expressions/expression.ts";
+import { renderText, soleExpression } from "../../../workflows/definition/expressions/template.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { renderText, soleExpression } from "../../../workflows/definition/template.ts";
 import { fenceInline, harmless } from "./fence.ts";
 
 /** Text that is long enough to hold an order. A name, a number or an id is not, and reads better without a fence. */

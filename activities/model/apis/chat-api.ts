@@ -1,6 +1,6 @@
 /** The seam between the gateway and one wire protocol. A new one is a `ChatApi`, and its line in `registry.ts`. */
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
-import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 import type { ChatMessage, ToolSpec } from "../../logic/answers/chat.ts";
 import type { Endpoint } from "../endpoints/endpoint.ts";
 import type { Draft } from "./draft.ts";

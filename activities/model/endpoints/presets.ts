@@ -1,7 +1,7 @@
 /** How providers differ. The gateway knows none by name outside this file. */
 import type { ApiName, ModelSettings } from "../../../infra/config/model.ts";
 import { type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
-import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 
 export type PresetName = NonNullable<ModelSettings["preset"]>;
 export type Format = NonNullable<ModelSettings["structuredOutput"]>;

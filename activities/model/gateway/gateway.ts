@@ -2,7 +2,7 @@
 import type { ModelSettings } from "../../../infra/config/model.ts";
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
-import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 import type { ChatReply, ChatRequest, Price } from "../../logic/answers/chat.ts";
 import type { Downgrade } from "../apis/chat-api.ts";
 import { Draft } from "../apis/draft.ts";

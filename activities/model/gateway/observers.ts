@@ -1,6 +1,6 @@
 /** Lets live text, traces and metrics see the requests that an activity makes to models. */
 import { asyncLocalStorage, type Context } from "@temporalio/activity";
-import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 import type { ChatReply, ChatRequest } from "../../logic/answers/chat.ts";
 import type { Endpoint } from "../endpoints/endpoint.ts";
 

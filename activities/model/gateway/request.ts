@@ -3,7 +3,7 @@
 import type { ApiName } from "../../../infra/config/model.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
-import type { ModelParams } from "../../../workflows/definition/model-params.ts";
+import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../../logic/answers/chat.ts";
 import type { ApiRequest, ChatApi, Downgrade } from "../apis/chat-api.ts";
 import { parsed } from "../apis/fields.ts";

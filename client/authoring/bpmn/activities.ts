@@ -1,6 +1,6 @@
 /** Tasks, subprocesses and call activities, with their loops. */
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { blank } from "../../../workflows/definition/blank.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
 import type { Context } from "./context.ts";
 import { arcTo, type Step } from "./graph.ts";
 import { bodyOf, type Element, is, nameOf } from "./model.ts";

@@ -1,5 +1,5 @@
 /** Boundary events that interrupt their activity. */
-import { blank } from "../../../workflows/definition/blank.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
 import { calleeOf, stepFor } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { codeOf, isFailure } from "./events.ts";

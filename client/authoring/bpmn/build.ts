@@ -1,5 +1,5 @@
 /** Turns each element of a scope into steps, and connects them as its sequence flows do. */
-import { blank } from "../../../workflows/definition/blank.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
 import { leadOn, workFor } from "./activities.ts";
 import { attach } from "./boundaries.ts";
 import type { Context } from "./context.ts";

@@ -1,4 +1,4 @@
-import { blank } from "../../../workflows/definition/blank.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
 import type { Context } from "./context.ts";
 import { bodyOf, type Element, nameOf } from "./model.ts";
 import { oneLine, slug } from "./names.ts";

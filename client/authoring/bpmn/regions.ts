@@ -2,7 +2,7 @@
  * Gives each split its join. BPMN lets gateways share the work, and lets branches end on their own, so splits and joins
  * are added where that means the same. Nothing is mended: what does not nest is left for the checker to find.
  */
-import { blank } from "../../../workflows/definition/blank.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
 import { type Arc, arcTo, type Graph, type Step } from "./graph.ts";
 import { leadStraightToEnds } from "./tidy.ts";
 

@@ -1,5 +1,5 @@
 /** How a token leaves an element: along one flow, one of several, or several at once. */
-import { blank } from "../../../workflows/definition/blank.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
 import type { Context } from "./context.ts";
 import { type Arc, arcTo, type Step } from "./graph.ts";
 import { bodyOf, type Element, is, nameOf } from "./model.ts";

@@ -1,7 +1,7 @@
 /** What a catching event or a receive task waits for. */
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { blank } from "../../../workflows/definition/blank.ts";
-import { parseDuration, parseInstant } from "../../../workflows/definition/duration.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
+import { parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
 import type { Context } from "./context.ts";
 import { bodyOf, type Element, kindOf, nameOf, triggersOf } from "./model.ts";
 import { slug } from "./names.ts";

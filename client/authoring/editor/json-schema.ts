@@ -8,9 +8,9 @@ import {
   mapValues,
   own,
 } from "../../../workflows/contract/json.ts";
-import { wordingSchema } from "../../../workflows/definition/conversation.ts";
-import { DURATION_PATTERN } from "../../../workflows/definition/duration.ts";
-import { checks, decision, duration, edge, route, toolEntry } from "../../../workflows/definition/keys.ts";
+import { DURATION_PATTERN } from "../../../workflows/definition/common/duration.ts";
+import { checks, decision, duration, edge, route, toolEntry } from "../../../workflows/definition/common/keys.ts";
+import { wordingSchema } from "../../../workflows/definition/nodes/conversation.ts";
 import { nodeSchemas, outlineSchema } from "../../../workflows/definition/schema.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { DESCRIPTIONS } from "./descriptions.ts";

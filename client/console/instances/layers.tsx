@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { estimateTokens } from "../../../workflows/context/tokens.ts";
 import type { EventData } from "../../../workflows/contract/events.ts";
 import type { Layers } from "../../../workflows/contract/instance.ts";
 import { type Json, own } from "../../../workflows/contract/json.ts";
+import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import { listText, numberText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Command } from "../../../workflows/contract/commands.ts";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import type { Status } from "../../../workflows/contract/instance.ts";
-import { durationMs } from "../../../workflows/definition/duration.ts";
+import { durationMs } from "../../../workflows/definition/common/duration.ts";
 import { nodeOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { InstanceHandle } from "../../sdk/instance.ts";

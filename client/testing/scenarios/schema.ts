@@ -5,9 +5,9 @@ import { CLOSED_STATUSES, OPEN_STATUSES } from "../../../workflows/contract/inst
 import { type Json, jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 import { type Problem, parseWith } from "../../../workflows/contract/problems.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
-import { toolHoldersOf } from "../../../workflows/definition/agent.ts";
+import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
 import { findingText, readDocument } from "../../../workflows/definition/document.ts";
-import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/duration.ts";
+import { toolHoldersOf } from "../../../workflows/definition/nodes/agent.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { knowledgeSeedSchema } from "../simulator/memory-knowledge.ts";

@@ -1,6 +1,6 @@
 import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
 import { resolve } from "../../../workflows/context/values.ts";
-import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/agent.ts";
+import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/nodes/agent.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { openVisits } from "../../../workflows/engine/core/waiting.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { estimateTokens } from "../../../workflows/context/tokens.ts";
 import { messageOf } from "../../../workflows/contract/errors.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
+import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import { type Scripted, scriptedReply } from "./scripted-reply.ts";
 
 export interface ScriptedRequest {

@@ -3,7 +3,7 @@ import { failureOf, isStepwellError } from "../../../workflows/contract/errors.t
 import { type InstanceEvent, ofType, type PublicEvent } from "../../../workflows/contract/events.ts";
 import type { Layers, Status, Task } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import { durationMs } from "../../../workflows/definition/duration.ts";
+import { durationMs } from "../../../workflows/definition/common/duration.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { Effect } from "../../../workflows/engine/core/effects.ts";
 import type { JournalRecord } from "../../../workflows/engine/core/journal.ts";

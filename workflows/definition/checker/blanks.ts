@@ -1,5 +1,5 @@
 import type { Path, Problem } from "../../contract/problems.ts";
-import { hintOf, isBlank } from "../blank.ts";
+import { hintOf, isBlank } from "../common/blank.ts";
 import type { Definition } from "../schema.ts";
 
 /** Adds a problem for each blank, in place of whatever else was found wrong with that value. */

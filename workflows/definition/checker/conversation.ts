@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from "../../contract/json.ts";
 import type { Path } from "../../contract/problems.ts";
 import { asText, suggest } from "../../contract/text.ts";
-import { toolEntriesOf } from "../agent.ts";
-import { boundsOf, type Conversation, NO_ROOM, propertiesOf, type Room, wordingSchema } from "../conversation.ts";
+import { toolEntriesOf } from "../nodes/agent.ts";
+import { boundsOf, type Conversation, NO_ROOM, propertiesOf, type Room, wordingSchema } from "../nodes/conversation.ts";
 import { citesData } from "./expressions.ts";
 import type { NodeChecks } from "./nodes.ts";
 

@@ -2,10 +2,10 @@ import { messageOf } from "../../contract/errors.ts";
 import { isObject, type Json, own } from "../../contract/json.ts";
 import type { Problem } from "../../contract/problems.ts";
 import { likelySpelling, suggest } from "../../contract/text.ts";
-import { expression } from "../expression.ts";
+import { expression } from "../expressions/expression.ts";
+import { expressionsIn } from "../expressions/template.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, type Site, sitesOf } from "../sites.ts";
-import { expressionsIn } from "../template.ts";
 import { precedence } from "./reach.ts";
 
 const ALWAYS = ["input", "vars", "working", "knowledge", "nodes", "visits", "instance", "now", "error"];

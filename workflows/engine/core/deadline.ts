@@ -1,4 +1,4 @@
-import { durationMs } from "../../definition/duration.ts";
+import { durationMs } from "../../definition/common/duration.ts";
 import type { Route } from "../../definition/schema.ts";
 import type { Outcome, Visit } from "./state.ts";
 import { isoTime, type StepContext } from "./step-context.ts";

@@ -7,9 +7,9 @@ import { StepwellError } from "../../contract/errors.ts";
 import { hashOf } from "../../contract/hash.ts";
 import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { expression, holds } from "../../definition/expression.ts";
-import { sharingFuel } from "../../definition/fuel.ts";
-import { render } from "../../definition/template.ts";
+import { expression, holds } from "../../definition/expressions/expression.ts";
+import { sharingFuel } from "../../definition/expressions/fuel.ts";
+import { render } from "../../definition/expressions/template.ts";
 import { type ListOperation, operateOnList } from "./lists.ts";
 
 export type Operation =

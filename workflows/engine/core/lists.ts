@@ -1,10 +1,11 @@
 /** The computations of a `forEach`. Its items and results may be far too many for the state, so they come in pages. */
-import { estimateTokens } from "../../context/tokens.ts";
+
 import { type Failure, hasCode, StepwellError } from "../../contract/errors.ts";
 import { hashOf } from "../../contract/hash.ts";
 import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { render } from "../../definition/template.ts";
+import { estimateTokens } from "../../contract/tokens.ts";
+import { render } from "../../definition/expressions/template.ts";
 
 export const LABEL_CHARS = 120;
 

@@ -3,7 +3,7 @@ import { resolvedBytes } from "../../context/values.ts";
 import { failureOf, hasCode, isStepwellError, type StepwellError } from "../../contract/errors.ts";
 import { mapValues, own, valueAt } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
-import type { Conversation } from "../../definition/conversation.ts";
+import type { Conversation } from "../../definition/nodes/conversation.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import {
   ASLEEP,

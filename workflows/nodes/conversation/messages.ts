@@ -1,8 +1,8 @@
 /** Taking messages in order, and replying to them. */
 import type { JsonObject } from "../../contract/json.ts";
 import { asText } from "../../contract/text.ts";
-import { type Conversation, REPLY_CHARS, type ReplyName } from "../../definition/conversation.ts";
 import { nodeOf } from "../../definition/lookup.ts";
+import { type Conversation, REPLY_CHARS, type ReplyName } from "../../definition/nodes/conversation.ts";
 import {
   emit,
   evaluate,

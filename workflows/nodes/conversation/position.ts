@@ -1,7 +1,7 @@
 /** Where a conversation stands. This is all that the state holds of it: what was said is in files. */
 import type { FileRef } from "../../contract/files.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
-import type { Conversation, Language, Room } from "../../definition/conversation.ts";
+import type { Conversation, Language, Room } from "../../definition/nodes/conversation.ts";
 import { keptBy, type Message, overlaysOf, type StepContext, type Visit } from "../../engine/node-api.ts";
 import type { Correction } from "./talk.ts";
 

@@ -1,7 +1,7 @@
 /** What passes between a conversation in the workflow and the worker that asks the model for it. */
 import type { FileRef } from "../../contract/files.ts";
 import type { Json } from "../../contract/json.ts";
-import type { Language } from "../../definition/conversation.ts";
+import type { Language } from "../../definition/nodes/conversation.ts";
 import type { Question } from "../../definition/question.ts";
 
 /** `message` may be a reference. */

@@ -1,6 +1,6 @@
 /** What the engine says by itself, and the little that it understands without a model. */
 import type { Json } from "../../contract/json.ts";
-import type { Conversation, Language, ReplyName, Room, Wording } from "../../definition/conversation.ts";
+import type { Conversation, Language, ReplyName, Room, Wording } from "../../definition/nodes/conversation.ts";
 
 const REPLIES: Record<ReplyName, Record<Language, string>> = {
   ask: { en: "What is the {{ field }}?", zh: "请问{{ field }}是什么？" },

@@ -1,6 +1,6 @@
 /** Reminders and escalation. Both keep the same task. */
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
-import { durationMs } from "../../definition/duration.ts";
+import { durationMs } from "../../definition/common/duration.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import {
   ADMINS,

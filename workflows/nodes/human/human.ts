@@ -2,9 +2,9 @@ import { StepwellError } from "../../contract/errors.ts";
 import { isValueRef } from "../../contract/files.ts";
 import { isObject, type Json, type JsonObject, own, toJson, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
+import { pathTemplate, pathTemplates } from "../../definition/expressions/template.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { NodeOf, Route } from "../../definition/schema.ts";
-import { pathTemplate, pathTemplates } from "../../definition/template.ts";
 import {
   ASLEEP,
   closeTask,

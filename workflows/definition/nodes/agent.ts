@@ -1,6 +1,7 @@
 /** The keys of an `agent` node that can be written in more than one way, each in one form. */
-import type { Node, NodeOf } from "./schema.ts";
-import { asTemplate, expressionsIn } from "./template.ts";
+
+import { asTemplate, expressionsIn } from "../expressions/template.ts";
+import type { Node, NodeOf } from "../schema.ts";
 
 type Agent = NodeOf<"agent">;
 

@@ -1,6 +1,6 @@
-import { StepwellError } from "../contract/errors.ts";
-import { isObject, type Json, type JsonObject, mapValues } from "../contract/json.ts";
-import { asText, excerpt } from "../contract/text.ts";
+import { StepwellError } from "../../contract/errors.ts";
+import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
+import { asText, excerpt } from "../../contract/text.ts";
 import { STRING_LITERAL } from "./cel.ts";
 import { expression } from "./expression.ts";
 import { sharingFuel } from "./fuel.ts";

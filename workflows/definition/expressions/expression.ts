@@ -1,8 +1,8 @@
 import { type ASTNode, Optional } from "@marcbachmann/cel-js";
 import { Duration, UnsignedInt } from "@marcbachmann/cel-js/evaluator";
-import { messageOf, StepwellError } from "../contract/errors.ts";
-import { isObject, type Json, type JsonObject, mapValues } from "../contract/json.ts";
-import { excerpt } from "../contract/text.ts";
+import { messageOf, StepwellError } from "../../contract/errors.ts";
+import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
+import { excerpt } from "../../contract/text.ts";
 import { compileTree, nameOf, parseTree } from "./cel.ts";
 import { burnWhole, refuelFor, sharingFuel } from "./fuel.ts";
 

@@ -1,6 +1,6 @@
 /** CEL as it behaves over JSON: integers and doubles mix, and lists and branches may hold different types. */
 import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
-import { estimateTokens } from "../context/tokens.ts";
+import { estimateTokens } from "../../contract/tokens.ts";
 import { burn, stepsOfText } from "./fuel.ts";
 import { METERED, type Meters, UNMETERED, withMeters } from "./meters.ts";
 import { patternOf } from "./pattern.ts";

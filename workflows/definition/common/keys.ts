@@ -1,7 +1,7 @@
 /** The keys and values that several node types share. */
 import { z } from "zod";
-import { jsonObjectSchema, jsonSchema } from "../contract/json.ts";
-import { INJECTED_FROM, VISIBILITIES } from "../contract/knowledge.ts";
+import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
+import { INJECTED_FROM, VISIBILITIES } from "../../contract/knowledge.ts";
 import { isBlank } from "./blank.ts";
 import { DURATION_FORM, parseDuration } from "./duration.ts";
 

@@ -1,10 +1,10 @@
-import { isDeeperThan, isObject, type Json, jsonBytes, own } from "../contract/json.ts";
-import type { Limits } from "../contract/limits.ts";
-import { type Path, type Problem, parseWith } from "../contract/problems.ts";
-import { asText, suggest } from "../contract/text.ts";
-import { extended } from "../patterns/extend.ts";
-import { checkDefinition, type Surroundings } from "./checker/check.ts";
-import { type Definition, type Node, nodeSchemas, outlineSchema } from "./schema.ts";
+import { isDeeperThan, isObject, type Json, jsonBytes, own } from "../../contract/json.ts";
+import type { Limits } from "../../contract/limits.ts";
+import { type Path, type Problem, parseWith } from "../../contract/problems.ts";
+import { asText, suggest } from "../../contract/text.ts";
+import { extended } from "../../patterns/extend.ts";
+import { type Definition, type Node, nodeSchemas, outlineSchema } from "../schema.ts";
+import { checkDefinition, type Surroundings } from "./check.ts";
 
 export interface ParseOptions extends Surroundings {
   limits: Limits;

@@ -1,8 +1,8 @@
 /** The `conversation` node's part of the definition format. */
 import { z } from "zod";
-import { isObject, type JsonObject, jsonObjectSchema, mapValues } from "../contract/json.ts";
-import { checks, count, name, retry, route, strings, timeout, toolEntry, withOutput } from "./keys.ts";
-import { modelParamsSchema } from "./model-params.ts";
+import { isObject, type JsonObject, jsonObjectSchema, mapValues } from "../../contract/json.ts";
+import { checks, count, name, retry, route, strings, timeout, toolEntry, withOutput } from "../common/keys.ts";
+import { modelParamsSchema } from "../common/model-params.ts";
 
 export const LANGUAGES = ["en", "zh"] as const;
 export type Language = (typeof LANGUAGES)[number];
