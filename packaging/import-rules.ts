@@ -35,7 +35,6 @@ function folderGraph(modules: IModule[]): FolderGraph {
   const graph: FolderGraph = new Map();
   for (const { source, dependencies } of modules) {
     const from = posix.dirname(source);
-    if (from.startsWith("workflows/definition")) continue;
     const targets = graph.get(from) ?? new Map<string, string[]>();
     graph.set(from, targets);
     for (const { resolved } of dependencies) {

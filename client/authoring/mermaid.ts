@@ -1,7 +1,7 @@
 import { excerpt } from "../../workflows/contract/text.ts";
 import { type Arc, arcsOf, placementOf, type Region } from "../../workflows/definition/graph.ts";
 import { nodeOf, startOf } from "../../workflows/definition/lookup.ts";
-import { branchesOf } from "../../workflows/definition/routes.ts";
+import { branchesOf } from "../../workflows/definition/nodes/split.ts";
 import type { Definition, NodeType } from "../../workflows/definition/schema.ts";
 
 const SHAPES: Record<NodeType, [string, string]> = {

@@ -1,22 +1,42 @@
 /** A node type that the engine has never heard of, written against `node-api.ts` alone: a decision table. */
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
-import { simulate } from "../../client/testing/index.ts";
+import { definitionFrom, simulate } from "../../client/testing/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { jsonSchema } from "../../workflows/contract/json.ts";
-import { fanOut, route, withOutput } from "../../workflows/definition/common/keys.ts";
+import * as keys from "../../workflows/definition/common/keys.ts";
+import { FORMATS } from "../../workflows/definition/nodes/formats.ts";
 import { nodeSchemas } from "../../workflows/definition/schema.ts";
 import { evaluate, renderAll } from "../../workflows/engine/node-api.ts";
 import { BEHAVIOURS } from "../../workflows/nodes/table.ts";
 import { eventsOf, OK, people } from "./cast.ts";
 
-const rule = z.strictObject({ when: z.string(), gives: jsonSchema, next: route.optional() });
-nodeSchemas.table = z.strictObject({
-  type: z.literal("table"),
-  ...withOutput,
-  ...fanOut,
-  rules: z.array(rule),
-  next: route,
+FORMATS.table = {
+  schema: ({ withOutput, fanOut, route }) =>
+    z.strictObject({
+      type: z.literal("table"),
+      ...withOutput,
+      ...fanOut,
+      rules: z.array(z.strictObject({ when: z.string(), gives: jsonSchema, next: route.optional() })),
+      next: route,
+    }),
+  templates: ["label"],
+  sites: ({ rules }) =>
+    rules.flatMap(({ when, gives }, at) => [
+      { path: ["rules", at, "when"], form: "condition", text: when },
+      { path: ["rules", at, "gives"], form: "template", text: gives },
+    ]),
+  routes: ({ rules, next }) => [
+    ...rules.flatMap((rule, at) => (rule.next ? { path: ["rules", at, "next"], route: rule.next } : [])),
+    { path: ["next"], route: next },
+  ],
+  check: ({ rules }, { report }) => rules.length > 0 || report(["rules"], "must hold a rule"),
+};
+nodeSchemas.table = FORMATS.table.schema(keys);
+// Test files share their modules.
+afterAll(() => {
+  delete FORMATS.table;
+  delete nodeSchemas.table;
 });
 
 const routeOf = (node, output) => node.rules[output?.rule]?.next ?? node.next;
@@ -65,6 +85,14 @@ test.each([
   expect(p.context().PROCESS.vars).toEqual({ noted: 100_000 });
   await p.decide("review", "ok", "bob");
   expect([p.path, p.result]).toEqual([path, result]);
+});
+
+test.each([
+  ["a route", ["next: review }\n      -", "next: reveiw }\n      -"], /rules.0.+next.+"reveiw", which is not a node/],
+  ["an expression", ["nodes.ask.data.amount > 0", "nodes.review.by"], /rules.1.+when.+cannot have run before/],
+  ["its own check", [/rules:\n.*\n.*/, "rules: []"], /rules.+must hold a rule/],
+])("the checker finds a fault in it by %s", (_, change, finding) => {
+  expect(() => definitionFrom(PROCESS.replace(...change))).toThrow(finding);
 });
 
 test("its failure is an incident, which an admin can skip", async () => {

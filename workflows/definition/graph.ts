@@ -1,7 +1,8 @@
 import { own } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
 import { startOf } from "./lookup.ts";
-import { branchesOf, edgesOf, errorPolicy, routesOf } from "./routes.ts";
+import { branchesOf } from "./nodes/split.ts";
+import { edgesOf, errorPolicy, routesOf } from "./routes.ts";
 import type { Definition, Route } from "./schema.ts";
 
 /** One way from a node to another. */

@@ -2,35 +2,12 @@
 
 import type { Json } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
-import { conversationSites } from "./conversation-sites.ts";
+import type { Site } from "./common/node-format.ts";
 import { expression } from "./expressions/expression.ts";
 import { asTemplate, expressionsIn } from "./expressions/template.ts";
-import { attachTemplates, checksOf, toolEntriesOf } from "./nodes/agent.ts";
-import { branchesOf, edgesOf, routesOf } from "./routes.ts";
+import { formatOf } from "./lookup.ts";
+import { edgesOf, routesOf } from "./routes.ts";
 import type { Node, Route } from "./schema.ts";
-
-export interface Site {
-  path: Path;
-  form: "template" | "condition" | "path";
-  text: Json | undefined;
-  /** The names that are in scope only here. */
-  extra?: string[];
-}
-
-const TEMPLATE_KEYS = [
-  "prompt",
-  "args",
-  "input",
-  "label",
-  "assignees",
-  "exclude",
-  "cc",
-  "defaults",
-  "for",
-  "until",
-  "result",
-  "warning",
-];
 
 export function conditionsOf(route: Route, path: Path, extra: string[]): Site[] {
   return edgesOf(route).map(({ when }, at) => ({ path: [...path, at, "when"], form: "condition", text: when, extra }));
@@ -66,6 +43,7 @@ export function citedBy(sites: Site[]): string[][] {
   return sources.flatMap((source) => expression(source).cites);
 }
 
+/** The sites that are read as the node is left, which can see its `output`. */
 function leavingSites(node: Node): Site[] {
   const extra = ["output"];
   const lessons = Array.isArray(node.learn) ? node.learn : [];
@@ -84,40 +62,14 @@ function leavingSites(node: Node): Site[] {
   ];
 }
 
+/** The sites that are read while the node does its work. Under `forEach`, that is once for each item. */
 function workSites(node: Node): Site[] {
-  const keys: Record<string, unknown> = node;
-  const sites: Site[] = TEMPLATE_KEYS.map((key) => ({ path: [key], form: "template", text: keys[key] as Json }));
-  for (const key of ["keys", "query"] as const)
-    sites.push({ path: ["knowledge", key], form: "template", text: node.knowledge?.[key] });
-  const listing = (key: string, paths: string[] = []): void => {
-    for (const [at, text] of paths.entries()) sites.push({ path: [key, at], form: "path", text });
-  };
-  if (node.type === "agent") {
-    listing("reads", node.reads);
-    listing("trusted", node.trusted);
-    sites.push(
-      { path: ["attach"], form: "template", text: attachTemplates(node.attach) },
-      { path: ["fallback"], form: "template", text: node.fallback },
-    );
-    for (const [at, { that }] of checksOf(node).entries())
-      sites.push({ path: ["check", at], form: "condition", text: that, extra: ["output"] });
-    for (const [at, { bind, when }] of toolEntriesOf(node).entries()) {
-      sites.push(
-        { path: ["tools", at, "bind"], form: "template", text: bind },
-        { path: ["tools", at, "when"], form: "condition", text: when, extra: ["args"] },
-      );
-    }
-  }
-  if (node.type === "human") {
-    listing("show", node.show);
-    sites.push({ path: ["escalate", "to"], form: "template", text: node.escalate?.to });
-  }
-  if (node.type === "conversation") sites.push(...conversationSites(node));
-  if (node.type === "wait")
-    sites.push({ path: ["match"], form: "condition", text: node.match, extra: ["message", "output"] });
-  if (node.type === "split") {
-    for (const { name, when } of branchesOf(node))
-      sites.push({ path: ["branches", name, "when"], form: "condition", text: when });
-  }
-  return sites;
+  const format = formatOf(node);
+  const values: Record<string, unknown> = node;
+  return [
+    ...format.templates.map((key): Site => ({ path: [key], form: "template", text: values[key] as Json })),
+    { path: ["knowledge", "keys"], form: "template", text: node.knowledge?.keys },
+    { path: ["knowledge", "query"], form: "template", text: node.knowledge?.query },
+    ...(format.sites?.(node) ?? []),
+  ];
 }

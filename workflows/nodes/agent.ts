@@ -1,8 +1,9 @@
 import { citesOf } from "../context/scope.ts";
 import { hasCode } from "../contract/errors.ts";
 import { type Json, own } from "../contract/json.ts";
+import { checksOf } from "../definition/common/tools-and-checks.ts";
 import { pathTemplate, pathTemplates } from "../definition/expressions/template.ts";
-import { attachTemplates, checksOf } from "../definition/nodes/agent.ts";
+import { attachTemplates } from "../definition/nodes/agent.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
   converse,

@@ -1,4 +1,4 @@
-import { branchesOf } from "../definition/routes.ts";
+import { branchesOf } from "../definition/nodes/split.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import { evaluate, type NodeBehaviour } from "../engine/node-api.ts";
 

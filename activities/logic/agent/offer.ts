@@ -3,7 +3,7 @@
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject } from "../../../workflows/contract/json.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
-import type { ToolEntry } from "../../../workflows/definition/nodes/agent.ts";
+import type { ToolEntry } from "../../../workflows/definition/common/keys.ts";
 import { parametersOf } from "../../../workflows/definition/parameters.ts";
 import { type ToolSpec, wireName } from "../answers/chat.ts";
 import type { ToolPolicy } from "../effects/tools.ts";

@@ -10,7 +10,7 @@ import { type Json, type JsonObject, own } from "../../../workflows/contract/jso
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
-import { toolEntriesOf } from "../../../workflows/definition/nodes/agent.ts";
+import { toolEntriesOf } from "../../../workflows/definition/common/tools-and-checks.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { ModelReply, ModelRequest } from "../../../workflows/engine/core/effects.ts";
 import { incompleteness } from "../answers/answer.ts";

@@ -2,8 +2,8 @@
 
 import { hasCode } from "../../../workflows/contract/errors.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { checksOf } from "../../../workflows/definition/common/tools-and-checks.ts";
 import { holds } from "../../../workflows/definition/expressions/expression.ts";
-import { checksOf } from "../../../workflows/definition/nodes/agent.ts";
 import type { NodeOf } from "../../../workflows/definition/schema.ts";
 import { unfenced } from "../prompt/fence.ts";
 import type { ChatReply } from "./chat.ts";

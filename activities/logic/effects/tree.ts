@@ -9,7 +9,8 @@ import {
   type Warning,
 } from "../../../workflows/contract/instance.ts";
 import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
-import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/nodes/agent.ts";
+import { toolEntriesOf } from "../../../workflows/definition/common/tools-and-checks.ts";
+import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { ChildReport } from "../../../workflows/engine/core/effects.ts";
 import type { Pin } from "../../../workflows/engine/core/state.ts";

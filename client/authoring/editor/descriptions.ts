@@ -1,8 +1,11 @@
+import type { NodeType } from "../../../workflows/definition/schema.ts";
+
 /**
  * What an editor says about each key of a definition. `holder.key` goes before `key`. The holder is the key that this
- * one stands under, or else a node's type or a name from `SHARED` in json-schema.ts.
+ * one stands under, or else a node's type or a name from `SHARED` in json-schema.ts. The compiler asks for each
+ * node type's own line, and a test for every other key.
  */
-export const DESCRIPTIONS: Record<string, string> = {
+export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, string> = {
   "definition.$schema": "Where an editor finds this schema. The engine ignores it.",
   "definition.name": "The name that instances are started with.",
   "definition.description": "What the process is for. An agent that has it as a tool reads this.",

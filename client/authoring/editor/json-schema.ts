@@ -9,14 +9,21 @@ import {
   own,
 } from "../../../workflows/contract/json.ts";
 import { DURATION_PATTERN } from "../../../workflows/definition/common/duration.ts";
-import { checks, decision, duration, edge, route, toolEntry } from "../../../workflows/definition/common/keys.ts";
-import { wordingSchema } from "../../../workflows/definition/nodes/conversation.ts";
+import {
+  checks,
+  decision,
+  duration,
+  edge,
+  route,
+  toolEntry,
+  wording,
+} from "../../../workflows/definition/common/keys.ts";
 import { nodeSchemas, outlineSchema } from "../../../workflows/definition/schema.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { DESCRIPTIONS } from "./descriptions.ts";
 
 /** Written once, and referred to. */
-const SHARED = { route, edge, decision, duration, checks, toolEntry, wording: wordingSchema };
+const SHARED = { route, edge, decision, duration, checks, toolEntry, wording };
 const TYPES = Object.keys(nodeSchemas);
 
 function ref(...path: string[]): JsonObject {

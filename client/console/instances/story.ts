@@ -5,6 +5,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/inst
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { arcKey, type NodeState, type Trace } from "../graph/graph.tsx";
+import { nodeTypeOf } from "../graph/node-types.ts";
 
 export interface Visit {
   visit: number;
@@ -57,7 +58,7 @@ export function visitsOf(events: InstanceEvent[], abandoned: ReadonlySet<number>
     const { visit: id = 0, node = "", time, data, type } = event;
     const visit = visits.get(id);
     if (type === "node.started") {
-      const state = data.type === "wait" || data.type === "conversation" ? "waiting" : "running";
+      const state = nodeTypeOf(data.type).waits ? "waiting" : "running";
       visits.set(id, {
         visit: id,
         node,

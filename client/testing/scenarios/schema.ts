@@ -7,7 +7,7 @@ import { type Problem, parseWith } from "../../../workflows/contract/problems.ts
 import { suggest } from "../../../workflows/contract/text.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
 import { findingText, readDocument } from "../../../workflows/definition/document.ts";
-import { toolHoldersOf } from "../../../workflows/definition/nodes/agent.ts";
+import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { knowledgeSeedSchema } from "../simulator/memory-knowledge.ts";

@@ -1,6 +1,7 @@
 import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
 import { resolve } from "../../../workflows/context/values.ts";
-import { toolEntriesOf, toolHoldersOf } from "../../../workflows/definition/nodes/agent.ts";
+import { toolEntriesOf } from "../../../workflows/definition/common/tools-and-checks.ts";
+import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { openVisits } from "../../../workflows/engine/core/waiting.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";

@@ -2,10 +2,12 @@ import { messageOf } from "../../contract/errors.ts";
 import { isObject, type Json, own } from "../../contract/json.ts";
 import type { Problem } from "../../contract/problems.ts";
 import { likelySpelling, suggest } from "../../contract/text.ts";
+import type { Site } from "../common/node-format.ts";
 import { expression } from "../expressions/expression.ts";
 import { expressionsIn } from "../expressions/template.ts";
+import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
-import { conditionsOf, type Site, sitesOf } from "../sites.ts";
+import { conditionsOf, sitesOf } from "../sites.ts";
 import { precedence } from "./reach.ts";
 
 const ALWAYS = ["input", "vars", "working", "knowledge", "nodes", "visits", "instance", "now", "error"];
@@ -84,7 +86,7 @@ function faultsOf({ form, text }: Site, citationFault: (cited: string[]) => stri
 
 function outputSchema(definition: Definition, id: string | undefined): Json | undefined {
   const node = own(definition.nodes, id ?? "");
-  return node?.type === "agent" && node.forEach === undefined ? node.output : undefined;
+  return node && formatOf(node).outputSchema?.(node);
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Problem } from "../../contract/problems.ts";
 import { type Arc, arcsOf, areSiblings, type Placement, placementOf, type Region } from "../graph.ts";
-import { nodeOf, startOf } from "../lookup.ts";
-import { branchesOf } from "../routes.ts";
+import { formatOf, nodeOf, startOf } from "../lookup.ts";
+import { branchesOf } from "../nodes/split.ts";
 import type { Definition } from "../schema.ts";
 import { precedence, reachable } from "./reach.ts";
 
@@ -82,8 +82,7 @@ function checkReach(definition: Definition, placement: Placement): Problem[] {
     sources.get(arc.to)?.push(arc.from);
   }
   const ids = Object.keys(definition.nodes);
-  // A conversation may go on for as long as its user likes.
-  const ends = ids.filter((id) => ["end", "conversation"].includes(nodeOf(definition, id).type));
+  const ends = ids.filter((id) => formatOf(nodeOf(definition, id)).mayBeLast);
   const ending = reachable(ends, (id) => sources.get(id) ?? []);
   return ids.flatMap((id): Problem[] => {
     const path = ["nodes", id];
@@ -120,8 +119,7 @@ function checkBacks(definition: Definition, placement: Placement): Problem[] {
     if (areSiblings(definition, from, to))
       return `leads into a sibling branch, ${regionText(placement.regions.get(to))}`;
     if (from !== to && !precedes(to, from)) return `names "${to}", which cannot have run before "${from}"`;
-    const { type } = nodeOf(definition, to);
-    if (returns && (from === to || ["choice", "split", "join"].includes(type))) {
+    if (returns && (from === to || formatOf(nodeOf(definition, to)).onlyRoutes)) {
       return `cannot return from "${to}": only an earlier node that does work can run again alone`;
     }
     return undefined;

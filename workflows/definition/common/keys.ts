@@ -1,9 +1,10 @@
-/** The keys and values that several node types share. */
+/** The keys and values that several node types share. Each type's schema is given this module as its argument. */
 import { z } from "zod";
 import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
 import { INJECTED_FROM, VISIBILITIES } from "../../contract/knowledge.ts";
 import { isBlank } from "./blank.ts";
 import { DURATION_FORM, parseDuration } from "./duration.ts";
+import { modelParamsSchema } from "./model-params.ts";
 
 /** A name that starts with a digit would be reordered as an object key, and the order of names has meaning. */
 export const name = z
@@ -35,6 +36,8 @@ export const edge = z.strictObject(edgeKeys);
 const edges = z.array(z.union([z.string(), edge], "must be a node id, { to } or { back }")).min(1);
 const ROUTE_FORM = "must be a node id, { to }, { back }, or a list of those";
 export const route = z.union([z.string(), edge, edges], ROUTE_FORM);
+export type Route = z.infer<typeof route>;
+export type Edge = z.infer<typeof edge>;
 export const decision = z.union(
   [z.string(), z.strictObject({ ...edgeKeys, form: jsonObjectSchema.optional() }), edges],
   ROUTE_FORM,
@@ -73,6 +76,13 @@ export const everyNode = {
 export const withOutput = { ...everyNode, preserve: strings.optional(), compress: strings.optional() };
 export const timeout = duration.optional();
 export const retry = z.strictObject({ attempts: count.max(1000) }).optional();
+export const modelParams = modelParamsSchema.optional();
+
+/** Text that is said to a person, in one language or in several. */
+export const wording = z.union(
+  [z.string().min(1), z.strictObject({ en: z.string().min(1).optional(), zh: z.string().min(1).optional() })],
+  "must be text, or { en, zh }",
+);
 
 export const toolEntry = z.union(
   [
@@ -87,6 +97,8 @@ export const toolEntry = z.union(
   ],
   "must be the name of a tool, a pack or a process, or { name, bind, when, confirm, load }",
 );
+export type ToolEntry = Exclude<z.infer<typeof toolEntry>, string>;
+
 const CHECK_FORM = "must be an expression or { that, message }, or a list of those";
 const check = z.union(
   [z.string().min(1), z.strictObject({ that: z.string().min(1), message: z.string().optional() })],
@@ -94,6 +106,7 @@ const check = z.union(
 );
 
 export const checks = z.union([check, z.array(check)], CHECK_FORM);
+export type Checks = z.infer<typeof checks>;
 
 export const fanOut = {
   forEach: z

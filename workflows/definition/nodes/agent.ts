@@ -1,25 +1,88 @@
-/** The keys of an `agent` node that can be written in more than one way, each in one form. */
-
+/** `agent`: a model does the work, with tools if it has any. */
+import { z } from "zod";
+import { isObject, jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
+import { suggest } from "../../contract/text.ts";
+import { checkForEach } from "../common/for-each.ts";
+import {
+  type Keys,
+  type NodeChecker,
+  type NodeFormat,
+  type NodeFrom,
+  pathSites,
+  type Site,
+} from "../common/node-format.ts";
+import { checksOf, toolEntriesOf } from "../common/tools-and-checks.ts";
 import { asTemplate, expressionsIn } from "../expressions/template.ts";
-import type { Node, NodeOf } from "../schema.ts";
 
-type Agent = NodeOf<"agent">;
-
-export type ToolEntry = Exclude<NonNullable<Agent["tools"]>[number], string>;
-
-export function toolEntriesOf({ tools = [] }: Pick<Agent, "tools">): ToolEntry[] {
-  return tools.map((entry) => (typeof entry === "string" ? { name: entry } : entry));
+export function agentSchema({
+  withOutput,
+  fanOut,
+  strings,
+  count,
+  route,
+  toolEntry,
+  checks,
+  timeout,
+  retry,
+  modelParams,
+}: Keys) {
+  return z.strictObject({
+    type: z.literal("agent"),
+    ...withOutput,
+    ...fanOut,
+    prompt: z.string().min(1),
+    system: z.string().optional(),
+    model: z.string().optional(),
+    params: modelParams,
+    output: jsonObjectSchema.optional(),
+    reads: strings.optional(),
+    trusted: strings.optional(),
+    attach: z.union([z.string(), strings], "must be an expression that gives a file, or a list of those").optional(),
+    tools: z.array(toolEntry).optional(),
+    check: checks.optional(),
+    minConfidence: z.number().min(0).max(1).optional(),
+    fallback: jsonSchema.optional(),
+    maxTurns: count.optional(),
+    maxToolErrors: z.int().min(0).optional(),
+    maxTokens: count.optional(),
+    timeout,
+    retry,
+    next: route,
+  });
 }
 
-/** The parts of a node that list tools for a model. */
-export function toolHoldersOf(node: Node): Pick<Agent, "tools">[] {
-  if (node.type === "conversation") return Object.values(node.rooms);
-  return node.type === "agent" ? [node] : [];
-}
+type Agent = NodeFrom<typeof agentSchema>;
 
-export function checksOf({ check = [] }: Pick<Agent, "check">): { that: string; message?: string | undefined }[] {
-  return [check].flat().map((one) => (typeof one === "string" ? { that: one } : one));
-}
+export const agent: NodeFormat<typeof agentSchema> = {
+  schema: agentSchema,
+  templates: ["prompt", "label"],
+  sites: (node) => [
+    ...pathSites("reads", node.reads),
+    ...pathSites("trusted", node.trusted),
+    { path: ["attach"], form: "template", text: attachTemplates(node.attach) },
+    { path: ["fallback"], form: "template", text: node.fallback },
+    ...checksOf(node).map(
+      ({ that }, at): Site => ({ path: ["check", at], form: "condition", text: that, extra: ["output"] }),
+    ),
+    ...toolEntriesOf(node).flatMap(({ bind, when }, at): Site[] => [
+      { path: ["tools", at, "bind"], form: "template", text: bind },
+      { path: ["tools", at, "when"], form: "condition", text: when, extra: ["args"] },
+    ]),
+  ],
+  routes: ({ next }) => [{ path: ["next"], route: next }],
+  check(node, checker) {
+    checker.jsonSchema(node.output, ["output"]);
+    checker.fixedText(node.system, ["system"], "Cite values in a prompt");
+    checkHistoryFields(node, checker);
+    checkToolList(node, checker);
+    checkFallback(node, checker);
+    for (const [at, entry] of toolEntriesOf(node).entries()) checker.toolEntry(entry, ["tools", at]);
+    checker.model(node.model, ["model"]);
+    checkForEach(node, checker);
+  },
+  outputSchema: ({ forEach, output }) => (forEach === undefined ? output : undefined),
+  toolHolders: (node) => [node],
+};
 
 /** An entry of `attach` is a template, or a bare path. */
 export function attachTemplates(attach: Agent["attach"] = []): string[] {
@@ -35,4 +98,35 @@ export function workerExpressions(node: Partial<Agent>): string[] {
     ...checksOf(node).map(({ that }) => that),
     ...entries.flatMap(({ when }) => when ?? []),
   ];
+}
+
+/** `preserve` and `compress` name fields of the output. */
+function checkHistoryFields(node: Agent, { report }: NodeChecker): void {
+  const properties = node.output ? node.output.properties : {};
+  if (!isObject(properties) || node.forEach !== undefined) return;
+  for (const key of ["preserve", "compress"] as const) {
+    for (const [at, field] of (node[key] ?? []).entries()) {
+      const [first = ""] = field.split(".");
+      if (first === "output" || Object.hasOwn(properties, first)) continue;
+      const hint = node.output
+        ? suggest(first, Object.keys(properties))
+        : ' The output is text: name all of it as "output".';
+      report([key, at], `"${field}" is not a field of the output.${hint}`);
+    }
+  }
+}
+
+function checkToolList(node: Agent, { report }: NodeChecker): void {
+  const names = toolEntriesOf(node).map(({ name }) => name);
+  for (const [at, name] of names.entries())
+    if (names.indexOf(name) < at) report(["tools", at], `lists "${name}" a second time`);
+  for (const [at, { confirm }] of toolEntriesOf(node).entries())
+    if (confirm === "user") report(["tools", at, "confirm"], "can be user only in a room of a conversation");
+}
+
+function checkFallback({ fallback, output }: Agent, { report, misfit }: NodeChecker): void {
+  // What a template will give is not known yet.
+  if (fallback === undefined || !output || JSON.stringify(fallback).includes("{{")) return;
+  const problem = misfit(output, fallback);
+  if (problem) report(["fallback"], `does not fit output: ${problem}`);
 }

@@ -1,8 +1,18 @@
-/** The `conversation` node's part of the definition format. */
+/** `conversation`: talks with a person, in rooms. */
 import { z } from "zod";
-import { isObject, type JsonObject, jsonObjectSchema, mapValues } from "../../contract/json.ts";
-import { checks, count, name, retry, route, strings, timeout, toolEntry, withOutput } from "../common/keys.ts";
-import { modelParamsSchema } from "../common/model-params.ts";
+import { isObject, type Json, type JsonObject, jsonObjectSchema, mapValues } from "../../contract/json.ts";
+import type { Path } from "../../contract/problems.ts";
+import { asText, suggest } from "../../contract/text.ts";
+import {
+  checkTimeout,
+  type Keys,
+  type NodeChecker,
+  type NodeFormat,
+  type NodeFrom,
+  optionalRoute,
+  type Site,
+} from "../common/node-format.ts";
+import { checksOf, toolEntriesOf } from "../common/tools-and-checks.ts";
 
 export const LANGUAGES = ["en", "zh"] as const;
 export type Language = (typeof LANGUAGES)[number];
@@ -11,12 +21,6 @@ export type Language = (typeof LANGUAGES)[number];
 export const NO_ROOM = "none";
 /** A reply travels inline, so this bounds `topic.maxChars` too. */
 export const REPLY_CHARS = 16_000;
-
-export const wordingSchema = z.union(
-  [z.string().min(1), z.strictObject({ en: z.string().min(1).optional(), zh: z.string().min(1).optional() })],
-  "must be text, or { en, zh }",
-);
-export type Wording = z.infer<typeof wordingSchema>;
 
 /** What the engine says by itself, each with the names that its template can read besides the usual ones. */
 export const REPLY_NAMES = {
@@ -34,60 +38,93 @@ export const REPLY_NAMES = {
 } as const satisfies Record<string, string[]>;
 export type ReplyName = keyof typeof REPLY_NAMES;
 
-const replies = z.strictObject(
-  mapValues(REPLY_NAMES, () => wordingSchema.optional()) as Record<ReplyName, z.ZodOptional<typeof wordingSchema>>,
-);
+export function conversationSchema(keys: Keys) {
+  const { withOutput, name, strings, count, route, toolEntry, checks, timeout, retry, modelParams, wording } = keys;
+  const replies = z.strictObject(
+    mapValues(REPLY_NAMES, () => wording.optional()) as Record<ReplyName, z.ZodOptional<typeof wording>>,
+  );
 
-const bounds = z.strictObject({
-  about: z.string().min(1).optional(),
-  format: z.string().min(1).optional(),
-  avoid: strings.optional(),
-  minLines: count.optional(),
-  maxLines: count.optional(),
-  maxChars: count.max(REPLY_CHARS).optional(),
-});
-export type Bounds = z.infer<typeof bounds>;
+  const bounds = z.strictObject({
+    about: z.string().min(1).optional(),
+    format: z.string().min(1).optional(),
+    avoid: strings.optional(),
+    minLines: count.optional(),
+    maxLines: count.optional(),
+    maxChars: count.max(REPLY_CHARS).optional(),
+  });
 
-/** On the node they hold for every room that does not have its own. */
-const modelKeys = {
-  model: z.string().optional(),
-  params: modelParamsSchema.optional(),
-  minConfidence: z.number().min(0).max(1).optional(),
-  maxTokens: count.optional(),
-  maxTurns: count.optional(),
-  maxToolErrors: z.int().min(0).optional(),
-  replies: replies.optional(),
+  // On the node these hold for every room that does not have its own.
+  const modelKeys = {
+    model: z.string().optional(),
+    params: modelParams,
+    minConfidence: z.number().min(0).max(1).optional(),
+    maxTokens: count.optional(),
+    maxTurns: count.optional(),
+    maxToolErrors: z.int().min(0).optional(),
+    replies: replies.optional(),
+  };
+
+  const room = z.strictObject({
+    purpose: z.string().min(1).max(300),
+    label: wording.optional(),
+    rules: z.union([z.string(), strings], "must be text, or a list of rules").optional(),
+    fields: jsonObjectSchema.optional(),
+    topic: z.union([z.string().min(1), bounds], "must be text, or { about, format, avoid, maxLines, ... }").optional(),
+    check: checks.optional(),
+    confirm: z.boolean().optional(),
+    tools: z.array(toolEntry).optional(),
+    learnCorrections: z.literal([true, false, "shared"], 'must be true, false or "shared"').optional(),
+    ...modelKeys,
+    next: route.optional(),
+  });
+
+  return z.strictObject({
+    type: z.literal("conversation"),
+    ...withOutput,
+    rooms: z.record(name, room),
+    shared: strings.optional(),
+    say: wording.optional(),
+    language: z.enum(LANGUAGES).optional(),
+    message: name.optional(),
+    ...modelKeys,
+    retry,
+    timeout,
+    onTimeout: route.optional(),
+  });
+}
+
+export type Conversation = NodeFrom<typeof conversationSchema>;
+export type Room = Conversation["rooms"][string];
+export type Bounds = Exclude<Room["topic"], string | undefined>;
+export type Wording = NonNullable<Conversation["say"]>;
+
+export const conversation: NodeFormat<typeof conversationSchema> = {
+  schema: conversationSchema,
+  templates: [],
+  sites: (node) => [
+    { path: ["say"], form: "template", text: node.say },
+    ...commonSites(node),
+    ...Object.entries(node.rooms).flatMap(([name, room]) => roomSites(room, ["rooms", name])),
+  ],
+  routes: ({ rooms, onTimeout }) => [
+    ...Object.entries(rooms).flatMap(([name, { next }]) => optionalRoute(["rooms", name, "next"], next)),
+    ...optionalRoute(["onTimeout"], onTimeout),
+  ],
+  check(node, checker) {
+    if (Object.keys(node.rooms).length === 0) checker.report(["rooms"], "must name a room");
+    checker.model(node.model, ["model"]);
+    for (const [name, room] of Object.entries(node.rooms)) {
+      const path = ["rooms", name];
+      if (name === NO_ROOM) checker.report(path, "is reserved for a message that no room is for");
+      checkRoom(room, path, checker);
+      if (room.fields) checkFields(room, [...path, "fields"], checker);
+    }
+    checkTimeout(node, checker);
+  },
+  toolHolders: ({ rooms }) => Object.values(rooms),
+  // A conversation may go on for as long as its user likes.
+  mayBeLast: true,
 };
-
-const room = z.strictObject({
-  purpose: z.string().min(1).max(300),
-  label: wordingSchema.optional(),
-  rules: z.union([z.string(), strings], "must be text, or a list of rules").optional(),
-  fields: jsonObjectSchema.optional(),
-  topic: z.union([z.string().min(1), bounds], "must be text, or { about, format, avoid, maxLines, ... }").optional(),
-  check: checks.optional(),
-  confirm: z.boolean().optional(),
-  tools: z.array(toolEntry).optional(),
-  learnCorrections: z.literal([true, false, "shared"], 'must be true, false or "shared"').optional(),
-  ...modelKeys,
-  next: route.optional(),
-});
-export type Room = z.infer<typeof room>;
-
-export const conversationSchema = z.strictObject({
-  type: z.literal("conversation"),
-  ...withOutput,
-  rooms: z.record(name, room),
-  shared: strings.optional(),
-  say: wordingSchema.optional(),
-  language: z.enum(LANGUAGES).optional(),
-  message: name.optional(),
-  ...modelKeys,
-  retry,
-  timeout,
-  onTimeout: route.optional(),
-});
-export type Conversation = z.infer<typeof conversationSchema>;
 
 /** A room's fields, in the declared order. */
 export function propertiesOf({ fields }: Room): Record<string, JsonObject> {
@@ -103,4 +140,95 @@ export function sharedOf({ shared = [], rooms }: Conversation): { fields: string
   const isField = (entry: string): boolean =>
     Object.values(rooms).some((one) => Object.hasOwn(propertiesOf(one), entry));
   return { fields: shared.filter(isField), paths: shared.filter((entry) => !isField(entry)) };
+}
+
+/** The sites of the node that apply in every room. */
+export function commonSites(node: Conversation): Site[] {
+  return [
+    ...sharedOf(node).paths.map(
+      (text): Site => ({ path: ["shared", node.shared?.indexOf(text) ?? 0], form: "path", text }),
+    ),
+    ...replySites(node, []),
+  ];
+}
+
+export function roomSites(room: Room, path: Path): Site[] {
+  return [
+    ...replySites(room, path),
+    ...checksOf(room).map(
+      ({ that }, at): Site => ({
+        path: [...path, "check", at],
+        form: "condition",
+        text: that,
+        extra: ["output", "fields"],
+      }),
+    ),
+    ...toolEntriesOf(room).flatMap(({ bind, when }, at): Site[] => [
+      { path: [...path, "tools", at, "bind"], form: "template", text: bind, extra: ["fields"] },
+      { path: [...path, "tools", at, "when"], form: "condition", text: when, extra: ["args", "fields"] },
+    ]),
+  ];
+}
+
+function replySites({ replies }: Pick<Room, "replies">, path: Path): Site[] {
+  const given = { ...replies } as Record<string, Json | undefined>;
+  return Object.entries(REPLY_NAMES).map(([name, extra]) => ({
+    path: [...path, "replies", name],
+    form: "template",
+    text: given[name],
+    extra: [...extra],
+  }));
+}
+
+function checkRoom(room: Room, path: Path, checker: NodeChecker): void {
+  const { report } = checker;
+  if (!room.fields && room.topic === undefined) report(path, "needs fields or a topic");
+  const { minLines = 0, maxLines = minLines } = boundsOf(room) ?? {};
+  if (minLines > maxLines) report([...path, "topic", "minLines"], "is more than maxLines");
+  checker.fixedText(room.rules?.toString(), [...path, "rules"], "List values in shared");
+  checker.model(room.model, [...path, "model"]);
+  const entries = toolEntriesOf(room);
+  for (const [at, entry] of entries.entries()) {
+    checker.toolEntry(entry, [...path, "tools", at]);
+    if (entries.findIndex(({ name }) => name === entry.name) < at)
+      report([...path, "tools", at], `lists "${entry.name}" a second time`);
+  }
+}
+
+function checkFields(room: Room, path: Path, checker: NodeChecker): void {
+  const { report } = checker;
+  const properties = propertiesOf(room);
+  const names = Object.keys(properties);
+  const { type = "object", required } = room.fields ?? {};
+  if (type !== "object" || names.length === 0) {
+    report(path, "must be the JSON Schema of an object, such as { type: object, required: [...], properties: {...} }");
+    return;
+  }
+  checker.jsonSchema(room.fields, path);
+  for (const [at, name] of (Array.isArray(required) ? required.map(String) : []).entries()) {
+    if (!names.includes(name))
+      report([...path, "required", at], `"${name}" is not among the properties.${suggest(name, names)}`);
+  }
+  for (const [name, property] of Object.entries(properties)) {
+    for (const key of ["x-label", "x-ask", "x-invalid"])
+      checker.wording(property[key], [...path, "properties", name, key]);
+    checkOptions(property, [...path, "properties", name, "x-options"], checker);
+  }
+}
+
+function checkOptions(
+  { "x-options": options, enum: values }: JsonObject,
+  path: Path,
+  { report, wording }: NodeChecker,
+): void {
+  if (options === undefined) return;
+  if (!isObject(options)) {
+    report(path, "must give values their names, such as { food: { zh: 餐饮 } }");
+    return;
+  }
+  const known = Array.isArray(values) ? values.map(asText) : undefined;
+  for (const [value, text] of Object.entries(options)) {
+    if (known && !known.includes(value)) report([...path, value], `"${value}" is not in enum.${suggest(value, known)}`);
+    wording(text, [...path, value]);
+  }
 }

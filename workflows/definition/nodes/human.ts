@@ -1,0 +1,71 @@
+/** `human`: waits for people to decide. */
+import { z } from "zod";
+import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
+import {
+  checkTimeout,
+  type Keys,
+  type NodeChecker,
+  type NodeFormat,
+  type NodeFrom,
+  optionalRoute,
+  pathSites,
+} from "../common/node-format.ts";
+
+export function humanSchema({ withOutput, name, people, strings, count, duration, decision, route, timeout }: Keys) {
+  return z.strictObject({
+    type: z.literal("human"),
+    ...withOutput,
+    assignees: people,
+    exclude: people.optional(),
+    cc: people.optional(),
+    show: strings.optional(),
+    form: jsonObjectSchema.optional(),
+    defaults: jsonSchema.optional(),
+    decisions: z.record(name, decision).refine((all) => Object.keys(all).length > 0, "must name a decision"),
+    rule: z
+      .union(
+        [z.string().pipe(z.enum(["any", "all", "sequence"])), z.strictObject({ quorum: count })],
+        "must be any, all, sequence or { quorum }",
+      )
+      .optional(),
+    remind: z.strictObject({ after: duration, every: duration.optional() }).optional(),
+    escalate: z.strictObject({ after: duration, to: people }).optional(),
+    timeout,
+    onTimeout: route.optional(),
+  });
+}
+
+type Human = NodeFrom<typeof humanSchema>;
+
+export const human: NodeFormat<typeof humanSchema> = {
+  schema: humanSchema,
+  templates: ["assignees", "exclude", "cc", "defaults"],
+  sites: ({ show, escalate }) => [
+    ...pathSites("show", show),
+    { path: ["escalate", "to"], form: "template", text: escalate?.to },
+  ],
+  routes: ({ decisions, onTimeout }) => [
+    ...Object.entries(decisions).map(([name, route]) => ({ path: ["decisions", name], route })),
+    ...optionalRoute(["onTimeout"], onTimeout),
+  ],
+  check(node, checker) {
+    checker.jsonSchema(node.form, ["form"]);
+    for (const [name, route] of Object.entries(node.decisions)) {
+      if (typeof route === "object" && "form" in route) checker.jsonSchema(route.form, ["decisions", name, "form"]);
+    }
+    checkAssignees(node, checker);
+    checkTimeout(node, checker);
+  },
+};
+
+function checkAssignees(node: Human, { report }: NodeChecker): void {
+  const assignees = [node.assignees].flat();
+  if (assignees.length === 0) report(["assignees"], "must name somebody");
+  if ((node.rule ?? "any") !== "any" && assignees.includes("anyone")) {
+    report(["assignees"], 'cannot hold "anyone" in a vote, whose voters are fixed when it opens');
+  }
+  const named = assignees.every((one) => !one.startsWith("role:") && !one.includes("{{"));
+  if (typeof node.rule === "object" && named && new Set(assignees).size < node.rule.quorum) {
+    report(["rule", "quorum"], `is ${node.rule.quorum}, but there are only ${new Set(assignees).size} assignees`);
+  }
+}

@@ -1,0 +1,28 @@
+/** `tool`: calls one tool. */
+import { z } from "zod";
+import { jsonSchema } from "../../contract/json.ts";
+import { checkForEach } from "../common/for-each.ts";
+import type { Keys, NodeFormat } from "../common/node-format.ts";
+
+export function toolSchema({ withOutput, fanOut, route, timeout, retry }: Keys) {
+  return z.strictObject({
+    type: z.literal("tool"),
+    ...withOutput,
+    ...fanOut,
+    tool: z.string().min(1),
+    args: jsonSchema.optional(),
+    timeout,
+    retry,
+    next: route,
+  });
+}
+
+export const tool: NodeFormat<typeof toolSchema> = {
+  schema: toolSchema,
+  templates: ["args", "label"],
+  routes: ({ next }) => [{ path: ["next"], route: next }],
+  check(node, checker) {
+    checkForEach(node, checker);
+    checker.tool(node.tool, ["tool"]);
+  },
+};

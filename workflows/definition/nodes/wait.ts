@@ -1,0 +1,50 @@
+/** `wait`: waits for a duration, a time or a message. */
+import { z } from "zod";
+import { DURATION_FORM, parseDuration, parseInstant } from "../common/duration.ts";
+import {
+  checkTimeout,
+  type Keys,
+  type NodeChecker,
+  type NodeFormat,
+  type NodeFrom,
+  optionalRoute,
+} from "../common/node-format.ts";
+
+export function waitSchema({ withOutput, condition, route, timeout }: Keys) {
+  return z.strictObject({
+    type: z.literal("wait"),
+    ...withOutput,
+    for: z.string(`must be ${DURATION_FORM}`).optional(),
+    until: z.string().optional(),
+    message: z.string().min(1).max(200).optional(),
+    match: condition.optional(),
+    timeout,
+    onTimeout: route.optional(),
+    next: route,
+  });
+}
+
+type Wait = NodeFrom<typeof waitSchema>;
+
+export const wait: NodeFormat<typeof waitSchema> = {
+  schema: waitSchema,
+  templates: ["for", "until"],
+  sites: ({ match }) => [{ path: ["match"], form: "condition", text: match, extra: ["message", "output"] }],
+  routes: ({ next, onTimeout }) => [{ path: ["next"], route: next }, ...optionalRoute(["onTimeout"], onTimeout)],
+  check(node, checker) {
+    checkAwaited(node, checker);
+    checkTimeout(node, checker);
+  },
+};
+
+function checkAwaited(node: Wait, { report }: NodeChecker): void {
+  if ([node.for, node.until, node.message].filter((key) => key !== undefined).length !== 1) {
+    report([], "needs exactly one of for, until and message");
+  }
+  if (node.match !== undefined && node.message === undefined) report(["match"], "goes with message");
+  if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined)
+    report(["for"], `must be ${DURATION_FORM}`);
+  if (node.until?.includes("{{") === false && parseInstant(node.until) === undefined) {
+    report(["until"], 'must be a time such as "2030-01-31T09:00:00Z", or an expression inside {{ }}');
+  }
+}
