@@ -35,22 +35,25 @@ export class MemoryRecords implements Archive, ValueStore {
     if (checkpoint) this.#visits.set(visit, { visit, node, checkpoint, live: false, leftAt: null });
     if (onPath) Object.assign(this.#visits.get(visit) ?? {}, { live: true, leftAt: seq });
     if (lessons) this.#lessons.set(lessons.visit, lessons.items);
-    if (link && (event.type === "node.completed" || event.type === "node.failed")) this.#ended.push({ event, link });
+    if (record.link && (event.type === "node.completed" || event.type === "node.failed"))
+      this.#ended.push({ event, link: record.link });
     if (!abandons) return;
     for (const row of this.#visits.values())
       row.live &&= !isInSpans(abandons, { visit: row.visit, branch: row.checkpoint.branch });
   }
 
+  /** The stores keep a file for each scope of a visit, and read the one for the process first. */
   liveLessons(): Lesson[] {
+    const byScope = (a: Lesson, b: Lesson): number => b.scope.localeCompare(a.scope);
     return [...this.#lessons]
       .sort(([a], [b]) => a - b)
-      .flatMap(([visit, items]) => (this.#visits.get(visit)?.live ? items : []));
+      .flatMap(([visit, items]) => (this.#visits.get(visit)?.live ? items.toSorted(byScope) : []));
   }
 
   endedBefore(visit: number): Ended[] {
-    return this.#ended.flatMap((ended) => {
-      const row = this.#visits.get(ended.event.visit ?? 0);
-      return row && row.visit < visit ? { ...ended, branch: row.checkpoint.branch, live: row.live } : [];
+    return this.#ended.flatMap(({ event: { type, time, actor, ...event }, link }) => {
+      const row = this.#visits.get(event.visit ?? 0);
+      return row && row.visit < visit ? { event, link, branch: row.checkpoint.branch, live: row.live } : [];
     });
   }
 
@@ -75,7 +78,9 @@ export class MemoryRecords implements Archive, ValueStore {
       async sinceLatestLive(wanted, upTo) {
         const counts = (row: VisitRow): boolean => row.live && row.visit <= upTo;
         const latest = new Map(wanted.map(({ node }) => [node, rowsOf(node).findLast(counts)?.visit]));
-        return completions().filter((one) => one.visit >= (latest.get(one.node) ?? Number.POSITIVE_INFINITY));
+        return completions()
+          .filter((one) => one.visit >= (latest.get(one.node) ?? Number.POSITIVE_INFINITY))
+          .sort((a, b) => a.visit - b.visit);
       },
     };
   }

@@ -1,0 +1,142 @@
+/** Copies what a simulation stores into PostgreSQL and the object store, and puts the same questions to both. */
+import { expect, vi } from "vitest";
+import { liveLessons } from "../../activities/knowledge/archive.ts";
+import { archiveOf, callsToCompensate, endedVisits } from "../../activities/records/archive.ts";
+import { claimStart } from "../../activities/records/children.ts";
+import { visitsBefore } from "../../activities/records/past-visits.ts";
+import { syncBatch } from "../../activities/records/sync.ts";
+import { InstanceTree } from "../../client/testing/simulator/instance-tree.ts";
+import { failureOf } from "../../workflows/contract/errors.ts";
+import { ENGINE } from "../../workflows/contract/temporal.ts";
+import { packRecords } from "../../workflows/engine/core/storage.ts";
+
+const copy = (value) => JSON.parse(JSON.stringify(value ?? null));
+
+export class BothStores {
+  /** The ports that have given an answer with something in it. */
+  answered = new Set();
+  /** The hash of each instance's latest batch. */
+  #heads = new Map();
+
+  /** Make it before the simulation starts, and `stop` it after. */
+  constructor(stores, batchSize) {
+    Object.assign(this, { stores, batchSize, noted: vi.spyOn(InstanceTree.prototype, "note") });
+  }
+
+  stop() {
+    this.noted.mockRestore();
+  }
+
+  async compare() {
+    this.tree ??= this.noted.mock.contexts[0];
+    await this.#sync();
+    for (const member of this.tree.members.values()) {
+      const questions = questionsFor(member);
+      const [inMemory, inSql] = [memoryPorts(this.tree, member), sqlPorts(this.stores, member.state.identity)];
+      const answersOf = (ports) =>
+        Promise.all(
+          questions
+            .map(async ([port, ...args]) => ports[port](...args))
+            .map((one) => one.then(copy, (error) => failureOf(error).code)),
+        );
+      const [expected, found] = [await answersOf(inMemory), await answersOf(inSql)];
+      for (const [at, [port, ...args]] of questions.entries()) {
+        expect(found[at], `${member.id}: ${port} of ${JSON.stringify(args)}`).toEqual(expected[at]);
+        const items = found[at]?.calls ?? found[at];
+        if (typeof items === "object" && Object.keys(items ?? {}).length > 0) this.answered.add(port);
+      }
+    }
+  }
+
+  /** In the order in which the simulator stored them, across the whole tree. */
+  async #sync() {
+    const batches = [];
+    for (const [member, record] of this.noted.mock.calls.splice(0)) {
+      const last = batches.at(-1);
+      if (last?.member === member && last.records.length < this.batchSize) last.records.push(record);
+      else batches.push({ member, records: [record] });
+    }
+    for (const { member, records } of batches) {
+      const { identity, process, startedBy, startedAt, ancestry } = member.state;
+      const previous = this.#heads.get(member) ?? null;
+      if (ancestry && !previous) await claimStart(this.stores, identity, ancestry.ancestors.at(-1).id);
+      const header = { process, startedBy, startedAt, ancestors: ancestry?.ancestors.map(({ uid }) => uid) };
+      const receipt = await syncBatch(
+        this.stores,
+        { ...identity, engine: ENGINE },
+        copy({ header, previous, journal: packRecords(records) }),
+      );
+      expect(receipt.diverged).toBe(false);
+      this.#heads.set(member, receipt.hash);
+    }
+  }
+}
+
+function portsOf(archive, pastOf, others) {
+  const ofArchive = ["visit", "nextVisit", "earlierVisits", "snapshotLink", "eventLink"];
+  const ofPast = ["entered", "completed", "sinceLatestLive"];
+  return {
+    ...Object.fromEntries(ofArchive.map((port) => [port, (...args) => archive[port](...args)])),
+    ...Object.fromEntries(ofPast.map((port) => [port, (before, ...args) => pastOf(before)[port](...args)])),
+    ...others,
+  };
+}
+
+function memoryPorts(tree, member) {
+  const { records } = member;
+  return portsOf(records, (before) => records.visitsBefore(before), {
+    ended: (before) => records.endedBefore(before),
+    calls: (spans) => tree.perform(member, { type: "calls", request: { spans } }),
+    lessons: () => records.liveLessons(),
+  });
+}
+
+function sqlPorts(stores, identity) {
+  return portsOf(archiveOf(stores, identity), (before) => visitsBefore(stores.database, identity, before), {
+    ended: (before) => endedVisits(stores, identity, before),
+    calls: (spans) => callsToCompensate(stores, identity, spans),
+    lessons: () => liveLessons(stores, identity),
+  });
+}
+
+/** Each is a port's name and its arguments. They also ask for what is not there. */
+function questionsFor({ events, definition }) {
+  const last = Math.max(...events.map(({ visit = 0 }) => visit));
+  const visits = Array.from({ length: last + 2 }, (_, visit) => visit);
+  const someVisits = [Math.ceil(last / 2), last, last + 1];
+  const labels = events.flatMap(({ type, data }) => (type === "node.started" ? data.branch : []));
+  const branches = [...new Set(labels)].map((label) => (label === "main" ? "" : label));
+  const nodes = Object.keys(definition.nodes);
+  const wanted = nodes.map((node) => ({ node, leastVisit: 0, leastVisits: 0 }));
+  return [
+    ["lessons"],
+    ...events.flatMap(({ seq }) => [
+      ["snapshotLink", seq],
+      ["eventLink", seq],
+    ]),
+    ...visits.flatMap((visit) => [
+      ["visit", visit],
+      ["sinceLatestLive", visit, wanted, visit],
+      ["sinceLatestLive", last + 1, wanted, visit],
+      ...branches.flatMap((branch) => [
+        ["nextVisit", branch, visit],
+        ["earlierVisits", branch, visit, 3],
+        ["calls", [{ branch, from: visit }]],
+      ]),
+      [
+        "calls",
+        [
+          { branch: "", from: 1, to: visit },
+          { branch: branches.at(-1), from: last },
+        ],
+      ],
+    ]),
+    ...someVisits.flatMap((visit) => [
+      ["ended", visit],
+      ...nodes.flatMap((node) => [
+        ["entered", visit, node, 2],
+        ["completed", visit, node, 2],
+      ]),
+    ]),
+  ];
+}
