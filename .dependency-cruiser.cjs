@@ -2,7 +2,8 @@
 const OURS = "^(workflows|activities|workers|client|infra)/";
 const SHARED = "^workflows/(contract|definition)/";
 const CONSOLE = "^client/console/";
-const PURE = "^workflows/(?!shell/)";
+/** A sealed engine has a shell of its own inside it. */
+const PURE = "^workflows/(?!shell/|sealed/)";
 const LOGIC = "^activities/logic/";
 /** These compute and do no I/O, so the simulator can run them. Add to the list only libraries of that kind. */
 const PURE_LIBRARIES = "node_modules/(@noble/hashes|entities|gpt-tokenizer|json5|lru-cache|marked|stemmer|zod)/";
@@ -44,6 +45,7 @@ module.exports = {
       "^workflows/engine/node-api\\.ts$",
       BELOW_ENGINE,
     ]),
+    only("sealed-engines-stand-alone", "^workflows/sealed/", ["^workflows/sealed/"]),
     only("only-the-shell-uses-the-shell", PURE, [PURE]),
     { name: "workflows-do-no-io", severity: "error", from: { path: "^workflows/" }, to: { dependencyTypes: ["core"] } },
     { name: "only-the-shell-calls-temporal", severity: "error", from: { path: PURE }, to: { path: "@temporalio/" } },

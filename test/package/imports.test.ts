@@ -20,6 +20,11 @@ const BROKEN: [rule: string, ...imports: string[]][] = [
   ["authoring", "client/authoring/one.ts > activities/files/files.ts"],
   ["hosting", "client/hosting/one.ts > client/cli/common/output.ts"],
   ["workflows-stand-alone", "workflows/engine/core/one.ts ~ activities/logic/b/pure.ts"],
+  ["the-engine-knows-no-node", "workflows/engine/flow/one.ts ~ workflows/nodes/table.ts"],
+  ["engine-layers", "workflows/engine/calls/one.ts ~ workflows/engine/commands/two.ts"],
+  ["nodes-use-only-the-node-api", "workflows/nodes/one.ts ~ workflows/engine/tree/two.ts"],
+  ["sealed-engines-stand-alone", "workflows/sealed/one.ts > workflows/contract/json.ts"],
+  ["only-the-shell-uses-the-shell", "workflows/patterns/one.ts > workflows/sealed/two.ts"],
   ["only-the-shell-calls-temporal", "workflows/engine/core/two.ts > @temporalio/workflow"],
   ["no-folder-circles", "infra/a/one.ts > infra/b/two.ts", "infra/b/three.ts ~ infra/a/four.ts"],
   ["no-folder-circles", "infra/c/one.ts > infra/c/inner/two.ts", "infra/c/inner/three.ts > infra/c/four.ts"],
@@ -36,6 +41,8 @@ const ALLOWED = [
   "activities/files/files.ts > activities/logic/b/pure.ts",
   "client/testing/two.ts > activities/logic/b/pure.ts",
   "client/authoring/two.ts > activities/logic/b/pure.ts",
+  "workflows/sealed/two.ts > @temporalio/workflow",
+  "workflows/nodes/two.ts > workflows/engine/node-api.ts",
   "workers/one.ts > workers/chores/two.ts",
 ];
 
