@@ -109,11 +109,11 @@ if (result.ok) result.amount.toFixed();
 
 // An event's type gives its data's fields. Any other key, and any key of an event of any type, reads as JSON.
 for await (const event of records.events("po-1")) {
-  holds<Same<typeof event.data.anything, Json | undefined>>();
+  holds<Same<typeof event.data.anything | undefined, Json | undefined>>();
   const whole: JsonObject = event.data;
   if (event.data.decision === "approve" && whole.by) event.seq.toFixed();
   if (event.type === "task.opened") holds<Same<typeof event.data.assignees, string[]>>();
-  if (event.type === "routed.back") holds<Same<typeof event.data.anything, Json | undefined>>();
+  if (event.type === "routed.back") holds<Same<typeof event.data.anything | undefined, Json | undefined>>();
   // @ts-expect-error
   if (event.type === "routed.back") event.data.to.toFixed();
 }
