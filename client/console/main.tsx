@@ -4,6 +4,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/app.tsx";
 import { cache } from "./server/cache.ts";
+import "@xyflow/react/base.css";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/parts.css";

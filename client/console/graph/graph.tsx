@@ -1,18 +1,17 @@
-/** A process as a picture. Its nodes are buttons, in the order of the definition. */
-import { Check, Maximize2, Minimize2, X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useMemo, useRef, useState } from "react";
+/** What the graph shows of a process and of an instance. Its nodes are buttons, in the order of the definition. */
+import { Check, X } from "lucide-react";
+import type { ReactNode } from "react";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { conditionText, decisionName, nodeIn, nodeName } from "../language/names.ts";
 import { objectIn } from "../parts/json-schema.ts";
-import { type Arc, arrange, type Size, widthOf } from "./layout.ts";
+import { Canvas, type CanvasArc } from "./canvas.tsx";
+import { type Arc, type Size, widthOf } from "./layout.ts";
 import { nodeTypeOf } from "./node-types.ts";
 
 /** Beyond this the nodes are only listed: laying them out would hold up the page. */
 const MOST_NODES = 300;
 const SIZES = { step: { least: 156, most: 230, height: 46 }, small: { least: 96, most: 180, height: 30 } };
-const LABEL_CHARS = 28;
-const SMALLEST_SCALE = 0.35;
 
 export type NodeState = "done" | "running" | "waiting" | "failed" | "abandoned";
 
@@ -42,7 +41,7 @@ function arcLabel({ kind, label }: ProcessView["arcs"][number], isDecision: bool
   return isDecision ? [decisionName(name), ...condition.map(conditionText)].join(": ") : conditionText(label);
 }
 
-/** One for each pair of nodes and direction, with the send-backs that the definition does not declare. */
+/** Arcs between the same two nodes are drawn as one. A send-back that the definition does not declare is added. */
 function arcsOf(process: ProcessView, trace: Trace | undefined): Arc[] {
   const arcs = new Map<string, Arc>();
   for (const arc of process.arcs) {
@@ -56,8 +55,9 @@ function arcsOf(process: ProcessView, trace: Trace | undefined): Arc[] {
   return [...arcs.values()];
 }
 
-function shortened(label: string): string {
-  return label.length > LABEL_CHARS ? `${label.slice(0, LABEL_CHARS - 1).toWellFormed()}…` : label;
+function stateOf({ from, to, back }: Arc, trace: Trace | undefined): CanvasArc["state"] {
+  if (back) return trace?.sentBack.has(arcKey(from, to)) ? "used" : "unused";
+  return trace?.taken.get(arcKey(from, to)) ?? "unused";
 }
 
 interface GraphProps {
@@ -68,13 +68,16 @@ interface GraphProps {
 }
 
 export function Graph(props: GraphProps): ReactNode {
-  const ids = Object.keys(objectIn(props.process.definition.nodes));
-  if (ids.length <= MOST_NODES) return <Drawing {...props} ids={ids} />;
+  const { process, trace } = props;
+  const ids = Object.keys(objectIn(process.definition.nodes));
+  const buttonOf = (id: string): ReactNode => <NodeButton key={id} id={id} {...props} />;
+  if (ids.length > MOST_NODES) return <div className="graph listed">{ids.map(buttonOf)}</div>;
   return (
-    <div className="graph listed">
-      {ids.map((id) => (
-        <Node key={id} id={id} {...props} />
-      ))}
+    <div className={trace ? "graph traced" : "graph"}>
+      <Canvas
+        nodes={ids.map((id) => ({ id, size: sizeOf(process, id), content: buttonOf(id) }))}
+        arcs={arcsOf(process, trace).map((arc) => ({ ...arc, state: stateOf(arc, trace) }))}
+      />
     </div>
   );
 }
@@ -91,97 +94,7 @@ function sizeOf(process: ProcessView, id: string): Size {
   return { width: Math.min(Math.max(text + 58, least), most), height };
 }
 
-function Drawing({ ids, ...props }: GraphProps & { ids: string[] }): ReactNode {
-  const { process, trace } = props;
-  const whole = arcsOf(process, trace);
-  const sizes = ids.map((id): [string, Size] => [id, sizeOf(process, id)]);
-  const shape = JSON.stringify([sizes, whole.map((arc) => ({ ...arc, label: shortened(arc.label) }))]);
-  const { width, height, nodes, arcs } = useMemo(
-    () => arrange(...(JSON.parse(shape) as Parameters<typeof arrange>)),
-    [shape],
-  );
-  const marker = useId();
-  const box = useRef<HTMLDivElement>(null);
-  const [room, setRoom] = useState(width);
-  const [isFitted, setFitted] = useState(true);
-  useLayoutEffect(() => {
-    const measure = (): void => setRoom(box.current?.clientWidth ?? 0);
-    const observer = new ResizeObserver(measure);
-    measure();
-    if (box.current) observer.observe(box.current);
-    return () => observer.disconnect();
-  }, []);
-  const zoom = isFitted ? Math.max(Math.min(1, (room - 2) / width), SMALLEST_SCALE) : 1;
-  const stateOf = ({ from, to, back }: Arc): string =>
-    (back ? trace?.sentBack.has(arcKey(from, to)) && "used" : trace?.taken.get(arcKey(from, to))) || "unused";
-
-  return (
-    <div className={trace ? "graph traced" : "graph"}>
-      {room < width && (
-        <button
-          type="button"
-          className="button icon zoom"
-          aria-label={t(isFitted ? "Show at full size" : "Fit to the width")}
-          onClick={() => setFitted(!isFitted)}
-        >
-          {isFitted ? <Maximize2 /> : <Minimize2 />}
-        </button>
-      )}
-      <div className="viewport" ref={box}>
-        <div className="sheet" style={{ width, height, zoom }}>
-          <svg width={width} height={height} aria-hidden="true">
-            {["unused", "live", "abandoned", "used"].map((state) => (
-              <marker
-                key={state}
-                id={marker + state}
-                className={state}
-                markerUnits="userSpaceOnUse"
-                markerWidth="8"
-                markerHeight="8"
-                refX="7"
-                refY="4"
-                orient="auto"
-              >
-                <path d="M0,0 8,4 0,8z" />
-              </marker>
-            ))}
-            {[...arcs.entries()].map(([at, arc]) => (
-              <path
-                key={at}
-                d={arc.path}
-                className={`arc ${stateOf(arc)} ${arc.back ? "back" : ""}`}
-                markerEnd={`url(#${marker}${stateOf(arc)})`}
-              />
-            ))}
-          </svg>
-          {[...arcs.entries()].map(
-            ([at, { label, labelAt, ...arc }]) =>
-              labelAt && (
-                <span
-                  key={at}
-                  className={`arc-label ${stateOf({ ...arc, label })}`}
-                  title={whole[at]?.label}
-                  style={{ left: labelAt.x, top: labelAt.y }}
-                >
-                  {label}
-                </span>
-              ),
-          )}
-          {[...nodes].map(([id, { x, y, ...size }]) => (
-            <Node
-              key={id}
-              id={id}
-              {...props}
-              place={{ left: x - size.width / 2, top: y - size.height / 2, width: size.width, height: size.height }}
-            />
-          ))}
-        </div>
-      </div>
-    </div>
-  );
-}
-
-function Node({ id, process, trace, chosen, onChoose, place }: GraphProps & { id: string; place?: object }): ReactNode {
+function NodeButton({ id, process, trace, chosen, onChoose }: GraphProps & { id: string }): ReactNode {
   const type = nodeTypeOf(nodeIn(process, id).type);
   const { state, visits = 0 } = trace?.nodes.get(id) ?? {};
   const small = isSmall(process, id);
@@ -190,7 +103,6 @@ function Node({ id, process, trace, chosen, onChoose, place }: GraphProps & { id
     <button
       type="button"
       className={`node ${small ? "small" : ""} ${state ?? "unvisited"}`}
-      style={place}
       title={nodeName(process, id)}
       aria-pressed={id === chosen}
       disabled={trace && !state}

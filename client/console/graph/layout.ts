@@ -33,7 +33,7 @@ function curveThrough(points: Point[]): string {
   return steps.join(" ");
 }
 
-/** Dagre aims at a node's centre. This takes the arc to its top or bottom, and one that goes back to its side. */
+/** Where an arc meets a node: on its top or bottom edge, and nearer the corner for an arc that goes back. */
 function port(node: Point & Size, towards: Point, back: boolean): Point {
   const reach = node.width / 2 - 18;
   const aside = Math.max(-reach, Math.min(reach, (towards.x - node.x) * (back ? 1 : 0.55)));
