@@ -8,7 +8,7 @@ import { hasSignIn, MeContext, useMeQuery } from "../server/session.ts";
 import { Link, useAddress } from "../shell/address.tsx";
 import { useKept } from "../shell/kept.ts";
 import mark from "./mark.svg";
-import { PAGES, pageAt } from "./pages.ts";
+import { PAGES, usePageAt } from "./pages.ts";
 import { SignIn } from "./sign-in.tsx";
 import { Who } from "./who.tsx";
 
@@ -35,13 +35,12 @@ export function App(): ReactNode {
 }
 
 function Frame(): ReactNode {
-  const { segments } = useAddress();
-  const found = pageAt(segments);
-  const section = found?.page.under ?? `/${segments[0] ?? ""}`;
+  const { path } = useAddress();
+  const found = usePageAt(path);
+  const section = found?.page.under ?? `/${path.split("/")[1]}`;
   const inbox = useInbox("mine");
   const waiting = inbox.data?.length ?? 0;
   const main = useRef<HTMLElement>(null);
-  const path = segments.join("/");
   const shown = useRef(path);
   // As after a real navigation, a keyboard or a screen reader goes on from the top of the new page.
   useEffect(() => {

@@ -1,6 +1,8 @@
 /** Every page. To add one, add a line: `menu` puts it in the navigation. */
 import { Activity, BookOpen, FileText, Inbox, type LucideIcon, MessagesSquare, Workflow } from "lucide-react";
 import type { ComponentType } from "react";
+import { matchRoute, useRouter } from "wouter";
+import { mapValues } from "../../../workflows/contract/json.ts";
 import { ChatPage } from "../chat/chat-page.tsx";
 import { DocumentsPage } from "../documents/documents-page.tsx";
 import { InboxPage } from "../inbox/inbox-page.tsx";
@@ -37,13 +39,20 @@ export const PAGES: Page[] = [
   { path: "/chat/:id", view: ChatPage },
 ];
 
-export function pageAt(segments: string[]): { page: Page; params: Record<string, string> } | undefined {
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+/** The page at an encoded path, with the values of its named segments. */
+export function usePageAt(path: string): { page: Page; params: Record<string, string> } | undefined {
+  const { parser } = useRouter();
   for (const page of PAGES) {
-    const parts = page.path.split("/").filter(Boolean);
-    if (parts.length !== segments.length || parts.some((part, at) => part[0] !== ":" && part !== segments[at]))
-      continue;
-    const named = parts.flatMap((part, at) => (part[0] === ":" ? [[part.slice(1), segments[at]]] : []));
-    return { page, params: Object.fromEntries(named) };
+    const [isMatch, params] = matchRoute(parser, page.path, path);
+    if (isMatch) return { page, params: mapValues(params as Record<string, string>, decoded) };
   }
   return undefined;
 }

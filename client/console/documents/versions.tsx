@@ -5,7 +5,7 @@ import { type Phrase, t } from "../language/language.ts";
 import { Ago, Badge } from "../parts/marks.tsx";
 import { Listed } from "../parts/states.tsx";
 import type { List } from "../server/reads.ts";
-import { Link, pathTo, useAddress } from "../shell/address.tsx";
+import { Link, pathTo, searchOf, useAddress } from "../shell/address.tsx";
 
 const KINDS: Record<Version["kind"], Phrase> = {
   create: "Created",
@@ -16,7 +16,7 @@ const KINDS: Record<Version["kind"], Phrase> = {
 };
 
 export function Versions({ list, chosen }: { list: List<Version>; chosen: number }): ReactNode {
-  const { segments, query } = useAddress();
+  const { path, query } = useAddress();
   return (
     <section className="card versions" aria-label={t("Versions")}>
       <h3>{t("Versions")}</h3>
@@ -27,7 +27,7 @@ export function Versions({ list, chosen }: { list: List<Version>; chosen: number
               <li key={version}>
                 <div className="row apart">
                   <Link
-                    to={pathTo(segments, { ...query, version, from: undefined })}
+                    to={path + searchOf({ ...query, version, from: undefined })}
                     className="whole-row"
                     aria-current={version === chosen || undefined}
                   >

@@ -1,12 +1,12 @@
-/** An instance's events as they happen. `EventSource` cannot send a token, so this reads the stream itself. */
-import { createParser } from "eventsource-parser";
+/** An instance's events as they happen. The browser's own `EventSource` cannot send a token. */
+import { createEventSource, type EventSourceMessage, type FetchLikeInit } from "eventsource-client";
 import { useEffect, useState } from "react";
 import { isStepwellError } from "../../../workflows/contract/errors.ts";
 import { type InstanceEvent, isFinalEvent } from "../../../workflows/contract/events.ts";
+import { pathTo } from "../shell/address.tsx";
 import { cache, isPassing, noticeSignOut } from "./cache.ts";
 import { request } from "./request.ts";
 
-const RECONNECT_MS = { first: 500, most: 10_000 };
 const REFRESH_MS = 400;
 
 export interface Stream {
@@ -20,73 +20,83 @@ export interface Stream {
 
 const UNOPENED: Stream = { events: [], texts: {}, state: "connecting" };
 
-/** Resolves once the tab is hidden, or in view, unless the signal has been aborted by then. */
-function untilTab(state: DocumentVisibilityState, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const look = (): void => {
-      if (signal.aborted || document.visibilityState !== state) return;
-      document.removeEventListener("visibilitychange", look);
-      resolve();
-    };
-    document.addEventListener("visibilitychange", look, { signal });
-    look();
-  });
-}
-
-/** A browser has six connections to a host for all of its tabs, so a hidden tab gives its own up. */
-async function follow(id: string, signal: AbortSignal, show: (stream: Stream) => void): Promise<void> {
+/** Calls `show` after each change, until the instance ends or the returned function is called. */
+function follow(id: string, show: (stream: Stream) => void): () => void {
+  const segments = ["instances", id, "events"];
   const events: InstanceEvent[] = [];
   const texts: Record<number, string> = {};
-  const tell = (state: Stream["state"], error?: Error): void => {
-    if (!signal.aborted) show({ events: [...events], texts: { ...texts }, state, error });
-  };
-  let wait = RECONNECT_MS.first;
-  while (!signal.aborted) {
-    await untilTab("visible", signal);
-    const connection = new AbortController();
-    const { signal: connected } = connection;
-    signal.addEventListener("abort", () => connection.abort(), { signal: connected });
-    void untilTab("hidden", connected).then(() => connection.abort());
-    const parser = createParser({
-      onEvent({ event, data }) {
-        if (event === undefined) events.push(JSON.parse(data));
-        if (event !== "text") return;
-        const { visit, offset, text } = JSON.parse(data);
-        const shown = texts[visit] ?? "";
-        if (offset <= shown.length) texts[visit] = shown.slice(0, offset) + text;
-      },
-    });
-    try {
-      const headers = { "last-event-id": String(events.at(-1)?.seq ?? 0) };
-      const response = await request(["instances", id, "events"], {}, { headers, signal: connected });
-      if (response.status === 204 || !response.body) return tell("ended");
-      if (events.length > 0) tell("live");
-      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-      for (let read = await reader.read(); !read.done; read = await reader.read()) {
-        parser.feed(read.value);
-        wait = RECONNECT_MS.first;
-        tell("live");
-      }
-      const last = events.at(-1);
-      if (last && isFinalEvent(last.type)) return tell("ended");
-    } catch (error) {
-      if (connected.aborted) continue;
-      noticeSignOut(error);
-      if (isStepwellError(error) && !isPassing(error) && error.code !== "UNAUTHENTICATED") return tell("ended", error);
-    } finally {
-      connection.abort();
-    }
-    tell("reconnecting");
-    await new Promise((resolve) => setTimeout(resolve, wait));
-    wait = Math.min(wait * 2, RECONNECT_MS.most);
+  let pending: Pick<Stream, "state" | "error"> | undefined;
+
+  /** Thousands of events may arrive in one piece, so they are shown together. */
+  function tell(state: Stream["state"], error?: Error): void {
+    if (!pending) queueMicrotask(flush);
+    pending = { state, error };
   }
+  function flush(): void {
+    if (pending) show({ events: [...events], texts: { ...texts }, ...pending });
+    pending = undefined;
+  }
+
+  function onMessage({ event, data }: EventSourceMessage): void {
+    if (event === undefined) events.push(JSON.parse(data));
+    if (event === "text") {
+      const { visit, offset, text } = JSON.parse(data);
+      const shown = texts[visit] ?? "";
+      if (offset <= shown.length) texts[visit] = shown.slice(0, offset) + text;
+    }
+    tell("live");
+  }
+
+  /** The library tries again after any error, so one that will not pass has to end the stream here. */
+  async function connect(_url: unknown, { headers, signal }: FetchLikeInit = {}): Promise<Response> {
+    try {
+      const response = await request(segments, {}, { headers, signal });
+      if (response.status === 204) end();
+      else if (events.length > 0) tell("live");
+      return response;
+    } catch (error) {
+      noticeSignOut(error);
+      if (isStepwellError(error) && !isPassing(error) && error.code !== "UNAUTHENTICATED") end(error);
+      throw error;
+    }
+  }
+
+  const source = createEventSource({
+    url: pathTo(["api", ...segments]),
+    fetch: connect,
+    initialLastEventId: "0",
+    onMessage,
+    onScheduleReconnect: () => tell("reconnecting"),
+    onDisconnect() {
+      const last = events.at(-1);
+      if (last && isFinalEvent(last.type)) end();
+    },
+  });
+
+  /** A browser has six connections to a host for all of its tabs, so a hidden tab gives its own up. */
+  function followTab(): void {
+    if (document.visibilityState === "visible") source.connect();
+    else source.close();
+  }
+  function stop(): void {
+    document.removeEventListener("visibilitychange", followTab);
+    source.close();
+    pending = undefined;
+  }
+  function end(error?: Error): void {
+    stop();
+    tell("ended", error);
+  }
+
+  document.addEventListener("visibilitychange", followTab);
+  followTab();
+  return stop;
 }
 
-/** Also keeps fresh whatever else is read of the instance. */
+/** New events also make the page read the rest of the instance again, such as its status and its tasks. */
 export function useStream(id: string): Stream {
   const [stream, setStream] = useState(UNOPENED);
   useEffect(() => {
-    const stop = new AbortController();
     let seen = 0;
     let due: ReturnType<typeof setTimeout> | undefined;
     const refresh = (): void => {
@@ -94,14 +104,14 @@ export function useStream(id: string): Stream {
       void cache.invalidateQueries({ queryKey: ["instance", id] });
     };
     setStream(UNOPENED);
-    void follow(id, stop.signal, (next) => {
+    const stop = follow(id, (next) => {
       if (next.events.length > seen) due ??= setTimeout(refresh, REFRESH_MS);
       const isSame = next.events.length === seen;
       seen = next.events.length;
       setStream((last) => (isSame ? { ...next, events: last.events } : next));
     });
     return () => {
-      stop.abort();
+      stop();
       clearTimeout(due);
     };
   }, [id]);

@@ -1,58 +1,35 @@
 /** The page's address. Segments are encoded one by one, because an instance's id may hold any character. */
-import { type ComponentProps, type MouseEvent, type ReactNode, useMemo, useSyncExternalStore } from "react";
+import { useMemo } from "react";
+import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
+
+export { Link } from "wouter";
+export { navigate as go };
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
-export function pathTo(segments: readonly string[], query: Query = {}): string {
+export function searchOf(query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== "");
   const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
-  return `/${segments.map((one) => encodeURIComponent(one.toWellFormed())).join("/")}${search && `?${search}`}`;
+  return search && `?${search}`;
 }
 
-export function go(to: string, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", to);
-  dispatchEvent(new PopStateEvent("popstate"));
-}
-
-function subscribe(listener: () => void): () => void {
-  addEventListener("popstate", listener);
-  return () => removeEventListener("popstate", listener);
-}
-
-function decoded(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    return segment;
-  }
+export function pathTo(segments: readonly string[], query: Query = {}): string {
+  return `/${segments.map((one) => encodeURIComponent(one.toWellFormed())).join("/")}${searchOf(query)}`;
 }
 
 export interface Address {
-  segments: string[];
+  /** Still encoded, so that a slash in an id does not end a segment. */
+  path: string;
   query: Record<string, string | undefined>;
   /** Changes some of the query, and adds nothing to the browser's history. */
   refine(query: Query): void;
 }
 
+/** Wouter's main hooks decode part of the address, after which an id with "%2F" in it reads like one with "/". */
 export function useAddress(): Address {
-  const href = useSyncExternalStore(subscribe, () => location.href);
+  const [path, search] = [usePathname(), useSearch()];
   return useMemo(() => {
-    const url = new URL(href);
-    const segments = url.pathname.split("/").filter(Boolean).map(decoded);
-    const query = Object.fromEntries(url.searchParams);
-    return { segments, query, refine: (more) => go(pathTo(segments, { ...query, ...more }), { replace: true }) };
-  }, [href]);
-}
-
-export function Link({ to, children, ...rest }: { to: string } & ComponentProps<"a">): ReactNode {
-  const follow = (event: MouseEvent): void => {
-    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
-    event.preventDefault();
-    go(to);
-  };
-  return (
-    <a {...rest} href={to} onClick={follow}>
-      {children}
-    </a>
-  );
+    const query = Object.fromEntries(new URLSearchParams(search));
+    return { path, query, refine: (more) => navigate(path + searchOf({ ...query, ...more }), { replace: true }) };
+  }, [path, search]);
 }
