@@ -109,8 +109,8 @@ describe.skipIf(lacksChromium)("the console", () => {
     await page.getByLabel("Amount").fill("12,5");
     await see(page, "Enter a number, such as 1250.5.");
     await page.getByLabel("Amount").fill("1,250.50");
-    // As a spreadsheet saves "住宿,1250.5" on a Chinese system.
-    const buffer = Buffer.concat([Buffer.from("d7a1cbde", "hex"), Buffer.from(",1250.5\r\n")]);
+    // As a spreadsheet saves "CSV UTF-8".
+    const buffer = Buffer.from("\ufeff住宿,1250.5\r\n");
     await page.getByLabel("Receipt").setInputFiles({ name: "发票 1.csv", mimeType: "text/csv", buffer });
     await see(page, /发票 1.csv/);
     await page.getByLabel("I paid this myself").check();
@@ -125,6 +125,19 @@ describe.skipIf(lacksChromium)("the console", () => {
     await see(page.getByRole("dialog"), "住宿,1250.5");
     const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
     expect(await readFile(await download.path())).toEqual(buffer);
+  });
+
+  test.each([
+    ["text/csv; charset=windows-1252", "Müller,12"],
+    ["text/csv", "Its text is not in UTF-8."],
+  ])("guesses no encoding for an attachment of type %s", async (type, shown) => {
+    const upload = { method: "POST", headers: { "content-type": type }, body: Buffer.from("Müller,12", "latin1") };
+    const receipt = await engine.records.json("/files", { name: "names.csv" }, upload);
+    const instance = await claim(engine, `encoding-${type.length}`, { receipt });
+    const page = await open(await pathOf(instance, "manager"), { as: "mia" });
+    await press(page, /^names.csv/);
+    await see(page.getByRole("dialog"), shown);
+    await see(page.getByRole("dialog"), "Download");
   });
 
   test("keeps a draft, shows a refusal beside the action, and hands a task over", async () => {

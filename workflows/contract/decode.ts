@@ -1,21 +1,34 @@
+// In a browser this is the browser's decoder. Node 20's own reads the euro sign and the quotes of Windows-1252 wrongly.
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding-browser.js";
 import { StepwellError } from "./errors.ts";
 
-/** Text as editors save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. */
-export function decodeText(bytes: Uint8Array, charset?: string): string {
-  const encoding = wideEncodingOf(bytes) ?? charset ?? "utf-8";
+/**
+ * Bytes as text, with "\n" for every line ending. The encoding is that of the byte order mark, or else `charset`, or
+ * else UTF-8. It is never guessed, because a wrong guess would change a prompt without anybody noticing.
+ *
+ * `isCut` says that the bytes are only the start of a file, and so may end inside a character. Throws `INVALID_INPUT`.
+ */
+export function decodeText(bytes: Uint8Array, charset = "utf-8", { isCut = false } = {}): string {
+  const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(charset);
+  // The standard maps a few unsafe encodings, such as ISO-2022-CN, to "replacement", which has no decoder.
+  if (!encoding || encoding === "replacement") refuse(`the encoding "${charset}" is not known`);
+  let text: string;
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: isCut });
   } catch {
-    // GBK, Shift JIS and Windows-1252 cannot be told apart for certain, and a wrong guess would change prompts unseen.
     const line = new TextDecoder(encoding).decode(bytes).split("\ufffd")[0]?.split("\n").length;
-    throw new StepwellError(
-      "INVALID_INPUT",
-      `line ${line} is not valid ${encoding.toUpperCase()}. Save the file as UTF-8`,
-    );
+    refuse(`line ${line} is not valid ${encoding.toUpperCase()}`);
   }
+  // English in UTF-16 is also valid UTF-8, with a NUL beside each letter.
+  if (text.slice(0, 2).includes("\0")) refuse("line 1 has a NUL character, as in UTF-16 without a byte order mark");
+  return text.replace(/\r\n?/g, "\n");
 }
 
-function wideEncodingOf([first, second]: Uint8Array): string | undefined {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || (first === 0 && second !== 0) ? "utf-16be" : undefined;
+/** For "text/csv; charset=gbk", this is "gbk". */
+export function charsetOf(mediaType: string): string | undefined {
+  return /;\s*charset="?([\w.:-]+)/i.exec(mediaType)?.[1];
+}
+
+function refuse(cause: string): never {
+  throw new StepwellError("INVALID_INPUT", `${cause}. Save the file as UTF-8`);
 }

@@ -1,4 +1,4 @@
-import { decodeText } from "../../../workflows/contract/decode.ts";
+import { charsetOf, decodeText } from "../../../workflows/contract/decode.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { type FileRef, fileRefSchema } from "../../../workflows/contract/files.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
@@ -55,7 +55,7 @@ export async function attachmentsOf(
 
 function textOf(name: string, mediaType: string, bytes: Uint8Array): string {
   try {
-    return decodeText(bytes, /charset="?([\w-]+)/i.exec(mediaType)?.[1]);
+    return decodeText(bytes, charsetOf(mediaType));
   } catch (error) {
     throw new StepwellError(
       "INVALID_INPUT",

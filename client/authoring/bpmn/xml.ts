@@ -4,7 +4,7 @@
  */
 import { SaxesParser, type SaxesTagNS } from "saxes";
 import { decodeText } from "../../../workflows/contract/decode.ts";
-import { isStepwellError, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { oneLine } from "./names.ts";
 import * as known from "./vocabulary.ts";
 
@@ -53,17 +53,12 @@ function escaped(text: string): string {
   return text.replace(/[&<>"\n\r\u2028\u2029]/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
-/** A byte order mark overrules the declaration, and one that can be read as ASCII is not in UTF-16, whatever it says. */
+/** Real UTF-16 has a byte order mark. So a declaration of UTF-16, which .NET also writes on UTF-8, is passed over. */
 function textOf(bytes: Uint8Array): string {
   const head = String.fromCharCode(...bytes.subarray(0, 200));
   if (head.startsWith("PK\x03\x04")) refuse("this is a ZIP archive. Export the diagram as BPMN 2.0 XML");
   const declared = /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-?16)([\w.:-]+)["']/i.exec(head)?.[1];
-  try {
-    return decodeText(bytes, declared);
-  } catch (error) {
-    if (isStepwellError(error)) throw error;
-    return refuse(`the encoding "${declared}" is not known. Save the file as UTF-8`);
-  }
+  return decodeText(bytes, declared);
 }
 
 function attributesOf(tag: SaxesTagNS): string {

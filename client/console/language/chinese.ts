@@ -39,6 +39,8 @@ export const CHINESE = {
   "Only the start is shown.": "仅显示开头部分。",
   Download: "下载",
   "Download this file to open it": "请下载后打开此文件",
+  "Its text is not in UTF-8. To see it here, save it as UTF-8 and upload it again.":
+    "此文件的文本不是 UTF-8 编码。如需在此查看，请另存为 UTF-8 后重新上传。",
   anyone: "任何人",
   "the role {role}": "{role} 角色",
 

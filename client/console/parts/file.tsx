@@ -2,6 +2,7 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { Download, File as FileIcon, Paperclip } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import { charsetOf, decodeText } from "../../../workflows/contract/decode.ts";
 import type { FileRef } from "../../../workflows/contract/files.ts";
 import { sizeText } from "../language/format.ts";
 import { t } from "../language/language.ts";
@@ -19,7 +20,11 @@ export function useFile<T>(file: FileRef, as: string, read: (bytes: Blob) => Pro
   const instance = use(FilesOf) ?? "";
   return useQuery({
     queryKey: ["file", instance, file.$file, file.sha256, as],
-    queryFn: async () => read(await (await request(["instances", instance, "file"], { path: file.$file })).blob()),
+    async queryFn() {
+      const response = await request(["instances", instance, "file"], { path: file.$file });
+      // Chromium's `response.blob()` drops the charset from the type.
+      return read(new Blob([await response.arrayBuffer()], { type: response.headers.get("content-type") ?? "" }));
+    },
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 10_000,
   });
@@ -44,19 +49,7 @@ export function FileLink({ file, name = fileName(file) }: { file: FileRef; name?
   );
 }
 
-type Content = { bytes: Blob; kind: "image" | "pdf" | "text" | "other"; text?: string };
-
-function decode(bytes: Uint8Array, type: string): string {
-  const mark = { fffe: "utf-16le", feff: "utf-16be" }[(((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)).toString(16)];
-  const stated = mark ?? /charset="?([\w-]+)/.exec(type)?.[1] ?? "utf-8";
-  // Spreadsheets save text in the system's own encoding, and do not say which.
-  for (const encoding of [stated, "gb18030"]) {
-    try {
-      return new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: true });
-    } catch {}
-  }
-  return new TextDecoder("windows-1252").decode(bytes);
-}
+type Content = { bytes: Blob; kind: "image" | "pdf" | "text" | "undecodable" | "other"; text?: string };
 
 function indented(text: string): string {
   try {
@@ -74,8 +67,13 @@ async function contentOf(given: Blob): Promise<Content> {
   if (type === "application/pdf") return { kind: "pdf", bytes: as(type) };
   const bytes = as("application/octet-stream");
   if (!/^text\/|[/+](json|xml|yaml)$/.test(type)) return { kind: "other", bytes };
-  const text = decode(new Uint8Array(await given.slice(0, TEXT_BYTES).arrayBuffer()), given.type);
-  return { kind: "text", bytes, text: type.endsWith("json") ? indented(text) : text };
+  const start = new Uint8Array(await given.slice(0, TEXT_BYTES).arrayBuffer());
+  try {
+    const text = decodeText(start, charsetOf(given.type), { isCut: given.size > TEXT_BYTES });
+    return { kind: "text", bytes, text: type.endsWith("json") ? indented(text) : text };
+  } catch {
+    return { kind: "undecodable", bytes };
+  }
 }
 
 function Opened({ file }: { file: FileRef }): ReactNode {
@@ -106,6 +104,13 @@ function Preview({ bytes, kind, text, name }: Content & { name: string }): React
       {kind === "image" && <img className="preview" src={url} alt={name} />}
       {showsPdf && url && <iframe className="preview" src={url} title={name} />}
       {kind === "text" && <span className="text code">{text}</span>}
+      {kind === "undecodable" && (
+        <Empty
+          icon={FileIcon}
+          title={t("Download this file to open it")}
+          text={t("Its text is not in UTF-8. To see it here, save it as UTF-8 and upload it again.")}
+        />
+      )}
       {(kind === "other" || (kind === "pdf" && !showsPdf)) && (
         <Empty icon={FileIcon} title={t("Download this file to open it")} />
       )}

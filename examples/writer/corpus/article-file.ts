@@ -1,6 +1,7 @@
 /** An article as its author saved it, made safe to store. */
 import { basename, dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import htmlEncodingOf from "html-encoding-sniffer";
 import { marked } from "marked";
 import { parse } from "yaml";
 import { type Block, decodeText, markdownOf, piecesOf } from "../../../client/index.ts";
@@ -31,14 +32,6 @@ function idOf(path: string): string {
     .toLowerCase()
     .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["untitled"];
   return `article-${[...words.join("-")].slice(0, NAME_CHARS).join("")}`;
-}
-
-function charsetOf(bytes: Uint8Array): string | undefined {
-  const declared = /<meta[^>]+charset\s*=\s*["']?([\w-]+)/i.exec(
-    Buffer.from(bytes.subarray(0, 2048)).toString("latin1"),
-  );
-  const hasMark = bytes[0] === 0xef && bytes[1] === 0xbb;
-  return hasMark ? undefined : declared?.[1];
 }
 
 /** A private article must never pass for a public one, so a value that is not understood is refused. */
@@ -75,7 +68,8 @@ function read(path: string, bytes: Uint8Array): ArticleFile {
   if (!ARTICLE_FILE.test(path)) throw new Error("it must be Markdown (.md, .markdown, .txt) or HTML (.html, .htm)");
   if (bytes.length > FILE_BYTES) throw new Error(`it is larger than ${FILE_BYTES} bytes`);
   const isHtml = /\.html?$/i.test(path);
-  const text = stripVTControlCharacters(decodeText(bytes, isHtml ? charsetOf(bytes) : undefined)).normalize("NFC");
+  const declared = isHtml ? htmlEncodingOf(bytes, { defaultEncoding: "UTF-8" }) : undefined;
+  const text = stripVTControlCharacters(decodeText(bytes, declared)).normalize("NFC");
   const { facts, body } = withoutFrontMatter(text);
   // Markdown may hold HTML, so both go through the one sanitiser.
   const clean = sanitised(isHtml ? body : marked.parse(body, { async: false }));
