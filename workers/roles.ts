@@ -3,12 +3,12 @@
 import type { Client } from "@temporalio/client";
 import type { WorkerOptions } from "@temporalio/worker";
 import { knowledgeActivities } from "../activities/knowledge/knowledge.ts";
+import type { Toolbox } from "../activities/logic/tools/toolbox.ts";
 import { modelActivities } from "../activities/model/model.ts";
 import { treeActivities } from "../activities/records/children.ts";
 import { asActivities } from "../activities/runtime.ts";
 import { storageActivities } from "../activities/storage/storage.ts";
 import { hookActivities } from "../activities/tools/hooks.ts";
-import type { Toolbox } from "../activities/tools/toolbox.ts";
 import { toolActivities } from "../activities/tools/tools.ts";
 import type { Configuration } from "../infra/config/configuration.ts";
 import type { Stores } from "../infra/stores.ts";

@@ -15,11 +15,11 @@ import { parseBytes, valueStoreOf } from "../files/value-store.ts";
 import { writeSummary } from "../logic/agent/summarize.ts";
 import { type TurnPorts, takeTurn } from "../logic/agent/turn.ts";
 import { pastOf } from "../logic/prompt/past.ts";
+import type { Toolbox } from "../logic/tools/toolbox.ts";
 import { endedVisits } from "../records/archive.ts";
 import { Definitions } from "../records/definitions.ts";
 import { visitsBefore } from "../records/past-visits.ts";
 import { untilAvailable } from "../runtime.ts";
-import type { Toolbox } from "../tools/toolbox.ts";
 import { ModelContexts } from "./contexts.ts";
 import { Gateway } from "./gateway/gateway.ts";
 

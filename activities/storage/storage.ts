@@ -22,16 +22,16 @@ import { serveRestore } from "../logic/effects/format-1.ts";
 import { acceptInput } from "../logic/effects/open.ts";
 import { admitCaller, listPeople } from "../logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../logic/effects/restore.ts";
-import { factsFor } from "../logic/effects/tools.ts";
 import { type Catalogue, pinProcesses } from "../logic/effects/tree.ts";
 import { loadVersion } from "../logic/effects/version.ts";
+import { factsFor } from "../logic/tools/policy.ts";
+import type { Toolbox } from "../logic/tools/toolbox.ts";
 import { archiveOf, callsToCompensate } from "../records/archive.ts";
 import { claimStart } from "../records/children.ts";
 import { Definitions } from "../records/definitions.ts";
 import { syncBatch } from "../records/sync.ts";
 import { impatient } from "../rights/directory.ts";
 import { PassingFault } from "../runtime.ts";
-import type { Toolbox } from "../tools/toolbox.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
 
 type Activities = StorageActivities &

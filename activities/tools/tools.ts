@@ -24,9 +24,9 @@ import { knowledgeOf } from "../documents/knowledge.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
-import { checkScopes, factsOf, parseArguments } from "../logic/effects/tools.ts";
+import { checkScopes, factsOf, parseArguments } from "../logic/tools/policy.ts";
+import type { Toolbox } from "../logic/tools/toolbox.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
-import type { Toolbox } from "./toolbox.ts";
 
 type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "keepResult" | "compensate">;
 

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { probeModel } from "../../activities/model/gateway/probe.ts";
 import { searchAttributeCheck } from "../../activities/storage/search-attributes.ts";
-import { listMcpTools } from "../../activities/tools/mcp.ts";
+import { listMcpTools } from "../../activities/tools/sources/mcp-server.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import type { ModelSettings } from "../../infra/config/model.ts";

@@ -5,7 +5,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Toolbox } from "../../activities/tools/toolbox.ts";
+import { Toolbox } from "../../activities/logic/tools/toolbox.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { FILE_TOOLS } from "../../infra/config/file-tools.ts";
 import type { Tool } from "../../infra/config/tool.ts";

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { expect, onTestFinished, test } from "vitest";
-import { listMcpTools } from "../../activities/tools/mcp.ts";
+import { listMcpTools } from "../../activities/tools/sources/mcp-server.ts";
 import { calculator } from "../setup/mcp-server.ts";
 import { delta, event, model, provider, SSE, says } from "./provider.ts";
 

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { afterAll, expect, test } from "vitest";
-import { listMcpTools } from "../../activities/tools/mcp.ts";
+import { listMcpTools } from "../../activities/tools/sources/mcp-server.ts";
 import { modelCallText } from "../../client/cli/views.ts";
 import { calling, toolResults } from "../core/cast.ts";
 import { Calls, decide, MODEL_KEY, ofType, useEngine } from "../setup/engine.ts";

@@ -6,8 +6,8 @@ import { excerpt } from "../../../workflows/contract/text.ts";
 import type { ToolEntry } from "../../../workflows/definition/common/keys.ts";
 import { parametersOf } from "../../../workflows/definition/parameters.ts";
 import { type ToolSpec, wireName } from "../answers/chat.ts";
-import type { ToolPolicy } from "../effects/tools.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
+import type { ToolPolicy } from "../tools/policy.ts";
 
 /** All definitions are loaded while they take no more than this share of the prompt's budget. */
 const LOADED_SHARE = 0.25;

@@ -9,7 +9,7 @@ import { schemaCompiles } from "../../../workflows/definition/json-schema.ts";
 import type { PlannedCall } from "../../../workflows/engine/core/effects.ts";
 import type { ToolSpec } from "../answers/chat.ts";
 import { mend, parseJson, unquoted } from "../answers/read-json.ts";
-import { checkScopes, factsOf, parseArguments } from "../effects/tools.ts";
+import { checkScopes, factsOf, parseArguments } from "../tools/policy.ts";
 import { type Listed, LOAD_TOOLS, SEARCH_TOOLS, searchTools } from "./offer.ts";
 import { RECALL, recall, type View } from "./recall.ts";
 import { errorResult, type Result, type Turn, textResult } from "./transcript.ts";

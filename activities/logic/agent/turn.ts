@@ -16,8 +16,8 @@ import type { ModelReply, ModelRequest } from "../../../workflows/engine/core/ef
 import { incompleteness } from "../answers/answer.ts";
 import { withWrittenCalls } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";
-import { processTool, type ToolPolicy } from "../effects/tools.ts";
 import type { PastVisits } from "../prompt/past.ts";
+import { processTool, type ToolPolicy } from "../tools/policy.ts";
 import { assignmentOf } from "./assignment.ts";
 import { attachmentsOf, type ReadAttachment } from "./attachments.ts";
 import { type Composed, compose, type Material } from "./compose.ts";

@@ -1,8 +1,8 @@
 import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
+import { factsFor, type ToolPolicy } from "../tools/policy.ts";
 import { checkInput } from "./open.ts";
-import { factsFor, type ToolPolicy } from "./tools.ts";
 import { type Catalogue, pinProcesses } from "./tree.ts";
 
 interface Ports {

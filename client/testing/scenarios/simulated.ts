@@ -1,4 +1,4 @@
-import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
+import type { ToolPolicy } from "../../../activities/logic/tools/policy.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { toolEntriesOf } from "../../../workflows/definition/common/tools-and-checks.ts";
 import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";

@@ -1,8 +1,8 @@
 /** Who plays the model, the tools and the people in a simulation, and what they were asked. */
 
 import type { ChatRequest, Price } from "../../../activities/logic/answers/chat.ts";
-import type { ToolPolicy } from "../../../activities/logic/effects/tools.ts";
 import type { Catalogue } from "../../../activities/logic/effects/tree.ts";
+import type { ToolPolicy } from "../../../activities/logic/tools/policy.ts";
 import { failureOf, isNonRetryable, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { EventOfHook, HookName } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";

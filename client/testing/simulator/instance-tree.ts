@@ -2,8 +2,8 @@
 
 import { acceptInput } from "../../../activities/logic/effects/open.ts";
 import { pageOfCalls } from "../../../activities/logic/effects/restore.ts";
-import { factsFor } from "../../../activities/logic/effects/tools.ts";
 import { endOf, listedTask } from "../../../activities/logic/effects/tree.ts";
+import { factsFor } from "../../../activities/logic/tools/policy.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import type { Answer } from "../../../workflows/contract/commands.ts";
 import { type Failure, failureOf, isStepwellError } from "../../../workflows/contract/errors.ts";

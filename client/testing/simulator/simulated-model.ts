@@ -3,9 +3,9 @@
 import { writeSummary } from "../../../activities/logic/agent/summarize.ts";
 import { type TurnPorts, takeTurn } from "../../../activities/logic/agent/turn.ts";
 import { usageOf } from "../../../activities/logic/answers/chat.ts";
-import { findTool } from "../../../activities/logic/effects/tools.ts";
 import { pastOf } from "../../../activities/logic/prompt/past.ts";
 import { countTokens } from "../../../activities/logic/prompt/tokenizer.ts";
+import { findTool } from "../../../activities/logic/tools/policy.ts";
 import { applyDelta } from "../../../workflows/context/parts.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { BUDGET_KEYS, type Budget } from "../../../workflows/contract/budget.ts";

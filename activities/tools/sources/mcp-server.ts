@@ -6,12 +6,12 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { CallToolResultSchema, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
-import type { McpSettings } from "../../infra/config/mcp.ts";
-import type { Tool } from "../../infra/config/tool.ts";
-import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { type JsonObject, own } from "../../workflows/contract/json.ts";
-import { suggest } from "../../workflows/contract/text.ts";
-import { patientFetch } from "../patient-fetch.ts";
+import type { McpSettings } from "../../../infra/config/mcp.ts";
+import type { Tool } from "../../../infra/config/tool.ts";
+import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { type JsonObject, own } from "../../../workflows/contract/json.ts";
+import { suggest } from "../../../workflows/contract/text.ts";
+import { patientFetch } from "../../patient-fetch.ts";
 
 const CONNECT_MS = 30_000;
 const MOST_PAGES = 100;

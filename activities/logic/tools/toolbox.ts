@@ -1,8 +1,8 @@
-import type { Configuration } from "../../infra/config/configuration.ts";
-import type { Tool } from "../../infra/config/tool.ts";
-import { own } from "../../workflows/contract/json.ts";
-import { findTool } from "../logic/effects/tools.ts";
-import type { McpServer } from "./mcp.ts";
+import type { Configuration } from "../../../infra/config/configuration.ts";
+import type { Tool } from "../../../infra/config/tool.ts";
+import { own } from "../../../workflows/contract/json.ts";
+import { findTool } from "./policy.ts";
+import type { McpServer } from "../../tools/sources/mcp-server.ts";
 
 /** Every tool that a worker knows: configured, built in, or from an MCP server. */
 export class Toolbox {
@@ -48,7 +48,7 @@ export class Toolbox {
   async #toolsOf(name: string): Promise<Tool<unknown>[]> {
     const settings = this.#configuration.mcp[name] ?? {};
     // The MCP library takes a while to load, and most workers never need it.
-    const server = this.#servers.get(name) ?? import("./mcp.ts").then(({ McpServer }) => new McpServer(name, settings));
+    const server = this.#servers.get(name) ?? import("../../tools/sources/mcp-server.ts").then(({ McpServer }) => new McpServer(name, settings));
     this.#servers.set(name, server);
     return (await server).tools();
   }
