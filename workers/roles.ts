@@ -3,12 +3,12 @@
 import type { Client } from "@temporalio/client";
 import type { WorkerOptions } from "@temporalio/worker";
 import { knowledgeActivities } from "../activities/knowledge/knowledge.ts";
-import type { Toolbox } from "../activities/logic/tools/toolbox.ts";
 import { modelActivities } from "../activities/model/model.ts";
 import { treeActivities } from "../activities/records/children.ts";
 import { asActivities } from "../activities/runtime.ts";
 import { storageActivities } from "../activities/storage/storage.ts";
 import { hookActivities } from "../activities/tools/hooks.ts";
+import type { WorkerToolbox } from "../activities/tools/sources/table.ts";
 import { toolActivities } from "../activities/tools/tools.ts";
 import type { Configuration } from "../infra/config/configuration.ts";
 import type { Stores } from "../infra/stores.ts";
@@ -25,7 +25,7 @@ export interface Wiring {
   stores: Stores | undefined;
 }
 
-type Maker = (stores: Stores, configuration: Configuration, toolbox: Toolbox, client: Client) => object;
+type Maker = (stores: Stores, configuration: Configuration, toolbox: WorkerToolbox, client: Client) => object;
 
 const ACTIVITIES: Record<Exclude<Role, "workflow">, Maker> = {
   model: (stores, configuration, toolbox) => ({ model: modelActivities(stores, configuration, toolbox).model }),
@@ -58,7 +58,7 @@ export function needsStores(role: Role, { tools }: Configuration): boolean {
 }
 
 /** Every workflow worker has `tool`, whatever its configuration: the SDK's refusal of an unknown one would not replay. */
-function localActivities(stores: Stores | undefined, configuration: Configuration, toolbox: Toolbox): object {
+function localActivities(stores: Stores | undefined, configuration: Configuration, toolbox: WorkerToolbox): object {
   const run = stores && toolActivities(stores, configuration, toolbox).tool;
   return {
     async tool(instance: Identity, request: ToolRequest): Promise<ToolReply> {
@@ -72,7 +72,7 @@ function localActivities(stores: Stores | undefined, configuration: Configuratio
 export async function roleOptions(
   role: Role,
   { configuration, client, stores }: Wiring,
-  toolbox: Toolbox,
+  toolbox: WorkerToolbox,
 ): Promise<Partial<WorkerOptions>> {
   const { slots, ratePerSecond, cachedInstances = CACHED_INSTANCES } = configuration.workers[role] ?? {};
   if (role === "workflow") {

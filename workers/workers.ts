@@ -3,9 +3,9 @@ import { hostname } from "node:os";
 import type { Client } from "@temporalio/client";
 import { Worker } from "@temporalio/worker";
 import { Speaker } from "../activities/live/speaker.ts";
-import { Toolbox } from "../activities/logic/tools/toolbox.ts";
 import { HEARTBEAT_MS } from "../activities/runtime.ts";
 import type { Instrument } from "../activities/telemetry/instrument.ts";
+import { toolboxOf } from "../activities/tools/sources/table.ts";
 import type { Logger } from "../infra/log.ts";
 import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
@@ -42,7 +42,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   if (storage) await renewSubscriptions(storage.database, configuration.webhooks, logger);
   installRuntime(logger);
   const connection = await connectWorker(address, configuration.temporal.connection);
-  const toolbox = new Toolbox(configuration);
+  const toolbox = toolboxOf(configuration);
   const workers: Worker[] = [];
   let speaker: Speaker | undefined;
   const liveText: Instrument = {

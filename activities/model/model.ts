@@ -82,7 +82,7 @@ export function modelActivities(
         parts: chained.parts,
         limits,
         definitionOf,
-        toolsNamed: (name) => toolbox.named(name),
+        toolbox,
         readAttachment: (ref) => untilAvailable(() => readReferenced(stores, instance, ref)),
         async readOriginal(visit) {
           const { bytes } = await untilAvailable(() =>

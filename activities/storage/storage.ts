@@ -79,7 +79,7 @@ export function storageActivities(
           ...known.settings,
           // A child runs in its root's place, or a full queue could hold up both for good.
           queues: !called && (running ?? runningPerUser) !== undefined,
-          tools: await factsFor(definition, (name) => toolbox.named(name)),
+          tools: await factsFor(definition, (name) => toolbox.policies(name)),
           processes: called?.processes ?? (await pinProcesses(pin, catalogue)),
         };
         return { ...known, settings, process, definition, input };
@@ -106,7 +106,12 @@ export function storageActivities(
       );
     },
     version: (instance, request) =>
-      loadVersion(request, { catalogue, store: storeOf(instance), limits, toolsNamed: (name) => toolbox.named(name) }),
+      loadVersion(request, {
+        catalogue,
+        store: storeOf(instance),
+        limits,
+        toolsNamed: (name) => toolbox.policies(name),
+      }),
     evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
     async admit(instance, request) {
       verify(configuration.signingKeys, instance, request.proof);

@@ -25,8 +25,8 @@ import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
 import { checkScopes, factsOf, parseArguments } from "../logic/tools/policy.ts";
-import type { Toolbox } from "../logic/tools/toolbox.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
+import type { WorkerToolbox } from "./sources/table.ts";
 
 type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "keepResult" | "compensate">;
 
@@ -34,7 +34,7 @@ const WARNINGS_PER_CALL = 20;
 /** It passes through the workflow and its history. */
 const FOREIGN_ARGUMENT_BYTES = 256 * 1024;
 
-export function toolActivities(stores: Stores, configuration: Configuration, toolbox: Toolbox): ToolActivities {
+export function toolActivities(stores: Stores, configuration: Configuration, toolbox: WorkerToolbox): ToolActivities {
   const { scopes, limits, redact, redactData } = configuration;
   const storeOf = (instance: Identity): ValueStore =>
     valueStoreOf(new FileSystem(stores, instance), limits.fileBytes, untilAvailable);

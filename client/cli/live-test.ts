@@ -5,7 +5,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Toolbox } from "../../activities/logic/tools/toolbox.ts";
+import { toolboxOf } from "../../activities/tools/sources/table.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { FILE_TOOLS } from "../../infra/config/file-tools.ts";
 import type { Tool } from "../../infra/config/tool.ts";
@@ -66,7 +66,7 @@ export async function playLive(
     auth: undefined,
   };
   // The tools of MCP servers are listed once and then scripted like the others, so that none of them writes for real.
-  const toolbox = new Toolbox(given);
+  const toolbox = toolboxOf(given);
   const packs = Object.fromEntries(
     await Promise.all(
       [...Object.keys(given.packs), ...Object.keys(given.mcp)].map(async (name) => [

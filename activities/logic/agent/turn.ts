@@ -6,7 +6,7 @@
 import type { ValueStore } from "../../../workflows/context/values.ts";
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { FileRef } from "../../../workflows/contract/files.ts";
-import { type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
@@ -17,7 +17,9 @@ import { incompleteness } from "../answers/answer.ts";
 import { withWrittenCalls } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";
 import type { PastVisits } from "../prompt/past.ts";
-import { processTool, type ToolPolicy } from "../tools/policy.ts";
+import type { ToolPolicy } from "../tools/policy.ts";
+import { processSource } from "../tools/process-source.ts";
+import type { Toolbox } from "../tools/toolbox.ts";
 import { assignmentOf } from "./assignment.ts";
 import { attachmentsOf, type ReadAttachment } from "./attachments.ts";
 import { type Composed, compose, type Material } from "./compose.ts";
@@ -43,8 +45,7 @@ export interface TurnPorts {
   readHistory(): Promise<string>;
   past: PastVisits;
   definitionOf(hash: string): Promise<Definition>;
-  /** The tool, or those of the pack, with this name. */
-  toolsNamed(name: string): Promise<ToolPolicy[]>;
+  toolbox: Toolbox;
   chat(request: ChatRequest, report: PromptReport): Promise<ChatReply>;
   windowOf(model: string): number | undefined;
 }
@@ -117,13 +118,9 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
 }
 
 /** Listing `recall` gives a node that has no other tools a way to what was left out. */
-async function toolsNamed(setting: Setting, name: string): Promise<ToolPolicy[]> {
+async function toolsNamed({ toolbox, request, definitionOf }: Setting, name: string): Promise<ToolPolicy[]> {
   if (name === RECALL.name) return [];
-  return setting.toolsNamed(name).catch(async (error) => {
-    const hash = own(setting.request.processes, name);
-    if (hash === undefined || !hasCode(error, "UNKNOWN_TOOL")) throw error;
-    return [processTool(await setting.definitionOf(hash))];
-  });
+  return toolbox.with(processSource(request.processes ?? {}, definitionOf)).policies(name);
 }
 
 async function chatWithin(

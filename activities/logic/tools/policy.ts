@@ -8,7 +8,21 @@ import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { ToolFacts } from "../../../workflows/engine/core/state.ts";
 
-/** A tool, less what it does. */
+/**
+ * Where a call runs: on a tool worker, on the workflow worker as a local activity, as an activity of somebody else's
+ * worker, or as a child instance.
+ */
+export type Runner = "worker" | "local" | "foreign" | "process";
+
+/** How the workflow is told the runner. Running instances store these flags, so their names stay. */
+const RUNNER_FLAGS: Record<Runner, Pick<ToolFacts, "isLocal" | "isForeign" | "isProcess">> = {
+  worker: {},
+  local: { isLocal: true },
+  foreign: { isForeign: true },
+  process: { isProcess: true },
+};
+
+/** How a tool may be used: all of it but the code that runs. */
 export interface ToolPolicy {
   name: string;
   description?: string;
@@ -19,12 +33,11 @@ export interface ToolPolicy {
   assignees?: string[];
   idempotent?: boolean;
   timeout?: string;
-  local?: boolean;
   compensate?: unknown;
   /** Arguments that a model may never choose. */
   mustBind?: string[];
-  isProcess?: true;
-  activity?: object | undefined;
+  /** The toolbox fills this in from the tool's source. */
+  runner?: Runner;
 }
 
 /** What zod has in common with other schema libraries: standardschema.dev. */
@@ -42,9 +55,7 @@ export function factsOf({
   confirm = false,
   assignees,
   timeout,
-  local,
-  isProcess,
-  activity,
+  runner = "worker",
 }: ToolPolicy): ToolFacts {
   const undoing = compensate === undefined ? "impossible" : "compensate";
   return {
@@ -52,17 +63,31 @@ export function factsOf({
     repeatable: risk === "read" || idempotent === true,
     undo: risk === "read" || compensate === "none" ? "unneeded" : undoing,
     confirm,
-    ...(local && { isLocal: true }),
-    ...(isProcess && { isProcess }),
-    ...(activity && { isForeign: true }),
+    ...RUNNER_FLAGS[runner],
     ...(assignees && { assignees }),
     ...(timeout && { timeoutMs: durationMs(timeout) }),
   };
 }
 
-/** A process as a model sees it. The child answers for its own calls, so starting one needs no undoing. */
-export function processTool({ name, description = "", input }: Definition): ToolPolicy {
-  return { name, description, input: input ?? { type: "object" }, compensate: "none", isProcess: true };
+/** Each key is read by name: a tool may be an instance of a class, and a spread would lose its methods and getters. */
+export function policyOf(tool: ToolPolicy, runner: Runner): ToolPolicy {
+  const { name, description, input, risk, scopes, confirm, assignees, idempotent, timeout, compensate, mustBind } =
+    tool;
+  const policy = {
+    name,
+    description,
+    input,
+    risk,
+    scopes,
+    confirm,
+    assignees,
+    idempotent,
+    timeout,
+    compensate,
+    mustBind,
+    runner,
+  };
+  return policy satisfies Record<keyof ToolPolicy, unknown>;
 }
 
 /** The facts of the tools that a definition's `tool` nodes call. A model's calls bring their own. */
@@ -84,16 +109,8 @@ export async function factsFor(
   );
 }
 
-export function findTool<Tool extends ToolPolicy>(tools: readonly Tool[], name: string): Tool {
-  const tool = tools.find((one) => one.name === name);
-  if (tool) return tool;
-  throw new StepwellError(
-    "UNKNOWN_TOOL",
-    `This worker has no tool "${name}".${suggest(
-      name,
-      tools.map((one) => one.name),
-    )}`,
-  );
+export function unknownTool(name: string, known: string[]): StepwellError {
+  return new StepwellError("UNKNOWN_TOOL", `This worker has no tool "${name}".${suggest(name, known)}`);
 }
 
 /** `allowed` is the configuration's limit on what a definition may be granted. */

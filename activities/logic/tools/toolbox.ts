@@ -1,55 +1,68 @@
-import type { Configuration } from "../../../infra/config/configuration.ts";
-import type { Tool } from "../../../infra/config/tool.ts";
 import { own } from "../../../workflows/contract/json.ts";
-import { findTool } from "./policy.ts";
-import type { McpServer } from "../../tools/sources/mcp-server.ts";
+import { policyOf, type ToolPolicy, unknownTool } from "./policy.ts";
+import type { ToolSource } from "./source.ts";
 
-/** Every tool that a worker knows: configured, built in, or from an MCP server. */
-export class Toolbox {
-  readonly #configuration: Configuration;
-  readonly #servers = new Map<string, Promise<McpServer>>();
+type Found<Tool extends ToolPolicy> = { tool: Tool; source: ToolSource<Tool> };
 
-  constructor(configuration: Configuration) {
-    this.#configuration = configuration;
+/** Finds tools by name in several sources, of which the first that has a name wins. */
+export class Toolbox<Tool extends ToolPolicy = ToolPolicy> {
+  readonly #sources: readonly ToolSource<Tool>[];
+  readonly #packs: Record<string, string[]>;
+
+  constructor(sources: readonly ToolSource<Tool>[], packs: Record<string, string[]>) {
+    this.#sources = sources;
+    this.#packs = packs;
   }
 
-  /**
-   * The tool with this name, or the tools of the pack or the server with it. Throws `UNKNOWN_TOOL` or `UNAVAILABLE`.
-   */
-  async named(name: string): Promise<Tool<unknown>[]> {
-    const { packs, mcp } = this.#configuration;
-    const members = own(packs, name);
-    if (members)
-      return (
-        await Promise.all(members.map((member) => (own(mcp, member) ? this.#toolsOf(member) : this.one(member))))
-      ).flat();
-    return own(mcp, name) ? this.#toolsOf(name) : [await this.one(name)];
+  /** A toolbox that also looks in `source`, after the others. */
+  with(source: ToolSource): Toolbox {
+    return new Toolbox([...this.#sources, source], this.#packs);
   }
 
-  /** Without asking a server, so any name with a server's prefix counts. */
+  /** It asks no server, so any name with a group's prefix counts. */
   has(name: string): boolean {
-    const { tools, packs, mcp } = this.#configuration;
-    const isOfServer = Object.keys(mcp).some((key) => name === key || name.startsWith(`${key}_`));
-    return isOfServer || own(packs, name) !== undefined || tools.some((tool) => tool.name === name);
+    return own(this.#packs, name) !== undefined || this.#sources.some((source) => mayOffer(source, name));
   }
 
-  async one(name: string): Promise<Tool<unknown>> {
-    const { tools, mcp } = this.#configuration;
-    const server = tools.some((tool) => tool.name === name)
-      ? undefined
-      : Object.keys(mcp).find((key) => name.startsWith(`${key}_`));
-    return findTool(server === undefined ? tools : await this.#toolsOf(server), name);
+  /** Throws `UNKNOWN_TOOL` or `UNAVAILABLE`, as `named` and `policies` do. */
+  async one(name: string): Promise<Tool> {
+    return (await this.#find(name)).tool;
+  }
+
+  /** The tool with this name, or the tools of the pack or the group with it. */
+  async named(name: string): Promise<Tool[]> {
+    return (await this.#expand(name)).map(({ tool }) => tool);
+  }
+
+  /** The policies of those tools, each with the runner of its source. */
+  async policies(name: string): Promise<ToolPolicy[]> {
+    return (await this.#expand(name)).map(({ tool, source }) => policyOf(tool, source.runner));
   }
 
   async close(): Promise<void> {
-    for (const server of this.#servers.values()) await (await server).close();
+    for (const source of this.#sources) await source.close?.();
   }
 
-  async #toolsOf(name: string): Promise<Tool<unknown>[]> {
-    const settings = this.#configuration.mcp[name] ?? {};
-    // The MCP library takes a while to load, and most workers never need it.
-    const server = this.#servers.get(name) ?? import("../../tools/sources/mcp-server.ts").then(({ McpServer }) => new McpServer(name, settings));
-    this.#servers.set(name, server);
-    return (await server).tools();
+  async #expand(name: string): Promise<Found<Tool>[]> {
+    const members = (own(this.#packs, name) ?? [name]).map(async (member) => {
+      const source = this.#sources.find(({ group }) => group === member);
+      return source ? (await source.load(member)).map((tool) => ({ tool, source })) : [await this.#find(member)];
+    });
+    return (await Promise.all(members)).flat();
   }
+
+  async #find(name: string): Promise<Found<Tool>> {
+    const known = this.#sources.flatMap(({ names = [] }) => names);
+    for (const source of this.#sources.filter((one) => mayOffer(one, name))) {
+      const tools = await source.load(name);
+      const tool = tools.find((one) => one.name === name);
+      if (tool) return { tool, source };
+      known.push(...tools.map((one) => one.name));
+    }
+    throw unknownTool(name, known);
+  }
+}
+
+function mayOffer({ names = [], group }: ToolSource, name: string): boolean {
+  return names.includes(name) || (group !== undefined && (name === group || name.startsWith(`${group}_`)));
 }

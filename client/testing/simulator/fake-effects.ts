@@ -5,11 +5,11 @@ import { hookReply } from "../../../activities/logic/effects/hooks.ts";
 import { admitCaller, listPeople } from "../../../activities/logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../../../activities/logic/effects/restore.ts";
 import { loadVersion } from "../../../activities/logic/effects/version.ts";
-import { checkScopes, findTool, parseArguments } from "../../../activities/logic/tools/policy.ts";
+import { checkScopes, parseArguments } from "../../../activities/logic/tools/policy.ts";
 import { offload, resolve } from "../../../workflows/context/values.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../../workflows/engine/core/effects.ts";
-import { type Actor, type Fakes, failingAs, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
+import { type Actor, type Fakes, failingAs, fakeToolbox, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
 import { simulatedModel } from "./simulated-model.ts";
 
 /** The effects that concern one instance alone. */
@@ -17,9 +17,10 @@ export type FakeEffects = Omit<Performer<Actor>, "children" | "isAlive" | "forwa
 
 export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
   const { limits, directory, tools, knowledge } = fakes;
+  const toolbox = fakeToolbox(fakes);
 
   async function check({ records }: Actor, request: ToolRequest): Promise<{ tool: SimulatedTool; args: Json }> {
-    const tool = findTool(tools, request.tool);
+    const tool = await toolbox.one(request.tool);
     checkScopes(tool, request.scopes, undefined);
     return { tool, args: (await parseArguments(tool, await resolve(request.args, records))) as Json };
   }
@@ -37,7 +38,7 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
     },
     async compensate(actor, { call }) {
       const place = placeOf(actor, { ...call, ...call.by });
-      const { compensate } = findTool(tools, call.tool);
+      const { compensate } = await toolbox.one(call.tool);
       const [args, result] = [await resolve(call.args, actor.records), await resolve(call.result, actor.records)];
       if (typeof compensate === "function")
         await failingAs("COMPENSATION_FAILED", () => compensate(args, result, place));

@@ -3,6 +3,8 @@
 import type { ChatRequest, Price } from "../../../activities/logic/answers/chat.ts";
 import type { Catalogue } from "../../../activities/logic/effects/tree.ts";
 import type { ToolPolicy } from "../../../activities/logic/tools/policy.ts";
+import { listSource } from "../../../activities/logic/tools/source.ts";
+import { Toolbox } from "../../../activities/logic/tools/toolbox.ts";
 import { failureOf, isNonRetryable, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { EventOfHook, HookName } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
@@ -29,7 +31,10 @@ export interface Actor {
 }
 
 /** Throw a `StepwellError` with the code `TIMEOUT` from `run` to stand for a worker that died. */
-export interface SimulatedTool extends ToolPolicy {
+export interface SimulatedTool extends Omit<ToolPolicy, "runner"> {
+  /** These two are taken so that a configured tool fits. In a simulation, every tool runs in the same place. */
+  local?: boolean;
+  activity?: object | undefined;
   run?(args: Json, place: Place): unknown;
   compensate?: "none" | ((args: Json, result: Json, place: Place) => unknown);
 }
@@ -80,4 +85,8 @@ export async function failingAs<T>(
     const failure = failureOf(error, code);
     throw Object.assign(new StepwellError(failure.code, failure.message), { isPassing: !isNonRetryable(error) });
   }
+}
+
+export function fakeToolbox({ tools, packs }: Fakes): Toolbox<SimulatedTool> {
+  return new Toolbox([listSource("worker", tools)], packs);
 }

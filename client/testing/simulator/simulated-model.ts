@@ -5,7 +5,6 @@ import { type TurnPorts, takeTurn } from "../../../activities/logic/agent/turn.t
 import { usageOf } from "../../../activities/logic/answers/chat.ts";
 import { pastOf } from "../../../activities/logic/prompt/past.ts";
 import { countTokens } from "../../../activities/logic/prompt/tokenizer.ts";
-import { findTool } from "../../../activities/logic/tools/policy.ts";
 import { applyDelta } from "../../../workflows/context/parts.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { BUDGET_KEYS, type Budget } from "../../../workflows/contract/budget.ts";
@@ -16,7 +15,7 @@ import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
 import type { Metered, Performer } from "../../../workflows/engine/core/effects.ts";
 import { scriptedReply } from "../scripted/scripted-reply.ts";
-import { type Actor, type Fakes, failingAs, type ModelCall, placeOf, type Trace } from "./fakes.ts";
+import { type Actor, type Fakes, failingAs, fakeToolbox, type ModelCall, placeOf, type Trace } from "./fakes.ts";
 
 export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor>, "model" | "summarize"> {
   const spent = new Map<string, Usage>();
@@ -85,7 +84,7 @@ export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor
         parts,
         limits: fakes.limits,
         definitionOf: fakes.catalogue.load,
-        toolsNamed: async (name) => (own(fakes.packs, name) ?? [name]).map((member) => findTool(fakes.tools, member)),
+        toolbox: fakeToolbox(fakes),
         readAttachment: async () => ({
           mediaType: "text/plain",
           bytes: new TextEncoder().encode("(A simulation has no files.)"),

@@ -1,0 +1,21 @@
+import type { Configuration } from "../../../infra/config/configuration.ts";
+import type { Tool } from "../../../infra/config/tool.ts";
+import type { ToolSource } from "../../logic/tools/source.ts";
+import type { McpServer } from "./mcp-server.ts";
+
+/** One source for each MCP server. */
+export function mcpSources({ mcp }: Configuration): ToolSource<Tool<unknown>>[] {
+  return Object.entries(mcp).map(([name, settings]) => {
+    let server: Promise<McpServer> | undefined;
+    return {
+      runner: "worker",
+      group: name,
+      async load() {
+        // The MCP library takes a while to load, and most workers never need it.
+        server ??= import("./mcp-server.ts").then(({ McpServer }) => new McpServer(name, settings));
+        return (await server).tools();
+      },
+      close: async () => (await server)?.close(),
+    };
+  });
+}
