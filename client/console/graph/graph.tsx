@@ -1,13 +1,17 @@
 /** What the graph shows of a process and of an instance. Its nodes are buttons, in the order of the definition. */
 import { Check, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { lazy, type ReactNode, Suspense } from "react";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { conditionText, decisionName, nodeIn, nodeName } from "../language/names.ts";
 import { objectIn } from "../parts/json-schema.ts";
-import { Canvas, type CanvasArc } from "./canvas.tsx";
+import { Loading } from "../parts/states.tsx";
+import type { CanvasArc } from "./canvas.tsx";
 import { type Arc, type Size, widthOf } from "./layout.ts";
 import { nodeTypeOf } from "./node-types.ts";
+
+/** React Flow is large, and the inbox does not need it. */
+const Canvas = lazy(async () => ({ default: (await import("./canvas.tsx")).Canvas }));
 
 /** Beyond this the nodes are only listed: laying them out would hold up the page. */
 const MOST_NODES = 300;
@@ -74,10 +78,12 @@ export function Graph(props: GraphProps): ReactNode {
   if (ids.length > MOST_NODES) return <div className="graph listed">{ids.map(buttonOf)}</div>;
   return (
     <div className={trace ? "graph traced" : "graph"}>
-      <Canvas
-        nodes={ids.map((id) => ({ id, size: sizeOf(process, id), content: buttonOf(id) }))}
-        arcs={arcsOf(process, trace).map((arc) => ({ ...arc, state: stateOf(arc, trace) }))}
-      />
+      <Suspense fallback={<Loading />}>
+        <Canvas
+          nodes={ids.map((id) => ({ id, size: sizeOf(process, id), content: buttonOf(id) }))}
+          arcs={arcsOf(process, trace).map((arc) => ({ ...arc, state: stateOf(arc, trace) }))}
+        />
+      </Suspense>
     </div>
   );
 }
