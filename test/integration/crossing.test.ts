@@ -85,8 +85,7 @@ test.skipIf(!hasRealStores)(
     const [before, after] = (await runsOf(client.temporal, "timer")).map(longestTimerDue);
     expect(Math.abs(after - before)).toBeLessThan(10);
 
-    const writesOf = (id) => writes.flatMap(([by, line]) => (by.startsWith(id) ? line : []));
-    await finishAll({ stepwell: client, records: new Records(old.url) }, answered, writesOf);
+    await finishAll({ stepwell: client, records: new Records(old.url) }, answered, () => writes);
   },
 );
 

@@ -41,13 +41,12 @@ test.for(Object.keys(RELEASES))(
     const client = await connect();
     expect(await read()).toMatchObject(stored);
     await eventually(() => countOnOlderEngines(client.temporal)).toBe(0);
-    const writesOf = (id) =>
+    const noted = () =>
       readFileSync(env.LEDGER, "utf8")
         .trim()
         .split("\n")
-        .map((line) => JSON.parse(line))
-        .flatMap(([by, line]) => (by.startsWith(id) ? line : []));
-    await finishAll({ stepwell: client, records }, answered, writesOf);
+        .map((line) => JSON.parse(line));
+    await finishAll({ stepwell: client, records }, answered, noted);
     expect((await current.signal("SIGTERM")).code).toBe(0);
   },
 );

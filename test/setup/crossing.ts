@@ -42,8 +42,10 @@ export async function areRunsCurrent(stepwell, id) {
   return (await runsOf(stepwell.temporal, id)).map((events) => textOf(events).includes(engineMark(ENGINE)));
 }
 
-/** `writesOf` gives the lines that the tools have noted for an instance and its children. */
-export function finishAll({ stepwell, records }, answered, writesOf) {
+/** `noted` gives what the tools have noted so far, each as `[instanceId, line]`. */
+export function finishAll({ stepwell, records }, answered, noted) {
+  // An instance that is no case is a child.
+  const writesOf = (id) => noted().flatMap(([by, line]) => ((by in cases ? by : "children") === id ? line : []));
   return Promise.all(
     ALL.map(async ([id, { after, result, writes }]) => {
       const instance = stepwell.instance(id);
