@@ -40,6 +40,11 @@ describe("JSON as models write it", () => {
 
   test.each([
     ['Either {"n": 1} or {"n": 2}.', /several JSON values/],
+    ['Not {"n": 5}. It is {"n": "1,200"}', /several JSON values/],
+    ['Draft: {"n": 5}. Correction: {"n": 7', /not JSON/],
+    ['{"n": 1, "note": "C:\\new\\dir"}', /not JSON/],
+    ['{"n": 2, "note": 1.0}', /note must be string/],
+    ['{"n": 1e999}', /not JSON/],
     ['{"n": null}', /n is required/],
     ['{"n": "1,200"}', /n must be number/],
     ['{"n": "007"}', /n must be number/],
@@ -52,6 +57,15 @@ describe("JSON as models write it", () => {
     ['{"all": [{"n": 1}, ', /not JSON/],
   ])("%s would take a guess, and goes back to the model", (text, problem) => {
     expect(readAnswer(text, schema, 64).problem).toMatch(problem);
+  });
+
+  test("a list counts where it stands alone, and a footnote or a box to tick is none", () => {
+    const read = (text) => readAnswer(text, { type: "array" }, 64).output;
+    expect(["They are: [1, 2].", "Here\n[1, 2]\nBye"].map(read)).toEqual([
+      [1, 2],
+      [1, 2],
+    ]);
+    expect(["None found, see [1].", "- [ ] buy milk\n- [ ] call Bob"].map(read)).toEqual([undefined, undefined]);
   });
 
   test("one word of a list needs no quotes", () => {
@@ -105,6 +119,9 @@ describe("a tool call that is written as text", () => {
     `<tool_call>${call}</tool_call> It is on its way.`,
     "<tool_call><function=find><parameter=n>1</parameter></function></tool_call>",
     "<｜tool▁calls▁begin｜>find",
+    "[find(n=1)]",
+    '{"tool": "find", "args": {"n": 1}}',
+    `{"tool_calls": [{"type": "function", "function": ${call}}]}`,
   ])("is neither run nor an answer: %s", async (text) => {
     const run = await start({ tools: ["find"] }, [text, "ok"]);
     expect([run.result, argsOf(run)]).toEqual(["ok", []]);

@@ -150,12 +150,14 @@ describe("an output that HISTORY has shortened or folded", () => {
       first: ask({ next: "check" }),
       check: { type: "human", assignees: ["ann"], decisions: { ok: "work", revise: { back: "first", then } } },
       work: loop(30, "ask"),
-      ask: ask(),
+      ask: ask({ tools: ["recall"] }),
     };
-    const run = await start(nodes, { answers: { first: ["WRONG", "RIGHT"] }, ...small });
+    const answers = { first: ["WRONG", "RIGHT"], ask: [calling(["recall", { ref: "summary" }]), "ok"] };
+    const run = await start(nodes, { answers, ...small });
     await run.decide("check", "revise", "ann");
     await run.decide("check", "ok", "ann");
     expect(last(run).prompt.match(/WRONG|RIGHT/g)).toEqual(["RIGHT"]);
+    expect(toolResults(last(run))[0].match(/WRONG|RIGHT/g)).toEqual(["RIGHT"]);
   });
 
   test("takes a bounded share of the prompt, which goes to what the task speaks of", async () => {

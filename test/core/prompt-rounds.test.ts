@@ -14,7 +14,10 @@ const review = (revise = { back: "draft" }, more = {}) => ({
 const answers = { draft: ["one", "two", "three", "four"] };
 const revise = (run, comment, more) => run.decide("review", "revise", "ann", { comment, ...more });
 /** What follows the task, as each role with the first line of its message. */
-const turnsOf = ({ messages }) => messages.slice(2).map(({ role, content }) => `${role}: ${content.split("\n")[0].replace("Correction to your answer: ", "")}`);
+const turnsOf = ({ messages }) =>
+  messages
+    .slice(2)
+    .map(({ role, content }) => `${role}: ${content.split("\n")[0].replace("Correction to your answer: ", "")}`);
 const last = (run) => run.trace.modelCalls.at(-1);
 
 describe("a send-back", () => {
@@ -70,6 +73,15 @@ describe("a send-back", () => {
     });
     expect(run.trace.modelCalls[2].prompt).toContain('<data>{"ok":false,"fault":"No date."}</data>');
     expect(run.trace.modelCalls[2].messages[0].content).toContain("<data> tags");
+  });
+
+  test("tells a node with tools that its earlier calls no longer count", async () => {
+    const run = await start(
+      { draft: draft({ tools: ["book"] }), review: review() },
+      { answers, tools: [{ name: "book" }] },
+    );
+    await revise(run, "Warmer.");
+    expect(last(run).prompt).toMatch(/Warmer.*no longer count/s);
   });
 
   test("gives each item of a forEach every comment once", async () => {

@@ -77,6 +77,7 @@ describe("text", () => {
     ["<reasoning>Hm.</reasoning>Yes", "Yes", "Hm."],
     ["<think>Hm, and", "", "Hm, and"],
     ['{"tag":"</think>"}', '{"tag":"</think>"}', _],
+    ["Use the </think> tag.", "Use the </think> tag.", _],
     ["Write <think> and </think>.", "Write <think> and </think>.", _],
     ["   ", "   ", _],
   ])("%j is the answer %j with the reasoning %j", async (content, text, reasoning) => {

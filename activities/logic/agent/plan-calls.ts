@@ -64,7 +64,7 @@ function argumentsOf(text: string, spec: ToolSpec | undefined, levels: number): 
     throw new StepwellError("INVALID_INPUT", `The arguments must be a JSON object, at most ${levels} levels deep.`);
   // A schema that our validator cannot compile is left to the tool's own check.
   const canCheck = spec !== undefined && schemaCompiles(spec.parameters);
-  const mended = canCheck ? mend(args, spec.parameters) : args;
+  const mended = canCheck ? mend(args, spec.parameters, text) : args;
   return isObject(mended) && !isDeeperThan(mended, levels) ? mended : args;
 }
 

@@ -160,7 +160,7 @@ async function chatWithin(
       };
       // A node that lists only `recall` is not offered it until something is left out, but may call it.
       const tools = chat.tools ?? (ask.tools?.length ? [RECALL] : []);
-      return { ...composed, reply: withWrittenCalls(await setting.chat(request, report), { ...chat, tools }) };
+      return { ...composed, reply: withWrittenCalls(await setting.chat(request, report), { ...request, tools }) };
     } catch (error) {
       if (!hasCode(error, "CONTEXT_OVERFLOW")) throw error;
       refusedAt = report.total;

@@ -39,8 +39,11 @@ export function checkAnswer(reply: ChatReply, demands: Demands, scope: JsonObjec
 
 function readText(text: string, { prompt, system = "" }: Demands): Verdict {
   // An author who asks for XML may well mean a `<data>` element.
-  const output = (/<data|xml/i.test(prompt + system) ? text : unfenced(text))?.trim();
-  return output ? { output } : { problem: "The answer is in data tags. Give it directly, without them." };
+  const output = (/<data|xml/i.test(prompt + system) ? text : unfenced(text)) ?? "";
+  // Some chat templates leave a line break in front of every answer.
+  return output.trim()
+    ? { output: output.replace(/^\s*\n/, "") }
+    : { problem: "The answer is in data tags. Give it directly, without them." };
 }
 
 /** The message of each `check` that does not hold. */

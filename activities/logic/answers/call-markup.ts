@@ -4,7 +4,7 @@
  */
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
-import type { ChatReply, ChatRequest, ToolCall } from "./chat.ts";
+import type { ChatReply, ChatRequest, ToolCall, ToolSpec } from "./chat.ts";
 import { bracketedIn, parseJson } from "./read-json.ts";
 
 /** How calls begin in the formats of Hermes and Qwen, Llama, Mistral, DeepSeek, Claude, gpt-oss, Kimi and Gemma. */
@@ -54,7 +54,7 @@ export function textBeforeCalls(text: string, hasTools: boolean): string {
 /** The reply with its written calls among `toolCalls`, or with a `mistake` if they cannot be run. */
 export function withWrittenCalls(
   reply: ChatReply,
-  { tools = [], messages }: Pick<ChatRequest, "tools" | "messages">,
+  { tools = [], messages, output }: Pick<ChatRequest, "tools" | "messages" | "output">,
 ): ChatReply {
   const { text, toolCalls, finishReason } = reply;
   if (reply.mistake !== undefined) return reply;
@@ -62,7 +62,10 @@ export function withWrittenCalls(
   if (toolCalls.length > 0 || finishReason !== "stop") return reply;
 
   const isMarked = hasCallMarkup(text);
-  if (!isMarked && !BARE_CALL.test(text)) return reply;
+  // An answer whose schema speaks of tools or arguments may well look like a call.
+  if (!isMarked && /"(arguments|args|parameters|tool_calls)"/.test(JSON.stringify(output ?? {}))) return reply;
+  if (!isMarked && !BARE_CALL.test(text))
+    return isImprovisedCall(text, tools) ? { ...reply, mistake: UNREADABLE } : reply;
   const markup = text.slice(isMarked ? openingIn(text) : 0).trim();
   const calls = callsIn(markup);
   // Without markup, only the name of a tool tells a call from an answer that happens to have these keys.
@@ -77,6 +80,18 @@ export function withWrittenCalls(
   const ids = calls.map((_, at) => `text${String(before + at + 1).padStart(5, "0")}`);
   // The text stays as it is: a server that did not parse the calls does not write them back into the prompt either.
   return { ...reply, toolCalls: calls.map((call, at) => ({ ...call, id: ids[at] ?? "" })), finishReason: "tool_calls" };
+}
+
+/** Nothing but a call in a form of the model's own, such as `[find(id="1")]` or `{"tool": "find", "args": {}}`. */
+function isImprovisedCall(text: string, tools: ToolSpec[]): boolean {
+  const bare = text.replace(/```\w*/g, "").trim();
+  const [, name] =
+    /^\[?([\w-]+)\([\s\S]*\)\]?$/.exec(bare) ??
+    (/^[[{][\s\S]*"(?:arguments|args|parameters|action_input)"/.test(bare)
+      ? /"(?:name|tool|function|action)"\s*:\s*"([\w-]+)"/.exec(bare)
+      : null) ??
+    [];
+  return tools.some((tool) => tool.name === name);
 }
 
 /** Without the spaces, and the escapes of a JSON string, in which a copy may differ. */

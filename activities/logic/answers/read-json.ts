@@ -5,8 +5,8 @@
 import JSON5 from "json5";
 import { messageOf } from "../../../workflows/contract/errors.ts";
 import {
-  canonicalJson,
   isDeeperThan,
+  isEqual,
   isObject,
   type Json,
   type JsonObject,
@@ -19,22 +19,27 @@ type Parsed = { value: Json } | { problem: string };
 
 const CODE_BLOCK = /```(?:json[c5]?\b)?([\s\S]*?)```/gi;
 const QUOTED = /"(?:[^"\\]|\\[\s\S])*"/g;
+const ESCAPE = /\\["'\\/bfnrtu]/g;
+const MAY_OVERFLOW = /\de\+?\d{3}|\d{309}/i;
 /** Fifteen digits always survive being a number. A leading zero marks an id, and `1,200` differs by country. */
 const PLAIN_NUMBER = /^(?=(?:\D*\d){1,15}$)-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 /** A quoted list may hold quoted numbers, which show only once the list has been read. */
 const MENDING_PASSES = 4;
-const MOST_CANDIDATES = 20;
+const SEVERAL = "The answer holds several JSON values. Give exactly one.";
 
 /** JSON, or else JSON5, which allows trailing commas, comments and single quotes. A line may break inside a string. */
 export function parseJson(text: string): Parsed {
   try {
-    return { value: JSON.parse(text) };
+    return { value: JSON.parse(text, MAY_OVERFLOW.test(text) ? refuseNonFinite : undefined) };
   } catch (error) {
+    const problem = messageOf(error);
+    // JSON5 would drop the backslashes of a path such as C:\dir.
+    if (text.replace(ESCAPE, "").includes("\\")) return { problem };
     try {
       const oneLine = text.replace(QUOTED, (quoted) => quoted.replace(/\r?\n/g, "\\n"));
       return { value: JSON5.parse(oneLine, refuseNonFinite) };
     } catch {
-      return { problem: messageOf(error) };
+      return { problem };
     }
   }
 }
@@ -69,40 +74,53 @@ export function bracketedIn(text: string): string[] {
   return spans;
 }
 
-/** The value that a model's text gives for a schema: the whole text, a code block, or JSON among its sentences. */
-export function readAnswer(text: string, schema: JsonObject, levels: number): { output: Json } | { problem: string } {
-  const whole = parseJson(text);
+/** The parts of a text that may be its JSON: its code blocks, or else what stands in brackets among its sentences. */
+function candidatesIn(text: string): string[] {
   const blocks = [...text.matchAll(CODE_BLOCK)].map(([, block = ""]) => block);
-  const valuesIn = (texts: string[]): Json[] =>
-    texts.map(parseJson).flatMap((parsed) => ("value" in parsed ? [parsed.value] : []));
-  const fenced = "value" in whole ? [whole.value] : valuesIn(blocks);
-  const found = fenced.length > 0 ? fenced : valuesIn(bracketedIn(text));
-  if (found.some((value) => isDeeperThan(value, levels)))
-    return { problem: `The answer is nested deeper than ${levels} levels.` };
-  if (found.length > MOST_CANDIDATES) return { problem: SEVERAL };
-
-  const mended = found.map((value) => mend(value, schema));
-  const fits = (value: Json): boolean => !isDeeperThan(value, levels) && problemsAgainst(schema, value).length === 0;
-  const [answer, other] = new Map(mended.filter(fits).map((value) => [canonicalJson(value), value])).values();
-  if (other !== undefined) return { problem: SEVERAL };
-  if (answer !== undefined) return { output: answer };
-  // Asked for one string, a model often leaves the quotes off.
-  const bare = mend(text.trim(), schema);
-  if (typeof bare === "string" && found.length === 0 && wantsText(schema) && fits(bare)) return { output: bare };
-  const last = mended.at(-1);
-  return last === undefined
-    ? { problem: `The answer is not JSON: ${"problem" in whole ? whole.problem : ""}` }
-    : { problem: `The answer does not fit the schema: ${problemsText(problemsAgainst(schema, last), "the answer")}` };
+  if (blocks.length > 0) return blocks;
+  const spans = bracketedIn(text);
+  const rest = spans.reduce((left, span) => left.replace(span, ""), text);
+  // A value that was begun and never closed may be the model's last word.
+  if (/[[{]\s*["{]/.test(rest)) return [];
+  // In a sentence, `[1]` is a footnote and `[ ]` a box to tick. So a list counts only at the end of a line or a colon.
+  const standsAlone = (span: string): boolean => {
+    const at = text.indexOf(span);
+    return (
+      /(^|\n|:)\s*$/.test(text.slice(Math.max(0, at - 20), at)) &&
+      /^\.?[ \t\r]*(\n|$)/.test(text.slice(at + span.length))
+    );
+  };
+  return spans.filter((span) => (span.startsWith("{") ? span.includes(":") : standsAlone(span)));
 }
 
-const SEVERAL = "The answer holds several JSON values. Give exactly one.";
+/** The one value that a model's text gives, if it fits the schema. */
+export function readAnswer(text: string, schema: JsonObject, levels: number): { output: Json } | { problem: string } {
+  const whole = parseJson(text);
+  const parsed = "value" in whole ? [whole] : candidatesIn(text).map(parseJson);
+  const values = parsed.flatMap((one) => ("value" in one ? [one.value] : []));
+  const tooDeep = { problem: `The answer is nested deeper than ${levels} levels.` };
+  if (values.some((value) => isDeeperThan(value, levels))) return tooDeep;
+  // Asked for one string, a model often leaves the quotes off.
+  const isBare = parsed.length === 0 && wantsText(schema);
+  const [value = isBare ? text.trim() : undefined] = values;
+  const broken = [...parsed, whole].find((one) => "problem" in one);
+  if (value === undefined) return { problem: `The answer is not JSON: ${broken?.problem}` };
+  if (values.length < parsed.length || values.some((other) => !isEqual(other, value))) return { problem: SEVERAL };
+
+  const output = mend(value, schema, text);
+  if (isDeeperThan(output, levels)) return tooDeep;
+  const problems = problemsAgainst(schema, output);
+  return problems.length === 0
+    ? { output }
+    : { problem: `The answer does not fit the schema: ${problemsText(problems, "the answer")}` };
+}
 
 function wantsText({ type, enum: values }: JsonObject): boolean {
   return type === "string" || Array.isArray(values);
 }
 
-/** A value with those habits undone that keep it from fitting the schema. One that fits is left as it is. */
-export function mend(value: Json, schema: JsonObject): Json {
+/** A value with those habits undone that keep it from fitting the schema. `written` is the text that it was read from. */
+export function mend(value: Json, schema: JsonObject, written: string): Json {
   // The holder lets the value itself be replaced like any part of it.
   const holder: JsonObject = { value: structuredClone(value) };
   for (let pass = 0; pass < MENDING_PASSES; pass++) {
@@ -111,7 +129,7 @@ export function mend(value: Json, schema: JsonObject): Json {
     for (const mismatch of mismatches) {
       const path = ["value", ...mismatch.path.map(String)];
       const place = JSON.stringify(path);
-      if (!done.has(place) && mendAt(holder, path, mismatch)) done.add(place);
+      if (!done.has(place) && mendAt(holder, path, mismatch, written)) done.add(place);
     }
     if (done.size === 0) break;
   }
@@ -119,21 +137,22 @@ export function mend(value: Json, schema: JsonObject): Json {
 }
 
 /** False if it has changed nothing. */
-function mendAt(holder: JsonObject, path: string[], mismatch: Mismatch): boolean {
+function mendAt(holder: JsonObject, path: string[], mismatch: Mismatch, written: string): boolean {
   const [parent, key = "", given] = [valueAt(holder, path.slice(0, -1)), path.at(-1), valueAt(holder, path)];
   if (given === undefined) return false;
   // Null stands for a field that is left out. If the field is required, the next check says so.
   if (given === null && isObject(parent) && parent !== holder) return delete parent[key];
-  const meant = meaningOf(given, mismatch);
+  const meant = meaningOf(given, mismatch, written);
   if (meant === undefined) return false;
   Object.defineProperty(parent, key, { value: meant });
   return true;
 }
 
-function meaningOf(given: Json, { types = [], values = [] }: Mismatch): Json | undefined {
+function meaningOf(given: Json, { types = [], values = [] }: Mismatch, written: string): Json | undefined {
   if (typeof given === "number") {
-    // `19.90` would lose its zero, and a longer number has lost digits already.
-    const text = Number.isSafeInteger(given) ? String(given) : undefined;
+    // `19.90` and `1.0` would lose their zeros, and a longer number has lost digits already.
+    const isExact = Number.isSafeInteger(given) && written.includes(`${given}`) && !written.includes(`${given}.0`);
+    const text = isExact ? String(given) : undefined;
     return text !== undefined && (types.includes("string") || values.includes(text)) ? text : undefined;
   }
   if (typeof given !== "string") return undefined;

@@ -31,10 +31,16 @@ const MOST_CHARS = 32 * 1024 * 1024;
 export async function pastOf(ended: Ended[], branch: string, store: ValueStore): Promise<string> {
   const around = lineage(branch);
   const passed = new Set<string>();
+  const redone = new Set<string | undefined>();
   const lines: string[] = [];
   let chars = 0;
   for (const { event, link, branch: where, live } of ended.toReversed()) {
     if (!live && !event.data.alone) continue;
+    // A visit that was redone alone stands for its node's earlier rounds, back to the one on the live path.
+    const isReplaced = redone.has(event.node);
+    if (event.data.alone) redone.add(event.node);
+    else redone.delete(event.node);
+    if (isReplaced) continue;
     if (around.includes(where)) passed.add(where);
     if (![...passed].some((outer) => isWithin(where, outer))) continue;
     const entry = (link && readLink(link))?.history?.at(-1);
@@ -95,7 +101,7 @@ export async function roundsOf(
       senders.set(from, await past.completed(from, MOST_ROUNDS));
     const since = visits[at + 1]?.visit ?? 0;
     const sent = senders.get(from)?.find((end) => end.data.back === node && end.visit > since && end.visit < one.visit);
-    rounds.unshift({ feedback: isItem ? { ...feedback, output: null } : feedback, verdict: sent?.data.output });
+    rounds.unshift({ feedback, isOfAllItems: isItem, verdict: sent?.data.output });
   }
   return rounds;
 }
@@ -118,5 +124,8 @@ export async function latestOutputs(
     if (latest.has(node) && !data.alone) closed.add(node);
     if (!closed.has(node)) latest.set(node, { node, visit, output: data.output ?? null });
   }
-  return [...latest.values()];
+  // After a join, the previous output holds each branch's.
+  const { _mergedOutputs: merged } = context.working;
+  const shown = isObject(merged) ? Object.values(merged) : [];
+  return [...latest.values()].filter(({ output }) => !shown.some((one) => isEqual(one, output)));
 }

@@ -109,7 +109,11 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
   const orders = paragraphs([remark, task, schema]);
   const files = paragraphs(brief.texts.map(({ name, text }) => fence("ATTACHMENT", [harmless(`${name}:\n${text}`)])));
   const tools = fence("TOOLS", catalogue === undefined ? [] : [harmless(catalogue)]);
-  const rounds = await roundTurns(brief.rounds, brief.room * ROUNDS_SHARE, store);
+  const rounds = await roundTurns(
+    brief.rounds,
+    { roomTokens: brief.room * ROUNDS_SHARE, hasTools: brief.hasTools },
+    store,
+  );
   const repair = repairTurns(context.ephemeral);
   const wordsOf = (turns: Said[]): string => paragraphs(turns.map(({ content }) => content));
   const ownSystem = paragraphs([ask.system, brief.hasTools && TOOLS_RULE]);

@@ -18,6 +18,8 @@ export interface Round {
   feedback: JsonObject;
   /** The output of the step that sent it back, if that step ended by doing so. */
   verdict?: Json | undefined;
+  /** The work was a `forEach`, so what was said is of all its items, and no one item's answer is at hand. */
+  isOfAllItems: boolean;
 }
 
 /** What a decision holds besides the comment of the person who settled it: other voters' comments, and a form. */
@@ -27,13 +29,18 @@ function restOfDecision(decision: Json | undefined, by: Json | undefined): strin
     (vote) => vote.by !== by && !isEmpty(vote.comment),
   );
   return [
-    ...others.map((vote) => `Another reviewer adds: ${harmless(asText(vote.comment ?? ""))}`),
-    ...(isEmpty(data) ? [] : [`The reviewer entered: ${harmlessJson(data ?? null)}`]),
+    ...others.map(
+      (vote) => `Another reviewer, who decided "${vote.decision}", adds: ${harmless(asText(vote.comment ?? ""))}`,
+    ),
+    ...(isEmpty(data) ? [] : [`The reviewer's form holds: ${harmlessJson(data ?? null)}`]),
   ];
 }
 
 /** A step that is no person's may quote outside text in its reason, so that stays fenced. */
-function objectionOf({ feedback: { by = null, comment = null }, verdict }: Round): string {
+function objectionOf({
+  feedback: { by = null, comment = null },
+  verdict,
+}: Pick<Round, "feedback" | "verdict">): string {
   if (by === null) {
     const found = [verdict, comment].flatMap((part) => (isEmpty(part) ? [] : fenceInline(asText(part ?? ""))));
     return ["Your answer did not pass a check.", ...(found.length > 0 ? ["The check found:"] : []), ...found].join(
@@ -50,26 +57,37 @@ function objectionOf({ feedback: { by = null, comment = null }, verdict }: Round
  * The turns that follow the task: each earlier answer as the assistant's, and what was said against it as the user's.
  * Every objection is kept, and so is the last answer. Older answers stay while they fit in `roomTokens`.
  */
-export async function roundTurns(rounds: Round[], roomTokens: number, store: ValueStore): Promise<Said[]> {
+export async function roundTurns(
+  rounds: Round[],
+  { roomTokens, hasTools }: { roomTokens: number; hasTools: boolean },
+  store: ValueStore,
+): Promise<Said[]> {
   const turns: Said[] = [];
   let room = roomTokens;
   for (const [age, round] of rounds.toReversed().entries()) {
     const feedback = (await resolve(round.feedback, store)) as JsonObject;
     const verdict = await resolve(round.verdict ?? null, store);
-    const answer = isEmpty(feedback.output) ? "" : oneMessage(asText(feedback.output ?? ""));
+    const answer = round.isOfAllItems || isEmpty(feedback.output) ? "" : oneMessage(asText(feedback.output ?? ""));
     const objection = objectionOf({ feedback, verdict });
     room -= countTokens(answer);
     const isShown = answer !== "" && (age === 0 || room >= 0);
+    const revise = [hasTools && CALL_AGAIN, REVISE, age === 0 && rounds.length > 1 && STILL_HOLD].filter(Boolean);
     const content = isShown
-      ? `${objection}\n\n${age === 0 && rounds.length > 1 ? REVISE_AGAIN : REVISE}`
-      : `On an earlier answer, which is not shown here, you were told:\n${objection}`;
+      ? `${objection}\n\n${revise.join(" ")}`
+      : `${round.isOfAllItems ? OF_ALL_ITEMS : OF_UNSEEN_ANSWER}\n${objection}`;
     turns.unshift(...(isShown ? [{ role: "assistant", content: answer } as const] : []), { role: "user", content });
   }
   return turns;
 }
 
 const REVISE = "Give only the corrected answer, in full.";
-const REVISE_AGAIN = `${REVISE} My earlier corrections still hold.`;
+const STILL_HOLD = "My earlier corrections still hold.";
+/** A send-back has compensated those calls. A model that only reworded its answer would confirm a cancelled booking. */
+const CALL_AGAIN =
+  "The tool calls behind that answer no longer count, so make again any that the corrected answer needs.";
+const OF_UNSEEN_ANSWER = "On an earlier answer, which is not shown here, you were told:";
+const OF_ALL_ITEMS =
+  "This task is done for each item of a list. Of the earlier results, this was said. Apply what concerns your item.";
 
 /** What a person wrote with the decision that led straight to this step, or "" if it follows no such comment. */
 export async function decisionRemark(

@@ -19,7 +19,10 @@ interface Split {
 export function splitReasoning({ content, reasoning }: Pick<Draft, "content" | "reasoning">): Split {
   const closing = reasoning || OPENING_TAG.test(content) ? null : CLOSING_TAG.exec(content);
   const wasOpenedInPrompt =
-    closing !== null && !content.slice(0, closing.index).includes(`<${closing[1]}`) && parsed(content) === undefined;
+    closing !== null &&
+    !isSpokenOf(content, closing) &&
+    !content.slice(0, closing.index).includes(`<${closing[1]}`) &&
+    parsed(content) === undefined;
   let text = wasOpenedInPrompt ? `<${closing[1]}>${content}` : content;
   let thought = "";
   // Bedrock wraps each chunk of a stream in tags of its own.
@@ -30,6 +33,14 @@ export function splitReasoning({ content, reasoning }: Pick<Draft, "content" | "
     text = end < 0 ? "" : text.slice(end + tag.length).trimStart();
   }
   return { text, reasoning: reasoning + thought.trim(), wasOpenedInPrompt };
+}
+
+/** A tag between two spaces, or in quotes, is a word of a sentence. One that ends reasoning touches it or a line break. */
+function isSpokenOf(content: string, { index, 0: tag }: RegExpExecArray): boolean {
+  return (
+    ["  ", "``", '""', "''"].includes(`${content[index - 1]}${content[index + tag.length]}`) &&
+    !/[.!?]/.test(content[index - 2] ?? "")
+  );
 }
 
 /** What may be shown of an answer while it arrives. It only ever grows, so text that may yet be reasoning is held back. */

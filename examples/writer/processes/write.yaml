@@ -24,8 +24,9 @@ nodes:
     knowledge: { limit: 0 } # Memories come by the pack alone.
     reads: [nodes.gather]
     prompt: >-
-      Outline an article on the topic of the brief. A section with the role "experience" must list its sources: ids from
-      the pack's `experiences`, or "brief" if the notes tell it.
+      Outline an article on the topic of the brief, in three to six sections. Give each section's point in a few words of
+      your own, and copy nothing from `examples`. A section with the role "experience" must list its sources: ids from the
+      pack's `experiences`, which begin with "experience:", or "brief" if the notes tell it.
     output:
       type: object
       required: [title, sections]
@@ -34,6 +35,7 @@ nodes:
         sections:
           type: array
           minItems: 3
+          maxItems: 6
           items:
             type: object
             required: [role, point, sources]
@@ -45,7 +47,9 @@ nodes:
       that: >-
         output.sections.all(section, section.role != "experience" || size(section.sources) > 0 && section.sources.all(id,
         id == "brief" && nodes.gather.brief.notes != "" || nodes.gather.experiences.exists(told, told.id == id)))
-      message: An experience has no source in the pack. Leave it out.
+      message: >-
+        A section with the role "experience" has no source, or one that is no id from `experiences`. Give it such an id, or
+        another role.
     next: approve
   approve:
     type: human
