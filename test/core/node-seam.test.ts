@@ -8,7 +8,7 @@ import * as keys from "../../workflows/definition/common/keys.ts";
 import { FORMATS } from "../../workflows/definition/nodes/formats.ts";
 import { nodeSchemas } from "../../workflows/definition/schema.ts";
 import { evaluate, renderAll } from "../../workflows/engine/node-api.ts";
-import { BEHAVIOURS } from "../../workflows/nodes/table.ts";
+import { BEHAVIOURS } from "../../workflows/nodes/behaviours.ts";
 import { eventsOf, OK, people } from "./cast.ts";
 
 FORMATS.table = {

@@ -20,7 +20,7 @@ const BROKEN: [rule: string, ...imports: string[]][] = [
   ["authoring", "client/authoring/one.ts > activities/files/files.ts"],
   ["hosting", "client/hosting/one.ts > client/cli/common/output.ts"],
   ["workflows-stand-alone", "workflows/engine/core/one.ts ~ activities/logic/b/pure.ts"],
-  ["the-engine-knows-no-node", "workflows/engine/flow/one.ts ~ workflows/nodes/table.ts"],
+  ["the-engine-knows-no-node", "workflows/engine/flow/one.ts ~ workflows/nodes/behaviours.ts"],
   ["engine-layers", "workflows/engine/calls/one.ts ~ workflows/engine/commands/two.ts"],
   ["nodes-use-only-the-node-api", "workflows/nodes/one.ts ~ workflows/engine/tree/two.ts"],
   ["sealed-engines-stand-alone", "workflows/sealed/one.ts > workflows/contract/json.ts"],

@@ -15,7 +15,7 @@ import { PARENT_SIGNALS, type ParentSignal } from "../engine/core/parent-signals
 import type { Instance } from "../engine/core/step-context.ts";
 import { answerOf, layersOf, statusOf } from "../engine/queries.ts";
 import type { Input } from "../engine/step.ts";
-import { BEHAVIOURS } from "../nodes/table.ts";
+import { BEHAVIOURS } from "../nodes/behaviours.ts";
 import type { Carried } from "./begin.ts";
 import { treeSignal } from "./children.ts";
 import type { InstanceRun } from "./instance-run.ts";

@@ -6,7 +6,7 @@ import type { Effect } from "../engine/core/effects.ts";
 import type { State } from "../engine/core/state.ts";
 import type { Instance } from "../engine/core/step-context.ts";
 import { type Input, isFinished, step } from "../engine/step.ts";
-import { BEHAVIOURS } from "../nodes/table.ts";
+import { BEHAVIOURS } from "../nodes/behaviours.ts";
 import { Alarm } from "./alarm.ts";
 import { Allowance } from "./allowance.ts";
 import type { Beginning, Carried } from "./begin.ts";

@@ -18,7 +18,7 @@ import type { Checkpoint } from "../../../workflows/engine/core/journal.ts";
 import { historyOf, knowledgeOf, systemOf, varsOf } from "../../../workflows/engine/core/layers.ts";
 import type { Identity } from "../../../workflows/engine/core/state.ts";
 import type { Instance } from "../../../workflows/engine/core/step-context.ts";
-import { BEHAVIOURS } from "../../../workflows/nodes/table.ts";
+import { BEHAVIOURS } from "../../../workflows/nodes/behaviours.ts";
 import { inputOf } from "./visits.ts";
 
 /** `at` is the event with which it was entered. */

@@ -11,7 +11,7 @@ import type { Behaviours } from "../../../workflows/engine/core/node-behaviour.t
 import type { Settled, State } from "../../../workflows/engine/core/state.ts";
 import { layersOf, statusOf } from "../../../workflows/engine/queries.ts";
 import { type Input, type Moment, type Step, step } from "../../../workflows/engine/step.ts";
-import { BEHAVIOURS } from "../../../workflows/nodes/table.ts";
+import { BEHAVIOURS } from "../../../workflows/nodes/behaviours.ts";
 import type { Trace } from "./fakes.ts";
 import type { InstanceTree } from "./instance-tree.ts";
 import type { MemoryRecords } from "./memory-records.ts";

@@ -68,7 +68,7 @@ export interface NodeBehaviour<Type extends Node = Node, Data extends object = o
   routeOf?(node: Type, output: Json): Route | undefined;
 }
 
-/** A behaviour for each node type. `nodes/table.ts` has the real one, and `step` is given it. */
+/** A behaviour for each node type. `nodes/behaviours.ts` has the real one, and `step` is given it. */
 export type Behaviours = { [Type in NodeType]: NodeBehaviour<NodeOf<Type>> };
 
 export function behaviourOf({ behaviours }: Pick<Instance, "behaviours">, node: Node): NodeBehaviour {
