@@ -8,7 +8,8 @@ const HEAVY = {
   worker: /node_modules\/@temporalio\/(worker|core-bridge)\//,
   database: /node_modules\/(pg|@electric-sql|minio)\//,
   native: /\.(node|wasm)$/,
-  engine: new RegExp(`${ROOT}/(workers|activities|workflows/engine|infra/(database|objects|local))/`),
+  // The client exports the helpers that read a document's blocks.
+  engine: new RegExp(`${ROOT}/(workers|activities(?!/logic/documents/)|workflows/engine|infra/(database|objects|local))/`),
 };
 
 async function heavyPartsOf(entry) {
