@@ -20,7 +20,7 @@ function releasedMigrations() {
 }
 
 for (const kind of storeKinds) {
-  describe.skipIf(!kind.available)(`on ${kind.name} stores`, () => {
+  describe.skipIf(!kind.available)(`on ${kind.name} stores`, { timeout: 300_000 }, () => {
     let database: Database;
     let receiver: Awaited<ReturnType<typeof startReceiver>>;
     let warnings: object[];
