@@ -130,7 +130,7 @@ function call(
   if (!hasBegun(visit, number)) waitIfPaused(ctx.state);
   const foreign = facts.isForeign && check(ctx, visit, request);
   once(visit, `begun ${number}`, () => true);
-  // A call that cannot be undone bars the way back from the moment that it may have begun.
+  // A call that cannot be undone blocks send-backs past it from the moment that it may have begun.
   if (facts.undo === "impossible") countIrreversible(ctx.state, visit, request);
   try {
     const order = {

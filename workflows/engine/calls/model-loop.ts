@@ -47,7 +47,7 @@ export function converse(ctx: StepContext, visit: Visit, asking: Asking): Json {
   while (loop.answer === undefined) {
     const isSummarized = summarizeTurns(ctx, visit, loop, asking);
     runCalls(ctx, visit, loop, asking);
-    // Withdrawn work only sees its running calls through.
+    // A cancelled visit only waits for its running calls, and does not ask the model again.
     if (visit.abandoned) return null;
     if (!isSummarized) throw isBusy(visit) ? ASLEEP : BLOCKED;
     checkBounds(ctx, loop, asking);
@@ -83,7 +83,7 @@ export function converse(ctx: StepContext, visit: Visit, asking: Asking): Json {
   return loop.answer;
 }
 
-/** Beside the turn's calls. False while the summary is awaited. If it fails, the turns stay as they are. */
+/** Summarizes older turns while the last turn's calls run. False while the summary is awaited. If it fails, the turns stay as they are. */
 function summarizeTurns(ctx: StepContext, visit: Visit, loop: Loop, asking: Asking): boolean {
   const { transcript, toSummarize: turns, summary: earlier } = loop;
   const model = summarizerOf(ctx.definition);

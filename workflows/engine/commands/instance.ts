@@ -45,7 +45,8 @@ export function planMessage(ctx: StepContext, command: Command<"message">): Plan
   const caller = authorize(ctx, "sender", { actor, values: { text, data }, inlineBytes });
   const isAwaited = Object.values(state.works).some((work) => work.kind === "visit" && work.awaitedMessage === name);
   const isFull = state.messages.inbox.length >= earlyMessages;
-  // One that is being waited for takes the place of the oldest that did not match, or those could shut it out for good.
+  // If the inbox is full and a visit waits for this name, the oldest message that did not match is dropped.
+  // Otherwise such messages could keep the right one out for ever.
   const unwanted = isFull && isAwaited ? state.messages.inbox.find((one) => one.name === name) : undefined;
   if (isFull && !isAwaited) {
     throw new StepwellError(

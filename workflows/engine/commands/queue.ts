@@ -64,7 +64,7 @@ export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
   const commandId = idAt("commandId");
   const isSigned = isObject(body) && typeof body.signature === "string";
   if (isRepeat(ctx, { commandId, tickets: [ticket] }, isSigned)) return;
-  // A signed command waits for a turn of its own, since the one that has its id may be a forgery.
+  // A signed command is queued even if a waiting one has the same id, because that one may be a forgery.
   const queued =
     isSigned || !commandId ? undefined : state.commands.queue.find((one) => one.body.commandId === commandId);
   queued?.tickets.push(ticket);

@@ -95,7 +95,7 @@ export function awaitRaise(ctx: StepContext, visit: Visit, { message, about }: F
   };
 }
 
-/** Holds the instance until its tenant and its starter have room for one more. */
+/** Keeps the instance queued until its tenant and its starter have room for one more. */
 export function acquireSlot(ctx: StepContext): void {
   const { state } = ctx;
   ask(ctx, state.services.admission, "slot", () => ({

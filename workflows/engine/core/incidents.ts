@@ -30,7 +30,7 @@ export function decideIncident(ctx: StepContext, work: Work, error: Failure, inc
     delete work.fault;
     return reply;
   }
-  // An end that was waiting for this very work gives way to the failure.
+  // If the instance was already ending and only waited for this work, it now ends with this failure instead.
   delete ctx.state.status.ending;
   beginEnding(ctx, { status: "failed", error }, "awaitRunning");
   return undefined;

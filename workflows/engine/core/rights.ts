@@ -20,7 +20,10 @@ export interface Plan {
 type Question = Omit<AuthorizeRequest, "inlineBytes" | "seats" | "proof"> &
   Partial<Pick<AuthorizeRequest, "inlineBytes" | "seats">>;
 
-/** Has a worker verify the command under judgement, look its sender up, check their data against a form, and move large values into files. */
+/**
+ * Has a worker verify the signature of the command that is being judged, look its sender up, check their data against a
+ * form, and move large values into files. The activity that does this is named `admit`.
+ */
 export function authorize(ctx: StepContext, tag: string, question: Question): Caller {
   const { services, settings, commands } = ctx.state;
   const { name, body, receivedAt } = commands.queue[0] as QueuedCommand;
@@ -36,7 +39,7 @@ export function authorize(ctx: StepContext, tag: string, question: Question): Ca
   }));
 }
 
-/** Whether the command under judgement has a good signature. It may be refused before a worker has looked. */
+/** Whether the command that is being judged has a good signature. If it was refused before `authorize`, this asks now. */
 export function isSignatureVerified(ctx: StepContext): boolean {
   const { services, commands } = ctx.state;
   const { actor, signature } = (commands.queue[0] as QueuedCommand).body;

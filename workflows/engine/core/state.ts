@@ -1,4 +1,4 @@
-/** An instance, as JSON. Whatever has a position is data here, never a suspended call. */
+/** An instance, as JSON. No function is ever suspended, so how far each piece of work has come is data here too. */
 
 import type { Change, Overlay, VisitRef, Working } from "../../context/overlay.ts";
 import type { Budget } from "../../contract/budget.ts";
@@ -91,7 +91,7 @@ export interface Work {
   owner?: string;
   /** Nothing can move it until a result or an answer arrives. */
   asleep?: boolean;
-  /** Nothing follows from it any more, but what it is doing to the world has to be seen through. */
+  /** It has been cancelled, and stays only until its running changes to the world have finished. */
   abandoned?: boolean;
   /** It waits for the answer to a task that other work has opened. */
   sharesTask?: true;
@@ -120,7 +120,7 @@ export interface Outcome {
   stamps?: JsonObject;
   inputHash?: string;
   warning?: Warning;
-  /** What the node has found out by itself, besides `learn`. A person or a tool stands behind each. */
+  /** What the node has found out by itself, besides `learn`. Each must come from a person or a tool, not a model. */
   lessons?: Pick<Lesson, "key" | "value" | "scope" | "visibility">[];
 }
 
@@ -230,7 +230,7 @@ export type Region = {
   splitAt: string;
 };
 
-/** A target running again alone, in the context that it had the first time. */
+/** A `then: return` under way: only the target runs again, in the context that it had the first time. */
 export interface Detour {
   target: Target;
   context: Overlay;

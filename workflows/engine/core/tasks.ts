@@ -38,7 +38,7 @@ export function askPerson(ctx: StepContext, work: Work, tag: string, order: () =
 
 function openTask(ctx: StepContext, work: Work, tag: string, order: TaskOrder): void {
   const { state } = ctx;
-  // The random part differs after an operator's reset, so that an old answer, applied again, finds no task.
+  // The random part differs after an operator's reset, so that a decision sent for the old task cannot settle the new one.
   const id = `t${++state.counters.task}-${ctx.entropy}${state.ancestry ? `@${state.identity.id}` : ""}`;
   const offeredAt = state.journal.written + 1;
   const { seats = [ADMINS], exclude = [] } = order;

@@ -177,7 +177,7 @@ function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: 
   return compute(ctx, visit, "page", () => {
     const identity = node.key === undefined ? undefined : identityOf(ctx, node, node.key);
     const label = behaviourOf(ctx, node).labelsItself ? undefined : node.label;
-    // The target of a send-back always runs.
+    // The target of a send-back reuses no results: all its items run again.
     const kept = visit.working.data._feedback
       ? null
       : (own(ctx.state.forEach.keyedResults, visit.node) ??

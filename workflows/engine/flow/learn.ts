@@ -112,11 +112,14 @@ function stated(
   return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(ctx, node, lesson) }];
 }
 
-/** Whether a person, a tool or the instance's input stands behind the value, so that it is more than an echo. */
+/**
+ * Whether the value comes from a person, a tool or the instance's input. If not, a model may only have repeated an
+ * entry that it was shown, which must not count as confirming that entry.
+ */
 function hasWitness(ctx: StepContext, node: Node, { value, when }: Stated[number]): boolean {
   const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(ctx, one).isWitness === true;
   const cites = citesOf(expressionsIn(value));
-  // A person who passes a value on has seen it. A tool vouches for what it gave, and for what depends on its result.
+  // At a person's node any value counts, since they have seen it. At a tool's, it must be constant or depend on the result.
   const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
   if (isWitness(node) && (behaviourOf(ctx, node).asksPerson || restsOnOutput || cites.length === 0)) return true;
   const isWitnessed = ([root, id = ""]: string[]): boolean =>

@@ -146,7 +146,7 @@ function changeOf(
   return change;
 }
 
-/** A node without an output passes WORKING's `previous` on, and stamps the path that it chose as a split would. */
+/** A node without an output passes WORKING's `previous` on, and notes there which way it went, as a split does. */
 function nextWorking(
   ctx: StepContext,
   visit: Visit,

@@ -23,9 +23,9 @@ export function beginDetour(ctx: StepContext, work: SendBack, restored: Restored
   const { around, stages, level, working } = rebuild(ctx, work, restored);
   const overlays = [...around, ...stages.map(({ overlay }) => overlay)];
   const context = { ...flatten(overlays), history: historyOf(ctx, overlays) };
-  const earlier = state.sendBack.corrections.filter((correction) => correction.target.visit === target.visit);
+  const corrected = state.sendBack.corrections.filter((correction) => correction.target.visit === target.visit);
   const oldVars = varsLeftBy(ctx, work, restored, context);
-  working.data._retryCount = Number(working.data._retryCount) + earlier.length;
+  working.data._retryCount = Number(working.data._retryCount) + corrected.length;
 
   const branch = branchOf(state, work.branch);
   state.sendBack.reusableOutputs[target.node] = { visit: target.visit, output: work.feedback.output ?? null };

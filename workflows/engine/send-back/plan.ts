@@ -195,7 +195,7 @@ export function planEdgeBack(
   };
 }
 
-/** The same for a visit that is leaving. Nobody is there to try again, so it waits for a redo in another branch. */
+/** The same for a visit that is leaving. No sender could try again after `BUSY`, so the visit waits instead. */
 export function planDeclaredBack(
   ctx: StepContext,
   visit: Visit,

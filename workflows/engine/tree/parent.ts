@@ -44,7 +44,7 @@ export function isInTree(state: State): boolean {
   return state.status.closedAt === undefined && (state.ancestry !== undefined || childrenOf(state).length > 0);
 }
 
-/** The checks come further and further apart. */
+/** Checks that the parent and the children still run. The pause between checks doubles each time, up to an hour. */
 export function advanceLiveness(ctx: StepContext): void {
   const { state } = ctx;
   const work = state.services.liveness;
