@@ -16,20 +16,13 @@ import type { Behaviours } from "./core/node-behaviour.ts";
 import type { ParentOrder } from "./core/parent-signals.ts";
 import { followParent, tellAgain } from "./core/pause.ts";
 import { moveTo, newBranch } from "./core/regions.ts";
-import {
-  type Ancestry,
-  type AnyWork,
-  type Identity,
-  ROOT,
-  type Settings,
-  type Settled,
-  type State,
-} from "./core/state.ts";
+import { type Ancestry, type Identity, ROOT, type Settings, type Settled, type State } from "./core/state.ts";
 import { emit, isoTime, type Produced, type StepContext } from "./core/step-context.ts";
 import { abandonedWithin, beginEnding } from "./core/stop.ts";
 import { taskRecord } from "./core/tasks.ts";
 import { isWaitingOnPeople, mayBegin, taskTotal } from "./core/waiting.ts";
 import { attempt, deliver, newWork } from "./core/work.ts";
+import type { AnyWork } from "./core/work-state.ts";
 import { advanceVisit } from "./flow/lifecycle.ts";
 import { enter } from "./flow/visit.ts";
 import { advanceSendBack } from "./send-back/advance.ts";

@@ -27,7 +27,6 @@ type Arrived = Record<string, Branch>;
 type Conflicts = Record<string, { before: Json; branches: JsonObject }>;
 
 export const join: NodeBehaviour<NodeOf<"join">> = {
-  onlyRoutes: true,
   perform(ctx, visit, node) {
     const { state } = ctx;
     const names = branchOf(state, visit.branch).region?.branches ?? [];

@@ -3,7 +3,6 @@ import type { NodeOf } from "../definition/schema.ts";
 import { evaluate, type NodeBehaviour } from "../engine/node-api.ts";
 
 export const split: NodeBehaviour<NodeOf<"split">> = {
-  onlyRoutes: true,
   identityOf: ({ join, ...keys }) => keys,
   perform(ctx, visit, node) {
     const all = branchesOf(node);

@@ -14,9 +14,9 @@ import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
-import type { Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, awaitStored, forget, waitIfPaused } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 
 /** An `agent` node, or a question that the engine or another node type asks. */
 export interface Asking extends Question {

@@ -8,10 +8,11 @@ import { overlaysOf } from "../core/branches.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { Foreign, ToolReply, ToolRequest } from "../core/effects.ts";
 import { filesOf } from "../core/layers.ts";
-import type { State, ToolFacts, Visit } from "../core/state.ts";
+import type { State, ToolFacts } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { askPerson } from "../core/tasks.ts";
 import { ask, forget, once, placeOf, recall, waitIfPaused } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 import { callChild } from "../tree/children.ts";
 
 /**

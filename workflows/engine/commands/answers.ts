@@ -2,9 +2,10 @@
 import type { Answer } from "../../contract/commands.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { isWithin } from "../core/branches.ts";
-import type { Sender, State, Visit } from "../core/state.ts";
+import type { Sender, State } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { isBusy } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 import { descendantTasks } from "../tree/children.ts";
 
 /** Long ids and long refusals must not make the state too large to cross continue-as-new. */

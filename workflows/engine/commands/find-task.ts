@@ -5,8 +5,9 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Caller } from "../core/effects.ts";
 import { behaviourOf, type Vote } from "../core/node-behaviour.ts";
 import { standingOf } from "../core/rights.ts";
-import type { OpenTask, State, Visit } from "../core/state.ts";
+import type { OpenTask, State } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
+import type { Visit } from "../core/work-state.ts";
 
 export function taskById(state: State, id: string): OpenTask {
   const task = state.tasks.open.find((open) => open.id === id);

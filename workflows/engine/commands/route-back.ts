@@ -4,10 +4,11 @@ import { own } from "../../contract/json.ts";
 import { areSiblings } from "../../definition/graph.ts";
 import { isInSpans, parentOf } from "../core/branches.ts";
 import { authorize, isAdmin, type Plan, requireAdmin, requireStanding } from "../core/rights.ts";
-import type { State, Target, Visit } from "../core/state.ts";
+import type { State, Target } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { openVisits } from "../core/waiting.ts";
 import { ask, awaitStored, forget } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 import { planSendBack } from "../send-back/plan.ts";
 import {
   backTargets,

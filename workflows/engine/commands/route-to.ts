@@ -3,6 +3,7 @@ import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { isEnd, isJoin, placementOf } from "../../definition/graph.ts";
+import type { Branch } from "../core/branch-state.ts";
 import { branchOf, parentOf, subtree } from "../core/branches.ts";
 import type { Caller } from "../core/effects.ts";
 import { giveUpRegion, moveTo } from "../core/regions.ts";
@@ -15,7 +16,7 @@ import {
   requireStanding,
   standingOf,
 } from "../core/rights.ts";
-import { type Branch, type OpenTask, ROOT } from "../core/state.ts";
+import { type OpenTask, ROOT } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { stopBranch } from "../core/stop.ts";
 import { edgesOfDecision, planDecision } from "./decide.ts";

@@ -5,8 +5,9 @@ import { applyChange, type Change, flatten, type Overlay } from "../../context/o
 import type { ContextEventType } from "../../contract/events.ts";
 import { jsonBytes } from "../../contract/json.ts";
 import { historySummarizerOf } from "../../definition/uses.ts";
+import type { Branch } from "./branch-state.ts";
 import { type JournalRecord, linkOf } from "./journal.ts";
-import { type Branch, ROOT, type Span, type State } from "./state.ts";
+import { ROOT, type Span, type State } from "./state.ts";
 import type { Instance, StepContext } from "./step-context.ts";
 
 /**

@@ -4,11 +4,12 @@ import { BUDGET_KEYS, type Budget } from "../../contract/budget.ts";
 import type { Failure } from "../../contract/errors.ts";
 import { isObject, own, toJson } from "../../contract/json.ts";
 import type { Caps } from "./effects.ts";
-import type { Payer, Visit } from "./state.ts";
+import type { Payer } from "./state.ts";
 import { emit, type Instance, isoTime, type StepContext } from "./step-context.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson, taskOf } from "./tasks.ts";
 import { ask, BLOCKED, forget } from "./work.ts";
+import type { Visit } from "./work-state.ts";
 
 const CAPS_FORM = {
   type: "object",

@@ -7,9 +7,9 @@ import { expression } from "../../definition/expressions/expression.ts";
 import { expressionsIn, soleExpression } from "../../definition/expressions/template.ts";
 import { type Job, type Operation, runJob } from "./jobs.ts";
 import { type Extra, scopeOf } from "./layers.ts";
-import type { Visit, Work } from "./state.ts";
 import type { StepContext } from "./step-context.ts";
 import { ask, once } from "./work.ts";
+import type { Visit, Work } from "./work-state.ts";
 
 type Computation = Pick<Job, "operation" | "data"> & { inlineBytes?: number };
 

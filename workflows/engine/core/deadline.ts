@@ -1,8 +1,8 @@
 import { durationMs } from "../../definition/common/duration.ts";
 import type { Route } from "../../definition/schema.ts";
-import type { Outcome, Visit } from "./state.ts";
 import { isoTime, type StepContext } from "./step-context.ts";
 import { isDue, once } from "./work.ts";
+import type { Outcome, Visit } from "./work-state.ts";
 
 /** Starts the clock of a node that waits, and gives its outcome once the time is up. `set` does not run for that. */
 export function timeoutOutcome(

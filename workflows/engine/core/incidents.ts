@@ -1,10 +1,11 @@
 import type { Failure } from "../../contract/errors.ts";
 import type { JsonObject } from "../../contract/json.ts";
-import type { Reply, Work } from "./state.ts";
+import type { Reply } from "./state.ts";
 import type { StepContext } from "./step-context.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson } from "./tasks.ts";
 import { forget } from "./work.ts";
+import type { Work } from "./work-state.ts";
 
 interface Incident {
   node: string | null;

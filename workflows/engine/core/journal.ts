@@ -5,7 +5,8 @@ import type { EventType, InstanceEvent } from "../../contract/events.ts";
 import type { Task } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Lesson } from "../../contract/knowledge.ts";
-import type { Ancestry, Pin, Region, Reply, Span } from "./state.ts";
+import type { Region } from "./branch-state.ts";
+import type { Ancestry, Pin, Reply, Span } from "./state.ts";
 
 /** One link of a snapshot chain. It is numbered by its event. */
 export type Link = { parent: number; change: Change } | { base: Overlay };

@@ -9,8 +9,8 @@ import type { Definition } from "../../definition/schema.ts";
 import { citedKeys } from "../../definition/uses.ts";
 import { historyBudget, overlaysOf } from "./branches.ts";
 import { behaviourOf } from "./node-behaviour.ts";
-import type { Visit } from "./state.ts";
 import { type Instance, isoTime, type StepContext } from "./step-context.ts";
+import type { Visit } from "./work-state.ts";
 
 export function systemOf(instance: Pick<Instance, "behaviours" | "definition">, nodeId: string | undefined): string {
   const { definition } = instance;

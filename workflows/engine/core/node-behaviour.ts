@@ -1,8 +1,9 @@
 /** The seam between the engine and the node types. The engine knows a type only through its `NodeBehaviour`. */
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Edge, Node, NodeOf, NodeType, Route } from "../../definition/schema.ts";
-import type { OpenTask, Outcome, Reply, Visit } from "./state.ts";
+import type { OpenTask, Reply } from "./state.ts";
 import type { Instance, StepContext } from "./step-context.ts";
+import type { Outcome, Visit } from "./work-state.ts";
 
 /**
  * What a node type does. Only `perform` is required. Entering, `set`, routing, `forEach`, HISTORY and incidents are the
@@ -51,8 +52,6 @@ export interface NodeBehaviour<Type extends Node = Node, Data extends object = o
 
   // Send-backs and upgrades
 
-  /** It does no work of its own, so there is nothing for `then: return` to do again. */
-  onlyRoutes?: true;
   /** Its work is one tool call. Once `then: return` has compensated that call, no join may drop the redo. */
   isToolCall?: true;
   /**

@@ -1,5 +1,5 @@
 /** What a parent can order its child to do, and the signals that carry it. */
-import type { CancelMode } from "./state.ts";
+import type { CancelMode } from "./work-state.ts";
 
 export type ParentOrder =
   | { type: "cancelChild"; cancelMode: Exclude<CancelMode, "awaitNothing"> }

@@ -1,8 +1,9 @@
 /** Pausing, which an instance passes on to its children, and they to theirs. */
 
-import type { Child, State } from "./state.ts";
+import type { State } from "./state.ts";
 import { emit, type StepContext } from "./step-context.ts";
 import { ask, forget, once } from "./work.ts";
+import type { Child } from "./work-state.ts";
 
 /** An admin's command to this very instance. It overrides what the parent has said. */
 export function setPaused(ctx: StepContext, paused: boolean, actor: string): void {

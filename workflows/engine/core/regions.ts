@@ -3,9 +3,10 @@ import { emptyOverlay, type Working } from "../../context/overlay.ts";
 import type { JsonObject } from "../../contract/json.ts";
 import { regionOpenedBy } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
+import type { Branch, Region } from "./branch-state.ts";
 import { branchOf, childId, isWithin, lineage, nameOf, parentOf, subtree } from "./branches.ts";
 import { behaviourOf } from "./node-behaviour.ts";
-import type { Branch, Region, State } from "./state.ts";
+import type { State } from "./state.ts";
 import { emit, isoTime, type StepContext } from "./step-context.ts";
 import { dropBranch } from "./stop.ts";
 

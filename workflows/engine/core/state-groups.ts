@@ -4,8 +4,9 @@ import type { Budget } from "../../contract/budget.ts";
 import type { Answer } from "../../contract/commands.ts";
 import type { Progress, Usage, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
-import type { Correction, Ending, Message, OpenTask, QueuedCommand, Sender } from "./state.ts";
+import type { Correction, Message, OpenTask, QueuedCommand, Sender } from "./state.ts";
 import type { IrreversibleCall } from "./visit-parts.ts";
+import type { Ending } from "./work-state.ts";
 
 /** How the instance stands as a whole. */
 export interface StatusState {

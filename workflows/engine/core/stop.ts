@@ -1,9 +1,12 @@
 /** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
+
+import type { Branch } from "./branch-state.ts";
 import { branchOf, childId, isWithin } from "./branches.ts";
-import type { AnyWork, Branch, CancelMode, Ending, State, Visit } from "./state.ts";
+import type { State } from "./state.ts";
 import { emit, type StepContext, warn } from "./step-context.ts";
 import { withdrawTasks } from "./tasks.ts";
 import { dependentsOf, forget } from "./work.ts";
+import type { AnyWork, CancelMode, Ending, Visit } from "./work-state.ts";
 
 const HARSHEST_FIRST: CancelMode[] = ["awaitNothing", "awaitRunning", "awaitAll"];
 

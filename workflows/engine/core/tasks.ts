@@ -5,9 +5,10 @@ import type { Task } from "../../contract/instance.ts";
 import { type JsonObject, own } from "../../contract/json.ts";
 import type { JournalRecord, TaskRecord } from "./journal.ts";
 import { expireKnowledge } from "./knowledge-epoch.ts";
-import type { OpenTask, Reply, State, Work } from "./state.ts";
+import type { OpenTask, Reply, State } from "./state.ts";
 import { emit, type Place, type StepContext } from "./step-context.ts";
 import { ASLEEP, recall, workOf } from "./work.ts";
+import type { Work } from "./work-state.ts";
 
 export const ADMINS = "role:admin";
 

@@ -1,6 +1,8 @@
 /** What waits for people, and what may begin. */
-import type { AnyWork, State, Visit } from "./state.ts";
+
+import type { State } from "./state.ts";
 import { dependentsOf, isBusy } from "./work.ts";
+import type { AnyWork, Visit } from "./work-state.ts";
 
 /** Items are not among them. */
 export function openVisits(state: State): Visit[] {

@@ -6,8 +6,9 @@
  */
 import { errorOf } from "../../contract/errors.ts";
 import type { Effect, EffectType, Order, ReplyTo } from "./effects.ts";
-import { type AnyWork, ROOT, type Settled, type State, type Visit, type Work } from "./state.ts";
+import { ROOT, type Settled, type State } from "./state.ts";
 import type { StepContext } from "./step-context.ts";
+import type { AnyWork, Visit, Work } from "./work-state.ts";
 
 /** Thrown to wait for a result, an answer or a message. Whatever delivers one wakes the work. */
 export const ASLEEP: unique symbol = Symbol("asleep");

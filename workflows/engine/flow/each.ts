@@ -12,11 +12,12 @@ import { compute, evaluate } from "../core/compute.ts";
 import { keptBy, scopeOf } from "../core/layers.ts";
 import type { Finished } from "../core/lists.ts";
 import { behaviourOf, type NodeWith, sharedKeysOf } from "../core/node-behaviour.ts";
-import type { Outcome, State, Visit } from "../core/state.ts";
+import type { State } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import type { Each } from "../core/visit-parts.ts";
 import { isParked, mayBegin, widthFor } from "../core/waiting.ts";
 import { ASLEEP, BLOCKED, dependentsOf, forget, forgetFailures, once, openVisit, recall } from "../core/work.ts";
+import type { Outcome, Visit } from "../core/work-state.ts";
 
 export type FanOut = NodeWith<"forEach"> & { forEach: string | Json[] };
 

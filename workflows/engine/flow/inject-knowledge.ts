@@ -11,9 +11,9 @@ import { branchOf, commitChange, lineage, overlaysOf } from "../core/branches.ts
 import { evaluate } from "../core/compute.ts";
 import type { JournalRecord } from "../core/journal.ts";
 import { knowledgeOf } from "../core/layers.ts";
-import type { Visit } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, forget, once } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 
 const QUERY_CHARS = 1000;
 const MOST_KEYS = 100;

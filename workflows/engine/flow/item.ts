@@ -5,9 +5,9 @@ import { asText } from "../../contract/text.ts";
 import { evaluate } from "../core/compute.ts";
 import type { Finished } from "../core/lists.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
-import type { Visit } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { removeWork, stopDependents } from "../core/stop.ts";
+import type { Visit } from "../core/work-state.ts";
 import { type FanOut, takeResult } from "./each.ts";
 import type { VisitRole } from "./visit-role.ts";
 

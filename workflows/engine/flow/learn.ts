@@ -11,9 +11,9 @@ import { converse, restartConversation } from "../calls/model-loop.ts";
 import { evaluate } from "../core/compute.ts";
 import type { Extra } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
-import type { Outcome, Visit } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { leavingTag, once, placeOf } from "../core/work.ts";
+import type { Outcome, Visit } from "../core/work-state.ts";
 
 type Stated = Exclude<NonNullable<Node["learn"]>, "auto">;
 type Draft = Pick<Lesson, "scope" | "visibility" | "proposed"> & { key: Json; value: Json; isWitnessed: boolean };

@@ -1,8 +1,9 @@
 import type { Failure } from "../../contract/errors.ts";
 import type { JsonObject } from "../../contract/json.ts";
 import type { Node } from "../../definition/schema.ts";
-import type { Outcome, Reply, Visit } from "../core/state.ts";
+import type { Reply } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
+import type { Outcome, Visit } from "../core/work-state.ts";
 
 /**
  * Where a visit on the live path (`visit.ts`) and an item of a `forEach` (`item.ts`) differ. `lifecycle.ts` takes both

@@ -1,6 +1,7 @@
 /** Work under way as engine 1 has it, with the results that it has memoised. */
-import type { AnyWork, CancelMode, Child, Outcome, SendBack, Visit, Work } from "../core/state.ts";
+
 import type { Each, IrreversibleCount, Loop, SentRequest } from "../core/visit-parts.ts";
+import type { AnyWork, CancelMode, Child, Outcome, SendBack, Visit, Work } from "../core/work-state.ts";
 import { type Change1, changeFrom1, type Restored1, restoredFrom1 } from "./format-1-context.ts";
 
 type Visit1 = Omit<Visit, "data" | "outcome"> & {

@@ -4,8 +4,9 @@
  */
 import type { Answer } from "../../contract/commands.ts";
 import { mapValues } from "../../contract/json.ts";
+import type { Branch, Detour } from "../core/branch-state.ts";
 import type { Effect } from "../core/effects.ts";
-import type { Branch, Detour, Sender, State } from "../core/state.ts";
+import type { Sender, State } from "../core/state.ts";
 import { type Overlay1, overlayFrom1, type RestoreRequest1, restoreRequestFrom1 } from "./format-1-context.ts";
 import { type Work1, workFrom1 } from "./format-1-work.ts";
 

@@ -1,11 +1,12 @@
 import type { Overlay } from "../../context/overlay.ts";
 import { jsonBytes } from "../../contract/json.ts";
+import type { Branch } from "../core/branch-state.ts";
 import { childId, commitBase, labelOf } from "../core/branches.ts";
 import type { Restored } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { newBranch } from "../core/regions.ts";
-import type { Branch, SendBack } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
+import type { SendBack } from "../core/work-state.ts";
 import { rebuild } from "./rebuild.ts";
 
 /** Puts the instance where it stood when the target was entered, with every region on the way open again. */

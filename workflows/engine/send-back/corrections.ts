@@ -4,8 +4,9 @@ import { isEqual, isObject, type JsonObject, own } from "../../contract/json.ts"
 import { placementOf } from "../../definition/graph.ts";
 import { compute } from "../core/compute.ts";
 import { varsOf } from "../core/layers.ts";
-import type { Correction, State, Work } from "../core/state.ts";
+import type { Correction, State } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
+import type { Work } from "../core/work-state.ts";
 
 /**
  * A tag for values that are computed from the variables and committed later, which a correction in between outdates.

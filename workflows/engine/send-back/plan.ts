@@ -6,15 +6,17 @@ import type { Overlay } from "../../context/overlay.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
 import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import { listed } from "../../contract/text.ts";
-import { nodeOf } from "../../definition/lookup.ts";
+import { formatOf, nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
+import type { Branch } from "../core/branch-state.ts";
 import { branchOf, isInSpans, isWithin, lineage, subtree } from "../core/branches.ts";
 import { outputOf } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
-import type { Branch, CancelMode, SendBack, Span, State, Target, Visit } from "../core/state.ts";
+import type { Span, State, Target } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { abandonedWithin, stopBranch, stopOwnWork } from "../core/stop.ts";
 import { BLOCKED, newWork } from "../core/work.ts";
+import type { CancelMode, SendBack, Visit } from "../core/work-state.ts";
 import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter } from "./targets.ts";
 
 export interface SendBackOrder {
@@ -57,7 +59,7 @@ function checkReturn(ctx: StepContext, { target, from }: SendBackOrder): void {
   if (!from) refuse("needs a task to return to");
   if (from && (from.replaces || branchOf(ctx.state, from.branch).region))
     refuse(`cannot come back to "${from.node}" now. Use redo`);
-  if (behaviourOf(ctx, nodeOf(ctx.definition, target.node)).onlyRoutes) {
+  if (formatOf(nodeOf(ctx.definition, target.node)).onlyRoutes) {
     refuse(`needs a target that does work, and "${target.node}" only routes`);
   }
   if (!backTargets(ctx, from).some(({ visit }) => visit === target.visit))

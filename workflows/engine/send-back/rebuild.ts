@@ -5,8 +5,8 @@ import { own } from "../../contract/json.ts";
 import { branchOf, childId, historyBudget, isInSpans, isWithin, lineage } from "../core/branches.ts";
 import type { Recovered, Restored } from "../core/effects.ts";
 import type { Checkpoint } from "../core/journal.ts";
-import type { SendBack } from "../core/state.ts";
 import { type StepContext, warn } from "../core/step-context.ts";
+import type { SendBack } from "../core/work-state.ts";
 import { correctionChange } from "./corrections.ts";
 import { holderOf, spansAfter, stagesOf } from "./targets.ts";
 

@@ -3,9 +3,11 @@ import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { likelySpelling, listed } from "../../contract/text.ts";
 import { areSiblings } from "../../definition/graph.ts";
+import type { Branch } from "../core/branch-state.ts";
 import { branchOf, isInSpans, lineage, subtree } from "../core/branches.ts";
-import { type Branch, ROOT, type SendBack, type Span, type State, type Target, type Visit } from "../core/state.ts";
+import { ROOT, type Span, type State, type Target } from "../core/state.ts";
 import type { Instance } from "../core/step-context.ts";
+import type { SendBack, Visit } from "../core/work-state.ts";
 
 /** The branches whose visits led to where `from` stands. An admin who names no task stands everywhere. */
 export function branchesBehind(state: State, from: Pick<Visit, "branch"> | undefined): Branch[] {

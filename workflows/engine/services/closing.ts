@@ -7,9 +7,10 @@ import type { StatusName } from "../../contract/instance.ts";
 import type { Json } from "../../contract/json.ts";
 import { branchOf } from "../core/branches.ts";
 import { compute } from "../core/compute.ts";
-import { type Ending, ROOT, type State } from "../core/state.ts";
+import { ROOT, type State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { ask, awaitStored, BLOCKED, forget } from "../core/work.ts";
+import type { Ending } from "../core/work-state.ts";
 
 export function endStatus(state: State, ending: Ending): StatusName {
   return ending.status === "completed" && state.status.warnings.length > 0 ? "completed_with_warnings" : ending.status;

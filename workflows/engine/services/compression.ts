@@ -7,9 +7,9 @@ import { historySummarizerOf } from "../../definition/uses.ts";
 import { commitChange, historyBudget, labelOf } from "../core/branches.ts";
 import { capsOf, promptBudget } from "../core/budget.ts";
 import type { SummaryReply, SummaryRequest } from "../core/effects.ts";
-import type { Work } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, forget, once, recall, waitIfPaused } from "../core/work.ts";
+import type { Work } from "../core/work-state.ts";
 
 /** What the ledger has as the node of a summary of HISTORY. */
 const SUMMARY_NODE = "(summary)";

@@ -6,9 +6,9 @@ import { excerpt } from "../../contract/text.ts";
 import { overlaysOf } from "../core/branches.ts";
 import type { HookRequest, Order } from "../core/effects.ts";
 import { varsOf } from "../core/layers.ts";
-import type { Visit } from "../core/state.ts";
 import { emit, isoTime, type StepContext } from "../core/step-context.ts";
 import { ask, BLOCKED, forget, once, requireStored } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 
 const HOOK_ATTEMPTS = 4;
 

@@ -13,7 +13,7 @@ import type { ChildReport } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { CANCEL_SIGNALS } from "../core/parent-signals.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
-import type { Child, Settled, State, Visit } from "../core/state.ts";
+import type { Settled, State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { widthFor } from "../core/waiting.ts";
 import {
@@ -29,6 +29,7 @@ import {
   recall,
   waitIfPaused,
 } from "../core/work.ts";
+import type { Child, Visit } from "../core/work-state.ts";
 
 const LISTED_TASKS = 100;
 const CHILDREN_AT_ONCE = 32;

@@ -2,9 +2,10 @@
 import type { Entry } from "../../context/history.ts";
 import type { Overlay, Working } from "../../context/overlay.ts";
 import { own } from "../../contract/json.ts";
+import type { Region } from "../core/branch-state.ts";
 import type { Recovered, Restored } from "../core/effects.ts";
 import type { Checkpoint } from "../core/journal.ts";
-import type { Region, State, Target, Upgrade } from "../core/state.ts";
+import type { State, Target, Upgrade } from "../core/state.ts";
 
 export function renamed<Id extends string | null>({ renamed: ids }: Pick<Upgrade, "renamed">, id: Id): Id {
   return (id === null ? id : (own(ids, id) ?? id)) as Id;

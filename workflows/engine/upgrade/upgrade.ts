@@ -10,12 +10,13 @@ import type { ReplyTo } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
 import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
-import type { State, Upgrade, Visit } from "../core/state.ts";
+import type { State, Upgrade } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { stopOwnWork } from "../core/stop.ts";
 import { taskRecord } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
 import { ask, dependentsOf, forget } from "../core/work.ts";
+import type { Visit } from "../core/work-state.ts";
 import { type Fit, fitOf, isSameWork } from "./fit.ts";
 import { renamed, renameKeys, renameOverlay, renameRegion, renameWorking } from "./rename.ts";
 
