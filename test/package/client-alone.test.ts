@@ -9,7 +9,9 @@ const HEAVY = {
   database: /node_modules\/(pg|@electric-sql|minio)\//,
   native: /\.(node|wasm)$/,
   // The client exports the helpers that read a document's blocks.
-  engine: new RegExp(`${ROOT}/(workers|activities(?!/logic/documents/)|workflows/engine|infra/(database|objects|local))/`),
+  engine: new RegExp(
+    `${ROOT}/(workers|activities(?!/logic/documents/)|workflows/engine|infra/(database|objects|local))/`,
+  ),
 };
 
 async function heavyPartsOf(entry) {

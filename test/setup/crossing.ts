@@ -37,9 +37,10 @@ export async function leaveAll(stepwell) {
   return answered;
 }
 
-/** Whether each run of an instance was made by the current engine. */
-export async function areRunsCurrent(stepwell, id) {
-  return (await runsOf(stepwell.temporal, id)).map((events) => textOf(events).includes(engineMark(ENGINE)));
+/** Which engine made each run of an instance, as in "old old current". */
+export async function enginesOf(stepwell, id) {
+  const runs = await runsOf(stepwell.temporal, id);
+  return runs.map((events) => (textOf(events).includes(engineMark(ENGINE)) ? "current" : "old")).join(" ");
 }
 
 /** `noted` gives what the tools have noted so far, each as `[instanceId, line]`. */
@@ -52,7 +53,8 @@ export function finishAll({ stepwell, records }, answered, noted) {
       await make(instance, after, answered);
       expect([id, (await instance.result()).result]).toEqual([id, result]);
       expect([id, writesOf(id).sort()]).toEqual([id, writes]);
-      expect([id, await areRunsCurrent(stepwell, id)]).toEqual([id, after ? [false, true] : [false]]);
+      // An instance that is asked while only old workers run continues as new on the old engine.
+      expect(await enginesOf(stepwell, id), id).toMatch(after ? /^(old )+current$/ : /^old( old)*$/);
       expect((await instance.status()).status).toMatch(/^completed/);
       expect((await instance.context()).PROCESS.input).toEqual({});
       const events = await allEvents(records, id);

@@ -15,7 +15,7 @@ const ON_OLDER_ENGINES = `${OPEN_INSTANCES} AND (TemporalChangeVersion IS NULL O
 
 /** Each one makes a workflow worker replay a history. */
 const AT_ONCE = 4;
-const ANSWER_MS = 20_000;
+const ANSWER_MS = 10_000;
 /** So many failures in a row mean that the workflow workers are still the old ones, or are down. */
 const FAILURES_IN_A_ROW = 20;
 /** A run has at least this many events by the time it has loaded its definition. */
@@ -34,7 +34,7 @@ export async function handOver(client: Client, signal: AbortSignal): Promise<voi
     while (inARow < FAILURES_IN_A_ROW && !signal.aborted) {
       const { done, value } = await listed.next();
       if (done) return;
-      const problem = await ask(client, value.workflowId, signal);
+      const problem = await ask(client, value.workflowId);
       inARow = problem === undefined ? 0 : inARow + 1;
       failure ??= problem;
     }
@@ -44,10 +44,11 @@ export async function handOver(client: Client, signal: AbortSignal): Promise<voi
 }
 
 /** Gives what went wrong, if anything did. */
-async function ask(client: Client, id: string, signal: AbortSignal): Promise<string | undefined> {
+async function ask(client: Client, id: string): Promise<string | undefined> {
   const update = (): Promise<unknown> => client.workflow.getHandle(id).executeUpdate(HAND_OVER, { args: [ENGINE] });
   try {
-    await client.withAbortSignal(signal, () => client.withDeadline(Date.now() + ANSWER_MS, update));
+    // It is not aborted when the worker stops: the SDK would go on retrying it, on a connection that has been closed.
+    await client.withDeadline(Date.now() + ANSWER_MS, update);
     return undefined;
   } catch (error) {
     const cause = error instanceof Error && error.cause instanceof ApplicationFailure ? error.cause : undefined;
