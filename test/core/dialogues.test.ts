@@ -15,12 +15,13 @@ it.skipIf(!data)(
     for (const dialogue of sample.dialogues) {
       const { owners, model: labelled } = fromLabels(dialogue);
       const model = (call, index) => {
-        const { messages, prompt } = call;
+        const { messages } = call;
         const room = roomAsked(call);
         const whole = JSON.stringify(messages);
         for (const [earlier, { text }] of dialogue.turns.slice(0, index).entries()) {
           const isSeen = whole.includes(`[${earlier}] `);
-          if (owners[earlier].includes(room)) ownSeen += Number(isSeen && prompt.includes(text));
+          if (owners[earlier].includes(room))
+            ownSeen += Number(isSeen && messages.some(({ content }) => content.includes(text)));
           else if (isSeen) throw new Error(`${dialogue.id}: ${room ?? "the router"} is shown turn ${earlier}`);
         }
         return labelled(call, index);

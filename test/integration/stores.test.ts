@@ -134,8 +134,8 @@ const processes = [
   versioned("first"),
 ];
 
-function script({ prompt }) {
-  if (prompt.includes("Repeat")) return AWKWARD;
+function script({ prompt, messages }) {
+  if (messages.some(({ content }) => content.includes("Repeat"))) return AWKWARD;
   return prompt.includes("shorter, please") ? "short" : "a long draft";
 }
 
