@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Records, Stepwell } from "../../client/sdk/index.ts";
+import { allEvents } from "../../client/testing/scenarios/live.ts";
 import { freePort, freePortWith } from "../../infra/local/ports.ts";
 import { countOnOlderEngines, handOver } from "../../workers/chores/hand-over.ts";
 import { finishAll, leaveAll } from "../setup/crossing.ts";
@@ -24,8 +25,8 @@ test.for(Object.keys(RELEASES))(
       onTestFinished(() => client.close());
       return client;
     }
-    const paths = ["/instances/ended", "/instances/ended/events", "/instances/send-back/prompts?visit=1", "/processes"];
-    const read = () => Promise.all(paths.map((path) => records.json(path)));
+    const paths = ["/instances/ended", "/instances/send-back/prompts?visit=1", "/processes"];
+    const read = () => Promise.all([allEvents(records, "ended"), ...paths.map((path) => records.json(path))]);
 
     const released = await ready(
       launch(process.execPath, [...(await installRelease(RELEASES[version])), ...args], env),
