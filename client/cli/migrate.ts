@@ -1,14 +1,20 @@
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { openDatabase } from "../../infra/stores.ts";
-import { messageOf } from "../../workflows/contract/errors.ts";
+import { hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { counted } from "../../workflows/contract/text.ts";
-import { connect, type Options, withStepwell } from "./common/connect.ts";
+import type { Stepwell } from "../sdk/stepwell.ts";
+import { connect, type Options } from "./common/connect.ts";
 import { print, remark } from "./common/output.ts";
 
 export async function migrate(options: Options & { check?: boolean }): Promise<void> {
   if (options.check) return check(options);
   const configuration = await loadConfiguration(options.config);
+  if (configuration.databaseUrl === undefined)
+    throw new StepwellError(
+      "INVALID_CONFIG",
+      "DATABASE_URL is not set. A `.stepwell` folder needs no such step: `stepwell dev` migrates it as it starts.",
+    );
   const { database, applied } = await openDatabase(configuration);
   await database.close();
   const onOlderEngines = await countOlder(configuration);
@@ -32,11 +38,22 @@ async function countOlder(configuration: Configuration): Promise<number | null> 
   }
 }
 
+/** The usual advice, to start `stepwell dev`, would upgrade the instances before they are checked. */
+async function connectToRunningRelease(configuration: Configuration): Promise<Stepwell> {
+  try {
+    return await connect(configuration);
+  } catch (error) {
+    if (!hasCode(error, "UNAVAILABLE")) throw error;
+    const advice = "with the release that you are upgrading from, since this one would take the instances over";
+    throw new StepwellError("UNAVAILABLE", error.message.replace("with `stepwell dev`", advice), { cause: error });
+  }
+}
+
 async function check(options: Options): Promise<void> {
   const { replayOpenInstances } = await import("../../workers/replay-check.ts");
-  const report = await withStepwell(options, ({ temporal }, configuration) =>
-    replayOpenInstances(temporal, configuration),
-  );
+  const configuration = await loadConfiguration(options.config);
+  const stepwell = await connectToRunningRelease(configuration);
+  const report = await replayOpenInstances(stepwell.temporal, configuration).finally(() => stepwell.close());
   const { replayed, failed } = report;
   print(options, report, () =>
     [

@@ -132,6 +132,14 @@ describe.concurrent("with no service", () => {
   );
 
   test.each([
+    [["migrate", "--check"], /^UNAVAILABLE: .*Start it with the release that you are upgrading from/],
+    [["migrate"], /^INVALID_CONFIG: DATABASE_URL is not set.*`stepwell dev` migrates it/],
+  ])("%j says how to upgrade a folder", async (args, advice) => {
+    const { code, stderr } = await stepwell(args, { TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` }).ended;
+    expect([code, stderr]).toEqual([1, expect.stringMatching(advice)]);
+  });
+
+  test.each([
     ["TEMPORAL_ADDRESS", ["status", "one"], (place) => place],
     ["STEPWELL_URL", ["list"], (place) => `http://${place}`],
     ["DATABASE_URL", ["migrate"], (place) => `postgres://user:very-secret-words@${place}/db`],
