@@ -3,14 +3,13 @@
 import type { Stores } from "../../infra/stores.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { paths } from "../../workflows/contract/files.ts";
-import type { ReplyTo } from "../../workflows/engine/core/effects.ts";
-import { type Call, type Link, linkOf } from "../../workflows/engine/core/journal.ts";
-import type { Identity, Span } from "../../workflows/engine/core/state.ts";
+import { type Link, linkOf } from "../../workflows/engine/core/journal.ts";
+import type { Identity } from "../../workflows/engine/core/state.ts";
 import { FileSystem, type PackCache } from "../files/file-system.ts";
 import { parseBytes } from "../files/value-store.ts";
-import { type Archive, CALLS_PER_PAGE, pageOfCalls, type VisitRow } from "../logic/effects/restore.ts";
+import type { Archive, VisitRow } from "../logic/effects/restore.ts";
 import { type Ended, RECALLED_VISITS } from "../logic/prompt/past.ts";
-import { IS_LIVE, inSpan } from "./rows.ts";
+import { IS_LIVE } from "./rows.ts";
 
 const VISIT = `select visit, node, mark as checkpoint, ${IS_LIVE} as live, left_at as "leftAt" from visits where uid = $1`;
 
@@ -53,36 +52,4 @@ export async function endedVisits({ database }: Stores, { uid }: Identity, visit
     [uid, visit, RECALLED_VISITS],
   );
   return rows.map(({ link, branch, live, ...event }) => ({ event, link, branch, live }));
-}
-
-/** The instance's own calls within the spans, and all those of the children that it called there and their descendants. */
-export async function callsToCompensate(
-  { database }: Stores,
-  { uid }: Identity,
-  spans: Span[],
-): Promise<ReplyTo<"calls">> {
-  const isWithin = `exists (select from unnest($2::text[], $3::integer[], $4::integer[]) as span (name, first, last) where ${inSpan("name", "first", "last")})`;
-  const rows = await database.query<
-    { body: Call; uid: string; id: string | null } & Pick<Call, "node" | "visit" | "branch">
-  >(
-    `select body, number, uid, null as id, null as node, visit, branch from calls where uid = $1 and not compensated and ${isWithin}
-     union all
-     select body, calls.number, calls.uid, instances.id, child.node, child.visit, child.branch
-     from (select * from children where uid = $1 and ${isWithin}) as child
-     join instances on instances.uid = child_uid or (ancestors <> '{}' and ancestors @> array[child_uid])
-     join calls on calls.uid = instances.uid and not compensated
-     order by number desc limit $5`,
-    [
-      uid,
-      spans.map(({ branch }) => branch),
-      spans.map(({ from }) => from),
-      spans.map(({ to }) => to ?? null),
-      CALLS_PER_PAGE + 1,
-    ],
-  );
-  return pageOfCalls(
-    rows.map(({ body, uid: by, id, node, visit, branch }) =>
-      id === null ? body : { ...body, node, visit, branch, by: { uid: by, id, node: body.node } },
-    ),
-  );
 }

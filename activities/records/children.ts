@@ -29,15 +29,13 @@ import { valueStoreOf } from "../files/value-store.ts";
 import { type ChildStanding, endOf, listedTask } from "../logic/effects/tree.ts";
 import { PassingFault } from "../runtime.ts";
 import { storable } from "../sql/columns.ts";
+import { isUnder } from "./calls.ts";
 import { isAlive } from "./liveness.ts";
 
 const SIGNATURE_MS = 600_000;
 const FORWARDS_AT_ONCE = 8;
 /** A descendant needs a storage worker to judge a command, so an attempt that waits for it soon gives up its slot. */
 const ANSWER_MS = 3000;
-/** SQL for: the row of `instances` is the one with this uid, or a descendant of it. */
-const isUnder = (uid: string): string =>
-  `(instances.uid = ${uid} or (ancestors <> '{}' and ancestors @> array[${uid}]))`;
 
 interface Row {
   id: string;

@@ -7,7 +7,7 @@ import type { Queryable } from "../../infra/database/database.ts";
 import { instanceFolder } from "../../workflows/contract/files.ts";
 import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { json, storable } from "../sql/columns.ts";
+import { json } from "../sql/columns.ts";
 
 export interface Place {
   uid: string;
@@ -99,39 +99,6 @@ export async function writeVisits(tx: Queryable, { uid, tenant }: Place, records
   }
 }
 
-export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
-  for (const { call, compensated, child, event } of records) {
-    if (compensated)
-      await tx.query("update calls set compensated = true where uid = $1 and key = $2", [
-        compensated.by?.uid ?? uid,
-        compensated.key,
-      ]);
-    if (call) {
-      await tx.query(
-        `insert into calls (uid, tenant, key, visit, branch, body) values ($1, $2, $3, $4, $5, $6)
-         on conflict (uid, key) do update set number = default, visit = $4, branch = $5, body = $6, compensated = false`,
-        [uid, tenant, call.key, call.visit, call.branch, json(call)],
-      );
-    }
-    if (child) {
-      await tx.query(
-        `insert into children (uid, tenant, id, node, visit, branch, label, start) values ($1, $2, $3, $4, $5, $6, $7, $8)
-         on conflict (id) do update set visit = $5, branch = $6`,
-        [
-          uid,
-          tenant,
-          child.id,
-          event.node ?? "",
-          child.visit,
-          child.branch,
-          child.label && storable(child.label),
-          json(child.start),
-        ],
-      );
-    }
-  }
-}
-
 /** After a reset, takes what the abandoned run did from `seq` on off the live path, with its lessons. */
 export async function abandonFrom(tx: Queryable, { uid, id }: Identity, seq: number): Promise<void> {
   await tx.query(
@@ -148,7 +115,7 @@ export async function writeTasks(tx: Queryable, { uid, tenant }: Place, records:
       await tx.query(
         `insert into tasks (uid, tenant, id, kind, node, visit, state, assignees, excluded, decisions, details, reply, opened_at, closed_at)
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-         on conflict (uid, id) do update set node = $5, state = $7, assignees = $8, details = $11, reply = $12, closed_at = $14`,
+         on conflict (uid, id) do update set node = $5, state = $7, assignees = $8, excluded = $9, details = $11, reply = $12, closed_at = $14`,
         [
           uid,
           tenant,

@@ -1,4 +1,5 @@
 /** Applies one batch of an instance's records: bytes first, then every row in one transaction. */
+
 import type { Queryable } from "../../infra/database/database.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { errorIn, type InstanceEvent, isFinalEvent, outputIn } from "../../workflows/contract/events.ts";
@@ -9,7 +10,8 @@ import { type Batch, type Receipt, unpackRecords } from "../../workflows/engine/
 import { FileSystem, type NewFile, sha256Of } from "../files/file-system.ts";
 import { type Batch1, readBatch } from "../logic/effects/format-1.ts";
 import { json, storable } from "../sql/columns.ts";
-import { abandonFrom, withdrawOpenTasks, writeCalls, writeEvents, writeTasks, writeVisits } from "./rows.ts";
+import { writeCalls } from "./calls.ts";
+import { abandonFrom, withdrawOpenTasks, writeEvents, writeTasks, writeVisits } from "./rows.ts";
 
 interface Head {
   events: number;

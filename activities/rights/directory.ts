@@ -21,9 +21,10 @@ export function impatient(directory: Directory): Directory {
       );
     }
   };
-  const { members } = directory;
+  const { members, knows } = directory;
   return {
     get: (id) => asking(() => directory.get(id)),
+    ...(knows && { knows: (id: string) => asking(() => knows.call(directory, id)) }),
     ...(members && { members: (role: string) => asking(() => members.call(directory, role)) }),
   };
 }

@@ -6,19 +6,21 @@ import type { Stores } from "../../infra/stores.ts";
 import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { failureOf, hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import type { HookName } from "../../workflows/contract/events.ts";
-import type { Start } from "../../workflows/contract/instance.ts";
+import { NO_USAGE, type Start } from "../../workflows/contract/instance.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { scheduleClaim, scheduleOf } from "../../workflows/contract/schedules.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
-import type { Performer, Restored, RestoreRequest } from "../../workflows/engine/core/effects.ts";
-import type { Identity, Settings, State } from "../../workflows/engine/core/state.ts";
+import type { Performer, ReplyTo, Request, Restored, RestoreRequest } from "../../workflows/engine/core/effects.ts";
+import { requireAdmin } from "../../workflows/engine/core/rights.ts";
+import type { Identity, Settings, Span, State } from "../../workflows/engine/core/state.ts";
 import type { StorageActivities } from "../../workflows/engine/core/storage.ts";
 import type { Restored1, RestoreRequest1 } from "../../workflows/engine/migrations/format-1-context.ts";
 import { claimSlot } from "../budgets/slots.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
+import { leftCallOf, sparedBy } from "../logic/effects/calls.ts";
 import { evaluateJob } from "../logic/effects/evaluate.ts";
-import { serveRestore } from "../logic/effects/format-1.ts";
+import { readCallsRequest, serveRestore } from "../logic/effects/format-1.ts";
 import { acceptInput } from "../logic/effects/open.ts";
 import { admitCaller, listPeople } from "../logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../logic/effects/restore.ts";
@@ -26,16 +28,23 @@ import { type Catalogue, pinProcesses } from "../logic/effects/tree.ts";
 import { loadVersion } from "../logic/effects/version.ts";
 import { factsFor } from "../logic/tools/policy.ts";
 import type { Toolbox } from "../logic/tools/toolbox.ts";
-import { archiveOf, callsToCompensate } from "../records/archive.ts";
+import { archiveOf } from "../records/archive.ts";
+import { callsIn, findLeftCall, standingWrites } from "../records/calls.ts";
 import { claimStart } from "../records/children.ts";
 import { Definitions } from "../records/definitions.ts";
 import { syncBatch } from "../records/sync.ts";
 import { impatient } from "../rights/directory.ts";
+import { withSignIns } from "../rights/sign-ins.ts";
 import { PassingFault } from "../runtime.ts";
+import { earlierInstance, repeatOf, requireEnded } from "./earlier-instances.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
 
 type Activities = StorageActivities &
-  Pick<Performer<Identity>, "evaluate" | "admit" | "people" | "locate" | "calls" | "slot" | "version"> & {
+  Pick<
+    Performer<Identity>,
+    "evaluate" | "admit" | "people" | "locate" | "leftCall" | "standing" | "slot" | "version"
+  > & {
+    calls(instance: Identity, request: Request<"calls"> | { spans: Span[] }): Promise<ReplyTo<"calls">>;
     restore(instance: Identity, request: RestoreRequest | RestoreRequest1): Promise<Restored | Restored1>;
   };
 
@@ -47,7 +56,10 @@ export function storageActivities(
 ): Activities {
   const { limits } = configuration;
   const definitions = new Definitions(stores.database);
-  const directoryOf = ({ tenant }: Identity): Directory => impatient(configuration.directoryOf(tenant));
+  const directoryOf = ({ tenant }: Identity): Directory => {
+    const directory = impatient(configuration.directoryOf(tenant));
+    return configuration.auth ? withSignIns(directory, stores.database, tenant) : directory;
+  };
   const catalogue: Catalogue = {
     find: (name) => definitions.find(name),
     load: (hash) => definitions.load(hash),
@@ -57,8 +69,24 @@ export function storageActivities(
   const hooks = (Object.keys(configuration.hooks) as HookName[]).filter((name) => configuration.hooks[name]);
   const storeOf = (instance: Identity): ValueStore => valueStoreOf(new FileSystem(stores, instance), limits.fileBytes);
 
+  /** For a start that only compensates the writes of an ended instance. */
+  async function toCompensate(
+    instance: Identity,
+    { actor }: Start,
+    id: string,
+  ): Promise<{ uid: string; tools: Settings["tools"] }> {
+    const profile = actor === undefined ? undefined : await directoryOf(instance).get(actor);
+    requireAdmin(
+      { id: actor ?? "a start without an actor", roles: profile?.roles ?? [] },
+      "compensate an instance's writes",
+    );
+    const { uid, process, version } = requireEnded(await earlierInstance(stores.database, instance, id), id);
+    const definition = await definitions.load((await definitions.find(`${process}@${version}`)).hash);
+    return { uid, tools: await factsFor(definition, (name) => toolbox.policies(name)) };
+  }
+
   return {
-    async open(instance, start, { at, parent }) {
+    async open(instance, start, { at, parent, needsNewId }) {
       const { running, runningPerUser } = configuration.quotaOf(instance.tenant);
       const called = parent === undefined ? undefined : await claimStart(stores, instance, parent);
       const caller = called?.ancestry.ancestors.at(-1);
@@ -70,6 +98,25 @@ export function storageActivities(
       let process: State["process"] = { name: start.process.replace(/@.*/, ""), version: null, hash: "" };
       try {
         if (!called) verifyStart(configuration.signingKeys, instance, start, at);
+        if (!called && start.compensates !== undefined) {
+          const { uid, tools } = await toCompensate(instance, start, start.compensates);
+          return { ...known, settings: { ...known.settings, hooks: [], tools }, process, compensates: uid };
+        }
+        const earlier = called ? undefined : await earlierInstance(stores.database, instance, instance.id);
+        if (earlier) {
+          const repeats = await repeatOf(
+            earlier,
+            start,
+            storeOf({ ...instance, uid: earlier.uid }),
+            limits.inlineResultBytes,
+          );
+          if (repeats) return { ...known, process: { ...process, version: earlier.version }, repeats };
+          if (needsNewId) {
+            const message = `An instance "${instance.id}" exists, and was started with other arguments. Use another id.`;
+            const ending = { status: "failed", error: { code: "ALREADY_EXISTS", message } } as const;
+            return { ...known, process, repeats: { ending, usage: NO_USAGE, warnings: [] } };
+          }
+        }
         const pin = called?.process ?? (await definitions.find(start.process));
         process = pin;
         const definition = await definitions.load(pin.hash);
@@ -84,7 +131,18 @@ export function storageActivities(
         };
         return { ...known, settings, process, definition, input };
       } catch (error) {
-        if (!hasCode(error, "FORBIDDEN", "UNKNOWN_PROCESS", "INVALID_INPUT", "TOO_LARGE", "DAMAGED", "NOT_FOUND"))
+        if (
+          !hasCode(
+            error,
+            "FORBIDDEN",
+            "UNKNOWN_PROCESS",
+            "INVALID_INPUT",
+            "TOO_LARGE",
+            "DAMAGED",
+            "NOT_FOUND",
+            "INSTANCE_OPEN",
+          )
+        )
           throw error;
         return { ...known, process, refusal: failureOf(error) };
       }
@@ -119,9 +177,24 @@ export function storageActivities(
     },
     people: (instance, request) => listPeople(request, directoryOf(instance)),
     locate: async (instance, { visit }) => ({ target: await locateVisit(visit, archiveOf(stores, instance)) }),
-    calls: (instance, { spans }) => callsToCompensate(stores, instance, spans),
+    async calls(instance, request) {
+      const { scope, isForEngine1 } = readCallsRequest(instance, request);
+      return callsIn(stores.database, instance, scope, {
+        spared: await sparedBy(scope, storeOf(instance)),
+        isForEngine1,
+      });
+    },
+    async leftCall(instance, request) {
+      const found = await findLeftCall(stores.database, instance, request);
+      if (!found) return null;
+      const files = { maker: storeOf({ ...instance, ...found.call.by }), asker: storeOf(instance) };
+      return leftCallOf(found.call, { label: found.label, digest: request.digest }, files, limits.inlineValueBytes);
+    },
+    standing: (instance, request) => standingWrites(stores.database, instance, request),
     restore: (instance, request) =>
-      serveRestore(instance, request, (current) => restoreTarget(current, archiveOf(stores, instance))),
+      serveRestore(instance, request, (current) =>
+        restoreTarget(current, archiveOf(stores, instance), storeOf(instance)),
+      ),
   };
 }
 

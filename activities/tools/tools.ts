@@ -2,19 +2,14 @@
  * The one path of a tool call on a worker: is it known, are its scopes granted, do the arguments fit; then run and keep
  * the result.
  */
+
 import { Context, log } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Activity, Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { offload, resolve, type ValueStore } from "../../workflows/context/values.ts";
-import {
-  failureOf,
-  hasCode,
-  isNonRetryable,
-  isStepwellError,
-  messageOf,
-  StepwellError,
-} from "../../workflows/contract/errors.ts";
+import { failureOf, hasCode, isNonRetryable, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { fingerprint } from "../../workflows/contract/hash.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import type { Foreign, Performer, ToolReply, ToolRequest } from "../../workflows/engine/core/effects.ts";
@@ -24,11 +19,14 @@ import { knowledgeOf } from "../documents/knowledge.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
-import { checkScopes, factsOf, parseArguments } from "../logic/tools/policy.ts";
+import { makerOf } from "../logic/effects/calls.ts";
+import { checkPolicy, checkScopes, codeOfFailure, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
+import { recordedCall } from "../records/calls.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
 import type { WorkerToolbox } from "./sources/table.ts";
+import { type Note, noteWrite } from "./write-ahead.ts";
 
-type ToolActivities = Pick<Performer<Identity>, "checkTool" | "tool" | "keepResult" | "compensate">;
+type ToolActivities = Pick<Performer<Identity>, "toolFacts" | "checkTool" | "tool" | "keepResult" | "compensate">;
 
 const WARNINGS_PER_CALL = 20;
 /** It passes through the workflow and its history. */
@@ -45,6 +43,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
   ): Promise<{ tool: Tool<unknown>; given: Json; args: unknown }> {
     const tool = await toolbox.one(request.tool);
     checkScopes(tool, request.scopes, scopes);
+    if (request.making) checkPolicy(tool.name, request.making.facts, factsOf(tool));
     const given = await resolve(request.args, storeOf(instance));
     return { tool, given, args: await parseArguments(tool, given) };
   }
@@ -82,9 +81,29 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
     return { idempotencyKey, instanceId: id, tenant, node, files, documents, knowledge };
   }
 
+  /** Engine 1 does not say which try it is making, so its calls are not noted. */
+  async function note(instance: Identity, request: ToolRequest): Promise<Note | undefined> {
+    const isWrite = request.making !== undefined && request.making.facts.risk !== "read";
+    return isWrite ? noteWrite(stores.database, instance, request) : undefined;
+  }
+
+  /** The result of a call that was made before a reset, if it is on record and still stands. */
+  async function madeBeforeReset(
+    { uid }: Identity,
+    { visit, call, tool, args }: ToolRequest,
+  ): Promise<ToolReply | undefined> {
+    const { body, compensated } =
+      (await untilAvailable(() => recordedCall(stores.database, uid, `${visit}:${call}`))) ?? {};
+    if (!body || compensated || body.tool !== tool || fingerprint(body.args) !== fingerprint(args)) return undefined;
+    return { result: body.result, ...(body.files.length > 0 && { files: body.files }), wasMadeBefore: true };
+  }
+
   return {
+    toolFacts: (_instance, { tool }) => factsNamed(tool, (name) => toolbox.policies(name)),
+
     async checkTool(instance, request) {
       const { tool, given, args } = await check(instance, request);
+      if ((await note(instance, request))?.wasBegunBeforeReset && !tool.idempotent) throw begunBeforeReset();
       const idempotencyKey = keyOf(instance, `${request.visit}:${request.call}`, given);
       return tool.activity ? foreign(tool.activity, { args, idempotencyKey }) : null;
     },
@@ -102,6 +121,12 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
       if (Context.current().info.attempt > 1 && !factsOf(tool).repeatable) {
         throw new StepwellError("OUTCOME_UNKNOWN", `${tool.name} is no longer idempotent, so it was not tried again.`);
       }
+      const noted = await note(instance, request);
+      if (noted?.wasBegunBeforeReset) {
+        const before = await madeBeforeReset(instance, request);
+        if (before) return before;
+        if (!tool.idempotent) throw begunBeforeReset();
+      }
       const files = new VisitFiles(stores, instance, request.visit, request.files, limits.fileBytes);
       const context = contextFor(
         instance,
@@ -114,8 +139,9 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
         const kept = (text: string, length: number): string => excerpt(redact(String(text)), length);
         if (warnings.length < WARNINGS_PER_CALL) warnings.push({ code: kept(code, 64), message: kept(message, 500) });
       };
-      const returned = await calling(tool.name, request.timeoutMs, "TOOL_FAILED", (signal) =>
-        run(args, { ...context, signal, warn }),
+      const running = (signal: AbortSignal): unknown => run(args, { ...context, signal, warn });
+      const returned = await calling(tool.name, request.timeoutMs, "TOOL_FAILED", running, tool.risk !== "read").catch(
+        (error) => failureAfter(noted, error),
       );
       return {
         result: await keep(instance, tool, returned, request.inlineBytes),
@@ -126,6 +152,8 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
 
     async compensate(sender, { call, timeoutMs }) {
       const { node, ...instance } = { ...sender, node: call.node, ...call.by };
+      // After a reset, the workflow may ask for what has been done.
+      if ((await untilAvailable(() => recordedCall(stores.database, instance.uid, call.key)))?.compensated) return null;
       const tool = await toolbox.one(call.tool);
       const { compensate } = tool;
       if (compensate === "none") return null;
@@ -137,7 +165,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
       const args = await parseArguments(tool, given);
       const idempotencyKey = keyOf(instance, `${call.key}:compensate`, given);
       if (typeof compensate === "object") return foreign(compensate, { args, result, idempotencyKey });
-      const files = new VisitFiles(stores, instance, Number.parseInt(call.key, 10), call.files, limits.fileBytes);
+      const files = new VisitFiles(stores, instance, makerOf(call), call.files, limits.fileBytes);
       const context = contextFor(instance, node, idempotencyKey, files);
       await calling(`Compensating ${tool.name}`, timeoutMs, "COMPENSATION_FAILED", (signal) =>
         compensate.call(tool, args, result, {
@@ -149,6 +177,24 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
       return null;
     },
   };
+}
+
+function begunBeforeReset(): StepwellError {
+  return new StepwellError(
+    "OUTCOME_UNKNOWN",
+    "The call had been begun before the workflow was reset, and was not made again.",
+  );
+}
+
+/** A plain failure says nothing of an earlier attempt that may have done the work. */
+async function failureAfter(note: Note | undefined, error: unknown): Promise<never> {
+  if (!note || hasCode(error, "TIMEOUT", "CANCELLED", "OUTCOME_UNKNOWN")) throw error;
+  if (note.isInDoubt) {
+    const message = `An earlier attempt got no answer. ${messageOf(error)}`;
+    throw new (error instanceof PassingFault ? PassingFault : StepwellError)("OUTCOME_UNKNOWN", message);
+  }
+  await note.takeBack();
+  throw error;
 }
 
 function keyOf({ uid }: Identity, call: string, args: Json): string {
@@ -171,15 +217,13 @@ export function calling(
   timeoutMs: number,
   code: string,
   run: (signal: AbortSignal) => unknown,
+  isWrite = false,
 ): Promise<unknown> {
   return withDeadline(timeoutMs, what, async (signal) => {
     try {
       return await run(signal);
     } catch (error) {
-      // A tool may know that it does not know, as when its connection broke after the request had gone. A final
-      // refusal keeps its code too, for an `onError` route to go by.
-      const keepsCode = hasCode(error, "OUTCOME_UNKNOWN") || (code === "TOOL_FAILED" && isNonRetryable(error));
-      const reported = keepsCode && isStepwellError(error) ? error.code : code;
+      const reported = codeOfFailure(error, code, isWrite);
       throw new (isNonRetryable(error) ? StepwellError : PassingFault)(reported, `${what} failed: ${messageOf(error)}`);
     }
   });

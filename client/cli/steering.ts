@@ -7,7 +7,7 @@ import {
   type CommandName,
   isCommandName,
 } from "../../workflows/contract/commands.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
+import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Task } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
@@ -113,6 +113,24 @@ export async function send(id: string, name: string, body: Json | undefined, opt
   if (!isCommandName(name)) throw wrongUsage(`"${name}" is not a command.${suggest(name, COMMAND_NAMES)}`);
   if (body !== undefined && !isObject(body)) throw wrongUsage("the argument must be a JSON object");
   return sendFlags(id, name, options, body ?? {});
+}
+
+/** An open instance is cancelled. For an ended one, another instance does the work, and its id is printed. */
+export function compensate(id: string, options: Commanding & { tenant?: string }): Promise<void> {
+  const { actor, comment, tenant } = options;
+  return withStepwell(options, async (stepwell) => {
+    const answer = await stepwell
+      .instance(id)
+      .compensate({ actor, comment })
+      .catch((error) => (hasCode(error, "NOT_FOUND") ? undefined : Promise.reject(error)));
+    if (answer?.ok) return print(options, answer, () => "ok");
+    if (answer && answer.code !== "INSTANCE_CLOSED") throw new StepwellError(answer.code, answer.message);
+    const instance = await stepwell.compensate(id, { actor, tenant });
+    const status = await instance.waitFor(({ tasks }) => tasks.length > 0);
+    if (status.error) throw new StepwellError(status.error.code, status.error.message);
+    const lines = [...status.warnings, ...status.tasks.map(({ details }) => details)].map(({ code, message }) => `${code}: ${message}`);
+    print(options, { id: instance.id, ...status }, () => [`${instance.id} is ${status.status}`, ...lines].join("\n"));
+  });
 }
 
 export function cancel(id: string, options: Options): Promise<void> {

@@ -1,3 +1,4 @@
+import { commandDigest } from "../../workflows/contract/signing.ts";
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import {
@@ -110,7 +111,8 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
     );
     if (answer) return answer;
     const { status } = await this.status();
-    const first = status === "terminated" || commandId === undefined ? null : await this.answer(commandId);
+    const asked = { commandId, digest: commandDigest(name, JSON.parse(JSON.stringify(argument))) };
+    const first = status === "terminated" || commandId === undefined ? null : await this.#query<Answer | null>("command", asked);
     if (first) return first;
     if (!isClosed(status))
       throw new StepwellError("UNAVAILABLE", `Instance "${this.id}" did not take the command. Send it again.`);
@@ -160,6 +162,11 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
 
   resume(command: Command<"resume">): Promise<Answer> {
     return this.send("resume", command);
+  }
+
+  /** Cancels it, and compensates its writes. For one that has ended, use `Stepwell.compensate`. */
+  compensate(command: Command<"compensate">): Promise<Answer> {
+    return this.send("compensate", command);
   }
 
   async cancel(): Promise<Answer> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Client, type ConnectionOptions, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
+import { Client, type ConnectionOptions, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from "@temporalio/client";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
@@ -72,9 +72,29 @@ export class Stepwell {
     ...rest: StartArguments<NoInfer<Input>, StartOptions>
   ): Promise<InstanceHandle<Value, Id>>;
   async start(named: string | ProcessRef, input: Json = {}, options: StartOptions = {}): Promise<InstanceHandle> {
-    const process = nameOf(named);
-    const { actor, tenant, id = newId(process) } = options;
-    const argument: Start = { process, input, actor, tenant };
+    const { actor, tenant } = options;
+    return this.#start({ process: nameOf(named), input, actor, tenant }, options);
+  }
+
+  /**
+   * As an admin, compensates the writes that an ended instance has left standing. That is the work of a new instance,
+   * whose incidents and warnings are like any other's. It gives the one that is doing so or has, or else starts one.
+   */
+  async compensate(ended: string, { actor, tenant }: Pick<StartOptions, "actor" | "tenant">): Promise<InstanceHandle> {
+    for (let round = 1; ; round++) {
+      const id = `${ended}-compensation${round > 1 ? `-${round}` : ""}`;
+      const described = await this.temporal.workflow
+        .getHandle(id)
+        .describe()
+        .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(translate(error, this.#link.address, id))));
+      if (!described) return this.#start({ process: "compensation", actor, tenant, compensates: ended }, { id });
+      if (["RUNNING", "COMPLETED"].includes(described.status.name)) return this.instance(id, { tenant });
+    }
+  }
+
+  async #start(argument: Start, options: StartOptions): Promise<InstanceHandle> {
+    const { process, actor, tenant } = argument;
+    const { id = newId(process) } = options;
     const memo = { process, ...(tenant && { tenant }), startedWith: claimAsSent("start", argument).digest };
     const signature = options.signature ?? signatureOf(this.#link.signingKey, { tenant, id }, "start", argument);
     const workflow = {

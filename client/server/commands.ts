@@ -1,4 +1,5 @@
 /** The routes that start instances, move them and erase them. */
+import { commandDigest } from "../../workflows/contract/signing.ts";
 import type { Context } from "hono";
 import { z } from "zod";
 import { Eraser } from "../../activities/erasure/eraser.ts";
@@ -18,12 +19,13 @@ import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
-import { jsonIn, refuse } from "./requests.ts";
+import { jsonIn, parsed, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
-import { qualified, type Subject, subjectOf, unlessGone } from "./subject.ts";
+import { missing, qualified, type Subject, subjectOf, unlessGone } from "./subject.ts";
 
 const ID_LENGTH = 255;
+const cancelSchema = commandSchemas.compensate.partial({ actor: true }).extend({ compensate: z.boolean().optional() });
 const acceptedSchema = answerSchema.options[0];
 
 function answering(context: Context, answer: Answer): Response {
@@ -38,7 +40,7 @@ export function commandRoutes(services: Services): Route[] {
       path: "/instances",
       summary: "Start an instance. The same id and body again start nothing new",
       access: "tenant",
-      body: startSchema.extend({ id: z.string().min(1).max(ID_LENGTH).optional() }),
+      body: startSchema.omit({ compensates: true }).extend({ id: z.string().min(1).max(ID_LENGTH).optional() }),
       returns: z.object({ id: z.string() }),
       status: 201,
       async handle({ caller, body }) {
@@ -54,7 +56,36 @@ export function commandRoutes(services: Services): Route[] {
       },
     }),
 
-    ...COMMAND_NAMES.map((name) =>
+    route({
+      method: "post",
+      path: "/instances/{id}/message",
+      summary: "Send the command message. Those whom a wait's from names need not be able to see the instance",
+      access: "sender",
+      takes: commandSchemas.message.omit({ onlyIfNamed: true }).partial({ actor: true }),
+      returns: acceptedSchema,
+      async handle({ caller, instance, unseen, context, bytes, params }) {
+        const body = jsonIn(bytes, "INVALID_COMMAND");
+        if (!unseen) return answering(context, await send(services, caller, instance, "message", body));
+        if (!isObject(body) || "task" in body) throw missing(params.id);
+        const answer = await send(services, caller, instance, "message", { ...body, onlyIfNamed: true });
+        // Only somebody who is named gets as far as BUSY, and has to know that the message is still to be sent.
+        if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages"))) throw missing(params.id);
+        return answering(context, answer.ok ? { ok: true } : answer);
+      },
+    }),
+
+    route({
+      method: "post",
+      path: "/instances/{id}/compensate",
+      summary: "Compensate an instance's writes, as an admin. An open one is cancelled, and for an ended one the instance named in the answer does it",
+      access: "workflow",
+      takes: commandSchemas.compensate.partial({ actor: true }),
+      returns: acceptedSchema.extend({ instance: z.string().optional() }),
+      handle: async ({ caller, instance, context, bytes }) =>
+        answering(context, await compensate(services, caller, instance, jsonIn(bytes, "INVALID_COMMAND"))),
+    }),
+
+    ...COMMAND_NAMES.filter((name) => name !== "message" && name !== "compensate").map((name) =>
       route({
         method: "post",
         path: `/instances/{id}/${name}`,
@@ -85,10 +116,13 @@ export function commandRoutes(services: Services): Route[] {
     route({
       method: "post",
       path: "/instances/{id}/cancel",
-      summary: "Cancel an instance, as its starter or an admin",
+      summary: "Cancel an instance, as its starter or an admin. With compensate: true, as the command compensate does",
       access: "workflow",
+      takes: cancelSchema,
       returns: acceptedSchema,
-      async handle({ caller, instance, context }) {
+      async handle({ caller, instance, context, bytes }) {
+        const { compensate: undoes, ...command } = parsed(cancelSchema, bytes.length > 0 ? withoutNulls(jsonIn(bytes)) : {}, "The body");
+        if (undoes) return answering(context, await send(services, caller, instance, "compensate", command));
         if (!caller.isAdmin && (await instance.record()).startedBy !== caller.actor)
           throw new StepwellError("FORBIDDEN", "Only an admin, or whoever started an instance, may cancel it.");
         const answer = await unlessGone(instance, () => stepwell.instance(instance.id).cancel());
@@ -117,11 +151,22 @@ async function send(
   const answer = await unlessGone(instance, () =>
     services.stepwell.instance(instance.id, instance).send(name, command),
   );
-  return answer ?? answerOfClosed(services, instance, body.commandId);
+  return answer ?? answerOfClosed(services, instance, { name, command });
 }
 
-async function answerOfClosed({ reader }: Services, instance: Subject, commandId?: unknown): Promise<Answer> {
+async function compensate(services: Services, caller: Caller, instance: Subject, given: unknown): Promise<Answer> {
+  const answer = await send(services, caller, instance, "compensate", given);
+  if (answer.ok || answer.code !== "INSTANCE_CLOSED") return answer;
+  if (!caller.isAdmin) throw new StepwellError("FORBIDDEN", "Only an admin may compensate an instance's writes.");
+  const { id, tenant } = await instance.record();
+  const actor = actorOf(caller, isObject(given) && typeof given.actor === "string" ? given.actor : undefined);
+  const started = await services.stepwell.compensate(id, { actor, tenant });
+  return Object.assign({ ok: true as const }, { instance: started.id });
+}
+
+async function answerOfClosed({ reader }: Services, instance: Subject, sent?: { name: string; command: Command }): Promise<Answer> {
   const { uid, status } = await instance.record();
-  const first = typeof commandId === "string" ? await reader.answer(uid, commandId) : undefined;
-  return first ?? { ok: false, code: "INSTANCE_CLOSED", message: `The instance has ended as ${status}.` };
+  const commandId = sent?.command.commandId;
+  const first = sent && typeof commandId === "string" && (await reader.answer(uid, commandId, commandDigest(sent.name, sent.command)));
+  return first || { ok: false, code: "INSTANCE_CLOSED", message: `The instance has ended as ${status}.` };
 }

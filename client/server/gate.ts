@@ -1,4 +1,6 @@
 /** What every request passes on its way to a handler. */
+import { LRUCache } from "lru-cache";
+import { noteSignIn } from "../../activities/rights/sign-ins.ts";
 import type { Context } from "hono";
 import { z } from "zod";
 import { idSchema } from "../../workflows/contract/commands.ts";
@@ -10,14 +12,15 @@ import { type Caller, signedIn, tenantOf, unproven } from "./caller.ts";
 import { bytesOf, jsonIn, parsed } from "./requests.ts";
 import type { Route } from "./route.ts";
 import type { Services } from "./services.ts";
-import { type SignIn, signInBy } from "./sign-in.ts";
-import { recordOf, subjectOf } from "./subject.ts";
+import { type Identity, type SignIn, signInBy } from "./sign-in.ts";
+import { addresseeOf, recordOf, subjectOf } from "./subject.ts";
 
 const claimsSchema = z.object({ actor: idSchema.optional(), tenant: idSchema.optional() });
 
 export class Gate {
   readonly allowances: Allowances;
   readonly #services: Services;
+  readonly #noted = new LRUCache<string, true>({ max: 10_000 });
   readonly #signIn: SignIn | undefined;
 
   constructor(services: Services) {
@@ -36,9 +39,20 @@ export class Gate {
     });
     this.allowances.spend(context, identity);
     const caller = identity ? await signedIn(configuration, identity) : await unproven(configuration, claims);
+    if (identity) await this.#noteSignIn(identity);
     context.set("caller", caller);
     tenantOf(caller, claims.tenant);
     return caller;
+  }
+
+  /** If the database is down, a later request tries again. */
+  async #noteSignIn({ tenant, actor }: Identity): Promise<void> {
+    const key = JSON.stringify([tenant, actor]);
+    if (this.#noted.has(key)) return;
+    await noteSignIn(this.#services.stores.database, tenant, actor).then(
+      () => this.#noted.set(key, true),
+      () => undefined,
+    );
   }
 
   /** No body is read until the caller is known to be allowed. */
@@ -59,6 +73,7 @@ export class Gate {
     const id = context.req.param("id") ?? "";
     if (access === "instance") return { caller, instance: await recordOf(this.#services, caller, id) };
     if (access === "workflow") return { caller, instance: await subjectOf(this.#services, caller, id) };
+    if (access === "sender") return { caller, ...(await addresseeOf(this.#services, caller, id)) };
     if (access !== "tenant" && !caller.isAdmin) throw new StepwellError("FORBIDDEN", "Only an admin may do that.");
     if (access === "operator" && caller.signedIn && caller.tenant !== DEFAULT_TENANT)
       throw new StepwellError(

@@ -11,6 +11,7 @@ const WHO: Record<Access, string> = {
   operator: "For the admins of the default tenant.",
   instance: "For those who may see the instance. Others get 404.",
   workflow: "For those who may see the instance. Others get 404.",
+  sender: "For those who may see the instance, and those whom a wait's `from` names. Others get 404.",
 };
 
 const claims = {

@@ -19,6 +19,8 @@ interface Granted {
   instance: { caller: Caller; instance: InstanceRow };
   /** The same, for a route that asks Temporal. */
   workflow: { caller: Caller; instance: Subject };
+  /** The same, or anybody else in its tenant, for whom it is `unseen`. The handler must give nothing away to those. */
+  sender: { caller: Caller; instance: Subject; unseen?: true };
 }
 
 export type Access = keyof Granted;
@@ -71,9 +73,9 @@ export function route<Who extends Access, Path extends string, Query = unknown, 
   declaration: Declaration<Who, Path, Query, Body, Result>,
 ): Route {
   const { path, access } = declaration;
-  if (path.startsWith("/instances/{id}") !== (access === "instance" || access === "workflow"))
+  if (path.startsWith("/instances/{id}") !== ["instance", "workflow", "sender"].includes(access))
     throw new Error(
-      `${path}: the routes under /instances/{id}, and only those, have the access "instance" or "workflow".`,
+      `${path}: the routes under /instances/{id}, and only those, have the access "instance", "workflow" or "sender".`,
     );
   return declaration as Route;
 }

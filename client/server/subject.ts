@@ -1,6 +1,6 @@
 /** The instance that a request is about, if the caller may see it. One that they may not looks like none at all. */
 import { setTimeout as delay } from "node:timers/promises";
-import { WorkflowNotFoundError } from "@temporalio/client";
+import { type WorkflowExecutionDescription, WorkflowNotFoundError } from "@temporalio/client";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
@@ -9,7 +9,7 @@ import type { Caller } from "./caller.ts";
 import type { Services } from "./services.ts";
 
 const DESCRIBE_MS = 10_000;
-const FIRST_RECORD = { polls: 200, everyMs: 50 };
+const FIRST_RECORD = { polls: 200, everyMs: 50, describeEvery: 10 };
 
 export interface Subject {
   id: string;
@@ -30,7 +30,7 @@ export function qualified({ signedIn, tenant }: Caller, id: string): string {
   return isPlain ? id : prefix + id;
 }
 
-function missing(id: string): StepwellError {
+export function missing(id: string): StepwellError {
   return new StepwellError("NOT_FOUND", `There is no instance "${id}".`);
 }
 
@@ -48,6 +48,17 @@ export async function subjectOf(services: Services, caller: Caller, id: string):
   };
 }
 
+/** For a message, which a wait's `from` may let somebody send who has no part in the instance. */
+export async function addresseeOf(services: Services, caller: Caller, id: string): Promise<{ instance: Subject; unseen?: true }> {
+  try {
+    return { instance: await subjectOf(services, caller, id) };
+  } catch (error) {
+    if (!hasCode(error, "NOT_FOUND")) throw error;
+    const wholeTenant = { ...caller, readScope: { tenant: caller.tenant, people: undefined } };
+    return { instance: await subjectOf(services, wholeTenant, id), unseen: true };
+  }
+}
+
 /** For a route that reads the records, which it can while Temporal is down. */
 export async function recordOf(services: Services, caller: Caller, id: string): Promise<InstanceRow> {
   return (await find(services, caller, id, async () => undefined)).row;
@@ -63,9 +74,11 @@ async function find(
   // Children, and instances that were started through Temporal, have no prefix.
   for (const id of new Set([qualified(caller, given), given])) {
     if (!/^[^\0]{1,1000}$/u.test(id)) continue;
-    const described = await temporal
-      .withDeadline(Date.now() + DESCRIBE_MS, () => temporal.workflow.getHandle(id).describe())
-      .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : onOutage(error)));
+    const describe = (): Promise<WorkflowExecutionDescription | undefined> =>
+      temporal
+        .withDeadline(Date.now() + DESCRIBE_MS, () => temporal.workflow.getHandle(id).describe())
+        .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : onOutage(error)));
+    const described = await describe();
     const uid = described?.raw.workflowExecutionInfo?.firstRunId || undefined;
     // Only for the caller's own tenant is a first record waited for: the wait itself would give another's away.
     const isDue =
@@ -76,7 +89,10 @@ async function find(
       if (polls >= FIRST_RECORD.polls)
         throw new StepwellError("UNAVAILABLE", `Instance "${id}" has stored nothing yet. Is a storage worker running?`);
       await delay(FIRST_RECORD.everyMs);
+      // A workflow that only repeats an earlier start ends without storing anything.
+      const hasEnded = polls % FIRST_RECORD.describeEvery === 0 && (await describe())?.status.name !== "RUNNING";
       current = await reader.instance(id, uid);
+      if (hasEnded) break;
     }
     const isKept = current !== undefined && (!readScope || current.tenant === readScope.tenant);
     const row = isKept ? current : await reader.instance(id, undefined, readScope?.tenant);

@@ -25,6 +25,8 @@ export interface People {
 export interface TenantDirectory {
   get(id: string): Promise<Member | undefined>;
   members?(role: string): Promise<string[]>;
+  /** Whether it has this person. With nobody listed and no sign-in, any name may be somebody's. */
+  knows(id: string): Promise<boolean>;
   /** Those whom the configuration lists by name. */
   listed(): { id: string; roles: string[] }[];
 }
@@ -85,9 +87,16 @@ export function directories(setting: PeopleSetting, hasSignIn: boolean): (tenant
     };
     const listed = (): { id: string; roles: string[] }[] =>
       named.flatMap(([id, member]) => (counts(member) ? { id, roles: member.roles ?? [] } : []));
-    if (!members) return { get, listed };
+    const knows = async (id: string): Promise<boolean> => {
+      const isListed = typeof setting !== "function" && !isDirectory(setting);
+      if (isListed && named.length === 0) return !hasSignIn;
+      const member = isListed ? own(setting, id) : await people.get(id, tenant);
+      return Boolean(member && counts(member));
+    };
+    if (!members) return { get, knows, listed };
     return {
       get,
+      knows,
       listed,
       async members(role) {
         const ids = await members.call(people, role, tenant);

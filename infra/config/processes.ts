@@ -36,6 +36,15 @@ export function checkingFor(configuration: Configuration, others: unknown[] = []
   for (const [name, members] of Object.entries(packs)) {
     known[name] = { scopes: [...new Set(members.flatMap((member) => own(known, member)?.scopes ?? []))], isPack: true };
   }
+  const onlyReads = (name: string): boolean => {
+    const members = own(packs, name);
+    if (members) return members.every((member) => member !== name && onlyReads(member));
+    const [group = "", server] = Object.entries(mcp).find(([one]) => name === one || name.startsWith(`${one}_`)) ?? [];
+    const risks = Object.entries(server?.tools ?? {}).filter(([one]) => name === group || name === `${group}_${one}`);
+    const risk = tools.find((tool) => tool.name === name)?.risk ?? server?.risk;
+    if (name !== group && risks.length > 0) return (risks[0]?.[1].risk ?? risk) === "read";
+    return risk === "read" && risks.every(([, policy]) => (policy.risk ?? risk) === "read");
+  };
   let names: string[] | undefined;
   const processes = (): string[] => {
     names ??= [...sourcesOf(configuration), ...others].flatMap(
@@ -45,6 +54,7 @@ export function checkingFor(configuration: Configuration, others: unknown[] = []
   };
   return {
     tools: known,
+    onlyReads,
     servers: Object.keys(mcp),
     models: Object.keys(models),
     ...(scopes && { scopes }),

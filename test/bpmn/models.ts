@@ -62,6 +62,7 @@ const STAND_INS = {
   until: "2031-01-01",
   forEach: [1, 2],
   message: "news",
+  from: "anyone",
   process: "elsewhere",
 };
 

@@ -9,9 +9,24 @@ export type VisitRef = {
   branch: string;
   /** The joins, outermost first, that carried it from there into the overlay that now holds it. */
   via?: number[];
-  /** A hash of all that the node saw, if its answer can be reused. */
+  /** The node's visit before this one on the live path, if it is in a loop. */
+  before?: number;
+} & Provenance;
+
+/** What a visit's result was made from, and what else is needed to keep it after a send-back. */
+export type Provenance = {
+  /** A hash of all that went into it. Without one, the result cannot be kept. */
   inputHash?: string;
+  /** For a `forEach` whose items stand one by one: each item's hash and visit, or null. It may be a reference. */
+  items?: Json;
+  /** The working files, if it wrote any. */
+  files?: Mount[];
+  /** What its node type wants to know in the next round. */
+  memo?: JsonObject;
 };
+
+/** A variable on which branches disagree: its value at the split, and what each of them wrote. */
+export type Conflict = { before: Json; branches: JsonObject };
 
 /** A folder of working files, seen under the prefix `at`. A later mount hides an earlier one's files. */
 export type Mount = { at: string; folder: string };
@@ -28,6 +43,10 @@ export type Overlay = {
   history: Entry[];
   /** For each variable whose merge conflict was deferred, the join; null once somebody has set it. */
   unsettled: Record<string, string | null>;
+  /** What the branches wrote, for each of those variables. */
+  conflicts?: Record<string, Conflict>;
+  /** A hash of every output and `set` on the way here. It is the same exactly if nothing before has changed. */
+  pathHash?: string;
   files?: Mount[];
   error?: Json;
   /** The latest look-up that serves every node without a `knowledge` of its own. */
@@ -54,6 +73,8 @@ export function applyChange(overlay: Overlay, change: Change): Overlay {
   if (change.knowledge) overlay.knowledge = change.knowledge;
   if (change.selected) overlay.selected = change.selected;
   if (change.kept) overlay.kept = { ...overlay.kept, ...change.kept };
+  if (change.conflicts) overlay.conflicts = { ...overlay.conflicts, ...change.conflicts };
+  if (change.pathHash) overlay.pathHash = change.pathHash;
   if (change.files) overlay.files = change.files;
   if (change.error !== undefined) overlay.error = change.error;
   return overlay;
@@ -65,4 +86,9 @@ export function flatten(overlays: readonly Change[]): Overlay {
 }
 
 /** A visit's private data. The predecessor's output is kept by name, since `nodes` already holds it. */
-export type Working = { previous: string | null; data: JsonObject };
+export type Working = {
+  previous: string | null;
+  data: JsonObject;
+  /** The WORKING keys of a send-back's comment that has not yet met an agent or a person. */
+  passing?: JsonObject | undefined;
+};

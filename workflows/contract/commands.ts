@@ -35,11 +35,14 @@ export const commandSchemas = {
   }),
   retract: z.strictObject({ ...common, task: name, comment }),
   complete: z.strictObject({ ...common, result: jsonSchema.optional(), comment }),
+  compensate: z.strictObject({ ...common, comment }),
   message: z.strictObject({
     ...common,
     name: name.optional(),
     text: z.string().optional(),
     data: jsonSchema.optional(),
+    /** Refuse it unless a wait's `from` names the sender. The HTTP server sets this for one who cannot see the instance. */
+    onlyIfNamed: z.boolean().optional(),
   }),
   reassign: z.strictObject({
     ...common,
@@ -54,7 +57,7 @@ export const commandSchemas = {
     ...common,
     /** Default: the latest. */
     version: z.int().min(1).max(999_999_999).optional(),
-    /** From a node's id in the version that the instance has, to its id in the new one. */
+    /** From a node's id or a variable's name in the version that the instance has, to that in the new one. */
     map: z.record(name, name).optional(),
     dryRun: z.boolean().optional(),
     comment,

@@ -29,6 +29,8 @@ export type ErrorCode =
   | "MAX_VISITS"
   | "MAX_SEND_BACKS"
   | "NO_ASSIGNEE"
+  | "VOTE_SPLIT"
+  | "POLICY_CHANGED"
   | "EXPRESSION_FAILED"
   | "MODEL_FAILED"
   | "CONTEXT_OVERFLOW"
@@ -90,6 +92,19 @@ export function failureOf(error: unknown, otherwise: ErrorCode = "INTERNAL"): Fa
 
 export function errorOf({ code, message, about }: Failure): StepwellError {
   return Object.assign(new StepwellError(code, message), about !== undefined && { about });
+}
+
+const CONFIGURATION = "configuration";
+const CONFIGURATION_CODES = ["UNKNOWN_TOOL", "UNKNOWN_PROCESS", "NO_ASSIGNEE", "INVALID_CONFIG"];
+
+/** For a fault of the configuration whose code can have other causes too, such as `MODEL_FAILED` for a wrong key. */
+export function misconfigured(code: ErrorCode, message: string): StepwellError {
+  return errorOf({ code, message, about: CONFIGURATION });
+}
+
+/** Such a fault says nothing about the business, so it is always an incident, and never takes an `onError` route. */
+export function isConfigurationFault({ code, about }: Failure): boolean {
+  return about === CONFIGURATION || CONFIGURATION_CODES.includes(code);
 }
 
 /** How a tool or a hook says that trying again would not help. */

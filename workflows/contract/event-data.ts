@@ -44,7 +44,13 @@ const instanceEvents = {
   "instance.resumed": nothing,
   "instance.reset": nothing,
   /** `map` has the new ids of renamed nodes, and `restarted` the changed nodes whose visits begin again. */
-  "instance.upgraded": object({ from: int.nullable(), to: int, map: z.record(text, text), restarted: texts }),
+  "instance.upgraded": object({
+    from: int.nullable(),
+    to: int,
+    map: z.record(text, text),
+    restarted: texts,
+    vars: z.record(text, text).optional(),
+  }),
   "instance.completed": object({ status: z.enum(["completed", "completed_with_warnings"]), result: json, ...totals }),
   "instance.failed": object({ status: z.literal("failed"), error: failure, ...totals }),
   "instance.cancelled": object({ status: z.literal("cancelled"), ...totals }),
@@ -61,7 +67,7 @@ const departure = {
   back: text.optional(),
   branches: texts.optional(),
   timedOut: z.literal(true).optional(),
-  /** It was sent back to with `then: return`, so it ran by itself and replaces the node's earlier visit. */
+  /** Only from release 0.1.0, where `then: return` ran its target by itself, in the place of its earlier visit. */
   alone: z.literal(true).optional(),
   ...changesContext,
 };
@@ -72,6 +78,8 @@ const nodeEvents = {
   "node.completed": object(departure),
   /** `from` is the visit whose output is used again. */
   "node.reused": object({ from: int }),
+  /** The decision, write or message of the visit `from` stands. With `items`, so many of a `forEach`'s items do. */
+  "node.kept": object({ from: int, items: int.optional() }),
   "node.failed": object({ ...departure, error: failure }),
   "node.cancelled": object({ reason: text }),
   /** `of` is the visit of the `forEach` that the item belongs to. */
@@ -115,6 +123,9 @@ const contextEvents = {
   "context.selected": object({ budget: int, total: int, tokens: z.record(text, int), leftOut: texts, missing: texts }),
   /** `level` is the recovery level that it took: 1 from a snapshot, 2 from the events, 3 rebuilt with losses. */
   "context.restored": object({ branch: text, level: z.literal([1, 2, 3]) }),
+  /** A person has settled these variables, on which parallel branches had disagreed. */
+  "context.resolved": object({ branch: text, variables: texts, ...changesContext }),
+  /** Only from release 0.1.0. */
   "context.corrected": object({ branch: text, ...changesContext }),
 };
 
@@ -136,6 +147,10 @@ const callEvents = {
   "tool.completed": object({ tool: text, args: json, call: int.optional(), result: json.optional() }),
   "tool.failed": object({ tool: text, args: json, call: int, error: failure }),
   "tool.compensated": object({ tool: text, skipped: z.literal(true).optional() }),
+  /** Its work was dropped, and it has no `compensate`. */
+  "tool.leftStanding": object({ tool: text, args: json }),
+  /** A call that had been left standing serves in the place of a second one. */
+  "tool.kept": object({ tool: text, args: json }),
   "hook.failed": object({ hook: text, message: text }),
 };
 
@@ -171,8 +186,16 @@ const peopleEvents = {
   /** `text` is the message's `data` if it had no text. */
   "message.received": object({ text: json }),
   "message.replied": object({ text, room: text.nullable() }),
-  "message.dropped": object({ name: text, text: json, data: json }),
-  "command.accepted": object({ command: z.enum(COMMAND_NAMES), commandId: text.optional(), args: jsonObject }),
+  /** A wait has passed it over. It is kept, since a later visit may take it. */
+  "message.unmatched": object({ name: text, text: json, data: json, reason: text }),
+  "message.dropped": object({ name: text, text: json, data: json, reason: text.optional() }),
+  /** `digest` tells a repeat of the `commandId` from another command that uses it. */
+  "command.accepted": object({
+    command: z.enum(COMMAND_NAMES),
+    commandId: text.optional(),
+    digest: text.optional(),
+    args: jsonObject,
+  }),
   /** `command` is the name that was sent, which may be that of no command. */
   "command.refused": object({ command: text, commandId: text.optional(), code: text, message: text }),
 };

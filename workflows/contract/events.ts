@@ -7,7 +7,7 @@ export type EventData<Type extends EventType> = DataByEventType[Type];
 
 /** The events that can carry a change to the context, and so may report that HISTORY was folded. */
 export type ContextEventType =
-  "node.completed" | "node.failed" | "knowledge.injected" | "context.summarized" | "context.corrected";
+  "node.completed" | "node.failed" | "knowledge.injected" | "context.summarized" | "context.resolved";
 
 /** What every event has besides its type and data. */
 export interface EventHead {

@@ -14,6 +14,8 @@ export const startSchema = z.strictObject({
   actor: idSchema.optional(),
   tenant: idSchema.optional(),
   signature: signatureSchema.optional(),
+  /** The id of an ended instance. The new one then only compensates the writes that this one has left standing. */
+  compensates: z.string().min(1).max(1000).optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 

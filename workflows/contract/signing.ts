@@ -32,6 +32,16 @@ export function claimOf(action: string, argument: object): Claim {
   return { action, digest: bytesToHex(sha256(encode(text))) };
 }
 
+/** Tells a repeat of a command from another one that has the same `commandId`. */
+export function commandDigest(name: string, argument: object): string {
+  return `${name} ${claimOf(name, { ...argument, onlyIfNamed: undefined }).digest.slice(0, 16)}`;
+}
+
+export function usedCommandId(commandId: string): { ok: false; code: string; message: string } {
+  const message = `The commandId "${commandId}" was used for another command. Give this one an id of its own.`;
+  return { ok: false, code: "INVALID_COMMAND", message };
+}
+
 function encode(text: string): Uint8Array {
   return new TextEncoder().encode(text);
 }

@@ -66,6 +66,22 @@ function findArcs(definition: Definition): Map<string, Arc[]> {
   );
 }
 
+/** The nodes that one step forward can lead to. A send-back is no step forward. */
+export function successorsOf(definition: Definition, id: string): string[] {
+  return (arcsOf(definition).get(id) ?? []).flatMap(({ kind, to }) => (kind === "back" ? [] : to));
+}
+
+/** `starts`, and all that lies forward of them. A node for which `stopsAt` holds is included, but not gone through. */
+export function onwardFrom(
+  definition: Definition,
+  starts: Iterable<string>,
+  stopsAt: (id: string) => boolean = () => false,
+): Set<string> {
+  const seen = new Set(starts);
+  for (const id of seen) if (!stopsAt(id)) for (const next of successorsOf(definition, id)) seen.add(next);
+  return seen;
+}
+
 /** A branch of a split, inside whatever holds that split. Null is the top level. Compare by identity. */
 export type Region = { split: string; join: string; branch: string; outer: Region; depth: number } | null;
 

@@ -19,7 +19,9 @@ export function nodeOf(definition: Definition, id: string): Node {
 type AnyFormat = NodeFormat<() => z.ZodType<Node>>;
 
 /** The format of a node's type. Give its functions only that node. */
-export function formatOf({ type }: Node): Omit<AnyFormat, "schema" | "templates"> & { templates: string[] } {
+export function formatOf({
+  type,
+}: Node): Omit<AnyFormat, "schema" | "templates" | "shows"> & { templates: string[]; shows?: string[] } {
   return FORMATS[type];
 }
 

@@ -33,6 +33,9 @@ export const outlineSchema = z.strictObject({
   vars: z.record(name, variable).optional(),
   start: z.string().optional(),
   onError: route.optional(),
+  selfApproval: keys.selfApproval,
+  /** Whether a failure or a cancellation compensates the instance's writes. */
+  compensate: z.boolean().optional(),
   context: z
     .strictObject({
       maxTokens: count.optional(),

@@ -43,6 +43,14 @@ export function citedBy(sites: Site[]): string[][] {
   return sources.flatMap((source) => expression(source).cites);
 }
 
+/** The sites that decide what the node does, as opposed to those that it only shows, or reads as it is left. */
+export function decidingSites(node: Node): Site[] {
+  const { shows = [] } = formatOf(node);
+  const leaving = leavingSites(node).length;
+  const sites = sitesOf(node);
+  return sites.slice(0, sites.length - leaving).filter(({ path }) => !shows.includes(String(path[0])));
+}
+
 /** The sites that are read as the node is left, which can see its `output`. */
 function leavingSites(node: Node): Site[] {
   const extra = ["output"];

@@ -3,7 +3,7 @@ import { StepwellError } from "../contract/errors.ts";
 import { ENGINE } from "../contract/temporal.ts";
 import type { Effect } from "./core/effects.ts";
 import type { State } from "./core/state.ts";
-import { type Effect1, effectFrom1, type State1, stateFrom1 } from "./migrations/format-1.ts";
+import { type Effect1, effectFrom1, type State1, stateFrom1, wakeUpFor } from "./migrations/format-1.ts";
 
 /** An instance between two runs. `effects` are those that have been issued and not started, and the timers. */
 export interface HandedOver {
@@ -13,10 +13,10 @@ export interface HandedOver {
 
 /** By the engine whose format it reads. Each gives the next engine's. */
 const MIGRATIONS: Record<number, (older: never) => HandedOver> = {
-  1: ({ state, effects }: { state: State1; effects: Effect1[] }) => ({
-    state: stateFrom1(state),
-    effects: effects.map(effectFrom1),
-  }),
+  1: ({ state, effects }: { state: State1; effects: Effect1[] }) => {
+    const migrated = stateFrom1(state);
+    return { state: migrated, effects: [...effects.map(effectFrom1), ...wakeUpFor(migrated)] };
+  },
 };
 
 export function migrate({ state, effects }: HandedOver): HandedOver {

@@ -1,5 +1,6 @@
 /** The answers to the three queries. Nothing here changes the state. */
 
+import { usedCommandId } from "../contract/signing.ts";
 import type { Working } from "../context/overlay.ts";
 import type { Answer } from "../contract/commands.ts";
 import { StepwellError } from "../contract/errors.ts";
@@ -109,6 +110,8 @@ export function layersOf(instance: Instance, label?: string): Layers {
   };
 }
 
-export function answerOf(state: State, commandId: unknown): Answer | null {
-  return state.commands.answers.findLast(([id]) => id === commandId)?.[1] ?? null;
+/** With a `digest`, it is the answer that this very command gets, which is a refusal if another has used its id. */
+export function answerOf(state: State, commandId: unknown, digest?: unknown): Answer | null {
+  const [id = "", answer = null, , first = digest] = state.commands.answers.findLast(([one]) => one === commandId) ?? [];
+  return digest === undefined || digest === first ? answer : usedCommandId(id);
 }

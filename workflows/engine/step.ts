@@ -7,25 +7,29 @@ import { ENGINE } from "../contract/temporal.ts";
 import { dropFuel } from "../definition/expressions/fuel.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
+import { advanceUndo } from "./calls/compensate.ts";
 import { releaseSenders } from "./commands/answers.ts";
 import { advanceCommand, receiveCommand } from "./commands/queue.ts";
 import { branchOf } from "./core/branches.ts";
 import { acquireSlot } from "./core/budget.ts";
-import { advanceReset } from "./core/incidents.ts";
+import { advanceReset, holdAfterReset } from "./core/incidents.ts";
 import type { Behaviours } from "./core/node-behaviour.ts";
 import type { ParentOrder } from "./core/parent-signals.ts";
 import { followParent, tellAgain } from "./core/pause.ts";
 import { moveTo, newBranch } from "./core/regions.ts";
 import { type Ancestry, type Identity, ROOT, type Settings, type Settled, type State } from "./core/state.ts";
 import { emit, isoTime, type Produced, type StepContext } from "./core/step-context.ts";
-import { abandonedWithin, beginEnding } from "./core/stop.ts";
+import { beginEnding } from "./core/stop.ts";
 import { taskRecord } from "./core/tasks.ts";
+import { ALL_WRITES, abandonedWithin } from "./core/undo.ts";
 import { isWaitingOnPeople, mayBegin, taskTotal } from "./core/waiting.ts";
 import { attempt, deliver, newWork } from "./core/work.ts";
 import type { AnyWork } from "./core/work-state.ts";
 import { advanceVisit } from "./flow/lifecycle.ts";
 import { enter } from "./flow/visit.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
+import { resumeReturn } from "./send-back/plan.ts";
+import { sweep } from "./send-back/walk.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
 import { advanceNotice } from "./services/hooks.ts";
@@ -34,8 +38,8 @@ import { advanceChild, advanceReports, childrenOf, descendantTasks, isReportDue,
 import { advanceLiveness, advanceReport, hasNews, isInTree } from "./tree/parent.ts";
 
 export type Input =
-  /** With a `refusal`, the instance goes on record and fails at once. */
-  | { type: "start"; refusal?: Failure | undefined }
+  /** With a `refusal`, the instance goes on record and fails at once. `compensates` is the uid of an ended instance. */
+  | { type: "start"; refusal?: Failure | undefined; compensates?: string | undefined }
   | { type: "result"; effect: string; settled: Settled }
   /** `ticket` names the sender in `answers`. `unreadable` says why there is no body. */
   | { type: "command"; name: string; body: unknown; ticket: string; unreadable?: string | undefined }
@@ -100,8 +104,17 @@ export function initialState(opening: Opening, now: number): State {
     messages: { inbox: [], senders: [] },
     flow: { visits: {}, visitLimitOffsets: {} },
     forEach: { keyedResults: {}, progress: {} },
-    calls: { irreversible: {}, confirmNextWrite: false, modelContext: null },
-    sendBack: { counts: {}, reusableOutputs: {}, corrections: [] },
+    calls: {
+      hasWrites: false,
+      hasStranded: false,
+      irreversible: {},
+      left: {},
+      takenOver: [],
+      failedChildren: {},
+      confirmNextWrite: false,
+      modelContext: null,
+    },
+    sendBack: { counts: {}, earlier: {} },
     knowledge: { injected: [], hasLessons: false, epoch: 0 },
     budget: { usage: NO_USAGE, raises: 0, caps: {}, today: null },
     hooks: { notices: [] },
@@ -123,6 +136,7 @@ export function step(behaviours: Behaviours, definition: Definition, state: Stat
   dropFuel();
   const produced: Produced = { effects: [], cancelled: [], records: [], answers: [] };
   const ctx: StepContext = { behaviours, definition, state, now: input.now, entropy: input.entropy, ...produced };
+  while (state.sendBack.toResume) resumeReturn(ctx);
   apply(ctx, input);
   while (advance(ctx));
   const waiting = isWaitingOnPeople(state);
@@ -147,6 +161,13 @@ export function isFinished(state: State): boolean {
   );
 }
 
+/** Such an instance enters no node. All that it does is to compensate another's writes before it ends. */
+function beginCompensating(ctx: StepContext, of: string): void {
+  beginEnding(ctx, { status: "completed", result: null }, "awaitAll");
+  ctx.state.status.undoAtEnd = { ...ALL_WRITES, of };
+  ctx.state.calls.hasWrites = true;
+}
+
 function apply(ctx: StepContext, input: Input): void {
   const { state, definition } = ctx;
   switch (input.type) {
@@ -159,6 +180,7 @@ function apply(ctx: StepContext, input: Input): void {
         { process: name, version, input: state.input },
       );
       if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "awaitNothing");
+      else if (input.compensates) beginCompensating(ctx, input.compensates);
       else moveTo(ctx, branchOf(state, ROOT), startOf(definition), { previous: null, data: {} });
       return;
     }
@@ -172,7 +194,7 @@ function apply(ctx: StepContext, input: Input): void {
       state.journal.stored = Math.max(state.journal.stored, input.seq);
       if (input.diverged && state.status.closedAt === undefined) {
         emit(ctx, "instance.reset", {}, {}).tasks = state.tasks.open.map(taskRecord);
-        state.status.wasReset = !state.status.ending;
+        holdAfterReset(state);
         for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }
       return;
@@ -230,6 +252,7 @@ function advance(ctx: StepContext): boolean {
 function advanceWork(ctx: StepContext, work: AnyWork): void {
   if (work.kind === "child") advanceChild(ctx, work);
   else if (work.kind === "sendBack") advanceSendBack(ctx, work);
+  else if (work.kind === "undo") advanceUndo(ctx, work);
   else advanceVisit(ctx, work);
 }
 
@@ -238,7 +261,9 @@ function enterWaiting(ctx: StepContext): boolean {
   let entered = false;
   for (const branch of Object.values(state.branches)) {
     if (branch.at.kind !== "entering" || !mayBegin(state) || abandonedWithin(state, branch.id).length > 0) continue;
-    enter(ctx, branch, branch.at.node, branch.at.working);
+    const works = Object.keys(state.works).length;
+    if (sweep(ctx)) return entered || Object.keys(state.works).length > works;
+    enter(ctx, branch, branch.at);
     entered = true;
   }
   return entered;

@@ -1,15 +1,15 @@
 import { citesOf } from "../context/scope.ts";
-import { hasCode } from "../contract/errors.ts";
-import { type Json, own } from "../contract/json.ts";
-import { checksOf } from "../definition/common/tools-and-checks.ts";
-import { pathTemplate, pathTemplates } from "../definition/expressions/template.ts";
-import { attachTemplates } from "../definition/nodes/agent.ts";
+import { hasCode, isStepwellError } from "../contract/errors.ts";
+import type { Json } from "../contract/json.ts";
+import { checksOf, toolEntriesOf } from "../definition/common/tools-and-checks.ts";
+import { expressionsIn, pathTemplate, pathTemplates } from "../definition/expressions/template.ts";
+import { attachTemplates, workerExpressions } from "../definition/nodes/agent.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
+  type Basis,
   converse,
-  emit,
-  evaluate,
   filesWritten,
+  type Instance,
   type NodeBehaviour,
   type Outcome,
   renderAll,
@@ -26,21 +26,15 @@ type AgentData = {
 
 export const agent: NodeBehaviour<Agent, AgentData> = {
   perform(ctx, visit, node) {
-    const inputHash = inputHashOf(ctx, visit, node);
-    const reusable = own(ctx.state.sendBack.reusableOutputs, visit.node);
-    if (inputHash !== undefined && reusable?.inputHash === inputHash && !visit.working.data._feedback) {
-      emit(ctx, "node.reused", { node: visit.node, visit: visit.id }, { from: reusable.visit });
-      return { ...outcomeOf(visit, node, reusable.output), inputHash };
-    }
     if (visit.data.gaveUp === undefined) {
       try {
-        return { ...outcomeOf(visit, node, converse(ctx, visit, node)), ...(inputHash && { inputHash }) };
+        return outcomeOf(visit, node, converse(ctx, visit, node));
       } catch (error) {
         if (!hasCode(error, "INVALID_OUTPUT") || node.fallback === undefined) throw error;
         visit.data.gaveUp = error.message;
       }
     }
-    const { fallback = null } = renderAll(ctx, visit, "fallback", { fallback: node.fallback });
+    const fallback = fallbackOf(ctx, visit, node);
     const warning = {
       code: "INVALID_OUTPUT",
       message: `The fallback was used. ${visit.data.gaveUp}`,
@@ -52,27 +46,69 @@ export const agent: NodeBehaviour<Agent, AgentData> = {
   skipForm: (node) => node.output && { ...node.output, "x-optional": true },
   systemOf: (node) => node.system,
   limitsReads: (node) => node.reads !== undefined,
-  itemIdentityOf: (node) => [node.prompt, pathTemplates(node.reads ?? []), attachTemplates(node.attach)],
+  takesFeedback: true,
+  basisOf,
+  itemIdentityOf: (node) => [
+    node.prompt,
+    pathTemplates(node.reads ?? []),
+    attachTemplates(node.attach),
+    citedBy(node),
+    "{{ knowledge }}",
+  ],
 };
+
+function fallbackOf(ctx: StepContext, visit: Visit<AgentData>, node: Agent): Json {
+  try {
+    return renderAll(ctx, visit, "fallback", { fallback: node.fallback }).fallback ?? null;
+  } catch (error) {
+    // Then a retry asks the model again.
+    if (isStepwellError(error)) delete visit.data.gaveUp;
+    throw error;
+  }
+}
 
 function outcomeOf(visit: Visit, node: Agent, output: Json): Outcome {
   const files = filesWritten(visit);
   return { output, next: { route: node.next }, ...(files && { change: { files } }) };
 }
 
-/**
- * Only a node with `reads` has an input that can come out the same twice: any other sees HISTORY.
- * What its checks read counts too, since an earlier answer may no longer pass them.
- */
-function inputHashOf(ctx: StepContext, visit: Visit, node: Agent): string | undefined {
-  if (!node.reads || node.tools?.length || visit.item) return undefined;
-  const checked = citesOf(checksOf(node).map(({ that }) => that)).filter(([root]) => root !== "output");
-  const templates = {
-    prompt: node.prompt,
-    reads: pathTemplates(node.reads),
-    attach: attachTemplates(node.attach),
-    checked: checked.map(pathTemplate),
-    knowledge: "{{ knowledge }}",
+/** Templates for the values that its checks and its tools' entries read. An earlier answer may no longer pass those. */
+function citedBy(node: Agent): Record<"checked" | "bound", string[]> {
+  const pathsOf = (sources: string[]): string[] =>
+    citesOf(sources)
+      .filter(([root]) => root !== "output" && root !== "args")
+      .map(pathTemplate);
+  return {
+    checked: pathsOf(checksOf(node).map(({ that }) => that)),
+    bound: pathsOf(toolEntriesOf(node).flatMap(({ bind, when }) => [...expressionsIn(bind), ...(when ? [when] : [])])),
   };
-  return String(evaluate(ctx, visit, "input", { kind: "digest", templates }).hash);
+}
+
+/** All that the model is given. Without `reads` that is everything before it, and what it cites of the time and of counts. */
+function basisOf({ definition }: Instance, node: Agent): Basis {
+  const { system, model, params, prompt, output, reads, trusted, attach, tools, check, minConfidence } = node;
+  const fixed = [
+    definition.system,
+    system,
+    model,
+    params,
+    prompt,
+    output,
+    reads,
+    trusted,
+    attach,
+    tools,
+    check,
+    minConfidence,
+  ];
+  const common = { kind: "answer", fixed, readsFiles: Boolean(tools?.length) } as const;
+  const knowledge = "{{ knowledge }}";
+  if (!reads) {
+    const moving = citesOf(workerExpressions(node)).filter(([root]) => root === "now" || root === "visits");
+    return { ...common, seesAll: true, templates: { knowledge, moving: moving.map(pathTemplate) } };
+  }
+  const { checked, bound } = citedBy(node);
+  const templates = { prompt, reads: pathTemplates(reads), attach: attachTemplates(attach), checked, knowledge };
+  if (tools?.length) return { ...common, templates: { ...templates, bound } };
+  return { ...common, templates, outlivesRedo: node.forEach === undefined };
 }

@@ -1,5 +1,5 @@
 import { StepwellError } from "../contract/errors.ts";
-import { toJson } from "../contract/json.ts";
+import { own, toJson } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
 import { durationMs } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
@@ -12,6 +12,7 @@ import {
   LABEL_CHARS,
   type NodeBehaviour,
   once,
+  pausedMs,
   renderAll,
   type StepContext,
   stopDependents,
@@ -36,11 +37,22 @@ export const call: NodeBehaviour<NodeOf<"call">> = {
   skip: (_ctx, _visit, node, output) => ({ output, next: { route: node.next } }),
   itemIdentityOf: (node) => node.input,
   labelsItself: true,
+  basisOf: (_instance, { process, input, forEach }) => ({
+    kind: "write",
+    fixed: [process.replace(/@.*/, "")],
+    templates: { input: input ?? (forEach === undefined ? {} : "{{ item }}") },
+  }),
+  approvalOf: ({ state }, node) => (own(state.settings.processes, node.process)?.needsOthers ? {} : undefined),
 };
 
+/** The clock stands still during a pause, which holds the child too. */
 function checkDeadline(ctx: StepContext, visit: Visit, timeout: string): void {
-  const at = once(visit, "deadline", () => ctx.now + durationMs(timeout));
+  const at = once(visit, "deadline", () => ctx.now - pausedMs(ctx) + durationMs(timeout)) + pausedMs(ctx);
   const hasEnded = "child" in visit.results;
+  if (!hasEnded && ctx.state.status.paused) {
+    forget(ctx, visit, ["timeout"]);
+    return;
+  }
   if (!hasEnded && !isDue(ctx, visit, "timeout", at, `${visit.node}: times out at ${isoTime(at)}`)) return;
   // A retry gets the whole time again.
   forget(ctx, visit, ["deadline", "timeout"]);

@@ -13,9 +13,9 @@ export const end: NodeBehaviour<NodeOf<"end">> = {
     const message = warning === null ? undefined : textOf(warning);
     if (node.error !== undefined) {
       const error = { code: node.error, message: message ?? node.title ?? `The process ended at "${visit.node}".` };
-      return { next: { ending: { status: "failed", error } } };
+      return { next: { ending: { status: "failed", error }, compensate: node.compensate } };
     }
-    const next = { ending: { status: "completed", result } } as const;
+    const next = { ending: { status: "completed", result }, compensate: node.compensate } as const;
     return message ? { next, warning: { code: "WARNING", message, node: visit.node } } : { next };
   },
 };

@@ -1,30 +1,31 @@
 import type { Writes } from "../context/merge.ts";
 import { type Change, flatten, type Mount } from "../context/overlay.ts";
 import { isValueRef } from "../contract/files.ts";
+import { fingerprint } from "../contract/hash.ts";
 import { type Json, type JsonObject, mapValues, own } from "../contract/json.ts";
 import { listed } from "../contract/text.ts";
-import { pathTemplate } from "../definition/expressions/template.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
-  askPerson,
+  askToResolve,
   type Branch,
   branchOf,
+  type Conflicts,
   childId,
+  chosenValues,
   compute,
   converse,
   filesOf,
   type NodeBehaviour,
   outputOf,
   overlaysOf,
-  renderAll,
+  pathHashOf,
+  resolutionForm,
   type StepContext,
-  sinceCorrection,
   type Visit,
   varsOf,
 } from "../engine/node-api.ts";
 
 type Arrived = Record<string, Branch>;
-type Conflicts = Record<string, { before: Json; branches: JsonObject }>;
 
 export const join: NodeBehaviour<NodeOf<"join">> = {
   perform(ctx, visit, node) {
@@ -38,7 +39,7 @@ export const join: NodeBehaviour<NodeOf<"join">> = {
     );
 
     const writes = writesOf(ctx, visit, arrived);
-    const merged = compute(ctx, visit, sinceCorrection(state, "merge"), () => ({
+    const merged = compute(ctx, visit, "merge", () => ({
       operation: { kind: "merge" },
       data: writes,
     }));
@@ -60,10 +61,16 @@ export const join: NodeBehaviour<NodeOf<"join">> = {
     const open = Object.fromEntries(Object.entries(conflicts).filter(([name]) => !(name in settled)));
     const change = combine(ctx, visit, arrived);
     change.vars = { ...merged, ...settled };
+    // What one branch has left in dispute stays so, whatever another has written.
+    const inner = Object.values(arrived).flatMap(({ overlay }) =>
+      Object.entries(overlay.unsettled).filter(([, at]) => at),
+    );
     change.unsettled = {
       ...change.unsettled,
       ...mapValues(conflicts, (_, name) => (name in open ? visit.node : null)),
+      ...Object.fromEntries(inner),
     };
+    if (Object.keys(open).length > 0) change.conflicts = { ...change.conflicts, ...open };
     return {
       output,
       next: { route: node.next },
@@ -90,16 +97,21 @@ function writesOf({ state, definition }: StepContext, visit: Visit, arrived: Arr
 
 /** Everything but the variables: no two branches can have made the same output, visit or entry. */
 function combine({ state }: StepContext, visit: Visit, arrived: Arrived): Change {
-  const { nodes, livePath, history, unsettled, error, kept } = flatten(
+  const { nodes, livePath, history, unsettled, conflicts, error, kept } = flatten(
     Object.values(arrived).map(({ overlay }) => overlay),
   );
   const change: Change = {
     nodes,
     history,
     unsettled,
+    pathHash: fingerprint([
+      pathHashOf(overlaysOf(state, visit.branch)),
+      mapValues(arrived, ({ overlay }) => overlay.pathHash),
+    ]),
     livePath: mapValues(livePath, (visitRef) => ({ ...visitRef, via: [visit.id, ...(visitRef.via ?? [])] })),
   };
   if (error !== undefined) change.error = error;
+  if (conflicts) change.conflicts = conflicts;
   if (kept) change.kept = kept;
   const mounts = Object.entries(arrived).flatMap(([name, { overlay }]): Mount[] =>
     (overlay.files ?? []).map(({ at, folder }) => ({ at: `${name}/${at}`, folder })),
@@ -124,26 +136,15 @@ function schemaLike({ branches }: Conflicts[string]): JsonObject {
 /** The values that a model or a person chose. None when the conflicts are deferred. */
 function settle(ctx: StepContext, visit: Visit, node: NodeOf<"join">, conflicts: Conflicts): JsonObject {
   if (node.onConflict !== "agent" && node.onConflict !== "human") return {};
-  const required = Object.keys(conflicts);
-  const form = { type: "object", required, properties: mapValues(conflicts, () => ({})), additionalProperties: false };
   const chosen =
     node.onConflict === "human"
-      ? askPerson(ctx, visit, "conflict", () => ({
-          kind: "conflict",
-          node: visit.node,
-          visit: visit.id,
-          decisions: ["resolve"],
-          details: { conflicts, form },
-        })).data
+      ? askToResolve(ctx, visit, "conflict", conflicts)
       : converse(ctx, visit, {
-          question: { prompt: MERGE_PROMPT, output: { ...form, properties: mapValues(conflicts, schemaLike) } },
+          question: {
+            prompt: MERGE_PROMPT,
+            output: { ...resolutionForm(conflicts), properties: mapValues(conflicts, schemaLike) },
+          },
           working: { _conflicts: mapValues(conflicts, ({ branches }) => branches) },
         });
-  return renderAll(
-    ctx,
-    visit,
-    "settled",
-    mapValues(conflicts, (_, name) => pathTemplate(["output", name])),
-    { names: { output: chosen } },
-  );
+  return chosenValues(ctx, visit, "settled", conflicts, chosen);
 }

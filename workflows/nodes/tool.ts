@@ -1,16 +1,23 @@
-import { StepwellError } from "../contract/errors.ts";
 import { own } from "../contract/json.ts";
 import { durationMs } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { callTool, type NodeBehaviour, renderAll, settleAsDone } from "../engine/node-api.ts";
+import { callTool, type NodeBehaviour, renderAll, settleAsDone, toolFacts } from "../engine/node-api.ts";
 
 export const tool: NodeBehaviour<NodeOf<"tool">> = {
   isWitness: true,
-  isToolCall: true,
+  basisOf: ({ state }, { tool: name, args = {} }) => ({
+    kind: own(state.settings.tools, name)?.risk === "read" ? "read" : "write",
+    fixed: [name],
+    templates: { args },
+    readsFiles: true,
+  }),
+  approvalOf({ state }, node) {
+    const facts = own(state.settings.tools, node.tool);
+    return facts?.confirm ? { assignees: facts.assignees } : undefined;
+  },
   itemIdentityOf: (node) => node.args,
   perform(ctx, visit, node) {
-    const facts = own(ctx.state.settings.tools, node.tool);
-    if (!facts) throw new StepwellError("UNKNOWN_TOOL", `"${node.tool}" was not configured when this instance started`);
+    const facts = own(ctx.state.settings.tools, node.tool) ?? toolFacts(ctx, visit, node.tool, "facts");
     const { args = {} } = renderAll(ctx, visit, "args", { args: node.args });
     const timeoutMs = node.timeout === undefined ? undefined : durationMs(node.timeout);
     const { result, files } = callTool(ctx, visit, {

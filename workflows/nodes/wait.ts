@@ -1,32 +1,38 @@
-import { hasCode, StepwellError } from "../contract/errors.ts";
+import { citesOf } from "../context/scope.ts";
+import { StepwellError } from "../contract/errors.ts";
+import { toJson } from "../contract/json.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import { DURATION_FORM, parseDuration, parseInstant } from "../definition/common/duration.ts";
+import { pathTemplate } from "../definition/expressions/template.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
   ASLEEP,
-  evaluate,
+  type Awaited,
+  type Basis,
   expireKnowledge,
   isDue,
   isoTime,
-  type Message,
-  messageTag,
   type NodeBehaviour,
   type Outcome,
   once,
   renderAll,
   type StepContext,
+  takeMessage,
   timeoutOutcome,
   type Visit,
+  waitingSince,
 } from "../engine/node-api.ts";
 
 type Wait = NodeOf<"wait">;
 
 export const wait: NodeBehaviour<Wait> = {
   isWitness: true,
-  messageOf: ({ message }) => (message === undefined ? undefined : { name: message }),
+  messageOf: awaitedBy,
+  basisOf: (_instance, node) => basisOf(node),
   perform(ctx, visit, node) {
     const timedOut = timeoutOutcome(ctx, visit, node);
-    const ended = node.message === undefined ? elapsed(ctx, visit, node) : received(ctx, visit, node, node.message);
+    const awaited = awaitedBy(node);
+    const ended = awaited ? received(ctx, visit, node, awaited) : elapsed(ctx, visit, node);
     const outcome = ended ?? timedOut;
     if (!outcome) throw ASLEEP;
     expireKnowledge(ctx.state);
@@ -39,7 +45,8 @@ function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefine
   const text = asText(renderAll(ctx, visit, "when", { when: node.for ?? node.until }).when ?? null);
   const at = once(visit, "at", () => {
     const span = parseDuration(text);
-    const end = node.for === undefined ? parseInstant(text) : span === undefined ? undefined : ctx.now + span;
+    const end =
+      node.for === undefined ? parseInstant(text) : span === undefined ? undefined : waitingSince(ctx, visit) + span;
     if (end !== undefined) return end;
     const form = node.for === undefined ? "an ISO 8601 time" : DURATION_FORM;
     throw new StepwellError("EXPRESSION_FAILED", `"${visit.node}" needs ${form}, and got ${excerpt(text, 60)}`);
@@ -49,27 +56,29 @@ function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefine
     : undefined;
 }
 
-function received(ctx: StepContext, visit: Visit, node: Wait, name: string): Outcome | undefined {
-  const { state } = ctx;
-  visit.awaitedMessage = name;
-  const message = state.messages.inbox.find((one) => one.name === name && matches(ctx, visit, node, one));
+function awaitedBy({ message: name, from, match }: Wait): Awaited | undefined {
+  return name === undefined ? undefined : { name, from, match };
+}
+
+function received(ctx: StepContext, visit: Visit, node: Wait, awaited: Awaited): Outcome | undefined {
+  const message = takeMessage(ctx, visit, awaited);
   if (!message) return undefined;
-  state.messages.inbox = state.messages.inbox.filter((one) => one !== message);
   return {
     output: message.data ?? message.text,
     next: { route: node.next },
-    reason: `message "${name}" from ${message.actor}`,
+    reason: `message "${message.name}" from ${message.actor}`,
   };
 }
 
-/** A message that the condition cannot even be tested on is not the one awaited. It must not stop the instance. */
-function matches(ctx: StepContext, visit: Visit, { match }: Wait, { id, ...message }: Message): boolean {
-  if (match === undefined) return true;
-  try {
-    const names = { message, output: message.data ?? message.text };
-    return evaluate(ctx, visit, messageTag(id), { kind: "each", conditions: { match } }, { names }).match === true;
-  } catch (error) {
-    if (hasCode(error, "EXPRESSION_FAILED")) return false;
-    throw error;
-  }
+/**
+ * A message answers all that came before it, and a delay follows all that. Under `again: reuse`, only what the wait
+ * itself reads counts.
+ */
+function basisOf({ for: span, until, message, from, match, again }: Wait): Basis {
+  const matched = citesOf(match === undefined ? [] : [match]).filter(
+    ([root]) => root !== "message" && root !== "output",
+  );
+  const templates = toJson({ span, until, from, matched: matched.map(pathTemplate) });
+  const isReused = again === "reuse";
+  return { kind: "message", fixed: [message, match], templates, seesAll: !isReused, outlivesRedo: isReused };
 }

@@ -50,7 +50,7 @@ export async function resume(carried: Carried): Promise<Beginning> {
 
 /** `surplus` is a second argument that is not a carried state. */
 export async function open(argument: unknown, surplus: unknown): Promise<Beginning> {
-  const { firstExecutionRunId, workflowId, startTime, parent } = workflowInfo();
+  const { firstExecutionRunId, workflowId, startTime, parent, memo } = workflowInfo();
   const parsed = parseStart(argument, surplus);
   const start = "code" in parsed ? undefined : parsed;
   const identity = { uid: firstExecutionRunId, id: workflowId, tenant: start?.tenant ?? DEFAULT_TENANT };
@@ -64,17 +64,32 @@ export async function open(argument: unknown, surplus: unknown): Promise<Beginni
         }
       : await callStorage(
           "open",
-          [identity, parsed, { at: startTime.getTime(), parent: parent?.workflowId }],
+          [
+            identity,
+            parsed,
+            { at: startTime.getTime(), parent: parent?.workflowId, needsNewId: memo?.startedWith !== undefined },
+          ],
           `load ${parsed.process} and check the input`,
         );
   const { process, settings, searchAttributes } = opened;
   const { definition, input } =
-    "refusal" in opened ? { definition: { name: process.name, nodes: {} }, input: null } : opened;
+    "definition" in opened ? opened : { definition: { name: process.name, nodes: {} }, input: null };
   const state = initialState(
     { identity, process, settings, input, startedBy: start?.actor ?? null, ...opened.child },
     Date.now(),
   );
-  const first: Input = { type: "start", refusal: "refusal" in opened ? opened.refusal : undefined };
+  if ("repeats" in opened) {
+    // It has ended before it has begun, and so stores nothing.
+    const { ending, warnings, usage } = opened.repeats;
+    Object.assign(state.status, { ending, warnings, closedAt: 0 });
+    state.budget.usage = usage;
+    return { state, definition, effects: [], head: null, searchAttributes };
+  }
+  const first: Input = {
+    type: "start",
+    refusal: "refusal" in opened ? opened.refusal : undefined,
+    compensates: "compensates" in opened ? opened.compensates : undefined,
+  };
   return { state, definition, effects: [], head: null, searchAttributes, first };
 }
 

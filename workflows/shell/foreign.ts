@@ -1,6 +1,8 @@
 /** A tool that is an activity of somebody else's worker, which follows none of our conventions. */
+
 import { ActivityFailure, ApplicationFailure, scheduleActivity } from "@temporalio/workflow";
 import { isDeeperThan, jsonBytes } from "../contract/json.ts";
+import { isLostConnection } from "../contract/lost-connection.ts";
 import { excerpt } from "../contract/text.ts";
 import type { Effect } from "../engine/core/effects.ts";
 import { summaryText } from "./activities.ts";
@@ -26,7 +28,8 @@ export async function runForeign({
   }).catch((error) => {
     const cause = error instanceof ActivityFailure ? error.cause : undefined;
     if (!(cause instanceof ApplicationFailure)) throw error;
-    const code = cause.type === "OUTCOME_UNKNOWN" ? cause.type : failsAs;
+    const isLost = changesWorld && failsAs === "TOOL_FAILED" && isLostConnection(cause);
+    const code = cause.type === "OUTCOME_UNKNOWN" || isLost ? "OUTCOME_UNKNOWN" : failsAs;
     throw ApplicationFailure.nonRetryable(excerpt(`${type} failed: ${cause.message}`, 2000), code);
   });
   const isTooLarge = isDeeperThan(result, RESULT_LEVELS) || jsonBytes(result) > RESULT_BYTES;

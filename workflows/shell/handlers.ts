@@ -61,7 +61,8 @@ export class Handlers {
     });
     setHandler(defineQuery<Answer | null, [unknown]>("command"), (id) => {
       const known = instance();
-      return known ? answerOf(known.state, isObject(id) ? id.commandId : id) : null;
+      const { commandId, digest } = isObject(id) ? id : { commandId: id, digest: undefined };
+      return known ? answerOf(known.state, commandId, digest) : null;
     });
   }
 

@@ -1,6 +1,6 @@
 /** Which of a node's tools a model is shown, in three tiers: loaded, in the catalogue, and loaded on request. */
 
-import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { misconfigured } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject } from "../../../workflows/contract/json.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import type { ToolEntry } from "../../../workflows/definition/common/keys.ts";
@@ -65,7 +65,7 @@ export async function listTools(
   for (const { tool, entry } of listed.values()) {
     const free = (tool.mustBind ?? []).filter((key) => !Object.hasOwn(entry.bind ?? {}, key));
     if (free.length > 0)
-      throw new StepwellError("FORBIDDEN", `A model may use ${tool.name} only with a bind for: ${free.join(", ")}.`);
+      throw misconfigured("FORBIDDEN", `A model may use ${tool.name} only with a bind for: ${free.join(", ")}.`);
   }
   return [...listed.values()];
 }

@@ -1,9 +1,9 @@
 /** What engine 1 sends and expects while it drains, and what it has left in the stores. */
 import type { Change } from "../../../workflows/context/overlay.ts";
 import { mapValues } from "../../../workflows/contract/json.ts";
-import type { Recovered, Restored, RestoreRequest } from "../../../workflows/engine/core/effects.ts";
-import type { Checkpoint, Link } from "../../../workflows/engine/core/journal.ts";
-import type { Identity } from "../../../workflows/engine/core/state.ts";
+import type { Recovered, Request, Restored, RestoreRequest } from "../../../workflows/engine/core/effects.ts";
+import type { CallScope, Checkpoint, Link } from "../../../workflows/engine/core/journal.ts";
+import type { Identity, Span } from "../../../workflows/engine/core/state.ts";
 import type { Batch, PackedRecord } from "../../../workflows/engine/core/storage.ts";
 import {
   changeFrom1,
@@ -36,6 +36,15 @@ export function readBatch(caller: Identity, batch: Batch | Batch1): Batch {
 /** What a stored link adds to an overlay, whichever engine has stored it. Every reader of links goes through this. */
 export function readLink(link: Link): Change {
   return changeFrom1("base" in link ? link.base : link.change);
+}
+
+/** Engine 1 names only spans, and knows only the writes that can be compensated. */
+export function readCallsRequest(
+  caller: Identity,
+  request: Request<"calls"> | { spans: Span[] },
+): { scope: CallScope; isForEngine1: boolean } {
+  if (isFromEngine1<{ spans: Span[] }>(caller, request)) return { scope: request, isForEngine1: true };
+  return { scope: request.scope, isForEngine1: false };
 }
 
 /** Answers a `restore` in the format in which it was asked. */

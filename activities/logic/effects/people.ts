@@ -1,13 +1,15 @@
 /** The `admit` and `people` effects, over any directory. */
 
+import { without } from "../prompt/pieces.ts";
 import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
-import { isObject, type Json } from "../../../workflows/contract/json.ts";
+import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
 import { parseInstant } from "../../../workflows/definition/common/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isExcluded } from "../../../workflows/engine/core/rights.ts";
+import { isUserId } from "../../../workflows/engine/core/tasks.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
   return { id, roles: (await directory.get(id))?.roles ?? [] };
@@ -26,9 +28,19 @@ export async function listPeople(
   directory: Directory,
 ): Promise<ReplyTo<"people">> {
   const ids = await idsBehind(directory, seats);
-  if (!ids) return { ids };
-  const people = await Promise.all(ids.map((id) => personOf(directory, id)));
-  return { ids: people.filter((person) => !isExcluded({ exclude }, person)).map(({ id }) => id) };
+  const named = seats.filter(isUserId);
+  const known = await Promise.all(named.map((id) => isKnown(directory, id)));
+  const unknown = named.filter((_, at) => !known[at]);
+  if (!ids) return { ids, unknown };
+  const all = await Promise.all(ids.map((id) => personOf(directory, id)));
+  const people = all.filter((person) => !isExcluded({ exclude }, person));
+  const members = await Promise.all(seats.map((seat) => idsBehind(directory, [seat])));
+  const vacant = seats.filter((_, at) => !people.some(({ id }) => members[at]?.includes(id)));
+  return { ids: people.map(({ id }) => id), vacant, unknown };
+}
+
+async function isKnown(directory: Directory, id: string): Promise<boolean> {
+  return directory.knows ? directory.knows(id) : Boolean(await directory.get(id));
 }
 
 async function representedBy(actor: Person, seats: string[], directory: Directory, now: number): Promise<Person[]> {
@@ -71,7 +83,9 @@ export async function admitCaller(
   return {
     ...actor,
     standsInFor: await representedBy(actor, request.seats, directory, now),
-    ...(other !== undefined && { other: await personOf(directory, other) }),
+    ...(other !== undefined && {
+      other: { ...(await personOf(directory, other)), ...(!(await isKnown(directory, other)) && { isUnknown: true }) },
+    }),
     ...(problems.length > 0 && { problem: problemsText(problems, "data") }),
     values: {
       comment: await keep(comment),
@@ -82,8 +96,11 @@ export async function admitCaller(
   };
 }
 
-/** Fields that the answer leaves out take the form's defaults. Defaults for another decision's form are passed over. */
-function filledIn(data: Json | undefined, defaults: Json, form: { properties?: Json; type?: Json }): Json {
+/**
+ * Fields that the answer leaves out take the form's defaults, and a field that is null is empty. Defaults for another
+ * decision's form are passed over.
+ */
+function filledIn(data: Json | undefined, defaults: Json, form: JsonObject): Json {
   const { properties } = form;
   if (!isObject(data ?? {}) || (form.type !== undefined && form.type !== "object")) return data ?? defaults;
   const fields = isObject(properties) ? Object.entries(properties) : [];
@@ -93,5 +110,12 @@ function filledIn(data: Json | undefined, defaults: Json, form: { properties?: J
   const given = Object.entries(isObject(defaults) ? defaults : {}).filter(
     ([key]) => !isObject(properties) || Object.hasOwn(properties, key),
   );
-  return { ...Object.fromEntries([...declared, ...given]), ...(isObject(data) && data) };
+  const filled: JsonObject = { ...Object.fromEntries([...declared, ...given]), ...(isObject(data) && data) };
+  return withoutEmptied(filled, form);
+}
+
+/** Leaves out each field that is null, at any depth, unless its schema takes null for a value. */
+function withoutEmptied(data: JsonObject, form: JsonObject): JsonObject {
+  const emptied = problemsAgainst(form, data).filter(({ path }) => valueAt(data, path.map(String)) === null);
+  return emptied.reduce((rest, { path }) => without(rest, path.map(String)) as JsonObject, data);
 }

@@ -1,13 +1,16 @@
 /** The `restore` and `locate` effects, over any archive of an instance's records. */
-import { flatten, type Overlay } from "../../../workflows/context/overlay.ts";
+
+import { flatten, type Overlay, type VisitRef } from "../../../workflows/context/overlay.ts";
+import { offload, REF_BYTES, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
-import { own } from "../../../workflows/contract/json.ts";
-import { childId, lineage, nameOf } from "../../../workflows/engine/core/branches.ts";
-import type { Recovered, ReplyTo, Restored, RestoreRequest } from "../../../workflows/engine/core/effects.ts";
+import { type Json, own, toJson } from "../../../workflows/contract/json.ts";
+import { childId, isInSpans, lineage, nameOf } from "../../../workflows/engine/core/branches.ts";
+import type { Recovered, ReplyTo, Restored, RestoreRequest, Turn } from "../../../workflows/engine/core/effects.ts";
 import type { Call, Checkpoint, Link } from "../../../workflows/engine/core/journal.ts";
 import type { Target } from "../../../workflows/engine/core/state.ts";
 import { stagesOf } from "../../../workflows/engine/send-back/targets.ts";
 import { readLink } from "./format-1.ts";
+import { applyCorrections } from "./format-1-corrections.ts";
 
 export interface VisitRow {
   visit: number;
@@ -32,6 +35,8 @@ export interface Archive {
 }
 
 const EARLIER_SNAPSHOTS_TRIED = 200;
+/** They all go into the workflow's state. */
+const MOST_TURNS = 400;
 export const CALLS_PER_PAGE = 20;
 
 export function pageOfCalls(newestFirst: Call[]): ReplyTo<"calls"> {
@@ -52,8 +57,9 @@ export async function locateVisit(visit: number, archive: Archive): Promise<Targ
 }
 
 export async function restoreTarget(
-  { backTo: target, withOutcome }: RestoreRequest,
+  { backTo: target, withOutcome, turns, format1 }: RestoreRequest,
   archive: Archive,
+  store: ValueStore,
 ): Promise<Restored> {
   const load = loader(archive);
   const branches = stagesOf(target);
@@ -77,10 +83,43 @@ export async function restoreTarget(
     const since = stages.at(-1)?.checkpoint.region?.firstVisit;
     stages.push({ checkpoint, own: await load.recover(checkpoint.snapshot, branch, visit, since), siblings });
   }
+  if (format1) await applyCorrections(stages, format1, store);
+  const restored: Restored = { stages };
+  if (turns) restored.turns = await earlierTurns(turns, archive, store);
   const left = withOutcome && row?.leftAt ? await load.exactly(row.leftAt) : undefined;
-  if (!left) return { stages };
+  if (!left) return restored;
   const { snapshot, overlay } = left;
-  return { stages, outcome: { snapshot, output: own(overlay.nodes, target.node) ?? null, vars: overlay.vars } };
+  return { ...restored, outcome: { snapshot, output: own(overlay.nodes, target.node) ?? null, vars: overlay.vars } };
+}
+
+/** A turn that cannot be read, or is beyond the limit, ends its list. Those before it are then done again. */
+async function earlierTurns(
+  { from, spans }: NonNullable<RestoreRequest["turns"]>,
+  archive: Archive,
+  store: ValueStore,
+): Promise<Turn[][]> {
+  const lists: Turn[][] = [];
+  for (const latest of from) {
+    const list: Turn[] = [];
+    for (let visit: number | undefined = latest; visit !== undefined && list.length < MOST_TURNS / from.length; ) {
+      const row = await archive.visit(visit);
+      const link =
+        row?.leftAt &&
+        isInSpans(spans, { visit, branch: row.checkpoint.branch }) &&
+        (await archive.eventLink(row.leftAt));
+      if (!link) break;
+      const { livePath = {}, nodes, kept } = readLink(link);
+      const visitRef: VisitRef | undefined = own(livePath, row.node);
+      if (visitRef?.visit !== visit) break;
+      const small = async (value: Json | undefined): Promise<Json | undefined> =>
+        value && offload(await resolve(value, store), store, REF_BYTES);
+      const [output = null, items] = [await small(own(nodes, row.node)), await small(visitRef.items)];
+      list.unshift({ ...visitRef, output, ...toJson({ items, kept: own(kept, row.node) }) });
+      visit = visitRef.before;
+    }
+    lists.push(list);
+  }
+  return lists;
 }
 
 export interface Loader {

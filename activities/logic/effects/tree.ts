@@ -26,6 +26,13 @@ export interface Catalogue {
   isTool(name: string): boolean;
 }
 
+/** Whether it may have tasks that its starter must leave to others, itself or in a child. */
+function needsOthers({ nodes, selfApproval }: Definition): boolean {
+  return Object.values(nodes).some(
+    (node) => node.type === "call" || (node.type === "human" && (node.selfApproval ?? selfApproval) !== "allow"),
+  );
+}
+
 /** Every process that can be reached from the root, or undefined for one that calls none. Throws `UNKNOWN_PROCESS`. */
 export async function pinProcesses(root: Pin, catalogue: Catalogue): Promise<Record<string, Pin> | undefined> {
   const pins = new Map<string, Pin>();
@@ -48,7 +55,7 @@ export async function pinProcesses(root: Pin, catalogue: Catalogue): Promise<Rec
                   node.type !== "call" && hasCode(error, "UNKNOWN_PROCESS") ? undefined : Promise.reject(error),
                 );
         if (!pin) continue;
-        pins.set(name, pin);
+        pins.set(name, needsOthers(await catalogue.load(pin.hash)) ? { ...pin, needsOthers: true } : pin);
         queue.push(pin);
       }
     }

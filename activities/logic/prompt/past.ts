@@ -36,7 +36,7 @@ export async function pastOf(ended: Ended[], branch: string, store: ValueStore):
   let chars = 0;
   for (const { event, link, branch: where, live } of ended.toReversed()) {
     if (!live && !event.data.alone) continue;
-    // A visit that was redone alone stands for its node's earlier rounds, back to the one on the live path.
+    // In the records of release 0.1.0, a visit that was redone alone stands for its node's earlier rounds, back to the one on the live path.
     const isReplaced = redone.has(event.node);
     if (event.data.alone) redone.add(event.node);
     else redone.delete(event.node);
@@ -100,13 +100,15 @@ export async function roundsOf(
     if (typeof from === "string" && (seesVerdicts || by !== null) && !senders.has(from))
       senders.set(from, await past.completed(from, MOST_ROUNDS));
     const since = visits[at + 1]?.visit ?? 0;
-    const sent = senders.get(from)?.find((end) => end.data.back === node && end.visit > since && end.visit < one.visit);
+    const sent = senders
+      .get(from)
+      ?.find((end) => end.data.back !== undefined && end.visit > since && end.visit < one.visit);
     rounds.unshift({ feedback, isOfAllItems: isItem, verdict: sent?.data.output });
   }
   return rounds;
 }
 
-/** Each node's latest output on the live path. A visit that was redone alone (`then: return`) has replaced it. */
+/** Each node's latest output on the live path. In the records of release 0.1.0, a visit that was redone alone replaces it. */
 export async function latestOutputs(
   past: PastVisits,
   definition: Definition,
@@ -115,7 +117,7 @@ export async function latestOutputs(
 ): Promise<LatestOutput[]> {
   const wanted = wantedOutputs(definition, asker, context);
   if (wanted.length === 0) return [];
-  // A visit that is redone alone has the HISTORY that it first had, and must not see the steps that came after.
+  // Only visits that HISTORY has come up to count.
   const upTo = Math.max(0, ...context.history.map((entry) => ("visit" in entry ? entry.visit : 0))) || MOST_VISITS;
   const latest = new Map<string, LatestOutput>();
   const closed = new Set<string>();

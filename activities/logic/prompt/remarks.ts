@@ -14,7 +14,7 @@ export type Said = { role: "user" | "assistant"; content: string };
 
 /** One time that a node's work was sent back. */
 export interface Round {
-  /** WORKING's `_feedback`: `{ from, by, comment, output }`. */
+  /** WORKING's `_feedback`: `{ from, by, comment, output }`, with `votes` if it cut a vote short. */
   feedback: JsonObject;
   /** The output of the step that sent it back, if that step ended by doing so. */
   verdict?: Json | undefined;
@@ -38,7 +38,7 @@ function restOfDecision(decision: Json | undefined, by: Json | undefined): strin
 
 /** A step that is no person's may quote outside text in its reason, so that stays fenced. */
 function objectionOf({
-  feedback: { by = null, comment = null },
+  feedback: { by = null, comment = null, votes = null },
   verdict,
 }: Pick<Round, "feedback" | "verdict">): string {
   if (by === null) {
@@ -47,7 +47,7 @@ function objectionOf({
       "\n",
     );
   }
-  const said = [...(isEmpty(comment) ? [] : [harmless(asText(comment))]), ...restOfDecision(verdict, by)];
+  const said = [...(isEmpty(comment) ? [] : [harmless(asText(comment))]), ...restOfDecision(verdict ?? { votes }, by)];
   return said.length > 0
     ? `Correction to your answer: ${said.join("\n")}`
     : "A reviewer has sent your answer back, and gave no reason.";

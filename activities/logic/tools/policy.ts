@@ -1,6 +1,15 @@
 /** The checks that every tool call passes, wherever it then runs. */
-import { hasCode, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
-import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+
+import {
+  hasCode,
+  isNonRetryable,
+  isStepwellError,
+  messageOf,
+  misconfigured,
+  StepwellError,
+} from "../../../workflows/contract/errors.ts";
+import { isEqual, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
+import { isLostConnection } from "../../../workflows/contract/lost-connection.ts";
 import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
 import { listed, suggest } from "../../../workflows/contract/text.ts";
 import { durationMs } from "../../../workflows/definition/common/duration.ts";
@@ -109,6 +118,36 @@ export async function factsFor(
   );
 }
 
+/** Throws `UNKNOWN_TOOL`. */
+export async function factsNamed(
+  name: string,
+  toolsNamed: (name: string) => Promise<ToolPolicy[]>,
+): Promise<ToolFacts> {
+  const tool = (await toolsNamed(name)).find((one) => one.name === name);
+  if (!tool) throw unknownTool(name, []);
+  return factsOf(tool);
+}
+
+/** Throws `POLICY_CHANGED` if the workflow has gone by a laxer policy than the tool has now. It then asks for that one. */
+export function checkPolicy(name: string, assumed: ToolFacts, now: ToolFacts): void {
+  const undoing = ["unneeded", "compensate", "impossible"];
+  const isStricter =
+    (now.confirm && (!assumed.confirm || !isEqual(now.assignees, assumed.assignees))) ||
+    (assumed.risk === "read" && now.risk !== "read") ||
+    (assumed.repeatable && !now.repeatable) ||
+    undoing.indexOf(now.undo) > undoing.indexOf(assumed.undo);
+  if (isStricter) throw new StepwellError("POLICY_CHANGED", `The policy of ${name} has become stricter.`);
+}
+
+/** What a tool's failure means. `code` is for one that says nothing more. */
+export function codeOfFailure(error: unknown, code: string, isWrite: boolean): string {
+  // A tool may know that it does not know. A final refusal keeps its code too, for an `onError` route to go by.
+  if (hasCode(error, "OUTCOME_UNKNOWN")) return error.code;
+  if (code !== "TOOL_FAILED") return code;
+  if (isStepwellError(error) && isNonRetryable(error)) return error.code;
+  return isWrite && !isNonRetryable(error) && isLostConnection(error) ? "OUTCOME_UNKNOWN" : code;
+}
+
 export function unknownTool(name: string, known: string[]): StepwellError {
   return new StepwellError("UNKNOWN_TOOL", `This worker has no tool "${name}".${suggest(name, known)}`);
 }
@@ -117,7 +156,7 @@ export function unknownTool(name: string, known: string[]): StepwellError {
 export function checkScopes(tool: ToolPolicy, granted: string[], allowed: string[] | undefined): void {
   const lacking = (tool.scopes ?? []).filter((scope) => !granted.includes(scope) || allowed?.includes(scope) === false);
   if (lacking.length > 0)
-    throw new StepwellError(
+    throw misconfigured(
       "FORBIDDEN",
       `${tool.name} needs the scopes ${listed(lacking)}, which this process is not granted.`,
     );

@@ -1,5 +1,5 @@
 import type { ModelSettings } from "../../../infra/config/model.ts";
-import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { misconfigured, type StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { durationMs } from "../../../workflows/definition/common/duration.ts";
 import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
@@ -32,7 +32,7 @@ export interface Endpoint {
 
 /** Throws a final `MODEL_FAILED` for settings with which no request could succeed. */
 export function endpointOf(name: string, settings: ModelSettings = {}): Endpoint {
-  const refuse = (message: string): StepwellError => new StepwellError("MODEL_FAILED", message);
+  const refuse = (message: string): StepwellError => misconfigured("MODEL_FAILED", message);
   const preset = presetOf(settings);
   const baseURL = settings.baseURL ?? preset.baseURL;
   const apiKey = typeof settings.apiKey === "string" ? settings.apiKey.trim() || undefined : settings.apiKey;

@@ -1,5 +1,5 @@
 /** Sorts what went wrong by who can fix it. */
-import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { isConfigurationFault, messageOf, misconfigured, StepwellError } from "../../../workflows/contract/errors.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import { PassingFault } from "../../runtime.ts";
 import { type Endpoint, settingName } from "../endpoints/endpoint.ts";
@@ -80,7 +80,7 @@ function sorted(error: ProviderError, where: string, { endpoint, secrets, attemp
   const setting = `models.${name}`;
   const said = quoted(secrets, error.message) || "no reason given";
   const message = `${where} failed: ${status ? `${status} ` : ""}${said}.`;
-  const final = (advice: string): StepwellError => new StepwellError("MODEL_FAILED", `${message} ${advice}`.trim());
+  const final = (advice: string): StepwellError => misconfigured("MODEL_FAILED", `${message} ${advice}`.trim());
 
   if (status && status < 400) return final(`Check ${setting}.baseURL.`);
   if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return new StepwellError("CONTEXT_OVERFLOW", message);
@@ -102,7 +102,9 @@ function sorted(error: ProviderError, where: string, { endpoint, secrets, attemp
   if (isPassing) return new PassingFault("MODEL_FAILED", message, retryAfterMs);
   if (ABOUT_PARAMS.test(words))
     return final(`Check the node's params, ${setting}.params, ${setting}.body and ${setting}.api.`);
-  return final(`Check ${setting}.preset, and that ${setting}.model can do what the node asks of it.`);
+  // This may be the provider's verdict on the content, which a process can have a route for.
+  const advice = `Check ${setting}.preset, and that ${setting}.model can do what the node asks of it.`;
+  return new StepwellError("MODEL_FAILED", `${message} ${advice}`);
 }
 
 /** Secrets go before the cut, which could leave half of one. */
@@ -120,6 +122,7 @@ export function together(failures: StepwellError[]): StepwellError {
   if (failures.length === 1 && failures[0]) return failures[0];
   const message = failures.map((failure) => failure.message).join(" Its failover: ");
   const passing = failures.filter((failure) => failure instanceof PassingFault);
+  if (failures.every(isConfigurationFault)) return misconfigured("MODEL_FAILED", message);
   if (passing.length === 0) return new StepwellError("MODEL_FAILED", message);
   // The next attempt starts with the first model again, so a wait that any of them asked for is kept.
   const asked = passing.flatMap(({ retryAfterMs }) => retryAfterMs || []);

@@ -1,4 +1,5 @@
 /** A BPMN 2.0 file as definitions: one for each process and subprocess. */
+import { askForSenders } from "./waits.ts";
 import { DEFAULT_LIMITS } from "../../../workflows/contract/limits.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { calleeOf } from "./activities.ts";
@@ -64,6 +65,7 @@ function pageOf(holder: Element, name: string, context: Context): Page {
   build(scope, context);
   pairRegions(context.graph);
   tidy(context.graph);
+  askForSenders(context.graph);
   const holders = [holder, context.pools.get(holder) ?? []].flat();
   const comments = holders.flatMap((element) => account(element, name, undefined, context));
   const description = documentationOf(holder);

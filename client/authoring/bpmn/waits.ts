@@ -1,4 +1,6 @@
 /** What a catching event or a receive task waits for. */
+import { reachable } from "../../../workflows/definition/checker/reach.ts";
+import type { Graph } from "./graph.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { blank } from "../../../workflows/definition/common/blank.ts";
 import { parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
@@ -39,4 +41,14 @@ export function waitOf(element: Element, { ledger, messages }: Context): JsonObj
   if (kind === "signal") ledger.list(element, "a signal is not broadcast, so it waits for a message to this instance");
   const names = [nameOf(trigger.messageRef ?? trigger.signalRef), messages.get(element) ?? "", nameOf(element)];
   return { message: names.map(slug).find(Boolean) ?? blank("the name of the message") };
+}
+
+/** BPMN does not say who may send a message, and a definition has to wherever a write can follow. */
+export function askForSenders({ steps }: Graph): void {
+  for (const step of steps) {
+    if (step.keys.message === undefined) continue;
+    const onward = reachable([step], ({ arcs }) => arcs.map(({ to }) => to));
+    if ([...onward].some(({ type }) => type === "tool" || type === "call"))
+      step.keys.from = blank("who may send the message, or anyone");
+  }
 }

@@ -56,7 +56,7 @@ export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, s
   when: "A CEL condition, written without {{ }}.",
   to: "The node to go to. An earlier one makes a loop, and restores nothing.",
   back: "The earlier node to send the work back to. The context is restored to what it was there.",
-  then: "After a send-back: `redo` the steps in between, or `return` straight here.",
+  then: "After a send-back: `redo` the steps in between, or `return` here, keeping each step whose input is unchanged.",
   max: "How often this send-back may be taken.",
   else: "The node to go to once `max` is reached.",
 
@@ -116,6 +116,12 @@ export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, s
   "call.budget": "Caps on the model calls of the child with its descendants.",
 
   assignees: "Who may decide: user ids, role:NAME, anyone, or templates that give those.",
+  selfApproval:
+    "`allow` lets whoever started the instance settle tasks through a role, as an admin or after a reassignment. Default: `refuse`.",
+  passes: "In a vote, the decisions that need the votes, from the fullest to the most reserved. Default: the first.",
+  from: "Who may send the message: user ids, `role:NAME`, `anyone`, or expressions that give those.",
+  again: "After a send-back: `wait` again (the default), or `reuse` the message that it had.",
+  compensate: "Compensate the instance's writes: at this end, or for a whole definition on a failure or a cancellation.",
   exclude: "Who may not decide, even as an admin.",
   cc: "Who may see the task without deciding it.",
   show: "Plain paths whose values the task shows.",

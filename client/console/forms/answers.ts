@@ -41,8 +41,8 @@ export function anythingFrom(typed: string): Answer {
 }
 
 /**
- * What is sent. An optional field that is empty is left out, unless it came filled in: then the server would put its
- * default back. A required box that is not ticked is false.
+ * What is sent. An optional field that is empty is left out, unless it came filled in: then it is null, or the
+ * server would put its default back. A required box that is not ticked is false.
  */
 export function finalAnswer(schema: JsonObject, value: Answer, required: boolean, initial?: Answer): Answer {
   const kind = kindOf(schema);
@@ -51,14 +51,15 @@ export function finalAnswer(schema: JsonObject, value: Answer, required: boolean
       mapFields(schema, (field, key) =>
         finalAnswer(field, own(objectIn(value), key), isNeeded && isRequired(schema, key), own(objectIn(initial), key)),
       );
-    return required || Object.keys(fields(false)).length > 0 ? fields(true) : undefined;
+    if (required || Object.values(fields(false)).some((field) => field !== null)) return fields(true);
+    return Object.keys(fields(false)).length > 0 ? null : undefined;
   }
   if (kind === "list" || kind === "several") {
     const items = listIn(value).map((item) => finalAnswer(itemOf(schema), item ?? undefined, true) ?? null);
     return required || items.length > 0 || listIn(initial).length > 0 ? items : undefined;
   }
   if (kind === "yesNo") return value ?? (required ? false : undefined);
-  if (value === undefined || value === "") return kind === "text" && !required && initial ? "" : undefined;
+  if (value === undefined || value === "") return !required && (initial ?? "") !== "" ? null : undefined;
   return value;
 }
 
@@ -102,7 +103,7 @@ function problemOf(schema: JsonObject, value: Json): string | undefined {
 
 /** Of a final answer. Ajv would find more, but it compiles to code, which the Content-Security-Policy forbids. */
 export function problemsOf(schema: JsonObject, value: Answer, required: boolean, path = ""): Problems {
-  if (value === undefined) return new Map(required ? [[path, t("This is required.")]] : []);
+  if (value === undefined || (value === null && !required)) return new Map(required ? [[path, t("This is required.")]] : []);
   const problem = problemOf(schema, value);
   if (problem) return new Map([[path, problem]]);
   const kind = kindOf(schema);

@@ -67,9 +67,9 @@ export function changesBetween(process: ProcessView | undefined, earlier: JsonOb
     return differences({ label: [title], name: key.split(".").at(-1) ?? "", schema, before, after: value });
   });
   if (shown.length > 0 || !Array.isArray(now.changes)) return shown;
-  // Under `then: return` the engine says what the redone step changed, even if the task does not show that step.
-  return now.changes.map(objectIn).flatMap(({ node, before, after }) => {
-    const { title, schema } = sectionAt(process, `nodes.${node}`, after);
+  // Under `then: return` the engine says which steps have changed, even if the task does not show them.
+  return now.changes.map(objectIn).flatMap(({ node, path = `nodes.${node}`, before, after }) => {
+    const { title, schema } = sectionAt(process, String(path), after);
     return differences({ label: [title], name: "", schema, before, after });
   });
 }

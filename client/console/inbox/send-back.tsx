@@ -27,10 +27,9 @@ export function SendBack({ task, process, comment: begun, onDone, onClose }: Asi
   const [comment, setComment] = useState(begun);
   const [force, setForce] = useState<boolean>();
   const target = targets.find((one) => one.visit === visit);
-  const canReturn = !target?.type.onlyRoutes;
 
   const submit = (): void => {
-    const how = { then: canReturn ? then : "redo", force: force || undefined, comment: comment.trim() || undefined };
+    const how = { then, force: force || undefined, comment: comment.trim() || undefined };
     sender.mutate(
       { command: "routeBack", task: task.id, to: visit, ...how },
       {
@@ -61,17 +60,15 @@ export function SendBack({ task, process, comment: begun, onDone, onClose }: Asi
         </button>
       )}
       <CommentField label={t("What should change?")} value={comment} onChange={setComment} />
-      {canReturn && (
         <Options
           legend={t("And then?")}
           options={[
             { key: "redo", title: t("Go on from there"), text: t("The later steps are done again too.") },
-            { key: "return", title: t("Come straight back to me"), text: t("Only that step is done again.") },
+            { key: "return", title: t("Keep what still holds"), text: t("A later step is done again only if the change affects it.") },
           ]}
           chosen={then}
           onChoose={setThen}
         />
-      )}
       {force !== undefined && (
         <label className="tick">
           <input type="checkbox" checked={force} onChange={(event) => setForce(event.target.checked)} />

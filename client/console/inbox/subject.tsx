@@ -11,19 +11,20 @@ const PROSE_CHARS = 40;
 
 function sectionsFor({ task, process }: TaskProps): Section[] {
   const { kind, details } = task;
-  const { message, args, why, conflicts, budget, usage } = details;
+  const { message, args, why, earlier, conflicts, budget, usage } = details;
   const others: [string, Json | undefined][] = [
     [t("What happened"), message],
     [t("Why it must be confirmed"), why],
     [t("What it will be given"), args],
+    [t("The earlier call"), earlier],
     [t("The values in dispute"), conflicts],
     [t("The budget"), budget],
     [t("Used so far"), usage],
   ];
-  const own =
-    kind === "human"
-      ? sectionsOf(process, details)
-      : others.flatMap(([title, value]) => (value === undefined ? [] : { key: title, title, value, schema: {} }));
+  const own = [
+    ...(kind === "human" ? sectionsOf(process, details) : []),
+    ...others.flatMap(([title, value]) => (value === undefined ? [] : { key: title, title, value, schema: {} })),
+  ];
   return [...own, ...restOfRequest({ task, process }, own)];
 }
 

@@ -18,6 +18,8 @@ export interface Visit {
   output?: Json;
   error?: EventData<"node.failed">["error"];
   reused?: boolean;
+  /** Its decision, write or message stands from an earlier round. */
+  kept?: boolean;
   usage: Usage;
   /** For an item of a `forEach`: the visit that it belongs to, and its place in the list. */
   item?: { of: number; index: number };
@@ -40,6 +42,7 @@ function apply(visit: Visit, { type, time, data }: InstanceEvent): void {
   else if (type === "child.interrupted") visit.state = "waiting";
   else if (type === "child.resumed") visit.state = "running";
   else if (type === "node.reused") visit.reused = true;
+  else if (type === "node.kept" || type === "tool.kept") visit.kept = true;
   else if (type === "context.selected") visit.report = data;
   else if (type === "model.answered") visit.usage = addUsage(visit.usage, data.usage);
   else if (type === "task.opened") {
@@ -84,7 +87,7 @@ export function visitsOf(events: InstanceEvent[], abandoned: ReadonlySet<number>
     } else if (visit) apply(visit, event);
     const owner = type === "model.answered" && visit?.item && visits.get(visit.item.of);
     if (owner) apply(owner, event);
-    // Under `then: return` a visit takes the place of the one before, on a path that stays as it was.
+    // In release 0.1.0, a visit under `then: return` took the place of the one before, on a path that stays as it was.
     const replaced =
       visit &&
       "alone" in data &&

@@ -46,6 +46,9 @@ const LINES: { [Type in EventType]?: Phrase | ((event: InstanceEvent<Type>) => s
   "routed.to": ({ actor = "", data }) =>
     t("{name} moved the work to “{step}”", { name: actor, step: labelOf(data.to) }),
   "tool.compensated": ({ data }) => (data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(data.tool) })),
+  "tool.leftStanding": ({ data }) => t("“{tool}” was left standing", { tool: labelOf(data.tool) }),
+  "message.unmatched": "A message from {name} did not fit",
+  "message.dropped": "A message from {name} was dropped",
   "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),
   "message.replied": "Answer",
   "command.refused": "A command from {name} was refused",
@@ -72,6 +75,7 @@ function lineOf<Type extends EventType>(type: Type, event: InstanceEvent<Type>):
 function noteOf({ type, data }: InstanceEvent): Json | undefined {
   if (type === "instance.started") return data.input;
   if (type === "command.refused") return data.message;
+  if (type === "message.unmatched" || type === "message.dropped") return data.reason;
   if (type === "message.received" || type === "message.replied") return data.text;
   return "comment" in data ? data.comment : undefined;
 }
@@ -182,6 +186,7 @@ function VisitLine({
         </button>
         {visit.state !== "done" && <StateBadge state={visit.state} />}
         {visit.reused && <Badge tone="good">{t("Answer reused")}</Badge>}
+        {visit.kept && <Badge tone="good">{t("Kept")}</Badge>}
         {visit.branch !== "main" && <small>{t("in branch {name}", { name: visit.branch })}</small>}
       </p>
       {visit.state === "running" && text ? (

@@ -61,6 +61,7 @@ export function VisitPane({
             [t("Cost"), usage.cost > 0 && costText(usage.cost)],
           ]}
         />
+        {visit.kept && <p className="muted">{t("What it was made from had not changed, so it stands.")}</p>}
         {visit.reused && (
           <p className="muted">{t("Its input had not changed, so its earlier answer was used again.")}</p>
         )}

@@ -12,6 +12,7 @@ const DECISIONS: Record<string, Phrase> = {
   retry: "Retry",
   skip: "Skip",
   fail: "Fail the instance",
+  keepEarlier: "Keep the earlier call",
   resolve: "Resolve",
   raise: "Raise the budget",
 };

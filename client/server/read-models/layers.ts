@@ -82,7 +82,7 @@ async function standsInFor(database: Database, uid: string, { node, at }: Entere
   return sendBack?.then === "return" ? enteredAt(database, uid, sendBack.toVisit) : undefined;
 }
 
-/** The last change to an outer branch: the end of its split, unless it has been restored, corrected or summarized since. */
+/** The last change to an outer branch: the end of its split, unless it has been restored or summarized since. */
 async function snapshotBefore(database: Database, uid: string, branch: string, at: number): Promise<number> {
   const [last] = await database.query<{ snapshot: number | null }>(
     "select max(left_at) as snapshot from visits where uid = $1 and branch = $2 and left_at < $3",
@@ -91,10 +91,10 @@ async function snapshotBefore(database: Database, uid: string, branch: string, a
   const split = last?.snapshot ?? 0;
   const since = await database.query<{
     snapshot: number;
-    data: EventData<"context.restored" | "context.corrected" | "context.summarized">;
+    data: EventData<"context.restored" | "context.corrected" | "context.resolved" | "context.summarized">;
   }>(
     `select core_seq as snapshot, data from events where uid = $1 and core_seq > $2 and core_seq < $3
-       and type in ('context.restored', 'context.corrected', 'context.summarized') and link is not null order by seq desc`,
+       and type in ('context.restored', 'context.corrected', 'context.resolved', 'context.summarized') and link is not null order by seq desc`,
     [uid, split, at],
   );
   return since.find(({ data }) => "branch" in data && data.branch === labelOf(branch))?.snapshot ?? split;

@@ -1,3 +1,4 @@
+import { usedCommandId } from "../../../workflows/contract/signing.ts";
 import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/read-scope.ts";
 import { storable } from "../../../activities/sql/columns.ts";
 import { Conditions } from "../../../activities/sql/conditions.ts";
@@ -146,14 +147,13 @@ export class RecordReader {
     }));
   }
 
-  async answer(uid: string, commandId: string): Promise<Answer | undefined> {
+  async answer(uid: string, commandId: string, digest: string): Promise<Answer | undefined> {
     const [event] = await this.#database.query<InstanceEvent<"command.accepted" | "command.refused">>(
-      "select type, data from events where uid = $1 and command_id = $2 order by seq desc limit 1",
+      "select type, data from events where uid = $1 and command_id = $2 order by type, seq desc limit 1",
       [uid, storable(commandId)],
     );
     if (!event) return undefined;
-    return event.type === "command.accepted"
-      ? { ok: true }
-      : { ok: false, code: event.data.code, message: event.data.message };
+    if (event.type === "command.refused") return { ok: false, code: event.data.code, message: event.data.message };
+    return (event.data.digest ?? digest) === digest ? { ok: true } : usedCommandId(commandId);
   }
 }

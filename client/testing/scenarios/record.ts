@@ -47,6 +47,8 @@ function scriptFor(caller: "model" | "tool", events: InstanceEvent[]): JsonObjec
     if (type === "node.started") types.set(visit, data.type);
     if (
       type === "node.reused" ||
+      type === "tool.kept" ||
+      (type === "node.kept" && data.items === undefined) ||
       (type === "task.closed" &&
         "decision" in data &&
         data.decision === "skip" &&

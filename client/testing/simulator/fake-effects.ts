@@ -5,7 +5,13 @@ import { hookReply } from "../../../activities/logic/effects/hooks.ts";
 import { admitCaller, listPeople } from "../../../activities/logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../../../activities/logic/effects/restore.ts";
 import { loadVersion } from "../../../activities/logic/effects/version.ts";
-import { checkScopes, parseArguments } from "../../../activities/logic/tools/policy.ts";
+import {
+  checkPolicy,
+  checkScopes,
+  factsNamed,
+  factsOf,
+  parseArguments,
+} from "../../../activities/logic/tools/policy.ts";
 import { offload, resolve } from "../../../workflows/context/values.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../../workflows/engine/core/effects.ts";
@@ -13,7 +19,10 @@ import { type Actor, type Fakes, failingAs, fakeToolbox, placeOf, type Simulated
 import { simulatedModel } from "./simulated-model.ts";
 
 /** The effects that concern one instance alone. */
-export type FakeEffects = Omit<Performer<Actor>, "children" | "isAlive" | "forward" | "calls" | "keepResult">;
+export type FakeEffects = Omit<
+  Performer<Actor>,
+  "children" | "isAlive" | "forward" | "calls" | "leftCall" | "standing" | "keepResult"
+>;
 
 export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
   const { limits, directory, tools, knowledge } = fakes;
@@ -22,17 +31,19 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
   async function check({ records }: Actor, request: ToolRequest): Promise<{ tool: SimulatedTool; args: Json }> {
     const tool = await toolbox.one(request.tool);
     checkScopes(tool, request.scopes, undefined);
+    if (request.making) checkPolicy(tool.name, request.making.facts, factsOf(tool));
     return { tool, args: (await parseArguments(tool, await resolve(request.args, records))) as Json };
   }
 
   return {
     ...simulatedModel(fakes, trace),
+    toolFacts: (_actor, { tool }) => factsNamed(tool, async () => tools),
     checkTool: (actor, request) => check(actor, request).then(() => null),
     async tool(actor, request) {
       const place = placeOf(actor, request);
       const { tool, args } = await check(actor, request);
       trace.toolCalls.push({ ...place, tool: tool.name, args });
-      const result = await failingAs("TOOL_FAILED", () => tool.run?.(args, place));
+      const result = await failingAs("TOOL_FAILED", () => tool.run?.(args, place), tool.risk !== "read");
       const inlineBytes = request.inlineBytes ?? limits.inlineValueBytes;
       return { result: await offload(JSON.parse(JSON.stringify(result ?? null)), actor.records, inlineBytes) };
     },
@@ -59,6 +70,6 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
     admit: ({ records, now }, request) => admitCaller(request, directory, records, now),
     people: (_actor, request) => listPeople(request, directory),
     locate: async ({ records }, { visit }) => ({ target: await locateVisit(visit, records) }),
-    restore: ({ records }, request) => restoreTarget(request, records),
+    restore: ({ records }, request) => restoreTarget(request, records, records),
   };
 }

@@ -2,10 +2,10 @@
 
 import type { ChatRequest, Price } from "../../../activities/logic/answers/chat.ts";
 import type { Catalogue } from "../../../activities/logic/effects/tree.ts";
-import type { ToolPolicy } from "../../../activities/logic/tools/policy.ts";
+import { codeOfFailure, type ToolPolicy } from "../../../activities/logic/tools/policy.ts";
 import { listSource } from "../../../activities/logic/tools/source.ts";
 import { Toolbox } from "../../../activities/logic/tools/toolbox.ts";
-import { failureOf, isNonRetryable, StepwellError } from "../../../workflows/contract/errors.ts";
+import { errorOf, failureOf, isNonRetryable, isStepwellError, messageOf } from "../../../workflows/contract/errors.ts";
 import type { EventOfHook, HookName } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
@@ -78,12 +78,15 @@ export function placeOf({ state, definition }: Actor, { node, visit }: Place): P
 export async function failingAs<T>(
   code: "MODEL_FAILED" | "TOOL_FAILED" | "COMPENSATION_FAILED" | "HOOK_FAILED",
   run: () => T | Promise<T>,
+  isWrite = false,
 ): Promise<T> {
   try {
     return await run();
   } catch (error) {
-    const failure = failureOf(error, code);
-    throw Object.assign(new StepwellError(failure.code, failure.message), { isPassing: !isNonRetryable(error) });
+    const failure = isStepwellError(error)
+      ? failureOf(error)
+      : { code: codeOfFailure(error, code, isWrite), message: messageOf(error) };
+    throw Object.assign(errorOf(failure), { isPassing: !isNonRetryable(error) });
   }
 }
 

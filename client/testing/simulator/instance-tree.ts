@@ -1,7 +1,6 @@
 /** A simulated tree of instances: their clock, and what they do to each other. */
 
 import { acceptInput } from "../../../activities/logic/effects/open.ts";
-import { pageOfCalls } from "../../../activities/logic/effects/restore.ts";
 import { endOf, listedTask } from "../../../activities/logic/effects/tree.ts";
 import { factsFor } from "../../../activities/logic/tools/policy.ts";
 import { resolve } from "../../../workflows/context/values.ts";
@@ -9,20 +8,18 @@ import type { Answer } from "../../../workflows/contract/commands.ts";
 import { type Failure, failureOf, isStepwellError } from "../../../workflows/contract/errors.ts";
 import type { HookName } from "../../../workflows/contract/events.ts";
 import { DEFAULT_TENANT, isClosed } from "../../../workflows/contract/instance.ts";
-import { isInSpans } from "../../../workflows/engine/core/branches.ts";
-import type { ChildReport, Effect, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
-import type { Call, ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
+import type { ChildReport, Effect, Request } from "../../../workflows/engine/core/effects.ts";
+import type { ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
 import { PARENT_SIGNALS } from "../../../workflows/engine/core/parent-signals.ts";
-import type { Span } from "../../../workflows/engine/core/state.ts";
 import { publicTask } from "../../../workflows/engine/core/tasks.ts";
 import { statusName } from "../../../workflows/engine/queries.ts";
 import { initialState } from "../../../workflows/engine/step.ts";
 import { type FakeEffects, fakeEffectsOf } from "./fake-effects.ts";
 import type { Actor, Fakes, Trace } from "./fakes.ts";
+import { MemoryCalls } from "./memory-calls.ts";
 import { MemoryRecords } from "./memory-records.ts";
 import { Simulation } from "./simulation.ts";
 
-type Called = NonNullable<JournalRecord["child"]> & { node: string };
 type Start = Omit<ChildStart, "ancestry" | "processes" | "input"> &
   Partial<Pick<ChildStart, "ancestry" | "processes" | "input">>;
 
@@ -35,9 +32,7 @@ export class InstanceTree {
   now: number;
   readonly #fakes: Fakes;
   readonly #effects: FakeEffects;
-  readonly #called = new Map<string, Called>();
-  /** Still to be compensated, newest first. */
-  #calls: { by: Simulation; call: Call }[] = [];
+  readonly #calls = new MemoryCalls();
 
   constructor(fakes: Fakes, now: number) {
     this.#fakes = fakes;
@@ -70,17 +65,15 @@ export class InstanceTree {
   }
 
   /** Takes from a stored record what concerns other instances. */
-  note(by: Simulation, { event, child, call, compensated }: JournalRecord): void {
-    if (child) this.#called.set(child.id, { ...child, node: event.node ?? "" });
-    if (call) this.#calls.unshift({ by, call });
-    const maker = this.members.get(compensated?.by?.id ?? "") ?? by;
-    if (compensated) this.#calls = this.#calls.filter((one) => one.by !== maker || one.call.key !== compensated.key);
+  note(by: Simulation, record: JournalRecord): void {
+    this.#calls.add(by, record);
   }
 
   async perform(member: Simulation, effect: Exclude<Effect, { type: "timer" }>): Promise<unknown> {
     switch (effect.type) {
       case "startChild": {
-        const { id, start } = this.#called.get(effect.request.id) as Called;
+        const { id } = effect.request;
+        const start = this.#calls.children.get(id)?.start as ChildStart;
         await this.open(id, { ...start, input: await resolve(start.input, member.records) });
         return { adopted: false };
       }
@@ -98,7 +91,11 @@ export class InstanceTree {
       case "forward":
         return this.#forward(member, effect.request);
       case "calls":
-        return this.#callsWithin(member, effect.request.spans);
+        return this.#calls.within(member, effect.request.scope);
+      case "leftCall":
+        return this.#calls.left(member, effect.request);
+      case "standing":
+        return this.#calls.standing(member, effect.request);
       case "foreign":
       case "keepResult":
         throw new Error("A simulated tool is never foreign.");
@@ -152,24 +149,5 @@ export class InstanceTree {
       answers.find((one) => one?.ok) ??
       answers[0] ?? { ok: false, code: "TASK_CLOSED", message: "No descendant has such a task." }
     );
-  }
-
-  #callsWithin(sender: Simulation, spans: Span[]): ReplyTo<"calls"> {
-    const calls = this.#calls.flatMap(({ by, call }): Call[] => {
-      if (by === sender) return [call];
-      const line = [...(by.state.ancestry?.ancestors ?? []), by].map(({ id }) => id);
-      const called = line.includes(sender.id) ? this.#called.get(line[line.indexOf(sender.id) + 1] ?? "") : undefined;
-      if (!called) return [];
-      return [
-        {
-          ...call,
-          node: called.node,
-          visit: called.visit,
-          branch: called.branch,
-          by: { uid: by.id, id: by.id, node: call.node },
-        },
-      ];
-    });
-    return pageOfCalls(calls.filter((call) => isInSpans(spans, call)));
   }
 }

@@ -43,11 +43,12 @@ export interface SimulateOptions
 export function definitionFrom(
   source: string | DefinitionSource | Definition,
   limits: Limits = DEFAULT_LIMITS,
+  onlyReads: (tool: string) => boolean = () => false,
 ): Definition {
   const document = typeof source === "string" ? readDocument("definition", source) : undefined;
   let findings: Finding[] = document?.findings ?? [];
   if (findings.length === 0) {
-    const parsed = parseDefinition(document ? document.value : source, { limits });
+    const parsed = parseDefinition(document ? document.value : source, { limits, onlyReads });
     if ("definition" in parsed) return parsed.definition;
     findings = parsed.problems.map((problem) => document?.locate(problem) ?? findingOf("definition", problem));
   }
@@ -70,11 +71,12 @@ export async function simulate(
   source: string | DefinitionSource | Definition,
   options: SimulateOptions = {},
 ): Promise<Simulation> {
-  // A tool that is somebody else's activity is played like any other.
-  const tools = (options.tools ?? []).map(({ activity, ...tool }) => tool);
+  const tools = options.tools ?? [];
   const { packs = {}, hooks = {}, models = {}, hold = [] } = options;
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
-  const definition = definitionFrom(source, limits);
+  const onlyReads = (name: string): boolean =>
+    (own(packs, name) ?? [name]).every((member) => tools.some((tool) => tool.name === member && tool.risk === "read"));
+  const definition = definitionFrom(source, limits, onlyReads);
   const nextAnswer = inTurn(options.answers ?? {});
   const model = (call: ModelCall): Json | Promise<Json> => {
     const answer = nextAnswer(`${call.process}/${call.node}`) ?? nextAnswer(call.node);
@@ -85,7 +87,7 @@ export async function simulate(
   const directory = options.directory ?? directoryOf(options.people ?? {});
   const knowledge =
     options.knowledge instanceof MemoryKnowledge ? options.knowledge : new MemoryKnowledge(options.knowledge);
-  const others = (options.processes ?? []).map((other) => definitionFrom(other, limits));
+  const others = (options.processes ?? []).map((other) => definitionFrom(other, limits, onlyReads));
   const catalogue = catalogueOf(
     [definition, ...others],
     (name) => name in packs || tools.some((tool) => tool.name === name),

@@ -1,5 +1,5 @@
 import type { Answer, CommandName } from "../../../workflows/contract/commands.ts";
-import { failureOf, isStepwellError } from "../../../workflows/contract/errors.ts";
+import { failureOf, hasCode, isStepwellError } from "../../../workflows/contract/errors.ts";
 import { type InstanceEvent, ofType, type PublicEvent } from "../../../workflows/contract/events.ts";
 import type { Layers, Status, Task } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
@@ -232,13 +232,18 @@ export class Simulation {
   }
 
   async #attempts(effect: Exclude<Effect, { type: "timer" }>): Promise<Settled> {
+    let isInDoubt = false;
     for (let attempt = 1; ; attempt++) {
       try {
         return { value: copy(await this.#tree.perform(this, effect)) };
       } catch (error) {
         if (!isStepwellError(error)) throw error;
         const isPassing = "isPassing" in error && error.isPassing;
-        if (!isPassing || attempt >= (effect.attempts ?? 1)) return { failure: failureOf(error) };
+        // As on a worker, a plain failure says nothing of an earlier attempt that may have made the write.
+        const failure = { ...failureOf(error), ...(isInDoubt && { code: "OUTCOME_UNKNOWN" }) };
+        if (!isPassing || attempt >= (effect.attempts ?? 1)) return { failure };
+        isInDoubt ||=
+          effect.type === "tool" && effect.changesWorld === true && hasCode(error, "TIMEOUT", "OUTCOME_UNKNOWN");
       }
     }
   }

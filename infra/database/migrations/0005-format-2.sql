@@ -55,3 +55,31 @@ begin
   return null;
 end
 $$;
+
+-- `calls` now holds every write but the harmless ones. `left_as` labels one that stands although its work was dropped,
+-- and `stranded` marks those of a child that did not complete. `digest` is of the arguments.
+alter table calls add irreversible boolean not null default false, add left_as text,
+  add stranded boolean not null default false, add tool text, add node text, add digest text;
+create index calls_left on calls (left_as) where left_as is not null;
+
+-- The visit or the item that made the call. `visit` is its place on the live path.
+alter table children add caller integer;
+
+-- A tool worker notes each write here before it makes it, and takes the note back if the write certainly failed.
+-- `run` is the Temporal run that asked for it, and `tries` how often the workflow had asked.
+create table begun_calls (
+  uid text not null,
+  tenant text not null,
+  key text not null,
+  run text not null,
+  tries integer not null,
+  attempts integer not null default 1,
+  primary key (uid, key)
+);
+
+-- Everybody who has signed in, so that a task can be handed to somebody whom no directory lists.
+create table sign_ins (
+  tenant text not null,
+  actor text not null,
+  primary key (tenant, actor)
+);

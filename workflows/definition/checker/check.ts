@@ -10,6 +10,8 @@ import { checkRoutes } from "./routes.ts";
 export interface Surroundings {
   /** Tools and packs. `parameters` are the names of a tool's arguments, where its schema lists them. */
   tools?: Record<string, { scopes: string[]; isPack?: boolean; parameters?: string[] | undefined }>;
+  /** Whether a tool or a pack only reads. Any that is not known to is taken to write. */
+  onlyReads?(tool: string): boolean;
   /** MCP servers. What they offer is known only once they run, so any name that starts with `SERVER_` passes. */
   servers?: string[];
   models?: string[];

@@ -119,9 +119,7 @@ function checkBacks(definition: Definition, placement: Placement): Problem[] {
     if (areSiblings(definition, from, to))
       return `leads into a sibling branch, ${regionText(placement.regions.get(to))}`;
     if (from !== to && !precedes(to, from)) return `names "${to}", which cannot have run before "${from}"`;
-    if (returns && (from === to || formatOf(nodeOf(definition, to)).onlyRoutes)) {
-      return `cannot return from "${to}": only an earlier node that does work can run again alone`;
-    }
+    if (returns && from === to) return `cannot return from "${to}" to itself. Leave then out`;
     return undefined;
   };
   return [...arcsOf(definition).values()].flat().flatMap((arc) => {

@@ -4,9 +4,11 @@ import { likelySpelling, listed, suggest } from "../../contract/text.ts";
 import { PATTERNS } from "../../patterns/patterns.ts";
 import { type ToolEntry, wording } from "../common/keys.ts";
 import type { NodeChecker } from "../common/node-format.ts";
+import { onwardFrom, successorsOf } from "../graph.ts";
 import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
+import { mayWrite, unguardedDecisions } from "../writes.ts";
 import type { Surroundings } from "./check.ts";
 import { citesData } from "./expressions.ts";
 
@@ -16,7 +18,7 @@ type Report = (path: Path, message: string) => void;
 export function checkNodes(definition: Definition, surroundings: Surroundings): Problem[] {
   const problems: Problem[] = [];
   const top: Report = (path, message) => problems.push({ path, message });
-  const checker = checkerFor(definition, surroundings, top);
+  const checker = checkerFor(definition, surroundings, top, "");
   checker.jsonSchema(definition.input, ["input"]);
   checker.fixedText(definition.system, ["system"], "Cite values in a prompt");
   const summarize = definition.context?.summarize;
@@ -32,16 +34,18 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   }
   for (const [id, node] of Object.entries(definition.nodes)) {
     const report: Report = (path, message) => top(["nodes", id, ...path], message);
-    formatOf(node).check?.(node, checkerFor(definition, surroundings, report));
+    formatOf(node).check?.(node, checkerFor(definition, surroundings, report, id));
   }
   return problems;
 }
 
-function checkerFor(definition: Definition, surroundings: Surroundings, report: Report): NodeChecker {
+function checkerFor(definition: Definition, surroundings: Surroundings, report: Report, id: string): NodeChecker {
   const { models, processes, tools, servers = [] } = surroundings;
   const callable = (): string[] => [definition.name, ...(processes?.() ?? []), ...Object.keys(PATTERNS)];
   const toolNamed = (name: string) =>
     own(tools, name) ?? own(tools, servers.find((server) => name.startsWith(`${server}_`)) ?? "");
+
+  const isWrite = (tool: string): boolean => !surroundings.onlyReads?.(tool);
 
   function checkTool({ name, bind = {} }: ToolEntry, path: Path): void {
     if (!tools) return;
@@ -88,6 +92,9 @@ function checkerFor(definition: Definition, surroundings: Surroundings, report: 
     fixedText(text, path, instead) {
       if (text && citesData(text)) report(path, `is fixed text, so that no data reaches the system role. ${instead}`);
     },
+    writeAfter: () =>
+      [...onwardFrom(definition, successorsOf(definition, id))].find((next) => mayWrite(definition, next, isWrite)),
+    unguardedDecisions: (decisions) => unguardedDecisions(definition, id, decisions, isWrite),
     misfit(schema, value) {
       const problems = schemaFault(schema) ? [] : problemsAgainst(schema, value);
       return problems.length > 0 ? problemsText(problems, "it") : undefined;

@@ -2,8 +2,8 @@ import { type Arc, arcsOf } from "../graph.ts";
 import type { Definition } from "../schema.ts";
 
 /** The nodes that can be reached from `starts` in one step or more. */
-export function reachable(starts: Iterable<string>, next: (id: string) => Iterable<string>): Set<string> {
-  const seen = new Set<string>();
+export function reachable<Id>(starts: Iterable<Id>, next: (id: Id) => Iterable<Id>): Set<Id> {
+  const seen = new Set<Id>();
   for (const start of starts) for (const id of next(start)) seen.add(id);
   for (const id of seen) for (const further of next(id)) seen.add(further);
   return seen;

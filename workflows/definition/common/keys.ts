@@ -74,6 +74,8 @@ export const everyNode = {
   onError: route.optional(),
 };
 export const withOutput = { ...everyNode, preserve: strings.optional(), compress: strings.optional() };
+/** Lets whoever started the instance settle the node's tasks through a role, as an admin, or after a reassignment. */
+export const selfApproval = z.enum(["allow", "refuse"]).optional();
 export const timeout = duration.optional();
 export const retry = z.strictObject({ attempts: count.max(1000) }).optional();
 export const modelParams = modelParamsSchema.optional();

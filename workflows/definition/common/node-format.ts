@@ -33,8 +33,14 @@ export interface NodeFormat<Maker extends SchemaMaker> {
   outputSchema?(node: NodeFrom<Maker>): JsonObject | undefined;
   /** The parts of the node that list tools for a model. */
   toolHolders?(node: NodeFrom<Maker>): ToolHolder[];
-  /** It does no work, so it cannot be run again by itself with `then: return`. */
-  onlyRoutes?: true;
+  /** The tools that it calls itself. */
+  toolsCalled?(node: NodeFrom<Maker>): string[];
+  /** It runs another process, which may write. */
+  startsChild?: true;
+  /** It waits for a person's decision. */
+  asksPerson?: true;
+  /** The keys whose values are only shown to a model or a person. These may read a variable that is in dispute. */
+  shows?: (keyof NodeFrom<Maker>)[];
   /** A process may stop here, so the node needs no way on to an end. */
   mayBeLast?: true;
 }
@@ -62,6 +68,10 @@ export interface NodeChecker {
   wording(value: Json | undefined, path: Path): void;
   /** Text for the model's system role, which must cite no data. `instead` tells the author where data can go. */
   fixedText(text: string | undefined, path: Path, instead: string): void;
+  /** A node that can write after this one, if there is any. */
+  writeAfter(): string | undefined;
+  /** Those of a vote's decisions, after the first, that lead to a write which the first is taken to guard. */
+  unguardedDecisions(decisions: Record<string, Route>): string[];
   /** What keeps a value from fitting a JSON Schema, as one sentence. Undefined if it fits, or if the schema is broken. */
   misfit(schema: JsonObject, value: Json): string | undefined;
 }

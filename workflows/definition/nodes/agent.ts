@@ -25,6 +25,7 @@ export function agentSchema({
   timeout,
   retry,
   modelParams,
+  selfApproval,
 }: Keys) {
   return z.strictObject({
     type: z.literal("agent"),
@@ -47,6 +48,7 @@ export function agentSchema({
     maxTokens: count.optional(),
     timeout,
     retry,
+    selfApproval,
     next: route,
   });
 }
@@ -81,6 +83,7 @@ export const agent: NodeFormat<typeof agentSchema> = {
     checkForEach(node, checker);
   },
   outputSchema: ({ forEach, output }) => (forEach === undefined ? output : undefined),
+  shows: ["prompt", "reads", "trusted", "label"],
   toolHolders: (node) => [node],
 };
 

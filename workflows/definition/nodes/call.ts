@@ -6,7 +6,7 @@ import { jsonSchema } from "../../contract/json.ts";
 import { checkForEach } from "../common/for-each.ts";
 import type { Keys, NodeFormat } from "../common/node-format.ts";
 
-export function callSchema({ withOutput, fanOut, route, timeout }: Keys) {
+export function callSchema({ withOutput, fanOut, route, timeout, selfApproval }: Keys) {
   return z.strictObject({
     type: z.literal("call"),
     ...withOutput,
@@ -15,6 +15,7 @@ export function callSchema({ withOutput, fanOut, route, timeout }: Keys) {
     input: jsonSchema.optional(),
     budget: budgetSchema.optional(),
     timeout,
+    selfApproval,
     next: route,
   });
 }
@@ -23,6 +24,7 @@ export const call: NodeFormat<typeof callSchema> = {
   schema: callSchema,
   templates: ["input", "label"],
   routes: ({ next }) => [{ path: ["next"], route: next }],
+  startsChild: true,
   check(node, checker) {
     checker.process(node.process.replace(/@.*/, ""), ["process"]);
     checkForEach(node, checker, { labelsItself: true });

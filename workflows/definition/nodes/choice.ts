@@ -10,5 +10,4 @@ export const choice: NodeFormat<typeof choiceSchema> = {
   schema: choiceSchema,
   templates: [],
   routes: ({ next }) => [{ path: ["next"], route: next }],
-  onlyRoutes: true,
 };

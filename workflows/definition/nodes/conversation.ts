@@ -87,6 +87,7 @@ export function conversationSchema(keys: Keys) {
     language: z.enum(LANGUAGES).optional(),
     message: name.optional(),
     ...modelKeys,
+    selfApproval: keys.selfApproval,
     retry,
     timeout,
     onTimeout: route.optional(),
@@ -121,6 +122,8 @@ export const conversation: NodeFormat<typeof conversationSchema> = {
     }
     checkTimeout(node, checker);
   },
+  shows: ["say"],
+  asksPerson: true,
   toolHolders: ({ rooms }) => Object.values(rooms),
   // A conversation may go on for as long as its user likes.
   mayBeLast: true,

@@ -10,6 +10,7 @@ export function endSchema({ everyNode, name }: Keys) {
     result: jsonSchema.optional(),
     warning: z.string().min(1).optional(),
     error: name.optional(),
+    compensate: z.boolean().optional(),
   });
 }
 

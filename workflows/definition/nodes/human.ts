@@ -1,6 +1,8 @@
 /** `human`: waits for people to decide. */
+
 import { z } from "zod";
 import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
+import { listed, suggest } from "../../contract/text.ts";
 import {
   checkTimeout,
   type Keys,
@@ -11,12 +13,24 @@ import {
   pathSites,
 } from "../common/node-format.ts";
 
-export function humanSchema({ withOutput, name, people, strings, count, duration, decision, route, timeout }: Keys) {
+export function humanSchema({
+  withOutput,
+  name,
+  people,
+  strings,
+  count,
+  duration,
+  decision,
+  route,
+  timeout,
+  selfApproval,
+}: Keys) {
   return z.strictObject({
     type: z.literal("human"),
     ...withOutput,
     assignees: people,
     exclude: people.optional(),
+    selfApproval,
     cc: people.optional(),
     show: strings.optional(),
     form: jsonObjectSchema.optional(),
@@ -28,6 +42,7 @@ export function humanSchema({ withOutput, name, people, strings, count, duration
         "must be any, all, sequence or { quorum }",
       )
       .optional(),
+    passes: strings.min(1).optional(),
     remind: z.strictObject({ after: duration, every: duration.optional() }).optional(),
     escalate: z.strictObject({ after: duration, to: people }).optional(),
     timeout,
@@ -48,12 +63,15 @@ export const human: NodeFormat<typeof humanSchema> = {
     ...Object.entries(decisions).map(([name, route]) => ({ path: ["decisions", name], route })),
     ...optionalRoute(["onTimeout"], onTimeout),
   ],
+  shows: ["show", "defaults"],
+  asksPerson: true,
   check(node, checker) {
     checker.jsonSchema(node.form, ["form"]);
     for (const [name, route] of Object.entries(node.decisions)) {
       if (typeof route === "object" && "form" in route) checker.jsonSchema(route.form, ["decisions", name, "form"]);
     }
     checkAssignees(node, checker);
+    checkPasses(node, checker);
     checkTimeout(node, checker);
   },
 };
@@ -68,4 +86,20 @@ function checkAssignees(node: Human, { report }: NodeChecker): void {
   if (typeof node.rule === "object" && named && new Set(assignees).size < node.rule.quorum) {
     report(["rule", "quorum"], `is ${node.rule.quorum}, but there are only ${new Set(assignees).size} assignees`);
   }
+}
+
+function checkPasses({ passes, rule = "any", decisions }: Human, { report, unguardedDecisions }: NodeChecker): void {
+  const names = Object.keys(decisions);
+  if (rule === "any") {
+    if (passes) report(["passes"], "goes with a vote: rule must be all, sequence or { quorum }");
+    return;
+  }
+  for (const [at, name] of (passes ?? []).entries())
+    if (!names.includes(name)) report(["passes", at], `"${name}" is not a decision.${suggest(name, names)}`);
+  const unguarded = passes ? [] : unguardedDecisions(decisions);
+  if (unguarded.length === 0) return;
+  report(
+    ["decisions"],
+    `only the first, "${names[0]}", needs the votes, so one voter could cause a write with ${listed(unguarded)}. List in passes every decision that needs the votes`,
+  );
 }

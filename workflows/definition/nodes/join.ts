@@ -16,5 +16,4 @@ export const join: NodeFormat<typeof joinSchema> = {
   schema: joinSchema,
   templates: [],
   routes: ({ next }) => [{ path: ["next"], route: next }],
-  onlyRoutes: true,
 };

@@ -28,7 +28,6 @@ export const split: NodeFormat<typeof splitSchema> = {
     branchesOf(node).map(({ name, when }) => ({ path: ["branches", name, "when"], form: "condition", text: when })),
   // Branches are not routes: the work takes several of them at once.
   routes: () => [],
-  onlyRoutes: true,
 };
 
 export function branchesOf({ branches }: Split): { name: string; to: string; when?: string }[] {

@@ -4,7 +4,7 @@ import { jsonSchema } from "../../contract/json.ts";
 import { checkForEach } from "../common/for-each.ts";
 import type { Keys, NodeFormat } from "../common/node-format.ts";
 
-export function toolSchema({ withOutput, fanOut, route, timeout, retry }: Keys) {
+export function toolSchema({ withOutput, fanOut, route, timeout, retry, selfApproval }: Keys) {
   return z.strictObject({
     type: z.literal("tool"),
     ...withOutput,
@@ -13,6 +13,7 @@ export function toolSchema({ withOutput, fanOut, route, timeout, retry }: Keys) 
     args: jsonSchema.optional(),
     timeout,
     retry,
+    selfApproval,
     next: route,
   });
 }
@@ -21,6 +22,7 @@ export const tool: NodeFormat<typeof toolSchema> = {
   schema: toolSchema,
   templates: ["args", "label"],
   routes: ({ next }) => [{ path: ["next"], route: next }],
+  toolsCalled: ({ tool: name }) => [name],
   check(node, checker) {
     checkForEach(node, checker);
     checker.tool(node.tool, ["tool"]);

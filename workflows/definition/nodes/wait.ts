@@ -10,14 +10,16 @@ import {
   optionalRoute,
 } from "../common/node-format.ts";
 
-export function waitSchema({ withOutput, condition, route, timeout }: Keys) {
+export function waitSchema({ withOutput, condition, people, route, timeout }: Keys) {
   return z.strictObject({
     type: z.literal("wait"),
     ...withOutput,
     for: z.string(`must be ${DURATION_FORM}`).optional(),
     until: z.string().optional(),
     message: z.string().min(1).max(200).optional(),
+    from: people.optional(),
     match: condition.optional(),
+    again: z.enum(["wait", "reuse"]).optional(),
     timeout,
     onTimeout: route.optional(),
     next: route,
@@ -28,12 +30,19 @@ type Wait = NodeFrom<typeof waitSchema>;
 
 export const wait: NodeFormat<typeof waitSchema> = {
   schema: waitSchema,
-  templates: ["for", "until"],
+  templates: ["for", "until", "from"],
   sites: ({ match }) => [{ path: ["match"], form: "condition", text: match, extra: ["message", "output"] }],
   routes: ({ next, onTimeout }) => [{ path: ["next"], route: next }, ...optionalRoute(["onTimeout"], onTimeout)],
   check(node, checker) {
     checkAwaited(node, checker);
     checkTimeout(node, checker);
+    const write = node.message !== undefined && node.from === undefined && checker.writeAfter();
+    if (write) {
+      checker.report(
+        [],
+        `needs from, because "${write}" can write after it. Name who may send the message, or write from: anyone`,
+      );
+    }
   },
 };
 
@@ -41,7 +50,9 @@ function checkAwaited(node: Wait, { report }: NodeChecker): void {
   if ([node.for, node.until, node.message].filter((key) => key !== undefined).length !== 1) {
     report([], "needs exactly one of for, until and message");
   }
-  if (node.match !== undefined && node.message === undefined) report(["match"], "goes with message");
+  for (const key of ["match", "from"] as const)
+    if (node[key] !== undefined && node.message === undefined) report([key], "goes with message");
+  if (node.from?.length === 0) report(["from"], "must name somebody");
   if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined)
     report(["for"], `must be ${DURATION_FORM}`);
   if (node.until?.includes("{{") === false && parseInstant(node.until) === undefined) {

@@ -14,7 +14,7 @@ import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
-import { emit, type StepContext } from "../core/step-context.ts";
+import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { ask, awaitStored, forget, waitIfPaused } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 
@@ -67,6 +67,8 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
     ...("problem" in answer && { problem: answer.problem }),
     ...("calls" in answer && { calls: answer.calls.map(({ number }) => number), mistakes: answer.mistakes }),
   });
+  if (typeof confidence === "string" && "output" in answer)
+    warn(ctx, { code: "CONFIDENCE_UNCHECKED", message: `minConfidence was ${confidence}`, node: visit.node });
   return reply;
 }
 

@@ -2,18 +2,19 @@
 
 import type { Mount } from "../../context/overlay.ts";
 import { hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
-import { type Json, own, toJson } from "../../contract/json.ts";
-import { asText, excerpt } from "../../contract/text.ts";
+import { type Json, own } from "../../contract/json.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { Foreign, ToolReply, ToolRequest } from "../core/effects.ts";
+import { holdAfterReset } from "../core/incidents.ts";
 import { filesOf } from "../core/layers.ts";
 import type { State, ToolFacts } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
-import { askPerson } from "../core/tasks.ts";
+import { taskOf } from "../core/tasks.ts";
 import { ask, forget, once, placeOf, recall, waitIfPaused } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 import { callChild } from "../tree/children.ts";
+import { confirm, isKeptUnasked, leftCallLike, takeOver } from "./confirm.ts";
 
 /**
  * A model's call gives its result to the transcript, which is a file. So little of it need pass through the workflow.
@@ -38,7 +39,7 @@ export interface ToolCallOrder {
 
 export function callTool(ctx: StepContext, visit: Visit, order: ToolCallOrder): ToolReply {
   const { state, definition } = ctx;
-  const { number, facts } = order;
+  const { number } = order;
   const request = once(
     visit,
     `request ${number}`,
@@ -50,31 +51,76 @@ export function callTool(ctx: StepContext, visit: Visit, order: ToolCallOrder): 
       args: order.args,
       scopes: definition.scopes ?? [],
       files: order.files ?? filesOf(overlaysOf(state, visit.branch)),
-      timeoutMs: order.timeoutMs ?? facts.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS,
+      timeoutMs: order.timeoutMs ?? order.facts.timeoutMs ?? DEFAULT_TOOL_TIMEOUT_MS,
       ...(order.byModel && { byModel: true, inlineBytes: MODEL_RESULT_BYTES }),
     }),
   );
-  if (
-    once(
+  const fresh = recall<ToolFacts>(visit, `facts ${number}`);
+  const facts = fresh ? { ...fresh, confirm: fresh.confirm || order.facts.confirm } : order.facts;
+  let reply: ToolReply;
+  try {
+    reply = confirmAndCall(ctx, visit, { ...order, facts }, request);
+  } catch (error) {
+    if (!hasCode(error, "POLICY_CHANGED")) throw error;
+    const stricter = toolFacts(ctx, visit, order.tool, `policy ${number}`);
+    const outdated = ["facts", "cleared", "confirm", "confirmers", "check", "last check", "begun", "call"];
+    forget(
+      ctx,
       visit,
-      `needs confirming ${number}`,
-      () => facts.confirm || (state.calls.confirmNextWrite && facts.risk !== "read"),
-    )
-  ) {
-    confirm(ctx, visit, order, request);
+      outdated.map((tag) => `${tag} ${number}`),
+    );
+    once(visit, `facts ${number}`, () => stricter);
+    return callTool(ctx, visit, order);
   }
-  const reply: ToolReply = facts.isProcess
-    ? {
-        result: callChild(ctx, visit, `child ${number}`, {
-          process: order.tool,
-          input: request.args,
-          among: order.among ?? 1,
-        }),
-      }
-    : call(ctx, visit, order, request);
   record(ctx, visit, request, reply);
   for (const warning of reply.warnings ?? []) warn(ctx, { ...warning, node: visit.node });
   return reply;
+}
+
+/** Asks a worker how a tool is configured now. Throws `UNKNOWN_TOOL`. */
+export function toolFacts(ctx: StepContext, visit: Visit, tool: string, tag: string): ToolFacts {
+  const summary = `${visit.node}: look up the policy of ${tool}`;
+  const facts = ask(ctx, visit, tag, () => ({ type: "toolFacts", request: { tool }, summary }));
+  forget(ctx, visit, [tag]);
+  ctx.state.settings.tools[tool] = facts;
+  return facts;
+}
+
+function confirmAndCall(ctx: StepContext, visit: Visit, order: ToolCallOrder, request: ToolRequest): ToolReply {
+  const { number, tool, facts, among = 1 } = order;
+  const cleared =
+    recall<{ kept?: Json }>(visit, `cleared ${number}`) ??
+    (hasBegun(visit, number) ? {} : clear(ctx, visit, order, request));
+  once(visit, `cleared ${number}`, () => cleared);
+  if (cleared.kept !== undefined) return { result: cleared.kept };
+  if (!facts.isProcess) return call(ctx, visit, order, request);
+  return { result: callChild(ctx, visit, `child ${number}`, { process: tool, input: request.args, among }) };
+}
+
+/** Returns once the call may be made, or with the result of an earlier one that is `kept` in its place. */
+function clear(ctx: StepContext, visit: Visit, order: ToolCallOrder, request: ToolRequest): { kept?: Json } {
+  const { calls } = ctx.state;
+  const { number, tool, facts, title, byModel } = order;
+  const isWrite = facts.risk !== "read";
+  const left = isWrite && !facts.isProcess ? leftCallLike(ctx, visit, request) : undefined;
+  let choice = left && isKeptUnasked(left) ? "keepEarlier" : undefined;
+  const isAsked = taskOf(ctx.state, visit, `confirm ${number}`) ?? visit.results[`confirm ${number}`];
+  if (!choice && (left || isAsked || facts.confirm || (isWrite && calls.confirmNextWrite))) {
+    // A model's arguments were checked with its answer.
+    if (!byModel) check(ctx, visit, "check", request);
+    choice = confirm(ctx, visit, { request, facts, title, left });
+    if (isWrite) calls.confirmNextWrite = false;
+  }
+  if (!left) return {};
+  if (choice === "keepEarlier") {
+    takeOver(ctx, visit, tool, left, "kept");
+    countIrreversible(ctx.state, visit, request);
+    visit.hasCalled = true;
+    return { kept: left.result };
+  }
+  // Among several calls, one with other arguments may be what a later call would repeat.
+  if (left.isSame || !(visit.item || byModel)) takeOver(ctx, visit, tool, left, "repeated");
+  return {};
 }
 
 /** Whether the call has been handed to a worker, so that withdrawing its visit can no longer stop it. */
@@ -85,40 +131,22 @@ export function hasBegun(visit: Visit, number: number): boolean {
 /** After an unknown outcome, giving a result says that the call did happen, and so can be compensated. */
 export function settleAsDone(ctx: StepContext, visit: Visit, number: number, result: Json): void {
   const request = recall<ToolRequest>(visit, `request ${number}`);
-  if (request && recall(visit, `unknown ${number}`) && result !== null) record(ctx, visit, request, { result });
-}
-
-function check(ctx: StepContext, visit: Visit, request: ToolRequest): Foreign | null {
-  const summary = `${visit.node}: check the arguments of ${request.tool}`;
-  return ask(ctx, visit, `check ${request.call}`, () => ({ type: "checkTool", request, summary }));
-}
-
-/** The arguments are fixed before this, so those that a person confirms are those that run. */
-function confirm(
-  ctx: StepContext,
-  visit: Visit,
-  { number, facts, title, byModel }: ToolCallOrder,
-  request: ToolRequest,
-): void {
-  const { tool, args } = request;
-  // A model's arguments were checked with its answer.
-  if (!byModel) check(ctx, visit, request);
-  const why = facts.confirm ? undefined : "The context was reconstructed after records were lost.";
-  const reply = askPerson(ctx, visit, `confirm ${number}`, () => ({
-    kind: "tool",
-    node: visit.node,
-    visit: visit.id,
-    seats: facts.assignees,
-    decisions: ["approve", "reject"],
-    details: toJson({ title, tool, args, risk: facts.risk, why }),
-  }));
-  if (reply.decision === "approve") {
-    if (facts.risk !== "read") ctx.state.calls.confirmNextWrite = false;
-    return;
+  if (!request || !recall(visit, `unknown ${number}`)) return;
+  if (result !== null) record(ctx, visit, request, { result });
+  else {
+    const message = `The call of ${request.tool} was skipped with no result, and may or may not have done its work`;
+    warn(ctx, { code: "OUTCOME_UNKNOWN", message, node: visit.node });
   }
-  forget(ctx, visit, [`confirm ${number}`]);
-  const comment = reply.comment === null ? "" : `: ${excerpt(asText(reply.comment), 500)}`;
-  throw new StepwellError("TOOL_REJECTED", `${reply.by} rejected the call of ${tool}${comment}`);
+}
+
+function check(ctx: StepContext, visit: Visit, tag: string, request: ToolRequest): Foreign | null {
+  const summary = `${visit.node}: check the arguments of ${request.tool}`;
+  return ask(ctx, visit, `${tag} ${request.call}`, () => ({ type: "checkTool", request, summary }));
+}
+
+/** Whatever asks for the call again after this failure makes a new try, and does not repeat an old one. */
+function countTry(visit: Visit, number: number): void {
+  visit.results[`tries ${number}`] = { value: (recall<number>(visit, `tries ${number}`) ?? 1) + 1 };
 }
 
 function call(
@@ -129,11 +157,13 @@ function call(
 ): ToolReply {
   const changesWorld = facts.risk !== "read";
   if (!hasBegun(visit, number)) waitIfPaused(ctx.state);
-  const foreign = facts.isForeign && check(ctx, visit, request);
-  once(visit, `begun ${number}`, () => true);
-  // A call that cannot be undone blocks send-backs past it from the moment that it may have begun.
-  if (facts.undo === "impossible") countIrreversible(ctx.state, visit, request);
+  const making = { ...request, making: { facts, tries: recall<number>(visit, `tries ${number}`) ?? 1 } };
   try {
+    const foreign = facts.isForeign && check(ctx, visit, "last check", making);
+    once(visit, `begun ${number}`, () => true);
+    ctx.state.calls.hasWrites ||= facts.undo !== "unneeded";
+    // A call that cannot be undone blocks send-backs past it from the moment that it may have begun.
+    if (facts.undo === "impossible") countIrreversible(ctx.state, visit, request);
     const order = {
       summary: `${visit.node}: call ${tool}`,
       attempts: facts.repeatable ? (attempts ?? DEFAULT_ATTEMPTS) : 1,
@@ -141,8 +171,9 @@ function call(
       ...(facts.isLocal && { isLocal: facts.isLocal }),
     };
     if (!foreign) {
-      const reply = ask(ctx, visit, `call ${number}`, () => ({ ...order, type: "tool", request }));
+      const reply = ask(ctx, visit, `call ${number}`, () => ({ ...order, type: "tool", request: making }));
       visit.hasCalled = true;
+      if (reply.wasMadeBefore) once(visit, `noticed reset ${number}`, () => holdAfterReset(ctx.state));
       return reply;
     }
     const { timeoutMs, inlineBytes } = request;
@@ -160,12 +191,11 @@ function call(
     }));
   } catch (error) {
     const isUnknown = changesWorld && hasCode(error, "TIMEOUT", "CANCELLED", "OUTCOME_UNKNOWN", "INTERNAL");
+    if (isStepwellError(error)) countTry(visit, number);
+    // After a plain failure, an `onError` route or a model would go on as if nothing had been done.
     if (isUnknown) {
       once(visit, `unknown ${number}`, () => true);
       visit.hasCalled = true;
-    }
-    // A model that heard of a plain failure would call again, under a new idempotency key.
-    if (isUnknown && (!facts.repeatable || request.byModel || visit.abandoned || facts.undo === "compensate")) {
       throw new StepwellError("OUTCOME_UNKNOWN", `${tool} may or may not have done its work: ${error.message}`);
     }
     if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) uncountIrreversible(ctx, visit, number);
@@ -206,13 +236,17 @@ function record(
 ): void {
   const { tool, args, node, byModel } = request;
   const facts = own(ctx.state.settings.tools, tool);
-  if (!facts || (facts.risk === "read" && !byModel)) return;
+  if (!facts || (facts.risk === "read" && !byModel) || visit.results[`recorded ${request.call}`]) return;
+  once(visit, `recorded ${request.call}`, () => true);
+  if (facts.risk !== "read") visit.hasWritten = true;
   const completed = emit(
     ctx,
     "tool.completed",
     { node, visit: visit.id },
     { tool, args, ...(byModel && { call: request.call, result }) },
   );
-  if (facts.undo !== "compensate") return;
+  if (facts.undo === "unneeded") return;
+  ctx.state.calls.hasWrites = true;
   completed.call = { key: `${visit.id}:${request.call}`, node, ...placeOf(visit), tool, args, result, files };
+  if (facts.undo === "impossible") completed.call.irreversible = true;
 }

@@ -4,7 +4,14 @@
  */
 
 import type { Mount } from "../../context/overlay.ts";
-import { failureOf, hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
+import {
+  errorOf,
+  failureOf,
+  hasCode,
+  isConfigurationFault,
+  isStepwellError,
+  StepwellError,
+} from "../../contract/errors.ts";
 import { type Json, toJson } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import { summarizerOf } from "../../definition/uses.ts";
@@ -150,7 +157,8 @@ function runCalls(ctx: StepContext, visit: Visit, loop: Loop, asking: Asking): v
   if (loop.calls.length > 0) throw isHeld ? BLOCKED : ASLEEP;
 }
 
-/** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome: that takes a person. */
+/** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome or a fault of the
+ * configuration. Those take a person. */
 function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall, asking: Asking): CallResult {
   const { title, retry, confirmWithUser } = asking;
   const { number, tool, args } = call;
@@ -161,6 +169,8 @@ function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall,
   }
   if (visit.abandoned && call.facts.risk === "read") return { number, error: "The step was withdrawn." };
   try {
+    const fault = visit.results[`fault ${number}`];
+    if (fault && "failure" in fault) throw errorOf(fault.failure);
     const byUser = call.confirm === "user" ? confirmWithUser : undefined;
     const { approved = true, comment = "" } = byUser ? once(visit, `user ${number}`, () => byUser(call)) : {};
     if (!approved)
@@ -181,11 +191,14 @@ function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall,
     return { number, result };
   } catch (error) {
     if (!isStepwellError(error)) throw error;
+    // The incident's answer is about this failure, so the call must not be tried again before that has come.
+    if (isConfigurationFault(error)) visit.results[`fault ${number}`] = { failure: failureOf(error) };
     const failure = { code: error.code, message: excerpt(failureOf(error).message, 1000) };
     if (!taskOf(ctx.state, visit, `incident ${number}`) && !visit.results[`incident ${number}`]) {
       emit(ctx, "tool.failed", { node: visit.node, visit: visit.id }, { tool, args, call: number, error: failure });
     }
-    if (!hasCode(error, "OUTCOME_UNKNOWN")) return { number, error: failure.message };
+    const isUnknown = hasCode(error, "OUTCOME_UNKNOWN");
+    if (!isUnknown && (visit.abandoned || !isConfigurationFault(error))) return { number, error: failure.message };
 
     const incident = {
       node: visit.node,
@@ -199,7 +212,10 @@ function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall,
     if (!ctx.state.works[visit.key]) throw ASLEEP;
     if (!reply) return { number, error: failure.message };
     if (reply.decision === "retry") {
-      forget(ctx, visit, [`call ${number}`]);
+      const failed = Object.entries(visit.results).filter(
+        ([tag, one]) => tag.endsWith(` ${number}`) && "failure" in one,
+      );
+      forget(ctx, visit, [`call ${number}`, ...failed.map(([tag]) => tag)]);
       return resultOf(ctx, visit, loop, call, asking);
     }
     settleAsDone(ctx, visit, number, reply.data);

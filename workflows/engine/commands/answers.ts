@@ -1,6 +1,8 @@
 /** Answering a command: at once, or for a message to a conversation once there is a reply. */
+
 import type { Answer } from "../../contract/commands.ts";
 import { jsonBytes } from "../../contract/json.ts";
+import { usedCommandId } from "../../contract/signing.ts";
 import { isWithin } from "../core/branches.ts";
 import type { Sender, State } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
@@ -15,22 +17,32 @@ const MOST_VISITS_AWAITED = 100;
 
 const sizes = new WeakMap<object, number>();
 
-export type Asker = Pick<Sender, "commandId" | "signatureVerified" | "tickets">;
+export type Asker = Pick<Sender, "commandId" | "signatureVerified" | "digest" | "tickets">;
 
 /** The answer that a repeat of a `commandId` gets. Undefined if it is to be judged afresh. */
-export function standingAnswer({ commands }: State, commandId: string, isSigned: boolean): Answer | undefined {
-  const [, given, signatureVerified] = commands.answers.findLast(([id]) => id === commandId) ?? [];
+export function standingAnswer(
+  { commands }: State,
+  commandId: string,
+  digest: string | undefined,
+  isSigned: boolean,
+): Answer | undefined {
+  const [, given, signatureVerified, first = digest] = commands.answers.findLast(([id]) => id === commandId) ?? [];
   // BUSY asks for the same command again. And a refused unsigned command must not use up a `commandId`, or anybody
   // could block the signed command that carries it.
-  return given?.ok === false && (given.code === "BUSY" || (isSigned && !signatureVerified)) ? undefined : given;
+  if (given?.ok === false && (given.code === "BUSY" || (isSigned && !signatureVerified))) return undefined;
+  return given && first !== digest ? usedCommandId(commandId) : given;
 }
 
-export function answer(ctx: StepContext, { commandId, signatureVerified, tickets }: Asker, given: Answer): void {
+export function answer(
+  ctx: StepContext,
+  { commandId, signatureVerified = false, digest, tickets }: Asker,
+  given: Answer,
+): void {
   const { settings } = ctx.state;
   const { answers } = ctx.state.commands;
   for (const ticket of tickets) ctx.answers.push({ ticket, answer: given });
   if (commandId === undefined) return;
-  answers.push(signatureVerified ? [commandId, given, true] : [commandId, given]);
+  answers.push(digest ? [commandId, given, signatureVerified, digest] : [commandId, given, signatureVerified]);
   const sizeOf = (kept: object): number => sizes.get(kept) ?? sizes.set(kept, jsonBytes(kept)).get(kept) ?? 0;
   let bytes = answers.reduce((sum, kept) => sum + sizeOf(kept), 0);
   while (answers.length > settings.limits.commandAnswers || bytes > ANSWER_BYTES) {

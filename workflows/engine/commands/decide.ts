@@ -7,7 +7,9 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import type { Caller } from "../core/effects.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
-import { authorize, isExcluded, type Plan, requireStanding, type Standing } from "../core/rights.ts";
+import { requireMayPass } from "../core/passing.ts";
+import { authorize, type Plan, requireStanding, type Standing } from "../core/rights.ts";
+import { dropUnknownWarning } from "../core/seats.ts";
 import type { OpenTask, Reply } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { closeTask, emitTask } from "../core/tasks.ts";
@@ -53,9 +55,10 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
     ...(form && { form, defaults: task.details.defaults }),
   });
   const standing = requireStanding(task, caller);
-  if (decision === "skip" && isExcluded(visitOf(ctx.state, task), caller)) {
-    throw new StepwellError("FORBIDDEN", `${actor} is excluded from "${task.node}", and may not skip it.`);
-  }
+  const skipped = decision === "skip" && task.kind === "incident" ? ctx.state.works[task.work] : undefined;
+  // To say how a confirmed call came out is not to get past its confirmation.
+  if (skipped?.kind === "visit" && task.details.code !== "OUTCOME_UNKNOWN")
+    requireMayPass(ctx, caller, skipped, [skipped.node], "skip");
   if (caller.problem)
     throw new StepwellError("INVALID_INPUT", `The form is not filled in correctly: ${caller.problem}`);
   const reply: Reply = { decision, by: actor, comment: caller.values.comment, data: caller.values.data };
@@ -80,6 +83,7 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
           seq: ctx.state.journal.written,
         };
       }
+      dropUnknownWarning(ctx, actor);
       settle();
     },
   };
@@ -109,6 +113,11 @@ function planReply(
       `${caller.id} has no vote to cast on task ${task.id}. An admin can reassign one.`,
     );
   }
+  if (task.removedBy?.includes(caller.id))
+    throw new StepwellError(
+      "FORBIDDEN",
+      `${caller.id} has taken a voter off task ${task.id}, so others have to vote on it.`,
+    );
   if (vote.hasVoted(caller.id) && !vote.overseers.includes(standing.seat)) {
     throw new StepwellError("FORBIDDEN", `${caller.id} has already voted on task ${task.id}.`);
   }

@@ -16,9 +16,11 @@ import {
   type JsonObject,
   jsonBytes,
   mapValues,
+  toJson,
   withoutNulls,
 } from "../../contract/json.ts";
 import { parseWith, problemsText } from "../../contract/problems.ts";
+import { commandDigest, usedCommandId } from "../../contract/signing.ts";
 import { excerpt, suggest } from "../../contract/text.ts";
 import { ownerOfTask } from "../../contract/tree.ts";
 import { isSignatureVerified, type Plan } from "../core/rights.ts";
@@ -28,7 +30,8 @@ import { forget } from "../core/work.ts";
 import { planUpgrade } from "../upgrade/upgrade.ts";
 import { type Asker, answer, standingAnswer } from "./answers.ts";
 import { planDecide } from "./decide.ts";
-import { planComplete, planMessage, planPause } from "./instance.ts";
+import { planCompensate, planComplete, planPause } from "./instance.ts";
+import { planMessage } from "./message.ts";
 import { planReassign } from "./reassign.ts";
 import { planRetract, planRouteBack } from "./route-back.ts";
 import { planRouteTo } from "./route-to.ts";
@@ -41,6 +44,7 @@ const PLANNERS: { [Name in CommandName]: (ctx: StepContext, command: Command<Nam
   retract: planRetract,
   reassign: planReassign,
   complete: planComplete,
+  compensate: planCompensate,
   message: planMessage,
   retry: planRetry,
   upgrade: planUpgrade,
@@ -63,26 +67,32 @@ export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
   const idAt = (key: string): string | undefined => idSchema.safeParse(isObject(body) ? body[key] : undefined).data;
   const commandId = idAt("commandId");
   const isSigned = isObject(body) && typeof body.signature === "string";
-  if (isRepeat(ctx, { commandId, tickets: [ticket] }, isSigned)) return;
+  const isSound = isObject(body) && !isDeeperThan(body, state.settings.limits.nestingLevels);
+  const digest = commandId !== undefined && isSound ? commandDigest(name, body) : undefined;
+  if (isRepeat(ctx, { commandId, digest, tickets: [ticket] }, isSigned)) return;
   // A signed command is queued even if a waiting one has the same id, because that one may be a forgery.
-  const queued =
-    isSigned || !commandId ? undefined : state.commands.queue.find((one) => one.body.commandId === commandId);
+  const queued = isSigned || !digest ? undefined : state.commands.queue.find((one) => one.digest === digest);
   queued?.tickets.push(ticket);
   if (queued) return;
   try {
-    state.commands.queue.push(parseCommand(ctx, arrival));
+    state.commands.queue.push({ ...parseCommand(ctx, arrival), ...toJson({ digest }) });
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    refuse(ctx, { name: excerpt(name, 100), actor: idAt("actor"), commandId, tickets: [ticket] }, failureOf(error));
+    refuse(
+      ctx,
+      { name: excerpt(name, 100), actor: idAt("actor"), commandId, digest, tickets: [ticket] },
+      failureOf(error),
+    );
   }
 }
 
 /** If the id has been judged, its senders get that answer, now or once there is a reply. */
-function isRepeat(ctx: StepContext, { commandId, tickets }: Asker, isSigned: boolean): boolean {
+function isRepeat(ctx: StepContext, { commandId, digest, tickets }: Asker, isSigned: boolean): boolean {
   if (commandId === undefined) return false;
   const waiting = ctx.state.messages.senders.find((sender) => sender.commandId === commandId);
-  const given = standingAnswer(ctx.state, commandId, isSigned);
-  if (waiting) waiting.tickets.push(...tickets);
+  const given = standingAnswer(ctx.state, commandId, digest, isSigned);
+  if (waiting && waiting.digest !== digest) answer(ctx, { tickets }, usedCommandId(commandId));
+  else if (waiting) waiting.tickets.push(...tickets);
   else if (given) answer(ctx, { tickets }, given);
   return (waiting ?? given) !== undefined;
 }
@@ -107,11 +117,11 @@ function parseCommand({ state, now }: StepContext, { name, body, ticket, unreada
   return { name, body: parsed.value, receivedAt: now, tickets: [ticket] };
 }
 
-export function advanceCommand(ctx: StepContext, { name, body, tickets }: QueuedCommand): void {
+export function advanceCommand(ctx: StepContext, { name, body, digest, tickets }: QueuedCommand): void {
   const { state } = ctx;
-  const envelope: Envelope = { name, actor: body.actor, commandId: body.commandId, tickets };
+  const envelope: Envelope = { name, actor: body.actor, commandId: body.commandId, digest, tickets };
   const isSigned = body.signature !== undefined;
-  if (isSigned && isRepeat(ctx, envelope, isSigned)) {
+  if (isRepeat(ctx, envelope, isSigned)) {
     forget(ctx, state.services.commands);
     state.commands.queue.shift();
     return;
@@ -141,10 +151,10 @@ export function advanceCommand(ctx: StepContext, { name, body, tickets }: Queued
     ctx,
     "command.accepted",
     { actor },
-    { command: name, commandId, args: mapValues<Json, Json>(args, (value, key) => held[key] ?? value) },
+    { command: name, commandId, digest, args: mapValues<Json, Json>(args, (value, key) => held[key] ?? value) },
   );
   plan.act();
-  const asker = { commandId, tickets, ...(isSigned && { signatureVerified: true }) };
+  const asker = { commandId, digest, tickets, ...(isSigned && { signatureVerified: true }) };
   if (plan.awaitsReply)
     state.messages.senders.push({ message: state.counters.message, ...asker, since: state.counters.visit });
   else answer(ctx, asker, { ok: true });

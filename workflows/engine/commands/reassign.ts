@@ -5,16 +5,17 @@ import type { Caller } from "../core/effects.ts";
 import {
   authorize,
   isAdmin,
-  isExcluded,
   type Plan,
   requireAdmin,
+  requireNotExcluded,
   requireStanding,
   type Standing,
 } from "../core/rights.ts";
+import { dropUnknownWarning } from "../core/seats.ts";
 import type { OpenTask } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
-import { emitTask, publicTask } from "../core/tasks.ts";
-import { taskById, voteOf } from "./find-task.ts";
+import { emitTask, isUserId, publicTask } from "../core/tasks.ts";
+import { taskById, visitOf, voteOf } from "./find-task.ts";
 
 const MOST_SEATS = 200;
 
@@ -24,7 +25,8 @@ export function planReassign(ctx: StepContext, command: Reassign): Plan {
   const { actor, to, mode, from, comment } = command;
   const task = taskById(ctx.state, command.task);
   const caller = authorize(ctx, task.id, { actor, seats: task.seats, other: to, values: { comment } });
-  const standing = requireStanding(task, caller);
+  const isWithdrawal = mode === "remove" && task.delegations.some((one) => one.from === actor && one.to === to);
+  const standing: Standing = isWithdrawal ? { as: "assignee", seat: actor } : requireStanding(task, caller);
   if (standing.as === "delegate")
     throw new StepwellError("FORBIDDEN", `${actor} only advises on task ${task.id}, and may not reassign it.`);
   if (from !== undefined) requireAdmin(caller, "reassign for somebody else");
@@ -32,12 +34,15 @@ export function planReassign(ctx: StepContext, command: Reassign): Plan {
   const vote = voteOf(ctx, task);
   // Otherwise one voter could make up the quorum with people of their own choosing.
   if (mode === "add" && vote?.isQuorum) requireAdmin(caller, "add a voter to a quorum");
-  if (mode !== "remove") {
-    if ((vote || mode === "delegate") && (to === "anyone" || to.startsWith("role:")))
-      throw invalid(`to must be one person here, not "${to}".`);
-    if (caller.other && isExcluded(task, caller.other))
-      throw new StepwellError("FORBIDDEN", `${to} is excluded from task ${task.id}.`);
-  }
+  if (mode !== "remove") requireRecipient(task, to, caller);
+  // An admin who has a vote must not be able to pass the task alone, by doing away with the others.
+  const removesVoter =
+    vote !== undefined && mode === "remove" && vote.voters.includes(to) && !wasAddedBy(task, to, actor);
+  if (removesVoter && vote.voters.includes(actor) && to !== actor)
+    throw new StepwellError(
+      "FORBIDDEN",
+      `${actor} has a vote on task ${task.id}, so another admin has to remove a voter.`,
+    );
 
   const seats = vote?.voters ?? task.seats;
   let change: () => void;
@@ -52,11 +57,30 @@ export function planReassign(ctx: StepContext, command: Reassign): Plan {
       if (mode === "add") task.addedBy.push([to, actor]);
       if (mode === "remove") task.delegations = task.delegations.filter((one) => one.from !== to && one.to !== to);
       if (mode === "transfer") task.delegations = task.delegations.filter((one) => one.from !== from && one.to !== to);
+      if (removesVoter) task.removedBy = [...(task.removedBy ?? []), actor];
       change();
+      const seated = voteOf(ctx, task)?.voters ?? task.seats;
+      for (const gone of seats.filter((seat) => !seated.includes(seat))) dropUnknownWarning(ctx, gone);
+      const visit = task.kind === "human" ? visitOf(ctx.state, task) : undefined;
+      if (visit) visit.reassigned = { seats: seated, addedBy: [...task.addedBy] };
       emitTask(ctx, "task.reassigned", task, actor, { mode, to, from, comment: caller.values.comment });
       vote?.count();
     },
   };
+}
+
+function requireRecipient(task: OpenTask, to: string, { other }: Caller): void {
+  if (!isUserId(to)) throw invalid(`to must be one person, not "${to}". Name a user id.`);
+  if (!other) return;
+  requireNotExcluded(task, other, `be given task ${task.id}`);
+  if (other.isUnknown)
+    throw invalid(
+      `"${to}" is not in the directory, and has never signed in. Check the spelling, or have them sign in first.`,
+    );
+}
+
+function wasAddedBy({ addedBy }: OpenTask, person: string, actor: string): boolean {
+  return addedBy.some(([added, by]) => added === person && by === actor);
 }
 
 function invalid(message: string): StepwellError {
@@ -85,8 +109,9 @@ function seatsAfter(
   if (mode === "remove") {
     if (!seats.includes(to) && !task.delegations.some((one) => one.to === to))
       throw invalid(`${to} is not on task ${task.id}. ${among}`);
+    if (task.delegations.some((one) => one.from === actor && one.to === to)) return seats;
     // Otherwise one voter could do away with the others.
-    const mayRemove = !isVote || isAdmin(caller) || task.addedBy.some(([added, by]) => added === to && by === actor);
+    const mayRemove = !isVote || isAdmin(caller) || wasAddedBy(task, to, actor);
     if (!mayRemove) throw new StepwellError("FORBIDDEN", "Only an admin, or whoever added them, may remove a voter.");
     if (seats.every((seat) => seat === to)) throw invalid(`That would leave nobody on task ${task.id}. Use transfer.`);
     return seats.filter((seat) => seat !== to);

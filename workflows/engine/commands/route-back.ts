@@ -41,12 +41,22 @@ export function planRouteBack(ctx: StepContext, command: Command<"routeBack">): 
 
   const [only, another] = openVisits(state).filter(({ abandoned }) => !abandoned);
   const from = task ? visitOf(state, task) : another ? undefined : only;
-  if (task && (!from || from.abandoned))
+  const isAboutSweep = "unreached" in (state.works[task?.work ?? ""] ?? {});
+  if (task && !isAboutSweep && (!from || from.abandoned))
     throw new StepwellError("BUSY", `Task ${task.id} belongs to work that is already being withdrawn.`);
-  const target = findTarget(ctx, command.to, task || returns ? from : undefined);
+  const target = findTarget(ctx, command.to, task ? from : undefined);
+  const votes = task && voteOf(ctx, task)?.remarks;
   return {
     caller,
-    act: planSendBack(ctx, { target, from, returns, force, by: actor, comment: caller.values.comment }),
+    act: planSendBack(ctx, {
+      target,
+      from,
+      returns,
+      force,
+      by: actor,
+      comment: caller.values.comment,
+      feedback: votes?.length ? { votes } : undefined,
+    }),
   };
 }
 

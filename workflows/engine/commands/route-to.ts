@@ -6,19 +6,13 @@ import { isEnd, isJoin, placementOf } from "../../definition/graph.ts";
 import type { Branch } from "../core/branch-state.ts";
 import { branchOf, parentOf, subtree } from "../core/branches.ts";
 import type { Caller } from "../core/effects.ts";
+import { passedByJump, requireMayPass, viewpointOf } from "../core/passing.ts";
 import { giveUpRegion, moveTo } from "../core/regions.ts";
-import {
-  authorize,
-  isAdmin,
-  isExcluded,
-  type Plan,
-  requireAdmin,
-  requireStanding,
-  standingOf,
-} from "../core/rights.ts";
+import { authorize, isAdmin, type Plan, requireAdmin, requireStanding, standingOf } from "../core/rights.ts";
 import { type OpenTask, ROOT } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { stopBranch } from "../core/stop.ts";
+import { isSweeping } from "../core/undo.ts";
 import { edgesOfDecision, planDecision } from "./decide.ts";
 import { impliedTask, taskById, visitOf, voteOf } from "./find-task.ts";
 
@@ -81,14 +75,10 @@ function planJump(
     throw new StepwellError("INVALID_COMMAND", `Several branches could go to "${to}", so say which with task.`);
   const { at } = branch;
   const visit = at.kind === "busy" ? state.works[at.work] : undefined;
-  if (branch.detour || (visit && visit.kind !== "visit"))
+  if ((visit && visit.kind !== "visit") || isSweeping(state))
     throw new StepwellError("BUSY", "A send-back is under way there. Send this again when it has finished.");
-  if (isExcluded(visit, caller)) {
-    throw new StepwellError(
-      "FORBIDDEN",
-      `${caller.id} is excluded from the task at "${visit?.node}", and may not jump past it.`,
-    );
-  }
+  const here = viewpointOf(ctx, branch);
+  if (here) requireMayPass(ctx, caller, here, passedByJump(ctx, here, to), "jump past");
   const previous = visit?.working.previous ?? (at.kind === "entering" ? at.working.previous : null);
   return {
     caller,
@@ -106,10 +96,9 @@ function planJump(
   };
 }
 
-function canJump({ state, definition }: StepContext, branch: Branch, to: string): boolean {
-  const { at } = branch;
-  const work = at.kind === "busy" ? state.works[at.work] : undefined;
-  const here = at.kind === "entering" ? at.node : work?.kind === "sendBack" ? work.target.node : work?.node;
+function canJump(ctx: StepContext, branch: Branch, to: string): boolean {
+  const { state, definition } = ctx;
+  const here = viewpointOf(ctx, branch)?.node;
   if (here === undefined) return false;
   if (isJoin(definition, to)) return parentOf(state, branch.id)?.region?.join === to;
   const { regions } = placementOf(definition);

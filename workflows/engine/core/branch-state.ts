@@ -1,7 +1,6 @@
 /** The open branches of an instance, and where each of them stands. */
 import type { Overlay, Working } from "../../context/overlay.ts";
 import type { JsonObject } from "../../contract/json.ts";
-import type { Target } from "./state.ts";
 
 /** A parallel region that is open. */
 export type Region = {
@@ -17,20 +16,12 @@ export type Region = {
   splitAt: string;
 };
 
-/** A `then: return` under way: only the target runs again, in the context that it had the first time. */
-export interface Detour {
-  target: Target;
-  context: Overlay;
-  /** The variables as the target left them last time. */
-  oldVars: JsonObject;
-  sender: { node: string; working: Working };
-}
-
 export type Position =
-  | { kind: "entering"; node: string; working: Working }
+  /** `since`: an upgrade starts the visit again, and its clocks have been running from that time. */
+  | { kind: "entering"; node: string; working: Working; since?: number | undefined }
   | { kind: "busy"; work: string }
   | { kind: "parallel" }
-  | { kind: "arrived"; previous: string | null }
+  | { kind: "arrived"; previous: string | null; passing?: JsonObject | undefined }
   | { kind: "stopped" };
 
 export interface Branch {
@@ -42,7 +33,6 @@ export interface Branch {
   depth: number;
   at: Position;
   region?: Region;
-  detour?: Detour;
   /** What `knowledge.epoch` was when it last looked knowledge up. */
   knownAt?: number;
 }

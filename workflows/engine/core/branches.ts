@@ -61,8 +61,7 @@ export function subtree(state: State, id: string): Branch[] {
 
 /** The overlays that a branch sees, the outermost first. */
 export function overlaysOf(state: State, id: string): Overlay[] {
-  const { detour } = branchOf(state, id);
-  return detour ? [detour.context] : lineage(id).map((outer) => branchOf(state, outer).overlay);
+  return lineage(id).map((outer) => branchOf(state, outer).overlay);
 }
 
 export function historyBudget({ definition, state }: Instance): number {

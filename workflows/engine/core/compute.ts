@@ -6,7 +6,7 @@ import { type Json, type JsonObject, jsonBytes, valueAt } from "../../contract/j
 import { expression } from "../../definition/expressions/expression.ts";
 import { expressionsIn, soleExpression } from "../../definition/expressions/template.ts";
 import { type Job, type Operation, runJob } from "./jobs.ts";
-import { type Extra, scopeOf } from "./layers.ts";
+import { type Extra, scopeOf, type Viewpoint } from "./layers.ts";
 import type { StepContext } from "./step-context.ts";
 import { ask, once } from "./work.ts";
 import type { Visit, Work } from "./work-state.ts";
@@ -48,15 +48,28 @@ function onlyPassesAlong(template: Json, scope: JsonObject): boolean {
 
 function sourcesOf(operation: Operation): string[] {
   if ("templates" in operation) return expressionsIn(operation.templates);
+  if (operation.kind === "match") return [operation.condition];
   return "conditions" in operation ? Object.values(operation.conditions) : [];
 }
 
 /** Runs an operation over a visit's scope. */
 export function evaluate(ctx: StepContext, visit: Visit, tag: string, operation: Operation, extra?: Extra): JsonObject {
-  return compute(ctx, visit, tag, () => ({
+  return evaluateAt(ctx, visit, visit, tag, operation, extra);
+}
+
+/** The same for other work, such as a command, that has to know what a node sees or would see. */
+export function evaluateAt(
+  ctx: StepContext,
+  work: Work,
+  viewpoint: Viewpoint,
+  tag: string,
+  operation: Operation,
+  extra?: Extra,
+): JsonObject {
+  return compute(ctx, work, tag, () => ({
     operation,
     ...(extra?.inlineBytes && { inlineBytes: extra.inlineBytes }),
-    data: scopeOf(ctx, visit, citesOf(sourcesOf(operation)), extra),
+    data: scopeOf(ctx, viewpoint, citesOf(sourcesOf(operation)), extra),
   }));
 }
 

@@ -1,7 +1,7 @@
 /** Everything that the core can ask of the world, and what it gets back. */
 
 import type { Entry } from "../../context/history.ts";
-import type { Mount, Overlay } from "../../context/overlay.ts";
+import type { Mount, Overlay, VisitRef } from "../../context/overlay.ts";
 import type { ContextDelta } from "../../context/parts.ts";
 import type { Budget } from "../../contract/budget.ts";
 import type { Answer, Command, CommandName } from "../../contract/commands.ts";
@@ -17,7 +17,7 @@ import type { Role } from "../../contract/temporal.ts";
 import type { Question } from "../../definition/question.ts";
 import type { Definition } from "../../definition/schema.ts";
 import type { Job } from "./jobs.ts";
-import type { Call, Checkpoint } from "./journal.ts";
+import type { Call, CallScope, Checkpoint } from "./journal.ts";
 import type { ParentSignal } from "./parent-signals.ts";
 import type { Payer, Pin, Settings, Span, Target, ToolFacts } from "./state.ts";
 
@@ -114,10 +114,17 @@ export interface ToolRequest {
   byModel?: true;
   /** How much of the result may stay inline, if not the usual amount. */
   inlineBytes?: number;
+  /**
+   * Present when the call is about to be made. `facts` is the policy that the workflow has gone by, and `tries` counts
+   * the times that it has asked for this call. Temporal's own attempts are not among those.
+   */
+  making?: { facts: ToolFacts; tries: number };
 }
 
 export interface ToolReply {
   result: Json;
+  /** The call had been made before an operator reset the workflow, and this is its result from the record. */
+  wasMadeBefore?: true;
   /** Present if the tool wrote working files. */
   files?: Mount[];
   /** They make the instance end as `completed_with_warnings`. */
@@ -145,7 +152,7 @@ export interface AuthorizeRequest {
 export interface Caller extends Person {
   /** Those who are away and have named the actor as their substitute. */
   standsInFor: Person[];
-  other?: Person;
+  other?: Person & { isUnknown?: true };
   /** Why `data` does not fit the form. */
   problem?: string;
   values: { comment: Json; data: Json; result: Json; text: Json };
@@ -159,7 +166,14 @@ export interface RestoreRequest {
   backTo: Target;
   /** Whether to load the context as the target left it, too. */
   withOutcome: boolean;
+  /** For loops: also load these visits, and each one's `before` in turn, for as long as they lie in the spans. */
+  turns?: { from: number[]; spans: Span[] };
+  /** See `SendBackState.format1`. */
+  format1?: { corrections: Json; rules: JsonObject; heldOutside: number[] };
 }
+
+/** A finished visit, as the records have it. */
+export type Turn = VisitRef & { output: Json; kept?: Json };
 
 /** A snapshot as it was recovered. At level 3 only `vars` can be trusted, and they are from an earlier point. */
 export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay };
@@ -168,7 +182,15 @@ export interface Restored {
   /** Each join of `backTo.via`, and last the target itself. */
   stages: { checkpoint: Checkpoint; own: Recovered; siblings: Record<string, Recovered> }[];
   outcome?: { snapshot: number; output: Json; vars: JsonObject };
+  /** For each of `turns.from`, oldest first. */
+  turns?: Turn[][];
 }
+
+/** A write that was left standing, with its values copied into the files of the instance that asks. */
+export type LeftCall = Pick<Call, "key" | "by" | "args" | "result"> & { label: string; isSame: boolean };
+
+/** The writes of one tool at one node. `instance` is set if a descendant made them. */
+export type StandingWrites = { tool: string; node: string; count: number; instance?: string };
 
 export type HookRequest = { hook: HookName; process: string; event: InstanceEvent | BeforeNodeEvent };
 
@@ -183,16 +205,28 @@ export interface EffectTypes {
   /** Treats what a foreign tool has returned as any other result. */
   keepResult: { request: Pick<ToolRequest, "tool" | "inlineBytes"> & { returned: Json }; reply: ToolReply };
   tool: { request: ToolRequest; reply: ToolReply };
+  /** The tool's policy as it is configured now. */
+  toolFacts: { request: { tool: string }; reply: ToolFacts };
   compensate: { request: { call: Call; timeoutMs: number }; reply: Foreign | null };
   hook: { request: HookRequest; reply: { refusal?: string } };
   evaluate: { request: Job; reply: JsonObject };
   admit: { request: AuthorizeRequest; reply: Caller };
-  /** The user ids behind some seats, in order. Null if the directory cannot list a role's members. */
-  people: { request: { seats: string[]; exclude: string[] }; reply: { ids: string[] | null } };
+  /**
+   * The user ids behind some seats, in order. Null if the directory cannot list a role's members.
+   * `vacant` has the seats that nobody can fill, and `unknown` the ids that are neither listed nor have ever signed in.
+   */
+  people: {
+    request: { seats: string[]; exclude: string[] };
+    reply: { ids: string[] | null; vacant?: string[]; unknown?: string[] };
+  };
   /** A visit by its number, with the joins between it and the outermost branch. Null if it is off the live path. */
   locate: { request: { visit: number }; reply: { target: Target | null } };
-  /** Calls that are still to be compensated, newest first. */
-  calls: { request: { spans: Span[] }; reply: { calls: Call[]; more: boolean } };
+  /** Writes that have been neither compensated nor left standing, newest first. */
+  calls: { request: { scope: CallScope }; reply: { calls: Call[]; more: boolean } };
+  /** A call of this tool that was left standing under one of the labels: the same call, or else the latest. */
+  leftCall: { request: { labels: string[]; tool: string; digest: string }; reply: LeftCall | null };
+  /** The writes that stand in the tree, or in that of the instance `of`. Without `all`, only those whose work was dropped. */
+  standing: { request: { all: boolean; of?: string | undefined }; reply: StandingWrites[] };
   restore: { request: RestoreRequest; reply: Restored };
   /** Another version of the instance's process. Fails if `input` does not fit it. */
   version: {

@@ -1,6 +1,6 @@
 import type { Failure } from "../../contract/errors.ts";
 import type { JsonObject } from "../../contract/json.ts";
-import type { Reply } from "./state.ts";
+import type { Reply, State } from "./state.ts";
 import type { StepContext } from "./step-context.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson } from "./tasks.ts";
@@ -13,7 +13,8 @@ interface Incident {
   canSkip: boolean;
   /** For work that can have several at once. */
   tag?: string;
-  details?: JsonObject;
+  details?: JsonObject | undefined;
+  isOfCompensation?: true;
 }
 
 /** Asks the admins what to do about a failure. Gives their `retry` or `skip`; on `fail` it ends the instance. */
@@ -33,19 +34,23 @@ export function decideIncident(ctx: StepContext, work: Work, error: Failure, inc
   }
   // If the instance was already ending and only waited for this work, it now ends with this failure instead.
   delete ctx.state.status.ending;
-  beginEnding(ctx, { status: "failed", error }, "awaitRunning");
+  // After a compensation that has failed, trying them all again would only lead to the same incident.
+  beginEnding(ctx, { status: "failed", error }, "awaitRunning", incident.isOfCompensation ? { compensate: false } : {});
   return undefined;
 }
 
-/**
- * Holds new steps once a reset has been noticed, which is at the first `sync` after it, until an admin says to go on.
- */
+/** A reset is noticed at the first `sync` after it, or when a worker is asked for a write that it has already made. */
+export function holdAfterReset({ status }: State): void {
+  status.wasReset = !status.ending;
+}
+
+/** Holds new steps until an admin says to go on. */
 export function advanceReset(ctx: StepContext): void {
   const error: Failure = {
     code: "INSTANCE_RESET",
     message:
-      "The workflow was reset. What it did after the reset point may be done again, with the same idempotency keys. " +
-      "Decide retry to go on.",
+      "The workflow was reset. It will do again what it did after the reset point, but for the writes that it finds on " +
+      "record. Decide retry to go on.",
   };
   decideIncident(ctx, ctx.state.services.reset, error, { node: null, visit: null, canSkip: false });
   ctx.state.status.wasReset = false;

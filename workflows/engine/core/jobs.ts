@@ -2,9 +2,10 @@
  * Computations over an instance's values. The same code runs in the workflow, or on a worker when files are involved.
  */
 
-import { mergeWrites, type Rewrite, rebase, type Writes } from "../../context/merge.ts";
-import { StepwellError } from "../../contract/errors.ts";
-import { hashOf } from "../../contract/hash.ts";
+import { mergeWrites, type Writes } from "../../context/merge.ts";
+import { changesBetween, type Refill, refilled } from "../../context/rounds.ts";
+import { hasCode, StepwellError } from "../../contract/errors.ts";
+import { fingerprint, hashOf } from "../../contract/hash.ts";
 import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { expression, holds } from "../../definition/expressions/expression.ts";
@@ -17,16 +18,22 @@ export type Operation =
   | { kind: "render"; templates: JsonObject }
   /** The same, with no reference passed along unread, and any string cut to `mostChars`. */
   | { kind: "inline"; templates: JsonObject; mostChars?: number }
-  /** `hash`: of the rendered templates. */
+  /** `hash`: of the rendered templates, as a model would read them. */
   | { kind: "digest"; templates: JsonObject }
+  /** `hash`: their `fingerprint`. */
+  | { kind: "fingerprint"; templates: JsonObject }
+  /** Whether a message `holds` the condition. If that cannot be told, the `problem`, and whether it `isOurs`. */
+  | { kind: "match"; condition: string }
   /** `index`: of the first condition that holds, or -1. `why`: the conditions tried, with their values. */
   | { kind: "first"; conditions: string[] }
   /** Whether each condition holds, under its name. */
   | { kind: "each"; conditions: Record<string, string> }
   /** The data is `Writes` by variable. A variable in conflict is left out of the result. */
   | { kind: "merge" }
-  /** The data is a `Rewrite` by variable. */
-  | { kind: "rebase" }
+  /** `defaults`: a form as it comes back. The data is a `Refill`. */
+  | { kind: "refill" }
+  /** `changes`: the keys whose values differ between the data's `before` and `after`. */
+  | { kind: "compare" }
   | ListOperation
   /** The data itself: a way to move values into files, or out of them. */
   | { kind: "copy" };
@@ -60,6 +67,10 @@ function operate(operation: Operation, data: JsonObject): JsonObject {
       });
     case "digest":
       return { hash: hashOf(render(operation.templates, data)) };
+    case "fingerprint":
+      return { hash: fingerprint(render(operation.templates, data)) };
+    case "match":
+      return matchOf(operation.condition, data);
     case "first": {
       const index = operation.conditions.findIndex((condition) => holds(condition, data));
       const tried = index < 0 ? operation.conditions.slice(0, 3) : operation.conditions.slice(index, index + 1);
@@ -77,12 +88,26 @@ function operate(operation: Operation, data: JsonObject): JsonObject {
           return merged === undefined ? [] : [[name, merged]];
         }),
       );
-    case "rebase":
-      return mapValues(data, (rewrite, name) => rebase(name, rewrite as Rewrite));
+    case "refill":
+      return { defaults: refilled(data as Refill) };
+    case "compare":
+      return { changes: changesBetween(data.before, data.after) };
     case "copy":
       return data;
     default:
       return operateOnList(operation, data);
+  }
+}
+
+/** A condition that fails is the sender's fault if the message lacks what it reads, and ours if the instance does. */
+function matchOf(condition: string, scope: JsonObject): JsonObject {
+  try {
+    return { holds: holds(condition, scope) };
+  } catch (error) {
+    if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
+    const lacking = expression(condition).cites.filter((path) => (valueAt(scope, path) ?? null) === null);
+    const isOurs = lacking.some(([root]) => root !== "message" && root !== "output");
+    return { holds: false, problem: excerpt(error.message, 500), isOurs };
   }
 }
 

@@ -20,7 +20,7 @@ export interface Checkpoint {
   region?: Region & { arrivals: Record<string, { snapshot: number; previous: string | null }> };
 }
 
-/** A finished call that a send-back would have to compensate. */
+/** A finished write. Together these are the one record of what an instance and its descendants have done to the world. */
 export interface Call {
   /** The visit that made it and its number there, as `visit:call`. */
   key: string;
@@ -33,8 +33,21 @@ export interface Call {
   result: Json;
   /** The working files as it left them. */
   files: Mount[];
+  /** Its tool has no `compensate`. */
+  irreversible?: true;
   /** The descendant that made it. Then `node`, `visit` and `branch` are those of the call that led there. */
   by?: { uid: string; id: string; node: string };
+}
+
+/** Some of the writes of an instance. A descendant's count as those of the visit that called it. */
+export interface CallScope {
+  spans: Span[];
+  /** Not those of these visits or items. It is a list of numbers, or a reference to one. */
+  sparing?: Json;
+  /** Only those of this child and its descendants. */
+  child?: string;
+  /** The uid of another instance, whose writes are meant instead. */
+  of?: string;
 }
 
 /** All that a child starts with. It is stored before the child starts, which reads it from there. */
@@ -67,7 +80,16 @@ export interface JournalRecord<Type extends EventType = EventType> {
   shortened?: true;
   tasks?: TaskRecord[];
   call?: Call;
+  /** Writes from before the record held those that cannot be undone. See `CallState.unrecorded`. */
+  olderCalls?: Call[];
+  /** The write no longer stands in its own right: it was compensated, or a later visit has taken it over. */
   compensated?: Pick<Call, "key" | "by">;
+  /** The write stands although its work was dropped. Work that could repeat it finds it by the `label`. */
+  left?: Pick<Call, "key" | "by"> & { label: string };
+  /** The child with this id has not completed, so its writes stand for nothing. */
+  strands?: string;
+  /** The writes and children of the visit `from` are now those of another. */
+  moves?: { from: number; visit: number; branch: string };
   child?: { id: string; visit: number; branch: string; label: string | null; start: ChildStart };
   /** They are filed under the visit's place on the live path, and replace any that are there. */
   lessons?: { visit: number; items: Lesson[] };

@@ -84,8 +84,15 @@ export interface Extra {
   inlineBytes?: number;
 }
 
+/** Where expressions are read from: a visit, or a node as if it were entered now. */
+export type Viewpoint = Pick<Visit, "branch" | "node" | "working" | "item">;
+
+export function pathHashOf(overlays: readonly Overlay[]): string {
+  return overlays.findLast(({ pathHash }) => pathHash)?.pathHash ?? "";
+}
+
 /** The part of a visit's scope that `cites` can see. */
-export function scopeOf(ctx: StepContext, visit: Visit, cites: readonly string[][], extra: Extra = {}): JsonObject {
+export function scopeOf(ctx: StepContext, visit: Viewpoint, cites: readonly string[][], extra: Extra = {}): JsonObject {
   const { definition, state } = ctx;
   const entered = overlaysOf(state, visit.branch);
   const overlays = extra.overlay ? [...entered, extra.overlay] : entered;

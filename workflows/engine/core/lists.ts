@@ -1,8 +1,8 @@
 /** The computations of a `forEach`. Its items and results may be far too many for the state, so they come in pages. */
 
 import { type Failure, hasCode, StepwellError } from "../../contract/errors.ts";
-import { hashOf } from "../../contract/hash.ts";
-import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
+import { fingerprint, hashOf } from "../../contract/hash.ts";
+import { isObject, type Json, type JsonObject, own, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { estimateTokens } from "../../contract/tokens.ts";
 import { render } from "../../definition/expressions/template.ts";
@@ -14,19 +14,38 @@ export type ListOperation =
   | { kind: "list"; templates: Json; batch?: number | { tokens: number } | undefined; mostItems: number }
   /**
    * `item N` for each item of a page. With `identity`, also `hash N`, and `kept N` if `kept` has a result for it.
-   * With `label`, also `label N`. The data is `list`, `kept` and `scope`.
+   * With `label`, also `label N`. With `basis`, also `made from N`, and `kept N` with `made by N` if `standing` has it.
+   * The data is `list`, `kept`, `standing` and `scope`.
    */
-  | { kind: "page"; from: number; size: number; identity?: Json | undefined; label?: string | undefined }
+  | {
+      kind: "page";
+      from: number;
+      size: number;
+      identity?: Json | undefined;
+      label?: string | undefined;
+      basis?: ItemBasis | undefined;
+    }
+  /**
+   * Pairs each item of `list` with an earlier one that was made from the same. `standing` has their `Finished` by
+   * index, and `visits` the visits that did them. The data also has `scope`, and the earlier `items` and `output`.
+   */
+  | { kind: "pair"; basis: ItemBasis; collects: boolean }
   /** `all`: the data's `parts`, which are `Finished` by index, as one. */
   | { kind: "gather" }
-  /** `output` and `kept`, from the same. */
+  /** `output`, `kept` and `items`, from the same. */
   | { kind: "results"; collects: boolean };
 
-export type Finished = { result: Json; hash: Json } | { error: Pick<Failure, "code" | "message"> };
+/** `salt` stands for all that is the same for every item. */
+export type ItemBasis = { templates: JsonObject; salt: string };
+
+/** `made` is the hash of what a write was made from, and the visit that made it. */
+export type Finished =
+  { result: Json; hash: Json; made?: [string, number] } | { error: Pick<Failure, "code" | "message"> };
 
 export function operateOnList(operation: ListOperation, data: JsonObject): JsonObject {
   if (operation.kind === "list") return listOf(operation, data);
   if (operation.kind === "page") return pageOf(operation, data);
+  if (operation.kind === "pair") return pairsOf(operation, data);
   // Integer keys come in ascending order, which is that of the items.
   const all: Record<string, Finished> = Object.assign({}, ...(data.parts as JsonObject[]));
   if (operation.kind === "gather") return { all };
@@ -36,7 +55,33 @@ export function operateOnList(operation: ListOperation, data: JsonObject): JsonO
     return operation.collects ? { ok: true, result: one.result, error: null } : one.result;
   };
   const kept = finished.flatMap((one) => ("hash" in one && one.hash !== null ? [[one.hash, one.result]] : []));
-  return { output: finished.map(outputOf), kept: Object.fromEntries(kept) };
+  const items = finished.map((one) => ("made" in one && one.made) || null);
+  return { output: finished.map(outputOf), kept: Object.fromEntries(kept), items: items.some(Boolean) ? items : null };
+}
+
+function madeFrom({ templates, salt }: ItemBasis, scope: JsonObject): string | null {
+  const rendered = renderOrNull(templates, scope);
+  return rendered === null ? null : fingerprint([salt, rendered]);
+}
+
+function pairsOf({ basis, collects }: Extract<ListOperation, { kind: "pair" }>, data: JsonObject): JsonObject {
+  const results = data.output as Json[];
+  const earlier = new Map<string | null, { result: Json; made: [string, number] }[]>();
+  for (const [index, made] of [...(data.items as ([string, number] | null)[]).entries()].reverse()) {
+    if (!made) continue;
+    const same = earlier.get(made[0]) ?? [];
+    same.push({ result: valueAt(results[index], collects ? ["result"] : []) ?? null, made });
+    earlier.set(made[0], same);
+  }
+  const pairs = (data.list as Json[]).flatMap((item, index) => {
+    const found = earlier.get(madeFrom(basis, { ...(data.scope as JsonObject), item, index }))?.pop();
+    return found ? { index, found } : [];
+  });
+  return {
+    standing: Object.fromEntries(pairs.map(({ index, found }) => [index, found])),
+    visits: pairs.map(({ found }) => found.made[1]),
+    count: pairs.length,
+  };
 }
 
 function listOf(
@@ -75,7 +120,7 @@ function batchesOf(items: Json[], batch: number | { tokens: number }): Json[][] 
 }
 
 function pageOf(
-  { from, size, identity, label }: Extract<ListOperation, { kind: "page" }>,
+  { from, size, identity, label, basis }: Extract<ListOperation, { kind: "page" }>,
   data: JsonObject,
 ): JsonObject {
   const page: JsonObject = {};
@@ -88,7 +133,11 @@ function pageOf(
     if (name !== null) page[`label ${index}`] = excerpt(asText(name), LABEL_CHARS);
     const kept = hash !== null && isObject(data.kept) ? own(data.kept, hash) : undefined;
     if (hash !== null) page[`hash ${index}`] = hash;
-    if (kept === undefined) page[`item ${index}`] = item;
+    const stands = isObject(data.standing) ? (own(data.standing, String(index)) as JsonObject | undefined) : undefined;
+    if (basis) page[`made from ${index}`] = madeFrom(basis, scope);
+    if (stands)
+      Object.assign(page, { [`kept ${index}`]: stands.result, [`made by ${index}`]: valueAt(stands, ["made", "1"]) });
+    else if (kept === undefined) page[`item ${index}`] = item;
     else page[`kept ${index}`] = kept;
   }
   return page;

@@ -25,14 +25,17 @@ export interface NodeBehaviour<Type extends Node = Node, Data extends object = o
 
   // People and messages
 
-  /** Its output is a person's answer. A send-back keeps that answer, so that the form comes back filled in. */
-  asksPerson?: true;
+  /**
+   * Present if getting past the node takes somebody's approval. It gives the templates of who is named for that and who
+   * is excluded, so that nobody skips the node or jumps past it who could not have settled it.
+   */
+  approvalOf?(instance: Instance, node: Type): { assignees?: Json | undefined; exclude?: Json | undefined } | undefined;
   /** The edges that a decision leads along, for a node whose task is answered by choosing one. */
   edgesOf?(node: Type, decision: string): Edge[];
   /** Present while a visit's task is settled by several people rather than by the first to answer. */
   voteOf?(ctx: StepContext, visit: Visit<Data>, task: OpenTask): Vote | undefined;
-  /** The name of the messages that it takes. With `replies`, their senders wait for `replyTo`. */
-  messageOf?(node: Type): { name: string; replies?: true } | undefined;
+  /** The messages that it takes. */
+  messageOf?(node: Type): Awaited | undefined;
 
   // Context and knowledge
 
@@ -52,8 +55,14 @@ export interface NodeBehaviour<Type extends Node = Node, Data extends object = o
 
   // Send-backs and upgrades
 
-  /** Its work is one tool call. Once `then: return` has compensated that call, no join may drop the redo. */
-  isToolCall?: true;
+  /** A model or a person does its work, so a send-back's comment is for it. Other nodes pass the comment on. */
+  takesFeedback?: true;
+  /** What a visit's result is made from. Without this, the node runs again after every send-back. */
+  basisOf?(instance: Instance, node: Type): Basis;
+  /** The outcome of a visit that keeps an earlier one's output. Default: that output, and the route of `routeOf`. */
+  keptOutcome?(node: Type, output: Json): Outcome;
+  /** What to remember of a visit for the next round, as its `memo`. It is asked of open visits too. */
+  memoOf?(visit: Visit<Data>): JsonObject;
   /**
    * A visit's identity: the node's keys without its own routes. An open visit carries on through an upgrade if these
    * are the same in both versions, and otherwise starts again. Default: all keys. The engine itself leaves out the
@@ -65,6 +74,28 @@ export interface NodeBehaviour<Type extends Node = Node, Data extends object = o
    * Without a route, `perform` runs again.
    */
   routeOf?(node: Type, output: Json): Route | undefined;
+}
+
+/** With `replies`, the senders wait for `replyTo`. `from` is a template, and `match` a condition. */
+export type Awaited = { name: string; replies?: true; from?: Json | undefined; match?: string | undefined };
+
+/** All that goes into a visit's result. The result is kept only while a new visit would be made from the same. */
+export interface Basis {
+  /** Templates for the values that it works on. */
+  templates: JsonObject;
+  /** The parts of the definition that count, such as the name of its tool. An upgrade that changes them keeps nothing. */
+  fixed?: object;
+  /** It depends on everything before it. */
+  seesAll?: boolean;
+  /** It can read the working files. */
+  readsFiles?: boolean;
+  /**
+   * A model's `answer` is not kept against a comment, and a `write` under `forEach` is kept item by item. A `read` is
+   * never kept, because the world may have changed.
+   */
+  kind: "answer" | "decision" | "write" | "read" | "message";
+  /** It is kept under `redo` too. */
+  outlivesRedo?: boolean;
 }
 
 /** A behaviour for each node type. `nodes/behaviours.ts` has the real one, and `step` is given it. */
@@ -82,7 +113,7 @@ export type NodeWith<Key extends string, One = Node> = One extends unknown
   : never;
 
 type SharedKeys = Partial<
-  Pick<NodeWith<"forEach">, "title" | "next" | "preserve" | "compress" | "forEach"> &
+  Pick<NodeWith<"forEach">, "title" | "next" | "preserve" | "compress" | "forEach" | "selfApproval"> &
     Pick<NodeWith<"onTimeout">, "onTimeout">
 >;
 
@@ -99,6 +130,8 @@ export interface Vote {
   overseers: string[];
   /** Whether some of the voters are enough. */
   isQuorum: boolean;
+  /** The votes so far that came with a comment, each as `{ by, decision, comment }`. */
+  remarks: JsonObject[];
   hasVoted(person: string): boolean;
   cast(seat: string, reply: Reply): void;
   planVoters(voters: string[]): () => void;

@@ -23,9 +23,16 @@ export function followParent(ctx: StepContext, paused: boolean): void {
 function change(ctx: StepContext, paused: boolean, by: { actor?: string }): void {
   const { state } = ctx;
   if (state.status.paused === paused) return;
+  state.status.pausedMs = pausedMs(ctx);
+  state.status.pausedSince = ctx.now;
   state.status.paused = paused;
   emit(ctx, paused ? "instance.paused" : "instance.resumed", by, {});
-  for (const work of Object.values(state.works)) if (work.kind === "child") work.asleep = false;
+  for (const work of Object.values(state.works)) work.asleep = false;
+}
+
+/** How long the instance has been paused in all. */
+export function pausedMs({ state: { status }, now }: StepContext): number {
+  return (status.pausedMs ?? 0) + (status.paused ? now - (status.pausedSince ?? now) : 0);
 }
 
 /** After an operator's reset, a child may have been told what its parent no longer remembers. */

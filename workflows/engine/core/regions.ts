@@ -2,13 +2,12 @@
 import { emptyOverlay, type Working } from "../../context/overlay.ts";
 import type { JsonObject } from "../../contract/json.ts";
 import { regionOpenedBy } from "../../definition/graph.ts";
-import { nodeOf } from "../../definition/lookup.ts";
 import type { Branch, Region } from "./branch-state.ts";
-import { branchOf, childId, isWithin, lineage, nameOf, parentOf, subtree } from "./branches.ts";
-import { behaviourOf } from "./node-behaviour.ts";
+import { branchOf, childId, nameOf, parentOf } from "./branches.ts";
 import type { State } from "./state.ts";
 import { emit, isoTime, type StepContext } from "./step-context.ts";
 import { dropBranch } from "./stop.ts";
+import { abandonedWithin, beginUndo, mayHaveWrites } from "./undo.ts";
 
 export function newBranch(id: string): Branch {
   return { id, overlay: emptyOverlay(), snapshot: 0, depth: 0, at: { kind: "stopped" } };
@@ -24,7 +23,7 @@ function branchStamps(state: State, branch: Branch): JsonObject {
 export function moveTo(ctx: StepContext, branch: Branch, node: string, working: Working): void {
   const parent = parentOf(ctx.state, branch.id);
   if (parent?.region?.join === node) {
-    branch.at = { kind: "arrived", previous: working.previous };
+    branch.at = { kind: "arrived", previous: working.previous, passing: working.passing };
     fireIfComplete(ctx, parent);
   } else {
     branch.at = {
@@ -40,7 +39,7 @@ export function openRegion(
   branch: Branch,
   splitId: string,
   started: string[],
-  previous: string | null,
+  working: Working,
 ): void {
   const split = regionOpenedBy(ctx.definition, splitId);
   if (!split) throw new Error(`"${splitId}" opens no region`);
@@ -51,7 +50,7 @@ export function openRegion(
     join: split.join,
     branches: started,
     need,
-    previous,
+    previous: working.previous,
     firstVisit: ctx.state.counters.visit + 1,
     splitAt: isoTime(ctx.now),
   };
@@ -60,7 +59,7 @@ export function openRegion(
   for (const { name, to } of split.branches) {
     // An empty branch arrives at once, and may have been all that the join needed.
     const child = ctx.state.branches[childId(branch.id, name)];
-    if (child) moveTo(ctx, child, to, { previous, data: {} });
+    if (child) moveTo(ctx, child, to, working);
   }
   fireIfComplete(ctx, branch);
 }
@@ -72,41 +71,25 @@ function fireIfComplete(ctx: StepContext, branch: Branch): void {
   const hasArrived = (name: string): boolean => branchOf(ctx.state, childId(branch.id, name)).at.kind === "arrived";
   const arrived = region.branches.filter(hasArrived);
   if (arrived.length < region.need) return;
-  const kept = region.branches.filter((name) => hasArrived(name) || owesCall(ctx, childId(branch.id, name)));
-  for (const name of region.branches.filter((one) => !kept.includes(one))) cancelBranch(ctx, branch, region, name);
-  branch.region = { ...region, branches: kept };
-  if (kept.length === arrived.length) moveTo(ctx, branch, region.join, { previous: region.previous, data: {} });
+  for (const name of region.branches.filter((one) => !hasArrived(one))) cancelBranch(ctx, branch, region, name);
+  branch.region = { ...region, branches: arrived };
+  const passing = arrived
+    .map((name) => branchOf(ctx.state, childId(branch.id, name)).at)
+    .map((at) => (at.kind === "arrived" ? at.passing : undefined))
+    .find(Boolean);
+  moveTo(ctx, branch, region.join, { previous: region.previous, data: {}, passing });
 }
 
-/** Lets any join go on that was held up only by a call that this branch owed. */
-export function fireAround(ctx: StepContext, branch: Branch): void {
-  for (const id of lineage(branch.id).slice(0, -1)) {
-    const outer = ctx.state.branches[id];
-    if (outer) fireIfComplete(ctx, outer);
-  }
-}
-
-/**
- * Whether a branch is redoing, under `then: return`, a tool from outside itself. That call is compensated and its
- * visit stays on the live path, so the branch cannot be dropped until the call has been made again.
- */
-function owesCall(ctx: StepContext, id: string): boolean {
-  const { state, definition } = ctx;
-  return subtree(state, id).some(({ at, detour }) => {
-    const work = at.kind === "busy" ? state.works[at.work] : undefined;
-    const target = work?.kind === "sendBack" && work.sender ? work.target : detour?.target;
-    if (!target || !behaviourOf(ctx, nodeOf(definition, target.node)).isToolCall) return false;
-    return !isWithin(target.branch, id) || target.visit < (parentOf(state, id)?.region?.firstVisit ?? 0);
-  });
-}
-
-/** A branch's writes are dropped, and its visits leave the live path. */
+/** A branch's variables are dropped, its visits leave the live path, and its writes are compensated. */
 function cancelBranch(ctx: StepContext, parent: Branch, region: Region, name: string): void {
   const id = childId(parent.id, name);
   dropBranch(ctx, id, `"${region.join}" went on without this branch`, "awaitAll");
-  emit(ctx, "branch.cancelled", { node: region.join }, { branch: id }).abandons = [
-    { branch: id, from: region.firstVisit },
-  ];
+  const { state } = ctx;
+  const spans = [{ branch: id, from: region.firstVisit, to: state.counters.visit }];
+  emit(ctx, "branch.cancelled", { node: region.join }, { branch: id }).abandons = spans;
+  if (!mayHaveWrites(state)) return;
+  const awaits = abandonedWithin(state, id).map(({ key }) => key);
+  beginUndo(state, id, { node: region.join, scope: { spans }, ifIrreversible: "leave", awaits, abandoned: true });
 }
 
 /** For a join that is left without merging: by its error route, or by a jump. */

@@ -1,12 +1,14 @@
-/** Who the sender of a command is, and what that lets them do. */
+/** Who the sender of a command is, and what that lets them do. Deciding, reassigning, confirming and jumping all ask here. */
 
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { claimOf } from "../../contract/signing.ts";
 import { listed } from "../../contract/text.ts";
+import { nodeOf } from "../../definition/lookup.ts";
 import type { AuthorizeRequest, Caller, Person } from "./effects.ts";
+import { sharedKeysOf } from "./node-behaviour.ts";
 import type { OpenTask, QueuedCommand } from "./state.ts";
-import type { StepContext } from "./step-context.ts";
-import { publicTask } from "./tasks.ts";
+import type { Instance, StepContext } from "./step-context.ts";
+import { isUserId, publicTask } from "./tasks.ts";
 import { ask } from "./work.ts";
 
 /** A command's check either refuses by throwing, or gives what to do. Up to then it has changed nothing. */
@@ -59,7 +61,7 @@ export function isAdmin(person: Person): boolean {
   return person.roles.includes("admin");
 }
 
-export function requireAdmin(caller: Caller, action: string): void {
+export function requireAdmin(caller: Person, action: string): void {
   if (!isAdmin(caller))
     throw new StepwellError("FORBIDDEN", `Only an admin may ${action}, and ${caller.id} is not one.`);
 }
@@ -70,8 +72,31 @@ export function fills(person: Person, seat: string): boolean {
     : seat === "anyone" || seat === person.id;
 }
 
-export function isExcluded(from: { exclude?: string[] } | undefined, person: Person): boolean {
-  return from?.exclude?.some((seat) => fills(person, seat)) ?? false;
+/** Who may not settle a task, by any means. */
+export type Bars = { exclude?: string[]; barredStarter?: string | undefined };
+
+export function isExcluded({ exclude = [], barredStarter }: Bars, person: Person): boolean {
+  return person.id === barredStarter || exclude.some((seat) => fills(person, seat));
+}
+
+/**
+ * The starter, unless they may settle the tasks of this node. They may where it names them, among the seats `named`,
+ * or under `selfApproval: allow`. A role, `anyone`, being an admin or a reassignment is not enough.
+ */
+export function barredStarterAt({ definition, state }: Instance, id: string, named: string[]): string | undefined {
+  const { selfApproval = definition.selfApproval } = sharedKeysOf(nodeOf(definition, id));
+  const { startedBy } = state;
+  if (startedBy === null || selfApproval === "allow") return undefined;
+  return isUserId(startedBy) && named.includes(startedBy) ? undefined : startedBy;
+}
+
+/** Refuses somebody who is barred from a task. `action` says what they tried, as in "jump past review". */
+export function requireNotExcluded(bars: Bars, person: Person, action: string): void {
+  if (!isExcluded(bars, person)) return;
+  const why = isExcluded({ exclude: bars.exclude ?? [] }, person)
+    ? "They are excluded from it, so somebody else has to."
+    : "They started this instance, so somebody else has to, unless the definition says selfApproval: allow.";
+  throw new StepwellError("FORBIDDEN", `${person.id} may not ${action}. ${why}`);
 }
 
 /** On what ground somebody acts on a task. */
@@ -102,9 +127,10 @@ export function standingOf(task: OpenTask, caller: Caller): Standing | undefined
 export function requireStanding(task: OpenTask, caller: Caller): Standing {
   const standing = standingOf(task, caller);
   if (standing) return standing;
+  requireNotExcluded(task, caller, `act on task ${task.id}`);
   const delegate = task.delegations.find(({ from }) => from === caller.id)?.to;
   let why = `It waits for ${listed(publicTask(task).assignees)}.`;
-  if (delegate) why = `They delegated it to ${delegate}, who has not answered yet.`;
-  if (isExcluded(task, caller)) why = "They are excluded from it.";
+  if (delegate)
+    why = `They delegated it to ${delegate}, who has not answered yet. To withdraw that, reassign with mode: remove.`;
   throw new StepwellError("FORBIDDEN", `${caller.id} may not act on task ${task.id}. ${why}`);
 }

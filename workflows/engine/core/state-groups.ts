@@ -4,7 +4,8 @@ import type { Budget } from "../../contract/budget.ts";
 import type { Answer } from "../../contract/commands.ts";
 import type { Progress, Usage, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
-import type { Correction, Message, OpenTask, QueuedCommand, Sender } from "./state.ts";
+import type { Call, CallScope } from "./journal.ts";
+import type { Earlier, Message, OpenTask, QueuedCommand, Sender, Target } from "./state.ts";
 import type { IrreversibleCall } from "./visit-parts.ts";
 import type { Ending } from "./work-state.ts";
 
@@ -15,6 +16,9 @@ export interface StatusState {
   paused: boolean;
   /** It is paused only because its parent is. */
   pausedByParent?: true;
+  /** When the present pause began, and how long all earlier ones have lasted. */
+  pausedSince?: number;
+  pausedMs?: number;
   /** Only a person's answer can move it. */
   interrupted: boolean;
   /** An operator's reset has been noticed, and no admin has yet said to go on. */
@@ -22,6 +26,8 @@ export interface StatusState {
   warnings: Warning[];
   /** Present from the moment that it begins to end. */
   ending?: Ending;
+  /** The writes to compensate before it ends. */
+  undoAtEnd?: CallScope | undefined;
   /** The number of the final event. */
   closedAt?: number;
 }
@@ -38,7 +44,7 @@ export interface CommandState {
   /** The first is the one that is being judged. */
   queue: QueuedCommand[];
   /** The latest answers, oldest first. A repeat of a `commandId` gets the same answer. */
-  answers: [commandId: string, answer: Answer, signatureVerified?: true][];
+  answers: [commandId: string, answer: Answer, signatureVerified?: boolean, digest?: string][];
 }
 
 export interface MessageState {
@@ -63,8 +69,20 @@ export interface ForEachState {
 
 /** Of calls to tools and models. */
 export interface CallState {
-  /** Each node's latest call that cannot be undone. */
+  /** The record of writes is in the database. All that follows only says when it is worth asking. */
+  hasWrites: boolean;
+  /** Some write may stand although its work was dropped or has failed. */
+  hasStranded: boolean;
+  /** Each node's latest call that cannot be undone, so that a send-back past it can be refused at once. */
   irreversible: Record<string, IrreversibleCall>;
+  /** By node, the label under which writes of its earlier visits were left standing. */
+  left: Record<string, string>;
+  /** The latest of those that have been taken over, which the database may not know yet. */
+  takenOver: string[];
+  /** The latest children that did not complete, by a hash of their node and input. */
+  failedChildren: Record<string, string>;
+  /** Set by a migration: writes that are missing from the record. They go out with the next event. */
+  unrecorded?: Call[];
   /** The context was rebuilt after records were lost, so a person must confirm the next change to the world. */
   confirmNextWrite: boolean;
   /** The context that the last model call stored. The next call sends only what differs from it. */
@@ -74,9 +92,23 @@ export interface CallState {
 export interface SendBackState {
   /** How often each declared send-back has been taken, by `from>to`. */
   counts: Record<string, number>;
-  /** Outputs of visits that a send-back has abandoned, kept until their node finishes again. */
-  reusableOutputs: Record<string, { visit: number; output: Json; inputHash?: string }>;
-  corrections: Correction[];
+  /** By node, the visits that send-backs have abandoned, oldest first. Each stays until a new visit takes its place. */
+  earlier: Record<string, Earlier[]>;
+  /** Present from a `then: return` until the work is back where it stood. */
+  walk?: Walk;
+  /** Set by a migration: a `then: return` that has to begin again, as a walk forward. */
+  toResume?: { target: Target; sender: string; feedback: JsonObject }[];
+  /** Set by a migration: corrections that the stored snapshots lack. Only the worker that restores those reads them. */
+  format1?: Json;
+}
+
+export interface Walk {
+  /** The nodes at which work stood. Nothing beyond them was abandoned. */
+  stops: string[];
+  /** Those of them that sent the work back, and have not had it again. */
+  senders: string[];
+  /** The outputs that have come out differently so far, each as `{ node, before, after }`. */
+  changes: JsonObject[];
 }
 
 export interface KnowledgeState {

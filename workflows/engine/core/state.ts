@@ -1,6 +1,6 @@
 /** An instance, as JSON. No function is ever suspended, so how far each piece of work has come is data here too. */
 
-import type { VisitRef } from "../../context/overlay.ts";
+import type { Provenance, VisitRef } from "../../context/overlay.ts";
 import type { Budget } from "../../contract/budget.ts";
 import type { Command, CommandName } from "../../contract/commands.ts";
 import type { Failure } from "../../contract/errors.ts";
@@ -62,7 +62,13 @@ export interface Settings {
   processes?: Record<string, Pin> | undefined;
 }
 
-export type Pin = { name: string; version: number; hash: string };
+export type Pin = {
+  name: string;
+  version: number;
+  hash: string;
+  /** Only of a process that can be called: it may have tasks that the starter must leave to others. */
+  needsOthers?: true;
+};
 
 /** An instance whose budget covers a call. */
 export type Payer = { uid: string; id: string; caps: Budget };
@@ -75,6 +81,8 @@ export interface Ancestry {
   budget: Budget;
   /** Its share of the steps that the tree may run at once. */
   width: number;
+  /** The labels of writes that were left standing, and that this child could repeat. */
+  left?: string[];
 }
 
 export type Settled = { value: unknown } | { failure: Failure };
@@ -84,6 +92,7 @@ export interface Sender {
   message: number;
   commandId?: string | undefined;
   signatureVerified?: boolean | undefined;
+  digest?: string | undefined;
   tickets: string[];
   /** The number of the latest visit when the message came. */
   since: number;
@@ -91,18 +100,24 @@ export interface Sender {
 }
 
 /** A finished visit that work can be sent back to. */
-export type Target = VisitRef & { node: string };
+export type Target = Pick<VisitRef, "visit" | "branch" | "via"> & { node: string };
 
 /** The visits numbered `from` and up (to `to`, if given) in a branch and in the branches inside it. */
 export type Span = { branch: string; from: number; to?: number };
 
-/** A new answer from a target that ran again alone. It outlives a later send-back that does not reach the target. */
-export interface Correction {
-  seq: number;
-  target: Target;
-  oldOutput: Json;
+/** A visit that a send-back has taken off the live path. */
+export interface Earlier extends Provenance {
+  visit: number;
+  branch: string;
   output: Json;
-  vars: Record<string, { before: Json; old: Json; fresh: Json }>;
+  /** What it had put aside for its node's next visit. */
+  kept?: Json;
+  /** It went under `then: return`, so its task opens again with the people that it had. */
+  wasReturned?: true;
+  /** Its writes have not been compensated. They and its result stand if a new visit is made from the same. */
+  mayStand?: true;
+  /** An admin has said that writes which cannot be undone are to be left standing. */
+  wasForced?: true;
 }
 
 /** A move to another version. Whatever was stored up to the event `seq` and the visit `visit` has the old node ids. */
@@ -112,6 +127,10 @@ export interface Upgrade {
   renamed: Record<string, string>;
   /** Old ids that work can no longer go back to, because the node is gone or lies in another parallel region. */
   lost: string[];
+  /** Variables by their old names. */
+  vars?: Record<string, string>;
+  /** Old ids of nodes whose earlier results cannot be kept, because they now work differently. Absent: all. */
+  changed?: string[];
 }
 
 /** A person's answer to a task. `comment` and `data` may be references. */
@@ -124,6 +143,10 @@ export interface OpenTask extends Omit<Task, "assignees"> {
   /** Who may answer now: user ids, `role:NAME` or `anyone`. */
   seats: string[];
   exclude: string[];
+  /** The instance's starter, unless they may settle this task. See `rights.ts`. */
+  barredStarter?: string | undefined;
+  /** The admins who have taken a voter off. None of them may then vote. */
+  removedBy?: string[];
   /** While one lasts, `to` advises and `from` waits. */
   delegations: { from: string; to: string }[];
   /** Who brought each added approver in. */
@@ -136,11 +159,23 @@ export interface QueuedCommand {
   name: CommandName;
   body: Command;
   receivedAt: number;
+  /** Of a command with a `commandId`. */
+  digest?: string;
   /** Every sender that waits for the answer. */
   tickets: string[];
 }
 
-export type Message = { id: number; name: string; actor: string; text: Json; data: Json };
+export type Message = {
+  id: number;
+  name: string;
+  actor: string;
+  text: Json;
+  data: Json;
+  /** The sender's, when it was sent. */
+  roles?: string[];
+  /** A wait has passed it over, and said so. */
+  isUnmatched?: true;
+};
 
 export type Service =
   "admission" | "commands" | "hooks" | "spill" | "summary" | "children" | "liveness" | "report" | "reset" | "closing";

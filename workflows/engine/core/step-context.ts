@@ -63,6 +63,8 @@ export function emit<Type extends EventType>(
   const hook = own<HookName>(HOOK_OF_EVENT, type);
   if (hook && state.settings.hooks.includes(hook)) state.hooks.notices.push(event);
   const record: JournalRecord = { event };
+  if (state.calls.unrecorded) record.olderCalls = state.calls.unrecorded;
+  delete state.calls.unrecorded;
   ctx.records.push(record);
   return record as JournalRecord<Type>;
 }
@@ -72,5 +74,7 @@ export function warn({ state }: StepContext, warning: Warning): void {
   const isNew = !state.status.warnings.some(
     ({ code, message, node }) => code === kept.code && message === kept.message && node === kept.node,
   );
-  if (isNew && state.status.warnings.length < MOST_WARNINGS) state.status.warnings.push(kept);
+  // What the ending says of writes must not be crowded out.
+  const most = kept.code === "WRITES_STANDING" ? 2 * MOST_WARNINGS : MOST_WARNINGS;
+  if (isNew && state.status.warnings.length < most) state.status.warnings.push(kept);
 }

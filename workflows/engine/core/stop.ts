@@ -1,10 +1,12 @@
 /** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
 
 import type { Branch } from "./branch-state.ts";
-import { branchOf, childId, isWithin } from "./branches.ts";
-import type { State } from "./state.ts";
+import { branchOf, childId, isWithin, lineage } from "./branches.ts";
+import type { CallScope } from "./journal.ts";
+import { ROOT, type Span, type State } from "./state.ts";
 import { emit, type StepContext, warn } from "./step-context.ts";
 import { withdrawTasks } from "./tasks.ts";
+import { ALL_WRITES, spanOf } from "./undo.ts";
 import { dependentsOf, forget } from "./work.ts";
 import type { AnyWork, CancelMode, Ending, Visit } from "./work-state.ts";
 
@@ -16,7 +18,8 @@ function isChangingWorld(work: AnyWork): boolean {
 
 /** Whether it stands at an incident that has to be answered before anybody knows what it did to the world. */
 function isInDoubt({ state }: StepContext, work: AnyWork): boolean {
-  if (work.fault) return work.kind === "sendBack" || work.fault.code === "OUTCOME_UNKNOWN";
+  if (work.fault)
+    return work.kind === "visit" ? work.fault.code === "OUTCOME_UNKNOWN" : work.fault.code !== "IRREVERSIBLE";
   return state.tasks.open.some((task) => task.work === work.key && task.details.code === "OUTCOME_UNKNOWN");
 }
 
@@ -28,18 +31,24 @@ function stopWork(ctx: StepContext, work: AnyWork, reason: string, cancelMode: C
     return;
   }
   if (work.kind === "visit") stopDependents(ctx, work, reason, cancelMode);
-  const isRunning = isChangingWorld(work) || (work.kind === "sendBack" && !work.fault);
+  const isRunning = isChangingWorld(work) || (work.kind !== "visit" && !work.fault);
   if (!isRunning && !isInDoubt(ctx, work)) removeWork(ctx, work, reason);
   else if (cancelMode === "awaitAll" || (cancelMode === "awaitRunning" && isRunning))
     Object.assign(work, { abandoned: true, asleep: false });
   else {
-    const [node, code, message] =
-      work.kind === "visit"
-        ? [work.node, "OUTCOME_UNKNOWN", "a tool may or may not have done its work"]
-        : [work.target.node, "COMPENSATION_FAILED", "a send-back was cut short, and some calls may not be compensated"];
-    warn(ctx, { code, message, node });
+    const node = (work.kind === "sendBack" ? work.target.node : work.node) ?? undefined;
+    if (work.kind === "visit")
+      warn(ctx, { code: "OUTCOME_UNKNOWN", message: "a tool may or may not have done its work", node });
+    else if (work.fault || isChangingWorld(work))
+      warn(ctx, { code: "COMPENSATION_FAILED", message: "a compensation was cut short, and may not be done", node });
+    ctx.state.calls.hasStranded = true;
     removeWork(ctx, work, reason);
   }
+}
+
+/** A new send-back may make a write fit again that would have had to change, so the question about it is withdrawn. */
+export function withdrawSweeps(ctx: StepContext, reason: string): void {
+  for (const work of Object.values(ctx.state.works)) if ("unreached" in work) stopWork(ctx, work, reason, "awaitAll");
 }
 
 export function stopDependents(ctx: StepContext, visit: Visit, reason: string, cancelMode: CancelMode): void {
@@ -59,7 +68,6 @@ export function stopOwnWork(ctx: StepContext, branch: Branch, reason: string, ca
   const work = branch.at.kind === "busy" ? ctx.state.works[branch.at.work] : undefined;
   if (work) stopWork(ctx, work, reason, cancelMode);
   branch.at = { kind: "stopped" };
-  delete branch.detour;
 }
 
 /** Stops a branch and removes all that are open inside it. Its own overlay stays. */
@@ -74,17 +82,43 @@ export function dropBranch(ctx: StepContext, id: string, reason: string, cancelM
   delete ctx.state.branches[id];
 }
 
-export function abandonedWithin(state: State, branch: string): AnyWork[] {
-  return Object.values(state.works).filter((work) => work.abandoned && isWithin(work.branch, branch));
+export interface HowToEnd {
+  /** Whether to compensate every write. Default: as the definition says, for a failure or a cancellation. */
+  compensate?: boolean | undefined;
+  /** The branch that has reached an `end`. The work of the branches beside it is dropped. */
+  from?: string;
+}
+
+/** The branches that run beside this one, at any depth, since their splits. */
+function spansBeside(state: State, branch: string): Span[] {
+  return lineage(branch).flatMap((outer) => {
+    const { region } = branchOf(state, outer);
+    const others = (region?.branches ?? []).map((name) => childId(outer, name)).filter((id) => !isWithin(branch, id));
+    return others.map((id) => ({ branch: id, from: region?.firstVisit ?? 0 }));
+  });
+}
+
+function writesToUndo({ state, definition }: StepContext, ending: Ending, how: HowToEnd): CallScope | undefined {
+  const isCompleted = ending.status === "completed";
+  if (how.compensate ?? (!isCompleted && definition.compensate)) return ALL_WRITES;
+  if (!isCompleted && how.from === undefined) return undefined;
+  const undecided = Object.values(state.sendBack.earlier).flatMap((visits) =>
+    visits.filter(({ mayStand }) => mayStand),
+  );
+  const spans = [...spansBeside(state, how.from ?? ROOT), ...undecided.map(spanOf)];
+  return spans.length > 0 ? { spans } : undefined;
 }
 
 /** Begins the end of the instance. Only a cancellation overrides an end that has begun. */
-export function beginEnding(ctx: StepContext, ending: Ending, cancelMode: CancelMode): void {
+export function beginEnding(ctx: StepContext, ending: Ending, given: CancelMode, how: HowToEnd = {}): void {
   const { state } = ctx;
   if (state.status.closedAt !== undefined || (state.status.ending && ending.status !== "cancelled")) return;
   // Lessons are archived only on success, so once archiving has started, a cancel is too late.
   if (state.services.closing.waiting.archive) return;
   state.status.ending = ending;
+  state.status.undoAtEnd = writesToUndo(ctx, ending, how);
+  // A write that is cut off could not be compensated, since nobody would know its result.
+  const cancelMode = state.status.undoAtEnd && given === "awaitNothing" ? "awaitAll" : given;
   const reason = `the instance ${ending.status === "cancelled" ? "was cancelled" : ending.status}`;
   for (const work of Object.values(state.works)) if (state.works[work.key]) stopWork(ctx, work, reason, cancelMode);
   for (const branch of Object.values(state.branches)) branch.at = { kind: "stopped" };

@@ -1,17 +1,26 @@
 /** The activities that the shell calls for itself, and not on the core's behalf. */
+
 import type { Failure } from "../../contract/errors.ts";
 import type { Progress, Start, StatusName, Usage, Warning } from "../../contract/instance.ts";
 import type { Json } from "../../contract/json.ts";
 import type { Definition } from "../../definition/schema.ts";
 import type { ChildStart, JournalRecord } from "./journal.ts";
 import type { Identity, Settings, State } from "./state.ts";
+import type { Ending } from "./work-state.ts";
 
 export type Opened = {
   settings: Settings;
   searchAttributes: boolean;
   process: State["process"];
   child?: Pick<ChildStart, "ancestry" | "startedBy">;
-} & ({ definition: Definition; input: Json } | { refusal: Failure });
+} & (
+  | { definition: Definition; input: Json }
+  | { refusal: Failure }
+  /** The id has been used before. Nothing runs and nothing is stored, and the workflow ends like this. */
+  | { repeats: { ending: Ending; usage: Usage; warnings: Warning[] } }
+  /** The uid of the ended instance whose writes are to be compensated. */
+  | { compensates: string }
+);
 
 /** A record whose `working.previous` is left out, because an earlier record of the batch carries that value. */
 export type PackedRecord = JournalRecord & { previousIn?: number };
@@ -42,9 +51,17 @@ export interface Receipt {
   diverged: boolean;
 }
 
+export interface Origin {
+  /** When the workflow was started, in epoch milliseconds. */
+  at: number;
+  /** The workflow that started it, if one did. */
+  parent?: string | undefined;
+  /** Its starter has asked Temporal to refuse an id that has been used, as Stepwell's own clients do. */
+  needsNewId?: boolean;
+}
+
 export interface StorageActivities {
-  /** `at` is when the workflow was started, in epoch milliseconds. `parent` is the workflow that started it, if one did. */
-  open(instance: Identity, start: Start, origin: { at: number; parent?: string | undefined }): Promise<Opened>;
+  open(instance: Identity, start: Start, origin: Origin): Promise<Opened>;
   definition(instance: Identity, hash: string): Promise<Definition>;
   /** Ordered and idempotent: the same batch again changes nothing, and gets the same receipt. */
   sync(instance: Identity, batch: Batch): Promise<Receipt>;

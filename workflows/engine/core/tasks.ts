@@ -12,10 +12,11 @@ import type { Work } from "./work-state.ts";
 
 export const ADMINS = "role:admin";
 
-export interface TaskOrder extends Pick<OpenTask, "kind" | "node" | "visit" | "decisions"> {
+export interface TaskOrder extends Pick<OpenTask, "kind" | "node" | "visit" | "decisions" | "barredStarter"> {
   /** Default: the admins. */
   seats?: string[] | undefined;
   exclude?: string[];
+  addedBy?: OpenTask["addedBy"] | undefined;
   /** `form` is the schema of `data`, `forms` has those of single decisions, and `defaults` fills it in. */
   details: JsonObject;
 }
@@ -42,8 +43,18 @@ function openTask(ctx: StepContext, work: Work, tag: string, order: TaskOrder): 
   // The random part differs after an operator's reset, so that a decision sent for the old task cannot settle the new one.
   const id = `t${++state.counters.task}-${ctx.entropy}${state.ancestry ? `@${state.identity.id}` : ""}`;
   const offeredAt = state.journal.written + 1;
-  const { seats = [ADMINS], exclude = [] } = order;
-  const task: OpenTask = { ...order, id, work: work.key, tag, seats, exclude, delegations: [], addedBy: [], offeredAt };
+  const { seats = [ADMINS], exclude = [], addedBy = [] } = order;
+  const task: OpenTask = {
+    ...order,
+    id,
+    work: work.key,
+    tag,
+    seats,
+    exclude,
+    delegations: [],
+    addedBy: [...addedBy],
+    offeredAt,
+  };
   state.tasks.open.push(task);
   state.journal.awaited = offeredAt;
   if (task.node) state.tasks.log[task.node] = { count: (own(state.tasks.log, task.node)?.count ?? 0) + 1, id };
@@ -68,7 +79,16 @@ export function emitTask<Type extends Extract<EventType, `task.${string}`>>(
 }
 
 export function taskRecord(task: OpenTask): TaskRecord {
-  return { ...publicTask(task), visit: task.visit, exclude: task.exclude, state: "open" };
+  return { ...publicTask(task), visit: task.visit, exclude: keptOut(task), state: "open" };
+}
+
+/** The seats of all who may not settle a task. A user id that reads like a wider seat must not shut that seat out. */
+export function keptOut({ exclude, barredStarter }: Pick<OpenTask, "exclude" | "barredStarter">): string[] {
+  return barredStarter !== undefined && isUserId(barredStarter) ? [...new Set([...exclude, barredStarter])] : exclude;
+}
+
+export function isUserId(seat: string): boolean {
+  return seat !== "anyone" && !seat.startsWith("role:");
 }
 
 export function publicTask({ id, kind, node, seats, delegations, decisions, details }: OpenTask): Task {

@@ -47,7 +47,7 @@ export type Loop = {
 export type SentRequest = { digests: Record<string, string>; isDelta: boolean; raises: number };
 
 /** A call that cannot be undone, and its place on the live path. */
-export type IrreversibleCall = { tool: string; visit: number; branch: string };
+export type IrreversibleCall = { tool: string; visit: number; branch: string; wasLeft?: true };
 
 /**
  * How many calls of a visit may have changed the world for good. If all of them turn out to have failed, the node's

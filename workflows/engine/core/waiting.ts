@@ -1,6 +1,7 @@
 /** What waits for people, and what may begin. */
 
 import type { State } from "./state.ts";
+import { isSweeping } from "./undo.ts";
 import { dependentsOf, isBusy } from "./work.ts";
 import type { AnyWork, Visit } from "./work-state.ts";
 
@@ -9,14 +10,20 @@ export function openVisits(state: State): Visit[] {
   return Object.values(state.works).filter((work): work is Visit => work.kind === "visit" && !work.item);
 }
 
+/** Whether it has taken its turn at the record of writes. One does at a time, so that no write is compensated twice. */
+export function isCompensating(work: AnyWork): boolean {
+  return work.kind !== "visit" && "turn" in work.results;
+}
+
 /** Whether nothing but a person's answer can move this work. */
 export function isParked(state: State, work: AnyWork): boolean {
   if (work.kind === "child") return work.interrupted;
   if (work.sharesTask) return true;
   const hasTask = state.tasks.open.some((task) => task.work === work.key);
-  if (work.kind === "sendBack") {
+  if (work.kind !== "visit") {
     const isHeldUp = (key: string): boolean => state.works[key] !== undefined && isParked(state, state.works[key]);
-    return hasTask || work.awaits.some(isHeldUp);
+    const isQueued = Object.values(state.works).some((other) => other.fault && isCompensating(other));
+    return hasTask || isQueued || work.awaits.some(isHeldUp);
   }
   // An agent may have one call that waits to be confirmed while another still runs.
   if (isBusy(work)) return false;
@@ -37,7 +44,7 @@ export function taskTotal({ tasks, works }: State): number {
 export function isWaitingOnPeople(state: State): boolean {
   if (taskTotal(state) === 0) return false;
   const works = Object.values(state.works);
-  const isHeldUp = state.status.wasReset || works.some((work) => work.abandoned);
+  const isHeldUp = state.status.wasReset || isSweeping(state) || works.some((work) => work.abandoned);
   return (
     works.every((work) => isParked(state, work)) &&
     (isHeldUp || Object.values(state.branches).every(({ at }) => at.kind !== "entering"))

@@ -1,10 +1,11 @@
-/** The kinds of work that can be under way in an instance: visits, children and send-backs. */
+/** The kinds of work that can be under way in an instance: visits, children, send-backs and compensations. */
 import type { Change, Working } from "../../context/overlay.ts";
 import type { Failure } from "../../contract/errors.ts";
 import type { Task, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Lesson } from "../../contract/knowledge.ts";
 import type { Route } from "../../definition/schema.ts";
+import type { CallScope } from "./journal.ts";
 import type { Settled, Span, Target } from "./state.ts";
 import type { Each, IrreversibleCount, Loop, SentRequest } from "./visit-parts.ts";
 
@@ -34,7 +35,7 @@ export type Ending =
 export interface Outcome {
   /** Absent for a node that has none. */
   output?: Json;
-  next: { route: Route } | { branches: string[] } | { ending: Ending };
+  next: { route: Route } | { branches: string[] } | { ending: Ending; compensate?: boolean | undefined };
   reason?: string;
   /** Who chose the route and why, for a send-back's feedback. */
   sender?: { by: string; comment: Json };
@@ -46,7 +47,10 @@ export interface Outcome {
   change?: Change;
   /** What the next visit's WORKING gains. */
   stamps?: JsonObject;
-  inputHash?: string;
+  /** It is an earlier visit's, which still holds. */
+  isKept?: true;
+  /** See `Provenance.items`. */
+  items?: Json;
   warning?: Warning;
   /** What the node has found out by itself, besides `learn`. Each must come from a person or a tool, not a model. */
   lessons?: Pick<Lesson, "key" | "value" | "scope" | "visibility">[];
@@ -66,6 +70,10 @@ export interface Visit<Data extends object = object> extends Work {
   irreversibleCount?: IrreversibleCount;
   /** A tool or a child has done its work for this visit, or may have. Starting the visit again would repeat that. */
   hasCalled?: true;
+  /** Its latest failure is an incident whatever the definition says, since it says nothing about the business. */
+  needsPerson?: boolean;
+  /** It has made a write, or a child has completed for it. No `onError` route may then go on as if it had not. */
+  hasWritten?: true;
   /** The name of the message that it is waiting for. */
   awaitedMessage?: string;
   /** The tags of what it has computed since its outcome, such as `set` and its route. An upgrade computes those again. */
@@ -73,12 +81,18 @@ export interface Visit<Data extends object = object> extends Work {
   /** Past `maxVisits` and the `beforeNode` hook. */
   entryChecked?: boolean;
   outcome?: Outcome;
-  /** Those who may not settle it, not even by skipping it or jumping past it. */
-  exclude?: string[];
-  /** The visit on the live path that this one stands in for, under `then: return`. */
-  replaces?: Target;
+  /** A hash of all that goes into its result. */
+  inputHash?: string;
+  /** The abandoned visit whose place it takes. */
+  replaces?: number | undefined;
+  /** It has been found that there is nothing to keep, and the node's own work has begun. */
+  isCompared?: true;
+  /** When it began to wait. */
+  since?: number | undefined;
+  /** Who has its task, once that has been reassigned. */
+  reassigned?: { seats: string[]; addedBy: [string, string][] };
   /** Present if this is one item of the `forEach` of visit `of`. It has a number, but no place on the live path. */
-  item?: { of: number; index: number; value: Json; hash: Json; width: number };
+  item?: { of: number; index: number; value: Json; hash: Json; width: number; inputHash?: Json };
 }
 
 /**
@@ -99,6 +113,8 @@ export interface Child extends Work {
   node: string;
   /** Its caller's place on the live path. */
   place: { visit: number; branch: string };
+  /** A hash of its caller's node and its input, by which a second child for the same work is known. */
+  purpose?: string;
   /** Present once it is to be cancelled. */
   cancelMode?: CancelMode;
   /** It was last told that its parent is paused. */
@@ -112,7 +128,7 @@ export interface Child extends Work {
   taskTotal: number;
 }
 
-export type AnyWork = Visit | SendBack | Child;
+export type AnyWork = Visit | SendBack | Undo | Child;
 
 export interface SendBack extends Work {
   kind: "sendBack";
@@ -121,8 +137,30 @@ export interface SendBack extends Work {
   feedback: JsonObject;
   /** Abandoned work that has to settle before anything is compensated. */
   awaits: string[];
-  /** Under `then: return`, where work goes on afterwards. */
-  sender?: { node: string; working: Working };
+  /** Under `then: return`: by node, the visit before its latest, where that lies in the spans too. */
+  loops?: Record<string, number>;
+  wasForced?: true;
   /** What else the target's WORKING gains. */
   stamps: JsonObject;
+}
+
+/** Which writes to compensate, and what to do about one that cannot be. */
+export interface UndoOrder {
+  scope: CallScope;
+  /** `ask` opens an `IRREVERSIBLE` incident first. */
+  ifIrreversible: "ask" | "leave";
+  /** The label under which those are left standing. Default: one for each node. */
+  label?: string;
+}
+
+/** Compensation that is no part of a send-back. */
+export interface Undo extends Work, UndoOrder {
+  kind: "undo";
+  node: string | null;
+  /** Abandoned work that has to settle first. */
+  awaits: string[];
+  /** Where its owner finds that it has finished. */
+  tag?: string;
+  /** The abandoned visits that the new route does not reach. No node is entered until their writes are dealt with. */
+  unreached?: number[];
 }

@@ -23,7 +23,7 @@ export function newWork(key: string, branch: string = ROOT): Work {
 export function openVisit(
   state: State,
   branch: string,
-  fields: Pick<Visit, "node" | "working" | "replaces" | "owner" | "item">,
+  fields: Pick<Visit, "node" | "working" | "since" | "owner" | "item">,
 ): Visit {
   const id = ++state.counters.visit;
   const visit: Visit = { ...newWork(`v${id}`, branch), kind: "visit", id, ...fields, ephemeral: {}, data: {} };
@@ -36,7 +36,7 @@ export function workOf(state: State, key: string): Work | undefined {
   return state.works[key] ?? services[key];
 }
 
-/** The items and children that work for a visit. */
+/** The items, children and compensations that work for a visit. */
 export function dependentsOf(state: State, { key }: Work): AnyWork[] {
   return Object.values(state.works).filter((work) => work.owner === key && !work.abandoned);
 }
@@ -46,9 +46,9 @@ export function isBusy({ waiting }: Work): boolean {
   return Object.values(waiting).some(({ isTimer }) => !isTimer);
 }
 
-/** A visit's place on the live path, which is another's if it is an item or is being redone alone. */
-export function placeOf({ id, branch, replaces, item }: Visit): { visit: number; branch: string } {
-  return { visit: replaces?.visit ?? item?.of ?? id, branch: replaces?.branch ?? branch };
+/** A visit's place on the live path, which is its owner's if it is an item. */
+export function placeOf({ id, branch, item }: Visit): { visit: number; branch: string } {
+  return { visit: item?.of ?? id, branch };
 }
 
 /** Runs `advance` unless the work is asleep. True if it ran to its end. */
@@ -109,7 +109,7 @@ export function leavingTag(visit: Visit, tag: string): string {
   return tag;
 }
 
-/** The tag for what a visit computes about a waiting message. It is forgotten if the message is dropped. */
+/** The tag for what a visit computes about a waiting message. */
 export function messageTag(message: number): string {
   return `match ${message}`;
 }

@@ -1,9 +1,10 @@
 /** A `forEach`: a cursor over its list, a window of items at work, and the results so far. */
+
 import { citesOf } from "../../context/scope.ts";
 import { errorOf } from "../../contract/errors.ts";
 import type { Progress } from "../../contract/instance.ts";
 import { isObject, type Json, type JsonObject, jsonBytes, own, toJson } from "../../contract/json.ts";
-import { asTemplate, expressionsIn } from "../../definition/expressions/template.ts";
+import { expressionsIn } from "../../definition/expressions/template.ts";
 import type { Node } from "../../definition/schema.ts";
 import { listTemplate } from "../../definition/sites.ts";
 import { overlaysOf } from "../core/branches.ts";
@@ -18,8 +19,12 @@ import type { Each } from "../core/visit-parts.ts";
 import { isParked, mayBegin, widthFor } from "../core/waiting.ts";
 import { ASLEEP, BLOCKED, dependentsOf, forget, forgetFailures, once, openVisit, recall } from "../core/work.ts";
 import type { Outcome, Visit } from "../core/work-state.ts";
+import { itemBasis, itemIdentity, standingItems } from "./keep-items.ts";
 
 export type FanOut = NodeWith<"forEach"> & { forEach: string | Json[] };
+
+/** The items, and by index those whose earlier writes stand. Either may be a reference. */
+type Lists = { list: Json; standing: Json };
 
 const PAGE_ITEMS = 100;
 const ITEM_BYTES = 1024;
@@ -68,6 +73,7 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
   const batch = node.batch === "window" ? { tokens: promptBudget(ctx) * WINDOW_SHARE } : node.batch;
   const operation = { kind: "list", templates: listTemplate(node.forEach), batch, mostItems } as const;
   const { list = [], count } = evaluate(ctx, visit, "list", operation);
+  const standing = standingItems(ctx, visit, node, list);
   visit.each ??= {
     count: Number(count),
     next: 0,
@@ -81,7 +87,10 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
   const { each } = visit;
   checkFailures(ctx, visit, node, each);
   // Each of these may be waiting for a worker, which must not hold up the other.
-  for (const advance of [() => putAway(ctx, visit, each), () => beginItems(ctx, visit, node, each, list)]) {
+  for (const advance of [
+    () => putAway(ctx, visit, each),
+    () => beginItems(ctx, visit, node, each, { list, standing }),
+  ]) {
     try {
       advance();
     } catch (signal) {
@@ -90,7 +99,11 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
   }
   if (each.finished < each.count || recall(visit, "putting away")) throw BLOCKED;
 
-  const { output = [], kept = {} } = compute(ctx, visit, "results", () => ({
+  const {
+    output = [],
+    kept = {},
+    items = null,
+  } = compute(ctx, visit, "results", () => ({
     operation: { kind: "results", collects: node.onItemError === "collect" },
     data: { parts: [...each.parts.map(({ value }) => value), each.recent] },
   }));
@@ -100,6 +113,7 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
   return {
     output,
     next: { route: node.next },
+    ...(items !== null && { items }),
     ...(node.key !== undefined && { change: { kept: { [visit.node]: kept } } }),
     ...(remarks.some(Boolean) && { reason: `of ${each.count} items, ${remarks.filter(Boolean).join(" and ")}` }),
   };
@@ -108,7 +122,7 @@ export function performEach(ctx: StepContext, visit: Visit, node: FanOut): Outco
 /** Under `onItemError: fail` an item's failure is the visit's. If the visit is retried, so is the item. */
 function checkFailures(ctx: StepContext, visit: Visit, node: FanOut, each: Each): void {
   if (node.onItemError !== "fail") return;
-  const failed = itemsOf(ctx.state, visit).filter(({ fault }) => fault && fault.code !== "OUTCOME_UNKNOWN");
+  const failed = itemsOf(ctx.state, visit).filter(({ fault, needsPerson }) => fault && !needsPerson);
   const [first] = failed;
   if (each.blamed === undefined && first?.fault) {
     each.blamed = first.key;
@@ -144,7 +158,7 @@ function putAway(ctx: StepContext, visit: Visit, each: Each): void {
   putAway(ctx, visit, each);
 }
 
-function beginItems(ctx: StepContext, visit: Visit, node: FanOut, each: Each, list: Json): void {
+function beginItems(ctx: StepContext, visit: Visit, node: FanOut, each: Each, lists: Lists): void {
   const { state } = ctx;
   const { forEachConcurrency, waitingItems } = state.settings.limits;
   const items = itemsOf(state, visit);
@@ -155,8 +169,9 @@ function beginItems(ctx: StepContext, visit: Visit, node: FanOut, each: Each, li
   while (free > 0 && each.next < each.count && mayBegin(state)) {
     if (each.recentBytes >= 2 * RESULT_BYTES) putAway(ctx, visit, each);
     const index = each.next;
-    const page = pageAt(ctx, visit, node, list, index - (index % PAGE_ITEMS));
+    const page = pageAt(ctx, visit, node, lists, index - (index % PAGE_ITEMS));
     const [kept, hash = null] = [page[`kept ${index}`], page[`hash ${index}`]];
+    const [inputHash, madeBy] = [page[`made from ${index}`], page[`made by ${index}`]];
     if (kept === undefined) {
       begin(ctx, visit, page[`label ${index}`], {
         of: visit.id,
@@ -164,19 +179,21 @@ function beginItems(ctx: StepContext, visit: Visit, node: FanOut, each: Each, li
         value: page[`item ${index}`] ?? null,
         hash,
         width: Math.floor(width / slots),
+        ...toJson({ inputHash }),
       });
       free--;
     } else {
-      takeResult(visit, index, { result: kept, hash });
+      takeResult(visit, index, { result: kept, hash, ...(madeBy && { made: [String(inputHash), Number(madeBy)] }) });
       each.reused++;
     }
     if (++each.next % PAGE_ITEMS === 0 || each.next === each.count) forget(ctx, visit, ["page"]);
   }
 }
 
-function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: number): JsonObject {
+function pageAt(ctx: StepContext, visit: Visit, node: FanOut, lists: Lists, from: number): JsonObject {
+  const identity = node.key === undefined ? undefined : itemIdentity(ctx, visit, node, node.key);
   return compute(ctx, visit, "page", () => {
-    const identity = node.key === undefined ? undefined : identityOf(ctx, node, node.key);
+    const basis = itemBasis(ctx, visit, node);
     const label = behaviourOf(ctx, node).labelsItself ? undefined : node.label;
     // The target of a send-back reuses no results: all its items run again.
     const kept = visit.working.data._feedback
@@ -185,16 +202,11 @@ function pageAt(ctx: StepContext, visit: Visit, node: FanOut, list: Json, from: 
         keptBy(overlaysOf(ctx.state, visit.branch), visit.node) ??
         null);
     return {
-      operation: { kind: "page", from, size: PAGE_ITEMS, identity, label },
-      data: { list, kept, scope: scopeOf(ctx, visit, citesOf(expressionsIn([identity ?? null, label ?? null]))) },
+      operation: { kind: "page", from, size: PAGE_ITEMS, identity, label, basis },
+      data: { ...lists, kept, scope: scopeOf(ctx, visit, citesOf(expressionsIn(toJson({ identity, label, basis })))) },
       inlineBytes: ITEM_BYTES,
     };
   });
-}
-
-/** An item is unchanged if its key, its value and all that the node makes of it are. */
-function identityOf(ctx: StepContext, node: FanOut, key: string): Json {
-  return [asTemplate(key), behaviourOf(ctx, node).itemIdentityOf?.(node) ?? null];
 }
 
 function begin(ctx: StepContext, visit: Visit, label: Json | undefined, item: NonNullable<Visit["item"]>): void {
@@ -206,7 +218,6 @@ function begin(ctx: StepContext, visit: Visit, label: Json | undefined, item: No
     owner: visit.key,
     item,
     working: { ...visit.working, data: { ...data, ...toJson(feedback) } },
-    ...(visit.replaces && { replaces: visit.replaces }),
   });
   emit(
     ctx,

@@ -1,5 +1,5 @@
 /** Gives a visit its KNOWLEDGE layer. */
-import { applyChange, type Change } from "../../context/overlay.ts";
+import type { Change } from "../../context/overlay.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isEqual, type Json, toJson } from "../../contract/json.ts";
 import { INJECTED_FROM, KEY_CHARS, type KnowledgeQuery, type Known } from "../../contract/knowledge.ts";
@@ -37,10 +37,6 @@ export function injectKnowledge(ctx: StepContext, visit: Visit, node: Node): Jou
   const branch = branchOf(state, visit.branch);
   const entries = (change.knowledge ?? change.selected?.entries ?? []).map(({ value, visibility, ...entry }) => entry);
   const record = emit(ctx, "knowledge.injected", { node: visit.node, visit: visit.id }, { entries });
-  if (branch.detour) {
-    applyChange(branch.detour.context, change);
-    return undefined;
-  }
   commitChange(ctx, branch, record, change);
   return record;
 }
@@ -70,13 +66,13 @@ function pool(ctx: StepContext, visit: Visit): Change | undefined {
   const { state, definition } = ctx;
   const branch = branchOf(state, visit.branch);
   const isFresh = lineage(branch.id).some((id) => branchOf(state, id).knownAt === state.knowledge.epoch);
-  if (isFresh && !branch.detour && !visit.results.knowledge && !visit.waiting.knowledge) return undefined;
+  if (isFresh && !visit.results.knowledge && !visit.waiting.knowledge) return undefined;
   const askedAt = once(visit, "knowledge asked", () => state.knowledge.epoch);
   const nodes = poolNodes(definition);
   const cited = [...new Set(nodes.flatMap((node) => citedKeys(definition, node)))];
   const knowledge = lookUp(ctx, visit, "knowledge", { nodes, cited });
   forget(ctx, visit, ["knowledge", "knowledge asked"]);
-  if (!branch.detour) branch.knownAt = askedAt;
+  branch.knownAt = askedAt;
   const before = overlaysOf(state, branch.id).findLast((overlay) => overlay.knowledge)?.knowledge ?? [];
   return isEqual(before, knowledge) ? undefined : { knowledge };
 }

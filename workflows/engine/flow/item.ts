@@ -27,14 +27,16 @@ export const ITEM: VisitRole = {
 
   fail(ctx, visit, node: FanOut, error) {
     emit(ctx, "item.failed", { node: visit.node, visit: visit.id }, { index: visit.item?.index ?? 0, error });
-    const isResult = error.code !== "OUTCOME_UNKNOWN" && (visit.abandoned || node.onItemError === "collect");
+    const isResult = visit.abandoned
+      ? error.code !== "OUTCOME_UNKNOWN"
+      : node.onItemError === "collect" && !visit.needsPerson;
     if (isResult) finish(ctx, visit, { error });
     else visit.fault = error;
   },
 
-  incidentOf(ctx, { item }, node: FanOut, fault) {
+  incidentOf(ctx, { item, needsPerson }, node: FanOut) {
     // Then the failure is the owner's, which wakes the item if it is retried.
-    if (node.onItemError === "fail" && fault.code !== "OUTCOME_UNKNOWN") return undefined;
+    if (node.onItemError === "fail" && !needsPerson) return undefined;
     const form = behaviourOf(ctx, node).skipForm?.(node);
     return { canSkip: true, form, details: toJson({ index: item?.index, item: item?.value }) };
   },
@@ -54,7 +56,9 @@ function finish(ctx: StepContext, visit: Visit, finished: Finished): void {
   const owner = ctx.state.works[visit.owner ?? ""];
   const index = visit.item?.index ?? 0;
   if (owner?.kind === "visit" && !visit.abandoned) {
-    takeResult(owner, index, finished);
+    const inputHash = visit.item?.inputHash;
+    const isWrite = "result" in finished && typeof inputHash === "string";
+    takeResult(owner, index, isWrite ? { ...finished, made: [inputHash, visit.id] } : finished);
     owner.asleep = false;
     if ("result" in finished) emit(ctx, "item.completed", { node: visit.node, visit: visit.id }, { index });
   }

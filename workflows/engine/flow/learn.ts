@@ -1,4 +1,5 @@
 /** What a visit has found out. */
+
 import { citesOf } from "../../context/scope.ts";
 import { isStepwellError } from "../../contract/errors.ts";
 import { hasValueRef } from "../../contract/files.ts";
@@ -6,6 +7,7 @@ import { isObject, type Json, jsonBytes, own } from "../../contract/json.ts";
 import { KEY_CHARS, KNOWLEDGE_VALUE_BYTES, type Lesson } from "../../contract/knowledge.ts";
 import { asText } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
+import { formatOf } from "../../definition/lookup.ts";
 import type { Node } from "../../definition/schema.ts";
 import { converse, restartConversation } from "../calls/model-loop.ts";
 import { evaluate } from "../core/compute.ts";
@@ -83,8 +85,7 @@ export function planLessons(ctx: StepContext, visit: Visit, node: Node, outcome:
   return () => {
     for (const fault of faults)
       warn(ctx, { code: "NOT_LEARNED", message: `Something was not learned: ${fault}`, node: visit.node });
-    // A visit that is redone alone takes back what it found the first time.
-    if (items.length === 0 && !(visit.replaces && state.knowledge.hasLessons)) return;
+    if (items.length === 0) return;
     const data = { keys: items.map(({ key }) => key) };
     emit(ctx, "knowledge.produced", { node: visit.node, visit: visit.id }, data).lessons = {
       visit: placeOf(visit).visit,
@@ -121,7 +122,7 @@ function hasWitness(ctx: StepContext, node: Node, { value, when }: Stated[number
   const cites = citesOf(expressionsIn(value));
   // At a person's node any value counts, since they have seen it. At a tool's, it must be constant or depend on the result.
   const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
-  if (isWitness(node) && (behaviourOf(ctx, node).asksPerson || restsOnOutput || cites.length === 0)) return true;
+  if (isWitness(node) && (formatOf(node).asksPerson || restsOnOutput || cites.length === 0)) return true;
   const isWitnessed = ([root, id = ""]: string[]): boolean =>
     root === "input" || (root === "nodes" && isWitness(own(ctx.definition.nodes, id)));
   return cites.length > 0 && cites.every(isWitnessed);

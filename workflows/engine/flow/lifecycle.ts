@@ -1,5 +1,5 @@
 /** The one lifecycle of visits and items: perform, then complete. On a failure: fail, then perhaps an incident. */
-import { type Failure, failureOf, isStepwellError } from "../../contract/errors.ts";
+import { type Failure, failureOf, isConfigurationFault, isStepwellError } from "../../contract/errors.ts";
 import { toJson } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
@@ -13,6 +13,8 @@ import type { Visit } from "../core/work-state.ts";
 import { ITEM } from "./item.ts";
 import { PATH_VISIT } from "./visit.ts";
 import type { VisitRole } from "./visit-role.ts";
+
+const ALWAYS_INCIDENTS = ["OUTCOME_UNKNOWN", "VOTE_SPLIT"];
 
 export function advanceVisit(ctx: StepContext, visit: Visit): void {
   const node = nodeOf(ctx.definition, visit.node);
@@ -28,6 +30,7 @@ export function advanceVisit(ctx: StepContext, visit: Visit): void {
     const { code, message } = failureOf(error);
     withdrawTasks(ctx, visit, `the ${role.noun} failed`);
     forget(ctx, visit, Object.keys(visit.waiting));
+    visit.needsPerson = ALWAYS_INCIDENTS.includes(code) || isConfigurationFault(error);
     role.fail(ctx, visit, node, { code, message: excerpt(message, role.messageChars) });
   }
 }

@@ -18,7 +18,10 @@ export interface VisitRole {
   perform(ctx: StepContext, visit: Visit, node: Node): Outcome;
   /** Hands the outcome on, and ends the visit. */
   complete(ctx: StepContext, visit: Visit, node: Node, outcome: Outcome): void;
-  /** Records a failure, and deals with it as the definition says. Setting `visit.fault` leaves it to an incident. */
+  /**
+   * Records a failure, and deals with it as the definition says. Setting `visit.fault` leaves it to an incident,
+   * as `visit.needsPerson` demands whatever the definition says.
+   */
   fail(ctx: StepContext, visit: Visit, node: Node, error: Failure): void;
   /** What the incident about a fault offers and shows. Undefined if the fault is for other work to settle. */
   incidentOf(ctx: StepContext, visit: Visit, node: Node, fault: Failure): IncidentOffer | undefined;

@@ -2,33 +2,48 @@
 
 import type { Working } from "../../context/overlay.ts";
 import { type Failure, StepwellError } from "../../contract/errors.ts";
-import { own } from "../../contract/json.ts";
+import { fingerprint } from "../../contract/hash.ts";
+import { isObject, own, toJson } from "../../contract/json.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import type { Node } from "../../definition/schema.ts";
-import type { Branch } from "../core/branch-state.ts";
-import { branchOf, childId, labelOf, overlaysOf } from "../core/branches.ts";
+import { citedBy, decidingSites } from "../../definition/sites.ts";
+import type { Branch, Position } from "../core/branch-state.ts";
+import { branchOf, childId, commitChange, labelOf, overlaysOf } from "../core/branches.ts";
+import { conflictsRead, resolveFirst } from "../core/conflicts.ts";
 import type { Checkpoint } from "../core/journal.ts";
-import { workingLayer } from "../core/layers.ts";
+import { pathHashOf, workingLayer } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import type { State } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { beginEnding, removeWork } from "../core/stop.ts";
 import { forget, once, openVisit, recall } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
+import { earlierVisits } from "../send-back/earlier.ts";
+import { stampsOnReturn } from "../send-back/walk.ts";
 import { askBeforeNode } from "../services/hooks.ts";
 import { fansOut, hasFailedItem, performEach } from "./each.ts";
 import { injectKnowledge } from "./inject-knowledge.ts";
+import { keptOutcome } from "./keep.ts";
 import { leave } from "./leave.ts";
 import type { VisitRole } from "./visit-role.ts";
 
-export function enter(ctx: StepContext, branch: Branch, node: string, working: Working): void {
+/** A send-back's comment stops at the first agent or person on its way. The reason of a check is only for one who answered. */
+function workingOnEntry(ctx: StepContext, node: string, working: Working): Working {
+  const { passing, previous } = working;
+  const data = { ...working.data, ...stampsOnReturn(ctx.state, node) };
+  if (!passing || !behaviourOf(ctx, nodeOf(ctx.definition, node)).takesFeedback) return { ...working, data };
+  const [earlier] = earlierVisits(ctx.state, node);
+  const said = isObject(passing._feedback) ? passing._feedback : {};
+  if (said.by === null && !earlier) return { previous, data };
+  return { previous, data: { ...data, ...passing, _feedback: { ...said, output: earlier?.output ?? null } } };
+}
+
+export function enter(ctx: StepContext, branch: Branch, at: Extract<Position, { kind: "entering" }>): void {
   const { state } = ctx;
-  const visit = openVisit(state, branch.id, {
-    node,
-    working,
-    ...(branch.detour && { replaces: branch.detour.target }),
-  });
+  const { node, since } = at;
+  const working = workingOnEntry(ctx, node, at.working);
+  const visit = openVisit(state, branch.id, { node, working, ...toJson({ since }) });
   state.flow.visits[node] = (own(state.flow.visits, node) ?? 0) + 1;
   branch.at = { kind: "busy", work: visit.key };
   const data = { type: nodeOf(ctx.definition, node).type, branch: labelOf(branch.id) };
@@ -53,7 +68,9 @@ export const PATH_VISIT: VisitRole = {
   perform(ctx, visit, node) {
     if (visit.outcome) return visit.outcome;
     checkEntry(ctx, visit, node);
-    visit.outcome = fansOut(node) ? performEach(ctx, visit, node) : behaviourOf(ctx, node).perform(ctx, visit, node);
+    visit.outcome =
+      keptOutcome(ctx, visit, node) ??
+      (fansOut(node) ? performEach(ctx, visit, node) : behaviourOf(ctx, node).perform(ctx, visit, node));
     return visit.outcome;
   },
 
@@ -77,6 +94,9 @@ export const PATH_VISIT: VisitRole = {
   skip(ctx, visit, skipped, reply, fault) {
     if (!skipped) throw new Error(`"${visit.node}" cannot be skipped`);
     forget(ctx, visit);
+    // What an admin says of a write stands for that write. Any other skipped step is tried again in the next round.
+    const node = nodeOf(ctx.definition, visit.node);
+    if (behaviourOf(ctx, node).basisOf?.(ctx, node).kind !== "write") delete visit.inputHash;
     visit.outcome = { ...skipped, reason: `skipped by ${reply.by} after ${fault.code}` };
   },
 };
@@ -89,10 +109,25 @@ function checkEntry(ctx: StepContext, visit: Visit, node: Node): void {
   }
   if (!recall(visit, "allowed")) askBeforeNode(ctx, visit);
   once(visit, "allowed", () => true);
+  settleConflicts(ctx, visit, node);
   // A send-back to this visit must find the knowledge that it had, so its checkpoint moves past the look-up.
   const injected = injectKnowledge(ctx, visit, node);
   if (injected) injected.checkpoint = checkpointOf(ctx.state, branchOf(ctx.state, visit.branch), visit.working);
   visit.entryChecked = true;
+}
+
+function settleConflicts(ctx: StepContext, visit: Visit, node: Node): void {
+  const overlays = overlaysOf(ctx.state, visit.branch);
+  const change = resolveFirst(
+    ctx,
+    visit,
+    conflictsRead(overlays, () => citedBy(decidingSites(node))),
+  );
+  if (!change) return;
+  const data = { branch: labelOf(visit.branch), variables: Object.keys(change.vars) };
+  const record = emit(ctx, "context.resolved", { node: visit.node, visit: visit.id }, data);
+  const pathHash = fingerprint([pathHashOf(overlays), change.vars]);
+  commitChange(ctx, branchOf(ctx.state, visit.branch), record, { ...change, pathHash });
 }
 
 function countedVisits(state: State, node: string): number {
@@ -100,11 +135,13 @@ function countedVisits(state: State, node: string): number {
 }
 
 function fail(ctx: StepContext, visit: Visit, node: Node, error: Failure): void {
+  const { needsPerson } = visit;
   const isUnknown = error.code === "OUTCOME_UNKNOWN";
-  let policy = isUnknown || !mayLeaveByError(ctx, visit, error) ? "incident" : errorPolicy(ctx.definition, visit.node);
+  let policy =
+    needsPerson || !mayLeaveByError(ctx, visit, error) ? "incident" : errorPolicy(ctx.definition, visit.node);
   // `onItemError: fail` fails the instance, unless the definition says what else to do.
   const isUnstated = (node.onError ?? ctx.definition.onError) === undefined;
-  if (isUnstated && hasFailedItem(visit)) policy = "fail";
+  if (isUnstated && !needsPerson && hasFailedItem(visit)) policy = "fail";
   if (typeof policy === "object" && !visit.abandoned) {
     forget(ctx, visit);
     visit.outcome = { next: policy, error, reason: `failed with ${error.code}: ${error.message}` };
@@ -116,10 +153,10 @@ function fail(ctx: StepContext, visit: Visit, node: Node, error: Failure): void 
   else visit.fault = error;
 }
 
-/** An error route must not become a way around a bound, or around the step that somebody is waiting to see redone. */
+/** An error route must not become a way around a bound, nor go on as if a write that was made had failed. */
 function mayLeaveByError(ctx: StepContext, visit: Visit, error: Failure): boolean {
   if (errorPolicy(ctx.definition, visit.node) === "fail") return true;
-  if (visit.outcome?.error || visit.replaces) return false;
+  if (visit.outcome && (visit.outcome.error || visit.hasWritten)) return false;
   const most = nodeOf(ctx.definition, visit.node).maxVisits ?? ctx.state.settings.limits.maxVisits;
   return error.code !== "MAX_VISITS" || countedVisits(ctx.state, visit.node) <= 2 * most;
 }

@@ -2,17 +2,20 @@
  * From engine 1's state to engine 2's. Each key is named at its own place, and nothing is searched for, because users'
  * values may have keys of the same names.
  */
+
 import type { Answer } from "../../contract/commands.ts";
-import { mapValues } from "../../contract/json.ts";
-import type { Branch, Detour } from "../core/branch-state.ts";
+import { isObject, type Json, mapValues } from "../../contract/json.ts";
+import type { Branch } from "../core/branch-state.ts";
 import type { Effect } from "../core/effects.ts";
-import type { Sender, State } from "../core/state.ts";
+import type { Call } from "../core/journal.ts";
+import { type OpenTask, ROOT, type Sender, type Span, type State, type Target } from "../core/state.ts";
 import { type Overlay1, overlayFrom1, type RestoreRequest1, restoreRequestFrom1 } from "./format-1-context.ts";
 import { type Work1, workFrom1 } from "./format-1-work.ts";
 
-type Branch1 = Omit<Branch, "overlay" | "detour"> & {
+type Branch1 = Omit<Branch, "overlay"> & {
   overlay: Overlay1;
-  detour?: Omit<Detour, "context"> & { context: Overlay1 };
+  /** A `then: return` under way, in which only the target ran again. */
+  detour?: { target: Target; sender: { node: string } };
 };
 
 type Unchanged = "identity" | "process" | "startedBy" | "startedAt" | "settings" | "input" | "ancestry";
@@ -20,8 +23,8 @@ type Unchanged = "identity" | "process" | "startedBy" | "startedAt" | "settings"
 /** Engine 1 had no groups: all of these lay side by side. */
 export interface State1
   extends Pick<State, Unchanged | "version" | "services" | "journal" | "upgrades">,
-    Omit<State["status"], "pausedByParent">,
-    Omit<State["calls"], "confirmNextWrite"> {
+    Pick<State["status"], "queued" | "paused" | "interrupted" | "wasReset" | "warnings" | "ending" | "closedAt">,
+    Pick<State["calls"], "irreversible" | "modelContext"> {
   branches: Record<string, Branch1>;
   works: Record<string, Work1>;
   counters: State["counters"] & { wait: number };
@@ -39,8 +42,8 @@ export interface State1
   progress: State["forEach"]["progress"];
   distrusted: boolean;
   sendBacks: State["sendBack"]["counts"];
-  earlier: State["sendBack"]["reusableOutputs"];
-  corrections: State["sendBack"]["corrections"];
+  earlier: Record<string, { visit: number; output: Json; inputHash?: string }>;
+  corrections: Json[];
   knowledge: Omit<State["knowledge"], "epoch">;
   usage: State["budget"]["usage"];
   budget: Omit<State["budget"], "usage">;
@@ -50,10 +53,12 @@ export interface State1
 }
 
 export type Effect1 =
-  | Exclude<Effect, { type: "restore" }>
+  | Exclude<Effect, { type: "restore" | "calls" }>
+  | (Omit<Extract<Effect, { type: "calls" }>, "request"> & { request: { spans: Span[] } })
   | (Omit<Extract<Effect, { type: "restore" }>, "request"> & { request: RestoreRequest1 });
 
 export function effectFrom1(effect: Effect1): Effect {
+  if (effect.type === "calls") return { ...effect, request: { scope: effect.request } };
   return effect.type === "restore" ? { ...effect, request: restoreRequestFrom1(effect.request) } : effect;
 }
 
@@ -73,7 +78,7 @@ export function stateFrom1(old: State1): State {
       ...(ending && { ending }),
       ...(closedAt !== undefined && { closedAt }),
     },
-    tasks: { open: old.tasks, log: old.taskLog, lastDecisions: old.acts },
+    tasks: { open: old.tasks.map((task) => taskFrom1(old, task)), log: old.taskLog, lastDecisions: old.acts },
     commands: {
       queue: old.commands,
       answers: old.answers.map(([id, answer, vouched]) => (vouched ? [id, answer, true] : [id, answer])),
@@ -87,8 +92,8 @@ export function stateFrom1(old: State1): State {
     },
     flow: { visits: old.visits, visitLimitOffsets: old.forgiven },
     forEach: { keyedResults: old.keyed, progress: old.progress },
-    calls: { irreversible: old.irreversible, confirmNextWrite: old.distrusted, modelContext: old.modelContext },
-    sendBack: { counts: old.sendBacks, reusableOutputs: old.earlier, corrections: old.corrections },
+    calls: callsFrom1(old),
+    sendBack: sendBackFrom1(old),
     knowledge: { ...old.knowledge, epoch: wait },
     budget: { ...old.budget, usage: old.usage },
     hooks: { notices: old.notices },
@@ -98,9 +103,57 @@ export function stateFrom1(old: State1): State {
 }
 
 function branchFrom1({ overlay, detour, ...branch }: Branch1): Branch {
+  return { ...branch, overlay: overlayFrom1(overlay) };
+}
+
+/** Engine 1 let a starter settle any task, and no definition of its time says `selfApproval`. */
+function taskFrom1({ startedBy }: State1, task: OpenTask): OpenTask {
+  const voters = Array.isArray(task.details.voters) ? task.details.voters : [];
+  const isNamed = startedBy === null || task.seats.includes(startedBy) || voters.includes(startedBy);
+  return isNamed || (task.kind !== "human" && task.kind !== "tool") ? task : { ...task, barredStarter: startedBy };
+}
+
+/** Of the writes that cannot be undone, engine 1 kept only each node's latest, and that without its arguments. */
+function callsFrom1({ irreversible, distrusted, modelContext, settings, works }: State1): State["calls"] {
+  const unrecorded = Object.entries(irreversible).flatMap(([node, { tool, visit, branch }]): Call[] =>
+    // One that is still being made will be recorded when it has been.
+    works[`v${visit}`] && !("call 1" in (works[`v${visit}`]?.results ?? {}))
+      ? []
+      : [{ key: `${visit}:0`, node, visit, branch, tool, args: null, result: null, files: [], irreversible: true }],
+  );
   return {
-    ...branch,
-    overlay: overlayFrom1(overlay),
-    ...(detour && { detour: { ...detour, context: overlayFrom1(detour.context) } }),
+    hasWrites: Object.values(settings.tools).some(({ undo }) => undo !== "unneeded"),
+    hasStranded: false,
+    irreversible,
+    left: {},
+    takenOver: [],
+    failedChildren: {},
+    ...(unrecorded.length > 0 && { unrecorded }),
+    confirmNextWrite: distrusted,
+    modelContext,
   };
+}
+
+function sendBackFrom1({ sendBacks, earlier, corrections, branches, works }: State1): State["sendBack"] {
+  const toResume = Object.values(branches).flatMap(({ at, detour }) => {
+    const work = at.kind === "busy" ? works[at.work] : undefined;
+    if (work?.kind === "sendBack" && work.sender)
+      return { target: work.target, sender: work.sender.node, feedback: work.feedback };
+    const feedback = (work?.kind === "visit" ? work : at.kind === "entering" ? at : undefined)?.working.data._feedback;
+    return detour
+      ? { target: detour.target, sender: detour.sender.node, feedback: isObject(feedback) ? feedback : {} }
+      : [];
+  });
+  return {
+    counts: sendBacks,
+    earlier: mapValues(earlier, (one) => [{ ...one, branch: ROOT }]),
+    ...(toResume.length > 0 && { toResume }),
+    ...(corrections.length > 0 && { format1: corrections }),
+  };
+}
+
+/** A `then: return` that was under way begins again at the next step, and this timer brings one about. */
+export function wakeUpFor({ sendBack }: State): Effect[] {
+  const summary = "begin a return again";
+  return sendBack.toResume ? [{ id: "migration.0", type: "timer", request: { at: 0 }, summary }] : [];
 }

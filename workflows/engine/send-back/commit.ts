@@ -10,7 +10,7 @@ import type { SendBack } from "../core/work-state.ts";
 import { rebuild } from "./rebuild.ts";
 
 /** Puts the instance where it stood when the target was entered, with every region on the way open again. */
-export function commitRedo(ctx: StepContext, work: SendBack, restored: Restored): void {
+export function commitSendBack(ctx: StepContext, work: SendBack, restored: Restored): void {
   const { state } = ctx;
   const { stages, level, working } = rebuild(ctx, work, restored);
   // After its target, the instance goes on with fresh knowledge.

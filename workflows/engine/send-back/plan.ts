@@ -6,85 +6,79 @@ import type { Overlay } from "../../context/overlay.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
 import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import { listed } from "../../contract/text.ts";
-import { formatOf, nodeOf } from "../../definition/lookup.ts";
+import { nodeOf } from "../../definition/lookup.ts";
 import type { Edge } from "../../definition/schema.ts";
 import type { Branch } from "../core/branch-state.ts";
-import { branchOf, isInSpans, isWithin, lineage, subtree } from "../core/branches.ts";
+import { branchOf, isInSpans, isWithin, lineage } from "../core/branches.ts";
+import { dropMessages } from "../core/inbox.ts";
 import { outputOf } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import type { Span, State, Target } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { abandonedWithin, stopBranch, stopOwnWork } from "../core/stop.ts";
+import { stopBranch, stopOwnWork, withdrawSweeps } from "../core/stop.ts";
+import { abandonedWithin } from "../core/undo.ts";
+import { openVisits } from "../core/waiting.ts";
 import { BLOCKED, newWork } from "../core/work.ts";
 import type { CancelMode, SendBack, Visit } from "../core/work-state.ts";
-import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter } from "./targets.ts";
+import { type Abandonment, finishedIn, openIn, putAside, undecidedVisits } from "./earlier.ts";
+import {
+  backTargets,
+  holderOf,
+  isBeingAbandoned,
+  noSuchTarget,
+  sendBacksUnderWay,
+  spansAfter,
+  targetOf,
+} from "./targets.ts";
+import { beginWalk, standingAt } from "./walk.ts";
 
 export interface SendBackOrder {
   target: Target;
   /** The open visit that it is sent from. An admin need not name one. */
-  from: Visit | undefined;
+  from: Pick<Visit, "id" | "node"> | undefined;
   returns: boolean;
   force?: boolean | undefined;
   by?: string | undefined;
   comment: Json;
+  /** What else `_feedback` has. */
+  feedback?: JsonObject | undefined;
   stamps?: JsonObject;
 }
 
 export function planSendBack(ctx: StepContext, order: SendBackOrder): () => void {
-  const { target, from, returns } = order;
-  const spans = returns ? spansOfReturn(order) : spansAfter(target);
-  if (returns) checkReturn(ctx, order);
-  const branch = branchOf(ctx.state, returns && from ? from.branch : holderOf(target));
-  checkNothingIsRedone(ctx.state, order, branch, spans);
-  const irreversible = irreversibleIn(ctx, spans);
+  const { target } = order;
+  const spans = spansAfter(target);
+  const branch = branchOf(ctx.state, holderOf(target));
+  checkNothingIsRedone(ctx.state, branch, spans);
+  const irreversible = irreversibleIn(ctx.state, order, spans);
   if (irreversible.length > 0 && !order.force) {
     throw new StepwellError(
       "IRREVERSIBLE",
-      `Going back to "${target.node}" would leave ${listed(irreversible)} done, with no compensate. An admin can send routeBack with force.`,
+      `Going back to "${target.node}" would leave ${listed(irreversible)} done, with no compensate. ` +
+        `${order.returns ? "" : "With then: return, a write stands if nothing about it changes. "}An admin can send routeBack with force.`,
     );
   }
   return () => begin(ctx, order, branch, spans, irreversible);
 }
 
-/** The sender's visit starts again too, so a call that it has under way must be undone like the target's. */
-function spansOfReturn({ target, from }: SendBackOrder): Span[] {
-  const only = (branch: string, visit: number): Span => ({ branch, from: visit, to: visit });
-  return [only(target.branch, target.visit), ...(from ? [only(from.branch, from.id)] : [])];
-}
-
-function checkReturn(ctx: StepContext, { target, from }: SendBackOrder): void {
-  const refuse = (why: string): never => {
-    throw new StepwellError("INVALID_TARGET", `then: return ${why}.`);
-  };
-  if (!from) refuse("needs a task to return to");
-  if (from && (from.replaces || branchOf(ctx.state, from.branch).region))
-    refuse(`cannot come back to "${from.node}" now. Use redo`);
-  if (formatOf(nodeOf(ctx.definition, target.node)).onlyRoutes) {
-    refuse(`needs a target that does work, and "${target.node}" only routes`);
-  }
-  if (!backTargets(ctx, from).some(({ visit }) => visit === target.visit))
-    refuse(`goes only to the latest visit of "${target.node}"`);
-}
-
 /** A step that is being redone has had its call compensated. It must not be left out, nor be run twice. */
-function checkNothingIsRedone(state: State, { target, returns }: SendBackOrder, branch: Branch, spans: Span[]): void {
-  const underWay = [
-    ...sendBacksUnderWay(state).filter(({ abandoned }) => !abandoned),
-    ...Object.values(state.branches).flatMap(({ id, detour }) => (detour ? { branch: id, target: detour.target } : [])),
-  ];
-  for (const other of underWay) {
-    const clashes = returns
-      ? other.target.visit === target.visit
-      : isWithin(other.branch, branch.id) && !isInSpans(spans, other.target);
-    if (clashes)
+function checkNothingIsRedone(state: State, branch: Branch, spans: Span[]): void {
+  for (const other of sendBacksUnderWay(state).filter(({ abandoned }) => !abandoned)) {
+    if (isWithin(other.branch, branch.id) && !isInSpans(spans, other.target))
       throw new StepwellError("BUSY", `"${other.target.node}" is being redone. Send this again when it has finished.`);
   }
 }
 
-function irreversibleIn({ state }: StepContext, spans: Span[]): string[] {
+/** Under `return`, only those that are sure to run again: of the target, the sender, and visits that are still open. */
+function irreversibleIn(state: State, order: SendBackOrder, spans: Span[]): string[] {
+  const again = [...redoneBy(order), ...openVisits(state).map(({ id }) => id)];
   return Object.entries(state.calls.irreversible)
-    .filter(([, call]) => isInSpans(spans, call))
+    .filter(([, call]) => isInSpans(spans, call) && (!order.returns || again.includes(call.visit)))
     .map(([node, { tool }]) => `${tool} (at "${node}")`);
+}
+
+function redoneBy({ target, from }: SendBackOrder): number[] {
+  return [target.visit, ...(from ? [from.id] : [])];
 }
 
 function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Span[], forced: string[]): void {
@@ -92,24 +86,22 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
   const { target, from, returns, by, comment } = order;
   const cancelMode: CancelMode = order.force ? "awaitRunning" : "awaitAll";
   const reason = `sent back to "${target.node}"`;
-  const holder = branchOf(state, holderOf(target));
-  const feedback: JsonObject = { from: from?.node ?? null, by: by ?? null, comment };
-  if (own(holder.overlay.livePath, target.node)?.visit === target.visit)
-    feedback.output = outputOf([holder.overlay], target.node);
+  const feedback: JsonObject = { from: from?.node ?? null, by: by ?? null, comment, ...order.feedback };
+  if (own(branch.overlay.livePath, target.node)?.visit === target.visit)
+    feedback.output = outputOf([branch.overlay], target.node);
 
   const data = { to: target.node, toVisit: target.visit, then: returns ? "return" : "redo", comment } as const;
   const place = { node: from?.node, visit: from?.id, actor: by };
-  const record = emit(ctx, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data);
-  if (returns) stopOwnWork(ctx, branch, reason, cancelMode);
-  else {
-    record.abandons = spans;
-    keepReusableOutputs(ctx, branch, spans);
-    state.sendBack.corrections = state.sendBack.corrections.filter(
-      (correction) => !isInSpans(spans, correction.target),
-    );
-    stopBranch(ctx, branch, reason, cancelMode);
-    reopenAround(ctx, branch, reason);
-  }
+  emit(ctx, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data).abandons = spans;
+  const wasForced = order.force === true;
+  const abandonment = { holder: branch.id, spans, returns, wasForced, redone: redoneBy(order) };
+  dropMessagesOfWaits(ctx, abandonment, reason);
+  if (returns) beginWalk(state, [...standingAt(state), ...(from ? [from.node] : [])], from?.node);
+  const loops = putAside(ctx, abandonment);
+  if (!returns && undecidedVisits(state).length === 0) delete state.sendBack.walk;
+  withdrawSweeps(ctx, reason);
+  stopBranch(ctx, branch, reason, cancelMode);
+  reopenAround(ctx, branch, reason);
 
   const awaits = abandonedWithin(state, branch.id).map(({ key }) => key);
   const key = `b${++state.counters.sendBack}`;
@@ -121,27 +113,29 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
     feedback,
     awaits,
     stamps: order.stamps ?? {},
+    ...(loops && { loops }),
+    ...(wasForced && { wasForced }),
   };
-  if (returns && from) work.sender = { node: from.node, working: from.working };
   state.works[key] = work;
   branch.at = { kind: "busy", work: key };
 }
 
-/** A form comes back filled in, and a model's answer is reused if its input turns out the same. */
-function keepReusableOutputs(ctx: StepContext, branch: Branch, spans: Span[]): void {
+/** A message that was kept for an abandoned wait belongs to the old round, as when a webhook was delivered twice. */
+function dropMessagesOfWaits(ctx: StepContext, abandonment: Abandonment, reason: string): void {
   const { state, definition } = ctx;
-  for (const { overlay } of subtree(state, branch.id)) {
-    for (const [node, visitRef] of Object.entries(overlay.livePath)) {
-      const { visit, inputHash } = visitRef;
-      if (!isInSpans(spans, visitRef) || !(inputHash || behaviourOf(ctx, nodeOf(definition, node)).asksPerson))
-        continue;
-      state.sendBack.reusableOutputs[node] = {
-        visit,
-        output: outputOf([overlay], node),
-        ...(inputHash && { inputHash }),
-      };
-    }
-  }
+  if (state.messages.inbox.length === 0) return;
+  const ids = [
+    ...finishedIn(state, abandonment).map(([id]) => id),
+    ...openIn(state, abandonment.holder).map(({ node }) => node),
+  ];
+  const awaited = ids.flatMap(
+    (id) => behaviourOf(ctx, nodeOf(definition, id)).messageOf?.(nodeOf(definition, id)) ?? [],
+  );
+  dropMessages(
+    ctx,
+    awaited.flatMap(({ name, replies }) => (replies ? [] : name)),
+    reason,
+  );
 }
 
 /** A branch that had arrived is at work again, so a join that had begun must wait for it once more. */
@@ -185,9 +179,8 @@ export function planEdgeBack(
     );
   }
   const { back = "" } = edge;
-  const coming =
-    back === visit.node ? (visit.replaces ?? { visit: visit.id, branch: visit.branch }) : own(merged, back);
-  const target = coming ? { ...coming, node: back } : backTargets(ctx, visit).find(({ node }) => node === back);
+  const coming = back === visit.node ? { visit: visit.id, branch: visit.branch } : own(merged, back);
+  const target = coming ? targetOf(back, coming) : backTargets(ctx, visit).find(({ node }) => node === back);
   if (!target || (!coming && isWithin(holderOf(target), visit.branch) && holderOf(target) !== visit.branch))
     throw noSuchTarget(ctx, visit, back);
   const start = planSendBack(ctx, { target, from: visit, returns: edge.then === "return", ...sender });
@@ -208,6 +201,27 @@ export function planDeclaredBack(
   try {
     return planEdgeBack(ctx, visit, edge, sender, merged);
   } catch (error) {
-    throw hasCode(error, "BUSY") && !visit.replaces ? BLOCKED : error;
+    throw hasCode(error, "BUSY") ? BLOCKED : error;
   }
+}
+
+/** Begins a `then: return` that a migration has found under way. One that another has overtaken is dropped. */
+export function resumeReturn(ctx: StepContext): void {
+  const { sendBack } = ctx.state;
+  const [{ target, sender, feedback } = {}, ...others] = sendBack.toResume ?? [];
+  if (others.length > 0) sendBack.toResume = others;
+  else delete sendBack.toResume;
+  if (!target || !sender || !feedback || !ctx.state.branches[holderOf(target)] || isBeingAbandoned(ctx.state, target))
+    return;
+  const by = typeof feedback.by === "string" ? feedback.by : undefined;
+  // A sender that has finished by sending the work back is on the live path, and its decision must not be kept.
+  const visits = Object.values(ctx.state.branches).map(({ overlay }) => own(overlay.livePath, sender)?.visit ?? 0);
+  const order = {
+    target,
+    from: { id: Math.max(...visits), node: sender },
+    returns: true,
+    by,
+    comment: feedback.comment ?? null,
+  };
+  begin(ctx, order, branchOf(ctx.state, holderOf(target)), spansAfter(target), []);
 }

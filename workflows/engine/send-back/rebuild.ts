@@ -1,18 +1,17 @@
-/** Turns what a restore loaded into the overlays to go on with. Nothing is installed here, so it may wait or fail. */
+/** Turns what a restore loaded into the overlays to go on with. Nothing is installed here. */
 import { summarize } from "../../context/history.ts";
-import { applyChange, emptyOverlay, flatten, type Overlay, type Working } from "../../context/overlay.ts";
+import { emptyOverlay, flatten, type Overlay, type Working } from "../../context/overlay.ts";
 import { own } from "../../contract/json.ts";
-import { branchOf, childId, historyBudget, isInSpans, isWithin, lineage } from "../core/branches.ts";
+import { nodeOf } from "../../definition/lookup.ts";
+import { branchOf, childId, historyBudget, isInSpans, isWithin } from "../core/branches.ts";
 import type { Recovered, Restored } from "../core/effects.ts";
 import type { Checkpoint } from "../core/journal.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import { type StepContext, warn } from "../core/step-context.ts";
 import type { SendBack } from "../core/work-state.ts";
-import { correctionChange } from "./corrections.ts";
 import { holderOf, spansAfter, stagesOf } from "./targets.ts";
 
 export interface Rebuilt {
-  /** The open overlays around the first stage. */
-  around: Overlay[];
   stages: { branch: string; checkpoint: Checkpoint; overlay: Overlay; siblings: Record<string, Overlay> }[];
   level: 1 | 2 | 3;
   /** The target's WORKING for its new visit. */
@@ -21,42 +20,36 @@ export interface Rebuilt {
 
 export function rebuild(ctx: StepContext, work: SendBack, restored: Restored): Rebuilt {
   const ids = stagesOf(work.target);
-  const around = lineage(holderOf(work.target))
-    .slice(0, -1)
-    .map((id) => branchOf(ctx.state, id).overlay);
-  const below = [...around];
   let level: Rebuilt["level"] = 1;
   const ready = (recovered: Recovered, branch: string, depth: number): Overlay => {
     if (recovered.level > level) level = recovered.level;
-    if (recovered.level === 3) return salvage(ctx, work, recovered, branch, depth);
-    const overlay = flatten([recovered.overlay]);
-    for (const correction of ctx.state.sendBack.corrections.filter(({ seq }) => seq > recovered.snapshot)) {
-      applyChange(overlay, correctionChange(ctx, work, correction, branch, [...below, overlay]));
-    }
-    return overlay;
+    return recovered.level === 3 ? salvage(ctx, work, recovered, branch, depth) : flatten([recovered.overlay]);
   };
   const stages = restored.stages.map(({ checkpoint, own: recovered, siblings }, depth) => {
     const branch = ids[depth] ?? "";
     const overlay = ready(recovered, branch, depth);
-    below.push(overlay);
     const others = Object.entries(siblings).map(([name, sibling]) => [
       name,
       ready(sibling, childId(branch, name), depth + 1),
     ]);
     return { branch, checkpoint, overlay, siblings: Object.fromEntries(others) };
   });
-  return { around, stages, level, working: workingFor(work, restored, level) };
+  return { stages, level, working: workingFor(ctx, work, restored, level) };
 }
 
-function workingFor(work: SendBack, restored: Restored, level: Rebuilt["level"]): Working {
+function workingFor(ctx: StepContext, work: SendBack, restored: Restored, level: Rebuilt["level"]): Working {
   const { previous = null, data = {} } = restored.stages.at(-1)?.checkpoint.working ?? {};
   const { _reconstructed, _retractedBy, _changes, ...kept } = data;
+  const _retryCount = Number(data._retryCount ?? 0) + 1;
+  const { takesFeedback } = behaviourOf(ctx, nodeOf(ctx.definition, work.target.node));
+  const { output, ...said } = work.feedback;
   return {
     previous,
+    ...(!takesFeedback && said.comment && { passing: { _retryCount, _feedback: said } }),
     data: {
       ...kept,
       ...work.stamps,
-      _retryCount: Number(data._retryCount ?? 0) + 1,
+      _retryCount,
       _feedback: { output: restored.outcome?.output ?? null, ...work.feedback },
       _degradationLevel: level,
       ...(level === 3 && { _reconstructed: true }),
@@ -90,6 +83,8 @@ function salvage(
     const output = own(current.nodes, id);
     if (output !== undefined) overlay.nodes[id] = output;
   }
+  // What came before is not known for sure, so nothing that depends on it is kept.
+  overlay.pathHash = work.key;
   const entries = current.history.filter((entry) =>
     "visit" in entry ? own(overlay.livePath, entry.node)?.visit === entry.visit : depth === 0,
   );

@@ -1,4 +1,5 @@
 /** Where work can be sent back to, and what going there takes away. */
+import type { VisitRef } from "../../context/overlay.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { likelySpelling, listed } from "../../contract/text.ts";
@@ -20,20 +21,24 @@ export function branchesBehind(state: State, from: Pick<Visit, "branch"> | undef
   ];
 }
 
+export function targetOf(node: string, { visit, branch, via }: VisitRef): Target {
+  return { node, visit, branch, ...(via && { via }) };
+}
+
 export function sendBacksUnderWay(state: State): SendBack[] {
   return Object.values(state.works).filter((work) => work.kind === "sendBack");
 }
 
 /** Whether a send-back that has begun has already taken this visit off the live path. */
 export function isBeingAbandoned(state: State, target: Target): boolean {
-  return sendBacksUnderWay(state).some(({ sender, spans }) => !sender && isInSpans(spans, target));
+  return sendBacksUnderWay(state).some(({ spans }) => isInSpans(spans, target));
 }
 
 /** Each node's latest visit on the live path, oldest first. */
 export function backTargets({ state, definition }: Instance, from: Visit | undefined): Target[] {
   const latest = new Map<string, Target>();
   for (const { overlay } of branchesBehind(state, from)) {
-    for (const [node, visitRef] of Object.entries(overlay.livePath)) latest.set(node, { ...visitRef, node });
+    for (const [node, visitRef] of Object.entries(overlay.livePath)) latest.set(node, targetOf(node, visitRef));
   }
   return [...latest.values()]
     .filter((target) => !isBeingAbandoned(state, target) && !(from && areSiblings(definition, from.node, target.node)))

@@ -5,10 +5,14 @@ import type { EventData } from "../../contract/events.ts";
 import { hasValueRef } from "../../contract/files.ts";
 import type { StatusName } from "../../contract/instance.ts";
 import type { Json } from "../../contract/json.ts";
+import { counted } from "../../contract/text.ts";
 import { branchOf } from "../core/branches.ts";
 import { compute } from "../core/compute.ts";
+import { dropMessages } from "../core/inbox.ts";
+import { behaviourOf } from "../core/node-behaviour.ts";
 import { ROOT, type State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
+import { awaitUndo, mayHaveWrites, WRITES_STANDING } from "../core/undo.ts";
 import { ask, awaitStored, BLOCKED, forget } from "../core/work.ts";
 import type { Ending } from "../core/work-state.ts";
 
@@ -22,6 +26,16 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
   // Earlier hooks go first, so that a failure among them is recorded before the final event.
   if (Object.keys(state.works).length > 0 || (state.hooks.notices.length > 0 && ending.status !== "cancelled"))
     throw BLOCKED;
+  const { undoAtEnd } = state.status;
+  if (undoAtEnd)
+    awaitUndo(state, state.services.closing, "undone", { node: null, scope: undoAtEnd, ifIrreversible: "leave" });
+  warnOfStandingWrites(ctx, ending);
+  const waited = Object.values(ctx.definition.nodes).flatMap((node) => behaviourOf(ctx, node).messageOf?.(node) ?? []);
+  dropMessages(
+    ctx,
+    waited.flatMap(({ name, replies }) => (replies ? [] : name)),
+    "the instance ended",
+  );
   if (ending.status === "completed") {
     ending.result = inlined(ctx, ending.result);
     for (const [name, join] of Object.entries(flatten([branchOf(state, ROOT).overlay]).unsettled)) {
@@ -45,6 +59,25 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
   } as EventData<`instance.${Ending["status"]}`>);
   state.status.closedAt = record.event.seq;
   state.journal.awaited = record.event.seq;
+}
+
+/** Names every write that stands for nothing: all of them unless the instance completes, and else those of dropped work. */
+function warnOfStandingWrites(ctx: StepContext, ending: Ending): void {
+  const { state } = ctx;
+  const work = state.services.closing;
+  const of = state.status.undoAtEnd?.of;
+  const all = ending.status !== "completed" || of !== undefined;
+  if (!mayHaveWrites(state) || !(all || state.calls.hasStranded)) return;
+  awaitStored(ctx, work, "writes stored");
+  const writes = ask(ctx, work, "standing", () => ({
+    type: "standing",
+    request: { all, of },
+    summary: "list the writes that stand",
+  }));
+  for (const { tool, node, count, instance } of writes) {
+    const message = `${counted(count, "call")} of ${tool}${instance ? ` in ${instance}` : ""} ${count === 1 ? "was" : "were"} not compensated`;
+    warn(ctx, { code: WRITES_STANDING, message, node });
+  }
 }
 
 function archiveLessons(ctx: StepContext): void {

@@ -6,7 +6,7 @@ import { excerpt } from "../../contract/text.ts";
 import { overlaysOf } from "../core/branches.ts";
 import type { HookRequest, Order } from "../core/effects.ts";
 import { varsOf } from "../core/layers.ts";
-import { emit, isoTime, type StepContext } from "../core/step-context.ts";
+import { emit, isoTime, type StepContext, warn } from "../core/step-context.ts";
 import { ask, BLOCKED, forget, once, requireStored } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 
@@ -37,7 +37,7 @@ export function askBeforeNode(ctx: StepContext, visit: Visit): void {
   if (refusal !== undefined) throw new StepwellError("HOOK_REFUSED", refusal);
 }
 
-/** Tells a hook of the oldest event that it has not heard of. Its failure is recorded and changes nothing else. */
+/** Tells a hook of the oldest event that it has not heard of. Its failure is a warning, and changes nothing else. */
 export function advanceNotice(ctx: StepContext, event: InstanceEvent): void {
   const { state } = ctx;
   const hook = own<HookName>(HOOK_OF_EVENT, event.type);
@@ -49,8 +49,10 @@ export function advanceNotice(ctx: StepContext, event: InstanceEvent): void {
   } catch (error) {
     if (!isStepwellError(error)) throw error;
     const message = excerpt(failureOf(error).message, 500);
-    if (state.status.closedAt === undefined)
+    if (state.status.closedAt === undefined) {
       emit(ctx, "hook.failed", { node: event.node, visit: event.visit }, { hook, message });
+      warn(ctx, { code: "HOOK_FAILED", message: `${hook} was not delivered. ${message}`, node: event.node });
+    }
   }
   forget(ctx, state.services.hooks);
   state.hooks.notices.shift();

@@ -31,13 +31,15 @@ function overlaySlots(owner: string, overlay: Overlay): Slot[] {
 }
 
 function slotsOf(state: State): Slot[] {
-  const reusable = Object.entries(state.sendBack.reusableOutputs).map(([node, kept]) => ({
-    name: `earlier.${node}`,
-    value: kept.output,
-    replace: (held: Json): void => {
-      kept.output = held;
-    },
-  }));
+  const reusable = Object.values(state.sendBack.earlier)
+    .flat()
+    .map((kept) => ({
+      name: `earlier.${kept.visit}`,
+      value: kept.output,
+      replace: (held: Json): void => {
+        kept.output = held;
+      },
+    }));
   return [...Object.values(state.branches).flatMap(({ id, overlay }) => overlaySlots(id, overlay)), ...reusable];
 }
 

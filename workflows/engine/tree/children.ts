@@ -5,7 +5,7 @@
  */
 import type { Budget } from "../../contract/budget.ts";
 import { errorOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
-import { hashOf } from "../../contract/hash.ts";
+import { fingerprint, hashOf } from "../../contract/hash.ts";
 import { addUsage, type Task } from "../../contract/instance.ts";
 import { type Json, own } from "../../contract/json.ts";
 import { capsOf } from "../core/budget.ts";
@@ -15,6 +15,7 @@ import { CANCEL_SIGNALS } from "../core/parent-signals.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
 import type { Settled, State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
+import { ALL_WRITES, awaitUndo, WRITES_STANDING } from "../core/undo.ts";
 import { widthFor } from "../core/waiting.ts";
 import {
   ASLEEP,
@@ -33,6 +34,8 @@ import type { Child, Visit } from "../core/work-state.ts";
 
 const LISTED_TASKS = 100;
 const CHILDREN_AT_ONCE = 32;
+const REMEMBERED_FAILURES = 500;
+const FAILED_CHILD = "failed child ";
 
 export interface ChildOrder {
   process: string;
@@ -76,6 +79,12 @@ function begin(
   const ancestors = capsOf(ctx).payers;
   if (ancestors.length > limits.callDepth)
     throw new StepwellError("TOO_LARGE", `Calls may be nested ${limits.callDepth} deep at most (limits.callDepth).`);
+  const purpose = fingerprint([visit.node, process, input]);
+  const left = [
+    ...(state.ancestry?.left ?? []),
+    own(state.calls.left, visit.node),
+    undoFailedChild(ctx, visit, tag, purpose),
+  ];
   const number = ++state.counters.child;
   // After an operator's reset the same call gets the same id, and adopts the child that it had.
   const id = `${pin.name}-${hashOf([state.identity.uid, number, visit.node, input]).slice(0, 20)}`;
@@ -83,11 +92,13 @@ function begin(
   const key = `c${number}`;
   state.works[key] = {
     ...newWork(key, visit.branch),
-    ...{ kind: "child", owner: visit.key, tag, id, process: pin.name, node: visit.node, place },
+    ...{ kind: "child", owner: visit.key, tag, id, process: pin.name, node: visit.node, place, purpose },
     ...{ interrupted: false, tasks: [], taskTotal: 0 },
   } as Child;
   const width = Math.max(1, Math.floor((visit.item?.width ?? widthFor(state)) / among));
-  const start = { process: pin, input, startedBy: state.startedBy, ancestry: { ancestors, budget, width }, processes };
+  const labels = left.filter((one) => one !== undefined);
+  const ancestry = { ancestors, budget, width, ...(labels.length > 0 && { left: labels }) };
+  const start = { process: pin, input, startedBy: state.startedBy, ancestry, processes };
   const data = { child: id, process: pin.name, version: pin.version, label };
   emit(ctx, "child.started", { node: visit.node, visit: visit.id }, data).child = {
     id,
@@ -95,6 +106,24 @@ function begin(
     label: label ?? null,
     start,
   };
+}
+
+export function isOfFailedChild(label: string): boolean {
+  return label.startsWith(FAILED_CHILD);
+}
+
+/**
+ * If a child for the same work has failed before, this compensates what that one did. It gives the label of the
+ * writes that could not be, which the new child must not make again.
+ */
+function undoFailedChild({ state }: StepContext, visit: Visit, tag: string, purpose: string): string | undefined {
+  if (childrenOf(state).some((other) => other.abandoned && other.purpose === purpose)) throw BLOCKED;
+  const child = own(state.calls.failedChildren, purpose);
+  if (child === undefined) return undefined;
+  const label = `${FAILED_CHILD}${state.identity.uid} ${purpose}`;
+  const order = { node: visit.node, scope: { ...ALL_WRITES, child }, ifIrreversible: "leave", label } as const;
+  awaitUndo(state, visit, `undo ${child} for ${tag}`, order);
+  return label;
 }
 
 /** Starts the child, and pauses or cancels it if it has to. Everything else comes through `advanceReports`. */
@@ -178,17 +207,13 @@ function take(
   if (irreversible !== null && !child.results.irreversible) {
     once(child, "irreversible", () => true);
     state.calls.irreversible[node] = { tool: irreversible, ...child.place };
-    if (child.abandoned && !state.status.ending)
-      warn(ctx, {
-        code: "IRREVERSIBLE",
-        message: `${id} was withdrawn after it had called ${irreversible}, which has no compensate`,
-        node,
-      });
   }
   if (ended) {
     const { outcome, usage, warnings } = ended;
     state.budget.usage = addUsage(state.budget.usage, usage);
-    for (const { code, message, node: inner } of warnings)
+    // Those writes may yet be compensated, so this instance lists them itself when it ends.
+    state.calls.hasStranded ||= warnings.some(({ code }) => code === WRITES_STANDING);
+    for (const { code, message, node: inner } of warnings.filter((one) => one.code !== WRITES_STANDING))
       warn(ctx, { code, message: `${process}${inner ? `, at ${inner}` : ""}: ${message}`, node });
     if ("result" in outcome) end(ctx, child, { value: outcome.result });
     else end(ctx, child, { failure: { code: outcome.error.code, message: `${id}: ${outcome.error.message}` } });
@@ -206,12 +231,20 @@ function take(
 function end(ctx: StepContext, child: Child, settled: Settled): void {
   const { state } = ctx;
   const error = "failure" in settled ? settled.failure : undefined;
-  emit(ctx, "child.ended", { node: child.node, visit: child.place.visit }, { child: child.id, error });
+  const record = emit(ctx, "child.ended", { node: child.node, visit: child.place.visit }, { child: child.id, error });
+  const { calls } = state;
+  const others = Object.entries(calls.failedChildren).filter(([purpose]) => purpose !== child.purpose);
+  if (error || child.abandoned) {
+    record.strands = child.id;
+    calls.hasStranded = true;
+    others.push([child.purpose ?? "", child.id]);
+  }
+  calls.failedChildren = Object.fromEntries(others.slice(-REMEMBERED_FAILURES));
   forget(ctx, child);
   delete state.works[child.key];
   const owner = state.works[child.owner ?? ""];
   if (!owner || child.abandoned) return;
   owner.results[child.tag] = settled;
-  if (owner.kind === "visit" && !error) owner.hasCalled = true;
+  if (owner.kind === "visit" && !error) Object.assign(owner, { hasCalled: true, hasWritten: true });
   owner.asleep = false;
 }

@@ -1,5 +1,7 @@
 /** How the nodes of one version of a process fit those of another. */
+
 import { StepwellError } from "../../contract/errors.ts";
+import { fingerprint } from "../../contract/hash.ts";
 import { isEqual, type Json, own, toJson } from "../../contract/json.ts";
 import { suggest } from "../../contract/text.ts";
 import { isJoin, placementOf, regionOpenedBy } from "../../definition/graph.ts";
@@ -9,10 +11,11 @@ import type { Upgrade } from "../core/state.ts";
 import type { Instance } from "../core/step-context.ts";
 import { renamed } from "./rename.ts";
 
-export type Fit = Pick<Upgrade, "renamed" | "lost">;
+export type Fit = Pick<Upgrade, "renamed" | "lost" | "vars" | "changed">;
 
 /** Throws `INVALID_COMMAND` for a mapping that cannot be right. */
-export function fitOf(old: Definition, next: Definition, map: Record<string, string>): Fit {
+export function fitOf(instance: Instance, next: Definition, map: Record<string, string>): Fit {
+  const old = instance.definition;
   const [oldIds, nextIds] = [Object.keys(old.nodes), Object.keys(next.nodes)];
   // One mapping serves instances of several versions, so it may name nodes that this one never had.
   const ids = Object.fromEntries(Object.entries(map).filter(([from, to]) => oldIds.includes(from) && from !== to));
@@ -30,7 +33,36 @@ export function fitOf(old: Definition, next: Definition, map: Record<string, str
   const lost = oldIds.filter(
     (id) => isTaken(id) || placeOf(old, id, rename) !== placeOf(next, rename(id), (same) => same),
   );
-  return { renamed: ids, lost };
+  const fixedIn = (definition: Definition, id: string): string | undefined => {
+    const node = own(definition.nodes, id);
+    return node && fingerprint(behaviourOf(instance, node).basisOf?.({ ...instance, definition }, node).fixed);
+  };
+  const changed = oldIds.filter((id) => fixedIn(old, id) !== fixedIn(next, rename(id)));
+  return { renamed: ids, lost, vars: renamedVars(old, next, map), changed };
+}
+
+/** Those that it declares, and those that a `set` names. */
+export function variablesOf({ vars = {}, nodes }: Definition): string[] {
+  return [...new Set([...Object.keys(vars), ...Object.values(nodes).flatMap(({ set = {} }) => Object.keys(set))])];
+}
+
+/** A key of `map` is a variable if it reads `vars.NAME`, or if no node has that name. */
+function renamedVars(old: Definition, next: Definition, map: Record<string, string>): Record<string, string> {
+  const [oldNames, nextNames] = [variablesOf(old), variablesOf(next)];
+  const bare = (name: string): string => name.replace(/^vars\./, "");
+  const pairs = Object.entries(map)
+    .filter(([from]) => !own(old.nodes, from) && oldNames.includes(bare(from)))
+    .map(([from, to]): [string, string] => [bare(from), bare(to)]);
+  for (const [from, to] of pairs) {
+    const twin = pairs.find((other) => other[0] !== from && other[1] === to);
+    if (twin) throw new StepwellError("INVALID_COMMAND", `map leads both vars.${from} and vars.${twin[0]} to "${to}".`);
+    if (!nextNames.includes(to))
+      throw new StepwellError(
+        "INVALID_COMMAND",
+        `map leads vars.${from} to "${to}", which the new version does not have.${suggest(to, nextNames)}`,
+      );
+  }
+  return Object.fromEntries(pairs);
 }
 
 /** The parallel regions around a node, and the one that it opens or closes, each with the names of all its branches. */
@@ -49,13 +81,13 @@ function placeOf(definition: Definition, id: string, rename: (id: string) => str
   return JSON.stringify(place);
 }
 
-/** Whether a visit of one can go on as a visit of the other: they differ at most in what follows the work. */
+/** Whether a visit of one can go on as a visit of the other: they differ at most in texts and in what follows the work. */
 export function isSameWork(instance: Instance, old: Node, next: Node): boolean {
   return isEqual(identityOf(instance, old), identityOf(instance, next));
 }
 
 function identityOf(instance: Instance, node: Node): Json {
   const keys = toJson(behaviourOf(instance, node).identityOf?.(node) ?? node);
-  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, ...work } = keys;
+  const { next, onError, onTimeout, set, learn, preserve, compress, maxVisits, title, label, say, ...work } = keys;
   return work;
 }

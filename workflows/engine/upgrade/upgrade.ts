@@ -1,14 +1,17 @@
 /** Moves a running instance to a newer version of its process, between two steps of the core. */
+
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { own } from "../../contract/json.ts";
+import { mapValues, own, toJson } from "../../contract/json.ts";
 import { isJoin } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
+import { errorPolicy } from "../../definition/routes.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { branchOf, commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
+import { passedByJump, requireMayPass, viewpointOf } from "../core/passing.ts";
 import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import type { State, Upgrade } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
@@ -17,8 +20,17 @@ import { taskRecord } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
 import { ask, dependentsOf, forget } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
+import { checkAhead } from "./ahead.ts";
 import { type Fit, fitOf, isSameWork } from "./fit.ts";
-import { renamed, renameKeys, renameOverlay, renameRegion, renameWorking } from "./rename.ts";
+import {
+  renamed,
+  renameKept,
+  renameKeys,
+  renameOverlay,
+  renameRegion,
+  renameWorking,
+  unlessChanged,
+} from "./rename.ts";
 
 const MOST_UPGRADES = 100;
 
@@ -40,16 +52,40 @@ export function planUpgrade(ctx: StepContext, { actor, version, map = {}, dryRun
     );
   if (state.upgrades.length >= MOST_UPGRADES)
     throw new StepwellError("TOO_LARGE", `An instance can be upgraded ${MOST_UPGRADES} times.`);
-  const fit = fitOf(definition, next.definition, map);
+  const fit = fitOf(ctx, next.definition, map);
   checkPosition(state, fit, next.definition);
+  const standing = Object.values(state.branches).flatMap((branch) => viewpointOf(ctx, branch) ?? []);
+  checkAhead(
+    definition,
+    next.definition,
+    fit,
+    standing.map(({ node }) => renamed(fit, node)),
+  );
+  for (const from of standing) {
+    // A mapping that is more than a new name is a jump.
+    const to = renamed(fit, from.node);
+    const isJump =
+      to !== from.node &&
+      (to in definition.nodes || nodeOf(next.definition, to).type !== nodeOf(definition, from.node).type);
+    if (isJump)
+      requireMayPass(
+        ctx,
+        caller,
+        from,
+        to in definition.nodes ? passedByJump(ctx, from, to) : [from.node],
+        "map the instance past",
+      );
+  }
   const restarted = openVisits(state).filter((visit) => mustRestart(ctx, visit, fit, next.definition));
   for (const visit of restarted) checkRestart(state, visit);
   return { caller, act: () => dryRun || move(ctx, next, fit, restarted, actor) };
 }
 
 function checkPosition(state: State, fit: Fit, next: Definition): void {
-  const isUnsettled = Object.values(state.works).some((work) => work.kind === "sendBack" || work.abandoned);
-  if (isUnsettled || Object.values(state.branches).some(({ detour }) => detour))
+  const isUnsettled = Object.values(state.works).some(
+    (work) => work.kind === "sendBack" || work.kind === "undo" || work.abandoned,
+  );
+  if (isUnsettled)
     throw new StepwellError("BUSY", "Work is being sent back or withdrawn. Send this again when that has finished.");
   const standing = [
     ...openVisits(state).map(({ node }) => node),
@@ -68,7 +104,11 @@ function checkPosition(state: State, fit: Fit, next: Definition): void {
 function mustRestart(ctx: StepContext, visit: Visit, fit: Fit, next: Definition): boolean {
   const { definition } = ctx;
   const [old, node] = [nodeOf(definition, visit.node), nodeOf(next, renamed(fit, visit.node))];
-  return !isJoin(definition, visit.node) && (!visit.entryChecked || !isSameWork(ctx, old, node));
+  // Work that has been done, or has failed and taken its route, is not done again.
+  if (isJoin(definition, visit.node) || (visit.outcome && visit.hasCalled) || visit.outcome?.error) return false;
+  const isBarredOtherwise =
+    definition.selfApproval !== next.selfApproval && behaviourOf(ctx, old).approvalOf?.(ctx, old) && !visit.hasCalled;
+  return !visit.entryChecked || Boolean(isBarredOtherwise) || !isSameWork(ctx, old, node);
 }
 
 /** Starting again must not do a second time what the visit has done to the world. */
@@ -84,10 +124,10 @@ function checkRestart(state: State, visit: Visit): void {
 
 function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], actor: string): void {
   const { state } = ctx;
-  for (const { branch: id, node, working } of restarted) {
+  for (const { branch: id, node, working, since } of restarted) {
     const branch = branchOf(state, id);
     stopOwnWork(ctx, branch, `the instance was upgraded, and "${node}" has changed`, "awaitAll");
-    branch.at = { kind: "entering", node, working };
+    branch.at = { kind: "entering", node, working, ...toJson({ since }) };
   }
   const upgrade: Upgrade = { ...fit, seq: state.journal.written, visit: state.counters.visit };
   const data = {
@@ -95,6 +135,7 @@ function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: V
     to: next.process.version,
     map: fit.renamed,
     restarted: restarted.map(({ node }) => node),
+    ...(Object.keys(fit.vars ?? {}).length > 0 && { vars: fit.vars }),
   };
   ctx.definition = next.definition;
   state.process = next.process;
@@ -119,19 +160,26 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
       branch.at = { ...at, node: renamed(upgrade, at.node), working: renameWorking(upgrade, at.working) };
   }
   for (const work of Object.values(state.works)) {
-    if (work.kind !== "sendBack") work.node = renamed(upgrade, work.node);
+    if (work.kind === "child") work.node = renamed(upgrade, work.node);
     if (work.kind !== "visit") continue;
+    if (upgrade.changed?.includes(work.node)) delete work.inputHash;
+    work.node = renamed(upgrade, work.node);
     work.working = renameWorking(upgrade, work.working);
     if (work.outcome) reroute(ctx, work);
   }
-  for (const task of state.tasks.open) task.node = renamed(upgrade, task.node);
-  for (const { target } of state.sendBack.corrections) target.node = renamed(upgrade, target.node);
+  for (const task of state.tasks.open) {
+    task.node = renamed(upgrade, task.node);
+    const { title: _, ...details } = task.details;
+    if (task.kind === "human")
+      task.details = toJson({ title: nodeOf(ctx.definition, task.node ?? "").title, ...details });
+  }
   const { flow, tasks, calls, forEach } = state;
   flow.visits = renameKeys(upgrade, flow.visits);
   flow.visitLimitOffsets = renameKeys(upgrade, flow.visitLimitOffsets);
   tasks.log = renameKeys(upgrade, tasks.log);
   tasks.lastDecisions = renameKeys(upgrade, tasks.lastDecisions);
   calls.irreversible = renameKeys(upgrade, calls.irreversible);
+  calls.left = renameKeys(upgrade, calls.left);
   forEach.progress = renameKeys(upgrade, forEach.progress);
   const counts = Object.entries(state.sendBack.counts).map(([edge, count]) => [
     edge
@@ -141,12 +189,12 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
     count,
   ]);
   state.sendBack.counts = Object.fromEntries(counts);
-  // A model's earlier answer is not reused under a definition that may ask otherwise. A person's still fills the form in.
-  state.sendBack.reusableOutputs = renameKeys(
-    upgrade,
-    Object.fromEntries(Object.entries(state.sendBack.reusableOutputs).filter(([, { inputHash }]) => !inputHash)),
-  );
-  state.forEach.keyedResults = renameKeys(upgrade, state.forEach.keyedResults);
+  const { sendBack } = state;
+  const earlier = mapValues(sendBack.earlier, (visits, id) => visits.map((one) => unlessChanged(upgrade, id, one)));
+  sendBack.earlier = renameKeys(upgrade, earlier);
+  for (const key of ["stops", "senders"] as const)
+    if (sendBack.walk) sendBack.walk[key] = sendBack.walk[key].map((id) => renamed(upgrade, id));
+  forEach.keyedResults = renameKept(upgrade, forEach.keyedResults);
   state.calls.modelContext = null;
   expireKnowledge(state);
 }
@@ -159,7 +207,11 @@ function reroute(ctx: StepContext, visit: Visit): void {
   const behaviour = behaviourOf(ctx, node);
   let route = behaviour.routeOf ? behaviour.routeOf(node, output) : next;
   if (timedOut && onTimeout) route = onTimeout;
-  if (visit.outcome && route && !error) visit.outcome.next = { route };
+  if (error) {
+    const policy = errorPolicy(ctx.definition, visit.node);
+    route = typeof policy === "object" ? policy.route : undefined;
+  }
+  if (visit.outcome && route) visit.outcome.next = { route };
   else delete visit.outcome;
   forget(ctx, visit, visit.leavingTags ?? []);
 }

@@ -1,6 +1,12 @@
 /** A conversation answers messages one at a time, each in the room that it is for, until a room with `next` is done. */
 import { resolvedBytes } from "../../context/values.ts";
-import { failureOf, hasCode, isStepwellError, type StepwellError } from "../../contract/errors.ts";
+import {
+  failureOf,
+  hasCode,
+  isConfigurationFault,
+  isStepwellError,
+  type StepwellError,
+} from "../../contract/errors.ts";
 import { mapValues, own, valueAt } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import type { Conversation } from "../../definition/nodes/conversation.ts";
@@ -31,6 +37,8 @@ const UNANSWERABLE = ["INVALID_OUTPUT", "MAX_TURNS", "MAX_TOOL_ERRORS", "TOO_LAR
 
 export const conversation: NodeBehaviour<Conversation, ConversationData> = {
   messageOf: (node) => ({ name: messageName(node), replies: true }),
+  takesFeedback: true,
+  basisOf: () => ({ kind: "answer", templates: {}, seesAll: true }),
   identityOf: (node) => ({ ...node, rooms: mapValues(node.rooms, ({ next, ...room }) => room) }),
   routeOf: (node, output) => own(node.rooms, String(valueAt(output, ["room"])))?.next,
   perform(ctx, visit, node) {
@@ -69,7 +77,7 @@ function untilLeft(scene: Scene): Outcome {
 function leaveByError(scene: Scene, error: StepwellError): Outcome {
   const { ctx, visit, at } = scene;
   const policy = errorPolicy(ctx.definition, visit.node);
-  if (typeof policy !== "object" || visit.replaces || visit.abandoned) throw error;
+  if (typeof policy !== "object" || isConfigurationFault(error) || visit.abandoned) throw error;
   if (at.turn) discard(scene, at.turn.message.id);
   at.turn = null;
   const failure = { code: error.code, message: excerpt(failureOf(error).message, 2000) };

@@ -11,6 +11,7 @@ import {
   type Message,
   openVisits,
   replyTo,
+  restartClock,
   type Visit,
 } from "../../engine/node-api.ts";
 import { type ConversationData, roomOf, type Scene } from "./position.ts";
@@ -38,7 +39,7 @@ export function receive({ ctx, visit, node, at }: Scene, { text, data, actor }: 
   if (!node.language && typeof text === "string") at.language = languageOf(text) ?? at.language;
   expireKnowledge(ctx.state);
   // `timeout` measures silence.
-  forget(ctx, visit, ["deadline", "timeout"]);
+  restartClock(ctx, visit);
 }
 
 export function discard({ ctx: { state } }: Scene, message: number): void {

@@ -1,26 +1,49 @@
 /** Tasks that several people settle: all of them, one after another, or a quorum. */
 import { StepwellError } from "../../contract/errors.ts";
-import { type Json, type JsonObject, toJson } from "../../contract/json.ts";
+import { type JsonObject, own, toJson } from "../../contract/json.ts";
+import { nodeOf } from "../../definition/lookup.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { closeTask, emitTask, type OpenTask, type StepContext, type Visit, type Vote } from "../../engine/node-api.ts";
+import { unguardedDecisions } from "../../definition/writes.ts";
+import {
+  closeTask,
+  emitTask,
+  type Instance,
+  type OpenTask,
+  type StepContext,
+  type Visit,
+  type Vote,
+} from "../../engine/node-api.ts";
 import type { Ballot, Cast, HumanData } from "./data.ts";
 
-/** After a retraction the vote goes on where it stood, less the vote that was taken back. */
+type Human = NodeOf<"human">;
+
+/** `standing` are votes from before a take-back or a return. */
 export function openBallot(
+  instance: Instance,
   visit: Visit<HumanData>,
-  { rule = "any", decisions }: NodeOf<"human">,
   voters: string[],
-  retractedBy: Json | undefined,
-  earlierVotes: Json | undefined,
+  standing: Cast[],
 ): { seats: string[]; details: JsonObject } | undefined {
+  const { rule = "any" } = nodeOf(instance.definition, visit.node) as Human;
   if (rule === "any") return undefined;
-  const earlier = retractedBy && Array.isArray(earlierVotes) ? (earlierVotes as Cast[]) : [];
-  const votes = earlier.filter(({ by, seat }) => by !== retractedBy && voters.includes(seat));
-  const ballot: Ballot = { rule, voters, votes, overseers: [] };
+  const ballot: Ballot = { rule, voters, votes: standing.filter(({ seat }) => voters.includes(seat)), overseers: [] };
   // Voters may have come and gone, and a ballot must not open already settled.
-  if (resultOf(ballot, Object.keys(decisions)[0] ?? "") !== undefined) ballot.votes = [];
+  if (undecided(ballot).length === 0 || resultOf(ballot, passingAt(instance, visit.node))) ballot.votes = [];
   visit.data.ballot = ballot;
   return { seats: seatsOf(ballot), details: detailsOf(ballot) };
+}
+
+/**
+ * The decisions that need the votes, in groups whose votes count together. A definition from before `passes` may have
+ * further decisions that lead to a write. Nothing says which of those agree, so each needs the votes by itself.
+ */
+function passingAt({ definition, state }: Instance, id: string): string[][] {
+  const { passes, decisions } = nodeOf(definition, id) as Human;
+  if (passes) return [passes];
+  const isWrite = (tool: string): boolean => (own(state.settings.tools, tool)?.risk ?? "read") !== "read";
+  return [Object.keys(decisions)[0] ?? "", ...unguardedDecisions(definition, id, decisions, isWrite)].map((one) => [
+    one,
+  ]);
 }
 
 function neededOf({ rule, voters }: Ballot): number {
@@ -47,16 +70,24 @@ export function showBallot(task: OpenTask, ballot: Ballot): void {
 }
 
 /**
- * The vote that settles the task, if it is settled. The first decision passes with enough votes. Once it cannot get them,
- * the other decision with the most votes wins, and of equals the one cast last.
+ * The vote that settles the task, if it is settled. Passing decisions win with enough votes together, and of those
+ * that were cast, the one listed last is taken. Once they cannot get enough, the other decision with the most votes
+ * wins, and of equals the one cast last.
  */
-function resultOf(ballot: Ballot, passing: string): Cast | undefined {
+function resultOf(ballot: Ballot, passing: string[][]): Cast | undefined {
   const { votes } = ballot;
-  const votesFor = (decision: string): number => votes.filter((vote) => vote.decision === decision).length;
-  if (votesFor(passing) >= neededOf(ballot)) return votes.findLast(({ decision }) => decision === passing);
-  if (votesFor(passing) + undecided(ballot).length >= neededOf(ballot)) return undefined;
-  const against = votes.filter(({ decision }) => decision !== passing);
-  return against.toSorted((a, b) => votesFor(a.decision) - votesFor(b.decision)).at(-1);
+  const castFor = (decisions: string[]): Cast[] =>
+    decisions.flatMap((name) => votes.filter(({ decision }) => decision === name));
+  const passed = passing.find((group) => castFor(group).length >= neededOf(ballot));
+  if (passed) return castFor(passed).at(-1);
+  if (passing.some((group) => castFor(group).length + undecided(ballot).length >= neededOf(ballot))) return undefined;
+  const against = votes.filter(({ decision }) => !passing.flat().includes(decision));
+  return against.toSorted((a, b) => castFor([a.decision]).length - castFor([b.decision]).length).at(-1);
+}
+
+/** Whether all have voted, and no decision has won. Then the task has to be opened anew, or an admin has to decide. */
+export function isSplit({ ballot }: HumanData): boolean {
+  return ballot !== undefined && undecided(ballot).length === 0;
 }
 
 export function voteOf(ctx: StepContext, visit: Visit<HumanData>, task: OpenTask): Vote | undefined {
@@ -64,13 +95,15 @@ export function voteOf(ctx: StepContext, visit: Visit<HumanData>, task: OpenTask
   if (!ballot) return undefined;
   const close = ({ seat, ...deciding }: Cast): void => closeTask(ctx, task, { ...deciding, votes: ballot.votes });
   const count = (): void => {
-    const deciding = resultOf(ballot, task.decisions[0] ?? "");
+    const deciding = resultOf(ballot, passingAt(ctx, visit.node));
     if (deciding) close(deciding);
+    else if (isSplit(visit.data)) visit.asleep = false;
   };
   return {
     voters: ballot.voters,
     overseers: ballot.overseers,
     isQuorum: typeof ballot.rule === "object",
+    remarks: ballot.votes.flatMap(({ by, decision, comment }) => (comment ? { by, decision, comment } : [])),
     hasVoted: (person) => ballot.votes.some(({ by, seat }) => by === person || seat === person),
     count,
     cast(seat, reply) {

@@ -4,21 +4,23 @@ import { durationMs } from "../../definition/common/duration.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import {
   ADMINS,
+  barredStarterAt,
   emitTask,
   forget,
   isDue,
   isoTime,
   type OpenTask,
   once,
+  peopleIn,
   publicTask,
-  renderAll,
+  renderPeople,
   type StepContext,
   type Visit,
+  waitingSince,
   warn,
 } from "../../engine/node-api.ts";
 import { showBallot } from "./ballot.ts";
 import type { HumanData } from "./data.ts";
-import { peopleIn } from "./seats.ts";
 
 export function chase(
   ctx: StepContext,
@@ -26,13 +28,14 @@ export function chase(
   { remind, escalate }: NodeOf<"human">,
   task: OpenTask,
 ): void {
-  const openedAt = once(visit, `opened ${task.id}`, () => ctx.now);
+  const openedAt = once(visit, `opened ${task.id}`, () => waitingSince(ctx, visit));
   if (remind) remindWhenDue(ctx, visit, task, openedAt + durationMs(remind.after), remind.every);
   if (!escalate || task.details.escalatedTo) return;
   const at = openedAt + durationMs(escalate.after);
   if (!isDue(ctx, visit, "escalation", at, `${visit.node}: escalate at ${isoTime(at)}`)) return;
 
   const to = escalationOf(ctx, visit, escalate.to);
+  task.barredStarter &&= barredStarterAt(ctx, visit.node, to);
   const ballot = visit.data.ballot;
   if (ballot) {
     ballot.overseers = to;
@@ -45,7 +48,7 @@ export function chase(
 /** A task that people are working on must not be lost because nobody could be found to escalate it to. */
 function escalationOf(ctx: StepContext, visit: Visit<HumanData>, to: string | string[]): string[] {
   try {
-    const people = peopleIn("escalate.to", renderAll(ctx, visit, "escalate", { to }).to);
+    const people = peopleIn("escalate.to", renderPeople(ctx, visit, visit, "escalate", { to }).to);
     if (people.length === 0) throw new StepwellError("NO_ASSIGNEE", "escalate.to gave nobody");
     return people;
   } catch (error) {

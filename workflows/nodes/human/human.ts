@@ -1,13 +1,16 @@
+import { citesOf } from "../../context/scope.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isValueRef } from "../../contract/files.ts";
-import { isObject, type Json, type JsonObject, own, toJson, valueAt } from "../../contract/json.ts";
+import { isObject, own, toJson, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { pathTemplate, pathTemplates } from "../../definition/expressions/template.ts";
+import { pathTemplates } from "../../definition/expressions/template.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { NodeOf, Route } from "../../definition/schema.ts";
 import {
   ASLEEP,
+  type Basis,
   closeTask,
+  conflictsRead,
   type NodeBehaviour,
   type Outcome,
   outputOf,
@@ -15,15 +18,17 @@ import {
   pollPerson,
   type Reply,
   renderAll,
+  restartClock,
   type StepContext,
   type TaskOrder,
   taskOf,
   timeoutOutcome,
   type Visit,
 } from "../../engine/node-api.ts";
-import { openBallot, voteOf } from "./ballot.ts";
+import { isSplit, openBallot, voteOf } from "./ballot.ts";
 import { chase } from "./chase.ts";
 import type { HumanData } from "./data.ts";
+import { formOf, memoOf, roundOf } from "./round.ts";
 import { seatingOf } from "./seats.ts";
 
 type Human = NodeOf<"human">;
@@ -32,12 +37,23 @@ const TASK = "task";
 
 export const human: NodeBehaviour<Human, HumanData> = {
   isWitness: true,
-  asksPerson: true,
+  takesFeedback: true,
+  basisOf: (_instance, node) => basisOf(node),
+  keptOutcome: (node, output) => decided(node, output as Reply),
+  memoOf,
+  approvalOf: (_instance, { assignees, exclude }) => ({ assignees, exclude }),
   perform(ctx, visit, node) {
     const reply = pollPerson(ctx, visit, TASK, () => orderOf(ctx, visit, node));
     if (reply) return decided(node, reply);
     const task = taskOf(ctx.state, visit, TASK);
     if (!task) throw new Error(`visit ${visit.id} has neither a task nor its answer`);
+    if (isSplit(visit.data)) {
+      restartClock(ctx, visit);
+      throw new StepwellError(
+        "VOTE_SPLIT",
+        "No decision has the votes that it needs. Retry to vote again, or skip with the decision.",
+      );
+    }
     const timedOut = timeoutOutcome(ctx, visit, node);
     if (timedOut) {
       closeTask(ctx, task, `it timed out after ${node.timeout}`);
@@ -71,11 +87,6 @@ export const human: NodeBehaviour<Human, HumanData> = {
   routeOf: (node, output) => own(node.decisions, String(valueAt(output, ["decision"]))),
 };
 
-/** The form of a single decision. */
-function formOf(route: Human["decisions"][string]): JsonObject | undefined {
-  return typeof route === "object" && "form" in route ? route.form : undefined;
-}
-
 function routeOf(node: Human, decision: string): Route {
   const route = own(node.decisions, decision);
   if (!route) throw new StepwellError("INVALID_COMMAND", `"${decision}" is not a decision of this node`);
@@ -93,39 +104,47 @@ function decided(node: Human, reply: Reply): Outcome {
   };
 }
 
+/** A decision holds for the people who were asked and the values that they saw. Without `show`, that is everything. */
+function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decisions }: Human): Basis {
+  return {
+    kind: "decision",
+    fixed: [rule, passes, form, Object.entries(decisions).map(([name, route]) => [name, formOf(route)])],
+    templates: toJson({ assignees, exclude, defaults, show: show && pathTemplates(show) }),
+    seesAll: show === undefined,
+  };
+}
+
 function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOrder {
-  const { seats, exclude, cc } = seatingOf(ctx, visit, node);
-  const earlier = earlierAnswer(ctx, visit);
-  const { defaults, show, answered, votes } = renderAll(
-    ctx,
-    visit,
-    "details",
-    {
-      defaults: node.defaults,
-      show: node.show && pathTemplates(node.show),
-      answered: pathTemplate(["output", "data"]),
-      votes: pathTemplate(["output", "votes"]),
-    },
-    { names: { output: earlier } },
-  );
-  const { _feedback, _changes, _retractedBy } = visit.working.data;
-  const ballot = openBallot(visit, node, seats, _retractedBy, votes);
+  const seating = seatingOf(ctx, visit, node);
+  const { exclude, barredStarter, cc } = seating;
+  const given = renderAll(ctx, visit, "details", {
+    defaults: node.defaults,
+    show: node.show && pathTemplates(node.show),
+  });
+  const { memo, defaults, changes, votes } = roundOf(ctx, visit, node, seating, {
+    shown: given.show,
+    defaults: given.defaults,
+  });
+  visit.data.memo = memo;
+  const { seats = seating.seats, addedBy } = memo.reassigned ?? {};
+  const ballot = openBallot(ctx, visit, seats, votes);
   const forms = Object.entries(node.decisions).flatMap(([name, route]) =>
     formOf(route) ? [[name, formOf(route)]] : [],
   );
+  const overlays = overlaysOf(ctx.state, visit.branch);
+  const conflicts = conflictsRead(overlays, () => citesOf(node.show ?? []));
   const details = toJson({
     title: node.title,
-    show,
+    show: given.show,
     // With nothing listed in `show`, the person at least sees what they are deciding on.
-    previous: node.show
-      ? undefined
-      : (outputOf(overlaysOf(ctx.state, visit.branch), visit.working.previous) ?? undefined),
+    previous: node.show ? undefined : (outputOf(overlays, visit.working.previous) ?? undefined),
+    conflicts: Object.keys(conflicts).length > 0 ? conflicts : undefined,
     form: node.form,
     forms: forms.length > 0 ? Object.fromEntries(forms) : undefined,
-    defaults: filledIn(defaults, answered),
+    defaults,
     cc: cc.length > 0 ? cc : undefined,
-    feedback: _feedback,
-    changes: _changes,
+    feedback: visit.working.data._feedback,
+    changes,
     ...ballot?.details,
   });
   return {
@@ -134,18 +153,9 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
     visit: visit.id,
     seats: ballot?.seats ?? seats,
     exclude,
+    barredStarter,
+    addedBy,
     decisions: Object.keys(node.decisions),
     details,
   };
-}
-
-/** This node's answer in the round that was sent back. Under `then: return` that round was never abandoned. */
-function earlierAnswer({ state }: StepContext, visit: Visit): Json {
-  const kept = own(state.sendBack.reusableOutputs, visit.node)?.output;
-  return kept ?? ("_changes" in visit.working.data ? outputOf(overlaysOf(state, visit.branch), visit.node) : null);
-}
-
-function filledIn(defaults: Json | undefined, answered: Json | undefined): Json | undefined {
-  const isFields = (value: Json | undefined): value is JsonObject => isObject(value) && !isValueRef(value);
-  return isFields(defaults) && isFields(answered) ? { ...defaults, ...answered } : (answered ?? defaults);
 }

@@ -1,62 +1,73 @@
-import { idSchema } from "../../contract/commands.ts";
+/** Who gets a task. */
 import { StepwellError } from "../../contract/errors.ts";
 import type { Json } from "../../contract/json.ts";
-import { excerpt, listed } from "../../contract/text.ts";
+import { listed } from "../../contract/text.ts";
 import type { NodeOf } from "../../definition/schema.ts";
-import { ask, forget, renderAll, type StepContext, type Visit } from "../../engine/node-api.ts";
+import {
+  barredStarterAt,
+  forget,
+  keptOut,
+  lookUpPeople,
+  peopleIn,
+  renderPeople,
+  type StepContext,
+  type Visit,
+} from "../../engine/node-api.ts";
 
 const MOST_VOTERS = 200;
+
+type Human = NodeOf<"human">;
 
 export interface Seating {
   /** For a vote these are user ids, fixed now. Otherwise a role is resolved when somebody acts. */
   seats: string[];
   exclude: string[];
+  barredStarter: string | undefined;
   cc: string[];
 }
 
-/** An expression may give one person, a list, or null for nobody. */
-export function peopleIn(key: string, value: Json | undefined): string[] {
-  const people = [value ?? null].flat(2).filter((one) => one !== null && one !== "");
-  if (people.every((one): one is string => idSchema.safeParse(one).success)) return [...new Set(people)];
-  throw new StepwellError(
-    "EXPRESSION_FAILED",
-    `${key} must give user ids or role:NAME, and gave ${excerpt(JSON.stringify(value), 100)}`,
-  );
-}
-
-export function seatingOf(ctx: StepContext, visit: Visit, node: NodeOf<"human">): Seating {
-  const given = renderAll(ctx, visit, "people", { assignees: node.assignees, exclude: node.exclude, cc: node.cc });
+export function seatingOf(ctx: StepContext, visit: Visit, node: Human): Seating {
+  const given = renderPeople(ctx, visit, visit, "people", {
+    assignees: node.assignees,
+    exclude: node.exclude,
+    cc: node.cc,
+  });
   const exclude = peopleIn("exclude", given.exclude);
-  visit.exclude = exclude;
   const named = peopleIn("assignees", given.assignees);
-  const seats = named.filter((seat) => !exclude.includes(seat));
+  const barredStarter = barredStarterAt(ctx, visit.node, named);
   const isVote = (node.rule ?? "any") !== "any";
+  const { ids, vacant = [] } = lookUpPeople(ctx, visit, "members", named, keptOut({ exclude, barredStarter }));
 
-  const needsDirectory = [...seats, ...exclude].some(
-    (seat) => seat.startsWith("role:") || (seat === "anyone" && exclude.includes(seat)),
-  );
-  const { ids } = needsDirectory
-    ? ask(ctx, visit, "members", () => ({
-        type: "people",
-        request: { seats, exclude },
-        summary: `${visit.node}: find who can decide`,
-      }))
-    : { ids: seats };
   const least = typeof node.rule === "object" ? node.rule.quorum : 1;
-  let fault: string | undefined;
+  let fault = isVote ? voterFault(given.assignees ?? null, vacant, ids) : undefined;
   if (ids && ids.length < least)
     fault = `needs ${least === 1 ? "somebody" : `${least} people`} to decide, and has ${listed(ids) || "nobody"}`;
-  if (isVote && !ids) fault = "is a vote among a role, and the directory has no members() to list it";
-  if (isVote && ids?.includes("anyone")) fault = 'is a vote, which cannot be open to "anyone"';
-  if (isVote && ids && ids.length > MOST_VOTERS) fault = `has ${ids.length} voters, and the limit is ${MOST_VOTERS}`;
   if (fault) {
     // A retry must look again: the directory is what an admin would mend.
     forget(ctx, visit, ["members"]);
     const without = exclude.length > 0 ? `, without ${listed(exclude)}` : "";
+    const starter = barredStarter
+      ? ` ${barredStarter} started the instance, and counts only under selfApproval: allow.`
+      : "";
     throw new StepwellError(
       "NO_ASSIGNEE",
-      `"${visit.node}" ${fault}. Its assignees: ${listed(named) || "none"}${without}.`,
+      `"${visit.node}" ${fault}. Its assignees: ${listed(named) || "none"}${without}.${starter} Mend the directory and retry, or send the work back.`,
     );
   }
-  return { seats: isVote && ids ? ids : seats, exclude, cc: peopleIn("cc", given.cc) };
+  const seats = isVote && ids ? ids : named.filter((seat) => !exclude.includes(seat));
+  return { seats, exclude, barredStarter, cc: peopleIn("cc", given.cc) };
+}
+
+/** Each voter that a vote lists has to be there, or two signatures would become one. Only a role may be thinned. */
+function voterFault(assignees: Json, vacant: string[], ids: string[] | null): string | undefined {
+  if (!ids) return "is a vote among a role, and the directory has no members() to list it";
+  if (ids.includes("anyone")) return 'is a vote, which cannot be open to "anyone"';
+  if (ids.length > MOST_VOTERS) return `has ${ids.length} voters, and the limit is ${MOST_VOTERS}`;
+  const entries = [assignees].flat();
+  const voters = entries.flat();
+  if (voters.some((one) => one === null || one === "") || entries.some((one) => Array.isArray(one) && one.length === 0))
+    return "lists a voter who has come out empty";
+  const twice = voters.find((one, at) => voters.indexOf(one) < at);
+  if (twice) return `lists ${twice} twice, and one person has one vote`;
+  return vacant.length > 0 ? `lists ${listed(vacant)}, where nobody may vote` : undefined;
 }

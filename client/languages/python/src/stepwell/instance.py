@@ -18,6 +18,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from .errors import StepwellError
 from .link import DEFAULT_TENANT, Link
 from .shapes import Answer, Layers, Result, Status, Task, Usage, Value
+from .signing import digest_of
 
 
 def owner_of(task: object) -> str | None:
@@ -89,6 +90,10 @@ class Instance:
         argument = {"to": to, "task": _id_of(task), "comment": comment, "then": then, "force": force}
         return await self.send("routeBack", {**argument, "actor": actor, "commandId": command_id})
 
+    async def compensate(self, *, actor: str, comment: str | None = None, command_id: str | None = None) -> Answer:
+        """As an admin, cancels the instance and compensates its writes."""
+        return await self.send("compensate", {"actor": actor, "comment": comment, "commandId": command_id})
+
     async def send(self, name: str, command: Mapping[str, object]) -> Answer:
         """Sends any command, with the keys that it has on the wire.
 
@@ -113,7 +118,7 @@ class Instance:
                 if error.status != RPCStatusCode.NOT_FOUND:
                     raise
                 why = error.message
-        return await self._late_answer(name, argument.get("commandId"), why)
+        return await self._late_answer(name, argument, why)
 
     async def cancel(self) -> Answer:
         async with self._link.call(self.id):
@@ -166,12 +171,14 @@ class Instance:
         why = f": {status.error.message}" if status.error else "."
         raise StepwellError("INSTANCE_CLOSED", f"The instance has ended as {status.status}{why}")
 
-    async def _late_answer(self, name: str, command_id: str | None, why: str) -> Answer:
+    async def _late_answer(self, name: str, argument: Mapping[str, Any], why: str) -> Answer:
         """The update was not answered. An earlier sending of it may be the very thing that ended the instance."""
         status = await self.status()
-        first = None if status.status == "terminated" or command_id is None else await self.answer(command_id)
-        if first is not None:
-            return first
+        if status.status != "terminated" and "commandId" in argument:
+            # The digest keeps another command that has used the id from passing for this one.
+            asked = {"commandId": argument["commandId"], "digest": f"{name} {digest_of(argument)[:16]}"}
+            if (first := await self._query("command", asked)) is not None:
+                return Answer.from_wire(first)
         if status.is_closed:
             code = "TASK_CLOSED" if name == "decide" else "INSTANCE_CLOSED"
             return Answer(False, code, f"The instance has ended as {status.status}.")

@@ -70,6 +70,11 @@ public abstract sealed class Command<S extends Command<S>> {
             return new RouteBack(actor).with("to", visit);
         }
 
+        /** As an admin, cancels the instance and compensates its writes. */
+        public Named compensate() {
+            return command("compensate");
+        }
+
         /** Any command, such as "pause" or "message". Give its keys through {@link Command#with}. */
         public Named command(String name) {
             return new Named(name, actor);
@@ -99,7 +104,7 @@ public abstract sealed class Command<S extends Command<S>> {
             return with("task", taskId);
         }
 
-        /** After the target, the work comes straight back to the sender, without the steps between. */
+        /** On the way forward from the target, each decision and write stands if its input is unchanged. */
         public RouteBack thenReturn() {
             return with("then", "return");
         }

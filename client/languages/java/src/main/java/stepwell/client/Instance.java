@@ -176,8 +176,12 @@ public final class Instance {
     private Answer lateAnswer(String name, ObjectNode argument, RuntimeException why) {
         Status status = status();
         if (status.status() != Status.Name.TERMINATED && argument.has("commandId")) {
-            Optional<Answer> first = answer(argument.path("commandId").asText());
-            if (first.isPresent()) return first.get();
+            // The digest keeps another command that has used the id from passing for this one.
+            ObjectNode asked = Json.object()
+                    .put("commandId", argument.path("commandId").asText())
+                    .put("digest", name + " " + Signing.digestOf(argument).substring(0, 16));
+            Answer first = query("command", Answer.class, asked);
+            if (first != null) return first;
         }
         if (status.status().isClosed()) {
             return Answer.refusal(name.equals("decide") ? "TASK_CLOSED" : "INSTANCE_CLOSED", ended(status) + ".");

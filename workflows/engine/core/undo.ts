@@ -1,0 +1,45 @@
+/** Asking for writes to be compensated. `calls/compensate.ts` does the work. */
+import { isWithin } from "./branches.ts";
+import type { CallScope } from "./journal.ts";
+import { ROOT, type Span, type State } from "./state.ts";
+import { BLOCKED, newWork } from "./work.ts";
+import type { AnyWork, Undo, UndoOrder, Work } from "./work-state.ts";
+
+export const WRITES_STANDING = "WRITES_STANDING";
+
+export const ALL_WRITES: CallScope = { spans: [{ branch: ROOT, from: 0 }] };
+
+export function spanOf({ branch, visit }: { branch: string; visit: number }): Span {
+  return { branch, from: visit, to: visit };
+}
+
+/** False spares a process that has only read all the look-ups in the record of writes. */
+export function mayHaveWrites({ calls, counters }: State): boolean {
+  return calls.hasWrites || counters.child > 0;
+}
+
+export function abandonedWithin(state: State, branch: string): AnyWork[] {
+  return Object.values(state.works).filter((work) => work.abandoned && isWithin(work.branch, branch));
+}
+
+export function beginUndo(
+  state: State,
+  branch: string,
+  fields: UndoOrder & Pick<Undo, "node"> & Partial<Pick<Undo, "awaits" | "owner" | "tag" | "abandoned" | "unreached">>,
+): void {
+  const key = `u${++state.counters.sendBack}`;
+  state.works[key] = { ...newWork(key, branch), kind: "undo", awaits: [], ...fields };
+}
+
+/** Returns once the writes have been dealt with. */
+export function awaitUndo(state: State, work: Work, tag: string, order: UndoOrder & Pick<Undo, "node">): void {
+  if (work.results[tag] || !mayHaveWrites(state)) return;
+  const isOurs = (one: AnyWork): boolean => one.kind === "undo" && one.owner === work.key && one.tag === tag;
+  if (!Object.values(state.works).some(isOurs)) beginUndo(state, work.branch, { ...order, owner: work.key, tag });
+  throw BLOCKED;
+}
+
+/** Whether the writes of visits that the new route does not reach are still being dealt with. */
+export function isSweeping(state: State): boolean {
+  return state.sendBack.walk !== undefined && Object.values(state.works).some((work) => "unreached" in work);
+}
