@@ -107,7 +107,11 @@ function addInstances(cli: Command): void {
     .addOption(actor())
     .action(runs(steering, "send"));
   printing(cli, "cancel <id>", "cancel an instance").action(runs(steering, "cancel"));
-  printing(cli, "compensate <id>", "as an admin, undo the writes of an ended instance, or cancel an open one and undo them")
+  printing(
+    cli,
+    "compensate <id>",
+    "as an admin, undo the writes of an ended instance, or cancel an open one and undo them",
+  )
     .addOption(actor().makeOptionMandatory())
     .option("--comment <text>", "why")
     .option("--tenant <id>", "the tenant of an ended instance")

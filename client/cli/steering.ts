@@ -128,7 +128,9 @@ export function compensate(id: string, options: Commanding & { tenant?: string }
     const instance = await stepwell.compensate(id, { actor, tenant });
     const status = await instance.waitFor(({ tasks }) => tasks.length > 0);
     if (status.error) throw new StepwellError(status.error.code, status.error.message);
-    const lines = [...status.warnings, ...status.tasks.map(({ details }) => details)].map(({ code, message }) => `${code}: ${message}`);
+    const lines = [...status.warnings, ...status.tasks.map(({ details }) => details)].map(
+      ({ code, message }) => `${code}: ${message}`,
+    );
     print(options, { id: instance.id, ...status }, () => [`${instance.id} is ${status.status}`, ...lines].join("\n"));
   });
 }

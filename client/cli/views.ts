@@ -73,7 +73,12 @@ export function progressText({ type, node = "", actor, data }: InstanceEvent): s
     case "node.reused":
       return line("=", "its input is unchanged, so its earlier answer is reused");
     case "node.kept":
-      return line("=", data.items ? `${data.items} of its items are unchanged, and stand` : "nothing that it was made from has changed, so it stands");
+      return line(
+        "=",
+        data.items
+          ? `${data.items} of its items are unchanged, and stand`
+          : "nothing that it was made from has changed, so it stands",
+      );
     case "tool.leftStanding":
       return line("!", `a call of ${data.tool} is left standing`);
     case "tool.kept":

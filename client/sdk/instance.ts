@@ -1,4 +1,3 @@
-import { commandDigest } from "../../workflows/contract/signing.ts";
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import {
@@ -23,6 +22,7 @@ import {
   type Task,
 } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
+import { commandDigest } from "../../workflows/contract/signing.ts";
 import { ownerOfTask } from "../../workflows/contract/tree.ts";
 import { translate } from "./failures.ts";
 import { signatureOf } from "./signature.ts";
@@ -112,7 +112,8 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
     if (answer) return answer;
     const { status } = await this.status();
     const asked = { commandId, digest: commandDigest(name, JSON.parse(JSON.stringify(argument))) };
-    const first = status === "terminated" || commandId === undefined ? null : await this.#query<Answer | null>("command", asked);
+    const first =
+      status === "terminated" || commandId === undefined ? null : await this.#query<Answer | null>("command", asked);
     if (first) return first;
     if (!isClosed(status))
       throw new StepwellError("UNAVAILABLE", `Instance "${this.id}" did not take the command. Send it again.`);

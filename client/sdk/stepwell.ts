@@ -1,5 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { Client, type ConnectionOptions, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from "@temporalio/client";
+import {
+  Client,
+  type ConnectionOptions,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+} from "@temporalio/client";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
@@ -86,7 +91,9 @@ export class Stepwell {
       const described = await this.temporal.workflow
         .getHandle(id)
         .describe()
-        .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(translate(error, this.#link.address, id))));
+        .catch((error) =>
+          error instanceof WorkflowNotFoundError ? undefined : Promise.reject(translate(error, this.#link.address, id)),
+        );
       if (!described) return this.#start({ process: "compensation", actor, tenant, compensates: ended }, { id });
       if (["RUNNING", "COMPLETED"].includes(described.status.name)) return this.instance(id, { tenant });
     }

@@ -1,5 +1,5 @@
 /** The routes that start instances, move them and erase them. */
-import { commandDigest } from "../../workflows/contract/signing.ts";
+
 import type { Context } from "hono";
 import { z } from "zod";
 import { Eraser } from "../../activities/erasure/eraser.ts";
@@ -15,6 +15,7 @@ import {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
+import { commandDigest } from "../../workflows/contract/signing.ts";
 import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";
@@ -69,7 +70,8 @@ export function commandRoutes(services: Services): Route[] {
         if (!isObject(body) || "task" in body) throw missing(params.id);
         const answer = await send(services, caller, instance, "message", { ...body, onlyIfNamed: true });
         // Only somebody who is named gets as far as BUSY, and has to know that the message is still to be sent.
-        if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages"))) throw missing(params.id);
+        if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages")))
+          throw missing(params.id);
         return answering(context, answer.ok ? { ok: true } : answer);
       },
     }),
@@ -77,7 +79,8 @@ export function commandRoutes(services: Services): Route[] {
     route({
       method: "post",
       path: "/instances/{id}/compensate",
-      summary: "Compensate an instance's writes, as an admin. An open one is cancelled, and for an ended one the instance named in the answer does it",
+      summary:
+        "Compensate an instance's writes, as an admin. An open one is cancelled, and for an ended one the instance named in the answer does it",
       access: "workflow",
       takes: commandSchemas.compensate.partial({ actor: true }),
       returns: acceptedSchema.extend({ instance: z.string().optional() }),
@@ -121,7 +124,11 @@ export function commandRoutes(services: Services): Route[] {
       takes: cancelSchema,
       returns: acceptedSchema,
       async handle({ caller, instance, context, bytes }) {
-        const { compensate: undoes, ...command } = parsed(cancelSchema, bytes.length > 0 ? withoutNulls(jsonIn(bytes)) : {}, "The body");
+        const { compensate: undoes, ...command } = parsed(
+          cancelSchema,
+          bytes.length > 0 ? withoutNulls(jsonIn(bytes)) : {},
+          "The body",
+        );
         if (undoes) return answering(context, await send(services, caller, instance, "compensate", command));
         if (!caller.isAdmin && (await instance.record()).startedBy !== caller.actor)
           throw new StepwellError("FORBIDDEN", "Only an admin, or whoever started an instance, may cancel it.");
@@ -164,9 +171,16 @@ async function compensate(services: Services, caller: Caller, instance: Subject,
   return Object.assign({ ok: true as const }, { instance: started.id });
 }
 
-async function answerOfClosed({ reader }: Services, instance: Subject, sent?: { name: string; command: Command }): Promise<Answer> {
+async function answerOfClosed(
+  { reader }: Services,
+  instance: Subject,
+  sent?: { name: string; command: Command },
+): Promise<Answer> {
   const { uid, status } = await instance.record();
   const commandId = sent?.command.commandId;
-  const first = sent && typeof commandId === "string" && (await reader.answer(uid, commandId, commandDigest(sent.name, sent.command)));
+  const first =
+    sent &&
+    typeof commandId === "string" &&
+    (await reader.answer(uid, commandId, commandDigest(sent.name, sent.command)));
   return first || { ok: false, code: "INSTANCE_CLOSED", message: `The instance has ended as ${status}.` };
 }

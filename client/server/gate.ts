@@ -1,8 +1,9 @@
 /** What every request passes on its way to a handler. */
-import { LRUCache } from "lru-cache";
-import { noteSignIn } from "../../activities/rights/sign-ins.ts";
+
 import type { Context } from "hono";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { noteSignIn } from "../../activities/rights/sign-ins.ts";
 import { idSchema } from "../../workflows/contract/commands.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";

@@ -49,7 +49,11 @@ export async function subjectOf(services: Services, caller: Caller, id: string):
 }
 
 /** For a message, which a wait's `from` may let somebody send who has no part in the instance. */
-export async function addresseeOf(services: Services, caller: Caller, id: string): Promise<{ instance: Subject; unseen?: true }> {
+export async function addresseeOf(
+  services: Services,
+  caller: Caller,
+  id: string,
+): Promise<{ instance: Subject; unseen?: true }> {
   try {
     return { instance: await subjectOf(services, caller, id) };
   } catch (error) {

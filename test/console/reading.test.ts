@@ -61,7 +61,7 @@ describe("forms", () => {
   test("send no empty optional field, unless it came filled in", () => {
     const initial = initialAnswer(schema, { note: "hi", foreign: 1 });
     expect(finalAnswer(schema, initial, true, initial)).toEqual({ urgent: false, days: 5, note: "hi" });
-    expect(finalAnswer(schema, { days: 5, note: "" }, true, initial)).toEqual({ urgent: false, days: 5, note: "" });
+    expect(finalAnswer(schema, { days: 5, note: "" }, true, initial)).toEqual({ urgent: false, days: 5, note: null });
     expect(finalAnswer(schema, { days: 5, note: "", address: { city: "" } }, true)).toEqual({ urgent: false, days: 5 });
   });
 

@@ -102,8 +102,8 @@ describe("reassign", () => {
     expect(await reassign(run, "ann", "transfer", "bob")).toEqual(refused("INVALID_COMMAND"));
     expect(await reassign(run, "dan", "transfer", "eve")).toEqual(refused("FORBIDDEN"));
     await reassign(run, "ann", "transfer", "dan");
-    await reassign(run, "ops", "transfer", "eve", { from: "cat" });
-    expect(run.task().assignees).toEqual(["dan", "bob", "eve"]);
+    await reassign(run, "ops", "transfer", "ops", { from: "cat" });
+    expect(run.task().assignees).toEqual(["dan", "bob", "ops"]);
     expect(await run.decide("review", "approve", "ann")).toEqual(refused("FORBIDDEN"));
   });
 

@@ -100,9 +100,9 @@ test.each([
     /names "a", which cannot have run before "first". Path: first$/,
   ],
   [
-    "a return to a node that only routes",
-    { a: either({ back: "fork", then: "return" }, "meet") },
-    /cannot return from "fork".* Path: first -> fork -> a$/,
+    "a return to the sender itself",
+    { a: either({ back: "a", then: "return" }, "meet") },
+    /cannot return from "a" to itself.* Path: first -> fork -> a$/,
   ],
 ])("refuses %s, and says where", (_name, changes, finding) => {
   expect(findingsOf(changes)).toEqual([expect.stringMatching(finding)]);

@@ -105,7 +105,10 @@ nodes:
 
   test("beside a small field, or only passed along, costs no evaluation", async () => {
     const source = `name: p\nnodes: { a: { type: tool, tool: t, args: "{{ input.body }}", next: [{ when: input.ok, to: z }, z] }, z: { type: end } }`;
-    const run = await simulate(source, { input: { ok: true, body: "x".repeat(9000) }, tools: [{ name: "t" }] });
+    const run = await simulate(source, {
+      input: { ok: true, body: "x".repeat(9000) },
+      tools: [{ name: "t", risk: "read" }],
+    });
     expect([run.status().status, run.state.counters.effect]).toEqual(["completed", 1]);
   });
 

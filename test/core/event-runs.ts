@@ -141,4 +141,25 @@ nodes:
   return run;
 }
 
-export const RUNS = [sendBacks, vote, tree, race, learning, conversation];
+async function leftStanding() {
+  const run = await simulate(
+    `
+name: left
+nodes:
+  fork: { type: split, branches: { a: a, b: b }, join: meet }
+  a: { type: choice, set: { x: 1 }, next: meet }
+  b: { type: choice, set: { x: 2 }, next: meet }
+  meet: { type: join, next: mail }
+  mail: { type: tool, tool: mail, args: "{{ vars.x }}", next: review }
+  review: { type: human, assignees: ann, decisions: { ok: done } }
+  done: { type: end }`,
+    { people, tools: [{ name: "mail" }] },
+  );
+  await run.decide("mail", "resolve", "ops", { data: { x: 1 } });
+  await run.send("routeBack", { actor: "ops", to: "mail", force: true });
+  await run.decide("mail", "resolve", "ops", { data: { x: 1 } });
+  await run.decide("mail", "keepEarlier", "ops");
+  return run;
+}
+
+export const RUNS = [leftStanding, sendBacks, vote, tree, race, learning, conversation];

@@ -11,8 +11,8 @@ import { eventDataSchemas } from "../../workflows/contract/event-data.ts";
 import { STORED_FOLDER } from "../fixtures/stored.ts";
 import { RUNS } from "./event-runs.ts";
 
-/** The simulator has no quotas, and only an operator can reset or terminate a workflow. */
-const ONLY_ON_TEMPORAL = ["instance.admitted", "instance.reset", "instance.terminated"];
+/** The simulator has no quotas, and only an operator can reset or terminate a workflow, and the last is release 0.1.0's. */
+const ONLY_ON_TEMPORAL = ["instance.admitted", "instance.reset", "instance.terminated", "context.corrected"];
 
 /** The schemas are strict, so a field that they do not name is a misfit too. */
 function misfitsAmong(events) {

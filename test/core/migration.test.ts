@@ -1,5 +1,5 @@
 /** What engine 1 remembered and the generated hand-overs do not reach. Each test begins there, and ends on this engine. */
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { simulate } from "../../client/testing/index.ts";
 import { handOver, useSealedEngine } from "../property/sealed-engine.ts";
 import { eventsOf, OK, people, refused } from "./cast.ts";
@@ -68,12 +68,78 @@ test("an upgrade does not repeat a call that was made before, and computes the w
     people,
     input: { text: "x".repeat(100_000) },
     tools: [{ name: "pay", run: () => "paid" }],
-    processes: [version({ twice: true }, 0), version({}, "{{ size(input.text) + 1 }}")],
+    processes: [version({ twice: true }, "{{ size(input.text) + 1 }}")],
     hold: ({ type }) => type === "evaluate",
   });
   cross(p);
-  expect(await p.send("upgrade", { actor: "ops", version: 2 })).toEqual(refused("BUSY"));
-  expect(await p.send("upgrade", { actor: "ops", version: 3 })).toEqual(OK);
+  expect(await p.send("upgrade", { actor: "ops" })).toEqual(OK);
   await p.release();
   expect([p.result, eventsOf(p, "tool.completed").length]).toEqual([100_001, 1]);
+});
+
+describe("a return", () => {
+  const nodes = {
+    submit: {
+      ...review({ send: "book" }),
+      form: { type: "object" },
+      set: { sum: "{{ vars.sum + output.data.amount }}" },
+    },
+    book: { type: "tool", tool: "book", args: { amount: "{{ nodes.submit.data.amount }}" }, next: "approve" },
+    approve: { ...review({ ok: "last" }), show: ["nodes.submit.data"], set: { sum: "{{ vars.sum + 1 }}" } },
+    last: review({ ok: "done", fix: { back: "submit", then: "return" }, again: { back: "approve" } }),
+    done: end(["{{ nodes.submit.data.amount }}", "{{ vars.sum }}"]),
+  };
+  async function sentBack(options) {
+    const tools = [{ name: "book", compensate: () => {} }];
+    const p = await simulate(
+      { name: "p", vars: { sum: { initial: 0, merge: "sum" } }, nodes },
+      { people, tools, ...options },
+    );
+    await p.decide("submit", "send", "ann", { data: { amount: 100 } });
+    await p.decide("approve", "ok", "ann");
+    await p.decide("last", "fix", "ann", { comment: "Check it" });
+    return p;
+  }
+
+  test.each([
+    ["waits at its target", {}],
+    ["is still loading", { hold: ({ type }) => type === "restore" }],
+  ])("that %s begins again, and no longer goes around the approval", async (_, options) => {
+    const p = await sentBack(options);
+    cross(p);
+    await p.wait(0);
+    while (p.pending.some(p.holds)) await p.release();
+    expect(p.task("submit").details).toMatchObject({ defaults: { amount: 100 }, feedback: { comment: "Check it" } });
+    await p.decide("submit", "send", "ann", { data: { amount: 90_000 } });
+    expect(p.task().node).toBe("approve");
+    expect(p.trace.compensations.map(({ args }) => args)).toEqual([{ amount: 100 }]);
+    await p.decide("approve", "ok", "ann");
+    await p.decide("last", "ok", "ann");
+    expect(p.result).toEqual([90_000, 90_001]);
+  });
+
+  test("that has finished keeps its correction through a later send-back", async () => {
+    const p = await sentBack();
+    await p.decide("submit", "send", "ann", { data: { amount: 200 } });
+    cross(p);
+    await p.decide("last", "again", "ann");
+    await p.decide("approve", "ok", "ann");
+    await p.decide("last", "ok", "ann");
+    expect(p.result).toEqual([200, 201]);
+  });
+});
+
+test("a write that cannot be undone is named in the ending, and its starter may no longer approve", async () => {
+  const nodes = {
+    mail: { type: "tool", tool: "mail", next: "check" },
+    check: { type: "human", assignees: "role:finance", decisions: { ok: "done" } },
+    done: end(null),
+  };
+  const p = await simulate({ name: "p", nodes }, { people, actor: "ann", tools: [{ name: "mail" }] });
+  cross(p);
+  expect(await p.decide("check", "ok", "ann")).toEqual(refused("FORBIDDEN"));
+  await p.cancel();
+  expect(p.status().warnings).toEqual([
+    { code: "WRITES_STANDING", node: "mail", message: "1 call of mail was not compensated" },
+  ]);
 });

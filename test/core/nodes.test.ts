@@ -212,9 +212,11 @@ nodes:
   test("is not shut out by messages that do not match", async () => {
     const run = await simulate(paying, { limits: { earlyMessages: 2 } });
     await run.wait("1h");
+    const answers = [];
     for (const order of [1, 2, 3, 7])
-      expect(await run.send("message", { actor: "bank", data: { order, sum: 9 } })).toEqual(OK);
-    expect([run.result, eventsOf(run, "message.dropped").map(({ data }) => data.data.order)]).toEqual([9, [1, 2]]);
+      answers.push(await run.send("message", { actor: "bank", data: { order, sum: 9 } }));
+    expect(answers.map(({ code = "ok" }) => code)).toEqual(["ok", "ok", "BUSY", "ok"]);
+    expect([run.result, eventsOf(run, "message.unmatched").map(({ data }) => data.data.order)]).toEqual([9, [1, 2]]);
   });
 
   test("times out by its route", async () => {

@@ -226,7 +226,8 @@ describe("writes in branches", () => {
     ["min", 0, [7, 3], 3],
     ["first", "", ["a", "b"], "a"],
     [undefined, "", ["same", "same"], "same"],
-    [undefined, "old", ["old", "new"], "new"],
+    ["first", "old", ["old", "new"], "old"],
+    ["max", null, [null, 7], 7],
   ])("merge by %s in declared order, whichever arrives first: %j, %j", async (merge, initial, writes, merged) => {
     for (const slow of ["a", "b"]) {
       const run = await writing({ initial, merge }, writes, {}, { hold: [slow] });
@@ -238,17 +239,21 @@ describe("writes in branches", () => {
   });
 
   test.each([
-    ["ok", "old", ["MERGE_CONFLICT"]],
-    ["fix", "fixed", []],
-  ])("that conflict are deferred, and warn unless somebody sets the variable: %s", async (decision, result, codes) => {
-    const run = await writing({ initial: "old" }, ["a", "b"]);
-    expect(run.context().WORKING._mergedConflicts).toEqual([
-      { variable: "x", before: "old", branches: { a: "a", b: "b" } },
-    ]);
-    await run.decide("look", decision, "ann");
-    expect(run.result).toBe(result);
-    expect(run.status().warnings.map(({ code }) => code)).toEqual(codes);
-  });
+    ["ok", "chosen"],
+    ["fix", "fixed"],
+  ])(
+    "that conflict are deferred, until somebody sets the variable or a result reads it: %s",
+    async (decision, result) => {
+      const run = await writing({ initial: "old" }, ["old", "b"]);
+      expect(run.context().WORKING._mergedConflicts).toEqual([
+        { variable: "x", before: "old", branches: { a: "old", b: "b" } },
+      ]);
+      await run.decide("look", decision, "ann");
+      if (decision === "ok") await run.decide("done", "resolve", "ops", { data: { x: "chosen" } });
+      expect(run.result).toBe(result);
+      expect(run.status().warnings.map(({ code }) => code)).toEqual([]);
+    },
+  );
 
   test("that conflict can be settled by a model", async () => {
     const run = await writing(

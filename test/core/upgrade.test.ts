@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/testing/index.ts";
 import { eventsOf, OK, people, refused } from "./cast.ts";
+import * as office from "./office.ts";
 
 const FIRST = `
 name: p
@@ -124,4 +125,53 @@ test("an incident in a route is mended by the new version, with no second call",
   await p.decide("book", "retry", "ops");
   await p.decide("check", "ok", "bob");
   expect([p.task().node, p.trace.toolCalls.length]).toEqual(["review", 1]);
+});
+
+describe("what lies ahead", () => {
+  const guarded = (when) => ({
+    review: office.human("mgr", { ok: [{ when, to: "done" }, "pay"] }),
+    pay: office.tool("pay", {}, "done"),
+  });
+  const flagging = (name) => ({
+    flag: { type: "choice", set: { [name]: true }, next: "review" },
+    ...guarded(`vars.${name} == true`),
+  });
+  const upgrading = (old, next) => office.start(old, { processes: [office.process(next)] });
+  const objection = (text) => ({ ok: false, code: "INVALID_TARGET", message: expect.stringContaining(text) });
+
+  test.each([
+    [
+      "a node that it has passed",
+      { screen: office.tool("look", {}, "review"), ...guarded("nodes.screen == 'hit'") },
+      "nodes.screen",
+    ],
+    ["a variable that such a node sets", flagging("hold"), '"flag" sets'],
+  ])("must not read %s", async (_, next, text) => {
+    const run = await upgrading(guarded("false"), next);
+    expect(await run.send("upgrade", { actor: "ops", dryRun: true })).toEqual(objection(text));
+  });
+
+  test("must not read a variable under a new name, unless map renames it", async () => {
+    const run = await upgrading(flagging("blocked"), flagging("onHold"));
+    expect(await run.send("upgrade", { actor: "ops" })).toEqual(objection("blocked is gone"));
+    expect(await run.send("upgrade", { actor: "ops", map: { blocked: "onHold" } })).toEqual({ ok: true });
+    await run.decide("review", "ok", "mgr");
+    expect([run.status().status, office.made(run, "pay")]).toEqual(["completed", []]);
+  });
+
+  test.each([
+    ["a title", { title: "New" }, 1],
+    ["what it shows", { show: ["input"] }, 2],
+  ])("keeps its clock when %s changes", async (_, change, tasks) => {
+    const review = office.human("mgr", "done", { timeout: "30d", onTimeout: "done" });
+    const run = await upgrading({ review }, { review: { ...review, ...change } });
+    await run.wait("29d");
+    await run.send("upgrade", { actor: "ops" });
+    expect(run.task().details.title).toBe(change.title);
+    await run.wait("25h");
+    expect([run.status().status, run.events.filter(({ type }) => type === "task.opened").length]).toEqual([
+      "completed",
+      tasks,
+    ]);
+  });
 });

@@ -49,8 +49,8 @@ describe("injection", () => {
   test.each([
     ["redo", {}, ["red", "green"]],
     ["redo", { knowledge: { keys: "colour" } }, ["red", "green"]],
-    ["return", {}, ["red"]],
-    ["return", { knowledge: { keys: "colour" } }, ["red"]],
+    ["return", {}, ["red", "green"]],
+    ["return", { knowledge: { keys: "colour" } }, ["red", "green"]],
   ])("a send-back (%s, %j) gives its target the knowledge that it had", async (how, own, later) => {
     const ask = human({ ok: "done", again: { back: "a", then: how } });
     const { run, store } = await start({ a: agent("b", own), b: agent("ask", own), ask }, RED);

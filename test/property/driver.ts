@@ -118,17 +118,17 @@ class Driver {
       const layers = run.context(visit.thread.label);
       const expected = model.contextAt(visit);
       const summaries = this.events.filter(({ type }) => type === "context.summarized").length;
-      visit.entered = { layers, corrections: model.corrections, summaries };
+      visit.entered = { layers, summaries };
       assert.deepEqual(layers.PROCESS.vars, expected.vars);
       assert.deepEqual(layers.WORKING.previous, expected.nodes[expected.previous] ?? null);
       const history = (entries) => entries.map((entry) => entry.visit);
       if (!this.options.folds) assert.deepEqual(history(layers.HISTORY), history(expected.behind));
 
-      const first = visit.standsFor ?? visit.repeats;
+      const first = visit.repeats;
       if (!first) continue;
       assert.ok(layers.WORKING._feedback && layers.WORKING._retryCount > 0, "the target was told nothing");
       this.tally.add(`recovery level ${layers.WORKING._degradationLevel}`);
-      if (first.entered?.corrections !== model.corrections) continue;
+      if (!first.entered) continue;
       // A summary that has reached an outer branch in the meantime stays, and stands for the same visits.
       const comparable = summaries === first.entered.summaries ? withoutStamps : withHistoryCounted;
       assert.deepEqual(comparable(layers), comparable(first.entered.layers));
@@ -154,7 +154,7 @@ class Driver {
   }
 
   decide(task, decision, races) {
-    if (this.model.tasks.get(task).node.kind !== "join")
+    if (this.model.tasks.get(task).node.kind === "human")
       return this.send("decide", { task, decision, actor: "ann" }, races);
     return this.send("decide", { task, decision: "resolve", actor: "ops", data: { last: `settled ${task}` } }, races);
   }
@@ -180,7 +180,7 @@ class Driver {
     else if (kind < 80 && !isLast) this.store();
     else if (kind < 89) {
       const from = roll(3) > 0 && open ? { task: open, actor: "ann" } : { actor: "ops" };
-      if (model.tasks.get(from.task)?.node.kind === "join") from.actor = "ops";
+      if (from.task && model.tasks.get(from.task).node.kind !== "human") from.actor = "ops";
       const inBranches = model.live.filter(({ thread, done }) => done && thread.split);
       const target = pick(pick([inBranches, inBranches, model.live, model.live, [...model.steps.values()]]));
       const to = roll(2) ? target?.visit : target?.node.id;

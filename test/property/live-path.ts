@@ -1,6 +1,6 @@
 /**
  * The model's whole idea of an instance: a tree of the visits on the live path. It has no snapshots. A context is
- * worked out by playing the tree from the top, a send-back cuts the tree, and a correction edits one output in it.
+ * worked out by playing the tree from the top, and a send-back cuts the tree.
  *
  * A thread is `{ name, label, split, steps, next }`, where `split` is the step that started it.
  * A step is `{ visit, node, thread, done, output }`, and a split's also has `threads`.
@@ -32,10 +32,10 @@ export function openSplit(thread) {
 export function cut(step) {
   const { thread } = step;
   const taken = thread.steps.splice(thread.steps.indexOf(step));
-  Object.assign(thread, { next: step.node.id, redoing: undefined, repeats: undefined });
+  Object.assign(thread, { next: step.node.id, repeats: undefined });
   for (let split = thread.split; split; split = split.thread.split) {
     taken.push(...split.thread.steps.splice(split.thread.steps.indexOf(split) + 1));
-    Object.assign(split.thread, { next: split.node.join, redoing: undefined, repeats: undefined });
+    Object.assign(split.thread, { next: split.node.join, repeats: undefined });
   }
   return stepsWithin(taken, true);
 }
@@ -45,7 +45,7 @@ export function contextOf(thread, before) {
   const { split } = thread;
   const start = split
     ? after(contextOf(split.thread, split), split)
-    : { vars: INITIAL, nodes: {}, previous: null, behind: [] };
+    : { vars: INITIAL, nodes: {}, previous: null, behind: [], written: [] };
   return play(start, thread, before);
 }
 
@@ -58,22 +58,30 @@ function after(context, step) {
   const { node, output } = step;
   const passed = { ...context, behind: [...context.behind, step] };
   if (node.kind === "join") return joined(context, step);
-  if (step.standsFor || !node.sets) return passed;
+  if (!node.sets) return passed;
   const token = output.comment ?? output;
   const { log, total } = context.vars;
   const writes = { log: [...log, token], total: total + token.length, peak: node.rank, pick: token, last: token };
   const vars = { ...context.vars, ...Object.fromEntries(node.sets.map((name) => [name, writes[name]])) };
-  // Work that comes back to its sender follows on from what the sender first saw.
-  const previous = step.reply?.decision === "revise" ? context.previous : node.id;
-  return { ...passed, vars, nodes: { ...context.nodes, [node.id]: output }, previous };
+  return {
+    ...passed,
+    vars,
+    nodes: { ...context.nodes, [node.id]: output },
+    previous: node.id,
+    written: [...context.written, ...node.sets],
+  };
 }
 
 function joined(context, step) {
   const { vars: before, behind } = context;
   const threads = winnersOf(behind.at(-1));
-  const ends = threads.map((thread) => play({ ...context, nodes: {}, previous: null, behind: [] }, thread));
-  const changes = (name) => ends.map(({ vars }) => vars[name]).filter((value) => value !== before[name]);
+  const ends = threads.map((thread) =>
+    play({ ...context, nodes: {}, previous: null, behind: [], written: [] }, thread),
+  );
+  const changes = (name) => ends.filter(({ written }) => written.includes(name)).map(({ vars }) => vars[name]);
   const [peaks, lasts] = [changes("peak"), changes("last")];
+  const isDeferred = lasts.length > 1 && !step.resolved;
+  const merged = ends.flatMap(({ written }) => written).filter((name) => name !== "last" || !isDeferred);
   const output = Object.fromEntries(threads.map(({ name }, at) => [name, ends[at].nodes[ends[at].previous] ?? null]));
   return {
     vars: {
@@ -85,6 +93,7 @@ function joined(context, step) {
     },
     nodes: Object.assign({}, context.nodes, ...ends.map(({ nodes }) => nodes), { [step.node.id]: output }),
     previous: step.node.id,
+    written: [...context.written, ...merged],
     behind: [...behind, ...ends.flatMap((end) => end.behind), step],
   };
 }

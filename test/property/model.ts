@@ -2,8 +2,6 @@
 import assert from "node:assert/strict";
 import { contextOf, cut, openSplit, runBeside, stepsWithin, winnersOf } from "./live-path.ts";
 
-const ROUTING = ["choice", "loop", "split", "join"];
-
 /** What a model or a tool answers. No two visits give the same, and the lengths differ. */
 export function tokenOf({ node, visit }) {
   return `${node}@${visit}${"!".repeat(visit % 3)}`;
@@ -19,7 +17,8 @@ export class Model {
   calls = [];
   compensated = [];
   visits = {};
-  corrections = 0;
+  /** The send-backs under `redo`, which compensate all at once. */
+  redone = [];
   sendBacks = 0;
 
   constructor(table, tally) {
@@ -46,7 +45,7 @@ export class Model {
     assert.equal(id, thread?.next, `branch ${data.branch} went to the wrong node`);
     const node = this.table[id];
     if (node.kind === "join") this.checkArrivals(openSplit(thread));
-    const step = { visit, node, thread, done: false, repeats: thread.repeats, standsFor: thread.redoing?.target };
+    const step = { visit, node, thread, done: false, repeats: thread.repeats };
     if (node.kind === "reader") step.input = this.contextAt(step).vars.last;
     Object.assign(thread, { next: undefined, repeats: undefined });
     thread.steps.push(step);
@@ -55,8 +54,8 @@ export class Model {
     if (node.place.length === 3) this.tally.add("three splits deep");
   }
 
-  contextAt({ standsFor, thread }) {
-    return standsFor ? contextOf(standsFor.thread, standsFor) : contextOf(thread);
+  contextAt({ thread }) {
+    return contextOf(thread);
   }
 
   checkArrivals(split) {
@@ -75,15 +74,46 @@ export class Model {
     const arrived = winnersOf(split).filter((other) => other !== thread && other.next === split.node.join);
     assert.ok(arrived.length >= split.need, "a branch that was needed was cancelled");
     thread.lost = true;
+    this.withdraw(stepsWithin(thread.steps, true), "a join");
     this.tally.add("a branch lost the race");
   }
 
   "node.reused"({ data }, step) {
     const earlier = this.steps.get(data.from);
-    assert.ok(!step.repeats && !step.standsFor, "the target of a send-back was not run");
+    assert.ok(!step.repeats, "the target of a send-back was not run");
+    assert.ok(
+      step.node.kind === "reader" || earlier.wasReturned,
+      "an agent that sees everything was reused under redo",
+    );
     assert.equal(step.input, earlier.input, "an answer was reused for another input");
     step.answer = earlier.output;
     this.tally.add("reuse");
+  }
+
+  "node.kept"({ data }, step) {
+    const earlier = this.steps.get(data.from);
+    assert.ok(
+      earlier.wasReturned && earlier.node === step.node && !step.repeats,
+      "something was kept that had to be done again",
+    );
+    Object.assign(step, { answer: earlier.output, reply: earlier.reply, standing: earlier.standing, wasKept: true });
+    earlier.wasReturned = false;
+    if (earlier.reply) {
+      assert.deepEqual(
+        this.outputsBehind(step),
+        earlier.saw,
+        "a decision was kept although something before it changed",
+      );
+      for (const [task, asked] of this.tasks) if (asked === earlier) this.tasks.set(task, step);
+    } else {
+      assert.ok(!this.compensated.includes(step.standing), "a write was kept after it had been compensated");
+      step.standing.owedTo = undefined;
+    }
+    this.tally.add(earlier.reply ? "a decision was kept" : "a write was kept");
+  }
+
+  outputsBehind({ thread }) {
+    return contextOf(thread).behind.map(({ node, output }) => [node.id, output]);
   }
 
   "node.failed"({ data }) {
@@ -95,18 +125,18 @@ export class Model {
     assert.ok(!step.done && this.live.includes(step), `visit ${visit} counted although it was withdrawn`);
     const { vars } = contextOf(thread);
     const isEven = vars.log.length % 2 === 0;
-    Object.assign(step, { done: true, output: data.output });
+    const saw = this.outputsBehind(step);
+    Object.assign(step, { done: true, output: data.output, saw });
     thread.next = node.next;
     if (node.kind === "choice" && isEven) thread.next = node.yes;
     if (node.kind === "loop" && this.visits[node.id] % 2 === 1) thread.next = node.yes;
     if (node.kind === "split") this.split(step, isEven);
     if (node.kind === "join") assert.deepEqual(data.output, contextOf(thread).nodes[node.id]);
-    if (node.kind === "end") this.ended = { node: node.id, ...contextOf(thread) };
+    if (node.kind === "end") this.end(step);
     if (node.kind === "human") {
       assert.deepEqual([data.output.decision, data.output.comment], [step.reply?.decision, step.reply?.comment]);
       if (step.reply.decision === "reject") thread.next = "rejected";
     } else if (node.sets) assert.equal(data.output, step.answer ?? tokenOf({ node: node.id, visit }));
-    if (step.standsFor && step.reply?.decision !== "revise") this.correct(step);
   }
 
   split(step, isEven) {
@@ -120,12 +150,22 @@ export class Model {
     if (started.length < node.branches.length) this.tally.add("a branch was skipped");
   }
 
-  correct({ standsFor, output, thread, reply }) {
-    const isChangedToEnd = reply?.decision === "reject" && standsFor.output.decision !== "reject";
-    Object.assign(standsFor, { output, corrected: true });
-    thread.next = isChangedToEnd ? "rejected" : thread.redoing.sender;
-    thread.redoing = undefined;
-    this.corrections++;
+  /** The branches beside one that reaches an end are dropped. A result that reads a disputed variable has had it chosen. */
+  end(step) {
+    const { node, thread, resolved } = step;
+    const context = contextOf(thread);
+    this.ended = { node: node.id, ...context, vars: { ...context.vars, ...(resolved && { last: resolved }) } };
+    this.withdraw(
+      this.live.filter((other) => other !== step && !context.behind.includes(other)),
+      "an end",
+    );
+  }
+
+  withdraw(steps, by) {
+    for (const step of steps) {
+      step.withdrawnBy ??= by;
+      if (step.standing) step.standing.owedTo ??= by;
+    }
   }
 
   "task.opened"({ data }, step) {
@@ -142,7 +182,7 @@ export class Model {
 
   "tool.completed"(_event, step) {
     step.call = { step, owedTo: step.withdrawnBy };
-    (step.standsFor ?? step).standing = step.call;
+    step.standing = step.call;
     this.calls.push(step.call);
     if (step.withdrawnBy) this.tally.add("a running write was awaited");
   }
@@ -164,25 +204,22 @@ export class Model {
   /** The step that a command sends work back to, and the one that it comes from. No target: it has to be refused. */
   aimOf({ name, task, to, then, decision }) {
     const asked = this.tasks.get(task);
-    const finished = this.live.filter(({ done, standsFor }) => done && !standsFor);
+    const finished = this.live.filter(({ done }) => done);
     if (this.ended) return {};
     if (name === "retract") {
-      const isLast = finished.includes(asked) && asked.node.kind === "human" && !asked.corrected;
+      const isLast = finished.includes(asked) && asked.node.kind === "human";
       return { target: isLast ? asked : undefined };
     }
     if (asked && !this.isOpen(task)) return {};
     const returns = decision ? asked.node.returns : then === "return";
-    const running = this.live.filter(({ done }) => !done);
-    const from = asked ?? (returns && running.length === 1 ? running[0] : undefined);
+    const from = asked;
     const wanted = decision ? asked.node.back : to;
     const joining = from && openSplit(from.thread);
     const reach = from ? [...contextOf(from.thread).behind, ...stepsWithin(joining ? [joining] : [])] : finished;
-    const latest = (id) => reach.findLast(({ node, standsFor }) => node.id === id && !standsFor);
-    const target = latest(wanted) ?? reach.find(({ visit, standsFor }) => visit === wanted && !standsFor);
+    const latest = (id) => reach.findLast(({ node }) => node.id === id);
+    const target = latest(wanted) ?? reach.find(({ visit }) => visit === wanted);
     if (target && from && runBeside(from.node, target.node)) return { sibling: true };
-    const mayReturn = () =>
-      from && !from.standsFor && !joining && !ROUTING.includes(target.node.kind) && target === latest(target.node.id);
-    return { from, returns, target: target && (!returns || mayReturn()) ? target : undefined };
+    return { from, returns, target };
   }
 
   "command.accepted"({ data }) {
@@ -213,7 +250,7 @@ export class Model {
     const { target, sibling } = this.aimOf(command);
     if (sibling) this.tally.add("to a sibling, refused");
     // While one send-back is under way, another may be turned away. Only the newest decision is sure to be retractable.
-    const isBusy = this.threads.some(({ repeats, redoing }) => repeats || redoing);
+    const isBusy = this.threads.some(({ repeats }) => repeats);
     const isSure = command.name !== "retract" || target === this.lastDecided;
     assert.ok(!target || isBusy || !isSure, why);
   }
@@ -224,20 +261,14 @@ export class Model {
     assert.deepEqual([data.toVisit, data.then], [target.visit, returns ? "return" : "redo"]);
     this.count(target, from, returns, command);
     const round = ++this.sendBacks;
-    // A sender that decided to send work back has finished its visit. One that sent a command has not.
-    const taken = returns ? from.thread.steps.splice(from.done ? Number.POSITIVE_INFINITY : -1) : cut(target);
-    if (command.name === "retract")
-      assert.ok(
-        !taken.some((step) => step !== target && step.node.kind === "human" && step.reply && !this.isLost(step)),
-      );
-    if (returns) Object.assign(from.thread, { next: target.node.id, redoing: { target, sender: from.node.id } });
-    else target.thread.repeats = target;
-    if (!returns && this.live.some(({ corrected }) => corrected)) this.tally.add("a correction outlived a send-back");
-    for (const step of taken) {
-      // A stand-in's finished call belongs to the visit that it stood in for.
-      if (!step.standsFor || !step.done) step.withdrawnBy ??= round;
-    }
-    for (const { standing } of returns ? [target, ...taken] : taken) if (standing) standing.owedTo ??= round;
+    const taken = cut(target);
+    const hasActed = (step) =>
+      step !== target && step.node.kind === "human" && step.reply && !step.wasKept && !this.isLost(step);
+    if (command.name === "retract") assert.ok(!taken.some(hasActed));
+    target.thread.repeats = target;
+    if (!returns) this.redone.push(round);
+    for (const step of taken) step.wasReturned = returns && step !== target && step !== from;
+    this.withdraw(taken, round);
   }
 
   isLost({ thread }) {
@@ -261,9 +292,7 @@ export class Model {
   /** Holds between any two inputs. */
   checkAtRest() {
     assert.equal(this.aim, undefined, "an accepted send-back did not begin");
-    const waiting = this.ended
-      ? []
-      : this.live.filter(({ done, node, task }) => !done && (task || node.kind === "human"));
+    const waiting = this.ended ? [] : this.live.filter(({ done, task }) => !done && task);
     assert.deepEqual([...this.open].sort(), waiting.map(({ task }) => task).sort(), "the wrong tasks are open");
   }
 
@@ -271,11 +300,18 @@ export class Model {
     assert.ok(this.ended, "the instance hangs");
     const nothing = Object.fromEntries(Object.keys(this.table).map((id) => [id, null]));
     assert.deepEqual(result, { vars: this.ended.vars, nodes: { ...nothing, ...this.ended.nodes } });
+    const owed = this.calls.filter(({ owedTo }) => owedTo);
+    assert.ok(
+      owed.every((call) => this.compensated.includes(call)),
+      "a call was withdrawn and never compensated",
+    );
     const visitsOf = (calls, round) => calls.filter(({ owedTo }) => owedTo === round).map(({ step }) => step.visit);
-    for (let round = 1; round <= this.sendBacks; round++) {
-      const owed = visitsOf(this.calls, round).reverse();
-      assert.deepEqual(visitsOf(this.compensated, round), owed, "each call is compensated once, newest first");
-    }
+    for (const round of this.redone)
+      assert.deepEqual(
+        visitsOf(this.compensated, round),
+        visitsOf(owed, round).reverse(),
+        "calls are compensated newest first",
+      );
     if (this.ended.node !== "done") return;
     const undone = this.live.find(({ standing }) => standing?.owedTo);
     assert.ok(!undone, `the call of ${undone?.node.id} was compensated and never made again`);

@@ -1,6 +1,6 @@
 /** Runs simulated instances on the sealed engine's pure core, with the translations that workers make for it. */
 import { vi } from "vitest";
-import { recordFrom1, serveRestore } from "../../activities/logic/effects/format-1.ts";
+import { readCallsRequest, recordFrom1, serveRestore } from "../../activities/logic/effects/format-1.ts";
 import { InstanceTree } from "../../client/testing/simulator/instance-tree.ts";
 import { Simulation } from "../../client/testing/simulator/simulation.ts";
 import { PARENT_SIGNALS } from "../../workflows/engine/core/parent-signals.ts";
@@ -31,6 +31,10 @@ export function useSealedEngine() {
     return state ? copy(sealed.statusOf({ definition: this.definition, state })) : status.call(this);
   });
   vi.spyOn(InstanceTree.prototype, "perform").mockImplementation(function (member, effect) {
+    if (effect.type === "calls" && oldStates.has(member)) {
+      const { scope } = readCallsRequest(member.state.identity, effect.request);
+      return perform.call(this, member, { ...effect, request: { scope } });
+    }
     if (effect.type !== "restore" || !oldStates.has(member)) return perform.call(this, member, effect);
     const restore = (request) => perform.call(this, member, { ...effect, request });
     return serveRestore(member.state.identity, effect.request, restore);

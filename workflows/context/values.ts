@@ -60,3 +60,12 @@ export function resolvedBytes(value: Json): number {
   if (!hasValueRef(value)) return jsonBytes(value);
   return Object.entries(value ?? {}).reduce((sum, [key, field]) => sum + key.length + 4 + resolvedBytes(field), 2);
 }
+
+/** A value less what lies under a path. */
+export function without(value: Json | undefined, [key, ...rest]: string[]): Json | undefined {
+  if (key === undefined) return undefined;
+  if (!isObject(value) || isValueRef(value) || !Object.hasOwn(value, key)) return value;
+  const { [key]: field, ...others } = value;
+  const left = without(field, rest);
+  return left === undefined ? others : { ...value, [key]: left };
+}

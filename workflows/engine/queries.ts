@@ -1,10 +1,10 @@
 /** The answers to the three queries. Nothing here changes the state. */
 
-import { usedCommandId } from "../contract/signing.ts";
 import type { Working } from "../context/overlay.ts";
 import type { Answer } from "../contract/commands.ts";
 import { StepwellError } from "../contract/errors.ts";
 import type { Layers, Progress, Status, StatusName, Task } from "../contract/instance.ts";
+import { usedCommandId } from "../contract/signing.ts";
 import { listed } from "../contract/text.ts";
 import type { Branch } from "./core/branch-state.ts";
 import { branchOf, childId, labelOf, nameOf, overlaysOf, subtree } from "./core/branches.ts";
@@ -112,6 +112,7 @@ export function layersOf(instance: Instance, label?: string): Layers {
 
 /** With a `digest`, it is the answer that this very command gets, which is a refusal if another has used its id. */
 export function answerOf(state: State, commandId: unknown, digest?: unknown): Answer | null {
-  const [id = "", answer = null, , first = digest] = state.commands.answers.findLast(([one]) => one === commandId) ?? [];
+  const [id = "", answer = null, , first = digest] =
+    state.commands.answers.findLast(([one]) => one === commandId) ?? [];
   return digest === undefined || digest === first ? answer : usedCommandId(id);
 }

@@ -138,7 +138,9 @@ export function step(behaviours: Behaviours, definition: Definition, state: Stat
   const ctx: StepContext = { behaviours, definition, state, now: input.now, entropy: input.entropy, ...produced };
   while (state.sendBack.toResume) resumeReturn(ctx);
   apply(ctx, input);
-  while (advance(ctx));
+  // Work that waits for a compensation has begun one, which has to be moved in turn.
+  for (let begun = state.counters.sendBack; advance(ctx) || begun !== state.counters.sendBack; )
+    begun = state.counters.sendBack;
   const waiting = isWaitingOnPeople(state);
   if (waiting && !state.status.interrupted)
     emit(
@@ -261,8 +263,7 @@ function enterWaiting(ctx: StepContext): boolean {
   let entered = false;
   for (const branch of Object.values(state.branches)) {
     if (branch.at.kind !== "entering" || !mayBegin(state) || abandonedWithin(state, branch.id).length > 0) continue;
-    const works = Object.keys(state.works).length;
-    if (sweep(ctx)) return entered || Object.keys(state.works).length > works;
+    if (sweep(ctx)) break;
     enter(ctx, branch, branch.at);
     entered = true;
   }

@@ -1,7 +1,6 @@
 /** The `admit` and `people` effects, over any directory. */
 
-import { without } from "../prompt/pieces.ts";
-import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, resolve, type ValueStore, without } from "../../../workflows/context/values.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";

@@ -5,13 +5,13 @@
 
 import { type Entry, entryOf, type Summary, type VisitEntry } from "../../../workflows/context/history.ts";
 import type { ModelContext } from "../../../workflows/context/parts.ts";
-import { resolve, resolvedBytes, type ValueStore } from "../../../workflows/context/values.ts";
+import { resolve, resolvedBytes, type ValueStore, without } from "../../../workflows/context/values.ts";
 import { isEqual, type Json, own } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
 import { areSiblings } from "../../../workflows/definition/graph.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { entryWords, queryWords } from "../knowledge/words.ts";
-import { isEmpty, type Piece, PRIORITY, without } from "./pieces.ts";
+import { isEmpty, type Piece, PRIORITY } from "./pieces.ts";
 import { BYTES_PER_TOKEN } from "./selection.ts";
 import { countTokens } from "./tokenizer.ts";
 

@@ -1,7 +1,7 @@
 /** What a model's prompt, and its `recall`, read from the records of an instance. */
 
 import type { ModelContext } from "../../../workflows/context/parts.ts";
-import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { resolve, type ValueStore, without } from "../../../workflows/context/values.ts";
 import type { EventData, InstanceEvent } from "../../../workflows/contract/events.ts";
 import { isEqual, isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
@@ -9,7 +9,6 @@ import { isWithin, lineage } from "../../../workflows/engine/core/branches.ts";
 import type { Link } from "../../../workflows/engine/core/journal.ts";
 import { readLink } from "../effects/format-1.ts";
 import { type LatestOutput, type WantedOutput, wantedOutputs } from "./earlier-outputs.ts";
-import { without } from "./pieces.ts";
 import type { Round } from "./remarks.ts";
 
 /** The end of a visit, as the records have it. */

@@ -2,6 +2,7 @@
 
 import type { Entry, Summary, VisitEntry } from "../../../workflows/context/history.ts";
 import type { ModelContext } from "../../../workflows/context/parts.ts";
+import { without } from "../../../workflows/context/values.ts";
 import { isValueRef } from "../../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { counted } from "../../../workflows/contract/text.ts";
@@ -141,13 +142,4 @@ function summaryPieces({ summary, byModel, entries, visitsByNode, reasons, prese
       return { layer: "HISTORY", name: `preserved:${node}`, label: `step ${node}`, value, priority: PRIORITY.high };
     }),
   ];
-}
-
-/** A value less what lies under a path. */
-export function without(value: Json | undefined, [key, ...rest]: string[]): Json | undefined {
-  if (key === undefined) return undefined;
-  if (!isObject(value) || isValueRef(value) || !Object.hasOwn(value, key)) return value;
-  const { [key]: field, ...others } = value;
-  const left = without(field, rest);
-  return left === undefined ? others : { ...value, [key]: left };
 }

@@ -1,5 +1,5 @@
 /** A BPMN 2.0 file as definitions: one for each process and subprocess. */
-import { askForSenders } from "./waits.ts";
+
 import { DEFAULT_LIMITS } from "../../../workflows/contract/limits.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { calleeOf } from "./activities.ts";
@@ -13,6 +13,7 @@ import { Names, oneLine } from "./names.ts";
 import { pairRegions } from "./regions.ts";
 import { hasSteps, scopeOf } from "./scope.ts";
 import { inReadingOrder, tidy } from "./tidy.ts";
+import { askForSenders } from "./waits.ts";
 import { type Page, yamlOf } from "./write.ts";
 import { refuse } from "./xml.ts";
 

@@ -1,10 +1,11 @@
 /** What a catching event or a receive task waits for. */
-import { reachable } from "../../../workflows/definition/checker/reach.ts";
-import type { Graph } from "./graph.ts";
+
 import type { JsonObject } from "../../../workflows/contract/json.ts";
+import { reachable } from "../../../workflows/definition/checker/reach.ts";
 import { blank } from "../../../workflows/definition/common/blank.ts";
 import { parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
 import type { Context } from "./context.ts";
+import type { Graph } from "./graph.ts";
 import { bodyOf, type Element, kindOf, nameOf, triggersOf } from "./model.ts";
 import { slug } from "./names.ts";
 

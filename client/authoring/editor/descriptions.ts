@@ -121,7 +121,8 @@ export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, s
   passes: "In a vote, the decisions that need the votes, from the fullest to the most reserved. Default: the first.",
   from: "Who may send the message: user ids, `role:NAME`, `anyone`, or expressions that give those.",
   again: "After a send-back: `wait` again (the default), or `reuse` the message that it had.",
-  compensate: "Compensate the instance's writes: at this end, or for a whole definition on a failure or a cancellation.",
+  compensate:
+    "Compensate the instance's writes: at this end, or for a whole definition on a failure or a cancellation.",
   exclude: "Who may not decide, even as an admin.",
   cc: "Who may see the task without deciding it.",
   show: "Plain paths whose values the task shows.",

@@ -103,7 +103,8 @@ function problemOf(schema: JsonObject, value: Json): string | undefined {
 
 /** Of a final answer. Ajv would find more, but it compiles to code, which the Content-Security-Policy forbids. */
 export function problemsOf(schema: JsonObject, value: Answer, required: boolean, path = ""): Problems {
-  if (value === undefined || (value === null && !required)) return new Map(required ? [[path, t("This is required.")]] : []);
+  if (value === undefined || (value === null && !required))
+    return new Map(required ? [[path, t("This is required.")]] : []);
   const problem = problemOf(schema, value);
   if (problem) return new Map([[path, problem]]);
   const kind = kindOf(schema);

@@ -60,15 +60,19 @@ export function SendBack({ task, process, comment: begun, onDone, onClose }: Asi
         </button>
       )}
       <CommentField label={t("What should change?")} value={comment} onChange={setComment} />
-        <Options
-          legend={t("And then?")}
-          options={[
-            { key: "redo", title: t("Go on from there"), text: t("The later steps are done again too.") },
-            { key: "return", title: t("Keep what still holds"), text: t("A later step is done again only if the change affects it.") },
-          ]}
-          chosen={then}
-          onChoose={setThen}
-        />
+      <Options
+        legend={t("And then?")}
+        options={[
+          { key: "redo", title: t("Go on from there"), text: t("The later steps are done again too.") },
+          {
+            key: "return",
+            title: t("Keep what still holds"),
+            text: t("A later step is done again only if the change affects it."),
+          },
+        ]}
+        chosen={then}
+        onChoose={setThen}
+      />
       {force !== undefined && (
         <label className="tick">
           <input type="checkbox" checked={force} onChange={(event) => setForce(event.target.checked)} />

@@ -1,4 +1,3 @@
-import { usedCommandId } from "../../../workflows/contract/signing.ts";
 import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/read-scope.ts";
 import { storable } from "../../../activities/sql/columns.ts";
 import { Conditions } from "../../../activities/sql/conditions.ts";
@@ -10,6 +9,7 @@ import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { NO_USAGE } from "../../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../../workflows/contract/json.ts";
 import type { InstanceRow, Page, TaskRow } from "../../../workflows/contract/records.ts";
+import { usedCommandId } from "../../../workflows/contract/signing.ts";
 import type { Person } from "../../../workflows/engine/core/effects.ts";
 
 export interface Head {

@@ -1,11 +1,12 @@
 /** The messages that wait to be taken: which of them a node may take, and what becomes of the others. */
 import { misconfigured, StepwellError } from "../../contract/errors.ts";
+import { nodeOf } from "../../definition/lookup.ts";
 import { evaluateAt } from "./compute.ts";
-import type { Awaited } from "./node-behaviour.ts";
+import { type Awaited, behaviourOf } from "./node-behaviour.ts";
 import { fills } from "./rights.ts";
 import { peopleIn, renderPeople } from "./seats.ts";
 import type { Message } from "./state.ts";
-import { emit, type StepContext } from "./step-context.ts";
+import { emit, type Instance, type StepContext } from "./step-context.ts";
 import { messageTag } from "./work.ts";
 import type { Visit, Work } from "./work-state.ts";
 
@@ -62,6 +63,15 @@ export function takeMessage(ctx: StepContext, visit: Visit, awaited: Awaited): M
     emit(ctx, "message.unmatched", { node: visit.node, visit: visit.id, actor }, { name, text, data, reason });
   }
   return undefined;
+}
+
+/** The names of the messages that these nodes wait for. What is said in a conversation is answered in any round. */
+export function namesAwaitedBy(instance: Instance, ids: string[]): string[] {
+  return ids.flatMap((id) => {
+    const node = nodeOf(instance.definition, id);
+    const awaited = behaviourOf(instance, node).messageOf?.(node);
+    return awaited && !awaited.replies ? awaited.name : [];
+  });
 }
 
 export function dropMessages(ctx: StepContext, names: string[], reason: string): void {

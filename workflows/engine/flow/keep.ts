@@ -51,7 +51,7 @@ function templatesOf(node: Node, { templates, seesAll }: Basis): JsonObject {
 
 function inputHashOf(ctx: StepContext, visit: Visit, node: Node, basis: Basis): string {
   const kind = basis.kind === "answer" ? "digest" : "fingerprint";
-  const hash = String(evaluate(ctx, visit, "input", { kind, templates: templatesOf(node, basis) }).hash);
+  const hash = String(evaluate(ctx, visit, "basis", { kind, templates: templatesOf(node, basis) }).hash);
   const surroundings = surroundingsOf(ctx, visit, basis);
   return surroundings.length > 0 ? fingerprint([hash, surroundings]) : hash;
 }

@@ -11,7 +11,7 @@ import type { StepContext } from "../core/step-context.ts";
 import { openVisits } from "../core/waiting.ts";
 import type { SendBack, Visit } from "../core/work-state.ts";
 
-export interface Abandonment {
+interface Abandonment {
   /** The outermost branch that is sent back. */
   holder: string;
   spans: Span[];
@@ -47,7 +47,7 @@ function underReturn(earlier: Earlier, { wasForced, redone }: Pick<Abandonment, 
 }
 
 /** Each node's latest finished visit in the spans, with the overlay that holds it. */
-export function finishedIn(
+function finishedIn(
   state: State,
   { holder, spans }: Pick<Abandonment, "holder" | "spans">,
 ): [string, VisitRef, Overlay][] {
@@ -58,7 +58,7 @@ export function finishedIn(
   );
 }
 
-export function openIn(state: State, holder: string): Visit[] {
+function openIn(state: State, holder: string): Visit[] {
   return openVisits(state).filter((visit) => !visit.abandoned && isWithin(visit.branch, holder));
 }
 

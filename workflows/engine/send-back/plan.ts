@@ -6,13 +6,12 @@ import type { Overlay } from "../../context/overlay.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
 import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import { listed } from "../../contract/text.ts";
-import { nodeOf } from "../../definition/lookup.ts";
+import { onwardFrom } from "../../definition/graph.ts";
 import type { Edge } from "../../definition/schema.ts";
 import type { Branch } from "../core/branch-state.ts";
 import { branchOf, isInSpans, isWithin, lineage } from "../core/branches.ts";
-import { dropMessages } from "../core/inbox.ts";
+import { dropMessages, namesAwaitedBy } from "../core/inbox.ts";
 import { outputOf } from "../core/layers.ts";
-import { behaviourOf } from "../core/node-behaviour.ts";
 import type { Span, State, Target } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { stopBranch, stopOwnWork, withdrawSweeps } from "../core/stop.ts";
@@ -20,16 +19,8 @@ import { abandonedWithin } from "../core/undo.ts";
 import { openVisits } from "../core/waiting.ts";
 import { BLOCKED, newWork } from "../core/work.ts";
 import type { CancelMode, SendBack, Visit } from "../core/work-state.ts";
-import { type Abandonment, finishedIn, openIn, putAside, undecidedVisits } from "./earlier.ts";
-import {
-  backTargets,
-  holderOf,
-  isBeingAbandoned,
-  noSuchTarget,
-  sendBacksUnderWay,
-  spansAfter,
-  targetOf,
-} from "./targets.ts";
+import { putAside, undecidedVisits } from "./earlier.ts";
+import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter, targetOf } from "./targets.ts";
 import { beginWalk, standingAt } from "./walk.ts";
 
 export interface SendBackOrder {
@@ -95,7 +86,7 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
   emit(ctx, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data).abandons = spans;
   const wasForced = order.force === true;
   const abandonment = { holder: branch.id, spans, returns, wasForced, redone: redoneBy(order) };
-  dropMessagesOfWaits(ctx, abandonment, reason);
+  dropMessagesOfWaits(ctx, target, reason);
   if (returns) beginWalk(state, [...standingAt(state), ...(from ? [from.node] : [])], from?.node);
   const loops = putAside(ctx, abandonment);
   if (!returns && undecidedVisits(state).length === 0) delete state.sendBack.walk;
@@ -120,22 +111,15 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
   branch.at = { kind: "busy", work: key };
 }
 
-/** A message that was kept for an abandoned wait belongs to the old round, as when a webhook was delivered twice. */
-function dropMessagesOfWaits(ctx: StepContext, abandonment: Abandonment, reason: string): void {
+/**
+ * A message that was kept for an abandoned wait belongs to the old round, as when a webhook was delivered twice.
+ * A wait that has never been entered keeps the messages that came early.
+ */
+function dropMessagesOfWaits(ctx: StepContext, { node: target }: Target, reason: string): void {
   const { state, definition } = ctx;
   if (state.messages.inbox.length === 0) return;
-  const ids = [
-    ...finishedIn(state, abandonment).map(([id]) => id),
-    ...openIn(state, abandonment.holder).map(({ node }) => node),
-  ];
-  const awaited = ids.flatMap(
-    (id) => behaviourOf(ctx, nodeOf(definition, id)).messageOf?.(nodeOf(definition, id)) ?? [],
-  );
-  dropMessages(
-    ctx,
-    awaited.flatMap(({ name, replies }) => (replies ? [] : name)),
-    reason,
-  );
+  const entered = [...onwardFrom(definition, [target])].filter((id) => own(state.flow.visits, id));
+  dropMessages(ctx, namesAwaitedBy(ctx, entered), reason);
 }
 
 /** A branch that had arrived is at work again, so a join that had begun must wait for it once more. */
@@ -211,8 +195,8 @@ export function resumeReturn(ctx: StepContext): void {
   const [{ target, sender, feedback } = {}, ...others] = sendBack.toResume ?? [];
   if (others.length > 0) sendBack.toResume = others;
   else delete sendBack.toResume;
-  if (!target || !sender || !feedback || !ctx.state.branches[holderOf(target)] || isBeingAbandoned(ctx.state, target))
-    return;
+  if (!target || !sender || !feedback || !ctx.state.branches[holderOf(target)]) return;
+  if (sendBacksUnderWay(ctx.state).some(({ abandoned, spans }) => !abandoned && isInSpans(spans, target))) return;
   const by = typeof feedback.by === "string" ? feedback.by : undefined;
   // A sender that has finished by sending the work back is on the live path, and its decision must not be kept.
   const visits = Object.values(ctx.state.branches).map(({ overlay }) => own(overlay.livePath, sender)?.visit ?? 0);

@@ -8,8 +8,7 @@ import type { Json } from "../../contract/json.ts";
 import { counted } from "../../contract/text.ts";
 import { branchOf } from "../core/branches.ts";
 import { compute } from "../core/compute.ts";
-import { dropMessages } from "../core/inbox.ts";
-import { behaviourOf } from "../core/node-behaviour.ts";
+import { dropMessages, namesAwaitedBy } from "../core/inbox.ts";
 import { ROOT, type State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { awaitUndo, mayHaveWrites, WRITES_STANDING } from "../core/undo.ts";
@@ -30,12 +29,8 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
   if (undoAtEnd)
     awaitUndo(state, state.services.closing, "undone", { node: null, scope: undoAtEnd, ifIrreversible: "leave" });
   warnOfStandingWrites(ctx, ending);
-  const waited = Object.values(ctx.definition.nodes).flatMap((node) => behaviourOf(ctx, node).messageOf?.(node) ?? []);
-  dropMessages(
-    ctx,
-    waited.flatMap(({ name, replies }) => (replies ? [] : name)),
-    "the instance ended",
-  );
+  if (state.messages.inbox.length > 0)
+    dropMessages(ctx, namesAwaitedBy(ctx, Object.keys(ctx.definition.nodes)), "the instance ended");
   if (ending.status === "completed") {
     ending.result = inlined(ctx, ending.result);
     for (const [name, join] of Object.entries(flatten([branchOf(state, ROOT).overlay]).unsettled)) {
