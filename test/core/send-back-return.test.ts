@@ -13,7 +13,8 @@ const last = human("cfo", { ok: "done", fix: { back: "submit", then: "return" },
 async function upToLast(nodes, data = { amount: 100 }, options = {}) {
   const run = await start({ ...nodes, last }, options);
   await run.decide("submit", "ok", "ann", { data });
-  for (let task; (task = run.status().tasks[0]).node !== "last"; ) await run.decide(task.node, "ok", task.assignees[0]);
+  const open = () => run.status().tasks[0];
+  while (open().node !== "last") await run.decide(open().node, "ok", open().assignees[0]);
   return run;
 }
 
@@ -277,4 +278,19 @@ describe("other steps", () => {
     await correct(run, { amount: 0 });
     expect([run.status().status, eventsOf(run, "task.opened").length]).toEqual(["completed", 3]);
   });
+});
+
+test("a return that overtakes a redo does not keep the write that the redo compensates", async () => {
+  let holds = false;
+  const run = await upToLast(claim("book"), { amount: 100 }, { hold: ({ type }) => holds && type === "compensate" });
+  holds = true;
+  run.post("routeBack", { to: "write", actor: "ops" });
+  await run.settle();
+  expect(run.pending.map(({ type }) => type)).toEqual(["compensate"]);
+  run.post("routeBack", { to: "submit", then: "return", actor: "ops" });
+  await run.settle();
+  holds = false;
+  await run.settle();
+  await run.decide("submit", "ok", "ann", { data: { amount: 100 } });
+  expect([undone(run), made(run, "book"), waiting(run)]).toEqual([[100], [100, 100], ["last"]]);
 });

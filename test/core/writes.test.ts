@@ -255,3 +255,21 @@ test("a used commandId with another body is refused, also while the first still 
   expect(await run.send("decide", { ...first, task: run.task().id })).toEqual(refused("INVALID_COMMAND"));
   expect(await run.send("decide", first)).toEqual(OK);
 });
+
+test.each([
+  ["is not made again", {}, 1, []],
+  ["is made again and compensated if it is idempotent", { idempotent: true }, 2, [5]],
+])("a withdrawn write of unknown outcome %s", async (_, policy, calls, compensated) => {
+  const book = failing("book", [coded("ECONNRESET")], { compensate: () => {}, ...policy });
+  const nodes = { check: human("mgr", "write"), write: tool("book", 5, "done", { retry: { attempts: 1 } }) };
+  const run = await start(nodes, { tools: [book] });
+  await run.decide("check", "ok", "mgr");
+  expect(await run.send("routeBack", { to: "check", actor: "ops" })).toEqual(OK);
+  await run.decide("write", "retry", "ops");
+  expect([made(run, "book").length, undone(run), waiting(run), warnings(run)]).toEqual([
+    calls,
+    compensated,
+    ["check"],
+    [],
+  ]);
+});

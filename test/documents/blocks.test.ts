@@ -153,7 +153,7 @@ describe("a patch", () => {
     const bound = await run({ document: "d", base, selection: ["b2"] });
     expect(bound.trace.toolCalls).toMatchObject([{ args: { document: "d", selection: ["b2"] } }]);
     const free = await run({ document: "d", base });
-    expect(free.status().status).toBe("failed");
+    expect(free.task().kind).toBe("incident");
     expect(JSON.stringify(free.events)).toContain("only with a bind for: selection");
     expect(free.trace.modelCalls).toEqual([]);
   });

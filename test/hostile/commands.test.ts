@@ -32,6 +32,7 @@ const SAMPLES = {
   retry: { node: "draft", code: "TIMEOUT", actor: "ops" },
   upgrade: { version: 1, map: { draft: "draft" }, dryRun: true, actor: "ops" },
   complete: { result: { a: 1 }, actor: "ops" },
+  compensate: { actor: "ops", comment: "Undo" },
   pause: { actor: "ops", comment: "Wait" },
   resume: { actor: "ops", comment: "Go" },
 };

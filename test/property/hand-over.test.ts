@@ -1,4 +1,5 @@
 /** Begins on the sealed engine's pure core, hands over after each number of moves in turn, and ends on the current one. */
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { simulate } from "../../client/testing/index.ts";
@@ -20,28 +21,59 @@ async function play(engines, start, move, handOverAt) {
   const members = () => [run, ...run.descendants];
   let [moves, handedOver] = [0, 0];
   do {
-    for (const member of members()) while (member.store());
+    await catchUp(members);
     if (moves >= handOverAt) {
       engines.areOld = false;
       handedOver += members().filter(handOver).length;
+      await catchUp(members);
     }
     if (moves > MOST_MOVES) throw new Error("The instance does not end.");
   } while (await move(run, members(), moves++));
   const { toolCalls, compensations, modelCalls } = run.trace;
   const events = members().map((member) => member.events.map(({ type, node, visit }) => `${type} ${node} ${visit}`));
   const outcome = { result: run.result, events, toolCalls, compensations, modelCalls };
-  return { moves, handedOver, outcome: copy(outcome) };
+  const returns = run.events.some(({ type, data }) => type === "routed.back" && data.then === "return");
+  return { moves, handedOver, returns, outcome: copy(outcome) };
 }
 
-/** Gives how many hand-overs it has made. */
-async function expectUndisturbed(engines, start, newMove) {
+/** The engines look things up at different times, so a look-up is no move. Nor is the timer that wakes a migrated instance. */
+async function catchUp(members) {
+  for (const member of members()) {
+    while (member.store());
+    const lookUp = member.pending.find(
+      ({ type, request }) => type === "people" || type === "calls" || request.at === 0,
+    );
+    if (!lookUp) continue;
+    await member.perform(lookUp);
+    return catchUp(members);
+  }
+}
+
+/** It ends, no write is compensated twice, and none that the result names has been compensated. */
+function expectSound({ result, compensations }, where) {
+  expect(result, where).toBeDefined();
+  const undone = compensations.map((call) => call.result);
+  expect([...new Set(undone)], where).toEqual(undone);
+  for (const output of Object.values(result.nodes ?? {})) expect(undone, where).not.toContain(output);
+}
+
+/**
+ * Where both engines do the same, a run that crosses does that too. They differ on `then: return` and on the writes of
+ * a branch that is given up. Gives how many hand-overs it has compared.
+ */
+async function expectUndisturbed(engines, start, newMove, isGenerated = false) {
   const undisturbed = await play(engines, start, newMove(), "never old");
   expect(undisturbed.outcome.result).toBeDefined();
+  const old = await play(engines, start, newMove(), Number.POSITIVE_INFINITY);
+  const agree = !old.returns && isDeepStrictEqual(old.outcome, undisturbed.outcome);
   let handedOver = 0;
   for (let at = 0; at <= undisturbed.moves; at++) {
     const crossed = await play(engines, start, newMove(), at);
-    expect(crossed.outcome, `handed over after ${at} moves`).toEqual(undisturbed.outcome);
-    handedOver += crossed.handedOver;
+    const where = `handed over after ${at} moves`;
+    expectSound(crossed.outcome, where);
+    if (agree) expect(crossed.outcome, where).toEqual(undisturbed.outcome);
+    else if (!isGenerated) expect(crossed.outcome.result, where).toEqual(undisturbed.outcome.result);
+    if (agree || !isGenerated) handedOver += crossed.handedOver;
   }
   return handedOver;
 }
@@ -80,9 +112,9 @@ test("a generated process ends as if undisturbed, wherever it is handed over", {
   await fc.assert(
     fc.asyncProperty(fc.noBias(blocks), fc.noBias(dice), async (body, rolls) => {
       const start = () => simulate(definitionOf(tableOf(body), 200), options);
-      handedOver += await expectUndisturbed(engines, start, movesBy(rolls));
+      handedOver += await expectUndisturbed(engines, start, movesBy(rolls), true);
     }),
-    { ...PARAMETERS, numRuns: Math.ceil(CASES / 150), endOnFailure: true },
+    { ...PARAMETERS, numRuns: Math.ceil(CASES / 100), endOnFailure: true },
   );
   expect(handedOver).toBeGreaterThan(CASES / 20);
 });

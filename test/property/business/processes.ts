@@ -181,20 +181,20 @@ export function layOut({ body, hasClerk, refusalFails, compensates }) {
  */
 export function straightRun(body, form) {
   const writes = new Map();
-  const walk = (list, before, isSure, fields) =>
-    list.reduce((gates, one) => {
-      if (one.kind === "write") {
-        const lines = [{ line: 1 }, { line: form.amount }];
-        const calls = one.perLine ? lines : [Object.fromEntries(one.uses.map((field) => [field, form[field]]))];
-        writes.set(one.id, { calls, gates, isSure });
-      }
-      if (one.kind === "approval" || one.kind === "wait") return [...gates, { ...one, shows: one.shows ?? fields }];
-      if (one.kind === "veto") return [...gates, ...one.checks];
-      if (one.kind === "guard") return walk(form.amount > LIMIT ? one.above : one.below, gates, isSure, fields);
-      if (one.kind === "child") return walk(one.body, gates, isSure, ["amount", "iban"]);
-      if (one.kind !== "region") return gates;
-      const passed = [one.a, one.b].flatMap((branch) => walk(branch, gates, isSure && one.wait === "all", fields));
-      return one.wait === "all" ? [...new Set(passed)] : gates;
-    }, before);
+  const walk = (list, before, isSure, fields) => list.reduce((gates, one) => pass(one, gates, isSure, fields), before);
+  const pass = (one, gates, isSure, fields) => {
+    if (one.kind === "write") {
+      const lines = [{ line: 1 }, { line: form.amount }];
+      const calls = one.perLine ? lines : [Object.fromEntries(one.uses.map((field) => [field, form[field]]))];
+      writes.set(one.id, { calls, gates, isSure });
+    }
+    if (one.kind === "approval" || one.kind === "wait") return [...gates, { ...one, shows: one.shows ?? fields }];
+    if (one.kind === "veto") return [...gates, ...one.checks];
+    if (one.kind === "guard") return walk(form.amount > LIMIT ? one.above : one.below, gates, isSure, fields);
+    if (one.kind === "child") return walk(one.body, gates, isSure, ["amount", "iban"]);
+    if (one.kind !== "region") return gates;
+    const passed = [one.a, one.b].flatMap((branch) => walk(branch, gates, isSure && one.wait === "all", fields));
+    return one.wait === "all" ? [...new Set(passed)] : gates;
+  };
   return { gates: walk(body, [], true, FIELDS), writes };
 }

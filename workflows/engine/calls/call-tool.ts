@@ -149,6 +149,18 @@ function countTry(visit: Visit, number: number): void {
   visit.results[`tries ${number}`] = { value: (recall<number>(visit, `tries ${number}`) ?? 1) + 1 };
 }
 
+/**
+ * An admin's `retry` of an unknown outcome says that the write is missing. Once the work has been withdrawn, nobody
+ * wants it any more. Only a call that can be both repeated and compensated is made again, to be sure of it.
+ */
+function refuseWithdrawnRetry(ctx: StepContext, visit: Visit, number: number, facts: ToolFacts): void {
+  const isRetry =
+    recall(visit, `unknown ${number}`) && !visit.results[`call ${number}`] && !visit.waiting[`call ${number}`];
+  if (!visit.abandoned || !isRetry || (facts.repeatable && facts.undo !== "impossible")) return;
+  forget(ctx, visit, [`unknown ${number}`]);
+  throw new StepwellError("TOOL_FAILED", "The call was not made again, since its work had been withdrawn.");
+}
+
 function call(
   ctx: StepContext,
   visit: Visit,
@@ -159,6 +171,7 @@ function call(
   if (!hasBegun(visit, number)) waitIfPaused(ctx.state);
   const making = { ...request, making: { facts, tries: recall<number>(visit, `tries ${number}`) ?? 1 } };
   try {
+    refuseWithdrawnRetry(ctx, visit, number, facts);
     const foreign = facts.isForeign && check(ctx, visit, "last check", making);
     once(visit, `begun ${number}`, () => true);
     ctx.state.calls.hasWrites ||= facts.undo !== "unneeded";

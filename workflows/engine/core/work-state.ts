@@ -139,6 +139,8 @@ export interface SendBack extends Work {
   awaits: string[];
   /** Under `then: return`: by node, the visit before its latest, where that lies in the spans too. */
   loops?: Record<string, number>;
+  /** Under `then: return`: the visits that have to run again, whatever they are made from. */
+  redone?: Span[];
   wasForced?: true;
   /** What else the target's WORKING gains. */
   stamps: JsonObject;

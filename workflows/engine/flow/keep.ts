@@ -59,7 +59,7 @@ function inputHashOf(ctx: StepContext, visit: Visit, node: Node, basis: Basis): 
 /** The outcome of an earlier visit that still holds. Otherwise undefined, once the visit may do its work. */
 export function keptOutcome(ctx: StepContext, visit: Visit, node: Node): Outcome | undefined {
   const { state } = ctx;
-  if (visit.isCompared) return undefined;
+  if (visit.isCompared || visit.abandoned) return undefined;
   const basis = behaviourOf(ctx, node).basisOf?.(ctx, node);
   if (!basis) return undefined;
   const isByItem = isKeptByItem(node, basis);

@@ -16,7 +16,9 @@ export function advanceSendBack(ctx: StepContext, work: SendBack): void {
   const { state } = ctx;
   runUndoing(ctx, work, work.target.node, () => {
     const restored = work.abandoned ? undefined : load(ctx, work);
-    if (mayHaveWrites(state)) {
+    // A return that was overtaken before it knew its loops' turns would compensate some that may stand.
+    const isLeftToAnother = work.abandoned && work.loops && !work.results.loaded;
+    if (mayHaveWrites(state) && !isLeftToAnother) {
       const scope = { spans: work.spans, sparing: undecidedVisits(state).map(({ visit }) => visit) };
       // Under `redo`, a write that cannot be undone has been refused before the send-back began, unless it was forced.
       compensateAll(ctx, work, { scope, ifIrreversible: work.loops && !work.wasForced ? "ask" : "leave" });

@@ -17,8 +17,7 @@ interface Abandonment {
   spans: Span[];
   returns: boolean;
   wasForced: boolean;
-  /** The visits that have to run again whatever they are made from: the target, and the sender. */
-  redone: number[];
+  redone: Span[];
 }
 
 export function earlierVisits(state: State, node: string): Earlier[] {
@@ -42,7 +41,7 @@ function earlierFrom({ via, before, ...visitRef }: VisitRef, output: Json, kept:
 }
 
 function underReturn(earlier: Earlier, { wasForced, redone }: Pick<Abandonment, "wasForced" | "redone">): Earlier {
-  const mayStand = !redone.includes(earlier.visit);
+  const mayStand = !isInSpans(redone, earlier);
   return { ...earlier, wasReturned: true, ...(mayStand && { mayStand }), ...(wasForced && { wasForced }) };
 }
 
@@ -88,7 +87,7 @@ export function putAside(ctx: StepContext, abandonment: Abandonment): Record<str
     state.spill.grownBytes += jsonBytes(one.output);
     earlier[node] = [
       returns ? underReturn(one, abandonment) : one,
-      ...earlierVisits(state, node).filter(({ mayStand }) => mayStand),
+      ...earlierVisits(state, node).filter(({ visit, mayStand }) => mayStand && visit !== one.visit),
     ];
     const { before, branch } = visitRef;
     if (returns && before !== undefined && isInSpans(spans, { branch, visit: before })) loops[node] = before;
@@ -113,8 +112,9 @@ function unfinishedOf(ctx: StepContext, visit: Visit): [string, Earlier, Visit["
 
 /** The earlier turns of a loop, which only the records have, go before the latest. */
 export function addEarlierTurns(state: State, work: SendBack, node: string, turns: Turn[]): void {
-  const how = { wasForced: work.wasForced === true, redone: [work.target.visit] };
+  const how = { wasForced: work.wasForced === true, redone: work.redone ?? [] };
   const added = turns.map(({ output, kept, ...visitRef }) => underReturn(earlierFrom(visitRef, output, kept), how));
-  state.sendBack.earlier[node] = [...added, ...earlierVisits(state, node)];
+  const others = earlierVisits(state, node).filter(({ visit }) => !turns.some((turn) => turn.visit === visit));
+  state.sendBack.earlier[node] = [...added, ...others];
   state.spill.grownBytes += jsonBytes(added);
 }

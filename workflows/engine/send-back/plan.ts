@@ -12,10 +12,10 @@ import type { Branch } from "../core/branch-state.ts";
 import { branchOf, isInSpans, isWithin, lineage } from "../core/branches.ts";
 import { dropMessages, namesAwaitedBy } from "../core/inbox.ts";
 import { outputOf } from "../core/layers.ts";
-import type { Span, State, Target } from "../core/state.ts";
+import { ROOT, type Span, type State, type Target } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { stopBranch, stopOwnWork, withdrawSweeps } from "../core/stop.ts";
-import { abandonedWithin } from "../core/undo.ts";
+import { abandonedWithin, spanOf } from "../core/undo.ts";
 import { openVisits } from "../core/waiting.ts";
 import { BLOCKED, newWork } from "../core/work.ts";
 import type { CancelMode, SendBack, Visit } from "../core/work-state.ts";
@@ -62,14 +62,18 @@ function checkNothingIsRedone(state: State, branch: Branch, spans: Span[]): void
 
 /** Under `return`, only those that are sure to run again: of the target, the sender, and visits that are still open. */
 function irreversibleIn(state: State, order: SendBackOrder, spans: Span[]): string[] {
-  const again = [...redoneBy(order), ...openVisits(state).map(({ id }) => id)];
+  const open = openVisits(state).map(({ id, branch }) => spanOf({ visit: id, branch }));
+  const again = [...redoneBy(state, order), ...open];
   return Object.entries(state.calls.irreversible)
-    .filter(([, call]) => isInSpans(spans, call) && (!order.returns || again.includes(call.visit)))
+    .filter(([, call]) => isInSpans(spans, call) && (!order.returns || isInSpans(again, call)))
     .map(([node, { tool }]) => `${tool} (at "${node}")`);
 }
 
-function redoneBy({ target, from }: SendBackOrder): number[] {
-  return [target.visit, ...(from ? [from.id] : [])];
+/** The target, the sender, and what a send-back that this one overtakes may have compensated already. */
+function redoneBy(state: State, { target, from }: SendBackOrder): Span[] {
+  const named = [target.visit, ...(from ? [from.id] : [])].map((visit) => spanOf({ branch: ROOT, visit }));
+  const overtaken = sendBacksUnderWay(state).filter(({ abandoned }) => !abandoned);
+  return [...named, ...overtaken.flatMap(({ redone, spans }) => redone ?? spans)];
 }
 
 function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Span[], forced: string[]): void {
@@ -85,7 +89,8 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
   const place = { node: from?.node, visit: from?.id, actor: by };
   emit(ctx, "routed.back", place, forced.length > 0 ? { ...data, notCompensated: forced } : data).abandons = spans;
   const wasForced = order.force === true;
-  const abandonment = { holder: branch.id, spans, returns, wasForced, redone: redoneBy(order) };
+  const redone = redoneBy(state, order);
+  const abandonment = { holder: branch.id, spans, returns, wasForced, redone };
   dropMessagesOfWaits(ctx, target, reason);
   if (returns) beginWalk(state, [...standingAt(state), ...(from ? [from.node] : [])], from?.node);
   const loops = putAside(ctx, abandonment);
@@ -104,7 +109,7 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
     feedback,
     awaits,
     stamps: order.stamps ?? {},
-    ...(loops && { loops }),
+    ...(loops && { loops, redone }),
     ...(wasForced && { wasForced }),
   };
   state.works[key] = work;
