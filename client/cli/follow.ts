@@ -15,7 +15,7 @@ export type Decision = Omit<Command<"decide">, "task">;
 export interface Follower {
   write(line: string): void;
   /** Absent: tasks are left to somebody else. `signal` aborts if somebody else answers the task first. */
-  decide?(task: Task, signal: AbortSignal): Promise<Decision>;
+  decide?(task: Task, signal: AbortSignal, wasForbidden: boolean): Promise<Decision>;
   /** Called for each event, after its line. */
   saw?(event: InstanceEvent): Promise<void>;
 }
@@ -32,12 +32,13 @@ export async function follow(instance: InstanceHandle, records: Records, followe
     const status = await instance.waitFor(
       ({ tasks, active }) => tasks.some((task) => task.id === id) || !active.some(({ visit }) => visit === event.visit),
     );
+    let wasForbidden = false;
     for (let task = status.tasks.find((open) => open.id === id); task; ) {
       follower.write(taskText(task));
       if (!follower.decide) break;
       const settled = new AbortController();
       const decision = await Promise.race([
-        follower.decide(task, settled.signal),
+        follower.decide(task, settled.signal, wasForbidden),
         closing(instance, id, settled.signal),
       ]).finally(() => settled.abort());
       if (!decision) {
@@ -46,6 +47,7 @@ export async function follow(instance: InstanceHandle, records: Records, followe
       }
       const answer: Answer = await instance.decide({ ...decision, task: id });
       if (!answer.ok) follower.write(`${answer.code}: ${answer.message}`);
+      wasForbidden ||= !answer.ok && answer.code === "FORBIDDEN";
       task = (await instance.status()).tasks.find((open) => open.id === id);
     }
   }

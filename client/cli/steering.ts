@@ -48,7 +48,9 @@ export function run(name: string, options: Starting): Promise<void> {
     const instance = await stepwell.start(name, options.input, options);
     const write = options.json ? remark : say;
     write(`Started ${instance.id}`);
-    const decide = (task: Task, signal: AbortSignal): Promise<Decision> => askAtTerminal(task, options.actor, signal);
+    // The starter may be barred from a task, and then the terminal asks who answers it.
+    const decide = (task: Task, signal: AbortSignal, wasForbidden: boolean): Promise<Decision> =>
+      askAtTerminal(task, wasForbidden ? undefined : options.actor, signal);
     const outcome = await follow(instance, records, { write, ...(process.stdin.isTTY && { decide }) });
     const warnings = outcome.warnings.map(({ code, message }) => `Warning ${code}: ${message}`);
     print(options, { id: instance.id, ...outcome }, () =>

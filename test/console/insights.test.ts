@@ -63,10 +63,10 @@ describe.concurrent("insights", () => {
     expect(await instance.routeBack({ ...(await reach("last")), to: "deep", comment: "again" })).toEqual({ ok: true });
     await pass("deep");
     expect(await instance.routeBack({ ...(await reach("last")), to: "before", then: "return" })).toEqual({ ok: true });
-    await pass("before", "last");
+    await pass("before", "deep", "last");
     await instance.result();
 
-    expect(seen.size).toBe(9);
+    expect(seen.size).toBe(10);
     expect([...seen.values()].filter(({ KNOWLEDGE }) => KNOWLEDGE.length > 0).length).toBeGreaterThan(1);
     for (const [visit, layers] of seen)
       expect([visit, await get(`/instances/${instance.id}/context?visit=${visit}`)]).toEqual([visit, layers]);
@@ -75,7 +75,8 @@ describe.concurrent("insights", () => {
 
     const { items } = await get(`/instances/${instance.id}/visits`);
     const abandoned = items.filter((one) => one.abandoned).map(({ node }) => node);
-    expect(abandoned).toEqual(["deep", "innerJoin", "outerJoin"]);
+    const round = ["deep", "innerJoin", "outerJoin"];
+    expect(abandoned).toEqual(["before", "inner", ...round, ...round]);
     await engine.sql(
       "delete from files where uid = $1 and path like '%/snapshots/%'",
       (await engine.row(instance)).uid,

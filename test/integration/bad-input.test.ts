@@ -138,7 +138,7 @@ describe.concurrent("a command", () => {
     const refused = { task, decision: "approve", actor: "eve", commandId: "no" };
     const accepted = { ...refused, actor: "ann", commandId: "yes" };
     expect(await instance.decide(refused)).toMatchObject({ code: "FORBIDDEN" });
-    expect(await instance.decide({ ...refused, actor: "ann" })).toMatchObject({ code: "FORBIDDEN" });
+    expect(await instance.decide({ ...refused, actor: "ann" })).toMatchObject({ code: "INVALID_COMMAND" });
     expect(await Promise.all([instance.decide(accepted), instance.decide(accepted)])).toEqual([
       { ok: true },
       { ok: true },

@@ -1,12 +1,14 @@
 /** Copies what a simulation stores into PostgreSQL and the object store, and puts the same questions to both. */
 import { expect, vi } from "vitest";
 import { liveLessons } from "../../activities/knowledge/archive.ts";
-import { archiveOf, callsToCompensate, endedVisits } from "../../activities/records/archive.ts";
+import { archiveOf, endedVisits } from "../../activities/records/archive.ts";
+import { callsIn, findLeftCall, standingWrites } from "../../activities/records/calls.ts";
 import { claimStart } from "../../activities/records/children.ts";
 import { visitsBefore } from "../../activities/records/past-visits.ts";
 import { syncBatch } from "../../activities/records/sync.ts";
 import { InstanceTree } from "../../client/testing/simulator/instance-tree.ts";
 import { failureOf } from "../../workflows/contract/errors.ts";
+import { fingerprint } from "../../workflows/contract/hash.ts";
 import { ENGINE } from "../../workflows/contract/temporal.ts";
 import { packRecords } from "../../workflows/engine/core/storage.ts";
 
@@ -17,6 +19,8 @@ export class BothStores {
   answered = new Set();
   /** The hash of each instance's latest batch. */
   #heads = new Map();
+  /** Those under which writes have been left standing. */
+  #labels = [];
 
   /** Make it before the simulation starts, and `stop` it after. */
   constructor(stores, batchSize) {
@@ -31,7 +35,7 @@ export class BothStores {
     this.tree ??= this.noted.mock.contexts[0];
     await this.#sync();
     for (const member of this.tree.members.values()) {
-      const questions = questionsFor(member);
+      const questions = questionsFor(member, this.#labels);
       const [inMemory, inSql] = [memoryPorts(this.tree, member), sqlPorts(this.stores, member.state.identity)];
       const answersOf = (ports) =>
         Promise.all(
@@ -52,6 +56,7 @@ export class BothStores {
   async #sync() {
     const batches = [];
     for (const [member, record] of this.noted.mock.calls.splice(0)) {
+      if (record.left) this.#labels.push(record.left.label);
       const last = batches.at(-1);
       if (last?.member === member && last.records.length < this.batchSize) last.records.push(record);
       else batches.push({ member, records: [record] });
@@ -86,7 +91,9 @@ function memoryPorts(tree, member) {
   const { records } = member;
   return portsOf(records, (before) => records.visitsBefore(before), {
     ended: (before) => records.endedBefore(before),
-    calls: (spans) => tree.perform(member, { type: "calls", request: { spans } }),
+    calls: (spans, sparing) => tree.perform(member, { type: "calls", request: { scope: { spans, sparing } } }),
+    standing: (all) => tree.perform(member, { type: "standing", request: { all } }),
+    leftCall: async (request) => (await tree.perform(member, { type: "leftCall", request }))?.key.split(":"),
     lessons: () => records.liveLessons(),
   });
 }
@@ -94,13 +101,15 @@ function memoryPorts(tree, member) {
 function sqlPorts(stores, identity) {
   return portsOf(archiveOf(stores, identity), (before) => visitsBefore(stores.database, identity, before), {
     ended: (before) => endedVisits(stores, identity, before),
-    calls: (spans) => callsToCompensate(stores, identity, spans),
+    calls: (spans, spared = []) => callsIn(stores.database, identity, { spans }, { spared, isForEngine1: false }),
+    standing: (all) => standingWrites(stores.database, identity, { all }),
+    leftCall: async (request) => (await findLeftCall(stores.database, identity, request))?.call.key.split(":"),
     lessons: () => liveLessons(stores, identity),
   });
 }
 
 /** Each is a port's name and its arguments. They also ask for what is not there. */
-function questionsFor({ events, definition }) {
+function questionsFor({ events, definition }, leftAs) {
   const last = Math.max(...events.map(({ visit = 0 }) => visit));
   const visits = Array.from({ length: last + 2 }, (_, visit) => visit);
   const someVisits = [Math.ceil(last / 2), last, last + 1];
@@ -110,6 +119,13 @@ function questionsFor({ events, definition }) {
   const wanted = nodes.map((node) => ({ node, leastVisit: 0, leastVisits: 0 }));
   return [
     ["lessons"],
+    ["standing", true],
+    ["standing", false],
+    ...events.flatMap(({ type, data }) =>
+      type === "tool.completed" && leftAs.length > 0
+        ? [["leftCall", { labels: leftAs, tool: data.tool, digest: fingerprint(data.args) }]]
+        : [],
+    ),
     ...events.flatMap(({ seq }) => [
       ["snapshotLink", seq],
       ["eventLink", seq],
@@ -123,6 +139,7 @@ function questionsFor({ events, definition }) {
         ["earlierVisits", branch, visit, 3],
         ["calls", [{ branch, from: visit }]],
       ]),
+      ["calls", [{ branch: "", from: 0 }], [visit, visit + 1]],
       [
         "calls",
         [

@@ -39,6 +39,7 @@ const config = {
         take: {
           type: "wait",
           message: "item",
+          from: "anyone",
           set: { got: "{{ vars.got + [output] }}" },
           next: [{ when: "size(vars.got) < 12", to: "use" }, { to: "done" }],
         },

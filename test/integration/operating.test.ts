@@ -65,7 +65,7 @@ const engine = useEngine(config);
 const openTasks = async ({ id }) => (await engine.records.tasks({ instance: id })).items;
 
 describe.concurrent("an operator", () => {
-  test("who resets gets a new epoch and an incident, with old signals refused and the same idempotency key", async () => {
+  test("who resets gets a new epoch and an incident, with old signals refused and no write made again", async () => {
     const instance = await engine.start("order");
     const old = await instance.nextTask();
     const approval = { task: old.id, decision: "approve", actor: "ann", commandId: "old" };
@@ -82,8 +82,7 @@ describe.concurrent("an operator", () => {
     expect((await decide(instance, "review", "approve")).id).not.toBe(old.id);
     await instance.result();
 
-    const [key] = calls.of(instance);
-    expect(calls.of(instance)).toEqual([key, key]);
+    expect(calls.of(instance)).toHaveLength(1);
     const followed = [];
     for await (const event of engine.records.events(instance.id, { follow: true })) followed.push(event);
     expect(followed).toEqual(await engine.events(instance));

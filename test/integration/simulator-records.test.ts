@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { simulate } from "../../client/testing/index.ts";
 import { migrate } from "../../infra/database/migrate.ts";
+import { agent, human, process as processOf, tool } from "../core/office.ts";
 import { blocks, definitionOf, tableOf } from "../property/processes.ts";
 import { storeKinds } from "../setup/services.ts";
 import { BothStores } from "./both-stores.ts";
@@ -53,6 +54,7 @@ function cast() {
     tools: [
       { name: "read", risk: "read", run: next },
       { name: "broken", risk: "read", run: fail },
+      { name: "pay", run: next },
       { name: "write", run: next, compensate: () => null },
     ],
     hold: ({ type }) => type === "compensate",
@@ -98,10 +100,27 @@ describe.skipIf(!real.available)("the simulator's records answer as the SQL ones
     expect(run.status().status).toMatch(/^completed/);
     expect(run.events.map(({ type }) => type)).toEqual(expect.arrayContaining(["node.failed", "knowledge.injected"]));
     expect([...both.answered].sort()).toEqual(
-      "calls completed earlierVisits ended entered eventLink lessons nextVisit sinceLatestLive snapshotLink visit".split(
+      "calls completed earlierVisits ended entered eventLink lessons nextVisit sinceLatestLive snapshotLink standing visit".split(
         " ",
       ),
     );
+  });
+
+  test("for writes that are left standing", async () => {
+    const both = await bothStores(3);
+    const payment = { name: "payment", nodes: { pay: tool("pay", "{{ input }}", "done"), done: { type: "end" } } };
+    const nodes = {
+      draft: agent("pay"),
+      pay: tool("pay", "{{ nodes.draft }}", "parts"),
+      parts: { type: "call", process: "payment", forEach: [1, 2], input: "{{ item }}", next: "review" },
+      review: human("ann", "done"),
+    };
+    const run = await simulate(processOf(nodes), { ...cast(), processes: [payment] });
+    await run.send("routeBack", { to: "draft", force: true, actor: "ops" });
+    await both.compare();
+    await run.decide("pay", "approve", "ops");
+    await both.compare();
+    expect([...both.answered]).toEqual(expect.arrayContaining(["leftCall", "standing"]));
   });
 
   const generated = fc.record({ body: blocks, dice: fc.array(fc.nat(999), { minLength: 8, maxLength: 8 }) });

@@ -11,6 +11,14 @@ const proxies = {};
 const note = (text, next) => ({ type: "tool", tool: "echo", args: { text }, set: { last: text }, next });
 const processes = [
   {
+    name: "paying",
+    nodes: {
+      cut: { type: "tool", tool: "step", args: { n: 1, cut: "DATABASE_URL" }, next: "pay" },
+      pay: { type: "tool", tool: "pay", next: "done" },
+      done: { type: "end" },
+    },
+  },
+  {
     name: "count",
     vars: { n: { initial: 0 } },
     nodes: {
@@ -67,11 +75,13 @@ const tools = [
   { name: "echo", risk: "read", run: ({ text }) => text },
   {
     name: "step",
+    risk: "read",
     run({ n, cut }, { instanceId }) {
       if (n === 1) proxies[cut].cut();
       calls.add(instanceId, n);
     },
   },
+  { name: "pay", run: (_args, { instanceId }) => calls.add(instanceId, "paid") },
   {
     name: "large",
     run(_args, { instanceId }) {
@@ -112,10 +122,20 @@ describe.skipIf(!hasRealStores)("on PostgreSQL and MinIO", () => {
       expect(calls.of(instance)).toEqual(Array.from({ length: STEPS }, (_, n) => n));
       const events = await engine.events(instance);
       expectNoGap(events);
-      expect(ofType(events, "tool.completed")).toHaveLength(STEPS);
+      expect(ofType(events, "node.completed")).toHaveLength(STEPS + 1);
       expect(await engine.row(instance)).toMatchObject({ status: "completed", epoch: 0 });
     },
   );
+
+  test("a write waits until the database can note it, and is then made once", async () => {
+    onTestFinished(proxies.DATABASE_URL.mend);
+    const instance = await engine.start("paying");
+    await instance.waitFor(({ sync, active }) => sync && active[0]?.node === "pay");
+    expect(calls.of(instance)).toEqual([1]);
+    proxies.DATABASE_URL.mend();
+    expect((await instance.result()).status).toBe("completed");
+    expect(calls.of(instance)).toEqual([1, "paid"]);
+  });
 
   test("a large result waits out an outage, and its tool does not run again", async () => {
     onTestFinished(proxies.S3_ENDPOINT.mend);

@@ -19,7 +19,10 @@ async function make(instance, moves = [], answered) {
     const isNext = (task) => task.node === node && !answered.has(`${instance.id} ${task.id} ${actor}`);
     const task = (await instance.waitFor(({ tasks }) => tasks.some(isNext))).tasks.find(isNext);
     answered.add(`${instance.id} ${task.id} ${actor}`);
-    expect(await instance.decide({ task: task.id, decision, actor, ...more })).toEqual({ ok: true });
+    const answer = await instance.decide({ task: task.id, decision, actor, ...more });
+    // A return that was under way begins again a moment after the hand-over, with a new task.
+    if (answer.message?.includes("was withdrawn: sent back")) await make(instance, [move], answered);
+    else expect(answer).toEqual({ ok: true });
   }
 }
 

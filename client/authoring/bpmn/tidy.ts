@@ -83,6 +83,10 @@ function askPeople(graph: Graph): void {
 export function tidy(graph: Graph): void {
   dropPassages(graph);
   askPeople(graph);
+  // A first task with nothing to choose is the request itself, which whoever starts the instance fills in.
+  const { type, arcs, keys } = graph.start;
+  if (type === "human" && !keys.rule && arcs.filter(({ key }) => key === undefined).length === 1)
+    keys.selfApproval = "allow";
 }
 
 /** As a reader follows them: from the start, each after those that lead to it, and then what cannot be reached. */

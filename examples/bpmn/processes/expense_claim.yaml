@@ -12,6 +12,7 @@ nodes:
     type: human
     title: File the claim
     assignees: role:employee
+    selfApproval: allow
     decisions: { done: review }
 
   # userTask task-2

@@ -5,6 +5,7 @@ input:
   type: object
   required: [document, request]
   properties: { document: { type: string }, request: { type: string, minLength: 1, maxLength: 4000 } }
+selfApproval: allow # the author starts it, and confirms each image
 budget: { calls: 10 }
 context: { maxTokens: 24000 }
 onError: fail

@@ -9,6 +9,7 @@ input:
   type: object
   required: [topic]
   properties: { topic: { type: string, minLength: 1, maxLength: 500 }, notes: { type: string, maxLength: 20000 } }
+selfApproval: allow # the author starts it, and approves the outline
 budget: { calls: 20 }
 context: { maxTokens: 24000 } # the pack's 12,000, a draft, and the answer
 onError: fail
