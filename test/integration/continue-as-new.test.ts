@@ -78,7 +78,7 @@ function traceOf(events) {
   const laneOf = { think: lanes.short, nap: lanes.long, work: lanes.long };
   for (const { type, node, actor, data } of events) {
     const text = JSON.stringify(data, (key, value) =>
-      /^(tasks?|commandId|ms|time|at)$/.test(key) ? undefined : value,
+      /^(tasks?|commandId|digest|ms|time|at)$/.test(key) ? undefined : value,
     );
     (laneOf[node] ?? lanes.main).push({ type, node, actor, data: JSON.parse(text) });
   }

@@ -218,7 +218,8 @@ export class Model {
     const reach = from ? [...contextOf(from.thread).behind, ...stepsWithin(joining ? [joining] : [])] : finished;
     const latest = (id) => reach.findLast(({ node }) => node.id === id);
     const target = latest(wanted) ?? reach.find(({ visit }) => visit === wanted);
-    if (target && from && runBeside(from.node, target.node)) return { sibling: true };
+    const named = this.table[wanted] ?? this.steps.get(wanted)?.node;
+    if (named && from && runBeside(from.node, named)) return { sibling: true };
     return { from, returns, target };
   }
 
