@@ -76,7 +76,6 @@ create table begun_calls (
   attempts integer not null default 1,
   primary key (uid, key)
 );
-create trigger refuse_erased before insert on begun_calls for each row execute function refuse_erased();
 
 -- Everybody who has signed in, so that a task can be handed to somebody whom no directory lists.
 create table sign_ins (
