@@ -1,13 +1,17 @@
 /** The record of what a tree of instances has done to the world: the table `calls`. */
+
 import type { Queryable } from "../../infra/database/database.ts";
 import { fingerprint } from "../../workflows/contract/hash.ts";
 import type { ReplyTo, Request, StandingWrites } from "../../workflows/engine/core/effects.ts";
 import type { Call, CallScope, JournalRecord } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
+import { FAILED_VISIT } from "../../workflows/engine/core/undo.ts";
 import { STANDING_GROUPS } from "../logic/effects/calls.ts";
 import { CALLS_PER_PAGE, pageOfCalls } from "../logic/effects/restore.ts";
 import { json, storable } from "../sql/columns.ts";
 import { inSpan, type Place } from "./rows.ts";
+
+const IS_OF_FAILED_VISIT = `starts_with(left_as, '${FAILED_VISIT}')`;
 
 /** SQL for: the row of `instances` is the one with this uid, or a descendant of it. */
 export function isUnder(uid: string): string {
@@ -15,7 +19,7 @@ export function isUnder(uid: string): string {
 }
 
 export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
-  for (const { call, olderCalls = [], compensated, left, strands, moves, child, event } of records) {
+  for (const { call, olderCalls = [], compensated, left, failed, strands, moves, child, event } of records) {
     if (compensated)
       await tx.query("update calls set compensated = true where uid = $1 and key = $2", [
         compensated.by?.uid ?? uid,
@@ -27,6 +31,14 @@ export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records:
         left.key,
         left.label,
       ]);
+    if (failed) {
+      await tx.query(
+        `update calls set left_as = $3 where left_as is null and not compensated and (uid = $1 and visit = $2 or uid in (
+           select instances.uid from children join instances on ${isUnder("child_uid")} where children.uid = $1 and visit = $2
+         ))`,
+        [uid, failed.visit, failed.label],
+      );
+    }
     if (strands) {
       await tx.query(
         `update calls set stranded = true from children join instances on ${isUnder("child_uid")}
@@ -86,7 +98,7 @@ export async function callsIn(
 ): Promise<ReplyTo<"calls">> {
   const isWithin = `exists (select from unnest($2::text[], $3::integer[], $4::integer[]) as span (name, first, last) where ${inSpan("name", "first", "last")})
     and visit <> all($6::integer[])`;
-  const isDue = "not compensated and left_as is null and not (irreversible and $8)";
+  const isDue = `not compensated and (left_as is null or ${IS_OF_FAILED_VISIT}) and not (irreversible and $8)`;
   const rows = await database.query<Row & Pick<Call, "visit" | "branch"> & { node: string | null }>(
     `select body, number, uid, (select id from instances where uid = $1) as id, null as node, visit, branch from calls
      where uid = $1 and $7::text is null and ${isDue} and ${isWithin} and split_part(key, ':', 1)::integer <> all($6)
@@ -127,6 +139,7 @@ export async function findLeftCall(
   const [row] = await database.query<Row & { label: string }>(
     `select body, uid, id, left_as as label from calls join instances using (uid)
      where left_as = any($1) and calls.tenant = $2 and tool = $3 and not compensated
+       and (digest = $4 or not ${IS_OF_FAILED_VISIT})
      order by digest = $4 desc, calls.number desc limit 1`,
     [labels, asker.tenant, tool, digest],
   );

@@ -294,3 +294,27 @@ test("a return that overtakes a redo does not keep the write that the redo compe
   await run.decide("submit", "ok", "ann", { data: { amount: 100 } });
   expect([undone(run), made(run, "book"), waiting(run)]).toEqual([[100], [100, 100], ["last"]]);
 });
+
+test("a decision on a variable in dispute is asked again when the branches' values change", async () => {
+  const offer = (more) => ({
+    type: "choice",
+    set: { amount: `{{ nodes.submit.data.amount + ${more} }}` },
+    next: "joined",
+  });
+  const run = await upToLast({
+    submit: submit("fork"),
+    fork: { type: "split", branches: { a: "a", b: "b" }, join: "joined" },
+    ...{ a: offer(0), b: offer(1), joined: { type: "join", next: "check" } },
+    check: approve("mgr", "last", { show: ["vars.amount"] }),
+  });
+  await correct(run, { amount: 900 });
+  expect(waiting(run)).toEqual(["check"]);
+});
+
+test("a decision never stands on a show that shows nothing", async () => {
+  const showing = (show) => ({ submit: submit("check"), check: approve("mgr", "last", { show }) });
+  await expect(upToLast(showing(["nodes.submit.amount"]))).rejects.toThrow("which its schema does not have");
+  const run = await upToLast(showing([]));
+  await correct(run, { amount: 900 });
+  expect(waiting(run)).toEqual(["check"]);
+});

@@ -221,3 +221,46 @@ describe("a task", () => {
     expect(run.task("check").assignees).toEqual(["m2"]);
   });
 });
+
+test("whoever added and removed a voter cannot remove the seat that this person is given later", async () => {
+  const run = await start({ vote: human(["m1", "m2"], "done", { rule: "all" }) });
+  const reassign = (actor, mode) => run.send("reassign", { task: run.task().id, to: "m3", mode, actor });
+  for (const [actor, mode] of [
+    ["m1", "add"],
+    ["m1", "remove"],
+    ["m2", "transfer"],
+  ])
+    expect(await reassign(actor, mode)).toEqual(OK);
+  expect(await reassign("m1", "remove")).toEqual(forbidden("Only an admin, or whoever added them"));
+});
+
+describe("a starter who is an admin", () => {
+  test("cannot jump back to a payment that was approved once", async () => {
+    const nodes = { check: human("mgr", "pay"), pay: tool("pay", 1, "last"), last: human("cfo", "done") };
+    const run = await start(nodes, { actor: "ops" });
+    await run.decide("check", "ok", "mgr");
+    expect(await run.send("routeTo", { to: "pay", actor: "ops" })).toEqual(forbidden('"check"'));
+  });
+
+  test("cannot jump past a message that has to come from another", async () => {
+    const signed = { type: "wait", message: "signed", from: "cfo", next: "pay" };
+    const run = await start({ signed, pay: tool("pay", 1, "done") }, { actor: "ops" });
+    expect(await run.send("routeTo", { to: "pay", actor: "ops" })).toEqual(forbidden('"signed"'));
+  });
+
+  test("cannot settle what the approvers disagree on", async () => {
+    const nodes = {
+      fork: { type: "split", branches: { a: "a", b: "b" }, join: "joined" },
+      a: human("mgr", "joined", { set: { amount: 10 } }),
+      b: human("cfo", "joined", { set: { amount: 20 } }),
+      joined: { type: "join", next: "pay" },
+      pay: tool("pay", "{{ vars.amount }}", "done"),
+    };
+    const run = await start(nodes, { actor: "ops" });
+    await run.decide("a", "ok", "mgr");
+    await run.decide("b", "ok", "cfo");
+    const resolve = (actor) =>
+      run.send("decide", { task: run.task().id, decision: "resolve", data: { amount: 20 }, actor });
+    expect([await resolve("ops"), await resolve("root")]).toEqual([forbidden("selfApproval"), OK]);
+  });
+});

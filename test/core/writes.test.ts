@@ -273,3 +273,62 @@ test.each([
     [],
   ]);
 });
+
+describe("the writes of a step that failed and took its onError route", () => {
+  const refusing = (name, more) => ({
+    name,
+    run: (to) => (to === "bad" ? Promise.reject(new Error("no such account")) : to),
+    ...more,
+  });
+  async function failed(name, onError) {
+    const each = { forEach: "{{ nodes.claim.data.to }}", concurrency: 1, onItemError: "fail", onError };
+    const nodes = {
+      claim: human("ann", "write", { form: { type: "object" } }),
+      write: tool(name, "{{ item }}", "last", each),
+      last: human("cfo", { ok: "done", again: { back: "claim" } }),
+    };
+    const run = await start(nodes, { tools: [refusing("pay"), refusing("book", { compensate: () => {} })] });
+    await run.decide("claim", "ok", "ann", { data: { to: ["a", "bad"] } });
+    return run;
+  }
+
+  test.each([
+    ["pay", ["a", "b"], ["a", "bad", "b"], []],
+    ["book", ["a", "b"], ["a", "bad", "b"], []],
+    ["pay", ["b"], ["a", "bad", "b"], ["WRITES_STANDING at write"]],
+  ])("are not made again, or else are named: %s to %j", async (name, to, calls, named) => {
+    const run = await failed(name, "claim");
+    await run.decide("claim", "ok", "ann", { data: { to } });
+    await run.decide("last", "ok", "cfo");
+    expect([made(run, name), undone(run), warnings(run)]).toEqual([calls, [], named]);
+  });
+
+  test("are compensated by a send-back past it", async () => {
+    const run = await failed("book", "last");
+    await run.decide("last", "again", "cfo");
+    expect(undone(run)).toEqual(["a"]);
+  });
+});
+
+test.each([
+  [["c", "a", "b"], 3],
+  [["b", "b"], 1],
+])("keepEarlier never makes a call, whichever items claim the earlier ones: %j", async (to, kept) => {
+  const nodes = {
+    claim: human("ann", "write", { form: { type: "object" } }),
+    write: tool("pay", "{{ item }}", "last", { forEach: "{{ nodes.claim.data.to }}" }),
+    last: human("cfo", "done"),
+  };
+  const run = await start(nodes);
+  await run.decide("claim", "ok", "ann", { data: { to: ["a", "b"] } });
+  await run.send("routeBack", { to: "claim", force: true, actor: "ops" });
+  await run.decide("claim", "ok", "ann", { data: { to } });
+  for (const { id } of run.status().tasks.slice(0, kept))
+    expect(await run.send("decide", { task: id, decision: "keepEarlier", actor: "ops" })).toEqual(OK);
+  expect([made(run, "pay"), waiting(run)]).toEqual([["a", "b"], [kept === to.length ? "last" : "tool at write"]]);
+});
+
+test("an unknown outcome says which call to look for", async () => {
+  const run = await start({ pay: tool("pay", { to: "a" }, "done") }, { tools: [{ name: "pay", run: dies }] });
+  expect(run.task().details).toMatchObject({ code: "OUTCOME_UNKNOWN", tool: "pay", args: { to: "a" } });
+});

@@ -56,7 +56,7 @@ export class BothStores {
   async #sync() {
     const batches = [];
     for (const [member, record] of this.noted.mock.calls.splice(0)) {
-      if (record.left) this.#labels.push(record.left.label);
+      for (const given of [record.left, record.failed]) if (given) this.#labels.push(given.label);
       const last = batches.at(-1);
       if (last?.member === member && last.records.length < this.batchSize) last.records.push(record);
       else batches.push({ member, records: [record] });

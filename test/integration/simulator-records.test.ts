@@ -123,6 +123,23 @@ describe.skipIf(!real.available)("the simulator's records answer as the SQL ones
     expect([...both.answered]).toEqual(expect.arrayContaining(["leftCall", "standing"]));
   });
 
+  test("for the writes of a step that failed", async () => {
+    const both = await bothStores(3);
+    const write = tool("write", "{{ input }}", [{ when: "input == 2", to: "refused" }, "done"]);
+    const part = { name: "part", nodes: { write, refused: { type: "end", error: "NO" }, done: { type: "end" } } };
+    const each = { forEach: [1, 2], concurrency: 1, onItemError: "fail", onError: "review" };
+    const nodes = {
+      parts: { type: "call", process: "part", input: "{{ item }}", next: "done", ...each },
+      review: human("ann", "parts"),
+    };
+    const run = await simulate(processOf(nodes), { ...cast(), hold: [], processes: [part] });
+    await both.compare();
+    await run.decide("review", "ok", "ann");
+    await both.compare();
+    expect(run.trace.toolCalls.map(({ args }) => args)).toEqual([1, 2, 2]);
+    expect([...both.answered]).toEqual(expect.arrayContaining(["leftCall", "standing"]));
+  });
+
   const generated = fc.record({ body: blocks, dice: fc.array(fc.nat(999), { minLength: 8, maxLength: 8 }) });
 
   test.each(fc.sample(fc.noBias(generated), { numRuns: 4, seed: Number(process.env.STEPWELL_SEED ?? 1) }))(

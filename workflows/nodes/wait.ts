@@ -29,6 +29,8 @@ export const wait: NodeBehaviour<Wait> = {
   isWitness: true,
   messageOf: awaitedBy,
   basisOf: (_instance, node) => basisOf(node),
+  approvalOf: (_instance, { from }) =>
+    from === undefined || [from].flat().includes("anyone") ? undefined : { assignees: from },
   perform(ctx, visit, node) {
     const timedOut = timeoutOutcome(ctx, visit, node);
     const awaited = awaitedBy(node);

@@ -1,10 +1,12 @@
 /** The record of a simulated tree's writes. It answers as the table `calls` does. */
+
 import { leftCallOf, makerOf, STANDING_GROUPS, sparedBy } from "../../../activities/logic/effects/calls.ts";
 import { pageOfCalls } from "../../../activities/logic/effects/restore.ts";
 import { fingerprint } from "../../../workflows/contract/hash.ts";
 import { isInSpans } from "../../../workflows/engine/core/branches.ts";
 import type { ReplyTo, Request, StandingWrites } from "../../../workflows/engine/core/effects.ts";
 import type { Call, CallScope, ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
+import { FAILED_VISIT } from "../../../workflows/engine/core/undo.ts";
 import type { Actor } from "./fakes.ts";
 
 type Row = { maker: Actor; call: Call; label?: string; isStranded?: true };
@@ -29,11 +31,13 @@ export class MemoryCalls {
   /** The writes that stand, oldest first. */
   #rows: Row[] = [];
 
-  add(maker: Actor, { event, child, call, olderCalls = [], compensated, left, strands, moves }: JournalRecord): void {
+  add(maker: Actor, record: JournalRecord): void {
+    const { event, child, call, olderCalls = [], compensated, left, failed, strands, moves } = record;
     const isRow = ({ key, by }: Pick<Call, "key" | "by">, row: Row): boolean =>
       row.call.key === key && idOf(row.maker) === (by?.id ?? idOf(maker));
     if (compensated) this.#rows = this.#rows.filter((row) => !isRow(compensated, row));
-    for (const row of left || strands || moves ? this.#rows : []) {
+    for (const row of left || failed || strands || moves ? this.#rows : []) {
+      if (failed && this.#visitOf(row, maker) === failed.visit) row.label ??= failed.label;
       if (left && isRow(left, row)) row.label = left.label;
       if (strands && lineOf(row.maker).includes(strands)) row.isStranded = true;
       if (row.maker === maker && row.call.visit === moves?.from)
@@ -47,13 +51,26 @@ export class MemoryCalls {
       this.children.set(child.id, { ...child, parent: idOf(maker), node: event.node ?? "", caller: event.visit ?? 0 });
   }
 
+  /** The visit of `above` under which the write was made, if it was. */
+  #visitOf({ maker, call }: Row, above: Actor): number | undefined {
+    if (maker === above) return call.visit;
+    return lineOf(maker)
+      .map((id) => this.children.get(id))
+      .find((one) => one?.parent === idOf(above))?.visit;
+  }
+
   async within(asker: Actor, scope: CallScope): Promise<ReplyTo<"calls">> {
     const { spans, child, of = idOf(asker) } = scope;
     const spared = await sparedBy(scope, asker.records);
     const calls = this.#rows.flatMap((row): Call[] => {
       const line = lineOf(row.maker);
       const through = line[line.indexOf(of) + 1];
-      if (row.label !== undefined || !line.includes(of) || (child !== undefined && through !== child)) return [];
+      if (
+        row.label?.startsWith(FAILED_VISIT) === false ||
+        !line.includes(of) ||
+        (child !== undefined && through !== child)
+      )
+        return [];
       const { node, visit, branch, caller } = this.children.get(through ?? "") ?? {
         ...row.call,
         caller: makerOf(row.call),
@@ -66,7 +83,9 @@ export class MemoryCalls {
 
   async left(asker: Actor, { labels, tool, digest }: Request<"leftCall">): Promise<ReplyTo<"leftCall">> {
     const rows = this.#rows.filter(({ label = "", call }) => labels.includes(label) && call.tool === tool);
-    const row = rows.findLast(({ call }) => fingerprint(call.args) === digest) ?? rows.at(-1);
+    const row =
+      rows.findLast(({ call }) => fingerprint(call.args) === digest) ??
+      rows.findLast(({ label }) => !label?.startsWith(FAILED_VISIT));
     if (!row) return null;
     const stores = { maker: row.maker.records, asker: asker.records };
     return leftCallOf(

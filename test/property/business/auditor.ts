@@ -38,6 +38,15 @@ export class Auditor {
       `${block.id} ran with ${JSON.stringify(args)}, and the form is ${JSON.stringify(this.form)}`,
     );
     for (const gate of expected.gates) this.checkGate(gate, `${block.id} ran`);
+    const isSame = (other) => isDeepStrictEqual(other, args);
+    const standing = this.writes.filter(
+      (one) => one.tool === block.id && one.stands && !one.wasLost && isSame(one.args),
+    );
+    assert.ok(
+      standing.length < expected.calls.filter(isSame).length ||
+        this.said.some(({ node, earlier }) => node === block.id && earlier),
+      `${block.id} ran again unasked while the same call stood`,
+    );
     if (block.confirmed) {
       const confirms = ({ node, actor, args: shown }) =>
         node === block.id && actor !== this.starter && isDeepStrictEqual(shown, args);

@@ -86,6 +86,7 @@ class Office {
       if (fault === "refused") throw new Error("The bank says no.");
       const number = fault === "lost on the way" ? undefined : audited(() => this.auditor.write(block, args));
       if (!fault) return number;
+      if (number !== undefined) this.auditor.writes[number].wasLost = true;
       this.lost.set(`${process} ${visit}`, number);
       throw Object.assign(new Error("socket hang up"), { code: "ECONNRESET" });
     };
@@ -126,7 +127,11 @@ class Office {
     return this.send(command[0], { task: task.id, actor, data, ...command[1] }, () => {
       if (advises) return;
       if (task.node === "submit" && task.kind === "human") this.auditor.form = { ...task.details.defaults, ...data };
-      this.auditor.note(task.node, actor, decision, { task: task.id, args: task.details.args });
+      this.auditor.note(task.node, actor, decision, {
+        task: task.id,
+        args: task.details.args,
+        earlier: task.details.earlier,
+      });
       this.decided.push([task.id, actor]);
     });
   }

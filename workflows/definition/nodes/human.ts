@@ -13,6 +13,12 @@ import {
   pathSites,
 } from "../common/node-format.ts";
 
+/** So that the checker finds `nodes.claim.amount`, which would show null and let the decision stand for any amount. */
+const REPLY = {
+  properties: { decision: {}, by: {}, comment: {}, data: {}, for: {}, votes: {} },
+  additionalProperties: false,
+};
+
 export function humanSchema({
   withOutput,
   name,
@@ -65,6 +71,7 @@ export const human: NodeFormat<typeof humanSchema> = {
   ],
   shows: ["show", "defaults"],
   asksPerson: true,
+  outputSchema: () => REPLY,
   check(node, checker) {
     checker.jsonSchema(node.form, ["form"]);
     for (const [name, route] of Object.entries(node.decisions)) {

@@ -2,7 +2,7 @@
 
 import type { Mount } from "../../context/overlay.ts";
 import { hasCode, isStepwellError, StepwellError } from "../../contract/errors.ts";
-import { type Json, own } from "../../contract/json.ts";
+import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { Foreign, ToolReply, ToolRequest } from "../core/effects.ts";
@@ -104,7 +104,10 @@ function clear(ctx: StepContext, visit: Visit, order: ToolCallOrder, request: To
   const isWrite = facts.risk !== "read";
   const left = isWrite && !facts.isProcess ? leftCallLike(ctx, visit, request) : undefined;
   let choice = left && isKeptUnasked(left) ? "keepEarlier" : undefined;
-  const isAsked = taskOf(ctx.state, visit, `confirm ${number}`) ?? visit.results[`confirm ${number}`];
+  const isAsked =
+    taskOf(ctx.state, visit, `confirm ${number}`) ??
+    visit.results[`confirm ${number}`] ??
+    visit.results[`ask again ${number}`];
   if (!choice && (left || isAsked || facts.confirm || (isWrite && calls.confirmNextWrite))) {
     // A model's arguments were checked with its answer.
     if (!byModel) check(ctx, visit, "check", request);
@@ -112,20 +115,31 @@ function clear(ctx: StepContext, visit: Visit, order: ToolCallOrder, request: To
     if (isWrite) calls.confirmNextWrite = false;
   }
   if (!left) return {};
+  // Among several calls, one with other arguments may be what a later call would repeat.
+  const isItsOwn = left.isSame || !(visit.item || byModel);
   if (choice === "keepEarlier") {
-    takeOver(ctx, visit, tool, left, "kept");
-    countIrreversible(ctx.state, visit, request);
+    if (!isItsOwn) once(visit, `recorded ${number}`, () => true);
+    else takeOver(ctx, visit, tool, left, "kept");
+    if (facts.undo === "impossible") countIrreversible(ctx.state, visit, request);
     visit.hasCalled = true;
     return { kept: left.result };
   }
-  // Among several calls, one with other arguments may be what a later call would repeat.
-  if (left.isSame || !(visit.item || byModel)) takeOver(ctx, visit, tool, left, "repeated");
+  if (isItsOwn) takeOver(ctx, visit, tool, left, "repeated");
   return {};
 }
 
 /** Whether the call has been handed to a worker, so that withdrawing its visit can no longer stop it. */
 export function hasBegun(visit: Visit, number: number): boolean {
   return recall(visit, `begun ${number}`) !== undefined;
+}
+
+/** What an admin has to look for in the other system. */
+export function callInDoubt(visit: Visit): JsonObject | undefined {
+  const number = Object.keys(visit.results)
+    .findLast((tag) => tag.startsWith("unknown "))
+    ?.split(" ")[1];
+  const request = recall<ToolRequest>(visit, `request ${number}`);
+  return request && { tool: request.tool, args: request.args };
 }
 
 /** After an unknown outcome, giving a result says that the call did happen, and so can be compensated. */

@@ -1,15 +1,16 @@
 /** What comes before a call: a look for the same write in the record, and a person's confirmation. */
 import { StepwellError } from "../../contract/errors.ts";
 import { fingerprint } from "../../contract/hash.ts";
-import { own, toJson } from "../../contract/json.ts";
+import { toJson } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import type { LeftCall, ToolRequest } from "../core/effects.ts";
 import { barredStarterAt } from "../core/rights.ts";
 import { lookUpPeople } from "../core/seats.ts";
 import type { State, ToolFacts } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { ADMINS, askPerson, keptOut, type TaskOrder } from "../core/tasks.ts";
-import { ask, awaitStored, forget } from "../core/work.ts";
+import { ADMINS, askPerson, closeTask, keptOut, type TaskOrder, taskOf } from "../core/tasks.ts";
+import { FAILED_VISIT, leftLabelsAt } from "../core/undo.ts";
+import { ask, awaitStored, forget, once } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 import { isOfFailedChild } from "../tree/children.ts";
 import { keyOf } from "./compensate.ts";
@@ -18,7 +19,7 @@ const MOST_TAKEN_OVER = 500;
 
 /** The labels under which a write of this visit may have been left standing before. */
 function labelsFor({ calls, ancestry }: State, { node }: Visit): string[] {
-  return [...(ancestry?.left ?? []), ...[own(calls.left, node) ?? []].flat()];
+  return [...(ancestry?.left ?? []), ...leftLabelsAt(calls, node)];
 }
 
 /** A write that was left standing, and that this call would repeat. */
@@ -35,13 +36,16 @@ export function leftCallLike(ctx: StepContext, visit: Visit, request: ToolReques
   }));
   if (!found || !state.calls.takenOver.includes(keyOf(found))) return found ?? undefined;
   // Another item has claimed it in the meantime, and the record will know once that is stored.
+  const task = taskOf(state, visit, `confirm ${call}`);
+  if (task) closeTask(ctx, task, "another call has taken the earlier one's place");
+  if (task ?? visit.results[`confirm ${call}`]) once(visit, `ask again ${call}`, () => true);
   forget(ctx, visit, [`stored for ${call}`, `left ${call}`, `confirm ${call}`]);
   return leftCallLike(ctx, visit, request);
 }
 
-/** A child that failed and runs again goes on with what it had already done. Any other repeat is a person's choice. */
+/** A child or a step that failed and runs again goes on with what it had already done. Any other repeat is a person's choice. */
 export function isKeptUnasked({ label, isSame }: LeftCall): boolean {
-  return isSame && isOfFailedChild(label);
+  return isSame && (isOfFailedChild(label) || label.startsWith(FAILED_VISIT));
 }
 
 /** The left call now serves for this one, or this one is made as well, and no other call need ask about it. */

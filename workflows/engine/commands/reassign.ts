@@ -38,7 +38,7 @@ export function planReassign(ctx: StepContext, command: Reassign): Plan {
   // An admin who has a vote must not be able to pass the task alone, by doing away with the others.
   const removesVoter =
     vote !== undefined && mode === "remove" && vote.voters.includes(to) && !wasAddedBy(task, to, actor);
-  if (removesVoter && vote.voters.includes(actor) && to !== actor)
+  if (removesVoter && vote.voters.includes(actor) && to !== actor && isAdmin(caller))
     throw new StepwellError(
       "FORBIDDEN",
       `${actor} has a vote on task ${task.id}, so another admin has to remove a voter.`,
@@ -60,6 +60,8 @@ export function planReassign(ctx: StepContext, command: Reassign): Plan {
       if (removesVoter) task.removedBy = [...(task.removedBy ?? []), actor];
       change();
       const seated = voteOf(ctx, task)?.voters ?? task.seats;
+      // The right to remove somebody goes with their seat. Another seat that they get later is not the adder's to remove.
+      task.addedBy = task.addedBy.filter(([added]) => seated.includes(added));
       for (const gone of seats.filter((seat) => !seated.includes(seat))) dropUnknownWarning(ctx, gone);
       const visit = task.kind === "human" ? visitOf(ctx.state, task) : undefined;
       if (visit) visit.reassigned = { seats: seated, addedBy: [...task.addedBy] };

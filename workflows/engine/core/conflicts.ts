@@ -1,8 +1,11 @@
 /** Variables on which parallel branches have disagreed. Nothing acts on one until somebody has chosen its value. */
+
 import { type Change, type Conflict, flatten } from "../../context/overlay.ts";
 import { type Json, type JsonObject, mapValues, own } from "../../contract/json.ts";
 import { pathTemplate } from "../../definition/expressions/template.ts";
 import { renderAll } from "./compute.ts";
+import { behaviourOf } from "./node-behaviour.ts";
+import { barredStarterAt } from "./rights.ts";
 import type { StepContext } from "./step-context.ts";
 import { askPerson } from "./tasks.ts";
 import type { Visit } from "./work-state.ts";
@@ -14,12 +17,18 @@ export function resolutionForm(conflicts: Conflicts): JsonObject {
   return { type: "object", required: Object.keys(conflicts), properties, additionalProperties: false };
 }
 
+/** Then choosing a value may overrule somebody's "no", or change what they have approved. */
+function hasApprovals(ctx: StepContext): boolean {
+  return Object.values(ctx.definition.nodes).some((node) => behaviourOf(ctx, node).approvalOf?.(ctx, node));
+}
+
 /** Opens a `conflict` task, and gives its `data`. */
 export function askToResolve(ctx: StepContext, visit: Visit, tag: string, conflicts: Conflicts): Json {
   return askPerson(ctx, visit, tag, () => ({
     kind: "conflict",
     node: visit.node,
     visit: visit.id,
+    barredStarter: hasApprovals(ctx) ? barredStarterAt(ctx, visit.node, []) : undefined,
     decisions: ["resolve"],
     details: { conflicts, form: resolutionForm(conflicts) },
   })).data;

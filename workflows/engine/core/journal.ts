@@ -88,6 +88,8 @@ export interface JournalRecord<Type extends EventType = EventType> {
   left?: Pick<Call, "key" | "by"> & { label: string };
   /** The child with this id has not completed, so its writes stand for nothing. */
   strands?: string;
+  /** The writes of this visit and its children get the label. See `FAILED_VISIT`. */
+  failed?: { visit: number; label: string };
   /** The writes and children of the visit `from` are now those of another. */
   moves?: { from: number; visit: number; branch: string };
   child?: { id: string; visit: number; branch: string; label: string | null; start: ChildStart };

@@ -43,9 +43,10 @@ export function passedByJump({ state, definition }: StepContext, from: Viewpoint
   const ahead = onwardFrom(definition, [from.node], (id) => id === to);
   const leadsThere = (id: string): boolean => id !== to && onwardFrom(definition, [id]).has(to);
   if (ahead.has(to)) return [...ahead].filter(leadsThere);
-  if (overlaysOf(state, from.branch).some(({ livePath }) => Object.hasOwn(livePath, to))) return [];
-  // The route has turned away from there, so whatever guards it may have said no.
-  return [from.node, ...Object.keys(definition.nodes).filter(leadsThere)];
+  // What guards it has said no, or has said yes to doing it once.
+  const guards = Object.keys(definition.nodes).filter(leadsThere);
+  const isBehind = overlaysOf(state, from.branch).some(({ livePath }) => Object.hasOwn(livePath, to));
+  return isBehind ? guards : [from.node, ...guards];
 }
 
 /** `complete` gives the result without any of the steps that are still ahead. */

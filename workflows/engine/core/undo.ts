@@ -1,11 +1,31 @@
 /** Asking for writes to be compensated. `calls/compensate.ts` does the work. */
+import { own } from "../../contract/json.ts";
 import { isWithin } from "./branches.ts";
-import type { CallScope } from "./journal.ts";
+import type { CallScope, JournalRecord } from "./journal.ts";
 import { ROOT, type Span, type State } from "./state.ts";
 import { BLOCKED, newWork } from "./work.ts";
-import type { AnyWork, Undo, UndoOrder, Work } from "./work-state.ts";
+import type { AnyWork, Undo, UndoOrder, Visit, Work } from "./work-state.ts";
 
 export const WRITES_STANDING = "WRITES_STANDING";
+
+/**
+ * Begins the label of the writes of a visit that failed and took its `onError` route. Unlike those that were left
+ * standing, they can still be compensated, and only the very same call is taken to repeat one.
+ */
+export const FAILED_VISIT = "failed visit ";
+
+/** The labels under which a node's writes stand for nothing. */
+export function leftLabelsAt({ left }: State["calls"], node: string): string[] {
+  return [node, FAILED_VISIT + node].flatMap((key) => own(left, key) ?? []);
+}
+
+/** The ending will name them, unless the node runs again and comes to the same calls. */
+export function strandWrites({ calls, identity }: State, { node, id }: Visit, record: JournalRecord): void {
+  const label = `${FAILED_VISIT}${identity.uid} ${node}`;
+  calls.left[FAILED_VISIT + node] = label;
+  calls.hasStranded = true;
+  record.failed = { visit: id, label };
+}
 
 export const ALL_WRITES: CallScope = { spans: [{ branch: ROOT, from: 0 }] };
 

@@ -1,7 +1,9 @@
 /** One item of a `forEach`. It does what a visit of the node would, and gives its output to the visit that owns it. */
+
 import { StepwellError } from "../../contract/errors.ts";
 import { type Json, toJson } from "../../contract/json.ts";
 import { asText } from "../../contract/text.ts";
+import { callInDoubt } from "../calls/call-tool.ts";
 import { evaluate } from "../core/compute.ts";
 import type { Finished } from "../core/lists.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
@@ -34,11 +36,12 @@ export const ITEM: VisitRole = {
     else visit.fault = error;
   },
 
-  incidentOf(ctx, { item, needsPerson }, node: FanOut) {
+  incidentOf(ctx, visit, node: FanOut) {
+    const { item, needsPerson } = visit;
     // Then the failure is the owner's, which wakes the item if it is retried.
     if (node.onItemError === "fail" && !needsPerson) return undefined;
     const form = behaviourOf(ctx, node).skipForm?.(node);
-    return { canSkip: true, form, details: toJson({ index: item?.index, item: item?.value }) };
+    return { canSkip: true, form, details: toJson({ index: item?.index, item: item?.value, ...callInDoubt(visit) }) };
   },
 
   skip: (ctx, visit, _skipped, reply) => finish(ctx, visit, { result: reply.data, hash: null }),

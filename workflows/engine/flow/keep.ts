@@ -11,6 +11,7 @@ import type { Node } from "../../definition/schema.ts";
 import { listTemplate } from "../../definition/sites.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { compute, evaluate } from "../core/compute.ts";
+import { conflictsRead } from "../core/conflicts.ts";
 import { filesOf, pathHashOf } from "../core/layers.ts";
 import { type Basis, behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
 import type { Earlier } from "../core/state.ts";
@@ -52,7 +53,9 @@ function templatesOf(node: Node, { templates, seesAll }: Basis): JsonObject {
 function inputHashOf(ctx: StepContext, visit: Visit, node: Node, basis: Basis): string {
   const kind = basis.kind === "answer" ? "digest" : "fingerprint";
   const hash = String(evaluate(ctx, visit, "basis", { kind, templates: templatesOf(node, basis) }).hash);
-  const surroundings = surroundingsOf(ctx, visit, basis);
+  // A variable in dispute still has its old value, and what is shown are the branches' values.
+  const conflicts = conflictsRead(overlaysOf(ctx.state, visit.branch), () => citesOf(expressionsIn(basis.templates)));
+  const surroundings = [...surroundingsOf(ctx, visit, basis), ...Object.values(conflicts)];
   return surroundings.length > 0 ? fingerprint([hash, surroundings]) : hash;
 }
 

@@ -19,6 +19,7 @@ import { closeRegion, giveUpRegion, moveTo, openRegion } from "../core/regions.t
 import { emit, isoTime, type StepContext, warn } from "../core/step-context.ts";
 import { beginEnding, stopDependents } from "../core/stop.ts";
 import { withdrawTasks } from "../core/tasks.ts";
+import { mayHaveWrites, strandWrites } from "../core/undo.ts";
 import { forget, leavingTag } from "../core/work.ts";
 import type { Outcome, Visit } from "../core/work-state.ts";
 import { earlierOf } from "../send-back/earlier.ts";
@@ -86,6 +87,8 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
   record.working = workingLayer(overlaysOf(state, branch.id), visit.working);
   if (entry.original) record.shortened = true;
   record.onPath = true;
+  if (error && !goingBack && (visit.hasWritten || visit.each) && mayHaveWrites(state))
+    strandWrites(state, visit, record);
   commitChange(ctx, branch, record, changeOf(ctx, visit, node, outcome, gained, writes, entry));
   if (outcome.warning) warn(ctx, outcome.warning);
   forget(ctx, visit);

@@ -8,6 +8,7 @@ import { nodeOf } from "../../definition/lookup.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import type { Node } from "../../definition/schema.ts";
 import { citedBy, decidingSites } from "../../definition/sites.ts";
+import { callInDoubt } from "../calls/call-tool.ts";
 import type { Branch, Position } from "../core/branch-state.ts";
 import { branchOf, childId, commitChange, labelOf, overlaysOf } from "../core/branches.ts";
 import { conflictsRead, resolveFirst } from "../core/conflicts.ts";
@@ -81,9 +82,10 @@ export const PATH_VISIT: VisitRole = {
 
   fail,
 
-  incidentOf(ctx, _visit, node) {
+  incidentOf(ctx, visit, node) {
     const behaviour = behaviourOf(ctx, node);
-    return { canSkip: behaviour.skip !== undefined, form: fansOut(node) ? undefined : behaviour.skipForm?.(node) };
+    const form = fansOut(node) ? undefined : behaviour.skipForm?.(node);
+    return { canSkip: behaviour.skip !== undefined, form, details: callInDoubt(visit) };
   },
 
   resume({ state }, visit, fault) {

@@ -46,7 +46,7 @@ export function planSendBack(ctx: StepContext, order: SendBackOrder): () => void
     throw new StepwellError(
       "IRREVERSIBLE",
       `Going back to "${target.node}" would leave ${listed(irreversible)} done, with no compensate. ` +
-        `${order.returns ? "" : "With then: return, a write stands if nothing about it changes. "}An admin can send routeBack with force.`,
+        `${order.returns ? "" : "Under routeBack with then: return, a write stands if nothing about it changes. "}An admin can send routeBack with force.`,
     );
   }
   return () => begin(ctx, order, branch, spans, irreversible);

@@ -3,6 +3,7 @@
  * continue-as-new. A child's signal only says to look: what it has done is read from its records, so a signal that is
  * repeated, late or forged changes nothing.
  */
+
 import type { Budget } from "../../contract/budget.ts";
 import { errorOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { fingerprint, hashOf } from "../../contract/hash.ts";
@@ -15,7 +16,7 @@ import { CANCEL_SIGNALS } from "../core/parent-signals.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
 import type { Settled, State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
-import { ALL_WRITES, awaitUndo, WRITES_STANDING } from "../core/undo.ts";
+import { ALL_WRITES, awaitUndo, leftLabelsAt, WRITES_STANDING } from "../core/undo.ts";
 import { widthFor } from "../core/waiting.ts";
 import {
   ASLEEP,
@@ -82,7 +83,7 @@ function begin(
   const purpose = fingerprint([visit.node, process, input]);
   const left = [
     ...(state.ancestry?.left ?? []),
-    own(state.calls.left, visit.node),
+    ...leftLabelsAt(state.calls, visit.node),
     undoFailedChild(ctx, visit, tag, purpose),
   ];
   const number = ++state.counters.child;

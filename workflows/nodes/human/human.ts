@@ -110,7 +110,7 @@ function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decis
     kind: "decision",
     fixed: [rule, passes, form, Object.entries(decisions).map(([name, route]) => [name, formOf(route)])],
     templates: toJson({ assignees, exclude, defaults, show: show && pathTemplates(show) }),
-    seesAll: show === undefined,
+    seesAll: !show?.length,
   };
 }
 
