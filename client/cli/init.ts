@@ -36,6 +36,7 @@ nodes:
   review:
     type: human
     assignees: ["role:support"]
+    selfApproval: allow # you are the only user. Without this, whoever starts an instance cannot approve it
     decisions: { approve: send, revise: { back: draft } }
   send: { type: tool, tool: sendReply, args: { text: "{{ nodes.draft }}" }, next: done }
   done: { type: end, result: { reply: "{{ nodes.draft }}" } }
