@@ -8,6 +8,9 @@ import { runsOf, textOf } from "./history.ts";
 
 const ALL = Object.entries(cases);
 
+/** A return that was under way begins again a moment after the hand-over, with a new task. */
+const isOvertaken = ({ message = "" }) => message.includes("was withdrawn: sent back");
+
 /** A parent shows a child's task for a moment after it has been answered, so `answered` remembers it. */
 async function make(instance, moves = [], answered) {
   for (const move of moves) {
@@ -20,8 +23,7 @@ async function make(instance, moves = [], answered) {
     const task = (await instance.waitFor(({ tasks }) => tasks.some(isNext))).tasks.find(isNext);
     answered.add(`${instance.id} ${task.id} ${actor}`);
     const answer = await instance.decide({ task: task.id, decision, actor, ...more });
-    // A return that was under way begins again a moment after the hand-over, with a new task.
-    if (answer.message?.includes("was withdrawn: sent back")) await make(instance, [move], answered);
+    if (isOvertaken(answer)) await make(instance, [move], answered);
     else expect(answer).toEqual({ ok: true });
   }
 }
@@ -60,7 +62,8 @@ export function finishAll({ stepwell, records }, answered, noted) {
       expect(await enginesOf(stepwell, id), id).toMatch(after ? /^(old )+current$/ : /^old( old)*$/);
       expect((await instance.status()).status).toMatch(/^completed/);
       expect((await instance.context()).PROCESS.input).toEqual({});
-      const events = await allEvents(records, id);
+      const mishaps = events.filter(({ type }) => ["instance.reset", "command.refused"].includes(type));
+      expect(mishaps.filter(({ data }) => !isOvertaken(data))).toEqual([]);
       expectNoGap(events);
       expect(events.filter(({ type }) => ["instance.reset", "command.refused"].includes(type))).toEqual([]);
       const restored = events.filter(({ type }) => type === "context.restored");
