@@ -2,15 +2,18 @@
  * Erases a tree of instances: first a tombstone, after which the database refuses every write for it; then its Temporal
  * runs, objects and rows. Each part can be repeated, so an erasure that breaks off is finished by a storage worker.
  */
+
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import type { Erased } from "../../workflows/contract/records.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { removeUploads } from "../files/attachments.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { forgetSources } from "../knowledge/forget.ts";
 import { treeOf } from "../sql/trees.ts";
+import { remainsOf } from "./remains.ts";
 import { areGone, deleteRuns, type Run, runOf } from "./runs.ts";
 
 const AT_ONCE = 8;
@@ -19,13 +22,6 @@ const PAGE = 200;
 const ENDING = { polls: 50, everyMs: 100 };
 /** A write that was under way as the tombstone was set can still land. A second sweep, this much later, removes it. */
 const SWEEP_AGAIN = "10 minutes";
-
-export interface Erased {
-  instances: number;
-  runs: number;
-  /** Temporal has not finished deleting them yet. */
-  deleting?: true;
-}
 
 type Swept = { instances: number; runs: Run[] };
 
@@ -48,6 +44,14 @@ export class Eraser {
     const root = named.find((row) => row.root !== null)?.root;
     if (root) throw new StepwellError("INVALID_INPUT", `"${id}" was called by "${root}", and is erased with that.`);
     for (const { uid } of named) await this.#checkEnded({ uid, id });
+    const trees = await this.#stores.database.query<{ uid: string }>(
+      "select uid from instances where coalesce(ancestors[1], uid) = any($1)",
+      [named.map(({ uid }) => uid)],
+    );
+    const remains = await remainsOf(
+      this.#stores.database,
+      trees.map(({ uid }) => uid),
+    );
     const swept: Swept[] = [];
     for (const { uid } of named) {
       await this.#bury(uid);
@@ -55,7 +59,7 @@ export class Eraser {
     }
     const runs = swept.flatMap((tree) => tree.runs);
     const instances = swept.reduce((sum, tree) => sum + tree.instances, 0);
-    return { instances, runs: runs.length, ...(!(await areGone(this.#client, runs)) && { deleting: true }) };
+    return { instances, runs: runs.length, remains, ...(!(await areGone(this.#client, runs)) && { deleting: true }) };
   }
 
   /** Erases the trees that ended before this time, and the older uploads that nothing refers to. */

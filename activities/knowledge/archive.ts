@@ -30,6 +30,20 @@ export async function liveLessons(stores: Stores, instance: Identity): Promise<L
   return lessons;
 }
 
+/** The descendants that have completed, and whose calls are on the live path all the way up. */
+export function liveDescendants(database: Database, { uid }: Identity): Promise<(Identity & { process: string })[]> {
+  return database.query(
+    `with recursive live (uid) as (
+       select $1::text
+       union select child_uid from live join children using (uid) join live_visits using (uid, visit)
+         join instances on instances.uid = child_uid and starts_with(status, 'completed')
+     )
+     select uid, id, tenant, process from live join instances using (uid) where uid <> $1
+       and exists (select from events where events.uid = live.uid and type = 'knowledge.produced') order by number`,
+    [uid],
+  );
+}
+
 /** For an instance that has been counted before, it changes nothing and gives the same answer. */
 export function countLessons(
   database: Database,

@@ -2,7 +2,8 @@ import type { Queryable } from "../../infra/database/database.ts";
 import type { KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
 import type { Entry } from "../logic/knowledge/entry.ts";
 import { fused } from "../logic/knowledge/relevance.ts";
-import { keysOf, type Ranked, select } from "../logic/knowledge/selection.ts";
+import { type Found, keysOf, type Ranked, select } from "../logic/knowledge/selection.ts";
+import { chooseUnasked } from "../logic/knowledge/unasked.ts";
 import { storable } from "../sql/columns.ts";
 import { Conditions } from "../sql/conditions.ts";
 import { mostTrusted } from "./offered.ts";
@@ -23,21 +24,24 @@ export async function lookUp(
     isSearch && nearest ? nearest(query) : [],
     ...prefixes.map((prefix) => browse(database, tenant, query, prefix)),
   ]);
-  const searched = fused(byWords, byMeaning);
   const browsed = byPrefix.flat();
-  const keys = new Set([...query.cited, ...exact, ...[...searched, ...browsed].map(({ key }) => key)]);
-  if (keys.size === 0) return [];
-  const entries = await database.query<Entry>(
-    `select ${ENTRY} from knowledge where tenant = $1 and key = any($2) and process in ('', $3) and not retired`,
-    [tenant, [...keys], query.process],
-  );
-  return select(query, { searched, browsed, entries });
+  const load = async (searched: Ranked[]): Promise<Found> => {
+    const keys = [...new Set([...query.cited, ...exact, ...[...searched, ...browsed].map(({ key }) => key)])];
+    const sql = `select ${ENTRY} from knowledge where tenant = $1 and key = any($2) and process in ('', $3) and not retired`;
+    const entries = keys.length > 0 ? await database.query<Entry>(sql, [tenant, keys, query.process]) : [];
+    return { searched, browsed, entries };
+  };
+  let found = await load(fused(byWords, byMeaning));
+  if (!query.unasked) return select(query, found);
+  if (chooseUnasked(query, found).isCut && query.unasked.about.trim())
+    found = await load(await searchText(database, tenant, { ...query, query: query.unasked.about }));
+  return select(query, { searched: chooseUnasked(query, found).chosen, browsed: [], entries: found.entries });
 }
 
 function browse(database: Queryable, tenant: string, query: KnowledgeQuery, prefix: string): Promise<Ranked[]> {
   const sql = new Conditions();
   return database.query<Ranked>(
-    mostTrusted(sql, tenant, query, { limit: query.limit, prefix, columns: RANKED }),
+    mostTrusted(sql, tenant, query, { limit: query.limit + 1, prefix, columns: RANKED }),
     sql.values,
   );
 }

@@ -9,10 +9,16 @@ export function keyStartsWith(sql: Conditions, prefix: string): string {
   return `key between ${sql.bind(prefix)} and ${sql.bind(`${prefix}\u{10ffff}\u{10ffff}`)}`;
 }
 
-/** The same test as `isOffered`. */
+/** The same test as `isFoundUnnamed`. */
+function foundUnnamed({ query, unasked }: KnowledgeQuery): string {
+  return query === undefined || unasked ? "not keyed" : "(not keyed or visibility = 'public')";
+}
+
+/** The same test as `isOffered`, for an entry whose key the query does not name. */
 export function offered(sql: Conditions, tenant: string, query: KnowledgeQuery): string {
   return `knowledge.tenant = ${sql.bind(tenant)} and not retired and process in ('', ${sql.bind(query.process)})
     and node = any(${sql.bind(["", ...query.nodes])}) and hundredths >= ${sql.bind(leastHundredths(query))}
+    and ${foundUnnamed(query)}
     ${query.publicOnly ? "and visibility = 'public'" : ""}`;
 }
 
@@ -31,7 +37,7 @@ export function mostTrusted(
   // The index has keys in order only within one confidence. Without a seek for each, a rare prefix would read all of it.
   const best =
     prefix === ""
-      ? `${ofPlace} and hundredths >= ${least} order by hundredths desc, key`
+      ? `${ofPlace} and ${foundUnnamed(query)} and hundredths >= ${least} order by hundredths desc, key`
       : `select entry.* from generate_series(100, ${least}::integer, -1) with ordinality as level (of_hundredths, rank),
            lateral (${ofPlace} and hundredths = of_hundredths and ${keyStartsWith(sql, prefix)} order by key limit ${most}) as entry
          order by rank, key`;

@@ -112,10 +112,10 @@ export class KnowledgeReader {
   }
 
   #entryOf(row: EntryRow): KnowledgeEntry {
-    const { id, key, value, scope, hundredths, visibility, uses, mark, replaces } = row;
+    const { id, key, value, scope, hundredths, visibility, keyed, uses, mark, replaces } = row;
     return {
       ...{ id, key, value, scope, process: row.process || null, node: row.node || null },
-      ...{ confidence: hundredths / 100, visibility, uses, mark, replaces, replacedBy: row.replaced_by },
+      ...{ confidence: hundredths / 100, visibility, keyed, uses, mark, replaces, replacedBy: row.replaced_by },
       status: row.retired ? "retired" : hundredths < INJECTED_HUNDREDTHS ? "dormant" : "active",
       ...(row.rival !== null && !this.#publicOnly && { rival: JSON.parse(row.rival) as Json }),
       createdAt: row.created_at.toISOString(),

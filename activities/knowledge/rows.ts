@@ -6,7 +6,8 @@ import { type Change, Flywheel } from "../logic/knowledge/flywheel.ts";
 import { json, storable } from "../sql/columns.ts";
 import { countWords, indexedWords } from "./word-index.ts";
 
-export const ENTRY = "id, key, value, scope, process, node, hundredths, visibility, uses, mark, retired, replaces";
+export const ENTRY =
+  "id, key, value, scope, process, node, hundredths, visibility, keyed, vouched, uses, mark, retired, replaces";
 
 export const RANKED = "id, key, node, hundredths";
 
@@ -59,18 +60,18 @@ async function writeEntries(
   before: Map<string, Entry>,
 ): Promise<void> {
   const fields = ["id", "key", "scope", "process", "node", "visibility", "mark", "replaces"] as const;
-  const columns: SqlValue[] = [...fields, ...(["hundredths", "uses", "retired"] as const)].map((field) =>
-    entries.map((entry) => entry[field]),
+  const columns: SqlValue[] = [...fields, ...(["hundredths", "uses", "retired", "keyed", "vouched"] as const)].map(
+    (field) => entries.map((entry) => entry[field]),
   );
   await tx.query(
-    `insert into knowledge (tenant, ${fields}, hundredths, uses, retired, value, words)
-     select $1, ${fields}, hundredths, uses, retired, value::json, array_to_tsvector(string_to_array(words, ' '))
+    `insert into knowledge (tenant, ${fields}, hundredths, uses, retired, keyed, vouched, value, words)
+     select $1, ${fields}, hundredths, uses, retired, keyed, vouched, value::json, array_to_tsvector(string_to_array(words, ' '))
      from unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[],
-       $10::integer[], $11::integer[], $12::boolean[], $13::text[], $14::text[])
-       as batch (${fields}, hundredths, uses, retired, value, words)
+       $10::integer[], $11::integer[], $12::boolean[], $13::boolean[], $14::boolean[], $15::text[], $16::text[])
+       as batch (${fields}, hundredths, uses, retired, keyed, vouched, value, words)
      on conflict (id) do update set scope = excluded.scope, process = excluded.process, node = excluded.node,
        visibility = excluded.visibility, mark = excluded.mark, hundredths = excluded.hundredths, uses = excluded.uses,
-       retired = excluded.retired, words = excluded.words, updated_at = now()`,
+       retired = excluded.retired, keyed = excluded.keyed, vouched = excluded.vouched, words = excluded.words, updated_at = now()`,
     [
       tenant,
       ...columns,

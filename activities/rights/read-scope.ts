@@ -1,4 +1,4 @@
-/** Who may see an instance: its tenant's admins, and whoever has had a part in its tree. */
+/** Who may see an instance: its tenant's admins and auditors, those whom its process names, and whoever has had a part in its tree. */
 import type { TenantDirectory } from "../../infra/config/people.ts";
 import type { Person } from "../../workflows/engine/core/effects.ts";
 import { absentAmong } from "../logic/effects/people.ts";
@@ -6,8 +6,10 @@ import type { Conditions } from "../sql/conditions.ts";
 
 export interface ReadScope {
   tenant: string;
-  /** Somebody, and then those whom they now stand in for. Undefined for an admin, who sees the whole tenant. */
+  /** Somebody, and then those whom they now stand in for. Undefined for one who sees the whole tenant. */
   people: [Person, ...Person[]] | undefined;
+  /** Those whose `access` lets them see every instance. */
+  processes?: string[];
 }
 
 /** A user id that reads like a role holds no seat by that name, as in the workflow's own check. */
@@ -21,7 +23,7 @@ export async function withRepresented(directory: TenantDirectory, id: string): P
 }
 
 /** SQL for: the row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */
-export function isVisible(sql: Conditions, { tenant, people }: ReadScope): string {
+export function isVisible(sql: Conditions, { tenant, people, processes = [] }: ReadScope): string {
   const inTenant = `tenant = ${sql.bind(tenant)}`;
   if (!people) return inTenant;
   const [self, ...absent] = people;
@@ -34,5 +36,13 @@ export function isVisible(sql: Conditions, { tenant, people }: ReadScope): strin
     }),
   ];
   const root = "coalesce(ancestors[1], uid)";
-  return `${inTenant} and (${roots.map((select) => `${root} in (${select})`).join(" or ")})`;
+  const ways = roots.map((select) => `${root} in (${select})`);
+  if (processes.length > 0) {
+    const isNamed = `process = any(${sql.bind(processes)})`;
+    ways.unshift(
+      isNamed,
+      `exists (select from instances above where above.uid = instances.ancestors[1] and ${isNamed})`,
+    );
+  }
+  return `${inTenant} and (${ways.join(" or ")})`;
 }

@@ -22,7 +22,7 @@ import { leftCallOf, sparedBy } from "../logic/effects/calls.ts";
 import { evaluateJob } from "../logic/effects/evaluate.ts";
 import { readCallsRequest, serveRestore } from "../logic/effects/format-1.ts";
 import { acceptInput } from "../logic/effects/open.ts";
-import { admitCaller, listPeople } from "../logic/effects/people.ts";
+import { admitCaller, listPeople, requireStarter } from "../logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../logic/effects/restore.ts";
 import { type Catalogue, pinProcesses } from "../logic/effects/tree.ts";
 import { loadVersion } from "../logic/effects/version.ts";
@@ -56,10 +56,8 @@ export function storageActivities(
 ): Activities {
   const { limits } = configuration;
   const definitions = new Definitions(stores.database);
-  const directoryOf = ({ tenant }: Identity): Directory => {
-    const directory = impatient(configuration.directoryOf(tenant));
-    return configuration.auth ? withSignIns(directory, stores.database, tenant) : directory;
-  };
+  const directoryOf = ({ tenant }: Identity): Directory =>
+    withSignIns(impatient(configuration.directoryOf(tenant)), configuration.auth, stores.database, tenant);
   const catalogue: Catalogue = {
     find: (name) => definitions.find(name),
     load: (hash) => definitions.load(hash),
@@ -120,6 +118,7 @@ export function storageActivities(
         const pin = called?.process ?? (await definitions.find(start.process));
         process = pin;
         const definition = await definitions.load(pin.hash);
+        if (!called) await requireStarter(definition, start.actor, directoryOf(instance));
         const given = called && caller ? await resolve(called.input, storeOf({ ...instance, ...caller })) : start.input;
         const input = await acceptInput(definition, given, limits, storeOf(instance));
         const settings: Settings = {
@@ -170,7 +169,7 @@ export function storageActivities(
         limits,
         toolsNamed: (name) => toolbox.policies(name),
       }),
-    evaluate: (instance, job) => evaluateJob(job, storeOf(instance)),
+    evaluate: (instance, job) => evaluateJob(job, storeOf(instance), directoryOf(instance)),
     async admit(instance, request) {
       verify(configuration.signingKeys, instance, request.proof);
       return admitCaller(request, directoryOf(instance), storeOf(instance), Date.now());

@@ -8,6 +8,7 @@ import type { Status } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type {
   Deployment,
+  Erased,
   InstanceRow,
   ModelCallRow,
   Page,
@@ -106,7 +107,7 @@ export class Records {
   }
 
   /** Removes an ended instance and its descendants everywhere, for good. With `deleting`, Temporal is still at it. */
-  erase(id: string): Promise<{ instances: number; runs: number; deleting?: true }> {
+  erase(id: string): Promise<Erased> {
     return this.json(`/instances/${encodeURIComponent(id)}`, {}, { method: "DELETE" });
   }
 

@@ -29,7 +29,7 @@ export interface ConnectOptions {
   connection?: Omit<ConnectionOptions, "address">;
 }
 
-export interface StartOptions extends Pick<Start, "actor" | "tenant" | "signature"> {
+export interface StartOptions extends Pick<Start, "actor" | "via" | "tenant" | "signature"> {
   /** The same id and arguments again start nothing new. Default: a random one. */
   id?: string | undefined;
 }
@@ -77,8 +77,8 @@ export class Stepwell {
     ...rest: StartArguments<NoInfer<Input>, StartOptions>
   ): Promise<InstanceHandle<Value, Id>>;
   async start(named: string | ProcessRef, input: Json = {}, options: StartOptions = {}): Promise<InstanceHandle> {
-    const { actor, tenant } = options;
-    return this.#start({ process: nameOf(named), input, actor, tenant }, options);
+    const { actor, via, tenant } = options;
+    return this.#start({ process: nameOf(named), input, actor, via, tenant }, options);
   }
 
   /**

@@ -1,4 +1,5 @@
 /** Every route, behind the gate. */
+
 import { type Context, Hono } from "hono";
 import { readinessOf } from "../../activities/telemetry/health.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
@@ -19,6 +20,7 @@ import { meRoute } from "./me.ts";
 import { healthRoutes } from "./monitor.ts";
 import { observing } from "./observing.ts";
 import { originGuard } from "./origins.ts";
+import { peopleRoute } from "./people.ts";
 import { refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { shaped } from "./schemas.ts";
@@ -28,6 +30,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
   let document: object | undefined;
   const routes: Route[] = [
     meRoute(services, gate),
+    peopleRoute(services),
     ...catalogueRoutes(services),
     ...commandRoutes(services),
     ...instanceRoutes(services),

@@ -1,10 +1,13 @@
-/** Who is calling. Roles come from the directory alone, which is also what the workflow's rights check asks. */
+/** Who is calling. Roles come from the directory and from the token, as they do in the workflow's rights check. */
+
 import { type ReadScope, withRepresented } from "../../activities/rights/read-scope.ts";
+import { withSignIns } from "../../activities/rights/sign-ins.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import type { Person } from "../../workflows/engine/core/effects.ts";
 import { isAdmin } from "../../workflows/engine/core/rights.ts";
+import type { Services } from "./services.ts";
 import type { Identity } from "./sign-in.ts";
 
 const LOOKUP_MS = 10_000;
@@ -16,6 +19,10 @@ export interface Caller {
   tenant: string;
   roles: string[];
   isAdmin: boolean;
+  /** An admin or an auditor. */
+  seesAll: boolean;
+  /** The actor of the API key that acts for them. */
+  via?: string | undefined;
   /** What lists are narrowed to. Undefined only without sign-in, when no tenant is named. */
   readScope: ReadScope | undefined;
   /** In epoch milliseconds. */
@@ -44,23 +51,41 @@ export async function peopleFor(
   }
 }
 
-export async function signedIn(configuration: Configuration, identity: Identity): Promise<Caller> {
-  const people = await peopleFor(configuration, identity.tenant, identity.actor);
-  const admin = isAdmin(people[0]);
-  const readScope = { tenant: identity.tenant, people: admin ? undefined : people };
-  return { ...identity, signedIn: true, roles: people[0].roles, isAdmin: admin, readScope };
+export async function signedIn({ configuration, policies }: Services, identity: Identity): Promise<Caller> {
+  const { actor, tenant, via, expiresAt, token } = identity;
+  const people = await peopleFor(configuration, tenant, actor);
+  people[0].roles = [...new Set([...people[0].roles, ...(token?.roles ?? [])])];
+  const { roles } = people[0];
+  const who = { actor, roles, isAdmin: isAdmin(people[0]), seesAll: isAdmin(people[0]) || roles.includes("auditor") };
+  const readScope = who.seesAll
+    ? { tenant, people: undefined }
+    : { tenant, people, processes: (await policies.current()).viewable(who) };
+  return { ...who, tenant, via, expiresAt, signedIn: true, readScope };
+}
+
+/** A portal has the rights of the person for whom it acts, but must not make itself an admin by naming one. */
+export async function actingFor(services: Services, key: Identity, actor: string): Promise<Caller> {
+  const { configuration, stores } = services;
+  const directory = withSignIns({ get: () => undefined }, configuration.auth, stores.database, key.tenant);
+  const token = { roles: (await directory.get(actor))?.roles ?? [], issuedAt: 0 };
+  const caller = await signedIn(services, { actor, tenant: key.tenant, via: key.actor, token });
+  if (!caller.seesAll || (await signedIn(services, key)).isAdmin) return caller;
+  throw new StepwellError("FORBIDDEN", `${key.actor} is no admin, and so cannot act for an admin or an auditor.`);
 }
 
 export async function unproven(configuration: Configuration, claims: Claims): Promise<Caller> {
   const { actor, tenant = DEFAULT_TENANT } = claims;
   const roles = actor === undefined ? [] : (await peopleFor(configuration, tenant, actor))[0].roles;
   const readScope = claims.tenant === undefined ? undefined : { tenant, people: undefined };
-  return { signedIn: false, actor, tenant, roles, isAdmin: true, readScope };
+  return { signedIn: false, actor, tenant, roles, isAdmin: true, seesAll: true, readScope };
 }
 
 function settled(caller: Caller, key: keyof Claims, claimed: unknown): void {
   if (!caller.signedIn || claimed === undefined || claimed === null || claimed === caller[key]) return;
-  throw new StepwellError("FORBIDDEN", `You are signed in with the ${key} "${caller[key]}", and cannot name another.`);
+  throw new StepwellError(
+    "FORBIDDEN",
+    `You are signed in with the ${key} "${caller[key]}", and cannot name another.${key === "actor" ? " An API key with actsFor can." : ""}`,
+  );
 }
 
 export function actorOf(caller: Caller, claimed?: string): string | undefined {

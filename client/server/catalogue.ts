@@ -1,7 +1,10 @@
 /** The routes that look across instances. */
+
 import { z } from "zod";
 import { checkingFor, definitionsOf, loadDefinition } from "../../infra/config/processes.ts";
 import { hasCode } from "../../workflows/contract/errors.ts";
+import { shownDetails, shownRow, shownTasks } from "./access/shown.ts";
+import { viewOf } from "./access/view.ts";
 import { actorOf, peopleFor } from "./caller.ts";
 import { flag, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
@@ -20,7 +23,7 @@ import { qualified, recordOf } from "./subject.ts";
 const DEPLOYMENT_BYTES = 16 * 1024 * 1024;
 
 export function catalogueRoutes(services: Services): Route[] {
-  const { reader, definitions, configuration } = services;
+  const { reader, definitions, policies, configuration } = services;
   return [
     route({
       method: "get",
@@ -37,16 +40,22 @@ export function catalogueRoutes(services: Services): Route[] {
         children: flag.optional().describe("Whether to list the instances that others have called."),
       }),
       returns: pageOf(instanceRowSchema),
-      handle({ caller, query: { after, limit, id, ...where } }) {
+      async handle({ caller, query: { after, limit, id, ...where } }) {
         const idPrefixes = id === undefined ? undefined : [id, qualified(caller, id)];
-        return reader.instances({ ...where, idPrefixes, readScope: caller.readScope }, { after, limit });
+        const page = await reader.instances({ ...where, idPrefixes, readScope: caller.readScope }, { after, limit });
+        if (caller.seesAll) return page;
+        const policy = await policies.current();
+        return {
+          ...page,
+          items: page.items.map((row) => (policy.mayInspect(caller, row.process) ? row : shownRow(row))),
+        };
       },
     }),
 
     route({
       method: "get",
       path: "/tasks",
-      summary: "Open tasks: an actor's, an instance's, or for an admin all",
+      summary: "Open tasks: an actor's, an instance's, or for an admin or an auditor all",
       access: "tenant",
       query: z.strictObject({
         ...paging,
@@ -58,12 +67,23 @@ export function catalogueRoutes(services: Services): Route[] {
       returns: pageOf(taskRowSchema),
       async handle({ caller, context, query: { after, limit, instance, ...where } }) {
         const named = context.req.query("actor");
-        const isOwn = !caller.isAdmin && (named !== undefined || instance === undefined);
+        const isOwn = !caller.seesAll && (named !== undefined || instance === undefined);
         const actor = isOwn ? actorOf(caller, named) : named;
         const people = actor === undefined ? undefined : await peopleFor(configuration, caller.tenant, actor);
+        // The caller's own token may give them further roles.
+        if (people && actor === caller.actor) people[0].roles = caller.roles;
         try {
-          const tree = instance === undefined ? undefined : (await recordOf(services, caller, instance)).uid;
-          return await reader.tasks({ ...where, tree, people, tenant: caller.readScope?.tenant }, { after, limit });
+          const record = instance === undefined ? undefined : await recordOf(services, caller, instance);
+          const filter = { ...where, tree: record?.uid, people, tenant: caller.readScope?.tenant };
+          const { items, next } = await reader.tasks(filter, { after, limit });
+          const tasks = items.map(({ startedBy, ...task }) => {
+            const isStarter = !caller.seesAll && startedBy === caller.actor;
+            return { ...task, details: shownDetails(isStarter, true, task.details) };
+          });
+          return {
+            items: record ? await shownTasks(await viewOf(services, caller, async () => record), tasks) : tasks,
+            next,
+          };
         } catch (error) {
           if (!hasCode(error, "NOT_FOUND")) throw error;
           return { items: [], next: null };

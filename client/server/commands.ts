@@ -19,6 +19,8 @@ import { commandDigest } from "../../workflows/contract/signing.ts";
 import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";
+import { shownAnswer } from "./access/shown.ts";
+import type { View } from "./access/view.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
 import { jsonIn, parsed, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
@@ -27,14 +29,16 @@ import { missing, qualified, type Subject, subjectOf, unlessGone } from "./subje
 
 const ID_LENGTH = 255;
 const cancelSchema = commandSchemas.compensate.partial({ actor: true }).extend({ compensate: z.boolean().optional() });
+const ids = z.array(z.string());
 const acceptedSchema = answerSchema.options[0];
 
-function answering(context: Context, answer: Answer): Response {
+function answering(context: Context, view: View, given: Answer): Response {
+  const answer = shownAnswer(view, given);
   return answer.ok ? context.json(answer) : refuse(context, answer);
 }
 
 export function commandRoutes(services: Services): Route[] {
-  const { stepwell, definitions, configuration } = services;
+  const { stepwell, definitions, policies, configuration } = services;
   return [
     route({
       method: "post",
@@ -45,14 +49,16 @@ export function commandRoutes(services: Services): Route[] {
       returns: z.object({ id: z.string() }),
       status: 201,
       async handle({ caller, body }) {
-        const { process, input, signature } = body;
+        const { process, input, via, signature } = body;
         const actor = actorOf(caller, body.actor);
         const tenant = caller.readScope ? tenantOf(caller, body.tenant) : body.tenant;
         const id = qualified(caller, body.id ?? newId(process));
         if (id.length > ID_LENGTH)
           throw new StepwellError("INVALID_INPUT", `With its tenant's prefix, the id is over ${ID_LENGTH} characters.`);
-        checkInput(await definitions.load((await definitions.find(process)).hash), input, configuration.limits);
-        await stepwell.start(process, input, { id, actor, tenant, ...(!caller.signedIn && { signature }) });
+        const { hash } = await policies.requireStart(caller, process);
+        checkInput(await definitions.load(hash), input, configuration.limits);
+        const proof = caller.signedIn ? { via: caller.via } : { via, signature };
+        await stepwell.start(process, input, { id, actor, tenant, ...proof });
         return { id };
       },
     }),
@@ -62,17 +68,23 @@ export function commandRoutes(services: Services): Route[] {
       path: "/instances/{id}/message",
       summary: "Send the command message. Those whom a wait's from names need not be able to see the instance",
       access: "sender",
+      showsPart: true,
       takes: commandSchemas.message.omit({ onlyIfNamed: true }).partial({ actor: true }),
       returns: acceptedSchema,
-      async handle({ caller, instance, unseen, context, bytes, params }) {
+      async handle({ caller, instance, view, unseen, context, bytes, params }) {
         const body = jsonIn(bytes, "INVALID_COMMAND");
-        if (!unseen) return answering(context, await send(services, caller, instance, "message", body));
+        // Being allowed to watch is no right to take part.
+        const takesPart = caller.isAdmin || (await hasPart(services, caller, instance));
+        if (!unseen) {
+          const message = isObject(body) && !takesPart ? { ...body, onlyIfNamed: true } : body;
+          return answering(context, view, await send(services, caller, instance, "message", message));
+        }
         if (!isObject(body) || "task" in body) throw missing(params.id);
         const answer = await send(services, caller, instance, "message", { ...body, onlyIfNamed: true });
         // Only somebody who is named gets as far as BUSY, and has to know that the message is still to be sent.
         if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages")))
           throw missing(params.id);
-        return answering(context, answer.ok ? { ok: true } : answer);
+        return answering(context, view, answer);
       },
     }),
 
@@ -82,10 +94,11 @@ export function commandRoutes(services: Services): Route[] {
       summary:
         "Compensate an instance's writes, as an admin. An open one is cancelled, and for an ended one the instance named in the answer does it",
       access: "workflow",
+      showsPart: true,
       takes: commandSchemas.compensate.partial({ actor: true }),
       returns: acceptedSchema.extend({ instance: z.string().optional() }),
-      handle: async ({ caller, instance, context, bytes }) =>
-        answering(context, await compensate(services, caller, instance, jsonIn(bytes, "INVALID_COMMAND"))),
+      handle: async ({ caller, instance, view, context, bytes }) =>
+        answering(context, view, await compensate(services, caller, instance, jsonIn(bytes, "INVALID_COMMAND"))),
     }),
 
     ...COMMAND_NAMES.filter((name) => name !== "message" && name !== "compensate").map((name) =>
@@ -94,11 +107,12 @@ export function commandRoutes(services: Services): Route[] {
         path: `/instances/{id}/${name}`,
         summary: `Send the command ${name}`,
         access: "workflow",
+        showsPart: true,
         // The workflow checks the body, so that a refusal is on record.
         takes: (commandSchemas[name] as z.ZodObject).partial({ actor: true }),
         returns: acceptedSchema,
-        handle: async ({ caller, instance, context, bytes }) =>
-          answering(context, await send(services, caller, instance, name, jsonIn(bytes, "INVALID_COMMAND"))),
+        handle: async ({ caller, instance, view, context, bytes }) =>
+          answering(context, view, await send(services, caller, instance, name, jsonIn(bytes, "INVALID_COMMAND"))),
       }),
     ),
 
@@ -107,7 +121,13 @@ export function commandRoutes(services: Services): Route[] {
       path: "/instances/{id}",
       summary: "Erase an ended instance and its descendants everywhere, as an admin",
       access: "instance",
-      returns: z.object({ instances: z.number(), runs: z.number(), deleting: z.literal(true).optional() }),
+      showsPart: true,
+      returns: z.object({
+        instances: z.number(),
+        runs: z.number(),
+        remains: z.object({ instances: ids, knowledge: ids, documents: ids, uploads: ids }),
+        deleting: z.literal(true).optional(),
+      }),
       handle({ caller, instance }) {
         if (!caller.isAdmin) throw new StepwellError("FORBIDDEN", "Only an admin may erase an instance.");
         return new Eraser(services.stores, stepwell.temporal)
@@ -121,22 +141,33 @@ export function commandRoutes(services: Services): Route[] {
       path: "/instances/{id}/cancel",
       summary: "Cancel an instance, as its starter or an admin. With compensate: true, as the command compensate does",
       access: "workflow",
+      showsPart: true,
       takes: cancelSchema,
       returns: acceptedSchema,
-      async handle({ caller, instance, context, bytes }) {
+      async handle({ caller, instance, view, context, bytes }) {
         const { compensate: undoes, ...command } = parsed(
           cancelSchema,
           bytes.length > 0 ? withoutNulls(jsonIn(bytes)) : {},
           "The body",
         );
-        if (undoes) return answering(context, await send(services, caller, instance, "compensate", command));
+        if (undoes) return answering(context, view, await send(services, caller, instance, "compensate", command));
         if (!caller.isAdmin && (await instance.record()).startedBy !== caller.actor)
           throw new StepwellError("FORBIDDEN", "Only an admin, or whoever started an instance, may cancel it.");
         const answer = await unlessGone(instance, () => stepwell.instance(instance.id).cancel());
-        return answering(context, answer ?? (await answerOfClosed(services, instance)));
+        return answering(context, view, answer ?? (await answerOfClosed(services, instance)));
       },
     }),
   ];
+}
+
+/** Whether they would see the instance even without `access` or the role of auditor. */
+async function hasPart(
+  { reader }: Services,
+  { tenant, actor = "", roles, readScope }: Caller,
+  instance: Subject,
+): Promise<boolean> {
+  const people = readScope?.people ?? [{ id: actor, roles }];
+  return (await reader.visible({ tenant, people }, [(await instance.record()).uid])).length > 0;
 }
 
 async function send(
@@ -154,7 +185,7 @@ async function send(
   if (owner !== undefined && instance.id !== owner)
     throw new StepwellError("NOT_FOUND", `There is no instance "${owner}".`);
   const actor = actorOf(caller, body.actor as string | undefined);
-  const command = { ...body, actor, ...(caller.signedIn && { signature: undefined }) } as Command;
+  const command = { ...body, actor, ...(caller.signedIn && { via: caller.via, signature: undefined }) } as Command;
   const answer = await unlessGone(instance, () =>
     services.stepwell.instance(instance.id, instance).send(name, command),
   );

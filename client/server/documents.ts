@@ -44,6 +44,8 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       settings,
     );
   };
+  /** An auditor reads as an admin does. */
+  const reading = (caller: Caller): DocumentAccess => as({ ...caller, isAdmin: caller.seesAll });
   // The text and the sources, with room for JSON's escapes.
   const writing = {
     method: "post",
@@ -68,7 +70,7 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       access: "tenant",
       query: z.strictObject({ folder: z.string().optional(), ...pages }),
       returns: pageOf(documentSchema),
-      handle: ({ caller, query }) => as(caller).list(query),
+      handle: ({ caller, query }) => reading(caller).list(query),
     }),
     route({
       ...writing,
@@ -84,7 +86,7 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       access: "tenant",
       query: z.strictObject({ version }),
       returns: contentSchema,
-      handle: ({ caller, params, query }) => as(caller).read(params.id, query.version),
+      handle: ({ caller, params, query }) => reading(caller).read(params.id, query.version),
     }),
     route({
       method: "delete",
@@ -113,7 +115,7 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       access: "tenant",
       query: z.strictObject(pages),
       returns: pageOf(versionSchema),
-      handle: ({ caller, params, query }) => as(caller).versions(params.id, query),
+      handle: ({ caller, params, query }) => reading(caller).versions(params.id, query),
     }),
     route({
       ...writing,
@@ -146,7 +148,7 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       access: "tenant",
       query: z.strictObject({ from: cursor.optional(), to: version }),
       returns: differenceSchema,
-      handle: ({ caller, params, query }) => as(caller).difference(params.id, query),
+      handle: ({ caller, params, query }) => reading(caller).difference(params.id, query),
     }),
     route({
       method: "get",
@@ -155,7 +157,7 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       access: "tenant",
       query: z.strictObject({ version }),
       returns: reportSchema,
-      handle: ({ caller, params, query }) => as(caller).check(params.id, query.version),
+      handle: ({ caller, params, query }) => reading(caller).check(params.id, query.version),
     }),
     route({
       method: "post",
@@ -173,7 +175,7 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       access: "tenant",
       query: z.strictObject({ version, format: z.string().max(128).optional() }),
       returns: exportSchema,
-      handle: ({ caller, params, query }) => as(caller).export(params.id, query),
+      handle: ({ caller, params, query }) => reading(caller).export(params.id, query),
     }),
   ];
 }

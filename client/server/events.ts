@@ -1,8 +1,11 @@
 /** An instance's events, as server-sent events. */
+
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import type { LiveText } from "../sdk/live-text.ts";
+import { shownEvents } from "./access/shown-events.ts";
+import type { View } from "./access/view.ts";
 import type { Allowances } from "./allowances.ts";
 import { Pulse } from "./pulse.ts";
 import { cursor, flag, parsed } from "./requests.ts";
@@ -16,6 +19,7 @@ const UNREAD_PIECES = 1000;
 
 interface Reading {
   instance: InstanceRow;
+  view: View;
   after: number;
   follow: boolean;
   /** In epoch milliseconds. */
@@ -29,6 +33,7 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
     path: "/instances/{id}/events",
     summary: "Its events from Last-Event-ID to its end, and live model text as `text` events without an id",
     access: "instance",
+    showsPart: true,
     query: z.strictObject({
       after: cursor.optional().describe("Stands for Last-Event-ID when that is not sent."),
       follow: flag.optional().describe("With false, the stream ends at the latest event."),
@@ -36,7 +41,7 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
     }),
     produces: "text/event-stream",
     returns: eventSchema,
-    async handle({ caller, instance, context, query }) {
+    async handle({ caller, instance, view, context, query }) {
       const { follow = true } = query;
       const after = parsed(cursor, context.req.header("last-event-id") ?? query.after ?? 0, "Last-Event-ID");
       // This is how an EventSource is told not to connect again.
@@ -48,8 +53,10 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
       const release = allowances.openStream(caller);
       const write = (stream: SSEStreamingApi): Promise<void> => {
         const stop =
-          follow && query.text !== false ? services.audience.watch(instance.uid, textWriter(stream)) : undefined;
-        return writeEvents(services, pulse, stream, { instance, after, follow, until }).finally(() => {
+          follow && query.text !== false && view === "all"
+            ? services.audience.watch(instance.uid, textWriter(stream))
+            : undefined;
+        return writeEvents(services, pulse, stream, { instance, view, after, follow, until }).finally(() => {
           stop?.();
           release();
         });
@@ -82,7 +89,8 @@ async function writeEvents(
   for (let polls = 1; head && !stream.aborted; polls++) {
     if (Date.now() > reading.until) throw new Error("The token has expired. Connect again with a new one.");
     const events = after < head.events ? await reader.events(uid, { after, limit: EVENTS_AT_ONCE }) : [];
-    for (const event of events) await stream.writeSSE({ id: String(event.seq), data: JSON.stringify(event) });
+    for (const event of await shownEvents(reading.view, events))
+      await stream.writeSSE({ id: String(event.seq), data: JSON.stringify(event) });
     after = events.at(-1)?.seq ?? after;
     if (events.length === EVENTS_AT_ONCE) continue;
     if (head.hasEnded || !reading.follow) return;

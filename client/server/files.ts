@@ -1,10 +1,13 @@
 /** The routes that take files in and give them out. */
+
 import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
 import { handIn, readThrough } from "../../activities/files/attachments.ts";
 import { FileSystem } from "../../activities/files/file-system.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
 import { fileRefSchema, instanceFolder } from "../../workflows/contract/files.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
+import { mayOpen } from "./access/shown-files.ts";
 import { paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";
@@ -24,7 +27,8 @@ function absolute({ id }: InstanceRow, path: string): string {
   return path.startsWith("/") ? path : instanceFolder(id) + path;
 }
 
-export function fileRoutes({ stores, configuration }: Services): Route[] {
+export function fileRoutes(services: Services): Route[] {
+  const { stores, configuration } = services;
   return [
     route({
       method: "post",
@@ -64,10 +68,13 @@ export function fileRoutes({ stores, configuration }: Services): Route[] {
       path: "/instances/{id}/file",
       summary: "The bytes of one of its files, or of an upload that it refers to",
       access: "instance",
+      showsPart: true,
       query: z.strictObject({ path: z.string() }),
       produces: "application/octet-stream",
-      async handle({ instance, query: { path } }) {
+      async handle({ instance, view, query: { path } }) {
         const { ref, bytes } = await readThrough(stores, instance, absolute(instance, path));
+        if (view !== "all" && !(await mayOpen(services, view, instance, ref)))
+          throw new StepwellError("NOT_FOUND", `There is no file ${absolute(instance, path)}.`);
         return new Response(bytes, { headers: { "content-type": ref.mediaType, ...INERT } });
       },
     }),

@@ -1,9 +1,12 @@
 /** The read-only routes that the console needs besides the plain records. */
+
 import { z } from "zod";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type Layers, PROCESS_FORM } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
+import { pick, shownTask } from "./access/shown.ts";
+import { shownProcess } from "./access/shown-process.ts";
 import { listAncestors } from "./read-models/ancestors.ts";
 import { listCatalogue } from "./read-models/catalogue.ts";
 import { layersOfVisit } from "./read-models/layers.ts";
@@ -43,38 +46,54 @@ export async function contextAt(services: Services, instance: InstanceRow, visit
 }
 
 export function insightRoutes(services: Services): Route[] {
-  const { definitions } = services;
+  const { definitions, policies } = services;
   const { database } = services.stores;
   return [
     route({
       method: "get",
       path: "/catalogue",
-      summary: "What can be started: each process with its description",
+      summary: "The processes that the caller may start, or whose instances they all see",
       access: "tenant",
       returns: pageOf(processSummarySchema),
-      handle: async () => ({ items: await listCatalogue(definitions), next: null }),
+      async handle({ caller }) {
+        const policy = await policies.current();
+        const items = (await listCatalogue(definitions))
+          .map((one) => ({ ...one, mayStart: policy.mayStart(caller, one.name) }))
+          .filter(({ name, mayStart }) => mayStart || policy.mayView(caller, name));
+        return { items, next: null };
+      },
     }),
 
     route({
       method: "get",
       path: "/processes/{name}",
-      summary: "A definition, with its versions and the arcs of its graph",
+      summary:
+        "A definition, with its versions and the arcs of its graph. Without the right to inspect it, its outline",
       access: "tenant",
       query: versionQuery,
       returns: processViewSchema,
-      handle: ({ params, query }) => viewProcess(database, definitions, processNamed(params.name, query.version)),
+      async handle({ caller, params, query }) {
+        const view = await viewProcess(database, definitions, processNamed(params.name, query.version));
+        const policy = await policies.current();
+        return policy.mayInspect(caller, view.name) ? view : shownProcess(view, policy.mayStart(caller, view.name));
+      },
     }),
 
     route({
       method: "get",
       path: "/processes/{name}/statistics",
       summary: "Completion, time, cost and send-backs of the tenant's latest instances, also by node",
-      access: "admin",
+      access: "tenant",
       query: versionQuery,
       returns: statisticsSchema,
-      async handle({ caller: { tenant }, params, query: { version } }) {
+      async handle({ caller, params, query: { version } }) {
         const { name } = await definitions.find(processNamed(params.name, version));
-        return statisticsOf(database, { tenant, process: name, version });
+        if (!(await policies.current()).mayInspect(caller, name))
+          throw new StepwellError(
+            "FORBIDDEN",
+            "That is for admins, auditors, and those whom the process's access.inspect names.",
+          );
+        return statisticsOf(database, { tenant: caller.tenant, process: name, version });
       },
     }),
 
@@ -83,9 +102,13 @@ export function insightRoutes(services: Services): Route[] {
       path: "/instances/{id}/visits",
       summary: "An instance's visits, and which are on the live path",
       access: "instance",
+      showsPart: true,
       query: z.strictObject(paging),
       returns: pageOf(visitSchema),
-      handle: ({ instance, query }) => listVisits(database, instance.uid, query),
+      async handle({ instance, query }) {
+        const { items, next } = await listVisits(database, instance.uid, query);
+        return { items: items.map((one) => pick(one, "visit", "node", "branch", "live", "abandoned")), next };
+      },
     }),
 
     route({
@@ -93,6 +116,7 @@ export function insightRoutes(services: Services): Route[] {
       path: "/instances/{id}/ancestors",
       summary: "The instances above one that was called, from the root down to its parent",
       access: "instance",
+      showsPart: true,
       returns: pageOf(ancestorSchema),
       handle: async ({ instance }) => ({ items: await listAncestors(database, instance.uid), next: null }),
     }),
@@ -103,8 +127,16 @@ export function insightRoutes(services: Services): Route[] {
       summary: "A task, open or not, with its send-back targets and the round before",
       access: "instance",
       returns: taskViewSchema,
-      handle: async ({ instance, params }) =>
-        viewTask(database, instance, await definitionOf(services, instance), params.task),
+      showsPart: true,
+      async handle({ instance, view, params }) {
+        const { earlierTask, ...task } = await viewTask(
+          database,
+          instance,
+          await definitionOf(services, instance),
+          params.task,
+        );
+        return shownTask(view, task, earlierTask);
+      },
     }),
   ];
 }

@@ -1,9 +1,11 @@
 /** The routes that look at one instance. */
+
 import { z } from "zod";
 import { Ledger } from "../../activities/budgets/ledger.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed, type Status } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
+import { shownStatus, shownTree } from "./access/shown.ts";
 import { contextAt } from "./insights.ts";
 import { readTree } from "./read-models/tree.ts";
 import { type Route, route } from "./route.ts";
@@ -23,15 +25,16 @@ export function instanceRoutes(services: Services): Route[] {
       path: "/instances/{id}",
       summary: "Where an instance stands, with its result once it has ended",
       access: "workflow",
+      showsPart: true,
       returns: statusSchema,
-      async handle({ instance }) {
+      async handle({ instance, view }) {
         const { id } = instance;
         const live = await unlessGone(instance, () => stepwell.instance(id).status());
-        if (live && !isClosed(live.status)) return { id, ...live };
+        if (live && !isClosed(live.status)) return shownStatus(view, { id, ...live });
         const row = await instance
           .record()
           .catch((error) => (live && hasCode(error, "NOT_FOUND") ? undefined : Promise.reject(error)));
-        return { id, ...(live ?? statusOf(row as InstanceRow)), result: row?.result };
+        return shownStatus(view, { id, ...(live ?? statusOf(row as InstanceRow)), result: row?.result });
       },
     }),
 
@@ -62,8 +65,12 @@ export function instanceRoutes(services: Services): Route[] {
       path: "/instances/{id}/tree",
       summary: "The instance and its descendants, each after its parent; at most the 10,000 nearest the top",
       access: "instance",
+      showsPart: true,
       returns: pageOf(treeRowSchema),
-      handle: async ({ instance }) => ({ items: await readTree(stores.database, instance.uid), next: null }),
+      handle: async ({ instance, view }) => ({
+        items: shownTree(view, await readTree(stores.database, instance.uid)),
+        next: null,
+      }),
     }),
 
     route({

@@ -19,14 +19,14 @@ import { pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
 
 export function knowledgeRoutes({ stores: { database } }: Services): Route[] {
-  const readerFor = ({ tenant, isAdmin }: Caller): KnowledgeReader =>
-    new KnowledgeReader(database, tenant, { publicOnly: !isAdmin });
+  const readerFor = ({ tenant, seesAll }: Caller): KnowledgeReader =>
+    new KnowledgeReader(database, tenant, { publicOnly: !seesAll });
   const editorFor = ({ tenant, actor }: Caller): KnowledgeEditor => new KnowledgeEditor(database, tenant, actor);
   return [
     route({
       method: "get",
       path: "/knowledge",
-      summary: "List or search knowledge, newest first. Only admins see private entries",
+      summary: "List or search knowledge, newest first. Only admins and auditors see private entries",
       access: "tenant",
       query: entryFilterSchema.extend(paging),
       returns: pageOf(entrySchema),

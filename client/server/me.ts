@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
 import type { Gate } from "./gate.ts";
+import { mayKnowOf } from "./people.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
 
@@ -39,9 +40,13 @@ export function meRoute({ configuration: { auth, temporal, directoryOf } }: Serv
     returns: meSchema,
     async handle({ context }) {
       try {
-        const { signedIn, actor = null, tenant, roles } = await gate.callerOf(context);
+        const caller = await gate.callerOf(context);
+        const { signedIn, actor = null, tenant, roles } = caller;
         const { ui = null, namespace } = temporal;
-        const people = directoryOf(tenant).listed().slice(0, 1000);
+        const people = directoryOf(tenant)
+          .listed()
+          .filter((one) => mayKnowOf(caller, one.id, one.roles))
+          .slice(0, 1000);
         return { signedIn, actor, tenant, roles, people, signIn, temporal: { ui, namespace } };
       } catch (error) {
         if (!isStepwellError(error) || error.code !== "UNAUTHENTICATED") throw error;

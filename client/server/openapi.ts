@@ -14,8 +14,13 @@ const WHO: Record<Access, string> = {
   sender: "For those who may see the instance, and those whom a wait's `from` names. Others get 404.",
 };
 
+const FOR_INSPECTORS = "For admins, auditors, and those whom `access.inspect` names.";
+
 const claims = {
-  actor: z.string().optional().describe("Without sign-in, who is asking. In /tasks, whose tasks."),
+  actor: z
+    .string()
+    .optional()
+    .describe("Without sign-in, or with a key that acts for people, who is asking. In /tasks, whose tasks."),
   tenant: z.string().optional().describe("Without sign-in, the tenant."),
 };
 
@@ -37,7 +42,20 @@ export function openApiDocument(routes: readonly Route[]): object {
     return { [type]: { schema: properties.schema } };
   };
 
-  for (const { method, path, summary, access, query, body, takes = body, returns, produces, status = 200 } of routes) {
+  for (const route of routes) {
+    const {
+      method,
+      path,
+      summary,
+      access,
+      showsPart,
+      query,
+      body,
+      takes = body,
+      returns,
+      produces,
+      status = 200,
+    } = route;
     const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name as string);
     const taken = takes === "bytes" ? { "application/octet-stream": { schema: {} } } : takes && content(takes, "input");
     const given = returns ? content(returns, "output", produces) : { [produces ?? "application/json"]: { schema: {} } };
@@ -47,7 +65,7 @@ export function openApiDocument(routes: readonly Route[]): object {
       operationId: method + path.replace(/\{(\w+)\}/g, "by/$1").replace(/\W+(\w)/g, (_, first) => first.toUpperCase()),
       tags: [path.split(/\W/)[1] ?? ""],
       summary,
-      description: WHO[access],
+      description: path.startsWith("/instances/{id}") && !showsPart ? FOR_INSPECTORS : WHO[access],
       security: access === "public" ? [] : [{ bearer: [] }],
       request: {
         params: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),

@@ -1,7 +1,9 @@
 /** The one way to declare a route. `access` has no default, and a handler runs only once it has been checked. */
+
 import type { Context } from "hono";
 import type { z } from "zod";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
+import type { View } from "./access/view.ts";
 import type { Caller } from "./caller.ts";
 import type { Subject } from "./subject.ts";
 
@@ -15,12 +17,12 @@ interface Granted {
   admin: { caller: Caller };
   /** An admin of the default tenant, for what all tenants share. */
   operator: { caller: Caller };
-  /** Whoever may see the instance that the path's `{id}` names. */
-  instance: { caller: Caller; instance: InstanceRow };
+  /** Whoever may inspect, or with `showsPart` see, the instance that the path's `{id}` names. */
+  instance: { caller: Caller; instance: InstanceRow; view: View };
   /** The same, for a route that asks Temporal. */
-  workflow: { caller: Caller; instance: Subject };
+  workflow: { caller: Caller; instance: Subject; view: View };
   /** The same, or anybody else in its tenant, for whom it is `unseen`. The handler must give nothing away to those. */
-  sender: { caller: Caller; instance: Subject; unseen?: true };
+  sender: { caller: Caller; instance: Subject; view: View; unseen?: true };
 }
 
 export type Access = keyof Granted;
@@ -30,6 +32,8 @@ type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Nam
 interface Description {
   method: "get" | "post" | "put" | "patch" | "delete";
   summary: string;
+  /** Its handler passes all that it answers through `access/`, so it is open to those who see only a part of the instance. */
+  showsPart?: true;
   /** Of a success. Default: 200. */
   status?: 200 | 201 | 202;
   /** Default: `http.bodyBytes`. */

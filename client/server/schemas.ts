@@ -48,6 +48,7 @@ export const statusSchema = z
     taskTotal: number.optional(),
     progress: progress.optional(),
     backTargets: z.array(z.object({ node: text, visit: number })),
+    partial: z.literal(true).optional().describe("The caller sees only their part of it."),
     sync: z.object({ error: text, waitingEvents: number }).optional(),
     ...outcome,
   })

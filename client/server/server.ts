@@ -5,6 +5,7 @@ import { isLoopback } from "../../infra/config/forms.ts";
 import { type Address, type Listener, listen } from "../../infra/listen.ts";
 import type { Logger } from "../../infra/log.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import { Policies } from "./access/processes.ts";
 import { appOf } from "./app.ts";
 import { RecordReader } from "./read-models/records.ts";
 import type { Services } from "./services.ts";
@@ -26,13 +27,15 @@ export async function startHttpServer(
       `With no sign-in the HTTP server listens on loopback only, and not on ${address.host}. Set \`auth\` in the configuration.`,
     );
   }
+  const definitions = new Definitions(stores.database);
   const stopping = new AbortController();
   const app = appOf({
     configuration,
     // A signature says that the actor has been checked.
     stepwell: stepwell.signingWith(auth && signingKeys[0]),
     stores,
-    definitions: new Definitions(stores.database),
+    definitions,
+    policies: new Policies(stores.database, definitions),
     reader: new RecordReader(stores.database),
     logger,
     audience: new Audience(stores.database, stopping.signal),

@@ -5,6 +5,7 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
+import type { Policies } from "./access/processes.ts";
 import type { RecordReader } from "./read-models/records.ts";
 
 /** What the routes work with. */
@@ -14,6 +15,7 @@ export interface Services {
   stepwell: Stepwell;
   stores: Stores;
   definitions: Definitions;
+  policies: Policies;
   reader: RecordReader;
   logger: Logger;
   audience: Audience;

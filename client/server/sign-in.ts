@@ -1,17 +1,23 @@
 /** From a bearer token to a person in a tenant. */
+
 import type { JWTPayload, JWTVerifyGetKey } from "jose";
 import { sha256Of } from "../../activities/files/file-system.ts";
+import type { TokenProfile } from "../../activities/rights/sign-ins.ts";
 import { type AuthSettings, type OidcSettings, providerUrl } from "../../infra/config/access.ts";
 import { idSchema } from "../../workflows/contract/commands.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
-import { own } from "../../workflows/contract/json.ts";
+import { type JsonObject, own, valueAt } from "../../workflows/contract/json.ts";
+import { excerpt } from "../../workflows/contract/text.ts";
 
 export interface Identity {
   actor: string;
   tenant: string;
   /** In epoch milliseconds. An API key does not expire. */
   expiresAt?: number | undefined;
+  token?: TokenProfile;
+  actsFor?: boolean | undefined;
+  via?: string;
 }
 
 /** Takes the `Authorization` header. Throws `UNAUTHENTICATED`, or `UNAVAILABLE` while the provider's keys cannot be had. */
@@ -29,7 +35,7 @@ function refused(why: string): StepwellError {
 export function signInBy({ apiKeys, oidc }: AuthSettings): SignIn {
   // Looking up a hash tells nothing of how much of a guess was right.
   const byHash = new Map(
-    apiKeys.map(({ key = "", sha256, actor, tenant }) => [sha256?.toLowerCase() ?? sha256Of(key), { actor, tenant }]),
+    apiKeys.map(({ key = "", sha256, ...identity }) => [sha256?.toLowerCase() ?? sha256Of(key), identity]),
   );
   const verify = oidc && tokenVerifier(oidc);
   return async (header) => {
@@ -62,16 +68,50 @@ function tokenVerifier(settings: OidcSettings): (token: string) => Promise<Ident
   };
   return async (token) => {
     const { jwtVerify } = await import("jose");
-    const options = { issuer, audience, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+    const options = { issuer, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
     const { payload } = await jwtVerify(token, keyFor, options).catch((error) => {
       throw error instanceof StepwellError ? error : refused(`The token is not valid: ${messageOf(error)}.`);
     });
+    requireAudience(payload, audience);
+    const text = (claim: string): string | undefined => idSchema.safeParse(payload[claim]).data;
     return {
+      token: {
+        name: text("name"),
+        email: String(payload.email_verified) === "false" ? undefined : text("email"),
+        roles: rolesIn(payload, settings),
+        issuedAt: Math.floor(payload.iat ?? 0),
+      },
       actor: idIn(payload, actorClaim),
       tenant: tenantClaim === undefined ? DEFAULT_TENANT : idIn(payload, tenantClaim),
       expiresAt: ((payload.exp ?? 0) + CLOCK_TOLERANCE_SECONDS) * 1000,
     };
   };
+}
+
+/** Cognito's access tokens have no `aud`, and name the client that they were issued to. */
+function requireAudience(payload: JWTPayload, audience: string): void {
+  const meant = [payload.aud ?? (payload.token_use === "access" ? payload.client_id : undefined) ?? []].flat();
+  if (meant.includes(audience)) return;
+  throw refused(
+    `The token is not valid: its "aud" is ${excerpt(JSON.stringify(meant), 200)}, and auth.oidc.audience is "${audience}".`,
+  );
+}
+
+/** The claim's name may hold dots, as Auth0's URLs do, or be a path, as Keycloak's `realm_access.roles`. */
+function rolesIn(payload: JWTPayload, { rolesClaim, roles }: OidcSettings): string[] {
+  if (rolesClaim === undefined) return [];
+  const claims = payload as JsonObject;
+  const given = own(claims, rolesClaim) ?? valueAt(claims, rolesClaim.split("."));
+  // Going on without them would also pass over an `exclude` of one of their roles.
+  if (
+    given === undefined &&
+    (valueAt(claims, ["_claim_names", rolesClaim]) || (rolesClaim === "groups" && claims.hasgroups))
+  )
+    throw refused(
+      `The token leaves "${rolesClaim}" out, since there are too many. Have the provider send only this application's.`,
+    );
+  const groups = [given ?? []].flat().flatMap((group) => idSchema.safeParse(group).data ?? []);
+  return [...new Set(roles ? groups.flatMap((group) => own(roles, group) ?? []) : groups)].sort();
 }
 
 function idIn(payload: JWTPayload, claim: string): string {

@@ -19,18 +19,25 @@ const apiKey = z
       .optional(),
     actor: idSchema,
     tenant: idSchema.default(DEFAULT_TENANT),
+    /** It may name, as `actor`, the person for whom it acts. */
+    actsFor: z.boolean().optional(),
   })
   .refine(({ key, sha256 }) => (key === undefined) !== (sha256 === undefined), "needs either key or sha256");
 
-const oidc = z.strictObject({
-  issuer: providerUrl,
-  audience: z.string().min(1),
-  clientId: z.string().min(1).optional(),
-  scope: z.string().min(1).default("openid profile"),
-  jwksUrl: providerUrl.optional(),
-  actorClaim: z.string().min(1).default("sub"),
-  tenantClaim: z.string().min(1).optional(),
-});
+const oidc = z
+  .strictObject({
+    issuer: providerUrl,
+    audience: z.string().min(1),
+    clientId: z.string().min(1).optional(),
+    scope: z.string().min(1).default("openid profile"),
+    jwksUrl: providerUrl.optional(),
+    actorClaim: z.string().min(1).default("sub"),
+    tenantClaim: z.string().min(1).optional(),
+    rolesClaim: z.string().min(1).optional(),
+    /** By group, the roles that it gives. Default: each group is the role of its name. */
+    roles: z.record(z.string(), z.union([idSchema, z.array(idSchema)])).optional(),
+  })
+  .refine(({ roles, rolesClaim }) => !roles || rolesClaim, "has roles, and needs a rolesClaim to find the groups in");
 export type OidcSettings = z.infer<typeof oidc>;
 
 export const authSchema = z

@@ -38,6 +38,9 @@ const until = z.union(
 const profilesSchema = z.record(
   z.string(),
   z.looseObject({
+    name: z.string().min(1).optional(),
+    email: z.string().min(1).optional(),
+    manager: idSchema.optional(),
     roles: z.array(z.string().min(1)).optional(),
     tenant: idSchema.optional(),
     away: z.strictObject({ until, substitute: z.string().min(1) }).optional(),

@@ -1,62 +1,22 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
-import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { afterAll, describe, expect, test } from "vitest";
 import { eventually, useEngine } from "../setup/engine.ts";
 import { DESKTOP, flawsOf, lacksChromium, PHONE, press, SCREENSHOTS, see, useBrowser } from "./browser.ts";
+import { startProvider } from "./identity-provider.ts";
 import { api, office, REQUEST } from "./office.ts";
 
 const keyOf = (actor) => `key-of-${actor}`.padEnd(40, "0");
 
-/** An OIDC provider at which everybody is ann. It holds the page to PKCE. */
-async function startProvider() {
-  const { publicKey, privateKey } = await generateKeyPair("ES256");
-  let challenge: string | null = null;
-  const grants: (string | null)[] = [];
-  const server = createServer(async (request, response) => {
-    const { pathname, searchParams: query } = new URL(request.url ?? "", url);
-    const send = (body, status = 200) =>
-      response
-        .writeHead(status, { "content-type": "application/json", "access-control-allow-origin": "*" })
-        .end(JSON.stringify(body));
-    if (pathname === "/keys") return send({ keys: [await exportJWK(publicKey)] });
-    if (pathname === "/authorize") {
-      challenge = query.get("code_challenge");
-      return response
-        .writeHead(302, { location: `${query.get("redirect_uri")}?code=c&state=${query.get("state")}` })
-        .end();
-    }
-    if (pathname !== "/token")
-      return send({
-        issuer: url,
-        jwks_uri: `${url}/keys`,
-        authorization_endpoint: `${url}/authorize`,
-        token_endpoint: `${url}/token`,
-      });
-    const form = new URLSearchParams(await text(request));
-    const proof = createHash("sha256")
-      .update(form.get("code_verifier") ?? "")
-      .digest("base64url");
-    if (proof !== challenge && form.get("refresh_token") !== "again") return send({ error: "invalid_grant" }, 400);
-    grants.push(form.get("grant_type"));
-    const token = await new SignJWT({ iss: url, aud: "stepwell", sub: "ann" })
-      .setProtectedHeader({ alg: "ES256" })
-      .setExpirationTime("5m")
-      .sign(privateKey);
-    send({ token_type: "Bearer", access_token: token, id_token: token, refresh_token: "again" });
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const url = `http://127.0.0.1:${server.address().port}`;
-  return { url, server, grants };
-}
-
 describe.skipIf(lacksChromium)("signing in", () => {
   let provider: Awaited<ReturnType<typeof startProvider>>;
   const engine = useEngine(async () => {
-    provider = await startProvider();
-    const oidc = { issuer: provider.url, audience: "stepwell", clientId: "console" };
+    provider = await startProvider(() => engine.records.url);
+    const oidc = {
+      issuer: provider.url,
+      audience: "stepwell",
+      clientId: "console",
+      scope: "openid profile offline_access",
+      rolesClaim: "groups",
+    };
     const apiKeys = ["sam", "mia"].map((actor) => ({ actor, key: keyOf(actor) }));
     return { ...office().config, signingKey: "signing-key-".repeat(3), auth: { apiKeys, oidc } };
   });
@@ -70,7 +30,7 @@ describe.skipIf(lacksChromium)("signing in", () => {
       { authorization: `Bearer ${keyOf("sam")}` },
     );
 
-  test("with an API key shows a person their own instances, until they sign out", async () => {
+  test("with an API key shows a requester their part, until they sign out", async () => {
     await start("by-key");
     const page = await open("/instances/by-key");
     const signIn = async (key) => {
@@ -92,24 +52,40 @@ describe.skipIf(lacksChromium)("signing in", () => {
     await signIn(keyOf("sam"));
     await press(page, "Instances");
     await press(page, /by-key/);
+    await see(page, "Waiting for the role finance.");
+    await see(page, REQUEST);
+    await see(page.locator(".steps"), "Under way");
+    expect(await page.getByRole("link", { name: "Open the task" }).or(page.getByRole("tab")).count()).toBe(0);
+    for (const [name, viewport] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
+      await page.setViewportSize(viewport);
+      if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/requester.${name}-en.png` });
+      expect(await flawsOf(page)).toEqual([]);
+    }
     await press(page, "Cancel…");
     await press(page, "Cancel the instance");
-    await see(page.locator(".timeline"), "Cancelled");
+    await see(page.locator(".steps"), "Withdrawn");
   });
 
-  test("through a provider comes back to the same page, and renews a token that is refused", async () => {
+  test("through a provider comes back to the same page, outlasts its tokens, and ends with the grant", {
+    timeout: 120_000,
+  }, async () => {
     await start("by-provider");
     const page = await open("/instances/by-provider", { hosts: [provider.url] });
     await press(page, "Continue with your organisation's account");
+    await page.getByLabel("User").fill("fay");
+    await press(page, "Log in");
+    await see(page, "Fay Finance");
     await press(page, "Open the task");
     await see(page, "You have the role finance.");
-    await page.evaluate(`sessionStorage.setItem("stepwell.token", '"expired"')`);
-    await page.reload();
+
+    await eventually(() => provider.grants.slice(0, 2)).toEqual(["authorization_code", "refresh_token"]);
     await press(page, "Approve");
     await see(page, "You chose “Approve”.");
-    expect(provider.grants).toEqual(["authorization_code", "refresh_token"]);
     await eventually(() => engine.sql("select reply from tasks where state = 'decided'")).toMatchObject([
-      { reply: { by: "ann" } },
+      { reply: { by: "fay" } },
     ]);
+
+    await provider.revoke();
+    await see(page, "Continue with your organisation's account");
   });
 });

@@ -10,7 +10,13 @@ export const idSchema = z
 
 export const signatureSchema = z.string().max(200);
 
-const common = { actor: idSchema, commandId: idSchema.optional(), signature: signatureSchema.optional() };
+/** `via` is the system that acts for the actor. */
+const common = {
+  actor: idSchema,
+  via: idSchema.optional(),
+  commandId: idSchema.optional(),
+  signature: signatureSchema.optional(),
+};
 const name = z.string().min(1).max(200);
 const comment = z.string().optional();
 

@@ -34,8 +34,8 @@ const changesContext = { folded: object({ entries: int, tokensBefore: int, token
 const totals = { usage, warnings: z.array(warning) };
 
 const instanceEvents = {
-  /** `version` is null if the definition could not be loaded. */
-  "instance.started": object({ process: text, version: int.nullable(), input: json }),
+  /** `version` is null if the definition could not be loaded. `via` is the system that acted for the starter. */
+  "instance.started": object({ process: text, version: int.nullable(), input: json, via: text.optional() }),
   /** It had been queued by a quota, and may now run. */
   "instance.admitted": nothing,
   /** Nothing can move until somebody answers one of these tasks. */
@@ -194,10 +194,17 @@ const peopleEvents = {
     command: z.enum(COMMAND_NAMES),
     commandId: text.optional(),
     digest: text.optional(),
+    via: text.optional(),
     args: jsonObject,
   }),
   /** `command` is the name that was sent, which may be that of no command. */
-  "command.refused": object({ command: text, commandId: text.optional(), code: text, message: text }),
+  "command.refused": object({
+    command: text,
+    commandId: text.optional(),
+    via: text.optional(),
+    code: text,
+    message: text,
+  }),
 };
 
 export const eventDataSchemas = { ...instanceEvents, ...nodeEvents, ...contextEvents, ...callEvents, ...peopleEvents };

@@ -12,6 +12,8 @@ export const startSchema = z.strictObject({
   process: z.string().regex(PROCESS_FORM, 'must read like "purchase" or "purchase@3"'),
   input: jsonSchema.optional(),
   actor: idSchema.optional(),
+  /** The system that acts for the actor. */
+  via: idSchema.optional(),
   tenant: idSchema.optional(),
   signature: signatureSchema.optional(),
   /** The id of an ended instance. The new one then only compensates the writes that this one has left standing. */

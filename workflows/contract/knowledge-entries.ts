@@ -56,6 +56,8 @@ export const statementFields = {
   node: name.optional(),
   confidence: confidence.optional(),
   visibility: z.enum(VISIBILITIES).optional(),
+  /** It reaches only a node that asks for its key. */
+  keyed: z.boolean().optional(),
 };
 
 /** An entry as a person states it. */
@@ -116,6 +118,8 @@ export const entrySchema = z.object({
   node: z.string().nullable(),
   confidence: z.number(),
   visibility: z.enum(VISIBILITIES),
+  /** It reaches only a node that asks for its key. */
+  keyed: z.boolean(),
   /** `active` is injected. `dormant` is below 0.70: not injected, but still scored. */
   status: z.enum(["active", "dormant", "retired"]),
   /** How often it has been confirmed. */

@@ -38,6 +38,8 @@ export interface KnowledgeQuery {
   query?: string;
   /** Keys that expressions read. Their entries come first, and besides those that `keys` and `query` find. */
   cited: string[];
+  /** For a query with neither `keys` nor `query`: the text that entries have to bear on, and how many tokens they may take. */
+  unasked?: { about: string; tokens: number };
   limit: number;
   minConfidence: number;
   /** Leaves out private entries. */
@@ -54,9 +56,16 @@ export type Lesson = {
   proposed: boolean;
   /** It may only repeat an injected entry, with no person or tool behind it. Then an equal value confirms nothing. */
   mayEcho: boolean;
+  /** Its key is a template, so it may be about one customer. See `Entry.keyed`. Release 0.1.0 did not say. */
+  keyed?: boolean;
+  /** Whose word the value is. `other` is a tool's or the input's. Release 0.1.0 did not say. */
+  source?: "person" | "model" | "other";
   node: string;
   visit: number;
 };
 
 /** How many lessons had each effect on the store. */
 export type Archived = Record<"created" | "confirmed" | "disputed" | "replaced" | "repeated", number>;
+
+/** Begins the key of each correction that a conversation has learned. */
+export const ROOM_KNOWLEDGE = "room:";

@@ -25,6 +25,8 @@ export const limitsSchema = z.strictObject({
   promptTokens: limit(12_000),
   historyTokens: limit(2000),
   knowledgeEntries: limit(20, 100),
+  /** Of the entries that a node gets without asking for them. */
+  knowledgeTokens: limit(1000),
   callDepth: limit(8, 64),
   forEachItems: limit(100_000),
   forEachConcurrency: limit(16, 200),

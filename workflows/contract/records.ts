@@ -68,3 +68,14 @@ export interface ModelCallRow {
   answer?: JsonObject;
   error?: string;
 }
+
+/** What holds words of an erased instance, and stays. Each is a list of ids, or for uploads of folders. */
+export type Remains = Record<"instances" | "knowledge" | "documents" | "uploads", string[]>;
+
+export interface Erased {
+  instances: number;
+  runs: number;
+  remains: Remains;
+  /** Temporal has not finished deleting the runs yet. */
+  deleting?: true;
+}

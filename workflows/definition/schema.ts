@@ -24,6 +24,12 @@ const variable = z.strictObject({
 });
 export type MergeRule = NonNullable<z.infer<typeof variable>["merge"]>;
 
+const seat = z
+  .string()
+  .min(1)
+  .refine((text) => !text.includes("{{"), "must be a user id, role:NAME or anyone, and no expression");
+const seats = z.union([seat, z.array(seat)], "must be a user id, role:NAME or anyone, or a list of those").optional();
+
 /** A definition with its nodes left unread: each is parsed by its own type's schema, for errors that say more. */
 export const outlineSchema = z.strictObject({
   name,
@@ -33,6 +39,7 @@ export const outlineSchema = z.strictObject({
   vars: z.record(name, variable).optional(),
   start: z.string().optional(),
   onError: route.optional(),
+  access: z.strictObject({ start: seats, view: seats, inspect: seats }).optional(),
   selfApproval: keys.selfApproval,
   /** Whether a failure or a cancellation compensates the instance's writes. */
   compensate: z.boolean().optional(),

@@ -39,7 +39,7 @@ import { advanceLiveness, advanceReport, hasNews, isInTree } from "./tree/parent
 
 export type Input =
   /** With a `refusal`, the instance goes on record and fails at once. `compensates` is the uid of an ended instance. */
-  | { type: "start"; refusal?: Failure | undefined; compensates?: string | undefined }
+  | { type: "start"; refusal?: Failure | undefined; compensates?: string | undefined; via?: string | undefined }
   | { type: "result"; effect: string; settled: Settled }
   /** `ticket` names the sender in `answers`. `unreadable` says why there is no body. */
   | { type: "command"; name: string; body: unknown; ticket: string; unreadable?: string | undefined }
@@ -179,7 +179,7 @@ function apply(ctx: StepContext, input: Input): void {
         ctx,
         "instance.started",
         { actor: state.startedBy ?? undefined },
-        { process: name, version, input: state.input },
+        { process: name, version, input: state.input, via: input.via },
       );
       if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "awaitNothing");
       else if (input.compensates) beginCompensating(ctx, input.compensates);

@@ -87,6 +87,7 @@ export async function open(argument: unknown, surplus: unknown): Promise<Beginni
   }
   const first: Input = {
     type: "start",
+    via: start?.via,
     refusal: "refusal" in opened ? opened.refusal : undefined,
     compensates: "compensates" in opened ? opened.compensates : undefined,
   };

@@ -3,6 +3,7 @@
 import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
 import type { Known } from "../../../workflows/contract/knowledge.ts";
+import { ROOM_KNOWLEDGE } from "../../../workflows/contract/knowledge.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
 import { expression } from "../../../workflows/definition/expressions/expression.ts";
 import { renderText } from "../../../workflows/definition/expressions/template.ts";
@@ -14,12 +15,7 @@ import {
   sharedOf,
 } from "../../../workflows/definition/nodes/conversation.ts";
 import { roomOf } from "../../../workflows/nodes/conversation/position.ts";
-import {
-  type Correction,
-  ROOM_KNOWLEDGE,
-  type RoomResult,
-  type Talk,
-} from "../../../workflows/nodes/conversation/talk.ts";
+import type { Correction, RoomResult, Talk } from "../../../workflows/nodes/conversation/talk.ts";
 import { replyTemplate } from "../../../workflows/nodes/conversation/wording.ts";
 import type { Verdict } from "../answers/answer.ts";
 import { queryWords } from "../knowledge/words.ts";

@@ -1,13 +1,33 @@
 import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { type Job, runJob } from "../../../workflows/engine/core/jobs.ts";
+import { type Directory, publicProfile } from "../../../workflows/contract/people.ts";
+import { PROFILES, personsMissedBy } from "../../../workflows/definition/expressions/person.ts";
+import { type Job, readsPeople, runJob } from "../../../workflows/engine/core/jobs.ts";
+
+const MOST_PERSONS = 500;
 
 /** The `evaluate` effect: the job that the workflow would have run, with files read in and written out. */
-export async function evaluateJob(job: Job, store: ValueStore): Promise<JsonObject> {
-  const result = runJob({ ...job, data: (await resolve(job.data, store)) as JsonObject });
+export async function evaluateJob(job: Job, store: ValueStore, directory: Directory): Promise<JsonObject> {
+  const resolved = { ...job, data: (await resolve(job.data, store)) as JsonObject };
+  if (readsPeople(job)) await addProfiles(resolved, directory);
+  const result = runJob(resolved);
   const held = Object.entries(result).map(async ([name, value]) => [
     name,
     await offload(value, store, job.inlineBytes),
   ]);
   return Object.fromEntries(await Promise.all(held));
+}
+
+/** Each round finds one more level of `person(person(id).manager)`. */
+async function addProfiles(job: Job, directory: Directory): Promise<void> {
+  const profiles: [string, JsonObject][] = [];
+  for (;;) {
+    job.data[PROFILES] = Object.fromEntries(profiles);
+    const ids = personsMissedBy(() => runJob(job));
+    if (ids.length === 0) return;
+    if (profiles.length + ids.length > MOST_PERSONS)
+      throw new StepwellError("TOO_LARGE", `One step may look up ${MOST_PERSONS} people with person().`);
+    for (const id of ids) profiles.push([id, publicProfile(id, await directory.get(id))]);
+  }
 }

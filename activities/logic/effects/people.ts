@@ -1,13 +1,16 @@
 /** The `admit` and `people` effects, over any directory. */
 
 import { offload, resolve, type ValueStore, without } from "../../../workflows/context/values.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
+import { seatsWith } from "../../../workflows/definition/access.ts";
 import { parseInstant } from "../../../workflows/definition/common/duration.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
-import { fills, isExcluded } from "../../../workflows/engine/core/rights.ts";
+import { fills, isAdmin, isExcluded } from "../../../workflows/engine/core/rights.ts";
 import { isUserId } from "../../../workflows/engine/core/tasks.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
@@ -35,7 +38,8 @@ export async function listPeople(
   const people = all.filter((person) => !isExcluded({ exclude }, person));
   const members = await Promise.all(seats.map((seat) => idsBehind(directory, [seat])));
   const vacant = seats.filter((_, at) => !people.some(({ id }) => members[at]?.includes(id)));
-  return { ids: people.map(({ id }) => id), vacant, unknown };
+  const isPartial = seats.some((seat) => seat.startsWith("role:") && directory.isPartial?.(seat.slice("role:".length)));
+  return { ids: people.map(({ id }) => id), vacant, unknown, ...(isPartial && { isPartial }) };
 }
 
 async function isKnown(directory: Directory, id: string): Promise<boolean> {
@@ -117,4 +121,20 @@ function filledIn(data: Json | undefined, defaults: Json, form: JsonObject): Jso
 function withoutEmptied(data: JsonObject, form: JsonObject): JsonObject {
   const emptied = problemsAgainst(form, data).filter(({ path }) => valueAt(data, path.map(String)) === null);
   return emptied.reduce((rest, { path }) => without(rest, path.map(String)) as JsonObject, data);
+}
+
+/** A start without an actor is a system's that can reach Temporal itself, which no rule could hold back. */
+export async function requireStarter(
+  definition: Definition,
+  actor: string | undefined,
+  directory: Directory,
+): Promise<void> {
+  const seats = seatsWith(definition, "start");
+  if (!seats || actor === undefined) return;
+  const person = await personOf(directory, actor);
+  if (isAdmin(person) || seats.some((seat) => fills(person, seat))) return;
+  throw new StepwellError(
+    "FORBIDDEN",
+    `${actor} may not start "${definition.name}". Its access.start does not name them.`,
+  );
 }

@@ -55,7 +55,9 @@ export async function pinProcesses(root: Pin, catalogue: Catalogue): Promise<Rec
                   node.type !== "call" && hasCode(error, "UNKNOWN_PROCESS") ? undefined : Promise.reject(error),
                 );
         if (!pin) continue;
-        pins.set(name, needsOthers(await catalogue.load(pin.hash)) ? { ...pin, needsOthers: true } : pin);
+        const called = await catalogue.load(pin.hash);
+        const learns = Object.values(called.nodes).some(({ type, learn }) => learn || type === "conversation");
+        pins.set(name, { ...pin, ...(needsOthers(called) && { needsOthers: true }), ...(learns && { learns }) });
         queue.push(pin);
       }
     }

@@ -22,6 +22,10 @@ export interface Entry extends Place {
   /** The confidence, as a whole number, so that sums are exact. */
   hundredths: number;
   visibility: Visibility;
+  /** It may be about one customer, so it reaches only a node that asks for its key. */
+  keyed: boolean;
+  /** A person has stated it, so no model's answer may take its place. */
+  vouched: boolean;
   uses: number;
   mark: Mark | null;
   retired: boolean;

@@ -1,7 +1,7 @@
 /** Every way in which entries change. A store loads those on the keys at hand, and saves what `changes` lists. */
 import { StepwellError } from "../../../workflows/contract/errors.ts";
-import { isEqual, type Json } from "../../../workflows/contract/json.ts";
-import type { Archived, Lesson } from "../../../workflows/contract/knowledge.ts";
+import { isEqual, type Json, mapValues } from "../../../workflows/contract/json.ts";
+import { type Archived, type Lesson, ROOM_KNOWLEDGE } from "../../../workflows/contract/knowledge.ts";
 import type {
   ChangeKind,
   Feedback,
@@ -24,10 +24,14 @@ export interface Change {
   lesson?: Lesson | undefined;
 }
 
-type Draft = Place & Pick<Entry, "key" | "value" | "hundredths" | "visibility">;
+type Draft = Place & Pick<Entry, "key" | "value" | "hundredths" | "visibility" | "keyed" | "vouched">;
 
 export function nothingArchived(): Archived {
   return { created: 0, confirmed: 0, disputed: 0, replaced: 0, repeated: 0 };
+}
+
+export function addArchived(a: Archived, b: Archived): Archived {
+  return mapValues(a, (count, key) => count + b[key as keyof Archived]) as Archived;
 }
 
 export class Flywheel {
@@ -58,15 +62,24 @@ export class Flywheel {
     const stored = this.#at(place, key);
     const stated = confidence === undefined ? undefined : Math.round(confidence * 100);
     const visibility = statement.visibility ?? stored?.visibility ?? "private";
+    const keyed = statement.keyed ?? stored?.keyed ?? false;
     if (!stored || !isEqual(stored.value, value)) {
       if (stored) this.#change(stored, "retired", { retired: true, mark: null });
-      const entry = this.#create({ ...place, key, value, hundredths: stated ?? STATED, visibility }, stored);
+      const entry = this.#create(
+        { ...place, key, value, hundredths: stated ?? STATED, visibility, keyed, vouched: true },
+        stored,
+      );
       return { entry, outcome: stored ? "replaced" : "created" };
     }
     const hundredths = stated ?? stored.hundredths;
-    if (hundredths === stored.hundredths && visibility === stored.visibility)
+    if (
+      hundredths === stored.hundredths &&
+      visibility === stored.visibility &&
+      keyed === stored.keyed &&
+      stored.vouched
+    )
       return { entry: stored, outcome: "unchanged" };
-    this.#change(stored, "edited", { hundredths, visibility, mark: markAt(stored, hundredths) });
+    this.#change(stored, "edited", { hundredths, visibility, keyed, vouched: true, mark: markAt(stored, hundredths) });
     return { entry: stored, outcome: "edited" };
   }
 
@@ -74,12 +87,12 @@ export class Flywheel {
   feedBack(entry: Entry, { value, match = matchOf(entry.value, value ?? null) }: Feedback): Entry {
     this.#score(entry, match, value);
     if (!entry.retired || value === undefined) return entry;
-    return this.#succeed(entry, { ...entry, value, hundredths: STATED });
+    return this.#succeed(entry, { ...entry, value, hundredths: STATED, vouched: true });
   }
 
   /** Gives the entry, or its successor if it now has one. */
   review(entry: Entry, { decision, value }: Review): Entry {
-    if (decision === "keep") return this.#change(entry, "kept", { mark: null });
+    if (decision === "keep") return this.#change(entry, "kept", { mark: null, vouched: true });
     if (decision === "retire") return this.#change(entry, "retired", { retired: true, mark: null });
     if (decision === "promote") return this.#promote(entry);
     if (value === undefined)
@@ -90,9 +103,20 @@ export class Flywheel {
   }
 
   #learn(process: string, lesson: Lesson, confirmed: Set<Entry>): keyof Archived {
-    const { key, value, scope, visibility } = lesson;
+    const { key, value, scope, visibility, proposed, keyed = !proposed && !key.startsWith(ROOM_KNOWLEDGE) } = lesson;
+    const { source = proposed || lesson.mayEcho ? "model" : "other" } = lesson;
     const node = scope === "activity" ? lesson.node : "";
-    const draft = { scope, process, node, key, value, visibility, hundredths: lesson.proposed ? PROPOSED : STATED };
+    const draft = {
+      scope,
+      process,
+      node,
+      key,
+      value,
+      visibility,
+      keyed,
+      vouched: source === "person",
+      hundredths: proposed ? PROPOSED : STATED,
+    };
     const [nearest] = this.#live(key)
       .filter((entry) => holdsIn(entry, process, [node]))
       .sort(narrowestFirst);
@@ -101,9 +125,16 @@ export class Flywheel {
       if (lesson.mayEcho || confirmed.has(nearest)) return "repeated";
       // A copy of a global entry would hide it behind a lower confidence.
       if (nearest.scope === scope || nearest.scope === "global") {
+        nearest.vouched ||= draft.vouched;
         confirmed.add(this.#score(nearest, match, value, lesson));
         return "confirmed";
       }
+    }
+    // What a person has stated stays, and they are shown the model's answer for review.
+    if (nearest?.vouched && source === "model") {
+      if (match === "equal") return "repeated";
+      this.#change(nearest, "disputed", { mark: "review" }, value, lesson);
+      return "disputed";
     }
     if (nearest?.scope === scope && match) {
       if (!this.#score(nearest, match, value, lesson).retired) return "disputed";

@@ -38,6 +38,11 @@ export function isOffered(entry: Entry, query: KnowledgeQuery, least: number = l
   return !entry.retired && entry.hundredths >= least && isVisible && holdsIn(entry, query.process, query.nodes);
 }
 
+/** Whether it may be given although the query does not name its key. A keyed one must be public, and be searched for. */
+export function isFoundUnnamed({ keyed, visibility }: Entry, { query, unasked }: KnowledgeQuery): boolean {
+  return !keyed || (visibility === "public" && query !== undefined && !unasked);
+}
+
 export function mostTrustedFirst(a: Ranked, b: Ranked): number {
   return b.hundredths - a.hundredths || Number(a.key > b.key) - Number(a.key < b.key);
 }
@@ -47,10 +52,14 @@ export function mostTrustedFirst(a: Ranked, b: Ranked): number {
  * the key is left out: the wider entry is known not to hold here.
  */
 export function select(query: KnowledgeQuery, { searched, browsed, entries }: Found): Known[] {
-  const injectable = entries.filter((entry) => isOffered(entry, query, INJECTED_HUNDREDTHS)).sort(narrowestFirst);
-  const ranked = [...searched, ...browsed.toSorted(mostTrustedFirst)];
-  const { exact } = keysOf(query);
+  const { exact, prefixes } = keysOf(query);
   const cited = new Set(query.cited);
+  const isNamed = ({ key }: Entry): boolean =>
+    cited.has(key) || exact.includes(key) || prefixes.some((prefix) => prefix !== "" && key.startsWith(prefix));
+  const injectable = entries
+    .filter((entry) => isOffered(entry, query, INJECTED_HUNDREDTHS) && (isFoundUnnamed(entry, query) || isNamed(entry)))
+    .sort(narrowestFirst);
+  const ranked = [...searched, ...browsed.toSorted(mostTrustedFirst)];
   const shares = query.nodes.length === 1 ? [["", ...query.nodes]] : ["", ...query.nodes].map((node) => [node]);
 
   const ranks = new Map<Entry, number>();

@@ -6,7 +6,7 @@ import { parseWith, problemsText } from "../../../workflows/contract/problems.ts
 import { likelySpelling } from "../../../workflows/contract/text.ts";
 import { nameIn, valueIn } from "./cells.ts";
 
-export const FIELDS = ["key", "value", "scope", "process", "node", "confidence", "visibility"] as const;
+export const FIELDS = ["key", "value", "scope", "process", "node", "confidence", "visibility", "keyed"] as const;
 type Field = (typeof FIELDS)[number];
 
 const ALIASES: Record<string, Field> = { question: "key", answer: "value", term: "key", definition: "value" };
@@ -106,6 +106,8 @@ export class Sheet {
     };
     if (typeof fields.visibility === "string") fields.visibility = tidy(fields.visibility);
     if (typeof fields.confidence === "string") fields.confidence = confidenceIn(fields.confidence);
+    if (typeof fields.keyed === "string")
+      fields.keyed = own({ true: true, false: false }, tidy(fields.keyed)) ?? fields.keyed;
     if (typeof fields.key === "number") fields.key = String(fields.key);
     const parsed = parseWith(statementSchema, fields);
     if ("problems" in parsed) this.refuse(at, problemsText(parsed.problems, "the row"));

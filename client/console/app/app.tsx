@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { language, t } from "../language/language.ts";
 import { Boundary } from "../parts/boundary.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
+import { useNames } from "../server/people.ts";
 import { useInbox } from "../server/reads.ts";
 import { hasSignIn, MeContext, useMeQuery } from "../server/session.ts";
 import { Link, useAddress } from "../shell/address.tsx";
@@ -15,6 +16,7 @@ import { Who } from "./who.tsx";
 export function App(): ReactNode {
   const lang = useKept(language);
   const me = useMeQuery();
+  useNames();
   useEffect(() => {
     document.documentElement.lang = lang;
   }, [lang]);

@@ -30,7 +30,7 @@ export function ChatPage({ id }: { id?: string }): ReactNode {
         <PageHead title={t("Chat")} />
         <Loaded query={query}>
           {(all) => {
-            const talking = all.filter(({ converses }) => converses);
+            const talking = all.filter(({ converses, mayStart }) => converses && mayStart);
             if (talking.length === 0) return none;
             return (
               <AsSomebody>

@@ -5,6 +5,7 @@ import { t } from "../language/language.ts";
 import { BackLink, Badge } from "../parts/marks.tsx";
 import { Loaded, Loading } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
+import { personName } from "../server/people.ts";
 import { type List, useList } from "../server/reads.ts";
 import { get } from "../server/request.ts";
 import { pathTo, useAddress } from "../shell/address.tsx";
@@ -56,7 +57,7 @@ function Document({ content, versions }: { content: DocumentContent; versions: L
           <p className="muted dotted">
             <span>v{version}</span>
             {folder && <span>{folder}</span>}
-            {owner && <span>{t("Owned by {name}", { name: owner })}</span>}
+            {owner && <span>{t("Owned by {name}", { name: personName(owner) })}</span>}
             <code title={`SHA-256 ${hash}`}>{hash.slice(0, 8)}</code>
           </p>
         </div>

@@ -4,6 +4,7 @@ import type { Version } from "../../../workflows/contract/documents.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { Ago, Badge } from "../parts/marks.tsx";
 import { Listed } from "../parts/states.tsx";
+import { personName } from "../server/people.ts";
 import type { List } from "../server/reads.ts";
 import { Link, pathTo, searchOf, useAddress } from "../shell/address.tsx";
 
@@ -36,7 +37,7 @@ export function Versions({ list, chosen }: { list: List<Version>; chosen: number
                   {released && <Badge tone="good">{t("Released")}</Badge>}
                 </div>
                 <small className="dotted">
-                  {author && <span>{author}</span>}
+                  {author && <span>{personName(author)}</span>}
                   <Ago time={createdAt} />
                   {instance && (
                     <Link to={pathTo(["instances", instance])}>

@@ -6,6 +6,7 @@ import { objectIn } from "../parts/json-schema.ts";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";
 import { WordChanges } from "../parts/word-changes.tsx";
+import { personName } from "../server/people.ts";
 import { type Change, changesBetween } from "./sections.ts";
 import type { TaskProps } from "./why.tsx";
 
@@ -23,7 +24,7 @@ export function Changes({ task, process }: TaskProps): ReactNode {
     <section className="card changes">
       <h3>{t("Since the last round")}</h3>
       {typeof by === "string" && (
-        <Remark by={by} did={t("{name} sent it back to “{step}”", { name: by, step })}>
+        <Remark by={by} did={t("{name} sent it back to “{step}”", { name: personName(by), step })}>
           {comment && <Value value={comment} />}
         </Remark>
       )}

@@ -1,4 +1,5 @@
 /** What others have said on a task: votes, advice, and the notes of those who passed it on. */
+
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { TaskView } from "../../server/read-models/shapes.ts";
@@ -9,6 +10,7 @@ import { listIn, objectIn } from "../parts/json-schema.ts";
 import { Bar } from "../parts/marks.tsx";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";
+import { personName } from "../server/people.ts";
 
 const HANDOVERS: Record<string, Phrase> = {
   transfer: "{name} handed it over to {other}",
@@ -22,14 +24,14 @@ export function handoverText(name: string, { mode, to }: JsonObject): string {
 }
 
 export function choiceText(phrase: Phrase, { by, decision }: JsonObject): string {
-  return t(phrase, { name: String(by), decision: decisionName(String(decision)) });
+  return t(phrase, { name: personName(String(by)), decision: decisionName(String(decision)) });
 }
 
 export function Opinions({ task }: { task: TaskView }): ReactNode {
   const { details, handovers, decisions } = task;
   const votes = listIn(details.votes).map(objectIn);
   const said = [
-    ...handovers.map((one) => ({ one, did: handoverText(String(one.by), one) })),
+    ...handovers.map((one) => ({ one, did: handoverText(personName(String(one.by)), one) })),
     ...listIn(details.advice)
       .map(objectIn)
       .map((one) => ({ one, did: choiceText("{name} advises “{decision}”", one) })),

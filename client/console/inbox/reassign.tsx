@@ -1,6 +1,7 @@
 import { type ReactNode, useId, useState } from "react";
 import { CommentField, Options } from "../forms/inputs.tsx";
 import { type Phrase, t } from "../language/language.ts";
+import { seatName } from "../language/names.ts";
 import { Ask } from "../parts/dialog.tsx";
 import { listIn } from "../parts/json-schema.ts";
 import { useCommand } from "../server/commands.ts";
@@ -79,7 +80,7 @@ export function Reassign({ task, onDone, onClose }: AsideProps): ReactNode {
         />
         <datalist id={`${id}people`}>
           {suggested.map((one) => (
-            <option key={one} value={one} />
+            <option key={one} value={one} label={seatName(one)} />
           ))}
         </datalist>
         {isMissing && (

@@ -1,7 +1,7 @@
 /** What a task shows, as titled sections, and how two rounds of them differ. */
 
-import { isEqual, isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
-import type { ProcessView } from "../../server/read-models/shapes.ts";
+import { isEqual, isObject, type Json, type JsonObject, mapValues, own } from "../../../workflows/contract/json.ts";
+import type { ProcessView, TaskView } from "../../server/read-models/shapes.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";
 import { fieldOf, itemOf, objectIn, simplified, titleOf } from "../parts/json-schema.ts";
@@ -15,6 +15,15 @@ export type Change = {
   before: Json | undefined;
   after: Json | undefined;
 };
+
+/** The outline of a process has no schemas, so a task brings those for what it shows. */
+export function withLabels(process: ProcessView | undefined, { labels }: TaskView): ProcessView | undefined {
+  const nodes = mapValues(objectIn(process?.definition.nodes), (node, id) => ({
+    ...objectIn(own(labels, id)),
+    ...objectIn(node),
+  }));
+  return process && { ...process, definition: { ...process.definition, nodes } };
+}
 
 /** `path` is an entry of `show`, such as `nodes.extract.amount`. */
 export function sectionAt(process: ProcessView | undefined, path: string, value: Json | undefined): Section {

@@ -8,12 +8,14 @@ import { FilesOf } from "../parts/file.tsx";
 import { Ago, BackLink, Badge } from "../parts/marks.tsx";
 import { Loaded, Refusal } from "../parts/states.tsx";
 import { useCommand } from "../server/commands.ts";
+import { personName } from "../server/people.ts";
 import { useProcess, useTask } from "../server/reads.ts";
 import { useMe } from "../server/session.ts";
 import { go, Link, pathTo } from "../shell/address.tsx";
 import { Changes } from "./changes.tsx";
 import { Decide, type Done } from "./decide.tsx";
 import { Opinions } from "./opinions.tsx";
+import { withLabels } from "./sections.ts";
 import { Subject } from "./subject.tsx";
 import { Why } from "./why.tsx";
 
@@ -28,7 +30,7 @@ export function TaskPane({ instance, id, next }: { instance: string; id: string;
 }
 
 function Task({ task, next }: { task: TaskView; next?: string }): ReactNode {
-  const process = useProcess(task.process, task.version).data;
+  const process = withLabels(useProcess(task.process, task.version).data, task);
   const [done, setDone] = useState<Done>();
   return (
     <article className="task">
@@ -39,7 +41,7 @@ function Task({ task, next }: { task: TaskView; next?: string }): ReactNode {
         </div>
         <p className="muted dotted">
           <span>{labelOf(task.process)}</span>
-          {task.startedBy && <span>{t("Started by {name}", { name: task.startedBy })}</span>}
+          {task.startedBy && <span>{t("Started by {name}", { name: personName(task.startedBy) })}</span>}
           <Ago time={task.openedAt} />
           <Link to={pathTo(["instances", task.instance])}>
             {t("See the progress")}
@@ -71,7 +73,10 @@ function Task({ task, next }: { task: TaskView; next?: string }): ReactNode {
 
 function closingText({ reply }: TaskView): string {
   if (!reply) return t("This task was withdrawn.");
-  return t("{name} chose “{decision}”.", { name: String(reply.by), decision: decisionName(String(reply.decision)) });
+  return t("{name} chose “{decision}”.", {
+    name: personName(String(reply.by)),
+    decision: decisionName(String(reply.decision)),
+  });
 }
 
 function Outcome({ task, done, next }: { task: TaskView; done: Done | undefined; next?: string }): ReactNode {

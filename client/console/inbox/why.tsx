@@ -1,4 +1,5 @@
 /** Why a task came to this person: on what ground they hold it, and which rule led here. */
+
 import { Signpost } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
@@ -7,6 +8,7 @@ import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { conditionText, decisionName, nodeIn, seatName } from "../language/names.ts";
 import { listIn, objectIn } from "../parts/json-schema.ts";
+import { personName } from "../server/people.ts";
 import { useLayers } from "../server/reads.ts";
 import { type Me, useMe } from "../server/session.ts";
 
@@ -23,7 +25,7 @@ function groundOf(task: TaskView, me: Me): string {
   const seat = seatOf(task, me);
   if (!seat) return t("Waiting for {people}.", { people: listText(task.assignees.map(seatName), "disjunction") });
   const handover = task.handovers.findLast(({ to }) => to === seat);
-  const name = String(handover?.by);
+  const name = personName(String(handover?.by));
   if (handover?.mode === "delegate") return t("{name} asks for your advice, and will then decide.", { name });
   if (handover) return t("{name} passed it to you.", { name });
   if (listIn(task.details.escalatedTo).includes(seat)) return t("It was escalated to you, as nobody answered in time.");
@@ -38,7 +40,10 @@ function causeOf({ task, process }: TaskProps, last: JsonObject | undefined): st
   if (typeof last?.node !== "string") return undefined;
   const { decision, by } = objectIn(last.output);
   if (nodeIn(process, last.node).type === "human" && decision && by) {
-    return t("Before this, {name} chose “{decision}”.", { name: String(by), decision: decisionName(String(decision)) });
+    return t("Before this, {name} chose “{decision}”.", {
+      name: personName(String(by)),
+      decision: decisionName(String(decision)),
+    });
   }
   const guard = process?.arcs.find(
     ({ from, to, label }) =>
@@ -49,7 +54,7 @@ function causeOf({ task, process }: TaskProps, last: JsonObject | undefined): st
 
 export function Why({ task, process }: TaskProps): ReactNode {
   const me = useMe();
-  const layers = useLayers(task.instance, task.kind === "human" ? task.visit : null);
+  const layers = useLayers(task.instance, task.kind === "human" && !task.partial ? task.visit : null);
   const cause = causeOf({ task, process }, layers.data?.HISTORY.at(-1));
   if (task.state !== "open") return null;
   return (

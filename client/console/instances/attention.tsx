@@ -11,17 +11,24 @@ import { seatName, taskTitle } from "../language/names.ts";
 import { Refusal } from "../parts/states.tsx";
 import { Value } from "../parts/value.tsx";
 import { useCommand } from "../server/commands.ts";
+import { useInbox } from "../server/reads.ts";
 import { isAdmin, useMe } from "../server/session.ts";
 import { Link } from "../shell/address.tsx";
 
 const SHOWN = 5;
 
-export function Attention({ id, status }: { id: string; status: Status & { result?: Json } }): ReactNode {
+export function Attention({
+  id,
+  status,
+}: {
+  id: string;
+  status: Status & { result?: Json; partial?: true };
+}): ReactNode {
   const { tasks, error, warnings, sync, result, taskTotal = tasks.length } = status;
   return (
     <div className="stack attention">
       {tasks.slice(0, SHOWN).map((task) => (
-        <OpenTask key={task.id} id={id} task={task} />
+        <OpenTask key={task.id} id={id} task={task} isOpenToAll={!status.partial} />
       ))}
       {taskTotal > SHOWN && <p className="muted">{t("And {n} more.", { n: taskTotal - SHOWN })}</p>}
       <Refusal error={sync && { code: "UNAVAILABLE", message: sync.error }} />
@@ -56,8 +63,9 @@ export function Attention({ id, status }: { id: string; status: Status & { resul
   );
 }
 
-function OpenTask({ id, task }: { id: string; task: Task }): ReactNode {
+function OpenTask({ id, task, isOpenToAll }: { id: string; task: Task; isOpenToAll: boolean }): ReactNode {
   const me = useMe();
+  const isOwn = useInbox("mine").data?.some((row) => row.id === task.id) || task.assignees.includes(me.actor ?? "");
   const retry = useCommand(id);
   const isIncident = task.kind === "incident";
   const people = listText(task.assignees.map(seatName), "disjunction");
@@ -66,7 +74,9 @@ function OpenTask({ id, task }: { id: string; task: Task }): ReactNode {
       {isIncident ? <CircleAlert /> : <Hourglass />}
       <div>
         <b>{taskTitle(task)}</b>
-        <p>{isIncident ? String(task.details.message) : t("Waiting for {people}.", { people })}</p>
+        <p>
+          {isIncident && task.details.message ? String(task.details.message) : t("Waiting for {people}.", { people })}
+        </p>
         <Refusal error={retry.error} />
       </div>
       <span className="row tight">
@@ -81,9 +91,14 @@ function OpenTask({ id, task }: { id: string; task: Task }): ReactNode {
             {t("Retry")}
           </button>
         )}
-        <Link to={taskPath({ instance: ownerOfTask(task.id) ?? id, id: task.id })} className="button">
-          {t("Open the task")}
-        </Link>
+        {(isOpenToAll || isOwn) && (
+          <Link
+            to={taskPath({ instance: ownerOfTask(task.id) ?? id, id: task.id })}
+            className={isOwn && !isOpenToAll ? "button primary" : "button"}
+          >
+            {t("Open the task")}
+          </Link>
+        )}
       </span>
     </div>
   );

@@ -11,6 +11,7 @@ import { FilesOf } from "../parts/file.tsx";
 import { Badge, Facts, PageHead, StatusBadge } from "../parts/marks.tsx";
 import { Failed, Loaded, Loading } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
+import { personName } from "../server/people.ts";
 import { useProcess, useStatus } from "../server/reads.ts";
 import { get } from "../server/request.ts";
 import { type Stream, useStream } from "../server/stream.ts";
@@ -19,6 +20,7 @@ import { Attention } from "./attention.tsx";
 import { Controls } from "./controls.tsx";
 import { Files } from "./files.tsx";
 import { traceOf, type Visit, visitsOf } from "./story.ts";
+import { Summary } from "./summary.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Tree } from "./tree.tsx";
 import { VisitPane } from "./visit-pane.tsx";
@@ -95,7 +97,7 @@ function Instance({ id }: { id: string }): ReactNode {
                       </Link>
                     ),
                   ],
-                  [t("Started by"), first?.actor],
+                  [t("Started by"), first?.actor && personName(first.actor)],
                   [t("Started"), first && momentText(first.time)],
                   [t("Took"), ended && durationText(Date.parse(last.time) - Date.parse(first.time))],
                   [t("Tokens"), usage.calls > 0 && numberText(usage.inputTokens + usage.outputTokens)],
@@ -104,7 +106,15 @@ function Instance({ id }: { id: string }): ReactNode {
               />
               <Attention id={id} status={status} />
               {version === null || (
-                <Loaded query={process}>{(found) => <Progress {...{ id, stream, visits }} process={found} />}</Loaded>
+                <Loaded query={process}>
+                  {(found) =>
+                    status.partial ? (
+                      <Summary {...{ id, stream, visits }} process={found} />
+                    ) : (
+                      <Progress {...{ id, stream, visits }} process={found} />
+                    )
+                  }
+                </Loaded>
               )}
             </>
           );

@@ -7,6 +7,7 @@ import { labelOf } from "../language/names.ts";
 import { Filter, Search } from "../parts/filters.tsx";
 import { Ago, PageHead, STATUSES, StatusBadge } from "../parts/marks.tsx";
 import { Empty, Listed } from "../parts/states.tsx";
+import { personName } from "../server/people.ts";
 import { useList, useProcesses } from "../server/reads.ts";
 import { useMe } from "../server/session.ts";
 import { Link, pathTo, useAddress } from "../shell/address.tsx";
@@ -83,7 +84,7 @@ export function InstancesPage(): ReactNode {
                     <StatusBadge status={row.status} />
                   </td>
                   <td className="roomy">{listText(row.nodes.map(labelOf))}</td>
-                  <td className="roomy">{row.startedBy}</td>
+                  <td className="roomy">{personName(row.startedBy ?? "")}</td>
                   <td className="roomy number">{row.usage.cost > 0 && costText(row.usage.cost)}</td>
                   <td className="roomy number muted">
                     <Ago time={row.startedAt} />

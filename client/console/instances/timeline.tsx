@@ -1,4 +1,5 @@
 /** The instance's story, in order: its visits, and what people did. A send-back begins a new round. */
+
 import { Check, CircleDot, type LucideIcon, MessageSquare, Pause, Play, Reply, Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { EventType, InstanceEvent } from "../../../workflows/contract/events.ts";
@@ -13,6 +14,7 @@ import { objectIn } from "../parts/json-schema.ts";
 import { Badge, type Tone } from "../parts/marks.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
 import { Text, Value } from "../parts/value.tsx";
+import { personName } from "../server/people.ts";
 import type { ProgressProps } from "./instance-page.tsx";
 import type { Visit } from "./story.ts";
 
@@ -68,7 +70,8 @@ const ICONS: Partial<Record<EventType, LucideIcon>> = {
 
 function lineOf<Type extends EventType>(type: Type, event: InstanceEvent<Type>): string | undefined {
   const line: Phrase | ((event: InstanceEvent<Type>) => string | undefined) | undefined = LINES[type];
-  return typeof line === "function" ? line(event) : line && t(line, { name: event.actor ?? "?" });
+  const named = { ...event, actor: event.actor && personName(event.actor) };
+  return typeof line === "function" ? line(named) : line && t(line, { name: named.actor ?? "?" });
 }
 
 /** What was said or given with an event, which is shown under its line. */
@@ -118,7 +121,7 @@ export function Timeline({
             return <VisitLine key={seq} {...{ visit, name, onOpen }} text={stream.texts[visit.visit]} />;
           }
           if (type === "routed.back") {
-            const values = { name: actor ?? "", step: nodeName(process, data.to) };
+            const values = { name: personName(actor ?? ""), step: nodeName(process, data.to) };
             return (
               <Line key={seq} icon={<Undo2 />} className="round" time={time}>
                 <p className="row tight">

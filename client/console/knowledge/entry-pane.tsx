@@ -8,8 +8,9 @@ import { Ago, BackLink, Facts } from "../parts/marks.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
 import { Loaded } from "../parts/states.tsx";
 import { Value } from "../parts/value.tsx";
+import { personName } from "../server/people.ts";
 import { get } from "../server/request.ts";
-import { seesAll, useMe } from "../server/session.ts";
+import { mayChangeAll, useMe } from "../server/session.ts";
 import { Link, pathTo, useAddress } from "../shell/address.tsx";
 import { ConfidenceChart } from "./chart.tsx";
 import { Review } from "./review.tsx";
@@ -39,7 +40,7 @@ export function EntryPane({ id }: { id: string }): ReactNode {
 
 function Entry({ entry }: { entry: KnowledgeDetail }): ReactNode {
   const { key, value, rival, confidence, uses, visibility, history, historyNext, replaces, replacedBy, status } = entry;
-  const mayReview = seesAll(useMe()) && status !== "retired";
+  const mayReview = mayChangeAll(useMe()) && status !== "retired";
   const linkTo = (id: string | null, text: string): ReactNode =>
     id && <Link to={pathTo(["knowledge", id])}>{text}</Link>;
   return (
@@ -98,7 +99,7 @@ function Change({ change, confidence, time, source, actor, comment, value }: Kno
       <div>
         <p className="dotted">
           <span>{t(CHANGES[change])}</span>
-          {actor && <span>{actor}</span>}
+          {actor && <span>{personName(actor)}</span>}
           {source && (
             <Link to={pathTo(["instances", source.instance], { tab: "visit", visit: source.visit })}>
               {labelOf(source.node)}

@@ -3,6 +3,7 @@
 import type { Task } from "../../../workflows/contract/instance.ts";
 import { isObject, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
+import { personName } from "../server/people.ts";
 import { type Phrase, t } from "./language.ts";
 
 const DECISIONS: Record<string, Phrase> = {
@@ -49,12 +50,12 @@ export function nodeName(process: ProcessView | undefined, node: string): string
 
 export function seatName(seat: string): string {
   if (seat === "anyone") return t("anyone");
-  return seat.startsWith("role:") ? t("the role {role}", { role: seat.slice("role:".length) }) : seat;
+  return seat.startsWith("role:") ? t("the role {role}", { role: seat.slice("role:".length) }) : personName(seat);
 }
 
 export function taskTitle({ kind, node, details }: Pick<Task, "kind" | "node" | "details">): string {
   const step = typeof details.title === "string" ? details.title : labelOf(node ?? "");
-  if (kind === "tool") return t("Allow “{tool}”?", { tool: labelOf(String(details.tool)) });
+  if (kind === "tool" && details.tool) return t("Allow “{tool}”?", { tool: labelOf(String(details.tool)) });
   if (kind === "incident") return step ? t("“{step}” ran into a problem", { step }) : t("The instance needs attention");
   if (kind === "conflict") return t("Parallel branches disagree");
   return kind === "budget" ? t("The budget is used up") : step;

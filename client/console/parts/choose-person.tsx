@@ -1,6 +1,8 @@
 /** On a server with no sign-in, people say for themselves who they are. */
+
 import { type ReactNode, useId, useState } from "react";
 import { t } from "../language/language.ts";
+import { personName } from "../server/people.ts";
 import { actingAs, useMe } from "../server/session.ts";
 import { Avatar } from "./people.tsx";
 
@@ -21,7 +23,7 @@ export function ChoosePerson({ onChosen }: { onChosen?: () => void }): ReactNode
             <button key={person.id} type="button" className="who" onClick={() => choose(person.id)}>
               <Avatar name={person.id} />
               <span>
-                <b>{person.id}</b>
+                <b>{personName(person.id)}</b>
                 <small>{person.roles.join(", ")}</small>
               </span>
             </button>

@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
+import { personName } from "../server/people.ts";
 
 export function Avatar({ name }: { name: string }): ReactNode {
-  const letters = [...name];
+  const letters = [...personName(name)];
   const hue = letters.reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 360, 7);
   return <span className="avatar" aria-hidden data-letter={letters[0]} style={{ "--hue": hue } as object} />;
 }

@@ -10,12 +10,11 @@ import { objectIn } from "../parts/json-schema.ts";
 import { Bar, Facts } from "../parts/marks.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { get } from "../server/request.ts";
-import { seesAll, useMe } from "../server/session.ts";
 
 const NOTHING = "–";
 
 export function Figures({ process, version }: { process: ProcessView; version: number | undefined }): ReactNode {
-  const isAllowed = seesAll(useMe());
+  const isAllowed = !process.partial;
   const query = useQuery({
     queryKey: ["statistics", process.name, version],
     queryFn: () => get<Statistics>(["processes", process.name, "statistics"], { version }),

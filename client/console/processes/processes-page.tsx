@@ -34,7 +34,7 @@ export function ProcessesPage(): ReactNode {
           if (!all.some(matches)) return <Empty icon={Workflow} title={t("Nothing matches these filters")} />;
           return (
             <ul className="cards">
-              {all.filter(matches).map(({ name, version, deployedAt, description }) => (
+              {all.filter(matches).map(({ name, version, deployedAt, description, mayStart }) => (
                 <li key={name} className="card">
                   <h2>
                     <Link to={pathTo(["processes", name])} className="whole-row">
@@ -47,14 +47,16 @@ export function ProcessesPage(): ReactNode {
                       <span>v{version}</span>
                       <Ago time={deployedAt} />
                     </small>
-                    <Link
-                      to={pathTo(["processes", name, "start"])}
-                      className="button"
-                      aria-label={t("Start {name}", { name: labelOf(name) })}
-                    >
-                      <Play />
-                      {t("Start")}
-                    </Link>
+                    {mayStart && (
+                      <Link
+                        to={pathTo(["processes", name, "start"])}
+                        className="button"
+                        aria-label={t("Start {name}", { name: labelOf(name) })}
+                      >
+                        <Play />
+                        {t("Start")}
+                      </Link>
+                    )}
                   </div>
                 </li>
               ))}

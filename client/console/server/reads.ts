@@ -36,7 +36,7 @@ export function useInbox(whose: "mine" | "all"): List<TaskRow> {
   return useList(["tasks"], { actor: whose === "mine" ? actor : undefined });
 }
 
-export function useStatus(id: string): UseQueryResult<Status & { result?: Json }> {
+export function useStatus(id: string): UseQueryResult<Status & { result?: Json; partial?: true }> {
   return useQuery({ queryKey: ["instance", id, "status"], queryFn: () => get<Status>(["instances", id]) });
 }
 

@@ -37,6 +37,10 @@ export function isAdmin({ roles }: Me): boolean {
 
 /** Without sign-in everybody may read everything. */
 export function seesAll(me: Me): boolean {
+  return mayChangeAll(me) || me.roles.includes("auditor");
+}
+
+export function mayChangeAll(me: Me): boolean {
   return isAdmin(me) || !hasSignIn(me);
 }
 

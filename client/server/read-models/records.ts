@@ -116,7 +116,7 @@ export class RecordReader {
   }
 
   /** Open tasks. With `people`, only those that one of them is asked to answer. */
-  async tasks(where: TaskFilter, { after, limit }: Paging): Promise<Page<TaskRow>> {
+  async tasks(where: TaskFilter, { after, limit }: Paging): Promise<Page<TaskRow & { startedBy: string | null }>> {
     const { people, order = "oldest" } = where;
     const [direction, beyond] = order === "oldest" ? ["asc", ">"] : ["desc", "<"];
     const sql = new Conditions()
@@ -135,8 +135,11 @@ export class RecordReader {
         ) as firsts group by 1, 2, 3`;
       })
       .join(" union ");
-    const rows = await this.#database.query<Omit<TaskRow, "openedAt"> & { number: number; openedAt: Date }>(
-      `select page.number, tasks.id, kind, node, assignees, decisions, details, instances.id as instance, process, opened_at as "openedAt"
+    const rows = await this.#database.query<
+      Omit<TaskRow, "openedAt"> & { number: number; openedAt: Date; startedBy: string | null }
+    >(
+      `select page.number, tasks.id, kind, node, assignees, decisions, details, instances.id as instance, process, opened_at as "openedAt",
+         started_by as "startedBy"
        from (${chosen ?? `select uid, id, number from tasks found where ${sql} and state = 'open'`} ${first}) as page
        join tasks using (uid, id) join instances using (uid) order by page.number ${direction}`,
       sql.values,

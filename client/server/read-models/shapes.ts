@@ -11,6 +11,7 @@ export const processSummarySchema = z.object({
   version: z.int(),
   deployedAt: time,
   description: z.string().nullable(),
+  mayStart: z.boolean(),
   converses: z.boolean().describe("Whether it has a conversation."),
   needsInput: z.boolean().describe("Whether its input has a required field."),
 });
@@ -21,6 +22,7 @@ export const processViewSchema = z.object({
   version: z.int(),
   versions: z.array(z.object({ version: z.int(), deployedAt: time })).describe("Newest first, 100 at most."),
   definition: object,
+  partial: z.literal(true).optional().describe("The caller may not inspect it, and gets its outline."),
   start: z.string(),
   arcs: z.array(
     z.object({
@@ -87,6 +89,8 @@ export const taskViewSchema = z.object({
   input: jsonSchema,
   backTargets: z.array(z.object({ node: z.string(), visit: z.int() })).describe("From this task, oldest first."),
   handovers: z.array(object).describe("The `task.reassigned` events of this task, as `by` with their data."),
+  partial: z.literal(true).optional().describe("The caller may not inspect its instance."),
+  labels: object.describe("By node, the schemas that label the outputs which it shows."),
   round: z.int().describe("1 for the node's first task of this kind."),
   earlier: z
     .object({

@@ -8,6 +8,7 @@ import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import { areSiblings } from "../../../workflows/definition/graph.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { labelsShownAt } from "./labels.ts";
 import type { TaskView } from "./shapes.ts";
 import { inputOf } from "./visits.ts";
 
@@ -28,7 +29,7 @@ export async function viewTask(
   instance: InstanceRow,
   definition: Definition,
   id: string,
-): Promise<TaskView> {
+): Promise<TaskView & { earlierTask?: string }> {
   const { uid, process, version, startedBy } = instance;
   const [stored] = await database.query<StoredTask>(
     `select id, number, kind, node, visit, state, assignees, decisions, details, reply, opened_at, closed_at
@@ -50,6 +51,7 @@ export async function viewTask(
     ...task,
     ...{ openedAt: opened_at.toISOString(), closedAt: closed_at?.toISOString() ?? null },
     ...{ instance: instance.id, process, version, startedBy, input, backTargets, ...rounds },
+    labels: labelsShownAt(definition, task.node),
     handovers: handovers
       .filter(({ data }) => data.task === task.id)
       .map(withActor)
@@ -76,9 +78,9 @@ async function roundsBefore(
   database: Database,
   uid: string,
   { kind, node, visit, number }: StoredTask,
-): Promise<Pick<TaskView, "round" | "earlier">> {
-  const [before] = await database.query<{ visit: number; details: JsonObject; rounds: number }>(
-    `select visit, details, count(*) over () as rounds from tasks
+): Promise<Pick<TaskView, "round" | "earlier"> & { earlierTask?: string }> {
+  const [before] = await database.query<{ id: string; visit: number; details: JsonObject; rounds: number }>(
+    `select id, visit, details, count(*) over () as rounds from tasks
      where uid = $1 and node = $2 and kind = $3 and number < $4 and kind = 'human' order by number desc limit 1`,
     [uid, node, kind, number],
   );
@@ -92,6 +94,7 @@ async function roundsBefore(
   );
   return {
     round: before.rounds + 1,
+    earlierTask: before.id,
     earlier: { details: before.details, sendBack: sendBack ? withActor(sendBack) : null },
   };
 }

@@ -21,7 +21,7 @@ import { simulatedModel } from "./simulated-model.ts";
 /** The effects that concern one instance alone. */
 export type FakeEffects = Omit<
   Performer<Actor>,
-  "children" | "isAlive" | "forward" | "calls" | "leftCall" | "standing" | "keepResult"
+  "children" | "isAlive" | "forward" | "calls" | "leftCall" | "standing" | "keepResult" | "archive"
 >;
 
 export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
@@ -62,11 +62,10 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
       return hookReply(hook, event, await failingAs("HOOK_FAILED", () => run?.(event)));
     },
     knowledge: async (_actor, query) => ({ entries: knowledge.lookUp(query) }),
-    archive: async ({ records }, { process }) => knowledge.archive(process, records.liveLessons()),
     version: ({ records }, request) =>
       loadVersion(request, { catalogue: fakes.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,
-    evaluate: ({ records }, job) => evaluateJob(job, records),
+    evaluate: ({ records }, job) => evaluateJob(job, records, directory),
     admit: ({ records, now }, request) => admitCaller(request, directory, records, now),
     people: (_actor, request) => listPeople(request, directory),
     locate: async ({ records }, { visit }) => ({ target: await locateVisit(visit, records) }),

@@ -1,7 +1,9 @@
 /** A simulated tree of instances: their clock, and what they do to each other. */
 
 import { acceptInput } from "../../../activities/logic/effects/open.ts";
+import { requireStarter } from "../../../activities/logic/effects/people.ts";
 import { endOf, listedTask } from "../../../activities/logic/effects/tree.ts";
+import { addArchived } from "../../../activities/logic/knowledge/flywheel.ts";
 import { factsFor } from "../../../activities/logic/tools/policy.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import type { Answer } from "../../../workflows/contract/commands.ts";
@@ -45,11 +47,14 @@ export class InstanceTree {
     const definition = await catalogue.load(process.hash);
     const records = new MemoryRecords(id);
     let refusal: Failure | undefined;
-    const input = await acceptInput(definition, start.input, limits, records).catch((error) => {
-      if (!isStepwellError(error)) throw error;
-      refusal = failureOf(error);
-      return null;
-    });
+    const allowed = requireStarter(definition, ancestry ? undefined : (startedBy ?? undefined), this.#fakes.directory);
+    const input = await allowed
+      .then(() => acceptInput(definition, start.input, limits, records))
+      .catch((error) => {
+        if (!isStepwellError(error)) throw error;
+        refusal = failureOf(error);
+        return null;
+      });
     const settings = {
       limits,
       tools: await factsFor(definition, async () => tools),
@@ -96,6 +101,10 @@ export class InstanceTree {
         return this.#calls.left(member, effect.request);
       case "standing":
         return this.#calls.standing(member, effect.request);
+      case "archive":
+        return [...(effect.request.withChildren ? this.#liveDescendants(member) : []), member]
+          .map(({ definition, records }) => this.#fakes.knowledge.archive(definition.name, records.liveLessons()))
+          .reduce(addArchived);
       case "foreign":
       case "keepResult":
         throw new Error("A simulated tool is never foreign.");
@@ -111,6 +120,16 @@ export class InstanceTree {
 
   descendantsOf({ id }: Simulation): Simulation[] {
     return [...this.members.values()].filter(({ state }) => state.ancestry?.ancestors.some((one) => one.id === id));
+  }
+
+  #liveDescendants(parent: Simulation): Simulation[] {
+    return [...this.#calls.children].flatMap(([id, called]) => {
+      const child = this.members.get(id);
+      const isLive = called.parent === parent.id && parent.records.isLive(called.visit);
+      return isLive && child?.state.status.ending?.status === "completed"
+        ? [child, ...this.#liveDescendants(child)]
+        : [];
+    });
   }
 
   async #reports(parent: Simulation, { ids, tasks: most }: Request<"children">): Promise<ChildReport[]> {

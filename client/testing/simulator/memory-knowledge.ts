@@ -2,7 +2,14 @@ import { z } from "zod";
 import type { Entry } from "../../../activities/logic/knowledge/entry.ts";
 import { Flywheel } from "../../../activities/logic/knowledge/flywheel.ts";
 import { mostRelevantFirst, termsOf } from "../../../activities/logic/knowledge/relevance.ts";
-import { isOffered, keysOf, type Ranked, select } from "../../../activities/logic/knowledge/selection.ts";
+import {
+  isFoundUnnamed,
+  isOffered,
+  keysOf,
+  type Ranked,
+  select,
+} from "../../../activities/logic/knowledge/selection.ts";
+import { chooseUnasked } from "../../../activities/logic/knowledge/unasked.ts";
 import { entryWords, queryWords } from "../../../activities/logic/knowledge/words.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Archived, KnowledgeQuery, Known, Lesson } from "../../../workflows/contract/knowledge.ts";
@@ -42,7 +49,9 @@ export class MemoryKnowledge {
     const entries = [...this.#entries];
     const { prefixes } = keysOf(query);
     const browsed = entries.filter((entry) => isOffered(entry, query) && prefixes.some((p) => entry.key.startsWith(p)));
-    return structuredClone(select(query, { searched: this.#search(query), browsed, entries }));
+    const found = { searched: this.#search({ query: query.unasked?.about, ...query }), browsed, entries };
+    if (query.unasked) Object.assign(found, { searched: chooseUnasked(query, found).chosen, browsed: [] });
+    return structuredClone(select(query, found));
   }
 
   archive(process: string, lessons: Lesson[]): Archived {
@@ -58,7 +67,7 @@ export class MemoryKnowledge {
     const terms = termsOf(new Map(queryWords(query.query).map((word) => [word, count(word)])), indexed.length);
     return mostRelevantFirst(
       indexed
-        .filter(({ entry }) => isOffered(entry, query))
+        .filter(({ entry }) => isOffered(entry, query) && isFoundUnnamed(entry, query))
         .map(({ entry, words }) => ({
           entry,
           relevance: terms.reduce((sum, { word, weight }) => sum + (words.has(word) ? weight : 0), 0),

@@ -50,6 +50,10 @@ export class MemoryRecords implements Archive, ValueStore {
       .flatMap(([visit, items]) => (this.#visits.get(visit)?.live ? items.toSorted(byScope) : []));
   }
 
+  isLive(visit: number): boolean {
+    return this.#visits.get(visit)?.live === true;
+  }
+
   endedBefore(visit: number): Ended[] {
     return this.#ended.flatMap(({ event: { type, time, actor, ...event }, link }) => {
       const row = this.#visits.get(event.visit ?? 0);

@@ -77,9 +77,47 @@ create table begun_calls (
   primary key (uid, key)
 );
 
--- Everybody who has signed in, so that a task can be handed to somebody whom no directory lists.
+-- Everybody who has signed in, so that a task can be handed to somebody whom no directory lists. The rest is from
+-- their latest token, which was issued at `issued_at`, in epoch seconds.
 create table sign_ins (
   tenant text not null,
   actor text not null,
+  name text,
+  email text,
+  roles text[] not null default '{}',
+  issued_at bigint,
   primary key (tenant, actor)
 );
+create index sign_ins_by_role on sign_ins using gin (roles);
+
+-- Whoever has had their say in a conversation goes on seeing it.
+create trigger note_speaker after insert on events for each row
+  when (new.actor is not null and new.type = 'message.received') execute function note_actor();
+
+-- See `Entry`. A stated lesson begins at 0.70, and its key was a template if no version of a process spells it out.
+alter table knowledge add keyed boolean not null default false, add vouched boolean not null default false;
+update knowledge set vouched = true
+where id in (select entry from knowledge_changes where by_person and change in ('created', 'edited', 'kept'));
+update knowledge set keyed = true
+where not starts_with(key, 'room:')
+  and id in (select entry from knowledge_changes where change = 'created' and not by_person and hundredths = 70)
+  and not exists (select from definitions where strpos(body::text, '"key":' || to_json(knowledge.key)::text) > 0);
+with recursive heirs (id) as (
+  select id from knowledge where keyed union select knowledge.id from knowledge join heirs on replaces = heirs.id
+)
+update knowledge set keyed = true where not keyed and id in (select id from heirs);
+create index knowledge_unasked on knowledge (tenant, process, node, visibility, hundredths desc, key)
+  where not retired and not keyed;
+
+-- The instance `uid` has been shown an entry that the instance `source` made.
+create table knowledge_shown (
+  uid text not null,
+  tenant text not null,
+  source text not null,
+  primary key (uid, source)
+);
+create index knowledge_shown_by_source on knowledge_shown (source);
+insert into knowledge_shown
+select distinct events.uid, events.tenant, made.uid
+from events, regexp_matches(data::text, '"id":"([0-9a-f]{16})"', 'g') as hit, knowledge_changes made
+where type = 'knowledge.injected' and made.entry = hit[1] and made.change = 'created' and made.uid is not null;

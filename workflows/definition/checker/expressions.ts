@@ -4,6 +4,7 @@ import type { Problem } from "../../contract/problems.ts";
 import { likelySpelling, suggest } from "../../contract/text.ts";
 import type { Site } from "../common/node-format.ts";
 import { expression } from "../expressions/expression.ts";
+import { PROFILES } from "../expressions/person.ts";
 import { expressionsIn } from "../expressions/template.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
@@ -34,6 +35,7 @@ export function checkExpressions(
 
   const citationFault = ([root = "", key, field]: string[], site: Site, id?: string): string | undefined => {
     const names = [...ALWAYS, ...(site.extra ?? [])];
+    if (root === PROFILES) return undefined;
     if (!names.includes(root)) {
       if (exists.has(root)) return `reads "${root}". Did you mean "nodes.${root}"?`;
       return `reads "${root}", which is not in scope here.${suggest(root, names)}`;

@@ -4,6 +4,7 @@ import { estimateTokens } from "../../contract/tokens.ts";
 import { burn, stepsOfText } from "./fuel.ts";
 import { METERED, type Meters, UNMETERED, withMeters } from "./meters.ts";
 import { patternOf } from "./pattern.ts";
+import { PROFILES, personIn } from "./person.ts";
 
 type Numeric = number | bigint;
 
@@ -43,6 +44,7 @@ const LONGEST_RANGE = 100_000;
 const STEPS_PER_NUMBER = 4;
 environment
   .registerFunction("tokens(string): int", (text: string) => BigInt(estimateTokens(text)))
+  .registerFunction("__person(dyn, dyn): dyn", personIn)
   .registerFunction("list.flatten(): list", (list: unknown[]) => list.flat())
   .registerFunction("range(dyn): list<int>", (count: unknown) => {
     const length = typeof count === "bigint" ? Number(count) : count;
@@ -113,6 +115,7 @@ function print(node: ASTNode, meters: Meters): string {
     case "call": {
       const [name, args] = node.args;
       if (name === "has" && args[0]?.op === ".") return `${optional(args[0], meters)}.hasValue()`;
+      if (name === "person" && args.length === 1) return meters.call("__person", [PROFILES, ...args.map(one)]);
       return meters.call(name, args.map(one));
     }
     case "rcall": {

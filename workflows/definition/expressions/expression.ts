@@ -5,6 +5,7 @@ import { isObject, type Json, type JsonObject, mapValues } from "../../contract/
 import { excerpt } from "../../contract/text.ts";
 import { compileTree, nameOf, parseTree } from "./cel.ts";
 import { burnWhole, refuelFor, sharingFuel } from "./fuel.ts";
+import { PROFILES } from "./person.ts";
 
 export interface Expression {
   /** What it reads, each as far as the keys are spelled out: `nodes.a.b[i]` cites `nodes`, `a`, `b`. */
@@ -92,7 +93,8 @@ function citations(node: ASTNode, bound: string[]): string[][] {
     return [...citations(receiver, bound), ...args.flatMap((arg) => citations(arg, inner))];
   }
   const children = [node.args].flat(3).filter((child): child is ASTNode => typeof child !== "string");
-  return children.flatMap((child) => citations(child, bound));
+  const own = node.op === "call" && node.args[0] === "person" ? [[PROFILES]] : [];
+  return [...own, ...children.flatMap((child) => citations(child, bound))];
 }
 
 /** `now` and `instance.startedAt` are timestamps in CEL, and text in JSON. */

@@ -73,6 +73,7 @@ export function conversationSchema(keys: Keys) {
     check: checks.optional(),
     confirm: z.boolean().optional(),
     tools: z.array(toolEntry).optional(),
+    customer: z.string().min(1).optional(),
     learnCorrections: z.literal([true, false, "shared"], 'must be true, false or "shared"').optional(),
     ...modelKeys,
     next: route.optional(),
@@ -86,6 +87,7 @@ export function conversationSchema(keys: Keys) {
     say: wording.optional(),
     language: z.enum(LANGUAGES).optional(),
     message: name.optional(),
+    from: keys.people.optional(),
     ...modelKeys,
     selfApproval: keys.selfApproval,
     retry,
@@ -101,11 +103,14 @@ export type Wording = NonNullable<Conversation["say"]>;
 
 export const conversation: NodeFormat<typeof conversationSchema> = {
   schema: conversationSchema,
-  templates: [],
+  templates: ["from"],
   sites: (node) => [
     { path: ["say"], form: "template", text: node.say },
     ...commonSites(node),
-    ...Object.entries(node.rooms).flatMap(([name, room]) => roomSites(room, ["rooms", name])),
+    ...Object.entries(node.rooms).flatMap(([name, room]): Site[] => [
+      { path: ["rooms", name, "customer"], form: "template", text: room.customer },
+      ...roomSites(room, ["rooms", name]),
+    ]),
   ],
   routes: ({ rooms, onTimeout }) => [
     ...Object.entries(rooms).flatMap(([name, { next }]) => optionalRoute(["rooms", name, "next"], next)),
@@ -186,6 +191,8 @@ function replySites({ replies }: Pick<Room, "replies">, path: Path): Site[] {
 function checkRoom(room: Room, path: Path, checker: NodeChecker): void {
   const { report } = checker;
   if (!room.fields && room.topic === undefined) report(path, "needs fields or a topic");
+  if (room.customer !== undefined && (room.learnCorrections ?? true) !== true)
+    report([...path, "customer"], `has no effect under learnCorrections: ${room.learnCorrections}`);
   const { minLines = 0, maxLines = minLines } = boundsOf(room) ?? {};
   if (minLines > maxLines) report([...path, "topic", "minLines"], "is more than maxLines");
   checker.fixedText(room.rules?.toString(), [...path, "rules"], "List values in shared");

@@ -1,4 +1,5 @@
 /** One model call as an effect: what the worker is sent, and what the instance takes from its reply. */
+
 import { deltaSince, digestsOf, historyIn, partsOf } from "../../context/parts.ts";
 import { citesOf } from "../../context/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
@@ -7,10 +8,12 @@ import { isObject, type Json, type JsonObject, mapValues } from "../../contract/
 import type { Known } from "../../contract/knowledge.ts";
 import type { Role } from "../../contract/temporal.ts";
 import { durationMs } from "../../definition/common/duration.ts";
+import { PROFILES } from "../../definition/expressions/person.ts";
 import { workerExpressions } from "../../definition/nodes/agent.ts";
 import type { Question } from "../../definition/question.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
+import { evaluate } from "../core/compute.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
@@ -84,6 +87,10 @@ function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: C
     visit,
     cites.filter(([root = ""]) => !sentAnyway.includes(root)),
   );
+  if (PROFILES in cited) {
+    const operation = { kind: "profiles" as const, sources: workerExpressions(asked) };
+    cited[PROFILES] = evaluate(ctx, visit, "profiles", operation).profiles ?? null;
+  }
   const history = asked.reads ? [] : historyOf(ctx, overlays);
   // `recall` reads what HISTORY has shortened from the records.
   if (asked.tools?.length && history.some((entry) => "original" in entry || "summary" in entry))

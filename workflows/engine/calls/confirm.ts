@@ -79,8 +79,14 @@ function orderOf(ctx: StepContext, visit: Visit, { request, facts, title, left }
   const { tool, args, call } = request;
   const { assignees: seats = [ADMINS], risk } = facts;
   const barredStarter = barredStarterAt(ctx, visit.node, seats);
-  const { ids } = lookUpPeople(ctx, visit, `confirmers ${call}`, seats, keptOut({ exclude: [], barredStarter }));
-  if (ids?.length === 0) {
+  const { ids, isPartial } = lookUpPeople(
+    ctx,
+    visit,
+    `confirmers ${call}`,
+    seats,
+    keptOut({ exclude: [], barredStarter }),
+  );
+  if (ids?.length === 0 && !isPartial) {
     forget(ctx, visit, [`confirmers ${call}`]);
     const starter = barredStarter
       ? ` ${barredStarter} started the instance, and may only under selfApproval: allow.`

@@ -1,4 +1,5 @@
 /** A message is refused, or else kept until a node takes it. It is never accepted and then pushed out. */
+
 import { citesOf } from "../../context/scope.ts";
 import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
@@ -11,6 +12,7 @@ import { authorize, type Plan } from "../core/rights.ts";
 import { peopleAhead } from "../core/seats.ts";
 import { type Message, ROOT } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
+import { isUserId } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
 import type { Visit } from "../core/work-state.ts";
 
@@ -66,16 +68,21 @@ function takersOf(ctx: StepContext, given: string | undefined): Taker[] {
 /** A wait that has not been reached may yet come to name the sender. Then the message is kept, and judged there. */
 function requireSender(ctx: StepContext, takers: Taker[], message: Message, onlyIfNamed: boolean): void {
   const named: string[] = [];
-  for (const { from, node, visit } of takers) {
-    const mayChange = !visit && citesOf(expressionsIn(from)).some(([root]) => root !== "input" && root !== "instance");
-    if (!onlyIfNamed && (from === undefined || mayChange)) return;
+  const { startedBy } = ctx.state;
+  for (const { from, node, visit, replies } of takers) {
+    // A conversation belongs to its starter, and does not judge a message again.
+    const owners = replies && startedBy !== null && isUserId(startedBy) ? [startedBy] : [];
+    const mayChange =
+      !visit && !replies && citesOf(expressionsIn(from)).some(([root]) => root !== "input" && root !== "instance");
+    if (!onlyIfNamed && ((from === undefined && !(replies && startedBy)) || mayChange)) return;
+    named.push(...owners);
     const at = visit ?? { branch: ROOT, node, working: { previous: null, data: {} } };
     named.push(...peopleAhead(ctx, ctx.state.services.commands, at, "from", from));
   }
   if (isFrom(message, named)) return;
   throw new StepwellError(
     "FORBIDDEN",
-    `${message.actor} may not send "${message.name}". It has to come from ${listed(named) || "somebody whom the wait's from names"}.`,
+    `${message.actor} may not send "${message.name}". It has to come from ${listed(named) || "somebody"}, or from whom the node's from names.`,
   );
 }
 

@@ -59,7 +59,7 @@ interface Arrival {
   unreadable?: string | undefined;
 }
 
-type Envelope = Asker & { name: string; actor?: string | undefined };
+type Envelope = Asker & { name: string; actor?: string | undefined; via?: string | undefined };
 
 export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
   const { state } = ctx;
@@ -80,7 +80,7 @@ export function receiveCommand(ctx: StepContext, arrival: Arrival): void {
     if (!isStepwellError(error)) throw error;
     refuse(
       ctx,
-      { name: excerpt(name, 100), actor: idAt("actor"), commandId, digest, tickets: [ticket] },
+      { name: excerpt(name, 100), actor: idAt("actor"), via: idAt("via"), commandId, digest, tickets: [ticket] },
       failureOf(error),
     );
   }
@@ -119,7 +119,7 @@ function parseCommand({ state, now }: StepContext, { name, body, ticket, unreada
 
 export function advanceCommand(ctx: StepContext, { name, body, digest, tickets }: QueuedCommand): void {
   const { state } = ctx;
-  const envelope: Envelope = { name, actor: body.actor, commandId: body.commandId, digest, tickets };
+  const envelope: Envelope = { name, actor: body.actor, via: body.via, commandId: body.commandId, digest, tickets };
   const isSigned = body.signature !== undefined;
   if (isRepeat(ctx, envelope, isSigned)) {
     forget(ctx, state.services.commands);
@@ -145,13 +145,13 @@ export function advanceCommand(ctx: StepContext, { name, body, digest, tickets }
   state.commands.queue.shift();
   if (!plan) return;
 
-  const { actor, commandId, signature, ...args } = body;
+  const { actor, via, commandId, signature, ...args } = body;
   const held: JsonObject = plan.caller.values;
   emit(
     ctx,
     "command.accepted",
     { actor },
-    { command: name, commandId, digest, args: mapValues<Json, Json>(args, (value, key) => held[key] ?? value) },
+    { command: name, commandId, digest, via, args: mapValues<Json, Json>(args, (value, key) => held[key] ?? value) },
   );
   plan.act();
   const asker = { commandId, digest, tickets, ...(isSigned && { signatureVerified: true }) };
@@ -171,9 +171,9 @@ function checkStillOpen({ state }: StepContext, name: CommandName): void {
 
 function refuse(ctx: StepContext, envelope: Envelope, { code, message }: Failure): void {
   const refusal = { code, message: excerpt(message, 500) };
-  const { name, actor, commandId } = envelope;
+  const { name, actor, via, commandId } = envelope;
   // Nothing follows the final event.
   if (ctx.state.status.closedAt === undefined)
-    emit(ctx, "command.refused", { actor }, { command: name, commandId, ...refusal });
+    emit(ctx, "command.refused", { actor }, { command: name, commandId, via, ...refusal });
   answer(ctx, envelope, { ok: false, ...refusal });
 }

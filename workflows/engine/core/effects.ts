@@ -198,7 +198,7 @@ export interface EffectTypes {
   model: { request: ModelRequest; reply: ModelReply };
   summarize: { request: SummaryRequest; reply: SummaryReply };
   knowledge: { request: KnowledgeQuery; reply: { entries: Known[] } };
-  archive: { request: { process: string }; reply: Archived };
+  archive: { request: { process: string; withChildren?: true }; reply: Archived };
   /** For a foreign tool it gives the activity to run, as `compensate` does for a foreign compensation. */
   checkTool: { request: ToolRequest; reply: Foreign | null };
   foreign: { request: Foreign & { timeoutMs: number; failsAs: string }; reply: Json };
@@ -214,10 +214,11 @@ export interface EffectTypes {
   /**
    * The user ids behind some seats, in order. Null if the directory cannot list a role's members.
    * `vacant` has the seats that nobody can fill, and `unknown` the ids that are neither listed nor have ever signed in.
+   * With `isPartial`, a role may have further members, who have not signed in yet.
    */
   people: {
     request: { seats: string[]; exclude: string[] };
-    reply: { ids: string[] | null; vacant?: string[]; unknown?: string[] };
+    reply: { ids: string[] | null; vacant?: string[]; unknown?: string[]; isPartial?: true };
   };
   /** A visit by its number, with the joins between it and the outermost branch. Null if it is off the live path. */
   locate: { request: { visit: number }; reply: { target: Target | null } };

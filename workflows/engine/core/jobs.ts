@@ -10,6 +10,7 @@ import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../../contrac
 import { asText, excerpt } from "../../contract/text.ts";
 import { expression, holds } from "../../definition/expressions/expression.ts";
 import { sharingFuel } from "../../definition/expressions/fuel.ts";
+import { PROFILES } from "../../definition/expressions/person.ts";
 import { render } from "../../definition/expressions/template.ts";
 import { type ListOperation, operateOnList } from "./lists.ts";
 
@@ -35,6 +36,8 @@ export type Operation =
   /** `changes`: the keys whose values differ between the data's `before` and `after`. */
   | { kind: "compare" }
   | ListOperation
+  /** `profiles`: those that the expressions read with `person`. */
+  | { kind: "profiles"; sources: string[] }
   /** The data itself: a way to move values into files, or out of them. */
   | { kind: "copy" };
 
@@ -92,11 +95,28 @@ function operate(operation: Operation, data: JsonObject): JsonObject {
       return { defaults: refilled(data as Refill) };
     case "compare":
       return { changes: changesBetween(data.before, data.after) };
+    case "profiles":
+      for (const source of operation.sources) attemptOf(() => expression(source).evaluate(data));
+      return { profiles: data[PROFILES] ?? null };
     case "copy":
       return data;
     default:
       return operateOnList(operation, data);
   }
+}
+
+/** One that reads a model's answer or a call's arguments cannot be evaluated yet. */
+function attemptOf(evaluate: () => unknown): void {
+  try {
+    evaluate();
+  } catch (error) {
+    if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
+  }
+}
+
+/** Whether it can run only where the directory is. */
+export function readsPeople({ operation, data }: Job): boolean {
+  return PROFILES in data && !["copy", "merge"].includes(operation.kind);
 }
 
 /** A condition that fails is the sender's fault if the message lacks what it reads, and ours if the instance does. */
@@ -112,9 +132,9 @@ function matchOf(condition: string, scope: JsonObject): JsonObject {
 }
 
 function explain(condition: string, scope: JsonObject): string {
-  const values = expression(condition).cites.map(
-    (path) => `${path.join(".")} = ${excerpt(asText(valueAt(scope, path) ?? null), 60)}`,
-  );
+  const values = expression(condition)
+    .cites.filter(([root]) => root !== PROFILES)
+    .map((path) => `${path.join(".")} = ${excerpt(asText(valueAt(scope, path) ?? null), 60)}`);
   const shown = [...new Set(values)].slice(0, 4);
   return `${excerpt(condition, 160)}${shown.length > 0 ? ` (${shown.join(", ")})` : ""}`;
 }

@@ -68,6 +68,8 @@ export type Pin = {
   hash: string;
   /** Only of a process that can be called: it may have tasks that the starter must leave to others. */
   needsOthers?: true;
+  /** Only of a process that can be called: it may have lessons, which then wait for the root. */
+  learns?: true;
 };
 
 /** An instance whose budget covers a call. */

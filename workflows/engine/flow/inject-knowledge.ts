@@ -1,21 +1,26 @@
 /** Gives a visit its KNOWLEDGE layer. */
+
 import type { Change } from "../../context/overlay.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { isEqual, type Json, toJson } from "../../contract/json.ts";
+import { isValueRef } from "../../contract/files.ts";
+import { isEqual, type Json, toJson, valueAt } from "../../contract/json.ts";
 import { INJECTED_FROM, KEY_CHARS, type KnowledgeQuery, type Known } from "../../contract/knowledge.ts";
-import { asText } from "../../contract/text.ts";
+import { asText, excerpt } from "../../contract/text.ts";
 import { regionOpenedBy } from "../../definition/graph.ts";
+import { nodeOf } from "../../definition/lookup.ts";
 import type { Node } from "../../definition/schema.ts";
 import { citedKeys, poolNodes, usesKnowledge } from "../../definition/uses.ts";
 import { branchOf, commitChange, lineage, overlaysOf } from "../core/branches.ts";
 import { evaluate } from "../core/compute.ts";
 import type { JournalRecord } from "../core/journal.ts";
-import { knowledgeOf } from "../core/layers.ts";
+import { knowledgeOf, outputOf } from "../core/layers.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ask, forget, once } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 
 const QUERY_CHARS = 1000;
+/** Of each of the three parts. */
+const ABOUT_CHARS = 650;
 const MOST_KEYS = 100;
 const REMEMBERED_KEYS = 500;
 
@@ -62,6 +67,26 @@ export function lookUp(ctx: StepContext, visit: Visit, tag: string, query: Parti
   return entries;
 }
 
+/** The nodes' prompts, the input and the previous output say what the work is about. */
+function unaskedFor({ state, definition }: StepContext, visit: Visit, nodes: string[]): KnowledgeQuery["unasked"] {
+  const textsIn = (value: Json | undefined): string[] => {
+    if (typeof value === "string") return [value];
+    return typeof value === "object" && value !== null && !isValueRef(value)
+      ? Object.values(value).flatMap(textsIn)
+      : [];
+  };
+  const prompts = [...new Set([visit.node, ...nodes])].map((id) =>
+    String(valueAt(toJson(nodeOf(definition, id)), ["prompt"]) ?? ""),
+  );
+  const parts = [
+    textsIn(state.input),
+    prompts.map((prompt) => prompt.replace(/\{\{[^{}]*\}\}/g, " ")),
+    textsIn(outputOf(overlaysOf(state, visit.branch), visit.working.previous)),
+  ];
+  const about = parts.map((texts) => excerpt(texts.join("\n"), ABOUT_CHARS)).join("\n");
+  return { about, tokens: state.settings.limits.knowledgeTokens };
+}
+
 function pool(ctx: StepContext, visit: Visit): Change | undefined {
   const { state, definition } = ctx;
   const branch = branchOf(state, visit.branch);
@@ -70,7 +95,7 @@ function pool(ctx: StepContext, visit: Visit): Change | undefined {
   const askedAt = once(visit, "knowledge asked", () => state.knowledge.epoch);
   const nodes = poolNodes(definition);
   const cited = [...new Set(nodes.flatMap((node) => citedKeys(definition, node)))];
-  const knowledge = lookUp(ctx, visit, "knowledge", { nodes, cited });
+  const knowledge = lookUp(ctx, visit, "knowledge", { nodes, cited, unasked: unaskedFor(ctx, visit, nodes) });
   forget(ctx, visit, ["knowledge", "knowledge asked"]);
   branch.knownAt = askedAt;
   const before = overlaysOf(state, branch.id).findLast((overlay) => overlay.knowledge)?.knowledge ?? [];
@@ -87,6 +112,7 @@ function selection(ctx: StepContext, visit: Visit, wanted: NonNullable<Node["kno
     keys: wanted.keys === undefined ? undefined : keys,
     query: wanted.query === undefined ? undefined : asText(given.query ?? ""),
     cited: [...citedKeys(ctx.definition, visit.node), ...literal],
+    ...((wanted.keys ?? wanted.query ?? limit) === undefined && { unasked: unaskedFor(ctx, visit, [visit.node]) }),
     limit,
     minConfidence,
     publicOnly: visibility === "public",

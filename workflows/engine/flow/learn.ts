@@ -18,7 +18,7 @@ import { leavingTag, once, placeOf } from "../core/work.ts";
 import type { Outcome, Visit } from "../core/work-state.ts";
 
 type Stated = Exclude<NonNullable<Node["learn"]>, "auto">;
-type Draft = Pick<Lesson, "scope" | "visibility" | "proposed"> & { key: Json; value: Json; isWitnessed: boolean };
+type Draft = Pick<Lesson, "scope" | "visibility" | "proposed" | "keyed" | "source"> & { key: Json; value: Json };
 
 const PROPOSAL = {
   prompt:
@@ -64,20 +64,20 @@ export function planLessons(ctx: StepContext, visit: Visit, node: Node, outcome:
   const hasAnswer = !outcome.error && !outcome.timedOut && outcome.warning?.code !== "INVALID_OUTPUT";
   const learn = hasAnswer ? (node.learn ?? []) : [];
   const drafts = [
-    ...(outcome.lessons ?? []).map((lesson) => ({ ...lesson, proposed: false, isWitnessed: true })),
+    ...(outcome.lessons ?? []).map((lesson): Draft => ({ ...lesson, proposed: false, keyed: false, source: "person" })),
     ...(learn === "auto"
       ? tolerating(() => proposed(ctx, visit, node, outcome))
       : learn.flatMap((one, at) =>
           tolerating(() => stated(ctx, visit, node, one, leavingTag(visit, `learn ${at}`), extra)),
         )),
   ];
-  const items = drafts.flatMap(({ key: given, value, isWitnessed, ...draft }): Lesson[] => {
+  const items = drafts.flatMap(({ key: given, value, ...draft }): Lesson[] => {
     const key = asText(given ?? "").trim();
     if (key === "" || key.length > KEY_CHARS) faults.push(`a key must have 1 to ${KEY_CHARS} characters`);
     else if (hasValueRef(value) || jsonBytes(value) > KNOWLEDGE_VALUE_BYTES)
       faults.push(`the value of "${key}" has more than ${KNOWLEDGE_VALUE_BYTES} bytes`);
     else if (value !== null) {
-      const mayEcho = !isWitnessed && state.knowledge.injected.includes(key);
+      const mayEcho = draft.source === "model" && state.knowledge.injected.includes(key);
       return [{ ...draft, key, value, mayEcho, node: visit.node, visit: visit.id }];
     }
     return [];
@@ -110,7 +110,16 @@ function stated(
   }
   const inline = { ...extra, inlineBytes: KNOWLEDGE_VALUE_BYTES };
   const { key = null, value = null } = evaluate(ctx, visit, tag, { kind: "inline", templates }, inline);
-  return [{ key, value, scope, visibility, proposed: false, isWitnessed: hasWitness(ctx, node, lesson) }];
+  const keyed = expressionsIn(lesson.key).length > 0;
+  return [{ key, value, scope, visibility, proposed: false, keyed, source: sourceOf(ctx, node, lesson) }];
+}
+
+function sourceOf(ctx: StepContext, node: Node, lesson: Stated[number]): Lesson["source"] {
+  if (!hasWitness(ctx, node, lesson)) return "model";
+  const cited = citesOf(expressionsIn(lesson.value)).flatMap(([root, id = ""]) =>
+    root === "nodes" ? (own(ctx.definition.nodes, id) ?? []) : [],
+  );
+  return [node, ...cited].some((one) => formatOf(one).asksPerson) ? "person" : "other";
 }
 
 /**
@@ -148,6 +157,7 @@ function proposed(ctx: StepContext, visit: Visit, node: Node, { output = null, r
     scope: "process",
     visibility: "private",
     proposed: true,
-    isWitnessed: false,
+    keyed: false,
+    source: "model",
   }));
 }

@@ -5,6 +5,7 @@
 
 import type { Answer } from "../../contract/commands.ts";
 import { isObject, type Json, mapValues } from "../../contract/json.ts";
+import { DEFAULT_LIMITS } from "../../contract/limits.ts";
 import type { Branch } from "../core/branch-state.ts";
 import type { Effect } from "../core/effects.ts";
 import type { Call } from "../core/journal.ts";
@@ -68,7 +69,8 @@ export function stateFrom1(old: State1): State {
   const { wait, ...counters } = old.counters;
   return {
     version: 2,
-    ...{ identity, process, startedBy, startedAt, settings, input, services, counters, journal, upgrades },
+    ...{ identity, process, startedBy, startedAt, input, services, counters, journal, upgrades },
+    settings: { ...settings, limits: { ...settings.limits, knowledgeTokens: DEFAULT_LIMITS.knowledgeTokens } },
     ...(ancestry && { ancestry }),
     branches: mapValues(old.branches, branchFrom1),
     works: mapValues(old.works, workFrom1),

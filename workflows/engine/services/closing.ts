@@ -75,12 +75,16 @@ function warnOfStandingWrites(ctx: StepContext, ending: Ending): void {
   }
 }
 
+/** A child's work may yet be sent back, so its root archives for it. A root that release 0.1.0 started does not. */
 function archiveLessons(ctx: StepContext): void {
   const { state, definition } = ctx;
-  if (!state.knowledge.hasLessons) return;
+  const learners = Object.values(state.settings.processes ?? {}).filter(({ learns }) => learns);
+  const withChildren = !state.ancestry && state.counters.child > 0 && learners.length > 0;
+  if (state.ancestry && learners.length > 0) return;
+  if (!state.knowledge.hasLessons && !withChildren) return;
   const work = state.services.closing;
   awaitStored(ctx, work, "lessons stored");
-  const request = { process: definition.name };
+  const request = { process: definition.name, ...(withChildren && { withChildren }) };
   try {
     const archived = ask(ctx, work, "archive", () => ({
       type: "archive",

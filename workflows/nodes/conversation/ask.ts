@@ -1,17 +1,19 @@
 /** The two questions that a conversation puts to a model, from the workflow's side. */
 import { hashOf } from "../../contract/hash.ts";
 import { type Json, toJson, valueAt } from "../../contract/json.ts";
-import type { Known } from "../../contract/knowledge.ts";
-import { excerpt } from "../../contract/text.ts";
+import { type Known, ROOM_KNOWLEDGE } from "../../contract/knowledge.ts";
+import { asText, excerpt } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { commonSites, propertiesOf, type Room, roomSites } from "../../definition/nodes/conversation.ts";
-import { converse, knowledgeOf, lookUp, overlaysOf } from "../../engine/node-api.ts";
+import { converse, evaluate, knowledgeOf, lookUp, overlaysOf } from "../../engine/node-api.ts";
 import { askConsent } from "./consent.ts";
 import { roomOf, type Scene, type Turn } from "./position.ts";
-import { ROOM_KNOWLEDGE, type RoomResult, type Talk, type TalkQuestion } from "./talk.ts";
+import type { RoomResult, Talk, TalkQuestion } from "./talk.ts";
 
 const QUERY_CHARS = 1000;
 const OWNER_CHARS = 20;
+/** The owner of the corrections that stay in their conversation. */
+const UNSHARED = "here";
 
 /** The model's own words. The rest of an output is what the worker made of them. */
 function answerIn(output: Json): Json | undefined {
@@ -35,6 +37,7 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   const room = roomOf(node, name);
   const { message, isRouted } = turn;
   const { model, minConfidence, maxTokens, maxTurns, maxToolErrors, tools } = { ...node, ...room };
+  const owner = ownerOf(scene, name, room);
   const talk: Talk = {
     kind: "room",
     message: message.text ?? message.data,
@@ -42,7 +45,7 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
     house: at.house,
     language: at.language,
     isRouted,
-    prefix: prefixOf(name, room, turn),
+    prefix: prefixOf(name, owner ?? UNSHARED),
   };
   // `reads` only gets these values to the worker, which decides what the model is shown.
   const reads = [...commonSites(node), ...roomSites(room, [])].flatMap(({ form, text }) =>
@@ -57,7 +60,7 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   return converse(ctx, visit, {
     question,
     answerIn,
-    known: knownIn(scene, turn, name, room),
+    known: knownIn(scene, turn, name, owner),
     maxTurns,
     maxToolErrors,
     retry: node.retry,
@@ -65,25 +68,33 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   }) as RoomResult;
 }
 
-/** A correction may hold a phone number or an address, so it is its author's own unless the room says otherwise. */
-function ownerOf({ learnCorrections }: Room, { message }: Turn): string {
-  return learnCorrections === "shared" ? "shared" : hashOf(message.actor).slice(0, OWNER_CHARS);
+/** A correction may hold a phone number or an address, so it stays in its conversation unless the room says whose it is. */
+function ownerOf({ ctx, visit }: Scene, name: string, { learnCorrections, customer }: Room): string | undefined {
+  if (learnCorrections === "shared") return "shared";
+  if (customer === undefined) return undefined;
+  const key = evaluate(ctx, visit, `customer of ${name}`, { kind: "inline", templates: { customer } }).customer ?? "";
+  return key === "" ? undefined : hashOf(asText(key)).slice(0, OWNER_CHARS);
 }
 
-function prefixOf(name: string, room: Room, turn: Turn): string {
-  return `${ROOM_KNOWLEDGE}${name}/${ownerOf(room, turn)}/`;
+function prefixOf(name: string, owner: string): string {
+  return `${ROOM_KNOWLEDGE}${name}/${owner}/`;
+}
+
+export function outlivesConversation({ key }: { key: string }): boolean {
+  return key.split("/")[1] !== UNSHARED;
 }
 
 /** The node's own `knowledge`, and the corrections that were made in this room and no other. */
-function knownIn({ ctx, visit, node, at }: Scene, turn: Turn, name: string, room: Room): Known[] {
+function knownIn({ ctx, visit, node, at }: Scene, turn: Turn, name: string, owner: string | undefined): Known[] {
+  const room = roomOf(node, name);
   const general = (node.knowledge ? knowledgeOf(ctx, overlaysOf(ctx.state, visit.branch), visit.node) : []).filter(
     ({ key }) => !key.startsWith(ROOM_KNOWLEDGE),
   );
-  if (room.learnCorrections === false) return general;
-  const prefix = prefixOf(name, room, turn);
+  if (owner === undefined) return general;
+  const prefix = prefixOf(name, owner);
   const { text } = turn.message;
   // The owner is a word of each key, which ranks their entries above other people's on the same topic.
-  const words = `${ownerOf(room, turn)} ${at.topics[name] ?? ""} ${typeof text === "string" ? text : ""}`;
+  const words = `${owner} ${at.topics[name] ?? ""} ${typeof text === "string" ? text : ""}`;
   const found = lookUp(ctx, visit, "corrections", {
     ...(room.fields && { keys: Object.keys(propertiesOf(room)).map((field) => `${prefix}${field}/*`) }),
     ...(room.topic !== undefined && { query: excerpt(words, QUERY_CHARS) }),

@@ -23,7 +23,7 @@ import {
   timeoutOutcome,
   warn,
 } from "../../engine/node-api.ts";
-import { askIntent, askRoom } from "./ask.ts";
+import { askIntent, askRoom, outlivesConversation } from "./ask.ts";
 import { discard, fixedReply, messageName, nextMessage, receive, rendered, reply } from "./messages.ts";
 import { type ConversationData, keep, roomOf, type Scene, sceneOf, type Turn } from "./position.ts";
 import type { RoomResult } from "./talk.ts";
@@ -36,7 +36,7 @@ const MOST_CORRECTIONS = 50;
 const UNANSWERABLE = ["INVALID_OUTPUT", "MAX_TURNS", "MAX_TOOL_ERRORS", "TOO_LARGE"] as const;
 
 export const conversation: NodeBehaviour<Conversation, ConversationData> = {
-  messageOf: (node) => ({ name: messageName(node), replies: true }),
+  messageOf: (node) => ({ name: messageName(node), from: node.from, replies: true }),
   takesFeedback: true,
   basisOf: () => ({ kind: "answer", templates: {}, seesAll: true }),
   identityOf: (node) => ({ ...node, rooms: mapValues(node.rooms, ({ next, ...room }) => room) }),
@@ -48,7 +48,9 @@ export const conversation: NodeBehaviour<Conversation, ConversationData> = {
     return {
       ...outcome,
       change: { kept: keep(scene), ...(files && { files }) },
-      lessons: scene.at.corrections.map((one) => ({ ...one, scope: "activity", visibility: "private" })),
+      lessons: scene.at.corrections
+        .filter(outlivesConversation)
+        .map((one) => ({ ...one, scope: "activity", visibility: "private" })),
     };
   },
 };

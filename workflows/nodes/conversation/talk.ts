@@ -38,6 +38,3 @@ export type RoomResult = {
   corrections: Correction[];
   topic: string;
 };
-
-/** Every key of any room's knowledge starts with this. */
-export const ROOM_KNOWLEDGE = "room:";

@@ -36,11 +36,19 @@ export function seatingOf(ctx: StepContext, visit: Visit, node: Human): Seating 
   const named = peopleIn("assignees", given.assignees);
   const barredStarter = barredStarterAt(ctx, visit.node, named);
   const isVote = (node.rule ?? "any") !== "any";
-  const { ids, vacant = [] } = lookUpPeople(ctx, visit, "members", named, keptOut({ exclude, barredStarter }));
+  const {
+    ids,
+    vacant = [],
+    isPartial,
+  } = lookUpPeople(ctx, visit, "members", named, keptOut({ exclude, barredStarter }));
 
   const least = typeof node.rule === "object" ? node.rule.quorum : 1;
   let fault = isVote ? voterFault(given.assignees ?? null, vacant, ids) : undefined;
-  if (ids && ids.length < least)
+  if (isPartial && typeof node.rule === "string" && isVote)
+    fault =
+      "needs the vote of all in a role that comes from tokens, and not all may have signed in. Use a quorum, or list them";
+  // Those whose tokens have the role can answer as soon as they sign in.
+  else if (ids && ids.length < least && (isVote || !isPartial))
     fault = `needs ${least === 1 ? "somebody" : `${least} people`} to decide, and has ${listed(ids) || "nobody"}`;
   if (fault) {
     // A retry must look again: the directory is what an admin would mend.

@@ -1,0 +1,61 @@
+/** What a node gets without asking. A scope that is small enough goes in whole, and of a larger one only what is relevant. */
+import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
+import { estimateTokens } from "../../../workflows/contract/tokens.ts";
+import type { Entry } from "./entry.ts";
+import { type Found, isOffered, mostTrustedFirst, type Ranked } from "./selection.ts";
+import { entryWords, queryWords, textOf } from "./words.ts";
+
+/** An entry bears on a text that has this share of the words of its key, or of its value. */
+const SHARE = { key: 1 / 3, value: 1 / 4 };
+
+function tokensOf(entry: Entry): number {
+  return estimateTokens(textOf(entry));
+}
+
+/** A long entry shares some word with almost any text, so a search alone would not do. */
+function bearsOn(entry: Entry, words: ReadonlySet<string>): boolean {
+  const has = (own: string[], share: number, least: number): boolean =>
+    own.filter((word) => words.has(word)).length >= Math.max(least, share * own.length);
+  return has(queryWords(entry.key), SHARE.key, 1) || has(queryWords(textOf(entry)), SHARE.value, 2);
+}
+
+/** The first that fit into `tokens` together. */
+function within(tokens: number, entries: Entry[]): Entry[] {
+  let left = tokens;
+  return entries.filter((entry) => {
+    const fits = tokensOf(entry) <= left;
+    if (fits) left -= tokensOf(entry);
+    return fits;
+  });
+}
+
+/**
+ * `browsed` must have one more of each place than the query's `limit`, if there are so many. Where a scope is not
+ * given whole, `isCut` says so, and the result is better once `searched` has the entries that match `about`.
+ */
+export function chooseUnasked(query: KnowledgeQuery, found: Found): { chosen: Ranked[]; isCut: boolean } {
+  const { about = "", tokens = 0 } = query.unasked ?? {};
+  const words = new Set(entryWords({ key: about, value: "" }));
+  const byId = new Map(found.entries.map((entry) => [entry.id, entry]));
+  const ids = new Set([...found.searched, ...found.browsed.toSorted(mostTrustedFirst)].map(({ id }) => id));
+  const offered = [...ids].flatMap((id) => byId.get(id) ?? []).filter((one) => !one.keyed && isOffered(one, query));
+
+  const shared: Entry[] = [];
+  let isCut = false;
+  for (const scope of ["process", "global"]) {
+    const all = offered.filter((entry) => entry.scope === scope);
+    const isSmall =
+      all.length <= query.limit && within(tokens, [...shared, ...all]).length === shared.length + all.length;
+    shared.push(...(isSmall ? all : all.filter((entry) => bearsOn(entry, words))));
+    isCut ||= !isSmall;
+  }
+  // A node's own entries were made for it.
+  const own = query.nodes.flatMap((node) =>
+    within(
+      tokens,
+      offered.filter((entry) => entry.node === node),
+    ),
+  );
+  const chosen = [...own, ...within(tokens, shared)];
+  return { chosen: isCut ? chosen : chosen.sort(mostTrustedFirst), isCut };
+}

@@ -1,0 +1,24 @@
+/** Whom a definition's `access` names, and which processes it may call. */
+import { toolEntriesOf } from "./common/tools-and-checks.ts";
+import { toolHoldersOf } from "./lookup.ts";
+import type { Definition } from "./schema.ts";
+
+export type Right = keyof NonNullable<Definition["access"]>;
+
+/** Undefined if the definition says nothing about that right. */
+export function seatsWith({ access }: Definition, right: Right): string[] | undefined {
+  return access?.[right] === undefined ? undefined : [access[right]].flat();
+}
+
+/** Without their versions. An entry of `tools` may also be a tool or a pack. */
+export function namesCalledBy({ nodes }: Definition): string[] {
+  return Object.values(nodes)
+    .flatMap((node) =>
+      node.type === "call"
+        ? node.process
+        : toolHoldersOf(node)
+            .flatMap(toolEntriesOf)
+            .map(({ name }) => name),
+    )
+    .map((name) => name.replace(/@.*/, ""));
+}
