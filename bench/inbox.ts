@@ -1,3 +1,4 @@
+import { Definitions } from "../activities/records/definitions.ts";
 import { Records } from "../client/sdk/records.ts";
 import { startHttpServer } from "../client/server/server.ts";
 import { configure } from "../infra/config/configuration.ts";
@@ -17,6 +18,8 @@ const CASES = [
   { what: "inbox, no task", actor: "none", list: "tasks", items: 0 },
   { what: "instances, 60% visible", actor: "many", list: "instances", items: PAGE },
   { what: "instances, 3 visible", actor: "few", list: "instances", items: 3 },
+  { what: "instances, all visible by access.view", actor: "viewer", list: "instances", items: PAGE },
+  { what: "instances, access.view of an unused process", actor: "idle", list: "instances", items: 0 },
 ] as const;
 
 /** Each instance waits on one task. The database's own triggers derive the rest, as they do under `sync`. */
@@ -44,7 +47,7 @@ async function fill({ stores: { database } }: Rig, from: number, to: number): Pr
 /** The first page of a signed-in person's lists, over HTTP, with 1,000 instances and then with 100,000. */
 export async function inbox(rig: Rig): Promise<Row[]> {
   const keyOf = (actor: string): string => actor.padEnd(32, "-");
-  const apiKeys = ["many", "few", "none"].map((actor) => ({ actor, key: keyOf(actor) }));
+  const apiKeys = ["many", "few", "none", "viewer", "idle"].map((actor) => ({ actor, key: keyOf(actor) }));
   const configuration = configure({ auth: { apiKeys }, people: { many: { roles: ["finance"] } } }, ".", undefined, {});
   const logger = createLogger(configuration.redact, "error");
   const server = await startHttpServer({ ...rig, configuration, instruments: [] }, { port: 0 }, logger);
@@ -63,12 +66,17 @@ export async function inbox(rig: Rig): Promise<Row[]> {
   }
 
   try {
+    const nodes = { done: { type: "end" } } as const;
+    await new Definitions(rig.stores.database).deploy([
+      { name: "purchase", access: { view: "viewer" }, nodes },
+      { name: "unused", access: { view: "idle" }, nodes },
+    ]);
     await fill(rig, 1, SMALL);
     // The first round only warms the code up.
     const small = await measure().then(measure);
     await fill(rig, SMALL + 1, LARGE);
     const large = await measure();
-    const slowest = Math.max(...large.filter((_, at) => CASES[at]?.list === "tasks").flat());
+    const slowest = Math.max(...large.flat());
     return [
       ...CASES.map(({ what }, at): Row => {
         const [measured, baseline] = [median(large[at] ?? []), median(small[at] ?? [])];
@@ -81,7 +89,7 @@ export async function inbox(rig: Rig): Promise<Row[]> {
         };
       }),
       {
-        what: "the slowest of those inbox requests",
+        what: "the slowest of those requests",
         measured: `${slowest.toFixed(1)} ms`,
         baseline: `${BUDGET_MS} ms allowed`,
         ratio: slowest / BUDGET_MS,

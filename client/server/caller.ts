@@ -1,30 +1,24 @@
 /** Who is calling. Roles come from the directory and from the token, as they do in the workflow's rights check. */
 
-import { type ReadScope, withRepresented } from "../../activities/rights/read-scope.ts";
+import { withRepresented } from "../../activities/rights/read-scope.ts";
 import { withSignIns } from "../../activities/rights/sign-ins.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import type { Person } from "../../workflows/engine/core/effects.ts";
 import { isAdmin } from "../../workflows/engine/core/rights.ts";
+import type { Viewer } from "./access/viewer.ts";
 import type { Services } from "./services.ts";
 import type { Identity } from "./sign-in.ts";
 
 const LOOKUP_MS = 10_000;
 
-export interface Caller {
+export interface Caller extends Viewer {
   /** False on a server without sign-in, where `actor` and `tenant` are claims and everything is allowed. */
   signedIn: boolean;
-  actor: string | undefined;
   tenant: string;
-  roles: string[];
-  isAdmin: boolean;
-  /** An admin or an auditor. */
-  seesAll: boolean;
   /** The actor of the API key that acts for them. */
   via?: string | undefined;
-  /** What lists are narrowed to. Undefined only without sign-in, when no tenant is named. */
-  readScope: ReadScope | undefined;
   /** In epoch milliseconds. */
   expiresAt?: number | undefined;
 }

@@ -340,14 +340,19 @@ describe("confirm: user", () => {
 describe("corrections", () => {
   it("become knowledge for their own room, by field and by topic", async () => {
     const knowledge = new MemoryKnowledge();
-    const first = await start(leaving(), { knowledge });
+    const customer = "c1";
+    const definition = leaving(
+      {},
+      { rooms: { books: { ...books, next: "done", customer }, poems: { ...poems, customer } } },
+    );
+    const first = await start(definition, { knowledge });
     await first.say("the moon", to("poems"), poem("moon", "cheese"));
     await first.say("not that", poem("moon", "silver", { correction: "never cheese" }));
     await first.say("tee 3", OFF, to("books"), given({ item: "tee", amount: 3 }));
     await first.say("tea", given({ item: "tea" }));
     await first.say("yes", given({}));
 
-    const { say, prompt } = await start(leaving(), { knowledge });
+    const { say, prompt } = await start(definition, { knowledge });
     await say("tee under the moon", to("books"), given({ item: "tea" }));
     expect(prompt()).toContain('corrections: [{"field":"item","was":"tee","now":"tea"}]');
     await say("3", given({ amount: 3 }));
@@ -359,20 +364,22 @@ describe("corrections", () => {
   });
 
   it.each([
-    [true, "ann", true],
-    [true, "bob", false],
-    ["shared", "bob", true],
-  ])("under learnCorrections: %j, Ann's are shown to %s: %j", async (learnCorrections, actor, isShown) => {
+    [{}, "ann", false],
+    [{ customer: "{{ instance.startedBy }}" }, "ann", true],
+    [{ customer: "{{ instance.startedBy }}" }, "bob", false],
+    [{ customer: "{{ input.?customer }}" }, "ann", false],
+    [{ learnCorrections: "shared" }, "bob", true],
+  ])("under %j, Ann's are shown in a later conversation of %s: %j", async (keys, actor, isShown) => {
     const knowledge = new MemoryKnowledge();
-    const rooms = { books: { ...books, learnCorrections }, poems: { ...poems, learnCorrections } };
-    const first = await start(process({ rooms }), { knowledge });
+    const rooms = { books: { ...books, ...keys }, poems: { ...poems, ...keys } };
+    const first = await start(process({ rooms }), { knowledge, actor: "ann" });
     await first.say("the moon", to("poems"), poem("moon", "cheese"));
     await first.say("not that", poem("moon", "silver", { correction: "never cheese" }));
     await first.say("tee 3", OFF, to("books"), given({ item: "tee", amount: 3 }));
     await first.say("tea", given({ item: "tea" }));
     await first.run.wait("91d");
 
-    const { run, script, prompt } = await start(process({ rooms }), { knowledge });
+    const { run, script, prompt } = await start(process({ rooms }), { knowledge, actor });
     script.push(to("books"), given({}), OFF, to("poems"), poem("moon", "pale"));
     await run.send("message", { actor, text: "an expense" });
     expect(prompt().includes('"was":"tee"')).toBe(isShown);
@@ -382,16 +389,15 @@ describe("corrections", () => {
 
   it("are found among many other people's on the same topic", async () => {
     const knowledge = new MemoryKnowledge();
-    const alone = process({ rooms: { poems } });
-    const crowd = await start(alone, { knowledge });
-    await crowd.say("the moon", poem("moon", "cheese"));
+    const alone = process({ rooms: { poems: { ...poems, customer: "{{ input.customer }}" } } });
     for (let at = 0; at < 30; at++) {
-      crowd.script.push(poem("moon", "silver", { correction: `rule of ${at}.` }));
-      await crowd.run.send("message", { actor: `user${at}`, text: "not that" });
+      const one = await start(alone, { knowledge, input: { customer: at } });
+      await one.say("the moon", poem("moon", "cheese"));
+      await one.say("not that", poem("moon", "silver", { correction: `rule of ${at}.` }));
+      await one.run.wait("91d");
     }
-    await crowd.run.wait("91d");
-    const { run, script, prompt } = await start(alone, { knowledge });
     for (const at of [0, 15, 29]) {
+      const { run, script, prompt } = await start(alone, { knowledge, input: { customer: at } });
       script.push(poem("moon", "pale"));
       await run.send("message", { actor: `user${at}`, text: "the moon" });
       expect(prompt().match(/rule of \d+/g)).toEqual([`rule of ${at}`]);

@@ -55,7 +55,7 @@ async function holders() {
       else found.add(`instances ${await rootOf(row.uid)}`);
     }
   }
-  for await (const key of engine.stores.objects.list("")) {
+  for (const key of await engine.stores.objects.list("default/")) {
     const bytes = Buffer.from(await engine.stores.objects.get(key));
     if (!(bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).includes(MARKER)) continue;
     const [file] = await engine.sql("select uid from files where object = $1", key);

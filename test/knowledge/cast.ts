@@ -1,5 +1,5 @@
 export function lesson(key, value, more = {}) {
-  const stated = { scope: "process", visibility: "private", proposed: false, mayEcho: false };
+  const stated = { scope: "process", visibility: "private", proposed: false, mayEcho: false, keyed: false };
   return { key, value, ...stated, node: "check", visit: 1, ...more };
 }
 

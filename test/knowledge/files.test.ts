@@ -113,6 +113,7 @@ describe.each(["csv", "jsonl", "md"])("an export as %s", (format) => {
     node: name,
     confidence: fc.integer({ min: 50, max: 100 }).map((hundredths) => hundredths / 100),
     visibility: fc.constantFrom("public", "private"),
+    keyed: fc.constant(true),
   });
 
   test("is imported as the same entries", () => {

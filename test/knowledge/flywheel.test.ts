@@ -46,7 +46,8 @@ describe("feedback", () => {
   });
 
   test("an echo confirms nothing, but still disputes", () => {
-    const store = new MemoryKnowledge([{ key: "k", value: 1, confidence: 0.8 }]);
+    const store = new MemoryKnowledge();
+    for (let round = 0; round < 3; round++) store.archive("desk", [lesson("k", 1)]);
     expect(store.archive("desk", [lesson("k", 1, { mayEcho: true })])).toMatchObject({ repeated: 1, confirmed: 0 });
     store.archive("desk", [lesson("k", 1, { mayEcho: true, scope: "activity" })]);
     store.archive("desk", [lesson("k", 2, { mayEcho: true })]);

@@ -46,16 +46,17 @@ export function readEntries(
 
 /** Text that `readEntries` turns back into the same entries, and that is safe on a terminal and in a spreadsheet. */
 export function writeEntries(entries: readonly Exported[], format: Format): string {
+  const fields = FIELDS.filter((field) => field !== "keyed" || entries.some(({ keyed }) => keyed));
   const stated = (entry: Exported): [string, Exported[keyof Exported]][] =>
-    FIELDS.filter((field) => field === "value" || entry[field] !== null).map((field) => [field, entry[field]]);
+    fields.filter((field) => field === "value" || entry[field] !== null).map((field) => [field, entry[field]]);
   if (format === "jsonl")
     return entries.map((entry) => `${harmless(JSON.stringify(Object.fromEntries(stated(entry))))}\n`).join("");
   const rows = entries.map((entry) =>
-    FIELDS.map((field) => (field !== "value" && entry[field] === null ? "" : cellOf(entry[field]))),
+    fields.map((field) => (field !== "value" && entry[field] === null ? "" : cellOf(entry[field]))),
   );
   const lines =
     format === "csv"
-      ? [FIELDS, ...rows].map(csvLine)
-      : [FIELDS, FIELDS.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+      ? [fields, ...rows].map(csvLine)
+      : [fields, fields.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
   return `${lines.join("\n")}\n`;
 }

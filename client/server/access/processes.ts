@@ -6,10 +6,10 @@ import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../../workflows/contract/instance.ts";
 import { namesCalledBy, type Right, seatsWith } from "../../../workflows/definition/access.ts";
 import type { Pin } from "../../../workflows/engine/core/state.ts";
-import type { Caller } from "../caller.ts";
+import type { Viewer } from "./viewer.ts";
 
 type Rights = Record<Right, string[] | undefined>;
-type Who = Pick<Caller, "actor" | "roles" | "isAdmin" | "seesAll">;
+type Who = Omit<Viewer, "readScope">;
 
 export class Policy {
   readonly #latest: Map<string, Rights>;

@@ -1,18 +1,19 @@
 /** Somebody who may not inspect an instance can open just the files that the values which they see refer to. */
 import { FileSystem } from "../../../activities/files/file-system.ts";
 import { valueStoreOf } from "../../../activities/files/value-store.ts";
+import type { Configuration } from "../../../infra/config/configuration.ts";
+import type { Stores } from "../../../infra/stores.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { isStepwellError } from "../../../workflows/contract/errors.ts";
 import { type FileRef, hasValueRef } from "../../../workflows/contract/files.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import { inputOf } from "../read-models/visits.ts";
-import type { Services } from "../services.ts";
 import { refersTo, shownDetails } from "./shown.ts";
 import type { Part } from "./view.ts";
 
 export async function mayOpen(
-  { stores, configuration }: Services,
+  { stores, configuration }: { stores: Stores; configuration: Configuration },
   part: Part,
   instance: InstanceRow,
   file: FileRef,

@@ -1,4 +1,6 @@
 /** A caller's part in one instance. `shown.ts` says what each part is shown. */
+
+import type { Definitions } from "../../../activities/records/definitions.ts";
 import { seatsOf } from "../../../activities/rights/read-scope.ts";
 import { treeOf } from "../../../activities/sql/trees.ts";
 import type { Database } from "../../../infra/database/database.ts";
@@ -6,8 +8,8 @@ import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { Person } from "../../../workflows/engine/core/effects.ts";
-import type { Caller } from "../caller.ts";
-import type { Services } from "../services.ts";
+import type { Policies } from "./processes.ts";
+import type { Viewer } from "./viewer.ts";
 
 /** Of one instance's tasks, so many of the latest are searched for the caller's. */
 const MOST_TASKS = 500;
@@ -71,7 +73,11 @@ async function tasksOf(
 }
 
 /** For an instance that the caller is known to be allowed to see. */
-export async function viewOf(services: Services, caller: Caller, record: () => Promise<InstanceRow>): Promise<View> {
+export async function viewOf(
+  services: { stores: { database: Database }; definitions: Definitions; policies: Policies },
+  caller: Viewer,
+  record: () => Promise<InstanceRow>,
+): Promise<View> {
   const people = caller.readScope?.people;
   if (!people) return "all";
   const { stores, definitions, policies } = services;

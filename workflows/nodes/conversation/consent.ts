@@ -16,7 +16,8 @@ export function askConsent(scene: Scene, turn: Turn, call: PlannedCall): { appro
     const question = fixedReply(scene, turn.room, "consent", { tool: call.tool, args: call.args });
     reply(scene, turn.replyTo, question, turn.room);
     discard(scene, turn.replyTo);
-    turn.consent.after = ctx.state.counters.message;
+    turn.consent.after =
+      ctx.state.counters.message + ctx.state.commands.queue.filter(({ name }) => name === "message").length;
   }
   const message = nextMessage(scene);
   if (!message) throw ASLEEP;
