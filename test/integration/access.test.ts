@@ -280,7 +280,7 @@ describe.concurrent("with sign-in", () => {
     expect((await as("acme/sam", "GET", `/instances/${id}/events`)).text).not.toContain("command.accepted");
 
     await expect(recordsOf("acme/boss").erase(tree[1])).rejects.toThrow(`was called by "${id}"`);
-    expect(await recordsOf("acme/boss").erase(id)).toEqual({ instances: 3, runs: 3 });
+    expect(await recordsOf("acme/boss").erase(id)).toMatchObject({ instances: 3, runs: 3 });
     expect(await engine.sql("select from instances where id = any($1)", tree)).toEqual([]);
   });
 

@@ -71,8 +71,8 @@ describe("a walk through every route", { timeout: 240_000 }, () => {
     await Promise.all(
       [...Object.keys(MAY_SEE), "auditor", "builder"].map(async (actor) => {
         for (const [method, url] of all) {
-          // The starter may cancel, and that would end the walk.
-          if (actor === "claimant" && url.includes("/cancel")) continue;
+          // The starter may cancel and may chat, and either would move the instance on.
+          if (actor === "claimant" && /\/(cancel|message)/.test(url)) continue;
           const { status, text } = await as(actor, method, url, method === "GET" ? undefined : {});
           expect(status, `${actor} ${method} ${url}: ${text}`).toBeLessThan(500);
           for (const marker of markersIn(text)) found[actor] = { [marker]: `${method} ${url}`, ...found[actor] };

@@ -28,6 +28,7 @@ export const apiKeys = NAMES.map((name) => ({
 
 export const deal = {
   name: "deal",
+  access: { start: "anyone" },
   nodes: {
     draft: { type: "agent", prompt: "Draft {{ input.subject }}", next: "review" },
     review: {
