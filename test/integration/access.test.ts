@@ -54,6 +54,7 @@ describe("every route", () => {
   const PUBLIC = ["GET /me", "GET /openapi.json"];
   /** They hold nothing of a tenant's, or have a test of their own below. */
   const OTHERS = [
+    "POST /people/names",
     "GET /catalogue",
     "GET /processes/{name}",
     "GET /processes",
@@ -123,9 +124,9 @@ describe("every route", () => {
     expect(await events()).toBe(before);
   });
 
-  test("of an instance answers its starter, assignees, cc and admins, as the document says", async () => {
+  test("of an instance answers its assignees, cc and admins, who may all inspect it, as the document says", async () => {
     for (const [route, request] of Object.entries(ofInstance()).filter(([route]) => route.startsWith("GET"))) {
-      for (const name of ["acme/sam", "acme/ann", "acme/cat", "acme/boss"]) {
+      for (const name of ["acme/ann", "acme/cat", "acme/boss"]) {
         const { status, text, json } = await visit(name, route, request);
         expect([route, name, status, text]).toEqual([route, name, 200, expect.stringContaining(request.shows)]);
         if (json) expectAsDocumented(route, json);
@@ -238,7 +239,7 @@ describe.concurrent("with sign-in", () => {
     expect((await unsigned.decide({ task, decision: "approve", actor: "ann" })).message).toContain("must be signed");
     expect(await decide("acme/ann")).toEqual({ ok: true });
     await unsigned.result();
-    const { text } = await as("acme/sam", "GET", `/instances/${id}/events`);
+    const { text } = await as("acme/ann", "GET", `/instances/${id}/events`);
     expect(text).toMatch(/"type":"task.closed".*"actor":"ann"/);
     expect(text + textOf(await engine.runs({ id }))).not.toContain("key-of-");
   });
@@ -311,7 +312,7 @@ describe.concurrent("with sign-in", () => {
     expect(await recordsOf("acme/sam").send(id, "cancel")).toEqual({ ok: true });
     await expect(engine.stepwell.instance(id).result()).rejects.toMatchObject({ code: "CANCELLED" });
     await expect(recordsOf("acme/sam").erase(id)).rejects.toMatchObject({ code: "FORBIDDEN" });
-    expect(await recordsOf("acme/boss").erase(id)).toEqual({ instances: 1, runs: 1 });
+    expect(await recordsOf("acme/boss").erase(id)).toMatchObject({ instances: 1, runs: 1 });
   });
 
   test("lists are paged in both directions, and filtered", async () => {

@@ -88,7 +88,7 @@ export const config = {
       name: "score",
       risk: "read",
       async run(_args, { files, warn }) {
-        warn(mark("warning").toUpperCase(), mark("warning"));
+        warn(mark("CODE"), mark("warning"));
         await files.write("notes.txt", mark("file"));
         return {
           hidden: mark("output"),

@@ -22,13 +22,13 @@ const MAY_SEE = {
 const OF_INSTANCE = [
   ...new Set(Object.values(MAY_SEE).flat()),
   ..."system prompt schema guard variable args output file warning error message room rule".split(" "),
-  ..."childInput childResult childWarning label".split(" "),
+  ..."childInput childResult childWarning label CODE".split(" "),
 ];
 
 describe("a walk through every route", { timeout: 240_000 }, () => {
   const found = {};
   let paths: Record<string, Record<string, { parameters?: { name: string; in: string }[] }>>;
-  const known = {};
+  const [known, followed] = [{}, {}];
 
   /** Every value that a path or a query could take. A new route with a new parameter gets a 1. */
   function* requests() {
@@ -88,6 +88,10 @@ describe("a walk through every route", { timeout: 240_000 }, () => {
     await as("ops", "POST", "/documents", { id: "memo", markdown: SAID.document });
     await start("claimant", { id: "walked" });
     const instance = engine.stepwell.instance("walked");
+    await instance.nextTask("review");
+    const headersOf = (actor) => ({ authorization: `Bearer ${keyOf(actor)}` });
+    const follow = (actor) => fetch(`${engine.records.url}/api/instances/walked/events`, { headers: headersOf(actor) });
+    const streams = [await follow("claimant"), await follow("auditor")];
     await decide(instance, "review", "revise", { actor: "reviewer", comment: SAID.remark });
     await decide(instance, "review", "ok", { actor: "reviewer", comment: SAID.verdict });
     const { id: task } = await instance.nextTask("check");
@@ -104,6 +108,7 @@ describe("a walk through every route", { timeout: 240_000 }, () => {
     expect((await as("handler", "POST", "/instances/walked/message", { text: "Pay me" })).status).toBe(403);
     expect((await as("claimant", "POST", "/instances/walked/message", { text: SAID.chat })).status).toBe(200);
     await instance.result();
+    [followed.claimant, followed.auditor] = await Promise.all(streams.map((stream) => stream.text()));
     await walk();
   }, 240_000);
 
@@ -116,6 +121,14 @@ describe("a walk through every route", { timeout: 240_000 }, () => {
   test("shows an auditor everything, and whoever may inspect all of the instance", () => {
     expect(Object.keys(found.auditor).sort()).toEqual([...OF_INSTANCE, "document"].sort());
     expect(Object.keys(found.builder).sort()).toEqual(OF_INSTANCE.toSorted());
+  });
+
+  test("finds live text only in the stream of one who may inspect", () => {
+    expect([followed.auditor.includes("event: text"), followed.claimant.includes("event: text")]).toEqual([
+      true,
+      false,
+    ]);
+    expect(markersIn(followed.claimant).sort()).toEqual(MAY_SEE.claimant.toSorted());
   });
 
   test("opens no file through a reference that the starter has made up", async () => {

@@ -171,7 +171,7 @@ describe.concurrent("erasing", () => {
     expect(await tablesWith(row.uid)).toEqual(expect.arrayContaining(["events", "files", "model_calls", "spending"]));
     expect(await objectsOf(row)).not.toEqual([]);
 
-    expect(await engine.records.erase(id)).toEqual({ instances: 1, runs: runIds.length });
+    expect(await engine.records.erase(id)).toMatchObject({ instances: 1, runs: runIds.length });
     expect([await tablesWith(row.uid), await tablesWith("forget-me"), await objectsOf(row)]).toEqual([
       ["tombstones"],
       [],

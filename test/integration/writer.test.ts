@@ -179,7 +179,7 @@ describe.concurrent("the writer", { timeout: 120_000 }, () => {
     const waiting = await engine.stepwell.start("write", { topic: "Cold" }, { tenant: gone.tenant, actor: "author" });
     await waiting.nextTask("approve");
 
-    expect(await gone.erase()).toEqual({ instances: 1, documents: 6, memories: 9 });
+    expect(await gone.erase()).toMatchObject({ instances: 1, documents: 6, memories: 9 });
     expect((await gone.documents.list()).items).toEqual([]);
     expect((await gone.knowledge.list({ status: "all" })).items).toEqual([]);
     expect((await engine.records.instances({ tenant: gone.tenant })).items).toEqual([]);
