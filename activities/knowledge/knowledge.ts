@@ -6,7 +6,10 @@ import type { Stores } from "../../infra/stores.ts";
 import type { Archived, KnowledgeQuery, Known } from "../../workflows/contract/knowledge.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { Payers } from "../budgets/payers.ts";
+import { FileSystem } from "../files/file-system.ts";
+import { valueStoreOf } from "../files/value-store.ts";
 import { addArchived, nothingArchived } from "../logic/knowledge/flywheel.ts";
+import { withAboutAsText } from "../logic/knowledge/unasked.ts";
 import { countLessons, liveDescendants, liveLessons } from "./archive.ts";
 import type { Account } from "./embeddings/metered.ts";
 import { noteShown } from "./forget.ts";
@@ -24,7 +27,11 @@ export function knowledgeActivities(stores: Stores, configuration: Configuration
   const meaning = embeddings && new MeaningSearch(database, embeddings, (message) => log.warn(message));
   const payers = new Payers(database);
   return {
-    async knowledge(instance, query) {
+    async knowledge(instance, given) {
+      const query = await withAboutAsText(
+        given,
+        valueStoreOf(new FileSystem(stores, instance), configuration.limits.fileBytes),
+      );
       const { tenant } = instance;
       const { perDay } = configuration.quotaOf(tenant);
       const account = async (): Promise<Account> => ({

@@ -33,8 +33,9 @@ export async function lookUp(
   };
   let found = await load(fused(byWords, byMeaning));
   if (!query.unasked) return select(query, found);
-  if (chooseUnasked(query, found).isCut && query.unasked.about.trim())
-    found = await load(await searchText(database, tenant, { ...query, query: query.unasked.about }));
+  const about = String(query.unasked.about);
+  if (chooseUnasked(query, found).isCut && about.trim())
+    found = await load(await searchText(database, tenant, { ...query, query: about }));
   return select(query, { searched: chooseUnasked(query, found).chosen, browsed: [], entries: found.entries });
 }
 

@@ -33,7 +33,12 @@ function probesFor(terms: Term[]): string[][] {
 
 /** The best first. */
 export async function searchText(database: Queryable, tenant: string, query: KnowledgeQuery): Promise<Ranked[]> {
-  const { terms, share } = await readTerms(database, tenant, query.process, queryWords(query.query ?? ""));
+  const { terms, share } = await readTerms(
+    database,
+    tenant,
+    query.process,
+    queryWords(query.query ?? "", query.unasked !== undefined),
+  );
   const owners = wordQuery([ownerWord(tenant, ""), ownerWord(tenant, query.process)], "|");
   // Reading the owners' long lists pays only where they rule most entries out. `offered` tests the owner anyway.
   const owned = (words: string): string => (share < 0.5 ? `${words} & ${owners}` : words);

@@ -15,6 +15,7 @@ import {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
+import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { commandDigest } from "../../workflows/contract/signing.ts";
 import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
@@ -22,6 +23,7 @@ import { newId } from "../sdk/stepwell.ts";
 import { shownAnswer } from "./access/shown.ts";
 import type { View } from "./access/view.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
+import { listAncestors } from "./read-models/ancestors.ts";
 import { jsonIn, parsed, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
@@ -151,13 +153,28 @@ export function commandRoutes(services: Services): Route[] {
           "The body",
         );
         if (undoes) return answering(context, view, await send(services, caller, instance, "compensate", command));
-        if (!caller.isAdmin && (await instance.record()).startedBy !== caller.actor)
-          throw new StepwellError("FORBIDDEN", "Only an admin, or whoever started an instance, may cancel it.");
+        if (!caller.isAdmin) await requireRootStarter(services, caller, await instance.record());
         const answer = await unlessGone(instance, () => stepwell.instance(instance.id).cancel());
         return answering(context, view, answer ?? (await answerOfClosed(services, instance)));
       },
     }),
   ];
+}
+
+/** Cancelling a child alone would take its parent past the child's approvals. */
+async function requireRootStarter(
+  { stores }: Services,
+  { actor }: Caller,
+  { uid, startedBy }: InstanceRow,
+): Promise<void> {
+  if (startedBy !== actor)
+    throw new StepwellError("FORBIDDEN", "Only an admin, or whoever started an instance, may cancel it.");
+  const [root] = await listAncestors(stores.database, uid);
+  if (root)
+    throw new StepwellError(
+      "FORBIDDEN",
+      `Only an admin may cancel a part of an instance. Cancel "${root.id}" instead.`,
+    );
 }
 
 /** Whether they would see the instance even without `access` or the role of auditor. */

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
 import type { Gate } from "./gate.ts";
-import { mayKnowOf } from "./people.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
 
@@ -19,7 +18,9 @@ const meSchema = z.object({
   temporal: z.object({ ui: z.string().nullable(), namespace: z.string() }).nullable(),
   people: z
     .array(z.object({ id: z.string(), roles: z.array(z.string()) }))
-    .describe("Those of the tenant whom the configuration lists by name, up to 1,000."),
+    .describe(
+      "Those of the tenant whom the configuration lists by name, up to 1,000. Somebody without a role gets only themselves.",
+    ),
   problem: z.string().optional().describe("Why the token that was sent is no good."),
 });
 export type Me = z.infer<typeof meSchema>;
@@ -45,9 +46,9 @@ export function meRoute({ configuration: { auth, temporal, directoryOf } }: Serv
         const { ui = null, namespace } = temporal;
         const people = directoryOf(tenant)
           .listed()
-          .filter((one) => mayKnowOf(caller, one.id, one.roles))
+          .filter((one) => caller.seesAll || roles.length > 0 || one.id === actor)
           .slice(0, 1000);
-        return { signedIn, actor, tenant, roles, people, signIn, temporal: { ui, namespace } };
+        return { signedIn, actor, tenant, roles, people, signIn, temporal: caller.seesAll ? { ui, namespace } : null };
       } catch (error) {
         if (!isStepwellError(error) || error.code !== "UNAUTHENTICATED") throw error;
         const problem = context.req.header("authorization") && error.message;

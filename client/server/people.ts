@@ -11,7 +11,7 @@ import type { Services } from "./services.ts";
 const MOST_IDS = 100;
 
 /** Somebody without a role may be a customer. They learn of the staff, and not of other customers. */
-export function mayKnowOf(caller: Caller, id: string, roles: string[]): boolean {
+function mayKnowOf(caller: Caller, id: string, roles: string[]): boolean {
   return caller.seesAll || caller.roles.length > 0 || roles.length > 0 || id === caller.actor;
 }
 

@@ -75,8 +75,27 @@ const payout = {
   nodes: { done: { type: "end", result: mark("childResult"), warning: mark("childWarning") } },
 };
 
+const own = (decisions) => ({ type: "human", assignees: "{{ instance.startedBy }}", show: ["input"], decisions });
+const screened = {
+  name: "screened",
+  nodes: {
+    fill: own({ ok: "screen" }),
+    screen: {
+      type: "agent",
+      prompt: "Go",
+      next: [{ when: `visits.screen < 2 && output != "${mark("guard")}"`, back: "fill" }, "part"],
+    },
+    part: { type: "call", process: "part", onError: "done", next: "done" },
+    done: { type: "end" },
+  },
+};
+const part = {
+  name: "part",
+  nodes: { veto: { type: "human", assignees: "reviewer", decisions: { ok: "done" } }, done: { type: "end" } },
+};
+
 export const config = {
-  processes: [claim, payout],
+  processes: [claim, payout, screened, part],
   people: PEOPLE,
   auth: { apiKeys },
   script: ({ messages }) =>

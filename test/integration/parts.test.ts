@@ -141,6 +141,25 @@ describe("a walk through every route", { timeout: 240_000 }, () => {
   });
 });
 
+test("a starter is not told the rule that sent their form back, and cannot cancel a child to get past it", async () => {
+  await start("claimant", { id: "screened", process: "screened", input: {} });
+  const instance = engine.stepwell.instance("screened");
+  await decide(instance, "fill", "ok", { actor: "claimant" });
+  const { id, details } = await instance.nextTask("fill");
+  expect(markersIn(details.feedback.comment)).toEqual(["guard", "draft"]);
+  for (const path of [
+    "/tasks",
+    ...["", "/events?follow=false", `/tasks/${id}`].map((rest) => `/instances/screened${rest}`),
+  ]) {
+    const { text } = await as("claimant", "GET", path);
+    expect([text.includes(id), markersIn(text)]).toEqual([true, []]);
+  }
+  await decide(instance, "fill", "ok", { actor: "claimant" });
+  const child = (await instance.nextTask("veto")).id.split("@")[1];
+  const cancel = async (which) => (await as("claimant", "POST", `/instances/${which}/cancel`, {})).status;
+  expect([await cancel(child), await cancel("screened")]).toEqual([403, 200]);
+});
+
 describe("starting", () => {
   const deploy = (name, access?) =>
     as("ops", "POST", "/processes", { definitions: [{ name, access, nodes: { done: { type: "end" } } }] });

@@ -61,6 +61,11 @@ describe("a handbook", () => {
     ]);
   });
 
+  test("is searched for all of a long input", async () => {
+    const text = `${"Dear all, greetings to you. ".repeat(500)}Which hotel may I book?`;
+    expect(await promptOf(new MemoryKnowledge(seeds), classify, { text })).toContain("140 a night");
+  });
+
   test("gives what bears on the input, within the budget", async () => {
     expect(await promptOf(new MemoryKnowledge(seeds), classify, { text: "Which hotel may I book?" })).toContain(
       "140 a night",

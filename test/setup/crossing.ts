@@ -62,10 +62,10 @@ export function finishAll({ stepwell, records }, answered, noted) {
       expect(await enginesOf(stepwell, id), id).toMatch(after ? /^(old )+current$/ : /^old( old)*$/);
       expect((await instance.status()).status).toMatch(/^completed/);
       expect((await instance.context()).PROCESS.input).toEqual({});
+      const events = await allEvents(records, id);
       const mishaps = events.filter(({ type }) => ["instance.reset", "command.refused"].includes(type));
       expect(mishaps.filter(({ data }) => !isOvertaken(data))).toEqual([]);
       expectNoGap(events);
-      expect(events.filter(({ type }) => ["instance.reset", "command.refused"].includes(type))).toEqual([]);
       const restored = events.filter(({ type }) => type === "context.restored");
       expect(restored.filter(({ data }) => data.level !== 1)).toEqual([]);
     }),

@@ -38,8 +38,8 @@ export interface KnowledgeQuery {
   query?: string;
   /** Keys that expressions read. Their entries come first, and besides those that `keys` and `query` find. */
   cited: string[];
-  /** For a query with neither `keys` nor `query`: the text that entries have to bear on, and how many tokens they may take. */
-  unasked?: { about: string; tokens: number };
+  /** For a query with neither `keys` nor `query`: the values that entries have to bear on, and how many tokens they may take. */
+  unasked?: { about: Json; tokens: number };
   limit: number;
   minConfidence: number;
   /** Leaves out private entries. */

@@ -1,4 +1,7 @@
 /** What a node gets without asking. A scope that is small enough goes in whole, and of a larger one only what is relevant. */
+import { resolve, resolvedBytes, type ValueStore } from "../../../workflows/context/values.ts";
+import { hasCode } from "../../../workflows/contract/errors.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
 import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
 import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import type { Entry } from "./entry.ts";
@@ -7,6 +10,26 @@ import { entryWords, queryWords, textOf } from "./words.ts";
 
 /** An entry bears on a text that has this share of the words of its key, or of its value. */
 const SHARE = { key: 1 / 3, value: 1 / 4 };
+
+/** A larger value is not read for this, and of the rest so many characters are. */
+const MOST = { bytes: 2 * 1024 * 1024, chars: 100_000 };
+
+function textsIn(value: Json): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** The same query, with `about` read from its files and made into one text. */
+export async function withAboutAsText(query: KnowledgeQuery, store: ValueStore): Promise<KnowledgeQuery> {
+  if (!query.unasked) return query;
+  const parts = [query.unasked.about].flat().filter((part) => resolvedBytes(part) <= MOST.bytes);
+  // The step itself will report a value that cannot be read.
+  const read = parts.map((part) =>
+    resolve(part, store).catch((error) => (hasCode(error, "DAMAGED", "NOT_FOUND") ? null : Promise.reject(error))),
+  );
+  const about = (await Promise.all(read)).map((part) => textsIn(part).join("\n").slice(0, MOST.chars)).join("\n");
+  return { ...query, unasked: { ...query.unasked, about } };
+}
 
 function tokensOf(entry: Entry): number {
   return estimateTokens(textOf(entry));
@@ -35,7 +58,7 @@ function within(tokens: number, entries: Entry[]): Entry[] {
  */
 export function chooseUnasked(query: KnowledgeQuery, found: Found): { chosen: Ranked[]; isCut: boolean } {
   const { about = "", tokens = 0 } = query.unasked ?? {};
-  const words = new Set(entryWords({ key: about, value: "" }));
+  let words: Set<string> | undefined;
   const byId = new Map(found.entries.map((entry) => [entry.id, entry]));
   const ids = new Set([...found.searched, ...found.browsed.toSorted(mostTrustedFirst)].map(({ id }) => id));
   const offered = [...ids].flatMap((id) => byId.get(id) ?? []).filter((one) => !one.keyed && isOffered(one, query));
@@ -46,7 +69,8 @@ export function chooseUnasked(query: KnowledgeQuery, found: Found): { chosen: Ra
     const all = offered.filter((entry) => entry.scope === scope);
     const isSmall =
       all.length <= query.limit && within(tokens, [...shared, ...all]).length === shared.length + all.length;
-    shared.push(...(isSmall ? all : all.filter((entry) => bearsOn(entry, words))));
+    if (!isSmall) words ??= new Set(entryWords({ key: String(about), value: "" }));
+    shared.push(...all.filter((entry) => isSmall || (words && bearsOn(entry, words))));
     isCut ||= !isSmall;
   }
   // A node's own entries were made for it.

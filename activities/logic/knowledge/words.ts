@@ -68,8 +68,8 @@ export function entryWords(entry: { key: string; value: Json }): string[] {
 }
 
 /** Fillers count only in a query that has nothing else, such as "IT". */
-export function queryWords(query: string): string[] {
-  const words = runsOf(query.slice(0, QUERY_CHARS)).flatMap(wordsOf);
+export function queryWords(query: string, isWhole: boolean = false): string[] {
+  const words = [...new Set(runsOf(isWhole ? query : query.slice(0, QUERY_CHARS)))].flatMap(wordsOf);
   const telling = words.filter((word) => !FILLERS.has(word));
   return stems((telling.length > 0 ? telling : words).flatMap((word) => (HAN.test(word) ? pairsOf(word) : word)));
 }

@@ -50,11 +50,22 @@ export function shownAnswer(view: View, answer: Answer): Answer {
   return view === "all" || answer.ok ? answer : { ok: false, ...shownRefusal(answer) };
 }
 
-/** A task without `show` lists every output that has changed. An approver needs those, and a requester must not get them. */
+/**
+ * An approver needs all that the engine adds to a task. A requester must not get two of those things: the outputs that
+ * have changed, and the comment of a send-back by a route, which quotes its condition and the values.
+ */
 export function shownDetails(isStarter: boolean, isOwn: boolean, details: JsonObject): JsonObject {
   if (!isOwn) return pick(details, "title");
-  if (!isStarter || !Array.isArray(details.changes)) return details;
-  return { ...details, changes: details.changes.filter((change) => isObject(change) && "path" in change) };
+  if (!isStarter) return details;
+  const { changes, feedback, ...rest } = details;
+  const shown = Array.isArray(changes) ? changes.filter((change) => isObject(change) && "path" in change) : [];
+  return {
+    ...rest,
+    ...(shown.length > 0 && { changes: shown }),
+    ...(isObject(feedback) && {
+      feedback: feedback.by ? feedback : { ...pick(feedback, "from", "by", "output"), comment: null },
+    }),
+  };
 }
 
 export async function shownTasks<One extends Task & Partial<TaskRow>>(view: View, tasks: One[]): Promise<One[]> {
@@ -105,7 +116,7 @@ export async function shownTask(view: View, task: TaskView, earlier: string | un
   const mine = (await view.ownTasks([task.id, earlier ?? []].flat())).map(({ id }) => id);
   const isOwn = mine.includes(task.id);
   const sendBack = task.earlier?.sendBack;
-  const isAddressed = sendBack?.to === task.node || sendBack?.by === view.actor;
+  const isAddressed = (sendBack?.to === task.node && sendBack.by !== null) || sendBack?.by === view.actor;
   return {
     ...pick(task, "id", "kind", "node", "visit", "state", "assignees", "decisions", "openedAt", "closedAt"),
     ...pick(task, "instance", "process", "version", "startedBy", "round"),

@@ -5,6 +5,7 @@ import { hookReply } from "../../../activities/logic/effects/hooks.ts";
 import { admitCaller, listPeople } from "../../../activities/logic/effects/people.ts";
 import { locateVisit, restoreTarget } from "../../../activities/logic/effects/restore.ts";
 import { loadVersion } from "../../../activities/logic/effects/version.ts";
+import { withAboutAsText } from "../../../activities/logic/knowledge/unasked.ts";
 import {
   checkPolicy,
   checkScopes,
@@ -61,7 +62,7 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
       const run = fakes.hooks[hook] as ((told: typeof event) => unknown) | undefined;
       return hookReply(hook, event, await failingAs("HOOK_FAILED", () => run?.(event)));
     },
-    knowledge: async (_actor, query) => ({ entries: knowledge.lookUp(query) }),
+    knowledge: async ({ records }, query) => ({ entries: knowledge.lookUp(await withAboutAsText(query, records)) }),
     version: ({ records }, request) =>
       loadVersion(request, { catalogue: fakes.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,

@@ -49,7 +49,11 @@ export class MemoryKnowledge {
     const entries = [...this.#entries];
     const { prefixes } = keysOf(query);
     const browsed = entries.filter((entry) => isOffered(entry, query) && prefixes.some((p) => entry.key.startsWith(p)));
-    const found = { searched: this.#search({ query: query.unasked?.about, ...query }), browsed, entries };
+    const found = {
+      searched: this.#search({ query: query.unasked && String(query.unasked.about), ...query }),
+      browsed,
+      entries,
+    };
     if (query.unasked) Object.assign(found, { searched: chooseUnasked(query, found).chosen, browsed: [] });
     return structuredClone(select(query, found));
   }
@@ -64,7 +68,10 @@ export class MemoryKnowledge {
       .filter(({ retired, process }) => !retired && (process === "" || process === query.process))
       .map((entry) => ({ entry, words: new Set(entryWords(entry)) }));
     const count = (word: string): number => indexed.filter(({ words }) => words.has(word)).length;
-    const terms = termsOf(new Map(queryWords(query.query).map((word) => [word, count(word)])), indexed.length);
+    const terms = termsOf(
+      new Map(queryWords(query.query, query.unasked !== undefined).map((word) => [word, count(word)])),
+      indexed.length,
+    );
     return mostRelevantFirst(
       indexed
         .filter(({ entry }) => isOffered(entry, query) && isFoundUnnamed(entry, query))

@@ -2,7 +2,6 @@
 
 import type { Change } from "../../context/overlay.ts";
 import { StepwellError } from "../../contract/errors.ts";
-import { isValueRef } from "../../contract/files.ts";
 import { isEqual, type Json, toJson, valueAt } from "../../contract/json.ts";
 import { INJECTED_FROM, KEY_CHARS, type KnowledgeQuery, type Known } from "../../contract/knowledge.ts";
 import { asText, excerpt } from "../../contract/text.ts";
@@ -19,8 +18,7 @@ import { ask, forget, once } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 
 const QUERY_CHARS = 1000;
-/** Of each of the three parts. */
-const ABOUT_CHARS = 650;
+const PROMPTS_CHARS = 4000;
 const MOST_KEYS = 100;
 const REMEMBERED_KEYS = 500;
 
@@ -69,21 +67,11 @@ export function lookUp(ctx: StepContext, visit: Visit, tag: string, query: Parti
 
 /** The nodes' prompts, the input and the previous output say what the work is about. */
 function unaskedFor({ state, definition }: StepContext, visit: Visit, nodes: string[]): KnowledgeQuery["unasked"] {
-  const textsIn = (value: Json | undefined): string[] => {
-    if (typeof value === "string") return [value];
-    return typeof value === "object" && value !== null && !isValueRef(value)
-      ? Object.values(value).flatMap(textsIn)
-      : [];
-  };
   const prompts = [...new Set([visit.node, ...nodes])].map((id) =>
-    String(valueAt(toJson(nodeOf(definition, id)), ["prompt"]) ?? ""),
+    String(valueAt(toJson(nodeOf(definition, id)), ["prompt"]) ?? "").replace(/\{\{[^{}]*\}\}/g, " "),
   );
-  const parts = [
-    textsIn(state.input),
-    prompts.map((prompt) => prompt.replace(/\{\{[^{}]*\}\}/g, " ")),
-    textsIn(outputOf(overlaysOf(state, visit.branch), visit.working.previous)),
-  ];
-  const about = parts.map((texts) => excerpt(texts.join("\n"), ABOUT_CHARS)).join("\n");
+  const previous = outputOf(overlaysOf(state, visit.branch), visit.working.previous);
+  const about = [excerpt(prompts.join("\n"), PROMPTS_CHARS), state.input, previous];
   return { about, tokens: state.settings.limits.knowledgeTokens };
 }
 
