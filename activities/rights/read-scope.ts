@@ -22,10 +22,10 @@ export async function withRepresented(directory: TenantDirectory, id: string): P
   return [{ id, roles }, ...(await absentAmong(substituteFor, id, directory, Date.now()))];
 }
 
-/** SQL for: the row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */
-export function isVisible(sql: Conditions, { tenant, people, processes = [] }: ReadScope): string {
+/** SQL for each way in which a row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */
+export function waysToSee(sql: Conditions, { tenant, people, processes = [] }: ReadScope): string[] {
   const inTenant = `tenant = ${sql.bind(tenant)}`;
-  if (!people) return inTenant;
+  if (!people) return [inTenant];
   const [self, ...absent] = people;
   const own = `${sql.bind(seatsOf(self))}::text[]`;
   const roots = [
@@ -36,13 +36,15 @@ export function isVisible(sql: Conditions, { tenant, people, processes = [] }: R
     }),
   ];
   const root = "coalesce(ancestors[1], uid)";
-  const ways = roots.map((select) => `${root} in (${select})`);
+  const ways = [`(${roots.map((select) => `${root} in (${select})`).join(" or ")})`];
   if (processes.length > 0) {
     const isNamed = `process = any(${sql.bind(processes)})`;
-    ways.unshift(
-      isNamed,
-      `exists (select from instances above where above.uid = instances.ancestors[1] and ${isNamed})`,
-    );
+    const isRootNamed = `ancestors <> '{}' and exists (select from instances above where above.uid = instances.ancestors[1] and ${isNamed})`;
+    ways.push(isNamed, isRootNamed);
   }
-  return `${inTenant} and (${ways.join(" or ")})`;
+  return ways.map((way) => `${inTenant} and ${way}`);
+}
+
+export function isVisible(sql: Conditions, scope: ReadScope): string {
+  return `(${waysToSee(sql, scope).join(" or ")})`;
 }

@@ -1,4 +1,4 @@
-import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/read-scope.ts";
+import { isVisible, type ReadScope, seatsOf, waysToSee } from "../../../activities/rights/read-scope.ts";
 import { storable } from "../../../activities/sql/columns.ts";
 import { Conditions } from "../../../activities/sql/conditions.ts";
 import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
@@ -83,9 +83,12 @@ export class RecordReader {
       .given(where.open, (open) => `(closed_at is null) = ${open}`)
       .given(after, (number) => `number < ${number}`);
     if (!where.children) sql.add("ancestors = '{}'");
-    if (where.readScope) sql.add(isVisible(sql, where.readScope));
+    const first = `order by number desc limit ${sql.bind(limit + 1)}`;
+    // Each way has an index of its own, and none of them serves the ways together.
+    const ways = where.readScope ? waysToSee(sql, where.readScope) : ["true"];
+    const chosen = ways.map((way) => `(select uid from instances where ${sql} and ${way} ${first})`).join(" union ");
     const rows = await this.#database.query<StoredInstance>(
-      `${INSTANCE} from instances where ${sql} order by number desc limit ${sql.bind(limit + 1)}`,
+      `${INSTANCE} from instances where uid = any(array(${chosen})) ${first}`,
       sql.values,
     );
     return pageOf(rows, limit, "number", instanceRow);
