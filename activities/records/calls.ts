@@ -5,12 +5,13 @@ import { fingerprint } from "../../workflows/contract/hash.ts";
 import type { ReplyTo, Request, StandingWrites } from "../../workflows/engine/core/effects.ts";
 import type { Call, CallScope, JournalRecord } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { FAILED_VISIT } from "../../workflows/engine/core/undo.ts";
+import { FAILED, FAILED_VISIT } from "../../workflows/engine/core/undo.ts";
 import { STANDING_GROUPS } from "../logic/effects/calls.ts";
 import { CALLS_PER_PAGE, pageOfCalls } from "../logic/effects/restore.ts";
 import { json, storable } from "../sql/columns.ts";
 import { inSpan, type Place } from "./rows.ts";
 
+const IS_DUE = `not compensated and (left_as is null or starts_with(left_as, '${FAILED}'))`;
 const IS_OF_FAILED_VISIT = `starts_with(left_as, '${FAILED_VISIT}')`;
 
 /** SQL for: the row of `instances` is the one with this uid, or a descendant of it. */
@@ -33,7 +34,7 @@ export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records:
       ]);
     if (failed) {
       await tx.query(
-        `update calls set left_as = $3 where left_as is null and not compensated and (uid = $1 and visit = $2 or uid in (
+        `update calls set left_as = $3 where ${IS_DUE} and (uid = $1 and visit = $2 or uid in (
            select instances.uid from children join instances on ${isUnder("child_uid")} where children.uid = $1 and visit = $2
          ))`,
         [uid, failed.visit, failed.label],
@@ -93,12 +94,12 @@ function madeBy({ body, uid, id }: Row, asker: string): Call {
 export async function callsIn(
   database: Queryable,
   asker: Identity,
-  { spans, child, of }: CallScope,
+  { spans, child, of, except }: CallScope,
   { spared, isForEngine1 }: { spared: number[]; isForEngine1: boolean },
 ): Promise<ReplyTo<"calls">> {
   const isWithin = `exists (select from unnest($2::text[], $3::integer[], $4::integer[]) as span (name, first, last) where ${inSpan("name", "first", "last")})
     and visit <> all($6::integer[])`;
-  const isDue = `not compensated and (left_as is null or ${IS_OF_FAILED_VISIT}) and not (irreversible and $8)`;
+  const isDue = `${IS_DUE} and coalesce(left_as <> $9, true) and not (irreversible and $8)`;
   const rows = await database.query<Row & Pick<Call, "visit" | "branch"> & { node: string | null }>(
     `select body, number, uid, (select id from instances where uid = $1) as id, null as node, visit, branch from calls
      where uid = $1 and $7::text is null and ${isDue} and ${isWithin} and split_part(key, ':', 1)::integer <> all($6)
@@ -119,6 +120,7 @@ export async function callsIn(
       spared,
       child ?? null,
       isForEngine1,
+      except ?? null,
     ],
   );
   return pageOfCalls(

@@ -332,3 +332,34 @@ test("an unknown outcome says which call to look for", async () => {
   const run = await start({ pay: tool("pay", { to: "a" }, "done") }, { tools: [{ name: "pay", run: dies }] });
   expect(run.task().details).toMatchObject({ code: "OUTCOME_UNKNOWN", tool: "pay", args: { to: "a" } });
 });
+
+describe("a payment by a child that then failed is not made again for another input", () => {
+  const part = {
+    name: "part",
+    nodes: {
+      pay: tool("pay", 100, [{ when: "input == 'bad'", to: "failed" }, "done"]),
+      failed: { type: "end", error: "BAD" },
+      done: { type: "end" },
+    },
+  };
+  async function failed(onError) {
+    const call = { type: "call", process: "part", input: "{{ nodes.claim.comment }}", onError, next: "done" };
+    const run = await start({ claim: human("ann", "call"), call }, { processes: [part] });
+    await run.decide("claim", "ok", "ann", { comment: "bad" });
+    return run;
+  }
+
+  test("after an onError route", async () => {
+    const run = await failed("claim");
+    await run.decide("claim", "ok", "ann", { comment: "good" });
+    expect([made(run, "pay"), run.status().status]).toEqual([[100], "completed"]);
+  });
+
+  test("after a retry and a forced send-back, unless a person says so", async () => {
+    const run = await failed("incident");
+    await run.decide("call", "retry", "ops");
+    await run.send("routeBack", { to: "claim", force: true, actor: "ops" });
+    await run.decide("claim", "ok", "ann", { comment: "good" });
+    expect([made(run, "pay"), waiting(run)]).toEqual([[100], ["tool at pay"]]);
+  });
+});

@@ -6,7 +6,7 @@ import { fingerprint } from "../../../workflows/contract/hash.ts";
 import { isInSpans } from "../../../workflows/engine/core/branches.ts";
 import type { ReplyTo, Request, StandingWrites } from "../../../workflows/engine/core/effects.ts";
 import type { Call, CallScope, ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
-import { FAILED_VISIT } from "../../../workflows/engine/core/undo.ts";
+import { FAILED, FAILED_VISIT } from "../../../workflows/engine/core/undo.ts";
 import type { Actor } from "./fakes.ts";
 
 type Row = { maker: Actor; call: Call; label?: string; isStranded?: true };
@@ -19,6 +19,10 @@ function idOf({ state }: Actor): string {
 /** The ids from the root down to the instance itself. */
 function lineOf(maker: Actor): string[] {
   return [...(maker.state.ancestry?.ancestors ?? []).map(({ id }) => id), idOf(maker)];
+}
+
+function isDue({ label }: Row): boolean {
+  return label === undefined || label.startsWith(FAILED);
 }
 
 function seenFrom(asker: Actor, { maker, call }: Row): Call {
@@ -37,7 +41,7 @@ export class MemoryCalls {
       row.call.key === key && idOf(row.maker) === (by?.id ?? idOf(maker));
     if (compensated) this.#rows = this.#rows.filter((row) => !isRow(compensated, row));
     for (const row of left || failed || strands || moves ? this.#rows : []) {
-      if (failed && this.#visitOf(row, maker) === failed.visit) row.label ??= failed.label;
+      if (failed && this.#visitOf(row, maker) === failed.visit && isDue(row)) row.label = failed.label;
       if (left && isRow(left, row)) row.label = left.label;
       if (strands && lineOf(row.maker).includes(strands)) row.isStranded = true;
       if (row.maker === maker && row.call.visit === moves?.from)
@@ -60,13 +64,14 @@ export class MemoryCalls {
   }
 
   async within(asker: Actor, scope: CallScope): Promise<ReplyTo<"calls">> {
-    const { spans, child, of = idOf(asker) } = scope;
+    const { spans, child, except, of = idOf(asker) } = scope;
     const spared = await sparedBy(scope, asker.records);
     const calls = this.#rows.flatMap((row): Call[] => {
       const line = lineOf(row.maker);
       const through = line[line.indexOf(of) + 1];
       if (
-        row.label?.startsWith(FAILED_VISIT) === false ||
+        !isDue(row) ||
+        (except !== undefined && row.label === except) ||
         !line.includes(of) ||
         (child !== undefined && through !== child)
       )

@@ -9,10 +9,9 @@ import { lookUpPeople } from "../core/seats.ts";
 import type { State, ToolFacts } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ADMINS, askPerson, closeTask, keptOut, type TaskOrder, taskOf } from "../core/tasks.ts";
-import { FAILED_VISIT, leftLabelsAt } from "../core/undo.ts";
+import { FAILED, leftLabelsAt } from "../core/undo.ts";
 import { ask, awaitStored, forget, once } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
-import { isOfFailedChild } from "../tree/children.ts";
 import { keyOf } from "./compensate.ts";
 
 const MOST_TAKEN_OVER = 500;
@@ -45,7 +44,7 @@ export function leftCallLike(ctx: StepContext, visit: Visit, request: ToolReques
 
 /** A child or a step that failed and runs again goes on with what it had already done. Any other repeat is a person's choice. */
 export function isKeptUnasked({ label, isSame }: LeftCall): boolean {
-  return isSame && (isOfFailedChild(label) || label.startsWith(FAILED_VISIT));
+  return isSame && label.startsWith(FAILED);
 }
 
 /** The left call now serves for this one, or this one is made as well, and no other call need ask about it. */

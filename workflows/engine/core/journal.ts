@@ -41,6 +41,8 @@ export interface Call {
 
 /** Some of the writes of an instance. A descendant's count as those of the visit that called it. */
 export interface CallScope {
+  /** The label that the calls are being given, so that those which have it are not listed again. */
+  except?: string;
   spans: Span[];
   /** Not those of these visits or items. It is a list of numbers, or a reference to one. */
   sparing?: Json;

@@ -9,10 +9,13 @@ import type { AnyWork, Undo, UndoOrder, Visit, Work } from "./work-state.ts";
 export const WRITES_STANDING = "WRITES_STANDING";
 
 /**
- * Begins the label of the writes of a visit that failed and took its `onError` route. Unlike those that were left
- * standing, they can still be compensated, and only the very same call is taken to repeat one.
+ * Begins the label of writes whose work has failed, and may run again. Unlike those that a person has left standing,
+ * they are still due in a later send-back.
  */
-export const FAILED_VISIT = "failed visit ";
+export const FAILED = "failed ";
+export const FAILED_CHILD = `${FAILED}child `;
+/** The visit took its `onError` route. Only the very same call is taken to repeat one of its writes. */
+export const FAILED_VISIT = `${FAILED}visit `;
 
 /** The labels under which a node's writes stand for nothing. */
 export function leftLabelsAt({ left }: State["calls"], node: string): string[] {

@@ -8,6 +8,7 @@ import { fingerprint } from "../../contract/hash.ts";
 import { type JsonObject, mapValues, own, toJson } from "../../contract/json.ts";
 import { expressionsIn, pathTemplate } from "../../definition/expressions/template.ts";
 import { isEnd } from "../../definition/graph.ts";
+import { formatOf } from "../../definition/lookup.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { Edge, Node, Route } from "../../definition/schema.ts";
 import { branchOf, commitChange, overlaysOf } from "../core/branches.ts";
@@ -87,7 +88,7 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
   record.working = workingLayer(overlaysOf(state, branch.id), visit.working);
   if (entry.original) record.shortened = true;
   record.onPath = true;
-  if (error && !goingBack && (visit.hasWritten || visit.each) && mayHaveWrites(state))
+  if (error && !goingBack && (visit.hasWritten || visit.each || formatOf(node).startsChild) && mayHaveWrites(state))
     strandWrites(state, visit, record);
   commitChange(ctx, branch, record, changeOf(ctx, visit, node, outcome, gained, writes, entry));
   if (outcome.warning) warn(ctx, outcome.warning);

@@ -16,7 +16,7 @@ import { CANCEL_SIGNALS } from "../core/parent-signals.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
 import type { Settled, State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
-import { ALL_WRITES, awaitUndo, leftLabelsAt, WRITES_STANDING } from "../core/undo.ts";
+import { ALL_WRITES, awaitUndo, FAILED_CHILD, leftLabelsAt, WRITES_STANDING } from "../core/undo.ts";
 import { widthFor } from "../core/waiting.ts";
 import {
   ASLEEP,
@@ -36,7 +36,6 @@ import type { Child, Visit } from "../core/work-state.ts";
 const LISTED_TASKS = 100;
 const CHILDREN_AT_ONCE = 32;
 const REMEMBERED_FAILURES = 500;
-const FAILED_CHILD = "failed child ";
 
 export interface ChildOrder {
   process: string;
@@ -109,10 +108,6 @@ function begin(
   };
 }
 
-export function isOfFailedChild(label: string): boolean {
-  return label.startsWith(FAILED_CHILD);
-}
-
 /**
  * If a child for the same work has failed before, this compensates what that one did. It gives the label of the
  * writes that could not be, which the new child must not make again.
@@ -122,7 +117,12 @@ function undoFailedChild({ state }: StepContext, visit: Visit, tag: string, purp
   const child = own(state.calls.failedChildren, purpose);
   if (child === undefined) return undefined;
   const label = `${FAILED_CHILD}${state.identity.uid} ${purpose}`;
-  const order = { node: visit.node, scope: { ...ALL_WRITES, child }, ifIrreversible: "leave", label } as const;
+  const order = {
+    node: visit.node,
+    scope: { ...ALL_WRITES, child, except: label },
+    ifIrreversible: "leave",
+    label,
+  } as const;
   awaitUndo(state, visit, `undo ${child} for ${tag}`, order);
   return label;
 }
