@@ -47,7 +47,13 @@ module.exports = {
     ]),
     only("sealed-engines-stand-alone", "^workflows/sealed/", ["^workflows/sealed/"]),
     only("only-the-shell-uses-the-shell", PURE, [PURE]),
-    { name: "workflows-do-no-io", severity: "error", from: { path: "^workflows/" }, to: { dependencyTypes: ["core"] } },
+    {
+      name: "workflows-do-no-io",
+      severity: "error",
+      // That file needs `node:vm` for a time limit. Only the validator uses it, which stays out of the workflow.
+      from: { path: "^workflows/", pathNot: "^workflows/definition/schema-pattern\\.ts$" },
+      to: { dependencyTypes: ["core"] },
+    },
     { name: "only-the-shell-calls-temporal", severity: "error", from: { path: PURE }, to: { path: "@temporalio/" } },
     {
       name: "the-workflow-bundle-stays-small",

@@ -6,7 +6,7 @@ import { type Finding, type Report, SEVERITIES } from "../../workflows/contract/
 import { hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
-import { durationMs } from "../../workflows/definition/common/duration.ts";
+import { durationMs } from "../../workflows/definition/time/duration.ts";
 import { LONGEST_TIMER_MS } from "../runtime.ts";
 import { bannedPhrases } from "./banned-phrases.ts";
 import { grounding } from "./grounding.ts";

@@ -4,7 +4,7 @@ import type { EmbeddingSettings } from "../../infra/config/knowledge.ts";
 import type { Database } from "../../infra/database/database.ts";
 import { hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import type { KnowledgeQuery } from "../../workflows/contract/knowledge.ts";
-import { durationMs } from "../../workflows/definition/common/duration.ts";
+import { durationMs } from "../../workflows/definition/time/duration.ts";
 import { Ledger } from "../budgets/ledger.ts";
 import type { Entry } from "../logic/knowledge/entry.ts";
 import { textOf } from "../logic/knowledge/words.ts";

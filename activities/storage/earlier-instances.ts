@@ -1,9 +1,12 @@
 /** Starts that concern an instance which has ended: one that repeats its start, and one that compensates its writes. */
+
 import type { Database } from "../../infra/database/database.ts";
 import { resolve, resolvedBytes, type ValueStore } from "../../workflows/context/values.ts";
 import { type Failure, StepwellError } from "../../workflows/contract/errors.ts";
 import { NO_USAGE, type Start, type StatusName, type Usage, type Warning } from "../../workflows/contract/instance.ts";
+import type { JsonObject } from "../../workflows/contract/json.ts";
 import { isEqual, type Json } from "../../workflows/contract/json.ts";
+import { fitted } from "../../workflows/definition/json-schema.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import type { Opened } from "../../workflows/engine/core/storage.ts";
 import type { Ending } from "../../workflows/engine/core/work-state.ts";
@@ -19,7 +22,7 @@ export interface EarlierInstance {
   outcome: { result?: Json; error?: Failure } | null;
   usage: Usage | null;
   warnings: Warning[];
-  started: { input: Json };
+  started: { input: Json; version: number | null };
 }
 
 /** The latest other instance with this id that began its work. A start that was refused uses no id up. */
@@ -42,12 +45,15 @@ export async function earlierInstance(
 export async function repeatOf(
   earlier: EarlierInstance,
   start: Start,
+  inputSchema: JsonObject,
   store: ValueStore,
   inlineResultBytes: number,
 ): Promise<Extract<Opened, { repeats: object }>["repeats"] | undefined> {
   const { process, startedBy, status, outcome, usage, warnings, started } = earlier;
   if (process !== start.process.replace(/@.*/, "") || startedBy !== (start.actor ?? null)) return undefined;
-  if (!isEqual(await resolve(started.input, store), start.input ?? {})) return undefined;
+  // The instance holds its input with the defaults that were filled in when it started.
+  const [held, given] = [await resolve(started.input, store), start.input ?? {}];
+  if (!isEqual(held, given) && !isEqual(held, fitted(inputSchema, given).value)) return undefined;
   const { result = null, error = { code: "TERMINATED", message: "The instance was terminated." } } = outcome ?? {};
   let ending: Ending = status === "cancelled" ? { status } : { status: "failed", error };
   if (status.startsWith("completed"))

@@ -7,6 +7,7 @@ import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { failureOf, hasCode, messageOf } from "../../workflows/contract/errors.ts";
 import type { HookName } from "../../workflows/contract/events.ts";
 import { NO_USAGE, type Start } from "../../workflows/contract/instance.ts";
+import type { JsonObject } from "../../workflows/contract/json.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { scheduleClaim, scheduleOf } from "../../workflows/contract/schedules.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
@@ -36,7 +37,7 @@ import { syncBatch } from "../records/sync.ts";
 import { impatient } from "../rights/directory.ts";
 import { withSignIns } from "../rights/sign-ins.ts";
 import { PassingFault } from "../runtime.ts";
-import { earlierInstance, repeatOf, requireEnded } from "./earlier-instances.ts";
+import { type EarlierInstance, earlierInstance, repeatOf, requireEnded } from "./earlier-instances.ts";
 import { searchAttributeCheck } from "./search-attributes.ts";
 
 type Activities = StorageActivities &
@@ -83,6 +84,12 @@ export function storageActivities(
     return { uid, tools: await factsFor(definition, (name) => toolbox.policies(name)) };
   }
 
+  /** Of the version that it started on. */
+  async function inputSchemaOf({ process, started: { version } }: EarlierInstance): Promise<JsonObject> {
+    if (version === null) return {};
+    return (await definitions.load((await definitions.find(`${process}@${version}`)).hash)).input ?? {};
+  }
+
   return {
     async open(instance, start, { at, parent, needsNewId }) {
       const { running, runningPerUser } = configuration.quotaOf(instance.tenant);
@@ -105,6 +112,7 @@ export function storageActivities(
           const repeats = await repeatOf(
             earlier,
             start,
+            await inputSchemaOf(earlier),
             storeOf({ ...instance, uid: earlier.uid }),
             limits.inlineResultBytes,
           );
@@ -169,7 +177,7 @@ export function storageActivities(
         limits,
         toolsNamed: (name) => toolbox.policies(name),
       }),
-    evaluate: (instance, job) => evaluateJob(job, storeOf(instance), directoryOf(instance)),
+    evaluate: (instance, job) => evaluateJob(job, storeOf(instance), directoryOf(instance), configuration.calendars),
     async admit(instance, request) {
       verify(configuration.signingKeys, instance, request.proof);
       return admitCaller(request, directoryOf(instance), storeOf(instance), Date.now());

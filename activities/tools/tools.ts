@@ -21,6 +21,7 @@ import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
 import { makerOf } from "../logic/effects/calls.ts";
 import { checkPolicy, checkScopes, codeOfFailure, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
+import { requireExact, resultJson } from "../logic/tools/result.ts";
 import { recordedCall } from "../records/calls.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
 import type { WorkerToolbox } from "./sources/table.ts";
@@ -55,9 +56,10 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
     inlineBytes: number = limits.inlineValueBytes,
   ): Promise<Json> {
     try {
-      const result: Json = JSON.parse(redactData(JSON.stringify(returned) ?? "null"));
+      const result: Json = JSON.parse(redactData(resultJson(returned)));
       if (isDeeperThan(result, limits.nestingLevels))
         throw new StepwellError("TOO_LARGE", `It is nested deeper than ${limits.nestingLevels} levels.`);
+      requireExact(result);
       return await offload(result, storeOf(instance), inlineBytes);
     } catch (error) {
       // A plain failure would invite a retry of something that has in fact been done.

@@ -11,6 +11,7 @@ const SHAPES: Record<NodeType, [string, string]> = {
   human: ["[/", "/]"],
   conversation: ["[/", "/]"],
   choice: ["{", "}"],
+  table: ["[", "]"],
   split: ["{{", "}}"],
   join: ["{{", "}}"],
   wait: ["([", "])"],

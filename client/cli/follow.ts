@@ -2,6 +2,7 @@ import { createInterface } from "node:readline/promises";
 import type { Answer, Command } from "../../workflows/contract/commands.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
+import { readJson } from "../../workflows/contract/exact-numbers.ts";
 import type { Result, Task } from "../../workflows/contract/instance.ts";
 import { isObject, own } from "../../workflows/contract/json.ts";
 import { likelySpelling } from "../../workflows/contract/text.ts";
@@ -96,7 +97,7 @@ export async function askAtTerminal(
   for (;;) {
     const typed = hasForm ? await ask("Data as JSON (Enter for none): ") : "";
     try {
-      const data = typed === "" ? undefined : JSON.parse(typed);
+      const data = typed === "" ? undefined : readJson(typed);
       return { decision, comment, data, actor: actor ?? (await ask("Your user id: ")) };
     } catch (error) {
       process.stderr.write(`${harmless(messageOf(error))}\n`);

@@ -8,7 +8,7 @@ import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import { scheduleClaim } from "../../workflows/contract/schedules.ts";
 import { sign } from "../../workflows/contract/signing.ts";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
-import { DURATION_FORM, parseDuration } from "../../workflows/definition/common/duration.ts";
+import { DURATION_FORM, parseDuration } from "../../workflows/definition/time/duration.ts";
 import { deployedDefinition, type Options, recordsFor, withStepwell } from "./common/connect.ts";
 import { print, remark, table } from "./common/output.ts";
 

@@ -60,13 +60,14 @@ export async function test(paths: string[], options: TestOptions): Promise<void>
       `No scenario was found${name ? ` with "${name}" in its name` : ". Name a file, or put one in scenarios/"}.`,
     );
 
-  const { directory, tools, packs, limits, models } = configuration;
+  const { directory, calendars, tools, packs, limits, models } = configuration;
   const simulated: (Outcome & { virtualMs: number })[] = [];
   for (const { suite, scenario } of chosen) {
     const began = performance.now();
     const { virtualMs, ...played } = await playSimulated(suite.definition, scenario, {
       definitions: suite.definitions,
       directory,
+      calendars,
       tools,
       packs,
       limits,

@@ -79,6 +79,11 @@ export function progressText({ type, node = "", actor, data }: InstanceEvent): s
           ? `${data.items} of its items are unchanged, and stand`
           : "nothing that it was made from has changed, so it stands",
       );
+    case "table.decided":
+      return line(
+        "·",
+        `${data.rules.length > 0 ? `rule ${data.rules.join(", ")}` : "no rule"} holds for ${brief(data.inputs)}`,
+      );
     case "tool.leftStanding":
       return line("!", `a call of ${data.tool} is left standing`);
     case "tool.kept":

@@ -1,9 +1,11 @@
 /** Reading a request, and answering one that cannot be served. */
+
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
 import { decodeText } from "../../workflows/contract/decode.ts";
 import { type Failure, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { readJson } from "../../workflows/contract/exact-numbers.ts";
 import { isDeeperThan, own } from "../../workflows/contract/json.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 
@@ -60,7 +62,7 @@ export function parsed<T>(schema: z.ZodType<T>, value: unknown, whole: string): 
 export function jsonIn(bytes: Uint8Array, code: "INVALID_INPUT" | "INVALID_COMMAND" = "INVALID_INPUT"): unknown {
   let body: unknown;
   try {
-    body = JSON.parse(decodeText(bytes).trim() || "{}");
+    body = readJson(decodeText(bytes).trim() || "{}");
   } catch (error) {
     throw new StepwellError(code, `The body is not JSON: ${messageOf(error)}`);
   }

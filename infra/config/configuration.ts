@@ -7,8 +7,9 @@ import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
 import type { Limits } from "../../workflows/contract/limits.ts";
 import { parseWith, pathText } from "../../workflows/contract/problems.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
-import { durationMs } from "../../workflows/definition/common/duration.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
+import type { Calendars } from "../../workflows/definition/time/calendar.ts";
+import { durationMs } from "../../workflows/definition/time/duration.ts";
 import type { S3Settings } from "../objects/s3.ts";
 import type { AuthSettings, HttpSettings } from "./access.ts";
 import { withBuiltIns } from "./built-in-tools.ts";
@@ -35,6 +36,7 @@ export interface Configuration {
   /** The default tenant's, for simulations. Whatever has a tenant asks `directoryOf`. */
   directory: TenantDirectory;
   directoryOf(tenant: string): TenantDirectory;
+  calendars: Calendars;
   /** The built-in ones included. */
   tools: Tool<unknown>[];
   packs: Record<string, string[]>;
@@ -101,6 +103,7 @@ export function configure(
     models: modelsOf(config.models ?? {}, env),
     directory: directoryOf(DEFAULT_TENANT),
     directoryOf,
+    calendars: config.calendars ?? {},
     ...withBuiltIns(tools, config),
     documents: config.documents,
     mcp: mapValues(config.mcp ?? {}, (server) =>

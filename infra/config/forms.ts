@@ -1,6 +1,6 @@
 /** The kinds of value that several settings share. */
 import { z } from "zod";
-import { DURATION_FORM, parseDuration } from "../../workflows/definition/common/duration.ts";
+import { DURATION_FORM, parseDuration } from "../../workflows/definition/time/duration.ts";
 
 export const duration = z.string().refine((text) => parseDuration(text), `must be ${DURATION_FORM}`);
 export const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });

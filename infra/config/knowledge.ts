@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseDuration } from "../../workflows/definition/common/duration.ts";
+import { parseDuration } from "../../workflows/definition/time/duration.ts";
 import { duration, hasNoCredentials, httpUrl } from "./forms.ts";
 
 /** A search may wait this long twice, and its activity has 5 minutes. */

@@ -1,11 +1,13 @@
 /** The configuration's `people`, as each tenant has them. Both the HTTP server and the rights check ask here. */
+
 import { z } from "zod";
 import { idSchema } from "../../workflows/contract/commands.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { isObject, own } from "../../workflows/contract/json.ts";
 import { directoryOf, type Profile } from "../../workflows/contract/people.ts";
 import { type Problem, parseWith } from "../../workflows/contract/problems.ts";
-import { parseInstant } from "../../workflows/definition/common/duration.ts";
+import { timeZoneSchema } from "../../workflows/definition/time/calendar-schema.ts";
+import { parseInstant } from "../../workflows/definition/time/instant.ts";
 
 export interface Member extends Profile {
   /** The only tenant in which this profile counts. */
@@ -42,6 +44,7 @@ const profilesSchema = z.record(
     email: z.string().min(1).optional(),
     manager: idSchema.optional(),
     roles: z.array(z.string().min(1)).optional(),
+    timeZone: timeZoneSchema.optional(),
     tenant: idSchema.optional(),
     away: z.strictObject({ until, substitute: z.string().min(1) }).optional(),
   }),

@@ -57,6 +57,7 @@ export function checkingFor(configuration: Configuration, others: unknown[] = []
     onlyReads,
     servers: Object.keys(mcp),
     models: Object.keys(models),
+    calendars: Object.keys(configuration.calendars),
     ...(scopes && { scopes }),
     processes,
     limits,

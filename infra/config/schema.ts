@@ -5,6 +5,7 @@ import { isObject } from "../../workflows/contract/json.ts";
 import { limitsSchema } from "../../workflows/contract/limits.ts";
 import { ROLES } from "../../workflows/contract/temporal.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
+import { calendarsSchema } from "../../workflows/definition/time/calendar-schema.ts";
 import { authSchema, httpSchema } from "./access.ts";
 import { documentSettingsSchema } from "./documents.ts";
 import { callable, duration, httpUrl, keyRing } from "./forms.ts";
@@ -57,6 +58,7 @@ export const configSchema = z.strictObject({
   people: z
     .custom<PeopleSetting>((value) => isObject(value) || typeof value === "function", "must be an object or a function")
     .optional(),
+  calendars: calendarsSchema.optional(),
   tools: z.array(toolSchema).optional(),
   packs: z.record(z.string(), strings).optional(),
   mcp: z

@@ -3,11 +3,12 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/testing/simulator/simulate.ts";
-import { parseDuration, parseInstant } from "../../workflows/definition/common/duration.ts";
 import { compileTree, parseTree } from "../../workflows/definition/expressions/cel.ts";
 import { expression } from "../../workflows/definition/expressions/expression.ts";
 import { burn, sharingFuel } from "../../workflows/definition/expressions/fuel.ts";
 import { render } from "../../workflows/definition/expressions/template.ts";
+import { parseDuration } from "../../workflows/definition/time/duration.ts";
+import { parseInstant } from "../../workflows/definition/time/instant.ts";
 
 const scope = {
   input: { amount: 7, price: 2.5, name: "Ada", tags: ["a"], rows: [{ n: 1 }], constructor: "mine", none: null },

@@ -1,4 +1,4 @@
-/** A node type that the engine has never heard of, written against `node-api.ts` alone: a decision table. */
+/** A node type that the engine has never heard of, written against `node-api.ts` alone: a look-up. */
 import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
 import { definitionFrom, simulate } from "../../client/testing/index.ts";
@@ -11,10 +11,10 @@ import { evaluate, renderAll } from "../../workflows/engine/node-api.ts";
 import { BEHAVIOURS } from "../../workflows/nodes/behaviours.ts";
 import { eventsOf, OK, people } from "./cast.ts";
 
-FORMATS.table = {
+FORMATS.lookup = {
   schema: ({ withOutput, fanOut, route }) =>
     z.strictObject({
-      type: z.literal("table"),
+      type: z.literal("lookup"),
       ...withOutput,
       ...fanOut,
       rules: z.array(z.strictObject({ when: z.string(), gives: jsonSchema, next: route.optional() })),
@@ -32,15 +32,15 @@ FORMATS.table = {
   ],
   check: ({ rules }, { report }) => rules.length > 0 || report(["rules"], "must hold a rule"),
 };
-nodeSchemas.table = FORMATS.table.schema(keys);
+nodeSchemas.lookup = FORMATS.lookup.schema(keys);
 // Test files share their modules.
 afterAll(() => {
-  delete FORMATS.table;
-  delete nodeSchemas.table;
+  delete FORMATS.lookup;
+  delete nodeSchemas.lookup;
 });
 
 const routeOf = (node, output) => node.rules[output?.rule]?.next ?? node.next;
-const table = {
+const lookup = {
   perform(ctx, visit, node) {
     const conditions = node.rules.map(({ when }) => when);
     const { index } = evaluate(ctx, visit, "rules", { kind: "first", conditions });
@@ -58,7 +58,7 @@ name: p
 nodes:
   ask: { type: human, assignees: [ann], decisions: { go: rate } }
   rate:
-    type: table
+    type: lookup
     rules:
       - { when: "nodes.ask.data.amount > 100", gives: "{{ nodes.ask.data.amount * 2 }}", next: review }
       - { when: "nodes.ask.data.amount > 0", gives: small }
@@ -69,10 +69,10 @@ nodes:
   done: { type: end, result: "{{ nodes.rate }}" }
 `;
 
-/** The notes are too large to stay inline, so the table's `set` is an effect, at which a test can hold the visit. */
+/** The notes are too large to stay inline, so the look-up's `set` is an effect, at which a test can hold the visit. */
 async function start(source, amount, options = {}) {
   const p = await simulate(source, { people, input: { notes: "n".repeat(100_000) }, roundTrips: true, ...options });
-  p.behaviours = { ...BEHAVIOURS, table };
+  p.behaviours = { ...BEHAVIOURS, lookup };
   await p.decide("ask", "go", "ann", { data: { amount } });
   return p;
 }
@@ -104,7 +104,7 @@ test("its failure is an incident, which an admin can skip", async () => {
 });
 
 test("it runs for each item of a list", async () => {
-  const each = PROCESS.replace("type: table", "type: table\n    forEach: [5, 500]");
+  const each = PROCESS.replace("type: lookup", "type: lookup\n    forEach: [5, 500]");
   const p = await start(each.replaceAll("nodes.ask.data.amount", "item"), 0);
   await p.decide("review", "ok", "bob");
   expect(p.result.map(({ value }) => value)).toEqual(["small", 1000]);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { expression } from "../../workflows/definition/expressions/expression.ts";
-import { schemaPattern } from "../../workflows/definition/expressions/pattern.ts";
 import { render, renderText } from "../../workflows/definition/expressions/template.ts";
+import { problemsAgainst } from "../../workflows/definition/json-schema.ts";
 import { jsonWith, NASTY, outcomeOf, runs, Tally, TIMEOUT_MS, text, wordsFrom } from "./inputs.ts";
 
 const LEAVES = [
@@ -109,7 +109,7 @@ test("a schema's pattern matches what it would in JavaScript", { timeout: TIMEOU
   };
   const subject = wordsFrom([..."aaéÉ1. \n\r\v\0\u00a0\u3000\u2028😀"], 3);
   const property = fc.property(wordsFrom(pieces.split(" "), 4).filter(isValid), subject, (pattern, given) => {
-    expect(schemaPattern(pattern, "u").test(given)).toBe(new RegExp(pattern, "u").test(given));
+    expect(problemsAgainst({ pattern }, given).length === 0).toBe(new RegExp(pattern, "u").test(given));
   });
   fc.assert(property, runs(0.5));
 });

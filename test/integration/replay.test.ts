@@ -63,8 +63,9 @@ test("a history that the code would not have made is refused", async () => {
   await expect(observe(id, history)).rejects.toThrow(/determinism/i);
 });
 
-test("every case is recorded, and every node type is in a case", () => {
-  expect(fixtures.map(({ id }) => id)).toEqual(expect.arrayContaining(Object.keys(cases)));
+test("every case of a release is recorded, and every node type is in a case", () => {
+  const released = Object.keys(cases).filter((id) => !cases[id].isUnreleased);
+  expect(fixtures.map(({ id }) => id)).toEqual(expect.arrayContaining(released));
   const types = Object.values(cases).flatMap(({ nodes }) => Object.values(nodes).map(({ type }) => type));
   expect(new Set(types)).toEqual(new Set(Object.keys(nodeSchemas)));
 });

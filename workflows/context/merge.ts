@@ -1,5 +1,6 @@
 import { StepwellError } from "../contract/errors.ts";
 import { isEqual, type Json } from "../contract/json.ts";
+import { exactSum } from "../definition/decimal.ts";
 import type { MergeRule } from "../definition/schema.ts";
 
 /** A variable at a join: its value at the split, and what each branch that wrote it left, in declared order. */
@@ -19,7 +20,7 @@ export function mergeWrites(name: string, { rule, before, branches }: Writes): J
   }
   if (rule === "sum") {
     const base = asNumber(name, before);
-    return written.reduce<number>((sum, value) => sum + (asNumber(name, value) - base), base);
+    return exactSum([base, ...written.flatMap((value) => [asNumber(name, value), -base])]);
   }
   if (rule === "first" || written.every((value) => isEqual(value, first))) return first;
   return rule === null

@@ -30,6 +30,8 @@ export type ErrorCode =
   | "MAX_SEND_BACKS"
   | "NO_ASSIGNEE"
   | "VOTE_SPLIT"
+  | "NO_RULE"
+  | "RULES_OVERLAP"
   | "POLICY_CHANGED"
   | "EXPRESSION_FAILED"
   | "MODEL_FAILED"

@@ -91,6 +91,8 @@ const nodeEvents = {
   "child.resumed": object({ child: text }),
   "child.ended": object({ child: text, error: failure.optional() }),
   "branch.cancelled": object({ branch: text }),
+  /** `rules` count from 1, and are empty where `otherwise` applied. `conditions` are their cells. */
+  "table.decided": object({ rules: z.array(int), conditions: z.array(json), inputs: json }),
   "routed.to": object({ to: text, comment: json }),
   "routed.back": object({
     to: text,

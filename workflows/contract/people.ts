@@ -7,7 +7,9 @@ export interface Profile {
   /** A user id. */
   manager?: string | undefined;
   roles?: string[] | undefined;
-  /** Until that time, the substitute may act for this person. */
+  /** The zone in which `away.until` is read. Default: UTC. */
+  timeZone?: string | undefined;
+  /** Until that time, or through that day, the substitute may act for this person. */
   away?: { until: string | Date; substitute: string } | undefined;
 }
 

@@ -1,6 +1,8 @@
 /** YAML or JSON text as a value that remembers its lines. The workflow never loads this. */
+
 import { type ErrorCode, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../contract/errors.ts";
+import { losesDigits } from "../contract/exact-numbers.ts";
 import { type Path, type Problem, pathText } from "../contract/problems.ts";
 import { expansionExcess, TOO_DEEP, tokenExcess } from "./yaml-bounds.ts";
 
@@ -82,7 +84,8 @@ export function readDocument(file: string, text: string): SourceDocument {
       }
     },
     Scalar(_, scalar) {
-      if (typeof scalar.value === "number" && !Number.isFinite(scalar.value)) report(scalar, "JSON has no such number");
+      const fault = typeof scalar.value === "number" && numberFault(scalar.value, scalar.source ?? "");
+      if (fault) report(scalar, fault);
     },
   });
 
@@ -97,6 +100,13 @@ export function readDocument(file: string, text: string): SourceDocument {
     findings,
     locate: (problem) => ({ ...findingOf(file, problem), ...at(offsetOf(document.contents, problem.path)) }),
   };
+}
+
+/** YAML takes an account such as 0012345, or a phone number with its +, for a number. */
+function numberFault(value: number, written: string): string | undefined {
+  if (!Number.isFinite(value)) return "JSON has no such number";
+  if (!losesDigits(written) && !/^-?0\d|^\+\d{7}/.test(written)) return undefined;
+  return `${written} would be read as the number ${value}. Put it in quotes to keep it as it is written`;
 }
 
 /** The offset of the deepest key along `path` that the text has. */

@@ -1,66 +1,48 @@
 /** Checks values against an author's JSON Schema. For workers and tools: the workflow never loads this. */
-import { Ajv, type ErrorObject, type KeywordDefinition, type ValidateFunction } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
-import formats from "ajv-formats";
+import type { ErrorObject } from "ajv";
 import { messageOf } from "../contract/errors.ts";
-import { canonicalJson, isObject, type Json, type JsonObject } from "../contract/json.ts";
+import { inexactNumbers, losesDigits, TOO_MANY_DIGITS } from "../contract/exact-numbers.ts";
+import { isObject, type Json, type JsonObject, valueAt } from "../contract/json.ts";
 import type { Problem } from "../contract/problems.ts";
-import { asText, likelySpelling, listed } from "../contract/text.ts";
-import { schemaPattern } from "./expressions/pattern.ts";
+import { likelySpelling, listed } from "../contract/text.ts";
+import { dialectOf, type Mode } from "./schema-dialect.ts";
+import { linearMatcher, withinTimeLimit } from "./schema-pattern.ts";
 
 const CACHED_SCHEMAS = 1000;
-const cache = new Map<string, ValidateFunction>();
-const dialects = new Map<string, Ajv>();
+const cache = new Map<string, Validator>();
 
-/** The library's own compares every item with every other. */
-const UNIQUE_ITEMS: KeywordDefinition = {
-  keyword: "uniqueItems",
-  type: "array",
-  schemaType: "boolean",
-  errors: false,
-  error: { message: "must NOT have duplicate items" },
-  validate: (mustDiffer: boolean, items: Json[]) =>
-    !mustDiffer || new Set(items.map(canonicalJson)).size === items.length,
-};
+/** Gives what is wrong with a value, or undefined if that took too long to tell. */
+type Validator = (value: Json) => ErrorObject[] | undefined;
 
-function dialectOf(schema: JsonObject, strict: boolean): Ajv {
-  const old = /draft-0[467]/.test(asText(schema.$schema ?? ""));
-  const key = `${old} ${strict}`;
-  let ajv = dialects.get(key);
-  if (!ajv) {
-    const options = {
-      allErrors: true,
-      strict: false,
-      strictSchema: strict,
-      addUsedSchema: false,
-      logger: false,
-      code: { regExp: Object.assign(schemaPattern, { code: "schemaPattern" }) },
-    } as const;
-    ajv = old ? new Ajv({ ...options, ownProperties: true }) : new Ajv2020({ ...options, ownProperties: true });
-    formats.default(ajv);
-    ajv.removeKeyword("uniqueItems").addKeyword(UNIQUE_ITEMS);
-    dialects.set(key, ajv);
-  }
-  return ajv;
-}
-
-function compile(schema: JsonObject, strict: boolean): ValidateFunction {
-  const key = `${strict} ${JSON.stringify(schema)}`;
+function compile(schema: JsonObject, mode: Mode): Validator {
+  const key = `${mode} ${JSON.stringify(schema)}`;
   let validate = cache.get(key);
   if (!validate) {
-    // Keys that start with "x-" are the customary place for a form's own hints.
-    const plain = JSON.parse(JSON.stringify(schema), (name, value) =>
-      (name === "$schema" && typeof value === "string") || (strict && name.startsWith("x-")) ? undefined : value,
-    );
+    let mayBacktrack = false;
+    const plain = JSON.parse(JSON.stringify(schema), (name, value) => {
+      mayBacktrack ||= runsOnJavaScript(name, value);
+      // Keys that start with "x-" are the customary place for a form's own hints.
+      const isHint = mode === "strict" && name.startsWith("x-");
+      return isHint || (name === "$schema" && typeof value === "string") ? undefined : value;
+    });
     // The library finds the root of a recursive schema only if it has an id.
     if (key.includes('"$ref":"#"')) plain.$id ??= "root";
-    const ajv = dialectOf(schema, strict);
-    validate = ajv.compile(plain);
+    const ajv = dialectOf(schema, mode);
+    const fits = ajv.compile(plain);
+    const errorsOf = (value: Json): ErrorObject[] => (fits(value) ? [] : (fits.errors ?? []));
+    validate = mayBacktrack ? (value) => withinTimeLimit(() => errorsOf(value)) : errorsOf;
     ajv.removeSchema(plain);
     if (cache.size >= CACHED_SCHEMAS) cache.clear();
     cache.set(key, validate);
   }
   return validate;
+}
+
+/** Whether a keyword is checked by one of JavaScript's own patterns. */
+function runsOnJavaScript(keyword: string, value: Json): boolean {
+  if (keyword === "format") return typeof value === "string";
+  if (keyword === "pattern") return typeof value === "string" && !linearMatcher(value);
+  return keyword === "patternProperties" && isObject(value) && !Object.keys(value).every(linearMatcher);
 }
 
 const PLAIN_KEYWORDS = new Set(
@@ -81,8 +63,8 @@ function isPlain(schema: Json): boolean {
 export function schemaFault(schema: JsonObject): string | undefined {
   try {
     // Compiling takes a millisecond or two, and finds nothing more in a schema that has only the plainest keywords.
-    if (isPlain(schema) && dialectOf(schema, true).validateSchema(schema)) return undefined;
-    compile(schema, true);
+    if (isPlain(schema) && dialectOf(schema, "strict").validateSchema(schema)) return undefined;
+    compile(schema, "strict");
     return undefined;
   } catch (error) {
     const keyword = /unknown keyword: "(.*)"/.exec(messageOf(error))?.[1];
@@ -90,7 +72,7 @@ export function schemaFault(schema: JsonObject): string | undefined {
       return messageOf(error)
         .replace(/^(schema is invalid|strict mode): /, "")
         .replaceAll("data/", "");
-    const likely = likelySpelling(keyword, Object.keys(dialectOf(schema, true).RULES.keywords));
+    const likely = likelySpelling(keyword, Object.keys(dialectOf(schema, "strict").RULES.keywords));
     return `"${keyword}" is not a keyword.${likely ? ` Did you mean "${likely}"?` : ""}`;
   }
 }
@@ -98,7 +80,7 @@ export function schemaFault(schema: JsonObject): string | undefined {
 /** Whether values can be checked against a schema that has not been through `schemaFault`, such as a tool's. */
 export function schemaCompiles(schema: JsonObject): boolean {
   try {
-    compile(schema, false);
+    compile(schema, "plain");
     return true;
   } catch {
     return false;
@@ -115,20 +97,52 @@ export interface Mismatch extends Problem {
   values?: Json[];
 }
 
-export function mismatchesAgainst(schema: JsonObject, value: Json): Mismatch[] {
-  const validate = compile(schema, false);
+export function mismatchesAgainst(schema: JsonObject, value: Json, mode: Mode = "plain"): Mismatch[] {
+  const validate = compile(schema, mode);
   try {
-    return validate(value) ? [] : (validate.errors ?? []).map(mismatchOf);
+    const message = "takes too long to check against the patterns of its schema";
+    return validate(value)?.map((error) => mismatchOf(error, value)) ?? [{ path: [], message }];
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return [{ path: [], message: "cannot be checked, since its schema refers to itself without end" }];
   }
 }
 
-function mismatchOf(error: ErrorObject): Mismatch {
+export interface Fitted {
+  /** With the schema's defaults, at any depth. */
+  value: Json;
+  problems: Problem[];
+}
+
+export function fitted(schema: JsonObject, given: Json): Fitted {
+  if (Object.keys(schema).length === 0) return { value: given, problems: [] };
+  if (!JSON.stringify(schema).includes('"default":')) return { value: given, problems: problemsAgainst(schema, given) };
+  const value = structuredClone(given);
+  // Generated schemas often have a default that they would refuse themselves, such as null for a string.
+  for (const { path } of mismatchesAgainst(schema, value, "filling")) {
+    const keys = path.map(String);
+    const holder = valueAt(value, keys.slice(0, -1));
+    if (isObject(holder) && valueAt(given, keys) === undefined) delete holder[keys.at(-1) ?? ""];
+  }
+  const problems = problemsAgainst(schema, value);
+  const fitsBare = problems.length > 0 && problemsAgainst(schema, given).length === 0;
+  return fitsBare ? { value: given, problems: [] } : { value, problems };
+}
+
+/** The same for a value from outside, in which no number may have lost digits. */
+export function admitted(schema: JsonObject, given: Json): Fitted {
+  const problems = inexactNumbers(given);
+  return problems.length > 0 ? { value: given, problems } : fitted(schema, given);
+}
+
+function mismatchOf(error: ErrorObject, value: Json): Mismatch {
   const { keyword, params } = error;
+  const problem = problemOf(error);
+  const given = valueAt(value, problem.path.map(String));
+  if (keyword === "type" && /integer|number/.test(params.type) && typeof given === "string" && losesDigits(given))
+    return { ...problem, message: `${TOO_MANY_DIGITS}. Its schema must allow a string for it to be kept` };
   return {
-    ...problemOf(error),
+    ...problem,
     ...(keyword === "type" && { types: String(params.type).split(",") }),
     ...(keyword === "enum" && { values: params.allowedValues }),
     ...(keyword === "const" && { values: [params.allowedValue] }),

@@ -1,9 +1,11 @@
 /** The schemas of a definition and its nodes, built. The workflow imports only the types of this file. */
+
 import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
 import { type JsonObject, jsonObjectSchema, jsonSchema, mapValues } from "../contract/json.ts";
 import * as keys from "./common/keys.ts";
 import { FORMATS } from "./nodes/formats.ts";
+import { timeZoneSchema } from "./time/calendar-schema.ts";
 
 export type { Edge, Route } from "./common/keys.ts";
 
@@ -38,6 +40,8 @@ export const outlineSchema = z.strictObject({
   input: jsonObjectSchema.optional(),
   vars: z.record(name, variable).optional(),
   start: z.string().optional(),
+  timeZone: timeZoneSchema.optional(),
+  calendar: z.string().min(1).optional(),
   onError: route.optional(),
   access: z.strictObject({ start: seats, view: seats, inspect: seats }).optional(),
   selfApproval: keys.selfApproval,
@@ -59,8 +63,16 @@ export const outlineSchema = z.strictObject({
 /** A definition that has been checked, with any `{ file }` read in. */
 export type Definition = Omit<z.infer<typeof outlineSchema>, "nodes"> & { nodes: Record<string, Node> };
 
+/** A table's rules, as a file that is read when the definition is deployed. */
+export const rulesFile = z.strictObject({ file: z.string().min(1), sheet: z.string().min(1).optional() });
+
 type Text = string | { file: string };
-type Authored<T> = T extends unknown ? { [Key in keyof T]: Key extends "prompt" | "system" ? Text : T[Key] } : never;
+type Authored<T> = T extends unknown ? { [Key in keyof T]: AuthoredValue<Key, T[Key]> } : never;
+type AuthoredValue<Key, Value> = Key extends "prompt" | "system"
+  ? Text
+  : Key extends "rules"
+    ? Value | z.input<typeof rulesFile>
+    : Value;
 
 /** A definition as its author writes it. */
 export type DefinitionSource = WholeSource | PatternSource;

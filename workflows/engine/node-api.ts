@@ -9,7 +9,16 @@ export type { Branch } from "./core/branch-state.ts";
 export { branchOf, childId, overlaysOf } from "./core/branches.ts";
 export { compute, evaluate, renderAll } from "./core/compute.ts";
 export { askToResolve, type Conflicts, chosenValues, conflictsRead, resolutionForm } from "./core/conflicts.ts";
-export { restartClock, timeoutOutcome, waitingSince } from "./core/deadline.ts";
+export {
+  callTimeoutMs,
+  deadlineOf,
+  fixedDeadline,
+  restartClock,
+  timeoutOf,
+  timeoutOutcome,
+  timeoutText,
+  waitingSince,
+} from "./core/deadline.ts";
 export type { PlannedCall } from "./core/effects.ts";
 export { takeMessage } from "./core/inbox.ts";
 export { expireKnowledge } from "./core/knowledge-epoch.ts";

@@ -7,6 +7,7 @@ import { end } from "./end.ts";
 import { human } from "./human/human.ts";
 import { join } from "./join.ts";
 import { split } from "./split.ts";
+import { table } from "./table.ts";
 import { tool } from "./tool.ts";
 import { wait } from "./wait.ts";
 
@@ -20,6 +21,7 @@ export const BEHAVIOURS: Behaviours = {
   human,
   join,
   split,
+  table,
   tool,
   wait,
 };

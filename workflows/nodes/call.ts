@@ -1,10 +1,10 @@
 import { StepwellError } from "../contract/errors.ts";
 import { own, toJson } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
-import { durationMs } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
   callChild,
+  deadlineOf,
   evaluate,
   forget,
   isDue,
@@ -16,6 +16,7 @@ import {
   renderAll,
   type StepContext,
   stopDependents,
+  timeoutText,
   type Visit,
 } from "../engine/node-api.ts";
 
@@ -47,8 +48,10 @@ export const call: NodeBehaviour<NodeOf<"call">> = {
 
 /** The clock stands still during a pause, which holds the child too. */
 function checkDeadline(ctx: StepContext, visit: Visit, timeout: string): void {
-  const at = once(visit, "deadline", () => ctx.now - pausedMs(ctx) + durationMs(timeout)) + pausedMs(ctx);
   const hasEnded = "child" in visit.results;
+  if (hasEnded && !("deadline" in visit.results)) return;
+  const written = { key: "timeout", form: "by", text: timeout, from: ctx.now } as const;
+  const at = once(visit, "deadline", () => deadlineOf(ctx, visit, written) - pausedMs(ctx)) + pausedMs(ctx);
   if (!hasEnded && ctx.state.status.paused) {
     forget(ctx, visit, ["timeout"]);
     return;
@@ -57,6 +60,6 @@ function checkDeadline(ctx: StepContext, visit: Visit, timeout: string): void {
   // A retry gets the whole time again.
   forget(ctx, visit, ["deadline", "timeout"]);
   if (hasEnded) return;
-  stopDependents(ctx, visit, `it timed out after ${timeout}`, "awaitAll");
-  throw new StepwellError("TIMEOUT", `The child took longer than ${timeout}.`);
+  stopDependents(ctx, visit, `it timed out ${timeoutText(timeout, at)}`, "awaitAll");
+  throw new StepwellError("TIMEOUT", `The child timed out ${timeoutText(timeout, at)}.`);
 }

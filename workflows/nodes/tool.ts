@@ -1,7 +1,6 @@
 import { own } from "../contract/json.ts";
-import { durationMs } from "../definition/common/duration.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { callTool, type NodeBehaviour, renderAll, settleAsDone, toolFacts } from "../engine/node-api.ts";
+import { callTimeoutMs, callTool, type NodeBehaviour, renderAll, settleAsDone, toolFacts } from "../engine/node-api.ts";
 
 export const tool: NodeBehaviour<NodeOf<"tool">> = {
   isWitness: true,
@@ -19,7 +18,7 @@ export const tool: NodeBehaviour<NodeOf<"tool">> = {
   perform(ctx, visit, node) {
     const facts = own(ctx.state.settings.tools, node.tool) ?? toolFacts(ctx, visit, node.tool, "facts");
     const { args = {} } = renderAll(ctx, visit, "args", { args: node.args });
-    const timeoutMs = node.timeout === undefined ? undefined : durationMs(node.timeout);
+    const timeoutMs = node.timeout === undefined ? undefined : callTimeoutMs(ctx, visit, node.timeout);
     const { result, files } = callTool(ctx, visit, {
       number: 1,
       tool: node.tool,

@@ -1,8 +1,5 @@
 import { citesOf } from "../context/scope.ts";
-import { StepwellError } from "../contract/errors.ts";
 import { toJson } from "../contract/json.ts";
-import { asText, excerpt } from "../contract/text.ts";
-import { DURATION_FORM, parseDuration, parseInstant } from "../definition/common/duration.ts";
 import { pathTemplate } from "../definition/expressions/template.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
@@ -10,17 +7,15 @@ import {
   type Awaited,
   type Basis,
   expireKnowledge,
+  fixedDeadline,
   isDue,
   isoTime,
   type NodeBehaviour,
   type Outcome,
-  once,
-  renderAll,
   type StepContext,
   takeMessage,
   timeoutOutcome,
   type Visit,
-  waitingSince,
 } from "../engine/node-api.ts";
 
 type Wait = NodeOf<"wait">;
@@ -44,15 +39,8 @@ export const wait: NodeBehaviour<Wait> = {
 };
 
 function elapsed(ctx: StepContext, visit: Visit, node: Wait): Outcome | undefined {
-  const text = asText(renderAll(ctx, visit, "when", { when: node.for ?? node.until }).when ?? null);
-  const at = once(visit, "at", () => {
-    const span = parseDuration(text);
-    const end =
-      node.for === undefined ? parseInstant(text) : span === undefined ? undefined : waitingSince(ctx, visit) + span;
-    if (end !== undefined) return end;
-    const form = node.for === undefined ? "an ISO 8601 time" : DURATION_FORM;
-    throw new StepwellError("EXPRESSION_FAILED", `"${visit.node}" needs ${form}, and got ${excerpt(text, 60)}`);
-  });
+  const form = node.for === undefined ? "until" : "for";
+  const at = fixedDeadline(ctx, visit, "at", { key: form, form, text: node[form] ?? "" });
   return isDue(ctx, visit, "timer", at, `${visit.node}: wait until ${isoTime(at)}`)
     ? { output: null, next: { route: node.next } }
     : undefined;

@@ -3,6 +3,7 @@
 import { patched } from "@temporalio/workflow";
 import { ENGINE, engineMark } from "../contract/temporal.ts";
 import { SEALED_ENGINES } from "../sealed/engines.ts";
+import { roundNumbersInThisRun } from "./payloads.ts";
 import { runProcess } from "./run-process.ts";
 
 /**
@@ -13,6 +14,7 @@ function chooseEngine(argument: unknown, continued?: unknown): Promise<unknown> 
   if (patched(engineMark(ENGINE))) return runProcess(argument, continued);
   const sealed = SEALED_ENGINES.find(({ engine }) => engine === 1 || patched(engineMark(engine)));
   if (!sealed) throw new Error("No engine has made this history.");
+  if (sealed.engine === 1) roundNumbersInThisRun();
   return sealed.load().runProcess(argument, continued);
 }
 

@@ -2,8 +2,10 @@
  * Reads JSON as models write it. Only a habit with one possible meaning is forgiven. Whatever would take a guess goes
  * back to the model.
  */
+
 import JSON5 from "json5";
 import { messageOf } from "../../../workflows/contract/errors.ts";
+import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import {
   isDeeperThan,
   isEqual,
@@ -13,7 +15,7 @@ import {
   valueAt,
 } from "../../../workflows/contract/json.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
-import { type Mismatch, mismatchesAgainst, problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { admitted, type Mismatch, mismatchesAgainst } from "../../../workflows/definition/json-schema.ts";
 
 type Parsed = { value: Json } | { problem: string };
 
@@ -30,14 +32,14 @@ const SEVERAL = "The answer holds several JSON values. Give exactly one.";
 /** JSON, or else JSON5, which allows trailing commas, comments and single quotes. A line may break inside a string. */
 export function parseJson(text: string): Parsed {
   try {
-    return { value: JSON.parse(text, MAY_OVERFLOW.test(text) ? refuseNonFinite : undefined) };
+    return { value: readJson(text, (json) => JSON.parse(json, MAY_OVERFLOW.test(json) ? refuseNonFinite : undefined)) };
   } catch (error) {
     const problem = messageOf(error);
     // JSON5 would drop the backslashes of a path such as C:\dir.
     if (text.replace(ESCAPE, "").includes("\\")) return { problem };
     try {
       const oneLine = text.replace(QUOTED, (quoted) => quoted.replace(/\r?\n/g, "\\n"));
-      return { value: JSON5.parse(oneLine, refuseNonFinite) };
+      return { value: readJson(oneLine, (json) => JSON5.parse(json, refuseNonFinite)) };
     } catch {
       return { problem };
     }
@@ -107,9 +109,9 @@ export function readAnswer(text: string, schema: JsonObject, levels: number): { 
   if (value === undefined) return { problem: `The answer is not JSON: ${broken?.problem}` };
   if (values.length < parsed.length || values.some((other) => !isEqual(other, value))) return { problem: SEVERAL };
 
-  const output = mend(value, schema, text);
-  if (isDeeperThan(output, levels)) return tooDeep;
-  const problems = problemsAgainst(schema, output);
+  const mended = mend(value, schema, text);
+  if (isDeeperThan(mended, levels)) return tooDeep;
+  const { value: output, problems } = admitted(schema, mended);
   return problems.length === 0
     ? { output }
     : { problem: `The answer does not fit the schema: ${problemsText(problems, "the answer")}` };

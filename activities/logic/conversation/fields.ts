@@ -1,4 +1,5 @@
 /** Checks the values that a model has read from a message against a room's schema. For workers: it loads ajv. */
+import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
 import { isEqual, isObject, type Json, type JsonObject, jsonBytes, own } from "../../../workflows/contract/json.ts";
 import { asText, listed } from "../../../workflows/contract/text.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
@@ -28,9 +29,10 @@ export function fill(room: Room, before: JsonObject, given: JsonObject, cleared:
     const problem =
       jsonBytes(value) > VALUE_BYTES
         ? "is too long"
-        : problemsAgainst(room.fields ?? {}, { ...before, ...given, [field]: value }).find(
-            ({ path }) => path[0] === field,
-          )?.message;
+        : [
+            ...inexactNumbers(value, [field]),
+            ...problemsAgainst(room.fields ?? {}, { ...before, ...given, [field]: value }),
+          ].find(({ path }) => path[0] === field)?.message;
     if (problem === undefined) fields[field] = value;
     else refused ??= { field, problem };
   }
@@ -40,7 +42,7 @@ export function fill(room: Room, before: JsonObject, given: JsonObject, cleared:
 
 /** Models often quote a number, or leave the quotes off a code. */
 function typed(value: Json, { type }: JsonObject): Json {
-  if (typeof value === "number" && type === "string") return String(value);
+  if (typeof value === "number" && type === "string" && inexactNumbers(value).length === 0) return String(value);
   if (typeof value !== "string") return value;
   const text = value.trim();
   return (type === "number" || type === "integer") && /^-?\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : text;

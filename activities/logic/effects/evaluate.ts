@@ -2,15 +2,24 @@ import { offload, resolve, type ValueStore } from "../../../workflows/context/va
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { type Directory, publicProfile } from "../../../workflows/contract/people.ts";
-import { PROFILES, personsMissedBy } from "../../../workflows/definition/expressions/person.ts";
-import { type Job, readsPeople, runJob } from "../../../workflows/engine/core/jobs.ts";
+import { CALENDARS, PROFILES } from "../../../workflows/definition/expressions/hidden-names.ts";
+import { personsMissedBy } from "../../../workflows/definition/expressions/person.ts";
+import type { Calendars } from "../../../workflows/definition/time/calendar.ts";
+import { type Job, runJob, scopeIn } from "../../../workflows/engine/core/jobs.ts";
 
 const MOST_PERSONS = 500;
 
 /** The `evaluate` effect: the job that the workflow would have run, with files read in and written out. */
-export async function evaluateJob(job: Job, store: ValueStore, directory: Directory): Promise<JsonObject> {
+export async function evaluateJob(
+  job: Job,
+  store: ValueStore,
+  directory: Directory,
+  calendars: Calendars,
+): Promise<JsonObject> {
   const resolved = { ...job, data: (await resolve(job.data, store)) as JsonObject };
-  if (readsPeople(job)) await addProfiles(resolved, directory);
+  const scope = scopeIn(resolved);
+  if (CALENDARS in scope) scope[CALENDARS] = calendars;
+  if (PROFILES in scope) await addProfiles(resolved, directory);
   const result = runJob(resolved);
   const held = Object.entries(result).map(async ([name, value]) => [
     name,
@@ -23,7 +32,7 @@ export async function evaluateJob(job: Job, store: ValueStore, directory: Direct
 async function addProfiles(job: Job, directory: Directory): Promise<void> {
   const profiles: [string, JsonObject][] = [];
   for (;;) {
-    job.data[PROFILES] = Object.fromEntries(profiles);
+    scopeIn(job)[PROFILES] = Object.fromEntries(profiles);
     const ids = personsMissedBy(() => runJob(job));
     if (ids.length === 0) return;
     if (profiles.length + ids.length > MOST_PERSONS)

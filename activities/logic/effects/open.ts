@@ -3,26 +3,26 @@ import { offload, type ValueStore } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json, jsonBytes } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
-import { problemsText } from "../../../workflows/contract/problems.ts";
-import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
+import { admitted } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 
-/** Throws `INVALID_INPUT` or `TOO_LARGE`. */
+/** The input with its schema's defaults. Throws `INVALID_INPUT` or `TOO_LARGE`. */
 export function checkInput(definition: Definition, given: Json | undefined, limits: Limits): Json {
   const input = given ?? {};
   if (isDeeperThan(input, limits.nestingLevels))
     throw new StepwellError("TOO_LARGE", `The input is nested deeper than ${limits.nestingLevels} levels.`);
   if (jsonBytes(input) > limits.inputBytes)
     throw new StepwellError("TOO_LARGE", `The input has more than ${limits.inputBytes} bytes.`);
-  const problems = definition.input ? problemsAgainst(definition.input, input) : [];
-  if (problems.length > 0) {
-    const text = problemsText(
-      problems.map(({ path, message }) => ({ path: ["input", ...path], message })),
-      "input",
-    );
-    throw new StepwellError("INVALID_INPUT", `The input does not fit "${definition.name}": ${text}`);
-  }
-  return input;
+  const { value, problems } = admitted(definition.input ?? {}, input);
+  requireFit(definition, problems);
+  return value;
+}
+
+export function requireFit({ name }: Definition, problems: Problem[]): void {
+  if (problems.length === 0) return;
+  const placed = problems.map(({ path, message }) => ({ path: ["input", ...path], message }));
+  throw new StepwellError("INVALID_INPUT", `The input does not fit "${name}": ${problemsText(placed, "input")}`);
 }
 
 /** The input as the instance will hold it. */

@@ -2,13 +2,15 @@
 
 import { offload, resolve, type ValueStore, without } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
 import { seatsWith } from "../../../workflows/definition/access.ts";
-import { parseInstant } from "../../../workflows/definition/common/duration.ts";
-import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { fitted, problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { parseEnd } from "../../../workflows/definition/time/instant.ts";
+import { isTimeZone } from "../../../workflows/definition/time/zone.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isAdmin, isExcluded } from "../../../workflows/engine/core/rights.ts";
 import { isUserId } from "../../../workflows/engine/core/tasks.ts";
@@ -61,8 +63,9 @@ export async function absentAmong(
 ): Promise<Person[]> {
   const found = await Promise.all(
     ids.map(async (id): Promise<Person[]> => {
-      const { roles = [], away } = (await directory.get(id)) ?? {};
-      const until = typeof away?.until === "string" ? parseInstant(away.until) : away?.until.getTime();
+      const { roles = [], away, timeZone = "" } = (await directory.get(id)) ?? {};
+      const zone = isTimeZone(timeZone) ? timeZone : undefined;
+      const until = typeof away?.until === "string" ? parseEnd(away.until, zone) : away?.until.getTime();
       return away?.substitute === substitute && now < (until ?? 0) ? [{ id, roles }] : [];
     }),
   );
@@ -81,7 +84,8 @@ export async function admitCaller(
   const data = form
     ? filledIn(request.values.data, await resolve(request.defaults ?? null, store), form)
     : (request.values.data ?? null);
-  const problems = form ? problemsAgainst(form, data) : [];
+  const inexact = inexactNumbers([data, result]).map(({ path, message }) => ({ path: path.slice(1), message }));
+  const problems = inexact.length === 0 && form ? problemsAgainst(form, data) : inexact;
   const keep = (value: Json): Promise<Json> => offload(problems.length > 0 ? null : value, store, inlineBytes);
   return {
     ...actor,
@@ -105,7 +109,8 @@ export async function admitCaller(
  */
 function filledIn(data: Json | undefined, defaults: Json, form: JsonObject): Json {
   const { properties } = form;
-  if (!isObject(data ?? {}) || (form.type !== undefined && form.type !== "object")) return data ?? defaults;
+  if (!isObject(data ?? {}) || (form.type !== undefined && form.type !== "object"))
+    return fitted(form, data ?? defaults ?? form.default ?? null).value;
   const fields = isObject(properties) ? Object.entries(properties) : [];
   const declared = fields.flatMap(([key, field]) =>
     isObject(field) && field.default !== undefined ? [[key, field.default]] : [],
@@ -114,7 +119,7 @@ function filledIn(data: Json | undefined, defaults: Json, form: JsonObject): Jso
     ([key]) => !isObject(properties) || Object.hasOwn(properties, key),
   );
   const filled: JsonObject = { ...Object.fromEntries([...declared, ...given]), ...(isObject(data) && data) };
-  return withoutEmptied(filled, form);
+  return withoutEmptied(fitted(form, filled).value as JsonObject, form);
 }
 
 /** Leaves out each field that is null, at any depth, unless its schema takes null for a value. */

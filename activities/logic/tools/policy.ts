@@ -8,13 +8,14 @@ import {
   misconfigured,
   StepwellError,
 } from "../../../workflows/contract/errors.ts";
+import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
 import { isEqual, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
 import { isLostConnection } from "../../../workflows/contract/lost-connection.ts";
 import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
 import { listed, suggest } from "../../../workflows/contract/text.ts";
-import { durationMs } from "../../../workflows/definition/common/duration.ts";
-import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { admitted } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { durationMs } from "../../../workflows/definition/time/duration.ts";
 import type { ToolFacts } from "../../../workflows/engine/core/state.ts";
 
 /**
@@ -164,9 +165,9 @@ export function checkScopes(tool: ToolPolicy, granted: string[], allowed: string
 
 /** The arguments as the tool's schema parses them. Throws `INVALID_INPUT`. */
 export async function parseArguments({ name, input }: ToolPolicy, args: Json): Promise<unknown> {
-  let problems: Problem[] = [];
+  let problems: Problem[] = inexactNumbers(args);
   let value: unknown = args;
-  if (input && "~standard" in input) {
+  if (problems.length === 0 && input && "~standard" in input) {
     // An author's refinement may throw on a value that it did not expect.
     const validating = async (): Promise<Validated> => (input as StandardSchema)["~standard"].validate(args);
     const result = await validating().catch((error): Validated => ({ issues: [{ message: messageOf(error) }] }));
@@ -175,7 +176,7 @@ export async function parseArguments({ name, input }: ToolPolicy, args: Json): P
       path: path.map((key) => String(typeof key === "object" ? key.key : key)),
       message,
     }));
-  } else if (input) problems = problemsAgainst(input as JsonObject, args);
+  } else if (problems.length === 0 && input) ({ value, problems } = admitted(input as JsonObject, args));
   if (problems.length > 0)
     throw new StepwellError("INVALID_INPUT", `The arguments do not fit ${name}: ${problemsText(problems, "args")}`);
   return value;

@@ -1,4 +1,5 @@
 /** Reads what a provider sent, in which any field may be absent, null or of another type. */
+import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import { type Json, valueAt } from "../../../workflows/contract/json.ts";
 
 export function textAt(value: Json | undefined, ...path: string[]): string {
@@ -18,7 +19,7 @@ export function listAt(value: Json | undefined, ...path: string[]): Json[] {
 
 export function parsed(text: string): Json | undefined {
   try {
-    return JSON.parse(text);
+    return readJson(text);
   } catch {
     return undefined;
   }

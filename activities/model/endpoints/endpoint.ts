@@ -1,8 +1,8 @@
 import type { ModelSettings } from "../../../infra/config/model.ts";
 import { misconfigured, type StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { durationMs } from "../../../workflows/definition/common/duration.ts";
 import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
+import { durationMs } from "../../../workflows/definition/time/duration.ts";
 import { LONGEST_TIMER_MS } from "../../runtime.ts";
 import { type Format, type Preset, presetOf } from "./presets.ts";
 import { fitsInHeader } from "./secrets.ts";

@@ -2,6 +2,7 @@
  * The tools of an MCP server, as tools like any other. Their policy comes from the configuration, never from the
  * server's own hints.
  */
+
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -9,8 +10,11 @@ import { CallToolResultSchema, ErrorCode, McpError } from "@modelcontextprotocol
 import type { McpSettings } from "../../../infra/config/mcp.ts";
 import type { Tool } from "../../../infra/config/tool.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
 import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
+import { unquoted } from "../../logic/answers/read-json.ts";
 import { patientFetch } from "../../patient-fetch.ts";
 
 const CONNECT_MS = 30_000;
@@ -110,7 +114,10 @@ export class McpServer {
     const { content = [], structuredContent, isError } = reply;
     const text = content.map((part) => (part.type === "text" ? part.text : JSON.stringify(part))).join("\n");
     if (isError) throw Object.assign(new Error(text), { nonRetryable: true });
-    return structuredContent ?? text;
+    if (!structuredContent) return text;
+    // The SDK has rounded any long id. By the protocol, the text should hold the same JSON.
+    const exact = inexactNumbers(structuredContent as Json).length > 0 ? unquoted(text) : undefined;
+    return exact ?? structuredContent;
   }
 }
 

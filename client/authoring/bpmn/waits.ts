@@ -3,7 +3,8 @@
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { reachable } from "../../../workflows/definition/checker/reach.ts";
 import { blank } from "../../../workflows/definition/common/blank.ts";
-import { parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
+import { parseDuration } from "../../../workflows/definition/time/duration.ts";
+import { parseInstant } from "../../../workflows/definition/time/instant.ts";
 import type { Context } from "./context.ts";
 import type { Graph } from "./graph.ts";
 import { bodyOf, type Element, kindOf, nameOf, triggersOf } from "./model.ts";

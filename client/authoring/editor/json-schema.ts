@@ -8,22 +8,30 @@ import {
   mapValues,
   own,
 } from "../../../workflows/contract/json.ts";
-import { DURATION_PATTERN } from "../../../workflows/definition/common/duration.ts";
 import {
   checks,
+  deadline,
   decision,
   duration,
   edge,
   route,
   toolEntry,
+  waitingTime,
   wording,
 } from "../../../workflows/definition/common/keys.ts";
 import { nodeSchemas, outlineSchema } from "../../../workflows/definition/schema.ts";
+import { DURATION_PATTERN } from "../../../workflows/definition/time/duration.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { DESCRIPTIONS } from "./descriptions.ts";
 
 /** Written once, and referred to. */
-const SHARED = { route, edge, decision, duration, checks, toolEntry, wording };
+const SHARED = { route, edge, decision, duration, waitingTime, deadline, checks, toolEntry, wording };
+const DURATION_OR_TEMPLATE = `${DURATION_PATTERN}|\\{\\{`;
+const TIME_HINTS = new Map<unknown, JsonObject>([
+  [duration, { pattern: DURATION_OR_TEMPLATE, examples: ["30s", "5m"] }],
+  [waitingTime, { pattern: DURATION_OR_TEMPLATE, examples: ["2h", "3d", "1bd"] }],
+  [deadline, { pattern: `${DURATION_OR_TEMPLATE}|^\\d{4}-`, examples: ["2h", "3d", "5bd", "4bh"] }],
+]);
 const TYPES = Object.keys(nodeSchemas);
 
 function ref(...path: string[]): JsonObject {
@@ -47,7 +55,7 @@ function fromZod(): Record<string, JsonObject> {
     override({ zodSchema, jsonSchema }) {
       const schema: unknown = zodSchema;
       if (schema === jsonObjectSchema) jsonSchema.type = "object";
-      if (schema === duration) Object.assign(jsonSchema, { pattern: DURATION_PATTERN, examples: ["30s", "2h", "3d"] });
+      Object.assign(jsonSchema, TIME_HINTS.get(schema));
       if (schema instanceof z.ZodPipe && schema.out instanceof z.ZodEnum) jsonSchema.enum = schema.out.options;
       if (schema instanceof z.ZodPipe && schema.out instanceof z.ZodLiteral)
         jsonSchema.enum = [...schema.out.values].map(String);
@@ -65,6 +73,13 @@ function allowFiles(schema: JsonObject): void {
     const text = properties[key];
     if (text) properties[key] = { anyOf: [text, { ...structuredClone(file), additionalProperties: false }] };
   }
+  if (properties.rules?.type !== "array") return;
+  const workbook = {
+    ...file,
+    properties: { ...file.properties, sheet: { type: "string" } },
+    additionalProperties: false,
+  };
+  properties.rules = { anyOf: [properties.rules, workbook] };
 }
 
 function describe(schema: Json | undefined, holder: string): void {

@@ -1,14 +1,16 @@
 /** What the declarations of commands share. */
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { readTextFile } from "../../../infra/config/text-file.ts";
 import { messageOf } from "../../../workflows/contract/errors.ts";
+import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 
 const ARGUMENT_FILE_BYTES = 2 * 1024 * 1024;
 
 export function json(text: string): Json {
   try {
-    return JSON.parse(text.startsWith("@") ? readTextFile(text.slice(1), ARGUMENT_FILE_BYTES) : text);
+    return readJson(text.startsWith("@") ? readTextFile(text.slice(1), ARGUMENT_FILE_BYTES) : text);
   } catch (error) {
     throw new InvalidArgumentError(`It must be JSON, or @FILE: ${messageOf(error)}.`);
   }

@@ -1,4 +1,5 @@
 /** A form's value: what it starts as, what is wrong with it, and what is sent. */
+import { losesDigits, readJson } from "../../../workflows/contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
 import { fieldOf, isRequired, itemOf, keysOf, kindOf, listIn, objectIn } from "../parts/json-schema.ts";
@@ -28,13 +29,14 @@ export function numberFrom(typed: string): Answer {
   const text = typed.normalize("NFKC").trim();
   if (text === "") return undefined;
   const plain = /^[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$/.test(text) ? text.replace(/[, ]/g, "") : text;
+  if (losesDigits(plain)) return typed;
   return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i.test(plain) ? Number(plain) : typed;
 }
 
 /** For a field of no stated type: JSON if it reads as JSON, else the text itself. */
 export function anythingFrom(typed: string): Answer {
   try {
-    return JSON.parse(typed);
+    return readJson(typed);
   } catch {
     return typed === "" ? undefined : typed;
   }
@@ -68,10 +70,16 @@ function limit(schema: JsonObject, keyword: string): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
+/** A repeated group can take a browser for ever. Such a pattern is left to the server, which cannot be stalled. */
+function mayMatch(pattern: string, text: string): boolean {
+  return /\)[*+{]|\\[1-9k]/.test(pattern) || new RegExp(pattern, "u").test(text);
+}
+
 function problemOf(schema: JsonObject, value: Json): string | undefined {
   const kind = kindOf(schema);
   if (kind === "yesNo") return schema.const === true && !value ? t("Tick this to go on.") : undefined;
   if (kind === "number") {
+    if (typeof value === "string" && losesDigits(value)) return t("This number has too many digits.");
     if (typeof value !== "number") return t("Enter a number, such as 1250.5.");
     if (schema.type === "integer" && !Number.isInteger(value)) return t("Enter a whole number.");
     const bounds = [
@@ -90,7 +98,7 @@ function problemOf(schema: JsonObject, value: Json): string | undefined {
     if ([...value].length < least) return t("Write at least {n} characters.", { n: least });
     if ([...value].length > most) return t("Write at most {n} characters.", { n: most });
     if (schema.format === "email" && !/^[^@\s]+@[^@\s]+\.[^@\s]+$/.test(value)) return t("Enter an email address.");
-    if (typeof schema.pattern === "string" && !new RegExp(schema.pattern, "u").test(value))
+    if (typeof schema.pattern === "string" && !mayMatch(schema.pattern, value))
       return t("This does not have the expected form.");
   }
   if (Array.isArray(value)) {

@@ -20,6 +20,8 @@ export interface Visit {
   reused?: boolean;
   /** Its decision, write or message stands from an earlier round. */
   kept?: boolean;
+  /** For a decision table: the rules that held, and its inputs. */
+  ruling?: EventData<"table.decided">;
   usage: Usage;
   /** For an item of a `forEach`: the visit that it belongs to, and its place in the list. */
   item?: { of: number; index: number };
@@ -43,6 +45,7 @@ function apply(visit: Visit, { type, time, data }: InstanceEvent): void {
   else if (type === "child.resumed") visit.state = "running";
   else if (type === "node.reused") visit.reused = true;
   else if (type === "node.kept" || type === "tool.kept") visit.kept = true;
+  else if (type === "table.decided") visit.ruling = data;
   else if (type === "context.selected") visit.report = data;
   else if (type === "model.answered") visit.usage = addUsage(visit.usage, data.usage);
   else if (type === "task.opened") {

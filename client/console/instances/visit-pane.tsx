@@ -27,7 +27,7 @@ export function VisitPane({
   visit,
   onOpen,
 }: ProgressProps & { visit: Visit; onOpen(visit: number): void }): ReactNode {
-  const { node, type, state, usage, output, error, report } = visit;
+  const { node, type, state, usage, output, error, report, ruling } = visit;
   const layers = useLayers(id, visit.visit);
   const nearby = [...visits.values()].filter((other) => Math.abs(other.visit - visit.visit) <= NEARBY);
   const nameOf = (one: Visit): string =>
@@ -74,6 +74,14 @@ export function VisitPane({
           ) : (
             <Value value={error ?? output} schema={simplified(objectIn(nodeIn(process, node).output))} />
           )}
+        </section>
+      )}
+      {ruling && (
+        <section>
+          <h3>{ruling.rules.length > 0 ? t("Rule {n} held", { n: ruling.rules.join(", ") }) : t("No rule held")}</h3>
+          {ruling.conditions.length > 0 && <Value value={ruling.conditions} />}
+          <h3>{t("Input")}</h3>
+          <Value value={ruling.inputs} />
         </section>
       )}
       <section>

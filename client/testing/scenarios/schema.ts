@@ -5,10 +5,11 @@ import { CLOSED_STATUSES, OPEN_STATUSES } from "../../../workflows/contract/inst
 import { type Json, jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 import { type Problem, parseWith } from "../../../workflows/contract/problems.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
-import { DURATION_FORM, parseDuration, parseInstant } from "../../../workflows/definition/common/duration.ts";
 import { findingText, readDocument } from "../../../workflows/definition/document.ts";
 import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
+import { DURATION_FORM, parseDuration } from "../../../workflows/definition/time/duration.ts";
+import { parseInstant } from "../../../workflows/definition/time/instant.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { knowledgeSeedSchema } from "../simulator/memory-knowledge.ts";
 

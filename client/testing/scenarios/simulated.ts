@@ -16,7 +16,8 @@ import { resultKey, scriptOf } from "./script.ts";
 const MOST_TIMERS_IN_A_ROW = 10_000;
 
 /** What a scenario takes from the configuration. Of a tool it takes only the policy: no real tool runs. */
-export interface Surroundings extends Pick<SimulateOptions, "people" | "directory" | "limits" | "models" | "packs"> {
+export interface Surroundings
+  extends Pick<SimulateOptions, "people" | "directory" | "calendars" | "limits" | "models" | "packs"> {
   tools?: readonly ToolPolicy[];
   /** The processes that it may call. */
   definitions?: readonly Definition[];

@@ -13,7 +13,9 @@ import {
   factsOf,
   parseArguments,
 } from "../../../activities/logic/tools/policy.ts";
+import { requireExact, resultJson } from "../../../activities/logic/tools/result.ts";
 import { offload, resolve } from "../../../workflows/context/values.ts";
+import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Performer, ToolRequest } from "../../../workflows/engine/core/effects.ts";
 import { type Actor, type Fakes, failingAs, fakeToolbox, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
@@ -24,6 +26,18 @@ export type FakeEffects = Omit<
   Performer<Actor>,
   "children" | "isAlive" | "forward" | "calls" | "leftCall" | "standing" | "keepResult" | "archive"
 >;
+
+/** As on a worker, a write whose result cannot be kept is never taken for one that failed. */
+function keptResult({ name, risk }: SimulatedTool, returned: unknown): Json {
+  const result: Json = JSON.parse(resultJson(returned));
+  try {
+    requireExact(result);
+  } catch (error) {
+    const code = risk === "read" ? "INVALID_OUTPUT" : "OUTCOME_UNKNOWN";
+    throw new StepwellError(code, `${name} has run, but its result cannot be kept: ${messageOf(error)}`);
+  }
+  return result;
+}
 
 export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
   const { limits, directory, tools, knowledge } = fakes;
@@ -44,9 +58,10 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
       const place = placeOf(actor, request);
       const { tool, args } = await check(actor, request);
       trace.toolCalls.push({ ...place, tool: tool.name, args });
-      const result = await failingAs("TOOL_FAILED", () => tool.run?.(args, place), tool.risk !== "read");
+      const returned = await failingAs("TOOL_FAILED", () => tool.run?.(args, place), tool.risk !== "read");
+      const result = keptResult(tool, returned);
       const inlineBytes = request.inlineBytes ?? limits.inlineValueBytes;
-      return { result: await offload(JSON.parse(JSON.stringify(result ?? null)), actor.records, inlineBytes) };
+      return { result: await offload(result, actor.records, inlineBytes) };
     },
     async compensate(actor, { call }) {
       const place = placeOf(actor, { ...call, ...call.by });
@@ -66,7 +81,7 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
     version: ({ records }, request) =>
       loadVersion(request, { catalogue: fakes.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,
-    evaluate: ({ records }, job) => evaluateJob(job, records, directory),
+    evaluate: ({ records }, job) => evaluateJob(job, records, directory, fakes.calendars),
     admit: ({ records, now }, request) => admitCaller(request, directory, records, now),
     people: (_actor, request) => listPeople(request, directory),
     locate: async ({ records }, { visit }) => ({ target: await locateVisit(visit, records) }),

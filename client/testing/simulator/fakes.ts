@@ -11,6 +11,7 @@ import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import type { Calendars } from "../../../workflows/definition/time/calendar.ts";
 import type { State } from "../../../workflows/engine/core/state.ts";
 import type { MemoryKnowledge } from "./memory-knowledge.ts";
 import type { MemoryRecords } from "./memory-records.ts";
@@ -53,6 +54,7 @@ export interface Fakes {
   knowledge: MemoryKnowledge;
   limits: Limits;
   directory: Directory;
+  calendars: Calendars;
   tools: SimulatedTool[];
   packs: Record<string, string[]>;
   hooks: { [Name in HookName]?: (event: EventOfHook<Name>) => unknown };

@@ -3,9 +3,13 @@ import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { type Json, own } from "../../../workflows/contract/json.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../../workflows/contract/limits.ts";
 import { type Directory, directoryOf, type Profile } from "../../../workflows/contract/people.ts";
+import { parseWith, problemsText } from "../../../workflows/contract/problems.ts";
 import { parseDefinition } from "../../../workflows/definition/checker/parse.ts";
 import { type Finding, findingOf, findingText, readDocument } from "../../../workflows/definition/document.ts";
 import type { Definition, DefinitionSource } from "../../../workflows/definition/schema.ts";
+import type { Calendars } from "../../../workflows/definition/time/calendar.ts";
+import { type CalendarsSetting, calendarsSchema } from "../../../workflows/definition/time/calendar-schema.ts";
+import { INSTANT_FORM, parseInstant } from "../../../workflows/definition/time/instant.ts";
 import type { Effect } from "../../../workflows/engine/core/effects.ts";
 import type { Pin } from "../../../workflows/engine/core/state.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
@@ -27,6 +31,8 @@ export interface SimulateOptions
   actor?: string | undefined;
   people?: Record<string, Profile>;
   directory?: Directory;
+  /** As in the configuration. */
+  calendars?: CalendarsSetting;
   /** By node, the model's answers in order. The last one repeats. A child's node is `node` or `process/node`.
    * `model` answers for any other node. */
   answers?: Record<string, Json[]>;
@@ -48,7 +54,7 @@ export function definitionFrom(
   const document = typeof source === "string" ? readDocument("definition", source) : undefined;
   let findings: Finding[] = document?.findings ?? [];
   if (findings.length === 0) {
-    const parsed = parseDefinition(document ? document.value : source, { limits, onlyReads });
+    const parsed = parseDefinition(document ? document.value : source, { limits, onlyReads, letsLiteralsFail: true });
     if ("definition" in parsed) return parsed.definition;
     findings = parsed.problems.map((problem) => document?.locate(problem) ?? findingOf("definition", problem));
   }
@@ -97,6 +103,7 @@ export async function simulate(
     knowledge,
     limits,
     directory,
+    calendars: calendarsFrom(options.calendars),
     tools,
     packs,
     hooks,
@@ -104,7 +111,9 @@ export async function simulate(
     summarize: options.summarize,
     models,
   };
-  const tree = new InstanceTree(fakes, Date.parse(options.startAt ?? STARTS_AT));
+  const startAt = parseInstant(options.startAt ?? STARTS_AT, definition.timeZone);
+  if (startAt === undefined) throw new StepwellError("INVALID_INPUT", `startAt must be ${INSTANT_FORM}.`);
+  const tree = new InstanceTree(fakes, startAt);
   tree.holds = Array.isArray(hold) ? (effect) => hold.includes(nodeOfEffect(effect) ?? "") : hold;
   tree.roundTrips = options.roundTrips ?? false;
   const process = await catalogue.find(`${definition.name}@1`);
@@ -117,6 +126,12 @@ export async function simulate(
   });
   await simulation.settle();
   return simulation;
+}
+
+function calendarsFrom(setting: CalendarsSetting = {}): Calendars {
+  const parsed = parseWith(calendarsSchema, setting);
+  if ("problems" in parsed) throw new StepwellError("INVALID_CONFIG", problemsText(parsed.problems, "calendars"));
+  return parsed.value;
 }
 
 /** Definitions with one name are its versions, in order. `name@version` stands for a hash. */

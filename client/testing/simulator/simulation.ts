@@ -3,8 +3,8 @@ import { failureOf, hasCode, isStepwellError } from "../../../workflows/contract
 import { type InstanceEvent, ofType, type PublicEvent } from "../../../workflows/contract/events.ts";
 import type { Layers, Status, Task } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import { durationMs } from "../../../workflows/definition/common/duration.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { durationMs } from "../../../workflows/definition/time/duration.ts";
 import type { Effect } from "../../../workflows/engine/core/effects.ts";
 import type { JournalRecord } from "../../../workflows/engine/core/journal.ts";
 import type { Behaviours } from "../../../workflows/engine/core/node-behaviour.ts";

@@ -15,10 +15,13 @@ export interface Surroundings {
   /** MCP servers. What they offer is known only once they run, so any name that starts with `SERVER_` passes. */
   servers?: string[];
   models?: string[];
+  calendars?: string[];
   /** The processes that can be called, besides the one that is checked and the patterns. */
   processes?(): string[];
   /** The scopes that a definition may be granted. */
   scopes?: string[];
+  /** Passes an expression that always fails, such as `1 / 0`, with which a simulation can try out a failure. */
+  letsLiteralsFail?: boolean;
 }
 
 /** How much of the definition could be parsed. */
@@ -38,6 +41,6 @@ export function checkDefinition(definition: Definition, surroundings: Surroundin
     ...routes,
     ...checkNodes(definition, surroundings),
     ...(connected ? checkFlow(definition) : []),
-    ...checkExpressions(definition, ids, { connected, allWritesKnown: extent.broken.size === 0 }),
+    ...checkExpressions(definition, ids, { ...surroundings, connected, allWritesKnown: extent.broken.size === 0 }),
   ]);
 }

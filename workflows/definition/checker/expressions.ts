@@ -1,17 +1,23 @@
 import { messageOf } from "../../contract/errors.ts";
-import { isObject, type Json, own } from "../../contract/json.ts";
+import { type Json, own } from "../../contract/json.ts";
 import type { Problem } from "../../contract/problems.ts";
-import { likelySpelling, suggest } from "../../contract/text.ts";
+import { suggest } from "../../contract/text.ts";
 import type { Site } from "../common/node-format.ts";
+import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
-import { PROFILES } from "../expressions/person.ts";
-import { expressionsIn } from "../expressions/template.ts";
+import { isHiddenName } from "../expressions/hidden-names.ts";
+import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, sitesOf } from "../sites.ts";
+import type { Surroundings } from "./check.ts";
+import { failingLiterals } from "./literals.ts";
 import { precedence } from "./reach.ts";
+import { COUNT, itemOf, type Shape, shapeOf } from "./shapes.ts";
+import { type Names, shapeAt } from "./types.ts";
 
 const ALWAYS = ["input", "vars", "working", "knowledge", "nodes", "visits", "instance", "now", "error"];
+const INSTANCE = { properties: { id: {}, startedBy: {}, startedAt: {} }, additionalProperties: false };
 const CITATION = new RegExp(`\\{\\{\\s*(${[...ALWAYS, "item", "index", "fields"].join("|")})\\b`);
 
 /** Whether fixed text was meant as a template. Other text in braces may be an example for the model. */
@@ -23,7 +29,7 @@ export function citesData(text: string): boolean {
 export function checkExpressions(
   definition: Definition,
   ids: string[],
-  known: { connected: boolean; allWritesKnown: boolean },
+  known: { connected: boolean; allWritesKnown: boolean } & Pick<Surroundings, "calendars" | "letsLiteralsFail">,
 ): Problem[] {
   const nodes = Object.entries(definition.nodes);
   const vars = new Set([
@@ -33,16 +39,14 @@ export function checkExpressions(
   const exists = new Set(ids);
   const precedes = known.connected ? precedence(definition) : (): boolean => true;
 
-  const citationFault = ([root = "", key, field]: string[], site: Site, id?: string): string | undefined => {
+  const citationFault = ([root = "", key]: string[], site: Site, id?: string): string | undefined => {
     const names = [...ALWAYS, ...(site.extra ?? [])];
-    if (root === PROFILES) return undefined;
+    if (isHiddenName(root)) return undefined;
     if (!names.includes(root)) {
       if (exists.has(root)) return `reads "${root}". Did you mean "nodes.${root}"?`;
       return `reads "${root}", which is not in scope here.${suggest(root, names)}`;
     }
     if (key === undefined) return undefined;
-    if (root === "input") return misspelt(definition.input, key, "input");
-    if (root === "output") return misspelt(outputSchema(definition, id), key, "output");
     if (root === "vars" && known.allWritesKnown && !vars.has(key)) {
       return `reads vars.${key}, which is neither declared nor set.${suggest(key, [...vars])}`;
     }
@@ -51,12 +55,24 @@ export function checkExpressions(
     if (root === "visits" || id === undefined) return undefined;
     const ownOutput = key === id && site.extra?.includes("output");
     if (!ownOutput && !precedes(key, id)) return `reads nodes.${key}, but "${key}" cannot have run before "${id}"`;
-    return field === undefined ? undefined : misspelt(outputSchema(definition, key), field, `nodes.${key}`);
+    return undefined;
+  };
+
+  const knownNames = new Map<string | undefined, Names>();
+  const namesBy = (id: string | undefined): Names => {
+    if (!knownNames.has(id)) knownNames.set(id, namesAt(definition, id));
+    return knownNames.get(id) ?? {};
   };
 
   const checkSite = (site: Site, id?: string): Problem[] => {
     const path = id === undefined ? site.path : ["nodes", id, ...site.path];
-    const faults = faultsOf(site, (cited) => citationFault(cited, site, id));
+    const faults = faultsOf(site, (source) => {
+      const found = expression(source).cites.flatMap((cited) => citationFault(cited, site, id) ?? []);
+      if (found.length > 0) return found;
+      const tree = parseTree(source);
+      shapeAt(tree, namesBy(id), (fault) => found.push(fault));
+      return known.letsLiteralsFail ? found : [...found, ...failingLiterals(tree, known.calendars)];
+    });
     return [...new Set(faults)].map((message) => ({ path, message }));
   };
   return [
@@ -65,7 +81,7 @@ export function checkExpressions(
   ];
 }
 
-function faultsOf({ form, text }: Site, citationFault: (cited: string[]) => string | undefined): string[] {
+function faultsOf({ form, text }: Site, faultsIn: (source: string) => string[]): string[] {
   if (text === undefined) return [];
   if (form !== "template" && String(text).trimStart().startsWith("{{")) return ["is written bare, without {{ }}"];
   const catching = (find: () => string[]): string[] => {
@@ -78,9 +94,9 @@ function faultsOf({ form, text }: Site, citationFault: (cited: string[]) => stri
   return catching(() =>
     (form === "template" ? expressionsIn(text) : [String(text)]).flatMap((source) =>
       catching(() => {
-        const { cites, path } = expression(source);
+        const { path } = expression(source);
         if (form === "path" && !path) return ["must be a plain path such as nodes.extract.vendor"];
-        return cites.flatMap((cited) => citationFault(cited) ?? []);
+        return faultsIn(source);
       }),
     ),
   );
@@ -91,15 +107,28 @@ function outputSchema(definition: Definition, id: string | undefined): Json | un
   return node && formatOf(node).outputSchema?.(node);
 }
 
-/**
- * A schema allows fields that it does not list, so only one that it forbids, or a slip of one letter or two, is a
- * fault.
- */
-function misspelt(schema: Json | undefined, field: string, holder: string): string | undefined {
-  if (!isObject(schema) || !isObject(schema.properties) || Object.hasOwn(schema.properties, field)) return undefined;
-  if (schema.patternProperties || (Array.isArray(schema.required) && schema.required.includes(field))) return undefined;
-  const fields = Object.keys(schema.properties);
-  const isSlip = schema.additionalProperties === undefined && field.length > 4 && likelySpelling(field, fields);
-  if (schema.additionalProperties !== false && !isSlip) return undefined;
-  return `reads ${holder}.${field}, which its schema does not have.${suggest(field, fields)}`;
+/** What is known of the names in scope at a node. */
+export function namesAt(definition: Definition, id: string | undefined): Names {
+  const names: Names = {
+    input: shapeOf(definition.input, "input"),
+    output: shapeOf(outputSchema(definition, id), "output"),
+    nodes: { field: (node) => shapeOf(outputSchema(definition, node), `nodes.${node}`) },
+    visits: { field: (node) => shapeOf(COUNT, `visits.${node}`) },
+    instance: shapeOf(INSTANCE, "instance"),
+    now: { kind: "timestamp" },
+    index: { kind: "number" },
+  };
+  const node = own(definition.nodes, id ?? "");
+  if (!node || !("forEach" in node) || typeof node.forEach !== "string" || node.batch !== undefined) return names;
+  return { ...names, item: { ...itemOf(shapeOfTemplate(asTemplate(node.forEach), names)), name: "item" } };
+}
+
+export function shapeOfTemplate(template: Json, names: Names): Shape {
+  try {
+    const source = typeof template === "string" ? soleExpression(template) : undefined;
+    return source === undefined ? {} : shapeAt(parseTree(source), names, () => {});
+  } catch {
+    // It is reported where it stands.
+    return {};
+  }
 }

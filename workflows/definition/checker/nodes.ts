@@ -10,7 +10,7 @@ import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { mayWrite, unguardedDecisions } from "../writes.ts";
 import type { Surroundings } from "./check.ts";
-import { citesData } from "./expressions.ts";
+import { citesData, namesAt, shapeOfTemplate } from "./expressions.ts";
 
 type Report = (path: Path, message: string) => void;
 
@@ -23,6 +23,12 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   checker.fixedText(definition.system, ["system"], "Cite values in a prompt");
   const summarize = definition.context?.summarize;
   if (typeof summarize === "string") checker.model(summarize, ["context", "summarize"]);
+  const { calendar = "default" } = definition;
+  if (calendar !== "default" && surroundings.calendars?.includes(calendar) === false)
+    top(
+      ["calendar"],
+      `names "${calendar}", which is not a configured calendar.${suggest(calendar, surroundings.calendars)}`,
+    );
   for (const [at, scope] of (definition.scopes ?? []).entries()) {
     if (surroundings.scopes?.includes(scope) === false)
       top(["scopes", at], `"${scope}" is not allowed by the configuration`);
@@ -65,6 +71,7 @@ function checkerFor(definition: Definition, surroundings: Surroundings, report: 
 
   return {
     report,
+    schemaOf: (template) => shapeOfTemplate(template, namesAt(definition, id)).schema,
     jsonSchema(schema, path) {
       const fault = schema && schemaFault(schema);
       if (fault) report(path, `is not valid JSON Schema: ${fault}`);

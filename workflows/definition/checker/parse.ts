@@ -3,13 +3,16 @@ import type { Limits } from "../../contract/limits.ts";
 import { type Path, type Problem, parseWith } from "../../contract/problems.ts";
 import { asText, suggest } from "../../contract/text.ts";
 import { extended } from "../../patterns/extend.ts";
-import { type Definition, type Node, nodeSchemas, outlineSchema } from "../schema.ts";
+import { type Definition, type Node, nodeSchemas, outlineSchema, rulesFile } from "../schema.ts";
+import { rulesFromCsv, rulesFromSheets, type Sheet } from "../table/from-file.ts";
 import { checkDefinition, type Surroundings } from "./check.ts";
 
 export interface ParseOptions extends Surroundings {
   limits: Limits;
   /** Reads the text that a `{ file }` names. */
   readText?: (file: string) => string;
+  /** The same for an .xlsx file. */
+  readSheets?: (file: string) => Sheet[];
 }
 
 export type Parsed = { definition: Definition } | { problems: Problem[] };
@@ -31,7 +34,8 @@ export function parseDefinition(source: unknown, options: ParseOptions): Parsed 
   const written = isObject(raw) && isObject(raw.nodes) ? raw.nodes : {};
   const broken = new Set<string>();
   for (const [id, value] of Object.entries(written)) {
-    const node = parseNode(withTexts(value, ["nodes", id], options, problems));
+    const read = withRules(withTexts(value, ["nodes", id], options, problems), options);
+    const node = "problems" in read ? read : parseNode(read.value);
     if ("problems" in node) {
       broken.add(id);
       problems.push(...node.problems.map(({ path, message }) => ({ path: ["nodes", id, ...path], message })));
@@ -89,4 +93,26 @@ function withTexts(holder: Json, path: Path, { readText }: ParseOptions, problem
     }
   }
   return holder;
+}
+
+/** A table's `rules: { file, sheet? }`, read in. */
+function withRules(node: Json, { readText, readSheets }: ParseOptions): { value: Json } | { problems: Problem[] } {
+  if (!isObject(node) || node.type !== "table" || !isObject(node.rules) || !isObject(node.inputs))
+    return { value: node };
+  const named = parseWith(rulesFile, node.rules);
+  if ("problems" in named)
+    return { problems: named.problems.map(({ path, message }) => ({ path: ["rules", ...path], message })) };
+  const { file, sheet } = named.value;
+  const inputs = Object.keys(node.inputs);
+  try {
+    if (/\.(xlsb?|ods|numbers)$/i.test(file)) throw new Error("save it as .xlsx or .csv");
+    const isWorkbook = /\.xls[xm]$/i.test(file);
+    if (sheet !== undefined && !isWorkbook) throw new Error("only an .xlsx file has sheets");
+    if (isWorkbook && readSheets)
+      return { value: { ...node, rules: rulesFromSheets(readSheets(file), inputs, sheet) } };
+    if (isWorkbook || !readText) throw new Error("there is no folder to read it from");
+    return { value: { ...node, rules: rulesFromCsv(readText(file), inputs) } };
+  } catch (error) {
+    return { problems: [{ path: ["rules"], message: `cannot read "${file}": ${(error as Error).message}` }] };
+  }
 }

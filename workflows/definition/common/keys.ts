@@ -1,9 +1,12 @@
 /** The keys and values that several node types share. Each type's schema is given this module as its argument. */
+
 import { z } from "zod";
 import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
 import { INJECTED_FROM, VISIBILITIES } from "../../contract/knowledge.ts";
+import { DEADLINE_FORMS } from "../time/deadline.ts";
+import { DURATION_FORM, isWaitingTime, parseDuration } from "../time/duration.ts";
+import { parseInstant } from "../time/instant.ts";
 import { isBlank } from "./blank.ts";
-import { DURATION_FORM, parseDuration } from "./duration.ts";
 import { modelParamsSchema } from "./model-params.ts";
 
 /** A name that starts with a digit would be reordered as an object key, and the order of names has meaning. */
@@ -13,16 +16,21 @@ export const name = z
   .refine((text) => !(text in Object.prototype), "is a reserved name");
 
 /** A blank is left to the checker, which can then still look at the structure around it. */
-export const duration = z
-  .string(`must be ${DURATION_FORM}`)
-  .refine((text) => parseDuration(text) || isBlank(text), `must be ${DURATION_FORM}`);
+function timeKey(form: string, fits: (text: string) => unknown): z.ZodString {
+  const message = `must be ${form}, or an expression inside {{ }}`;
+  return z.string(message).refine((text) => text.includes("{{") || isBlank(text) || fits(text), message);
+}
+/** How long one call may take. */
+export const duration = timeKey(DURATION_FORM, parseDuration);
+/** How long to wait, which may be in business time. */
+export const waitingTime = timeKey(DEADLINE_FORMS.for, isWaitingTime);
+/** The same, or when to stop waiting. */
+export const deadline = timeKey(DEADLINE_FORMS.by, (text) => isWaitingTime(text) || parseInstant(text) !== undefined);
 export const condition = z.union([z.string().min(1), z.boolean().transform(String)], "must be an expression");
 export const count = z.int().min(1);
 export const strings = z.array(z.string().min(1));
-export const people = z.union(
-  [z.string().min(1), strings],
-  "must be a user id, role:NAME or anyone, or a list of those",
-);
+const person = z.union([z.string().min(1), z.int().transform(String)]);
+export const people = z.union([person, z.array(person)], "must be a user id, role:NAME or anyone, or a list of those");
 
 const edgeKeys = {
   when: condition.optional(),
@@ -76,7 +84,8 @@ export const everyNode = {
 export const withOutput = { ...everyNode, preserve: strings.optional(), compress: strings.optional() };
 /** Lets whoever started the instance settle the node's tasks through a role, as an admin, or after a reassignment. */
 export const selfApproval = z.enum(["allow", "refuse"]).optional();
-export const timeout = duration.optional();
+export const timeout = deadline.optional();
+export const callTimeout = duration.optional();
 export const retry = z.strictObject({ attempts: count.max(1000) }).optional();
 export const modelParams = modelParamsSchema.optional();
 

@@ -68,6 +68,8 @@ export interface NodeChecker {
   wording(value: Json | undefined, path: Path): void;
   /** Text for the model's system role, which must cite no data. `instead` tells the author where data can go. */
   fixedText(text: string | undefined, path: Path, instead: string): void;
+  /** The JSON Schema of the value that a template gives at this node, as far as the definition tells. */
+  schemaOf(template: Json): JsonObject | undefined;
   /** A node that can write after this one, if there is any. */
   writeAfter(): string | undefined;
   /** Those of a vote's decisions, after the first, that lead to a write which the first is taken to guard. */

@@ -1,11 +1,16 @@
-import { type ASTNode, Optional } from "@marcbachmann/cel-js";
+import { Optional } from "@marcbachmann/cel-js";
 import { Duration, UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import { messageOf, StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
-import { compileTree, nameOf, parseTree } from "./cel.ts";
+import type { Calendars, TimeSettings } from "../time/calendar.ts";
+import { compileTree, parseTree } from "./cel.ts";
 import { burnWhole, refuelFor, sharingFuel } from "./fuel.ts";
-import { PROFILES } from "./person.ts";
+import type { Around } from "./functions/function.ts";
+import { CALENDARS, TIME_SETTINGS } from "./hidden-names.ts";
+import { nameOf } from "./names.ts";
+import { citations, pathOf } from "./tree.ts";
+import { durationText } from "./values.ts";
 
 export interface Expression {
   /** What it reads, each as far as the keys are spelled out: `nodes.a.b[i]` cites `nodes`, `a`, `b`. */
@@ -37,7 +42,7 @@ export function expression(source: string): Expression {
     evaluate: (scope) =>
       naming(source, () =>
         sharingFuel(() => {
-          const value = program(celScope(scope));
+          const value = program(celScope(scope), aroundIn(scope));
           // This also fails an expression that has run out of fuel and caught that, as `||` and `exists` do.
           burnWhole(value);
           return fromCel(value);
@@ -71,30 +76,11 @@ function naming<T>(source: string, work: () => T): T {
   }
 }
 
-function pathOf(node: ASTNode): string[] | undefined {
-  if (node.op === "id") return [nameOf(node.args)];
-  if (node.op !== "." && node.op !== ".?" && node.op !== "[]" && node.op !== "[?]") return undefined;
-  const [target, field] = node.args;
-  const key = typeof field === "string" ? nameOf(field) : field.op === "value" ? field.args : undefined;
-  const parent = pathOf(target);
-  return parent && (typeof key === "string" || typeof key === "bigint") ? [...parent, String(key)] : undefined;
-}
-
-const BINDS_A_NAME = new Set(["all", "exists", "exists_one", "map", "filter", "bind"]);
-const BUILT_IN_NAMES = "int uint double string bool bytes list map type null_type cel optional google".split(" ");
-
-function citations(node: ASTNode, bound: string[]): string[][] {
-  const path = pathOf(node);
-  if (path) return [...bound, ...BUILT_IN_NAMES].includes(path[0] ?? "") ? [] : [path];
-  if (node.op === "value") return [];
-  if (node.op === "rcall") {
-    const [method, receiver, args] = node.args;
-    const inner = BINDS_A_NAME.has(method) && args[0]?.op === "id" ? [...bound, nameOf(args[0].args)] : bound;
-    return [...citations(receiver, bound), ...args.flatMap((arg) => citations(arg, inner))];
-  }
-  const children = [node.args].flat(3).filter((child): child is ASTNode => typeof child !== "string");
-  const own = node.op === "call" && node.args[0] === "person" ? [[PROFILES]] : [];
-  return [...own, ...children.flatMap((child) => citations(child, bound))];
+function aroundIn(scope: JsonObject): Around {
+  return {
+    time: (scope[TIME_SETTINGS] ?? {}) as TimeSettings,
+    calendars: (scope[CALENDARS] ?? undefined) as Calendars | undefined,
+  };
 }
 
 /** `now` and `instance.startedAt` are timestamps in CEL, and text in JSON. */
@@ -126,7 +112,7 @@ function fromCel(value: unknown): Json {
   }
   if (Array.isArray(value)) return value.map(fromCel);
   if (value instanceof Date) return value.toISOString();
-  if (value instanceof Duration) return String(value);
+  if (value instanceof Duration) return durationText(value);
   if (value instanceof Optional) return value.hasValue() ? fromCel(value.value()) : null;
   if (value instanceof Map) return Object.fromEntries([...value].map(([key, field]) => [String(key), fromCel(field)]));
   if (isObject(value) && Object.getPrototypeOf(value) === Object.prototype) return mapValues(value, fromCel);

@@ -30,7 +30,6 @@ const FREE = ["has", "dyn", "type", "bind", "of", "none", "or", "orValue", "hasV
 /** A loop's body is taken to cost a step for so many of its characters. */
 const BODY_CHARS_PER_STEP = 8;
 const COMPARISONS_PER_STEP = 4096;
-const TIME_ZONE_STEPS = 500;
 /** At worst, each character of a text meets each instruction of a pattern. */
 const INSTRUCTIONS_PER_PASS = 5;
 
@@ -68,31 +67,21 @@ function stepsOf(name: string, subject: unknown, argument: unknown): number {
   switch (name) {
     case "join":
       return sumOf((item) => stepsOfText(item) + stepsOfText(argument));
-    case "flatten":
-      return sumOf((item) => (Array.isArray(item) ? item.length : 0));
     case "json":
       return sizeOf(subject);
-    case "split":
-      return sizeOf(subject) * (1 / (1 + sizeOf(argument)) + sizeOf(argument) / COMPARISONS_PER_STEP);
     case "contains":
-    case "indexOf":
-    case "lastIndexOf":
       return (sizeOf(subject) * sizeOf(argument)) / COMPARISONS_PER_STEP;
-    // The library's pattern for a duration backtracks.
-    case "duration":
-      return typeof subject === "string" ? subject.length ** 3 / 64 : 0;
     // The library counts the keys of a map literal.
     case "size":
       return typeof subject === "object" && !Array.isArray(subject) && !(subject instanceof Map) ? sizeOf(subject) : 0;
     default:
-      return subject instanceof Date && typeof argument === "string" ? TIME_ZONE_STEPS : 0;
+      return 0;
   }
 }
 
 export function withMeters(environment: Environment): Environment {
-  // The meters make a program that has passed the library's own limits deeper and longer.
   return environment
-    .clone({ limits: { maxDepth: 1000, maxAstNodes: 1_000_000 } })
+    .clone()
     .registerFunction("__read(dyn): dyn", (value: unknown) => {
       burnWhole(value);
       return value;

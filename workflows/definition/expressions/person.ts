@@ -3,9 +3,6 @@
  * once to learn which ids it wants, looks those up, and runs it again.
  */
 
-/** The name in the scope under which the profiles are, by id. */
-export const PROFILES = "__people";
-
 let missed: Set<string> | undefined;
 
 /** The ids that `evaluate` has asked for in vain. Whatever it throws is passed over. */
@@ -21,7 +18,8 @@ export function personsMissedBy(evaluate: () => unknown): string[] {
   return ids;
 }
 
-export function personIn(profiles: unknown, id: unknown): unknown {
+export function personIn(profiles: unknown, given: unknown): unknown {
+  const id = typeof given === "bigint" || Number.isSafeInteger(given) ? String(given) : given;
   if (typeof id !== "string") throw new Error(`person takes a user id, and got ${id === null ? "null" : "no text"}`);
   const found = profiles instanceof Map ? profiles.get(id) : undefined;
   if (found) return found;

@@ -1,9 +1,10 @@
 import { StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { STRING_LITERAL } from "./cel.ts";
 import { expression } from "./expression.ts";
 import { sharingFuel } from "./fuel.ts";
+import { isHiddenName } from "./hidden-names.ts";
+import { STRING_LITERAL } from "./names.ts";
 
 type Part = string | { source: string };
 
@@ -73,6 +74,7 @@ export function render(template: Json, scope: JsonObject): Json {
 
 /** The template that yields a bare path's value, or null where the path leads nowhere. */
 export function pathTemplate([root, ...keys]: readonly string[]): string {
+  if (isHiddenName(root)) return "";
   return `{{ ${root}${keys.map((key) => `[?${/^\d+$/.test(key) ? key : JSON.stringify(key)}]`).join("")} }}`;
 }
 

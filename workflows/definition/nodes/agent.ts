@@ -22,7 +22,7 @@ export function agentSchema({
   route,
   toolEntry,
   checks,
-  timeout,
+  callTimeout,
   retry,
   modelParams,
   selfApproval,
@@ -46,7 +46,7 @@ export function agentSchema({
     maxTurns: count.optional(),
     maxToolErrors: z.int().min(0).optional(),
     maxTokens: count.optional(),
-    timeout,
+    timeout: callTimeout,
     retry,
     selfApproval,
     next: route,
@@ -57,7 +57,7 @@ type Agent = NodeFrom<typeof agentSchema>;
 
 export const agent: NodeFormat<typeof agentSchema> = {
   schema: agentSchema,
-  templates: ["prompt", "label"],
+  templates: ["prompt", "label", "timeout"],
   sites: (node) => [
     ...pathSites("reads", node.reads),
     ...pathSites("trusted", node.trusted),

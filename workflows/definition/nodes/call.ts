@@ -22,7 +22,7 @@ export function callSchema({ withOutput, fanOut, route, timeout, selfApproval }:
 
 export const call: NodeFormat<typeof callSchema> = {
   schema: callSchema,
-  templates: ["input", "label"],
+  templates: ["input", "label", "timeout"],
   routes: ({ next }) => [{ path: ["next"], route: next }],
   startsChild: true,
   check(node, checker) {

@@ -103,7 +103,7 @@ export type Wording = NonNullable<Conversation["say"]>;
 
 export const conversation: NodeFormat<typeof conversationSchema> = {
   schema: conversationSchema,
-  templates: ["from"],
+  templates: ["from", "timeout"],
   sites: (node) => [
     { path: ["say"], form: "template", text: node.say },
     ...commonSites(node),

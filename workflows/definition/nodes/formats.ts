@@ -9,11 +9,12 @@ import { end } from "./end.ts";
 import { human } from "./human.ts";
 import { join } from "./join.ts";
 import { split } from "./split.ts";
+import { table } from "./table.ts";
 import { tool } from "./tool.ts";
 import { wait } from "./wait.ts";
 
 /** Messages and the editors' schema list the types in this order. */
-export const FORMATS = byType({ agent, tool, call, human, conversation, choice, split, join, wait, end });
+export const FORMATS = byType({ agent, tool, call, human, conversation, choice, table, split, join, wait, end });
 
 /** Has the compiler check that each format stands under the `type` that its schema asks for. */
 function byType<Table extends { [Type in keyof Table]: { schema(keys: Keys): z.ZodType<{ type: Type }> } }>(

@@ -1,7 +1,7 @@
 /** `human`: waits for people to decide. */
 
 import { z } from "zod";
-import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
+import { type JsonObject, jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import {
   checkTimeout,
@@ -13,19 +13,14 @@ import {
   pathSites,
 } from "../common/node-format.ts";
 
-/** So that the checker finds `nodes.claim.amount`, which would show null and let the decision stand for any amount. */
-const REPLY = {
-  properties: { decision: {}, by: {}, comment: {}, data: {}, for: {}, votes: {} },
-  additionalProperties: false,
-};
-
 export function humanSchema({
   withOutput,
   name,
   people,
   strings,
   count,
-  duration,
+  deadline,
+  waitingTime,
   decision,
   route,
   timeout,
@@ -49,8 +44,8 @@ export function humanSchema({
       )
       .optional(),
     passes: strings.min(1).optional(),
-    remind: z.strictObject({ after: duration, every: duration.optional() }).optional(),
-    escalate: z.strictObject({ after: duration, to: people }).optional(),
+    remind: z.strictObject({ after: deadline, every: waitingTime.optional() }).optional(),
+    escalate: z.strictObject({ after: deadline, to: people }).optional(),
     timeout,
     onTimeout: route.optional(),
   });
@@ -60,9 +55,10 @@ type Human = NodeFrom<typeof humanSchema>;
 
 export const human: NodeFormat<typeof humanSchema> = {
   schema: humanSchema,
-  templates: ["assignees", "exclude", "cc", "defaults"],
+  templates: ["assignees", "exclude", "cc", "defaults", "timeout", "remind"],
   sites: ({ show, escalate }) => [
     ...pathSites("show", show),
+    { path: ["escalate", "after"], form: "template", text: escalate?.after },
     { path: ["escalate", "to"], form: "template", text: escalate?.to },
   ],
   routes: ({ decisions, onTimeout }) => [
@@ -71,7 +67,7 @@ export const human: NodeFormat<typeof humanSchema> = {
   ],
   shows: ["show", "defaults"],
   asksPerson: true,
-  outputSchema: () => REPLY,
+  outputSchema: replySchema,
   check(node, checker) {
     checker.jsonSchema(node.form, ["form"]);
     for (const [name, route] of Object.entries(node.decisions)) {
@@ -82,6 +78,17 @@ export const human: NodeFormat<typeof humanSchema> = {
     checkTimeout(node, checker);
   },
 };
+
+/** So that the checker finds `nodes.claim.amount`, which would show null and let the decision stand for any amount. */
+function replySchema({ form, decisions }: Human): JsonObject {
+  const own = Object.values(decisions).map((route) =>
+    typeof route === "object" && "form" in route ? route.form : undefined,
+  );
+  const forms = [form, ...own].filter((one) => one !== undefined);
+  const data = forms.length > 1 ? {} : (forms[0] ?? {});
+  const decision = { enum: Object.keys(decisions) };
+  return { properties: { decision, by: {}, comment: {}, data, for: {}, votes: {} }, additionalProperties: false };
+}
 
 function checkAssignees(node: Human, { report }: NodeChecker): void {
   const assignees = [node.assignees].flat();

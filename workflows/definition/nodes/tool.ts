@@ -4,14 +4,14 @@ import { jsonSchema } from "../../contract/json.ts";
 import { checkForEach } from "../common/for-each.ts";
 import type { Keys, NodeFormat } from "../common/node-format.ts";
 
-export function toolSchema({ withOutput, fanOut, route, timeout, retry, selfApproval }: Keys) {
+export function toolSchema({ withOutput, fanOut, route, callTimeout, retry, selfApproval }: Keys) {
   return z.strictObject({
     type: z.literal("tool"),
     ...withOutput,
     ...fanOut,
     tool: z.string().min(1),
     args: jsonSchema.optional(),
-    timeout,
+    timeout: callTimeout,
     retry,
     selfApproval,
     next: route,
@@ -20,7 +20,7 @@ export function toolSchema({ withOutput, fanOut, route, timeout, retry, selfAppr
 
 export const tool: NodeFormat<typeof toolSchema> = {
   schema: toolSchema,
-  templates: ["args", "label"],
+  templates: ["args", "label", "timeout"],
   routes: ({ next }) => [{ path: ["next"], route: next }],
   toolsCalled: ({ tool: name }) => [name],
   check(node, checker) {

@@ -1,6 +1,5 @@
 /** `wait`: waits for a duration, a time or a message. */
 import { z } from "zod";
-import { DURATION_FORM, parseDuration, parseInstant } from "../common/duration.ts";
 import {
   checkTimeout,
   type Keys,
@@ -9,12 +8,14 @@ import {
   type NodeFrom,
   optionalRoute,
 } from "../common/node-format.ts";
+import { isWaitingTime, parseDuration, SPAN_FORM } from "../time/duration.ts";
+import { parseInstant } from "../time/instant.ts";
 
 export function waitSchema({ withOutput, condition, people, route, timeout }: Keys) {
   return z.strictObject({
     type: z.literal("wait"),
     ...withOutput,
-    for: z.string(`must be ${DURATION_FORM}`).optional(),
+    for: z.string(`must be ${SPAN_FORM}`).optional(),
     until: z.string().optional(),
     message: z.string().min(1).max(200).optional(),
     from: people.optional(),
@@ -30,7 +31,7 @@ type Wait = NodeFrom<typeof waitSchema>;
 
 export const wait: NodeFormat<typeof waitSchema> = {
   schema: waitSchema,
-  templates: ["for", "until", "from"],
+  templates: ["for", "until", "from", "timeout"],
   sites: ({ match }) => [{ path: ["match"], form: "condition", text: match, extra: ["message", "output"] }],
   routes: ({ next, onTimeout }) => [{ path: ["next"], route: next }, ...optionalRoute(["onTimeout"], onTimeout)],
   check(node, checker) {
@@ -53,8 +54,8 @@ function checkAwaited(node: Wait, { report }: NodeChecker): void {
   for (const key of ["match", "from"] as const)
     if (node[key] !== undefined && node.message === undefined) report([key], "goes with message");
   if (node.from?.length === 0) report(["from"], "must name somebody");
-  if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined)
-    report(["for"], `must be ${DURATION_FORM}`);
+  if (node.for?.includes("{{") === false && parseDuration(node.for) === undefined && !isWaitingTime(node.for))
+    report(["for"], `must be ${SPAN_FORM}`);
   if (node.until?.includes("{{") === false && parseInstant(node.until) === undefined) {
     report(["until"], 'must be a time such as "2030-01-31T09:00:00Z", or an expression inside {{ }}');
   }

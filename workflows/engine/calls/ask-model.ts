@@ -7,13 +7,13 @@ import { addUsage } from "../../contract/instance.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import type { Role } from "../../contract/temporal.ts";
-import { durationMs } from "../../definition/common/duration.ts";
-import { PROFILES } from "../../definition/expressions/person.ts";
+import { CALENDARS, PROFILES } from "../../definition/expressions/hidden-names.ts";
 import { workerExpressions } from "../../definition/nodes/agent.ts";
 import type { Question } from "../../definition/question.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
 import { evaluate } from "../core/compute.ts";
+import { callTimeoutMs } from "../core/deadline.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
@@ -87,10 +87,9 @@ function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: C
     visit,
     cites.filter(([root = ""]) => !sentAnyway.includes(root)),
   );
-  if (PROFILES in cited) {
-    const operation = { kind: "profiles" as const, sources: workerExpressions(asked) };
-    cited[PROFILES] = evaluate(ctx, visit, "profiles", operation).profiles ?? null;
-  }
+  if (PROFILES in cited || CALENDARS in cited)
+    Object.assign(cited, evaluate(ctx, visit, "profiles", { kind: "lookUp", sources: workerExpressions(asked) }));
+  const timeoutMs = asking.timeout === undefined ? DEFAULT_MODEL_TIMEOUT_MS : callTimeoutMs(ctx, visit, asking.timeout);
   const history = asked.reads ? [] : historyOf(ctx, overlays);
   // `recall` reads what HISTORY has shortened from the records.
   if (asked.tools?.length && history.some((entry) => "original" in entry || "summary" in entry))
@@ -120,7 +119,7 @@ function orderOf(ctx: StepContext, visit: Visit, asking: Asking, conversation: C
       state.settings.processes && { processes: mapValues(state.settings.processes, ({ hash }) => hash) }),
     caps: capsOf(ctx),
     budgetTokens: promptBudget(ctx),
-    timeoutMs: asking.timeout === undefined ? DEFAULT_MODEL_TIMEOUT_MS : durationMs(asking.timeout),
+    timeoutMs,
   };
   const attempt = Number(visit.ephemeral.attempt);
   const summary = `${visit.node}: ask the model${conversation.transcript ? " again, with its tools' results" : ""}${attempt > 1 ? `, attempt ${attempt}` : ""}`;

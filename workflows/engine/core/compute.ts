@@ -1,11 +1,11 @@
-/** Evaluates in the workflow when the values are at hand, and through an `evaluate` effect when files are involved. */
+/** Evaluates in the workflow when the values are at hand, and through an `evaluate` effect when that takes files or a worker. */
 import { citesOf, narrow } from "../../context/scope.ts";
 import { REF_BYTES } from "../../context/values.ts";
 import { hasValueRef, isValueRef } from "../../contract/files.ts";
 import { type Json, type JsonObject, jsonBytes, valueAt } from "../../contract/json.ts";
 import { expression } from "../../definition/expressions/expression.ts";
 import { expressionsIn, soleExpression } from "../../definition/expressions/template.ts";
-import { type Job, type Operation, readsPeople, runJob } from "./jobs.ts";
+import { type Job, needsWorker, type Operation, runJob } from "./jobs.ts";
 import { type Extra, scopeOf, type Viewpoint } from "./layers.ts";
 import type { StepContext } from "./step-context.ts";
 import { ask, once } from "./work.ts";
@@ -19,7 +19,7 @@ export function compute(ctx: StepContext, work: Work, tag: string, make: () => C
   const jobOf = (): Job => ({ inlineBytes: inlineValueBytes, nestingLevels, ...make() });
   if (!work.results[tag] && !work.waiting[tag]) {
     const job = jobOf();
-    const result = needsContent(job) || readsPeople(job) ? undefined : runJob(job);
+    const result = needsContent(job) || needsWorker(job) ? undefined : runJob(job);
     const fits = (value: Json): boolean => jsonBytes(value) <= Math.max(job.inlineBytes, REF_BYTES);
     if (result && Object.values(result).every(fits)) return once(work, tag, () => result);
   }
@@ -48,7 +48,7 @@ function onlyPassesAlong(template: Json, scope: JsonObject): boolean {
 
 function sourcesOf(operation: Operation): string[] {
   if ("templates" in operation) return expressionsIn(operation.templates);
-  if (operation.kind === "profiles") return operation.sources;
+  if (operation.kind === "lookUp") return operation.sources;
   if (operation.kind === "match") return [operation.condition];
   return "conditions" in operation ? Object.values(operation.conditions) : [];
 }

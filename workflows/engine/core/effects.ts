@@ -232,7 +232,8 @@ export interface EffectTypes {
   /** Another version of the instance's process. Fails if `input` does not fit it. */
   version: {
     request: { process: string; input: Json };
-    reply: { process: Pin; definition: Definition } & Pick<Settings, "tools" | "processes">;
+    /** `input` is there if the defaults of the new version have added to it. */
+    reply: { process: Pin; definition: Definition; input?: Json } & Pick<Settings, "tools" | "processes">;
   };
   /** Answered once the instance may run. */
   slot: { request: { user: string | null }; reply: null };

@@ -6,12 +6,20 @@ import { mergeWrites, type Writes } from "../../context/merge.ts";
 import { changesBetween, type Refill, refilled } from "../../context/rounds.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
 import { fingerprint, hashOf } from "../../contract/hash.ts";
-import { isDeeperThan, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
+import { isDeeperThan, isObject, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { expression, holds } from "../../definition/expressions/expression.ts";
 import { sharingFuel } from "../../definition/expressions/fuel.ts";
-import { PROFILES } from "../../definition/expressions/person.ts";
+import {
+  CALENDARS,
+  isHiddenName,
+  MACHINE_DATA,
+  PROFILES,
+  TIME_SETTINGS,
+} from "../../definition/expressions/hidden-names.ts";
 import { render } from "../../definition/expressions/template.ts";
+import type { Calendars, TimeSettings } from "../../definition/time/calendar.ts";
+import { type Deadline, instantOf } from "../../definition/time/deadline.ts";
 import { type ListOperation, operateOnList } from "./lists.ts";
 
 export type Operation =
@@ -36,8 +44,10 @@ export type Operation =
   /** `changes`: the keys whose values differ between the data's `before` and `after`. */
   | { kind: "compare" }
   | ListOperation
-  /** `profiles`: those that the expressions read with `person`. */
-  | { kind: "profiles"; sources: string[] }
+  /** The profiles and the calendars that the expressions read, under their hidden names. */
+  | { kind: "lookUp"; sources: string[] }
+  /** `at`: when it is up. */
+  | { kind: "deadline"; deadline: Deadline }
   /** The data itself: a way to move values into files, or out of them. */
   | { kind: "copy" };
 
@@ -95,9 +105,13 @@ function operate(operation: Operation, data: JsonObject): JsonObject {
       return { defaults: refilled(data as Refill) };
     case "compare":
       return { changes: changesBetween(data.before, data.after) };
-    case "profiles":
+    case "lookUp":
       for (const source of operation.sources) attemptOf(() => expression(source).evaluate(data));
-      return { profiles: data[PROFILES] ?? null };
+      return { [PROFILES]: data[PROFILES] ?? null, [CALENDARS]: data[CALENDARS] ?? null };
+    case "deadline": {
+      const settings = (data[TIME_SETTINGS] ?? {}) as TimeSettings;
+      return { at: instantOf(operation.deadline, settings, (data[CALENDARS] ?? {}) as Calendars) };
+    }
     case "copy":
       return data;
     default:
@@ -114,9 +128,17 @@ function attemptOf(evaluate: () => unknown): void {
   }
 }
 
-/** Whether it can run only where the directory is. */
-export function readsPeople({ operation, data }: Job): boolean {
-  return PROFILES in data && !["copy", "merge"].includes(operation.kind);
+/** The scope of a job's expressions. It is empty for a job whose data are only values. */
+export function scopeIn({ operation, data }: Job): JsonObject {
+  if (["copy", "merge"].includes(operation.kind)) return {};
+  return ["page", "pair"].includes(operation.kind) && isObject(data.scope) ? data.scope : data;
+}
+
+/** Whether it reads the directory, a calendar, or zone or locale data. A replay could find any of those changed. */
+export function needsWorker(job: Job): boolean {
+  const scope = scopeIn(job);
+  const hasZone = valueAt(scope, [TIME_SETTINGS, "timeZone"]) !== undefined;
+  return hasZone || [PROFILES, CALENDARS, MACHINE_DATA].some((name) => name in scope);
 }
 
 /** A condition that fails is the sender's fault if the message lacks what it reads, and ours if the instance does. */
@@ -125,7 +147,9 @@ function matchOf(condition: string, scope: JsonObject): JsonObject {
     return { holds: holds(condition, scope) };
   } catch (error) {
     if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
-    const lacking = expression(condition).cites.filter((path) => (valueAt(scope, path) ?? null) === null);
+    const lacking = expression(condition).cites.filter(
+      (path) => !isHiddenName(path[0]) && (valueAt(scope, path) ?? null) === null,
+    );
     const isOurs = lacking.some(([root]) => root !== "message" && root !== "output");
     return { holds: false, problem: excerpt(error.message, 500), isOurs };
   }
@@ -133,7 +157,7 @@ function matchOf(condition: string, scope: JsonObject): JsonObject {
 
 function explain(condition: string, scope: JsonObject): string {
   const values = expression(condition)
-    .cites.filter(([root]) => root !== PROFILES)
+    .cites.filter(([root]) => !isHiddenName(root))
     .map((path) => `${path.join(".")} = ${excerpt(asText(valueAt(scope, path) ?? null), 60)}`);
   const shown = [...new Set(values)].slice(0, 4);
   return `${excerpt(condition, 160)}${shown.length > 0 ? ` (${shown.join(", ")})` : ""}`;

@@ -3,8 +3,9 @@
 import { applyFold, type Entry, foldFor } from "../../context/history.ts";
 import type { Mount, Overlay, Working } from "../../context/overlay.ts";
 import { narrow } from "../../context/scope.ts";
-import { type Json, type JsonObject, mapValues, own } from "../../contract/json.ts";
+import { type Json, type JsonObject, mapValues, own, toJson } from "../../contract/json.ts";
 import { KNOWLEDGE_SCOPES, type Known } from "../../contract/knowledge.ts";
+import { TIME_SETTINGS } from "../../definition/expressions/hidden-names.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { citedKeys } from "../../definition/uses.ts";
 import { historyBudget, overlaysOf } from "./branches.ts";
@@ -122,6 +123,7 @@ export function scopeOf(ctx: StepContext, visit: Viewpoint, cites: readonly stri
     visits: () => byNode("visits", (node) => own(state.flow.visits, node) ?? 0),
     instance: () => ({ id: state.identity.id, startedBy: state.startedBy, startedAt: state.startedAt }),
     now: () => isoTime(ctx.now),
+    [TIME_SETTINGS]: () => toJson({ timeZone: definition.timeZone, calendar: definition.calendar }),
     error: () => overlays.findLast(({ error }) => error !== undefined)?.error ?? null,
   };
   const scope: JsonObject = { ...extra.names };

@@ -28,7 +28,10 @@ export function renderPeople(
 
 /** An expression may give one person, a list, or null for nobody. */
 export function peopleIn(key: string, value: Json | undefined): string[] {
-  const people = [value ?? null].flat(2).filter((one) => one !== null && one !== "");
+  const people = [value ?? null]
+    .flat(2)
+    .filter((one) => one !== null && one !== "")
+    .map((one) => (Number.isSafeInteger(one) ? String(one) : one));
   if (people.every((one): one is string => idSchema.safeParse(one).success)) return [...new Set(people)];
   throw new StepwellError(
     "EXPRESSION_FAILED",

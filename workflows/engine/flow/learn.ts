@@ -6,6 +6,7 @@ import { hasValueRef } from "../../contract/files.ts";
 import { isObject, type Json, jsonBytes, own } from "../../contract/json.ts";
 import { KEY_CHARS, KNOWLEDGE_VALUE_BYTES, type Lesson } from "../../contract/knowledge.ts";
 import { asText } from "../../contract/text.ts";
+import { isHiddenName } from "../../definition/expressions/hidden-names.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { formatOf } from "../../definition/lookup.ts";
 import type { Node } from "../../definition/schema.ts";
@@ -128,7 +129,7 @@ function sourceOf(ctx: StepContext, node: Node, lesson: Stated[number]): Lesson[
  */
 function hasWitness(ctx: StepContext, node: Node, { value, when }: Stated[number]): boolean {
   const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(ctx, one).isWitness === true;
-  const cites = citesOf(expressionsIn(value));
+  const cites = citesOf(expressionsIn(value)).filter(([root]) => !isHiddenName(root));
   // At a person's node any value counts, since they have seen it. At a tool's, it must be constant or depend on the result.
   const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
   if (isWitness(node) && (formatOf(node).asksPerson || restsOnOutput || cites.length === 0)) return true;

@@ -139,6 +139,7 @@ function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: V
   };
   ctx.definition = next.definition;
   state.process = next.process;
+  state.input = next.input ?? state.input;
   state.upgrades.push(upgrade);
   // Calls that the old version made may still have to be compensated.
   state.settings.tools = { ...state.settings.tools, ...next.tools };

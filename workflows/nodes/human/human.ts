@@ -18,7 +18,6 @@ import {
   pollPerson,
   type Reply,
   renderAll,
-  restartClock,
   type StepContext,
   type TaskOrder,
   taskOf,
@@ -26,7 +25,7 @@ import {
   type Visit,
 } from "../../engine/node-api.ts";
 import { isSplit, openBallot, voteOf } from "./ballot.ts";
-import { chase } from "./chase.ts";
+import { chase, deadlinesOf, restartDeadlines } from "./chase.ts";
 import type { HumanData } from "./data.ts";
 import { formOf, memoOf, roundOf } from "./round.ts";
 import { seatingOf } from "./seats.ts";
@@ -48,7 +47,7 @@ export const human: NodeBehaviour<Human, HumanData> = {
     const task = taskOf(ctx.state, visit, TASK);
     if (!task) throw new Error(`visit ${visit.id} has neither a task nor its answer`);
     if (isSplit(visit.data)) {
-      restartClock(ctx, visit);
+      restartDeadlines(ctx, visit);
       throw new StepwellError(
         "VOTE_SPLIT",
         "No decision has the votes that it needs. Retry to vote again, or skip with the decision.",
@@ -56,7 +55,7 @@ export const human: NodeBehaviour<Human, HumanData> = {
     }
     const timedOut = timeoutOutcome(ctx, visit, node);
     if (timedOut) {
-      closeTask(ctx, task, `it timed out after ${node.timeout}`);
+      closeTask(ctx, task, `it ${timedOut.reason}`);
       return timedOut;
     }
     chase(ctx, visit, node, task);
@@ -125,6 +124,7 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
     shown: given.show,
     defaults: given.defaults,
   });
+  deadlinesOf(ctx, visit, node);
   visit.data.memo = memo;
   const { seats = seating.seats, addedBy } = memo.reassigned ?? {};
   const ballot = openBallot(ctx, visit, seats, votes);

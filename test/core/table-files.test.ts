@@ -1,0 +1,59 @@
+import { expect, test } from "vitest";
+import { rulesFromCsv } from "../../workflows/definition/table/from-file.ts";
+
+const read = (...lines) => rulesFromCsv(lines.join("\r\n"), ["amount", "validFrom"]);
+const CLEAN = [
+  { amount: "<= 5000", validFrom: ">= 2030-01-31", approver: "lead", feeRate: 0.015, urgent: false, account: "0042" },
+  { amount: "> 5000", validFrom: "-", approver: "cfo, ceo", feeRate: 0.2, urgent: true, account: "17" },
+];
+
+test.each([
+  [
+    "clean",
+    "amount,validFrom,approver,feeRate,urgent,account",
+    "<= 5000,>= 2030-01-31,lead,0.015,false,0042",
+    '> 5000,-,"cfo, ceo",0.2,true,17',
+  ],
+  [
+    "German",
+    "sep=;",
+    "Amount (EUR);Valid from;Approver;Fee rate;Urgent;Account;",
+    "<= 5.000,00 €;>= 31.01.2030;lead;1,5 %;FALSE;0042;",
+    "> 5.000;;cfo, ceo;0,2;TRUE;17;",
+  ],
+  [
+    "American",
+    "Authority 2030,,",
+    "",
+    "AMOUNT,VALID_FROM,APPROVER,FEE RATE,URGENT,ACCOUNT",
+    '"<= $5,000",>= 1/31/2030, lead ,1.5%,False,0042',
+    ",,,,,",
+    '"> 5,000",-,"cfo, ceo",20%,True,17',
+    "",
+  ],
+  [
+    "tabbed",
+    "account\tamount\tvalid from\tapprover\tfee rate\turgent",
+    "0042\t<= 5 000\t>= 31 Jan 2030\tlead\t0.015\tfalse",
+    "17\t＞ ５０００\t\tcfo, ceo\t0.20\ttrue",
+  ],
+])("a %s file gives the same rules", (_name, ...lines) => expect(read(...lines)).toEqual(CLEAN));
+
+const HEADER = "amount;validFrom;approver";
+test.each([
+  [[HEADER, "<= 5.000;-;lead"], 'in row 2, "<= 5.000" under amount could mean 5 or 5000'],
+  [[HEADER, "-;>= 03/04/2030;lead"], "could mean 2030-04-03 or 2030-03-04"],
+  [[HEADER, "-;>= 30.02.2030;lead"], "2030-02-30, which does not exist"],
+  [[HEADER, "-;>= 31.01.30;lead"], "Write its year in full"],
+  [[HEADER, "<= 5;-;lead;cfo"], 'row 2 has "cfo" under no header'],
+  [[HEADER, "<= 5;-;lead", "", "Approved by the board"], 'row 4, "Approved by the board", is not a whole rule'],
+  [
+    ["sum;validFrom;approver", "1;-;lead"],
+    "no header row has the column amount. The nearest has sum, validFrom, approver",
+  ],
+  [["amount;Amount (max);validFrom;approver", "1;2;-;lead"], "two columns are headed amount"],
+  [["amount,validFrom,approver", "<= 5.000,-,lead"], "could mean 5 or 5000"],
+  [[HEADER, "100,200;-;lead"], "could be a number or a list"],
+  [[HEADER, "<= 5 EUR;-;lead", "> 5 USD;-;cfo"], "mixes EUR, USD"],
+  [[HEADER], "no rules below its header"],
+])("%j is refused", (lines, cause) => expect(() => read(...lines)).toThrow(cause));
