@@ -7,7 +7,6 @@ import { promisify } from "node:util";
 import { RawValue } from "@temporalio/common";
 import { historyToJSON } from "@temporalio/common/lib/proto-utils";
 import { expect, test } from "vitest";
-import { TASK_QUEUE, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { cases } from "../fixtures/replay-cases.ts";
 import { useEngine } from "../setup/engine.ts";
 import { activitiesIn, runsOf } from "../setup/history.ts";
@@ -60,11 +59,7 @@ test("over HTTP, a long id is kept as text or refused, and a start can be repeat
   expect((await start("whole")).json.message).toContain("input.order has more digits than a number can hold");
   await start("text");
   expect(await engine.stepwell.instance("text").result()).toEqual({ order: ID, currency: "EUR" });
-  const again = await engine.stepwell.temporal.workflow.execute(WORKFLOW_TYPE, {
-    workflowId: "text",
-    taskQueue: TASK_QUEUE,
-    args: [{ process: "text", input: { order: ID } }],
-  });
+  const again = await (await engine.startRaw("text", { process: "text", input: { order: ID } })).result();
   expect(again.result).toEqual({ order: ID, currency: "EUR" });
 });
 
@@ -73,6 +68,6 @@ test("so it is from a Temporal client in another language", async () => {
     metadata: { encoding: Buffer.from("json/plain") },
     data: Buffer.from(`{"process":"text","input":{"order":${ID}}}`),
   };
-  const options = { workflowId: "raw", taskQueue: TASK_QUEUE, args: [RawValue.fromPayload(payload)] };
-  expect((await engine.stepwell.temporal.workflow.execute(WORKFLOW_TYPE, options)).result.order).toBe(ID);
+  const handle = await engine.startRaw("raw", RawValue.fromPayload(payload));
+  expect((await handle.result()).result.order).toBe(ID);
 });
