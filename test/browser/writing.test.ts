@@ -68,6 +68,24 @@ describe.skipIf(lacksChromium)("the console", () => {
     expect(await page.locator(".prose :is(img, script, a, b)").count()).toBe(0);
   });
 
+  test("shows formulas, ranges, Chinese emphasis and footnotes as they were meant", async () => {
+    const front = "---\n# A draft\ntitle: Terms\n---";
+    const formula = "$$\na * b * c\n=\n\n- <b>d</b>\n$$";
+    const text = "**注意：**逾期3~5天或7~10天[^1]，见[条款][terms]";
+    const notes = "[^1]: <img src=x onerror=alert(1)> 工作日\n\n[terms]: https://example.com";
+    await api(engine, "/documents", { id: "meant", markdown: [front, formula, text, notes].join("\n\n") });
+    const page = await open("/documents/meant");
+    await see(page, /工作日/);
+    const texts = (selector) => page.locator(`.prose ${selector}`).allInnerTexts();
+    expect(await texts(".code")).toEqual([front, formula]);
+    expect(await texts("p")).toEqual([
+      "注意：逾期3~5天或7~10天[1]，见条款 (https://example.com)",
+      "<img src=x onerror=alert(1)> 工作日",
+    ]);
+    expect(await texts(":is(strong, sup, .footnote > span)")).toEqual(["注意：", "[1]", "[1]"]);
+    expect(await texts(":is(del, em, h3, li, img, b, a)")).toEqual([]);
+  });
+
   test("holds a conversation through two rooms and an approval, and keeps it through a reload", async () => {
     const page = await open("/chat", { as: "sam", viewport: PHONE });
     await press(page, "New chat");

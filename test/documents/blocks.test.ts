@@ -54,6 +54,9 @@ describe("Markdown", () => {
       "<!--",
       "1. a",
       "|",
+      "$$",
+      "$$ a $$",
+      "[^1]: note",
     );
     const solid = (text) => text.replace(/\s/g, "");
     fc.assert(
@@ -127,6 +130,7 @@ describe("a patch", () => {
     [[replace("b2", " \n")], /needs markdown/],
     [[{ op: "delete", block: "b2", markdown: "x" }], /takes no markdown/],
     [[replace("b2", "```js\nopen")], /leaves a code fence or HTML open/],
+    [[replace("b2", "$$\na = b")], /or a \$\$ formula/],
     [[replace("b2", "<!-- open")], /leaves a code fence or HTML open/],
   ])("is refused: %j", (edits, message) => {
     expect(() => patched(before, edits, ["b2"], counter(4))).toThrow(message);

@@ -33,6 +33,7 @@ const MARKDOWN = [
     "[a]: ",
     "- [ ] ",
   ],
+  ...["$$", "$", "[^a]", "[^a]: ", '[^"><script>]: ', "~", "注：", "<h3>", "</h3>", "<summary>", "?"],
   ...["(javascript:a)", "![a](", "<script>", "<!--", "<img src=a onerror=a>", "&#0;", "&#xd800;", "&a ", "*a", "word"],
 ];
 const FILES = {

@@ -53,7 +53,8 @@ export function patched(before: readonly Block[], edits: readonly Edit[], select
     else if (planned.has(block)) problems.push(`"${block}" is named twice. One replace can give several blocks.`);
     else if (op === "delete" && pieces.length > 0) problems.push(`The delete of "${block}" takes no markdown.`);
     else if (op !== "delete" && pieces.length === 0) problems.push(`The ${op} of "${block}" needs markdown.`);
-    else if (!pieces.every(isClosed)) problems.push(`The text for "${block}" leaves a code fence or HTML open.`);
+    else if (!pieces.every(isClosed))
+      problems.push(`The text for "${block}" leaves a code fence or HTML open, or a $$ formula.`);
     planned.set(block, { op, pieces });
   }
   if (problems.length > 0) throw new StepwellError("INVALID_PATCH", problems.slice(0, 20).join(" "));

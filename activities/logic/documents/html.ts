@@ -1,7 +1,8 @@
 import { decodeHTML, escapeUTF8 } from "entities";
 import { Marked, type Tokens } from "marked";
+import { noteId } from "../../../workflows/contract/markdown/footnotes.ts";
+import { tokensOf } from "../../../workflows/contract/markdown/tokens.ts";
 import { markdownOf, type Piece, titleOf } from "./markdown.ts";
-import { tokensOf } from "./tokens.ts";
 
 /** A browser reads a scheme through entities, spaces and control characters. */
 function isHarmless({ href }: Tokens.Link | Tokens.Image): boolean {
@@ -17,6 +18,20 @@ const marked = new Marked({
     link: (token) => (isHarmless(token) ? false : escapeUTF8(token.text)),
     image: (token) => (isHarmless(token) ? false : escapeUTF8(token.text)),
   },
+  extensions: [
+    {
+      name: "footnoteMark",
+      renderer: ({ label }) => `<sup><a href="#${escapeUTF8(noteId(label))}">[${escapeUTF8(label)}]</a></sup>`,
+    },
+    {
+      name: "footnote",
+      renderer({ label, tokens = [] }) {
+        const mark = `<sup>[${escapeUTF8(label)}]</sup> `;
+        const note = this.parser.parse(tokens).replace(/^(?:<p>)?/, (opening) => opening + mark);
+        return `<div id="${escapeUTF8(noteId(label))}" role="doc-footnote">${note}</div>\n`;
+      },
+    },
+  ],
 });
 
 /** Raw HTML becomes text, and a link that could run a script loses its address. Front matter is left out. */

@@ -2,15 +2,15 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { decodeHTML } from "entities";
-import type { MarkedToken, Token } from "marked";
+import type { Token } from "marked";
 import { BLOCK_TYPES, type Block } from "../../../workflows/contract/documents.ts";
+import { frontMatterOf } from "../../../workflows/contract/markdown/front-matter.ts";
+import { type MarkdownToken, tokensOf } from "../../../workflows/contract/markdown/tokens.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
-import { tokensOf } from "./tokens.ts";
 
 /** A block that has no id yet. */
 export type Piece = Omit<Block, "id">;
 
-const FRONT_MATTER = /^---[ \t]*\n(?=[^\s:]+:)[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
 const TITLE_CHARS = 200;
 
 /** Each block keeps its text as it was written. Only line endings and the blank lines between blocks are made alike. */
@@ -20,7 +20,7 @@ export function piecesOf(given: string, isWhole: boolean = true): Piece[] {
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n")
     .replaceAll("\0", "\ufffd");
-  const front = (isWhole && FRONT_MATTER.exec(markdown)?.[0]) || "";
+  const front = isWhole ? frontMatterOf(markdown).raw : "";
   const pieces: Piece[] = front ? [{ type: "frontMatter", markdown: front }] : [];
   for (const { type, raw } of tokensOf(markdown.slice(front.length))) {
     const text = raw.replace(/^\n+/, "").trimEnd();
@@ -38,16 +38,17 @@ export function contentHash(blocks: readonly Piece[]): string {
   return bytesToHex(sha256(new TextEncoder().encode(markdownOf(blocks))));
 }
 
-/** An open code fence or HTML comment would swallow the blocks after it. */
+/** An open code fence, formula or HTML comment would swallow the blocks after it. */
 export function isClosed({ markdown }: Piece): boolean {
-  return tokensOf(`${markdown}\n\nnext`).at(-1)?.raw === "next";
+  const next = "next $$";
+  return tokensOf(`${markdown}\n\n${next}`).at(-1)?.raw === next;
 }
 
 function textIn(tokens: readonly Token[]): string {
-  return (tokens as MarkedToken[]).map(textOfToken).join("");
+  return (tokens as MarkdownToken[]).map(textOfToken).join("");
 }
 
-function textOfToken(token: MarkedToken): string {
+function textOfToken(token: MarkdownToken): string {
   switch (token.type) {
     case "list":
       return token.items.map((item) => `${textIn(item.tokens).trim()}\n`).join("");
@@ -61,6 +62,8 @@ function textOfToken(token: MarkedToken): string {
     case "code":
     case "codespan":
       return token.text;
+    case "footnoteMark":
+      return token.raw;
     case "html":
       return decodeHTML(token.text.replace(/<[^<>]*>/g, ""));
     case "br":

@@ -1,8 +1,8 @@
 /** Entries in Markdown: the rows of tables, or else sections, or else the items of lists. */
 import type { MarkedToken, Tokens } from "marked";
 import { parse as parseYaml } from "yaml";
-import { tokensOf } from "../../../activities/logic/documents/tokens.ts";
 import { isObject } from "../../../workflows/contract/json.ts";
+import { tokensOf } from "../../../workflows/contract/markdown/tokens.ts";
 import { valueIn } from "./cells.ts";
 import { FIELDS, isHeader, type Sheet } from "./sheet.ts";
 

@@ -1,12 +1,22 @@
 /** Markdown as elements of our own. Raw HTML stays text, and no link or image is followed. */
 import { decodeHTML } from "entities";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { Fragment, memo, type ReactNode } from "react";
+import type { Token, Tokens } from "marked";
+import { Fragment, memo, type ReactNode, useMemo } from "react";
 import type { Block, Finding } from "../../../workflows/contract/documents.ts";
+import {
+  type Definitions,
+  definitionsIn,
+  type MarkdownToken,
+  tokensOf,
+} from "../../../workflows/contract/markdown/tokens.ts";
 import { t } from "../language/language.ts";
 
 export function Prose({ blocks, findings }: { blocks: Block[]; findings: Finding[] }): ReactNode {
   const byBlock = Map.groupBy(findings, ({ block }) => block);
+  const definitions = useMemo(
+    () => definitionsIn(blocks.flatMap(({ markdown }) => (markdown.includes("]:") ? markdown : [])).join("\n\n")),
+    [blocks],
+  );
   return (
     <div className="prose">
       {blocks.length === 0 && <p className="muted">{t("None")}</p>}
@@ -15,7 +25,11 @@ export function Prose({ blocks, findings }: { blocks: Block[]; findings: Finding
         const tone = found.some(({ severity }) => severity === "block") ? "bad" : "wait";
         return (
           <div key={id} id={`block-${id}`} className={found.length > 0 ? `flagged ${tone}` : undefined} dir="auto">
-            {type === "frontMatter" ? <span className="text code">{markdown}</span> : <Markdown text={markdown} />}
+            {type === "frontMatter" ? (
+              <span className="text code">{markdown}</span>
+            ) : (
+              <Markdown text={markdown} definitions={definitions} />
+            )}
             {[...found.entries()].map(([at, { message }]) => (
               <small key={at}>{message}</small>
             ))}
@@ -26,13 +40,15 @@ export function Prose({ blocks, findings }: { blocks: Block[]; findings: Finding
   );
 }
 
-const Markdown = memo(({ text }: { text: string }): ReactNode => shown(Lexer.lex(text)));
+const Markdown = memo(
+  ({ text, definitions }: { text: string; definitions: Definitions }): ReactNode => shown(tokensOf(text, definitions)),
+);
 
 function shown(tokens: Token[]): ReactNode {
-  return [...tokens.entries()].map(([at, token]) => <Fragment key={at}>{elementOf(token as MarkedToken)}</Fragment>);
+  return [...tokens.entries()].map(([at, token]) => <Fragment key={at}>{elementOf(token as MarkdownToken)}</Fragment>);
 }
 
-function elementOf(token: MarkedToken): ReactNode {
+function elementOf(token: MarkdownToken): ReactNode {
   switch (token.type) {
     // An author's levels would break the page's own outline.
     case "heading":
@@ -57,6 +73,15 @@ function elementOf(token: MarkedToken): ReactNode {
     case "hr":
     case "br":
       return <token.type />;
+    case "footnoteMark":
+      return <sup>[{token.label}]</sup>;
+    case "footnote":
+      return (
+        <div className="footnote" role="note">
+          <span>[{token.label}]</span>
+          <div>{shown(token.tokens)}</div>
+        </div>
+      );
     // Whoever releases a text should see where it points.
     case "link":
     case "image":
