@@ -10,7 +10,7 @@ import { durationMs } from "../../workflows/definition/common/duration.ts";
 import { LONGEST_TIMER_MS } from "../runtime.ts";
 import { bannedPhrases } from "./banned-phrases.ts";
 import { grounding } from "./grounding.ts";
-import { personalData } from "./personal-data.ts";
+import { personalData } from "./personal-data/gate.ts";
 import { privateKnowledge } from "./private-knowledge.ts";
 import { repetition } from "./repetition.ts";
 

@@ -1,4 +1,5 @@
 /** The configuration's `documents`: the gates that every release passes, the formats of exports, and limits. */
+import { type CountryCode, isSupportedCountry } from "libphonenumber-js/min";
 import { z } from "zod";
 import {
   type Block,
@@ -52,6 +53,12 @@ const severity = (usual: Severity): z.ZodDefault<z.ZodEnum<{ block: "block"; war
   z.enum(SEVERITIES).default(usual);
 const phrases = z.array(z.string().regex(/[\p{L}\p{N}]/u, "must have a letter or a digit"));
 
+const country = z.custom<CountryCode>(
+  (code) => typeof code === "string" && isSupportedCountry(code),
+  "must be a country's two capital letters, such as GB",
+);
+const USUAL_COUNTRIES: CountryCode[] = ["US", "CN", "GB", "DE", "FR", "NL", "ES", "IT", "IN", "JP", "AU", "BR"];
+
 const gate: z.ZodType<Gate, Gate> = z.strictObject({
   name: documentName,
   severity: z.enum(SEVERITIES).optional(),
@@ -65,7 +72,14 @@ const format: z.ZodType<Format, Format> = z.strictObject({
 });
 
 export const documentSettingsSchema = z.strictObject({
-  personalData: z.strictObject({ severity: severity("block"), allow: phrases.default([]) }).prefault({}),
+  personalData: z
+    .strictObject({
+      severity: severity("block"),
+      allow: phrases.default([]),
+      /** Those whose phone numbers are found without a country code. */
+      countries: z.array(country).default(USUAL_COUNTRIES),
+    })
+    .prefault({}),
   privateKnowledge: z.strictObject({ severity: severity("block") }).prefault({}),
   bannedPhrases: z.strictObject({ severity: severity("block"), phrases }).optional(),
   /** The corpus is the latest version of each document in `folder`. */
