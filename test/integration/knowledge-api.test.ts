@@ -106,6 +106,24 @@ test("only admins change knowledge or read what is private, and only their own t
   expect((await ops.show(open.id)).history[0]).toMatchObject({ change: "disputed", actor: "ops" });
 });
 
+test("the command line says how to import other columns, and how to leave out the rows that it names", async () => {
+  const file = join(tempDir(), "faq.csv");
+  writeFileSync(file, `Prijzen\r\n\r\nvraag;antwoord\r\nthee;19,99\r\n${"x".repeat(201)};1\r\nkoffie;19,90\r\n`);
+  const columns = ["--key-column", "vraag", "--value-column", "antwoord"];
+  const refusal = (text) => ({ code: 1, stderr: expect.stringContaining(text) });
+  expect(await cli("dutch", "import", file)).toMatchObject(refusal('--key-column "vraag" --value-column "antwoord"'));
+  expect(await cli("dutch", "import", file, ...columns)).toMatchObject(
+    refusal("--skip-bad-rows to import the other 2 and leave out these 1"),
+  );
+  expect(await cli("dutch", "import", file, ...columns, "--skip-bad-rows")).toEqual({
+    code: 0,
+    stdout: "2 created, 0 replaced, 0 edited, 0 unchanged, 1 left out\n",
+    stderr: expect.stringContaining("Left out:\n  line 5: key may have 200 characters at most"),
+  });
+  const { items } = JSON.parse((await cli("dutch", "list", "--json")).stdout);
+  expect(Object.fromEntries(items.map(({ key, value }) => [key, value]))).toEqual({ thee: 19.99, koffie: 19.9 });
+}, 120_000);
+
 test("the command line imports all or nothing, reviews, and exports what it can import", async () => {
   const [file, exported] = ["in.csv", "out.md"].map((name) => join(tempDir(), name));
   const rows = "\ufeffKey;Value;Confidence\r\n退款;三个工作日内到账;0,9\r\nlimit;5000;\r\n";

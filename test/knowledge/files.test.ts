@@ -61,6 +61,8 @@ describe("JSON Lines", () => {
           { key: "7", value: "7" },
         ],
         skipped: ['the column "source"'],
+        leftOut: [],
+        notes: [],
       });
     }
   });
@@ -102,7 +104,19 @@ describe("Markdown", () => {
 });
 
 describe.each(["csv", "jsonl", "md"])("an export as %s", (format) => {
-  const pieces = [...'"\\|,;*`=-#<>[]{}\n\r\t \u00a0\u2028\ufeff\u001b退a1😀', "TRUE", "null", "key", "**", '{"'];
+  const pieces = [
+    ...'"\\|,;*`=-#<>[]{}\n\r\t \u00a0\u2028\ufeff\u001b退a1😀',
+    "TRUE",
+    "True",
+    "1,5",
+    "19.90",
+    "007",
+    "1/2/2024",
+    "null",
+    "key",
+    "**",
+    '{"',
+  ];
   const text = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 6 });
   const name = text.filter(Boolean);
   const entry = fc.record({

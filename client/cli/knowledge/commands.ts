@@ -2,6 +2,7 @@ import { Argument, type Command, Option } from "commander";
 import { KNOWLEDGE_SCOPES, VISIBILITIES } from "../../../workflows/contract/knowledge.ts";
 import { DECISIONS, MARKS, MATCHES } from "../../../workflows/contract/knowledge-entries.ts";
 import { actor, numberIn, paged, printing, runs } from "../common/flags.ts";
+import { DATE_ORDERS, DECIMAL_MARKS, MARKDOWN_LAYOUTS } from "./import-options.ts";
 
 const VALUE = "JSON, or else text";
 
@@ -50,6 +51,19 @@ export function addKnowledge(cli: Command): void {
     .action(runs(managing, "add"));
   stating(command("import <file>", "add all the entries of a CSV, JSON Lines or Markdown file, or none"))
     .addOption(format("default: by the file's name"))
+    .option("--key-column <name>", "the column of keys (default: key, question or term)")
+    .option("--value-column <name>", "the column of values (default: value, answer or definition)")
+    .option("--ignore-column <name>", "pass over this column; may be repeated", (name, others: string[] = []) => [
+      ...others,
+      name,
+    ])
+    .addOption(oneOf("--decimal <mark>", "how numbers are written (default: as the column shows)", DECIMAL_MARKS))
+    .addOption(oneOf("--dates <order>", "day or month first (default: as the column shows)", DATE_ORDERS))
+    .addOption(new Option("--text", "keep every cell's value as text, as written").conflicts(["decimal", "dates"]))
+    .addOption(
+      oneOf("--layout <layout>", "where Markdown has its entries (default: by what it holds)", MARKDOWN_LAYOUTS),
+    )
+    .option("--skip-bad-rows", "name the bad rows, and import the others")
     .option("--dry-run", "print what the file holds, and add nothing")
     .action(runs(files, "importFile"));
   filtered(command("export [file]", "write the entries as `import` reads them (default: to standard output)"))

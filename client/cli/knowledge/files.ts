@@ -5,35 +5,60 @@ import { isStepwellError, messageOf, StepwellError } from "../../../workflows/co
 import { type EntryFilter, IMPORT_BYTES, type KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import { listed } from "../../../workflows/contract/text.ts";
 import { print, remark, table } from "../common/output.ts";
-import { type Format, formatOf, readEntries, writeEntries } from "./formats.ts";
+import { type FileEntries, type Format, formatOf, readEntries, writeEntries } from "./formats.ts";
+import type { ImportOptions } from "./import-options.ts";
 import { type Calling, knowledgeFor, ownFlags } from "./managing.ts";
-import type { Defaults } from "./sheet.ts";
+import { BadRowsError, type Defaults } from "./sheet.ts";
 import { brief, placeText } from "./views.ts";
 
 type Formatted = Calling & { format?: Format };
 
-function readFile(file: string, format: Format, defaults: Defaults): ReturnType<typeof readEntries> {
+function readFile(file: string, format: Format, defaults: Defaults, options: ImportOptions): FileEntries {
   try {
-    const read = readEntries(readTextFile(file, IMPORT_BYTES), format, defaults);
+    const read = readEntries(readTextFile(file, IMPORT_BYTES), format, defaults, options);
     if (read.entries.length > 0) return read;
     throw new StepwellError("INVALID_INPUT", "it has no entries");
   } catch (error) {
     if (!isStepwellError(error)) throw error;
-    throw new StepwellError(error.code, `Nothing was imported from ${file}:\n${error.message.replace(/^/gm, "  ")}`);
+    const wayOn =
+      error instanceof BadRowsError && error.good > 0
+        ? `\nMend the file, or give --skip-bad-rows to import the other ${error.good} and leave out these ${error.bad}.`
+        : "";
+    throw new StepwellError(error.code, `Nothing was imported from ${file}:\n${indented(error.message)}${wayOn}`);
   }
 }
 
-export async function importFile(file: string, options: Formatted & Defaults & { dryRun?: boolean }): Promise<void> {
-  const { format = formatOf(file), dryRun, ...defaults } = ownFlags(options);
-  const { entries, skipped } = readFile(file, format, defaults);
+function indented(lines: string): string {
+  return lines.replace(/^/gm, "  ");
+}
+
+export async function importFile(
+  file: string,
+  options: Formatted & Defaults & ImportOptions & { dryRun?: boolean },
+): Promise<void> {
+  const {
+    format = formatOf(file),
+    dryRun,
+    scope,
+    process,
+    node,
+    visibility,
+    confidence,
+    ...reading
+  } = ownFlags(options);
+  const defaults = { scope, process, node, visibility, confidence };
+  const { entries, skipped, leftOut, notes } = readFile(file, format, defaults, reading);
   if (skipped.length > 0) remark(`Not imported: ${listed(skipped)}.`);
+  if (notes.length > 0) remark(`Check how these were read:\n${indented(notes.join("\n"))}`);
+  if (leftOut.length > 0) remark(`Left out:\n${indented(leftOut.join("\n"))}`);
+  const besides = { ...(leftOut.length > 0 && { leftOut }), ...(notes.length > 0 && { notes }) };
   if (dryRun) {
     const rows = entries.map((entry) => [placeText(entry), brief(entry.key), brief(entry.value)]);
-    return print(options, { items: entries }, () => table(["HOLDS IN", "KEY", "VALUE"], rows, ""));
+    return print(options, { items: entries, ...besides }, () => table(["HOLDS IN", "KEY", "VALUE"], rows, ""));
   }
   const imported = await (await knowledgeFor(options, entries)).import(entries);
-  print(options, imported, () =>
-    Object.entries(imported)
+  print(options, { ...imported, ...besides }, () =>
+    Object.entries({ ...imported, ...(leftOut.length > 0 && { "left out": leftOut.length }) })
       .map(([outcome, count]) => `${count} ${outcome}`)
       .join(", "),
   );

@@ -5,10 +5,12 @@ import { own } from "../../../workflows/contract/json.ts";
 import type { KnowledgeEntry, Statement } from "../../../workflows/contract/knowledge-entries.ts";
 import { harmless } from "../common/output.ts";
 import { cellOf } from "./cells.ts";
+import { FIELDS } from "./columns.ts";
 import { csvLine, readCsv } from "./csv.ts";
+import type { ImportOptions } from "./import-options.ts";
 import { readJsonLines } from "./json-lines.ts";
 import { readMarkdown } from "./markdown.ts";
-import { type Defaults, FIELDS, Sheet } from "./sheet.ts";
+import { type Defaults, Sheet } from "./sheet.ts";
 
 export type Format = "csv" | "jsonl" | "md";
 type Exported = Pick<KnowledgeEntry, (typeof FIELDS)[number]>;
@@ -33,15 +35,26 @@ export function formatOf(file: string): Format {
   );
 }
 
-/** Throws `INVALID_INPUT` with a line for each bad row. `skipped` names what the text has besides entries. */
+export interface FileEntries {
+  entries: Statement[];
+  /** What the text has besides rows, such as a title or another column. */
+  skipped: string[];
+  /** With `skipBadRows`: each bad row, and what is wrong with it. */
+  leftOut: string[];
+  /** How values were read that could be read in another way. */
+  notes: string[];
+}
+
+/** Throws `INVALID_INPUT`, with a line for each bad row. */
 export function readEntries(
   text: string,
   format: Format,
   defaults: Defaults = {},
-): { entries: Statement[]; skipped: string[] } {
-  const sheet = new Sheet(defaults);
+  options: ImportOptions = {},
+): FileEntries {
+  const sheet = new Sheet(defaults, options);
   if (text.trim() !== "") READERS[format](text, sheet);
-  return { entries: sheet.statements(), skipped: [...sheet.skipped] };
+  return { entries: sheet.statements(), skipped: [...sheet.skipped], leftOut: sheet.problems, notes: [...sheet.notes] };
 }
 
 /** Text that `readEntries` turns back into the same entries, and that is safe on a terminal and in a spreadsheet. */

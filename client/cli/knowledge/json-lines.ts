@@ -1,18 +1,31 @@
-import { messageOf } from "../../../workflows/contract/errors.ts";
-import { isObject, type Json } from "../../../workflows/contract/json.ts";
-import type { Sheet } from "./sheet.ts";
+import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
+import { essential, type Sheet } from "./sheet.ts";
 
 /** One object on each line. A file that is one JSON list is taken too. */
 export function readJsonLines(text: string, sheet: Sheet): void {
-  if (text.trimStart().startsWith("[")) {
-    const items = sheet.attempt("the list", () => parsed(text) as Json[]) ?? [];
-    for (const [at, item] of items.entries()) addObject(`item ${at + 1}`, () => item, sheet);
-    return;
+  const rows: { at: string; read(): Json }[] = text.trimStart().startsWith("[")
+    ? essential("the list", () => parsed(text) as Json[]).map((item, at) => ({
+        at: `item ${at + 1}`,
+        read: () => item,
+      }))
+    : text.split("\n").flatMap((line, at) =>
+        // Trimming also drops the byte order mark of a file that was appended to another.
+        line.trim() === "" ? [] : { at: `line ${at + 1}`, read: () => parsed(line.trim()) },
+      );
+  let advice: string | undefined;
+  let isAnyNamed = false;
+  for (const { at, read } of rows) {
+    sheet.attempt(at, () => {
+      const item = read();
+      if (!isObject(item)) throw new Error('it must be an object, such as {"key": "a", "value": 1}');
+      const names = Object.keys(item);
+      if (sheet.columns.isHeader(names)) isAnyNamed = true;
+      else if (names.length > 1) advice ??= sheet.columns.advice(at, names);
+      addObject(at, item, sheet);
+    });
   }
-  for (const [at, line] of text.split("\n").entries()) {
-    // This also drops the byte order mark of a file that was appended to another.
-    if (line.trim() !== "") addObject(`line ${at + 1}`, () => parsed(line.trim()), sheet);
-  }
+  if (advice && !isAnyNamed) throw new StepwellError("INVALID_INPUT", advice);
 }
 
 function parsed(text: string): Json {
@@ -23,15 +36,11 @@ function parsed(text: string): Json {
   }
 }
 
-function addObject(at: string, read: () => Json, sheet: Sheet): void {
-  sheet.attempt(at, () => {
-    const item = read();
-    if (!isObject(item)) throw new Error('it must be an object, such as {"key": "a", "value": 1}');
-    const fields = sheet.fieldsOf(Object.keys(item));
-    const given = Object.values(item).flatMap((value, column): [string, Json][] => {
-      const field = fields[column];
-      return field === "value" || (field && value !== null && value !== "") ? [[field, value]] : [];
-    });
-    sheet.add(at, Object.fromEntries(given));
+function addObject(at: string, item: JsonObject, sheet: Sheet): void {
+  const fields = sheet.fieldsOf(Object.keys(item));
+  const given = Object.values(item).flatMap((value, column): [string, Json][] => {
+    const field = fields[column];
+    return field === "value" || (field && value !== null && value !== "") ? [[field, value]] : [];
   });
+  sheet.add(at, Object.fromEntries(given));
 }

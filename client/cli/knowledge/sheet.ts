@@ -3,93 +3,115 @@ import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts"
 import { isEqual, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { type Statement, statementSchema } from "../../../workflows/contract/knowledge-entries.ts";
 import { parseWith, problemsText } from "../../../workflows/contract/problems.ts";
-import { likelySpelling } from "../../../workflows/contract/text.ts";
-import { nameIn, valueIn } from "./cells.ts";
+import { nameIn } from "./cells.ts";
+import { columnReader } from "./column-values.ts";
+import { Columns, type Field, tidy } from "./columns.ts";
+import type { ImportOptions } from "./import-options.ts";
 
-export const FIELDS = ["key", "value", "scope", "process", "node", "confidence", "visibility", "keyed"] as const;
-type Field = (typeof FIELDS)[number];
-
-const ALIASES: Record<string, Field> = { question: "key", answer: "value", term: "key", definition: "value" };
-/** What `list --json` prints besides, and `note`, which is no misspelling of `node`. */
-const NEVER_MEANT = /^(id|status|uses|mark|rival|replaces|notes?|score|code|mode|name|type)$/;
 const SHOWN_PROBLEMS = 20;
 
 export type Defaults = Omit<Statement, "key" | "value">;
 
-const tidy = (name: string): string =>
-  name
-    .normalize("NFKC")
-    .replace(/\p{Cf}/gu, "")
-    .trim()
-    .toLowerCase();
+/** A row whose value is still text, or what is wrong with it. */
+export type TextRow = { at: string; fields: JsonObject; text: string | undefined } | { at: string; problem: string };
 
-function fieldNamed(name: string): Field | undefined {
-  return FIELDS.find((field) => field === tidy(name)) ?? own(ALIASES, tidy(name));
+/** Some rows are bad, while the file as a whole can be read. */
+export class BadRowsError extends StepwellError {
+  readonly bad: number;
+  readonly good: number;
+
+  constructor(problems: string[], good: number) {
+    const more = problems.length - SHOWN_PROBLEMS;
+    super(
+      "INVALID_INPUT",
+      [...problems.slice(0, SHOWN_PROBLEMS), ...(more > 0 ? [`and ${more} more`] : [])].join("\n"),
+    );
+    this.bad = problems.length;
+    this.good = good;
+  }
 }
 
-export function isHeader(cells: readonly string[]): boolean {
-  const fields = cells.map(fieldNamed);
-  return fields.includes("key") && fields.includes("value");
+/** Runs `read`, and takes what it throws for a fault of the whole file, which no leaving out of rows can mend. */
+export function essential<T>(at: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new StepwellError("INVALID_INPUT", `${at}: ${messageOf(error)}`);
+  }
 }
 
 export class Sheet {
-  /** What the file has that is not imported. */
+  readonly options: ImportOptions;
+  readonly columns: Columns;
+  /** What the file has besides rows. */
   readonly skipped = new Set<string>();
+  /** How values were read that could be read in another way. */
+  readonly notes = new Set<string>();
+  /** One for each bad row. */
+  readonly problems: string[] = [];
   /** For what a row leaves out. */
   defaults: JsonObject;
-  readonly #problems: string[] = [];
   readonly #rows = new Map<string, { at: string; statement: Statement }>();
 
-  constructor(defaults: Defaults) {
+  constructor(defaults: Defaults, options: ImportOptions) {
     this.defaults = JSON.parse(JSON.stringify(defaults));
+    this.options = options;
+    this.columns = new Columns(options);
   }
 
   refuse(at: string, problem: string): void {
-    this.#problems.push(`${at}: ${problem}`);
+    this.problems.push(`${at}: ${problem}`);
   }
 
   /** Runs `read`, and takes what it throws for a problem of that row. */
-  attempt<T>(at: string, read: () => T): T | undefined {
+  attempt(at: string, read: () => void): void {
     try {
-      return read();
+      read();
     } catch (error) {
       this.refuse(at, messageOf(error));
-      return undefined;
     }
   }
 
-  /** The field for each name. A near miss is refused: an entry that lost its `process` would hold everywhere. */
   fieldsOf(names: readonly string[]): (Field | undefined)[] {
-    const fields = names.map(fieldNamed);
+    const fields = this.columns.fieldsOf(names);
     for (const [at, name] of names.entries()) {
-      const field = fields[at];
-      if (field && fields.indexOf(field) < at) throw new Error(`there are two columns for the ${field}`);
-      if (field || tidy(name) === "") continue;
-      const meant = NEVER_MEANT.test(tidy(name)) ? undefined : likelySpelling(name, FIELDS);
-      if (meant && !fields.includes(meant as Field)) throw new Error(`"${name}" is unknown. Did you mean "${meant}"?`);
-      this.skipped.add(`the column "${name}"`);
+      if (!fields[at] && tidy(name) !== "") this.skipped.add(`the column "${name}"`);
     }
     return fields;
   }
 
   /** A table's rows under its header. Empty rows and repeats of the header are passed over. */
   addTable(at: string, header: string[], rows: { at: string; cells: string[] }[]): void {
-    const fields = this.attempt(at, () => this.fieldsOf(header));
-    if (!fields) return;
+    const fields = essential(at, () => this.fieldsOf(header));
     const width = header.findLastIndex((name) => name.trim() !== "") + 1;
-    for (const row of rows) {
-      const cells = row.cells.map((cell) => cell.trim());
+    const textRows = rows.flatMap(({ at, cells: given }): TextRow[] => {
+      const cells = given.map((cell) => cell.trim());
       if (cells.every((cell) => cell === "") || header.every((name, column) => name.trim() === (cells[column] ?? "")))
-        continue;
-      this.attempt(row.at, () => {
-        if (cells.slice(width).some(Boolean))
-          throw new Error("there are more cells than the header has. Quote or escape a cell that holds the separator");
-        const given = fields.flatMap((field, column): [string, Json][] => {
-          const cell = cells[column];
-          return field && cell ? [[field, field === "value" ? valueIn(cell) : nameIn(cell)]] : [];
-        });
-        this.add(row.at, Object.fromEntries(given));
-      });
+        return [];
+      if (cells.slice(width).some(Boolean))
+        return [
+          { at, problem: "there are more cells than the header has. Quote or escape a cell that holds the separator" },
+        ];
+      const filled = fields.flatMap((field, column) => (field && cells[column] ? [[field, cells[column]]] : []));
+      const { value, ...others }: Record<string, string> = Object.fromEntries(filled);
+      const names = Object.entries(others).map(([field, cell]) => [field, nameIn(cell)]);
+      return [{ at, fields: Object.fromEntries(names), text: value }];
+    });
+    this.addRows(textRows);
+  }
+
+  /** Rows whose values make up one column. */
+  addRows(rows: TextRow[]): void {
+    const cells = rows.flatMap((row) =>
+      "text" in row && row.text !== undefined ? { at: row.at, text: row.text } : [],
+    );
+    const read = columnReader(cells, this.options, this.notes);
+    for (const row of rows) {
+      if ("problem" in row) this.refuse(row.at, row.problem);
+      else {
+        const { at, fields, text } = row;
+        this.attempt(at, () => this.add(at, text === undefined ? fields : { ...fields, value: read(text) }));
+      }
     }
   }
 
@@ -114,12 +136,11 @@ export class Sheet {
     else this.#keep(at, parsed.value);
   }
 
-  /** Throws `INVALID_INPUT` with every bad row. */
+  /** Throws `BadRowsError`, unless bad rows may be left out and a good one remains. */
   statements(): Statement[] {
-    if (this.#problems.length === 0) return [...this.#rows.values()].map(({ statement }) => statement);
-    const more = this.#problems.length - SHOWN_PROBLEMS;
-    const lines = [...this.#problems.slice(0, SHOWN_PROBLEMS), ...(more > 0 ? [`and ${more} more`] : [])];
-    throw new StepwellError("INVALID_INPUT", lines.join("\n"));
+    const good = [...this.#rows.values()].map(({ statement }) => statement);
+    if (this.problems.length === 0 || (this.options.skipBadRows && good.length > 0)) return good;
+    throw new BadRowsError(this.problems, good.length);
   }
 
   #keep(at: string, statement: Statement): void {
