@@ -73,6 +73,8 @@ describe("a column", () => {
     { cells: ["19.99", "on request", "19.90"], values: [19.99, "on request", 19.9] },
     { cells: ["19,99", "1.234", "5", "1 234,50"], values: [19.99, 1234, 5, 1234.5] },
     { cells: ["19.99", "1,234", "1,23,456.50"], values: [19.99, 1234, 123456.5] },
+    { cells: ["1.999E+01", "１９．９０", "5E-02"], values: [19.99, 19.9, 0.05] },
+    { cells: ["17", "1.87654E+18", "12E4"], values: ["17", "1.87654E+18", "12E4"] },
     { cells: ["12345", "01234"], values: ["12345", "01234"] },
     { cells: ["17", "1876543210987654321"], values: ["17", "1876543210987654321"] },
     { cells: ["1.9", "1.10", "1.10.2"], values: ["1.9", "1.10", "1.10.2"] },
@@ -99,6 +101,10 @@ describe("a column", () => {
       expect(column(cells, flag)).toEqual({ values, notes: "" });
     },
   );
+
+  test("of numbers has its stray text named", () => {
+    expect(column(["1", "#DIV/0!", "3"]).notes).toBe("line 3: #DIV/0! is no number, unlike most of its column");
+  });
 
   test("is also the items or the sections of Markdown", () => {
     for (const text of ["- a: 19.99\n- b: 19.90", "## a\n19,99\n## b\n19,90"])

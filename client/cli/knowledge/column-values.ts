@@ -6,6 +6,7 @@ import type { Json } from "../../../workflows/contract/json.ts";
 import { isYesOrNo, valueIn } from "./cells.ts";
 import { DATE_ORDERS, DECIMAL_MARKS, type ImportOptions } from "./import-options.ts";
 import { dateIn, hasShortYear, isDate, isFigure, numberIn } from "./spellings.ts";
+import { brief } from "./views.ts";
 
 export interface Cell {
   at: string;
@@ -56,6 +57,7 @@ export function columnReader(cells: Cell[], options: ImportOptions, notes: Set<s
     if (!kind.chosen) noteRespelling(alike, (text) => reading?.(text) ?? valueIn(text), notes);
     return reading;
   });
+  noteStrayText(cells, notes);
   return (text) => asNumber?.(text) ?? asDate?.(text) ?? valueIn(text);
 }
 
@@ -84,6 +86,13 @@ function noteDoubt(cells: Cell[], kind: Kind, notes: Set<string>): undefined {
     notes.add(`${at}: ${text} ${read}. If it means ${[...others].join(" or ")}, give ${kind.flags}`);
     return;
   }
+}
+
+/** Names the first cell such as n/a or #DIV/0! in a column that is mostly figures. */
+function noteStrayText(cells: Cell[], notes: Set<string>): void {
+  const others = cells.filter(({ text }) => !isFigure(text));
+  const stray = others.length * 2 < cells.length && others.find(({ text }) => /^[^"[{]/.test(text) && !isYesOrNo(text));
+  if (stray) notes.add(`${stray.at}: ${brief(stray.text)} is no number, unlike most of its column`);
 }
 
 /** Names the first cell that is stored in another spelling, since 3.10 could be a version and 1,2 a list. */

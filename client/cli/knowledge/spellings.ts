@@ -10,18 +10,32 @@ const GROUPED = {
   comma: /^-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[.'’\u00a0\u202f]\d{3})+|[1-9]\d{0,2}(?: \d{3})+(?=,))(?:,\d+)?$/,
 };
 const LONGEST_FIGURE = 40;
+/** As in 1.999E+01. From E+11 on, it is as likely an id whose last digits a spreadsheet has dropped. */
+const EXPONENT = /(?<=^-?\d(?:[.,]\d+)?)E(?:\+0\d|\+10|-\d\d)$/;
+
+/** Full-width digits and signs, as in １９．９９, as the usual ones. */
+function narrow(text: string): string {
+  return text.replace(/[\uff0c-\uff19]/g, (char) => char.normalize("NFKC"));
+}
 
 /** Digits and what goes between them: a number, but also 007, 1.2.3 or an id of 19 digits. */
 export function isFigure(text: string): boolean {
-  return text.length <= LONGEST_FIGURE && /^[-+]?\d[\d.,'’ \u00a0\u202f]*(?:e[-+]?\d+)?$/i.test(text) && !isDate(text);
+  return (
+    text.length <= LONGEST_FIGURE &&
+    /^[-+]?\d[\d.,'’ \u00a0\u202f]*(?:e[-+]?\d+)?$/i.test(narrow(text)) &&
+    !isDate(text)
+  );
 }
 
 /** The number, unless it would lose a leading zero or a digit. */
-export function numberIn(text: string, mark: NonNullable<ImportOptions["decimal"]>): number | undefined {
-  if (text.length > LONGEST_FIGURE || !GROUPED[mark].test(text)) return undefined;
+export function numberIn(written: string, mark: NonNullable<ImportOptions["decimal"]>): number | undefined {
+  if (written.length > LONGEST_FIGURE) return undefined;
+  const exponent = EXPONENT.exec(written)?.[0] ?? "";
+  const text = narrow(written.slice(0, written.length - exponent.length));
+  if (!GROUPED[mark].test(text)) return undefined;
   const plain = mark === "point" ? text.replace(/[^-\d.]/g, "") : text.replace(/[^-\d,]/g, "").replace(",", ".");
   // Adding 0 makes 0 of -0, which JSON does not keep.
-  return isSafeNumber(plain) ? Number(plain) + 0 : undefined;
+  return isSafeNumber(plain) ? Number(plain + exponent) + 0 : undefined;
 }
 
 const MONTHS = Info.months("long", { locale: "en" }).map((name) => name.toLowerCase());
@@ -37,7 +51,8 @@ const DATES = [
 const LAST_SHORT_YEAR = 68;
 
 function partsOf(text: string): Record<string, string | undefined> | undefined {
-  return DATES.map((form) => form.exec(text)?.groups).find(Boolean);
+  if (text.length > LONGEST_FIGURE) return undefined;
+  return DATES.map((form) => form.exec(narrow(text))?.groups).find(Boolean);
 }
 
 export function isDate(text: string): boolean {
