@@ -214,7 +214,7 @@ export const EXCESSES = {
   ],
   "a document of open emphasis": [/^read/, document(() => "*a ".repeat(100_000))],
   "a document of notes within notes": [/^TOO_LARGE/, document(() => `${"[^a]: ".repeat(100_000)}a`)],
-  "a document of open formulas": [/^read/, document(() => `${"$a ".repeat(100_000)}\n\n${"$$ a\n\n".repeat(20_000)}`)],
+  "a document of open formulas": [/^read/, document(() => `${"$a ".repeat(100_000)}\n\n${"a\n$$ b\n".repeat(20_000)}`)],
   "a document of open links": [/^read/, document(() => "[a](".repeat(50_000))],
   "a document with a wide and empty table": [
     /^TOO_LARGE/,

@@ -27,7 +27,9 @@ const PARAGRAPH_END = new RegExp(`\\n(?:\\n|( {0,3}\\$\\$|${NOTE_OPENING.source}
 /** Where a formula or a note ends the paragraph that `source` starts with, although no empty line does. */
 function interruption(source: string): number | undefined {
   const end = PARAGRAPH_END.exec(source.slice(0, LOOK_AHEAD_CHARS));
-  return end?.[1] === undefined ? undefined : end.index + 1;
+  if (end?.[1] === undefined) return undefined;
+  const isFormula = end[1].trim() === "$$";
+  return isFormula && !formulaBlock(source.slice(end.index + 1)) ? undefined : end.index + 1;
 }
 
 const { defaults: OPTIONS } = new Marked(cjkFriendly(), {
