@@ -10,7 +10,7 @@ import { stepwell } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";
 
 const keyOf = (actor, tenant) => `${actor}-of-${tenant}-`.padEnd(40, "k");
-const apiKeys = ["default", "files", "copy", "other"].flatMap((tenant) =>
+const apiKeys = ["default", "files", "copy", "dutch", "other"].flatMap((tenant) =>
   ["ops", "eve"].map((actor) => ({ actor, tenant, key: keyOf(actor, tenant) })),
 );
 const roles = { ops: ["admin"], eve: [], ann: ["dispatcher"] };
