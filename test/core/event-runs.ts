@@ -162,4 +162,12 @@ nodes:
   return run;
 }
 
-export const RUNS = [leftStanding, sendBacks, vote, tree, race, learning, conversation];
+function table() {
+  return simulate(`
+name: table
+nodes:
+  band: { type: table, inputs: { n: 1 }, rules: [{ n: "-", size: any }], next: done }
+  done: { type: end }`);
+}
+
+export const RUNS = [table, leftStanding, sendBacks, vote, tree, race, learning, conversation];

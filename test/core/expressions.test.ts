@@ -47,9 +47,9 @@ describe("an expression", () => {
   test.each([
     ["input.missing", /No such key: missing/],
     ["nodes.审核.金额", /No such key: 金额/],
-    ["input.amount / 0", /Infinity/],
+    ["input.amount / 0", /division by zero/],
     ["9007199254740993", /too large/],
-    ["input.name + 1", /no such overload/],
+    ["input.name + 1", /cannot compute/],
     ["input.toString", /No such key/],
   ])("%s fails with its cause", (source, message) => {
     expect(() => expression(source).evaluate(scope)).toThrow(message);
@@ -119,7 +119,7 @@ test.each(['input.text.contains("x")', 'input.list.exists(item, item == "x")', "
     const program = compileTree(parseTree(source));
     const run = () => {
       const input = new Map(Object.entries({ text: "x", list: ["x"] }));
-      expect(program({ input })).toBeTruthy();
+      expect(program({ input }, { time: {} })).toBeTruthy();
       return new WeakRef(input);
     };
     const read = run();

@@ -183,8 +183,13 @@ export const EXCESSES = {
     compute("{{ input.lastIndexOf(input.substring(500000) + 'b') }}", LONG),
   ],
   "a template that repeats a long text": [RUNAWAY, compute("{{ input }} ".repeat(1000), LONG)],
-  "a duration from a long text": [RUNAWAY, compute("{{ duration(input) }}", "1".repeat(100_000))],
+  "a duration from a long text": [/needs a duration/, compute("{{ duration(input) }}", "1".repeat(100_000))],
   "a pattern that backtracks": [/^false/, compute("{{ input.matches('^(a+)+$') }}", `${LONG}!`)],
+
+  "Markdown with emphasis that is never closed": [
+    /never closed/,
+    () => piecesOf(`${"**a ".repeat(40_000)}b**`).map(plainText),
+  ],
 
   "knowledge in a CSV line of 50,000 columns": [
     /^1 entries/,

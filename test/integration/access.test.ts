@@ -193,7 +193,7 @@ describe("every route", () => {
   });
 
   test("for admins or operators refuses the others", async () => {
-    for (const route of FOR_ADMINS) expect([route, (await visit("acme/ann", route)).status]).toEqual([route, 403]);
+    for (const route of FOR_ADMINS) expect([route, (await visit("acme/eve", route)).status]).toEqual([route, 403]);
     const body = { "POST /processes": { definitions: [deal] } };
     for (const route of FOR_OPERATORS) {
       const request = { body: body[route] ?? { payloads: [] } };

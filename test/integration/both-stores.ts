@@ -37,12 +37,15 @@ export class BothStores {
     for (const member of this.tree.members.values()) {
       const questions = questionsFor(member, this.#labels);
       const [inMemory, inSql] = [memoryPorts(this.tree, member), sqlPorts(this.stores, member.state.identity)];
-      const answersOf = (ports) =>
-        Promise.all(
-          questions
-            .map(async ([port, ...args]) => ports[port](...args))
-            .map((one) => one.then(copy, (error) => failureOf(error).code)),
-        );
+      // A few at a time: thousands would wait longer for a connection than the pool allows.
+      const answersOf = async (ports) => {
+        const answers = [];
+        for (let from = 0; from < questions.length; from += 50) {
+          const asked = questions.slice(from, from + 50).map(async ([port, ...args]) => ports[port](...args));
+          answers.push(...(await Promise.all(asked.map((one) => one.then(copy, (error) => failureOf(error).code)))));
+        }
+        return answers;
+      };
       const [expected, found] = [await answersOf(inMemory), await answersOf(inSql)];
       for (const [at, [port, ...args]] of questions.entries()) {
         expect(found[at], `${member.id}: ${port} of ${JSON.stringify(args)}`).toEqual(expected[at]);

@@ -27,7 +27,7 @@ const engine = useEngine({
 test("a history replays the same in three time zones", { timeout: 180_000 }, async () => {
   const instance = await engine.start("office");
   await play(instance);
-  expect((await instance.result()).band).toEqual({ within: "5bd" });
+  expect((await instance.result()).result.band).toEqual({ within: "5bd" });
   const [events] = await runsOf(engine.stepwell.temporal, instance.id);
   const file = join(mkdtempSync(join(tmpdir(), "stepwell-zones-")), "history.json");
   writeFileSync(file, JSON.stringify({ id: instance.id, history: JSON.parse(historyToJSON({ events })) }));
@@ -58,7 +58,7 @@ test("over HTTP, a long id is kept as text or refused, and a start can be repeat
     );
   expect((await start("whole")).json.message).toContain("input.order has more digits than a number can hold");
   await start("text");
-  expect(await engine.stepwell.instance("text").result()).toEqual({ order: ID, currency: "EUR" });
+  expect((await engine.stepwell.instance("text").result()).result).toEqual({ order: ID, currency: "EUR" });
   const again = await (await engine.startRaw("text", { process: "text", input: { order: ID } })).result();
   expect(again.result).toEqual({ order: ID, currency: "EUR" });
 });

@@ -70,5 +70,6 @@ test("range, flatten and tokens", () => {
   expect(value("range(n).map(at, names[at])")).toEqual(["a", "b"]);
   expect(value("[[1], [], [[2]], 3].flatten()")).toEqual([1, [2], 3]);
   expect(value("[tokens('12345678'), tokens('你好')]")).toEqual([2, 2]);
-  for (const count of ["-1", "1.5", "'2'", "100001"]) expect(() => value(`range(${count})`)).toThrow("whole number");
+  for (const count of ["-1", "1.5", "'2'", "100001"])
+    expect(() => value(`range(${count})`)).toThrow(/needs a (whole )?number/);
 });

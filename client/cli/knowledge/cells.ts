@@ -1,5 +1,7 @@
 /** Values as the cells of a table, where everything is text. `cellOf` and `valueIn` undo each other. */
+
 import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import { harmless } from "../common/output.ts";
 import { dateIn, isDate, isFigure, numberIn } from "./spellings.ts";
@@ -12,7 +14,7 @@ const UNSAFE_BARE = /^[=+\-@*`\s]|\s$|^$|[|\\\n\t\u2028\u2029\p{Cs}]/u;
 export function valueIn(text: string): Json {
   if (/^(TRUE|FALSE)$/.test(text)) return text === "TRUE";
   try {
-    const value: Json = JSON.parse(text);
+    const value = readJson(text);
     return typeof value === "number" && String(value) !== text ? (numberIn(text, "point") ?? text) : value;
   } catch {
     if (!MEANT_AS_JSON.test(text)) return text;

@@ -1,4 +1,5 @@
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
 import { essential, type Sheet } from "./sheet.ts";
 
@@ -30,7 +31,7 @@ export function readJsonLines(text: string, sheet: Sheet): void {
 
 function parsed(text: string): Json {
   try {
-    return JSON.parse(text);
+    return readJson(text);
   } catch (error) {
     throw new Error(`it is not JSON (${messageOf(error)})`);
   }

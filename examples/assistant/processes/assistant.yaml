@@ -15,6 +15,7 @@ nodes:
       bookkeeping:
         purpose: Record money that the user has spent
         label: { en: recording an expense, zh: 记账 }
+        customer: "{{ instance.startedBy }}"
         fields:
           type: object
           required: [amount, category]
@@ -34,6 +35,7 @@ nodes:
       poems:
         purpose: Write or revise a short poem
         label: { en: writing a poem, zh: 写诗 }
+        customer: "{{ instance.startedBy }}"
         rules: Prefer concrete images to abstract words.
         topic: { about: "nature, seasons and daily life", format: four lines without a title, minLines: 4, maxLines: 4 }
         replies:

@@ -22,6 +22,7 @@ const CELLS_AND_PARAGRAPHS = 200_000;
 const CHARS_PER_CELL = 4;
 /** How far into a paragraph a formula or a note is looked for, since the search is made again for each paragraph. */
 const LOOK_AHEAD_CHARS = 4000;
+const MOST_SEARCH_STEPS = 1_000_000;
 const PARAGRAPH_END = new RegExp(`\\n(?:\\n|( {0,3}\\$\\$|${NOTE_OPENING.source}))`);
 
 /** Where a formula or a note ends the paragraph that `source` starts with, although no empty line does. */
@@ -62,11 +63,27 @@ const { defaults: OPTIONS } = new Marked(cjkFriendly(), {
   ],
 });
 
+/** From each mark that opens emphasis, the library goes through all later marks until it finds the one that closes it. */
+function searchStepsIn(text: string): number {
+  const open: Record<string, number> = {};
+  let [steps, pending] = [0, 0];
+  for (const { 0: run, index } of text.matchAll(/\*+|_+|~+/g)) {
+    const [before = " ", after = " ", mark] = [text[index - 1], text[index + run.length], run.charAt(0)];
+    const depth = open[mark] ?? 0;
+    pending += Math.max(0, depth - 1);
+    if (/\s/.test(before)) open[mark] = depth + Number(/\S/.test(after));
+    // Without a closing mark it does not search at all.
+    else [open[mark], steps, pending] = [Math.max(0, depth - 1), steps + pending, 0];
+  }
+  return steps;
+}
+
 /** The library reads a text again at each level, and fills in a table's missing cells, so both have a limit. */
 class BoundedLexer extends Lexer {
   readonly noteIds = new Set<string>();
   #level = 0;
   #room: number;
+  #searches = MOST_SEARCH_STEPS;
 
   constructor(markdown: string) {
     super({ ...OPTIONS });
@@ -78,6 +95,9 @@ class BoundedLexer extends Lexer {
   }
 
   override inlineTokens(text: string, tokens?: Token[]): Token[] {
+    if (this.#level === 0) this.#searches -= searchStepsIn(text);
+    if (this.#searches < 0)
+      throw new StepwellError("TOO_LARGE", "The Markdown has too many *, _ or ~ that are never closed.");
     const escaped = this.#level === 0 ? withFormulasEscaped(text) : text;
     return this.#deeper(() => super.inlineTokens(escaped, tokens));
   }
