@@ -9,13 +9,16 @@ const CAUSES: Record<string, string> = {
 };
 
 export function readTextFile(path: string, mostBytes: number): string {
-  let bytes: Buffer;
+  // Twice the limit, since UTF-16 takes that much for the same text.
+  return decodeText(readBytes(path, mostBytes, 2 * mostBytes));
+}
+
+/** `statedBytes` is the limit that a refusal names. */
+export function readBytes(path: string, statedBytes: number, mostBytes = statedBytes): Buffer {
   try {
-    // Twice the limit, since UTF-16 takes that much for the same text.
-    if (statSync(path).size > 2 * mostBytes) throw new Error(`it is larger than ${mostBytes} bytes`);
-    bytes = readFileSync(path);
+    if (statSync(path).size > mostBytes) throw new Error(`it is larger than ${statedBytes} bytes`);
+    return readFileSync(path);
   } catch (error) {
     throw new StepwellError("INVALID_INPUT", CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error));
   }
-  return decodeText(bytes);
 }

@@ -1,0 +1,35 @@
+/** What Word and Excel files share: each is a zip archive of XML parts. */
+import { unzipSync } from "fflate";
+import { type ConversionLimits, MIB, tooLarge } from "../limits.ts";
+import { damaged, encrypted, unreadable } from "./refusal.ts";
+
+/** Office 97-2003 files start with this, and so does a newer one that has a password. */
+const COMPOUND_FILE = Buffer.from("d0cf11e0a1b11ae1", "hex");
+const ENCRYPTED_STREAM = Buffer.from("EncryptedPackage", "utf16le");
+
+/**
+ * Refuses what is no archive, and one that says that it unpacks to too much, before any of it is unpacked. One that
+ * understates its size meets the limit on memory. Gives the names of the parts.
+ */
+export function checkArchive(bytes: Uint8Array, kind: string, { unpackedBytes }: ConversionLimits): string[] {
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (file.subarray(0, COMPOUND_FILE.length).equals(COMPOUND_FILE)) {
+    if (file.includes(ENCRYPTED_STREAM)) throw encrypted();
+    throw unreadable(`it is in the format of Office 97-2003. Save it as ${kind}`);
+  }
+  const names: string[] = [];
+  let size = 0;
+  try {
+    unzipSync(bytes, {
+      filter({ name, originalSize }) {
+        names.push(name);
+        size += originalSize;
+        return false;
+      },
+    });
+  } catch {
+    throw damaged(kind);
+  }
+  if (size > unpackedBytes) throw tooLarge(`it unpacks to more than ${unpackedBytes / MIB} MiB`);
+  return names;
+}

@@ -1,0 +1,73 @@
+/** Reads an Excel workbook. */
+import { cellRef, readXlsx, type Workbook, type Sheet as Worksheet } from "hucre/xlsx";
+import type { Sheet } from "../jobs.ts";
+import { type ConversionLimits, checkLength } from "../limits.ts";
+import { type Cell, isTooLong, valueText } from "./cell-text.ts";
+import { checkArchive } from "./office.ts";
+import { parsing, unreadable } from "./refusal.ts";
+
+const KIND = "an Excel workbook (.xlsx)";
+
+/** `formula` is given only where the file has no result for it, as when a program wrote the file. */
+type TextOf = (cell: Cell & { formula: string | undefined }, place: () => string) => string;
+
+/** The values of the visible sheets. A cell whose value is not known is refused. */
+export function cellsOf(bytes: Uint8Array, limits: ConversionLimits): Promise<Sheet[]> {
+  const textOf: TextOf = (cell, place) => {
+    if (cell.formula !== undefined)
+      throw unreadable(`${place()} has a formula with no result. Open the file in a spreadsheet program, and save it`);
+    if (isTooLong(cell.value))
+      throw unreadable(`${place()} has more digits than a number can hold. Format the cell as text, and type it again`);
+    return valueText(cell);
+  };
+  return parsing(KIND, async () => {
+    const workbook = await open(bytes, limits);
+    const count = counter(limits);
+    return workbook.sheets
+      .filter((sheet) => !isHidden(sheet))
+      .map((sheet) => ({ name: sheet.name, rows: rowsOf(workbook, sheet, textOf, count) }));
+  });
+}
+
+function open(bytes: Uint8Array, limits: ConversionLimits): Promise<Workbook> {
+  checkArchive(bytes, KIND, limits);
+  return readXlsx(bytes, { readStyles: true });
+}
+
+function isHidden({ hidden, veryHidden }: Worksheet): boolean {
+  return Boolean(hidden || veryHidden);
+}
+
+/** A small file can repeat one long text in very many cells, so the length is checked as it grows. */
+function counter(limits: ConversionLimits): (text: string) => string {
+  let chars = 0;
+  return (text) => {
+    chars += text.length;
+    checkLength(chars, limits);
+    return text;
+  };
+}
+
+/** From A1 to the last row and column that hold something. Each cell of a merged range has the range's text. */
+function rowsOf(workbook: Workbook, sheet: Worksheet, textOf: TextOf, count: (text: string) => string): string[][] {
+  const is1904 = workbook.dateSystem === "1904";
+  let [height, width] = [0, 0];
+  const texts = sheet.rows.map((values, row) =>
+    values.map((value, column) => {
+      const details = sheet.cells?.get(`${row},${column}`);
+      const formula = value === null ? details?.formula : undefined;
+      if (value === null && formula === undefined) return "";
+      const place = (): string => `cell ${cellRef(row, column)} of the sheet "${sheet.name}"`;
+      const text = count(textOf({ value, pattern: details?.style?.numFmt, is1904, formula }, place));
+      if (text !== "") [height, width] = [row + 1, Math.max(width, column + 1)];
+      return text;
+    }),
+  );
+  const rows = texts.slice(0, height).map((cells) => Array.from({ length: width }, (_, at) => cells[at] ?? ""));
+  for (const { startRow, startCol, endRow, endCol } of sheet.merges ?? []) {
+    const text = rows[startRow]?.[startCol] ?? "";
+    for (const cells of rows.slice(startRow, endRow + 1))
+      for (let at = startCol; at <= Math.min(endCol, width - 1); at++) cells[at] = count(text);
+  }
+  return rows;
+}
