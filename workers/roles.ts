@@ -11,6 +11,7 @@ import { hookActivities } from "../activities/tools/hooks.ts";
 import type { WorkerToolbox } from "../activities/tools/sources/table.ts";
 import { toolActivities } from "../activities/tools/tools.ts";
 import type { Configuration } from "../infra/config/configuration.ts";
+import { runJob } from "../infra/conversion/run.ts";
 import type { Stores } from "../infra/stores.ts";
 import { StepwellError } from "../workflows/contract/errors.ts";
 import type { Role } from "../workflows/contract/temporal.ts";
@@ -28,14 +29,14 @@ export interface Wiring {
 type Maker = (stores: Stores, configuration: Configuration, toolbox: WorkerToolbox, client: Client) => object;
 
 const ACTIVITIES: Record<Exclude<Role, "workflow">, Maker> = {
-  model: (stores, configuration, toolbox) => ({ model: modelActivities(stores, configuration, toolbox).model }),
+  model: (stores, configuration, toolbox) => ({ model: modelActivities(stores, configuration, toolbox, runJob).model }),
   compression: (stores, configuration, toolbox) => ({
-    summarize: modelActivities(stores, configuration, toolbox).summarize,
+    summarize: modelActivities(stores, configuration, toolbox, runJob).summarize,
   }),
   // Its model calls are those that propose entries.
   knowledge: (stores, configuration, toolbox) => ({
     ...knowledgeActivities(stores, configuration),
-    model: modelActivities(stores, configuration, toolbox).model,
+    model: modelActivities(stores, configuration, toolbox, runJob).model,
   }),
   tool: (stores, configuration, toolbox) => ({
     ...toolActivities(stores, configuration, toolbox),

@@ -3,11 +3,11 @@
  * what a file usually takes, so prompts are laid out with the estimate `ATTACHMENT_TOKENS`.
  */
 import { LRUCache } from "lru-cache";
+import type { RunJob } from "../../infra/conversion/jobs.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { sha256Of } from "../files/file-system.ts";
 import type { Attachment, ChatRequest } from "../logic/answers/chat.ts";
 import { countTokens } from "../logic/prompt/tokenizer.ts";
-import { readPdf } from "./pdf-text.ts";
 
 /**
  * For one picture that the provider scales down, as it does with each page of a PDF. Anthropic charges up to 4,784
@@ -25,35 +25,32 @@ const TEXT_MARGIN = 2;
 type Size = { pages: number; textTokens: number } | { patches: number };
 
 /** An agent sends the same files in each of its turns. */
-const sizes = new LRUCache<string, Size, Attachment>({
+const sizes = new LRUCache<string, Size, { runJob: RunJob; file: Attachment }>({
   max: 1000,
   ignoreFetchAbort: true,
-  fetchMethod: (_hash, _stale, { context }) => sizeOf(context),
+  fetchMethod: (_hash, _stale, { context }) => sizeOf(context.runJob, context.file),
 });
 
 /** `model` is the provider's name for it. Throws `INVALID_INPUT` for a file that cannot be measured. */
-export async function attachmentBound(messages: ChatRequest["messages"], model = ""): Promise<number> {
+export async function attachmentBound(runJob: RunJob, messages: ChatRequest["messages"], model = ""): Promise<number> {
   const picture = COSTLY_PICTURES.model.test(model) ? COSTLY_PICTURES.tokens : PICTURE_TOKENS;
   let tokens = 0;
   for (const file of messages.flatMap((message) => (message.role === "user" && message.attachments) || [])) {
-    const size = await sizes.forceFetch(`${file.mediaType} ${sha256Of(file.base64)}`, { context: file });
+    const size = await sizes.forceFetch(`${file.mediaType} ${sha256Of(file.base64)}`, { context: { runJob, file } });
     tokens += "pages" in size ? size.pages * picture + TEXT_MARGIN * size.textTokens : Math.max(picture, size.patches);
   }
   return tokens;
 }
 
-async function sizeOf({ name, mediaType, base64 }: Attachment): Promise<Size> {
+async function sizeOf(runJob: RunJob, { name, mediaType, base64 }: Attachment): Promise<Size> {
   const bytes = Buffer.from(base64, "base64");
   try {
     if (mediaType !== "application/pdf") return { patches: await patchesOf(bytes) };
-    const { pages, text, moreChars } = await readPdf(bytes);
+    const { pages, text, moreChars } = await runJob("measurePdf", { bytes });
     return { pages, textTokens: countTokens(text) + moreChars };
   } catch (error) {
-    if (!hasCode(error, "INVALID_INPUT")) throw error;
-    throw new StepwellError(
-      "INVALID_INPUT",
-      `A budget needs to know what "${name}" can cost, but ${error.message}. Attach a copy that can be read.`,
-    );
+    if (!hasCode(error, "INVALID_INPUT", "TOO_LARGE")) throw error;
+    throw new StepwellError("INVALID_INPUT", `A budget needs to know what "${name}" can cost, but ${error.message}.`);
   }
 }
 
@@ -66,5 +63,5 @@ async function patchesOf(bytes: Uint8Array): Promise<number> {
   } catch {
     // It has no header that gives a size.
   }
-  throw new StepwellError("INVALID_INPUT", "it is damaged, or is not an image");
+  throw new StepwellError("INVALID_INPUT", "it is damaged, or is not an image. Attach a copy that can be read");
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { Context, log } from "@temporalio/activity";
+import type { RunJob } from "../../infra/conversion/jobs.ts";
 import type { Budget } from "../../workflows/contract/budget.ts";
 import { errorOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { PromptReport } from "../../workflows/contract/prompt-report.ts";
@@ -31,6 +32,7 @@ export interface Metering {
   /** The tenant's own. */
   perDay: Budget | undefined;
   redact(text: string): string;
+  runJob: RunJob;
   /** The provider's name for a configured model. */
   providerModelOf(model: string): string | undefined;
 }
@@ -45,7 +47,8 @@ export async function meteredChat(metering: Metering, chat: ChatRequest, report:
   // Files are measured only where a cap depends on it. They are measured here, outside the call's deadline.
   const boundsInput = caps.some((scope) => capsInput(scope.caps));
   const inputFor = async (model: string): Promise<number> =>
-    report.total + (boundsInput ? await attachmentBound(chat.messages, metering.providerModelOf(model)) : 0);
+    report.total +
+    (boundsInput ? await attachmentBound(metering.runJob, chat.messages, metering.providerModelOf(model)) : 0);
   const input = await inputFor(chat.model);
   let maxTokens = await affordableAnswer(metering, caps, chat, input);
   for (;;) {

@@ -46,7 +46,8 @@ export async function removeUploads(
   folders: readonly string[],
   { before, leaving }: { before: Date; leaving: readonly string[] },
 ): Promise<void> {
-  const { uid } = uploadsOf(stores, tenant).instance;
+  const uploads = uploadsOf(stores, tenant);
+  const { uid } = uploads.instance;
   const { database, objects } = stores;
   for (const folder of folders) {
     const [isNeeded] = await database.query(
@@ -56,12 +57,15 @@ export async function removeUploads(
     );
     if (isNeeded) continue;
     // The same bytes under another media type are another folder, and the same object.
-    const unshared = await database.query<{ object: string }>(
-      `select distinct object from files own where uid = $1 and path >= $2 and starts_with(path, $2)
+    const unshared = await database.query<{ object: string; sha256: string }>(
+      `select distinct object, sha256 from files own where uid = $1 and path >= $2 and starts_with(path, $2)
        and not exists (select from files where uid = $1 and object = own.object and not starts_with(path, $2))`,
       [uid, folder],
     );
-    for (const { object } of unshared) await objects.remove(object);
+    for (const { object, sha256 } of unshared) {
+      await objects.remove(object);
+      await uploads.removeConverted(sha256);
+    }
     await database.query(
       `with forgotten as (delete from uploads where tenant = $3 and folder = $2)
        delete from files where uid = $1 and path >= $2 and starts_with(path, $2)`,

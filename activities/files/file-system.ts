@@ -156,6 +156,24 @@ export class FileSystem {
     );
   }
 
+  /** What the file with this hash has been converted to. `form` tells the results of one file apart. */
+  readConverted(sha256: string, form: string): Promise<Uint8Array | null> {
+    return this.#stores.objects.get(this.#convertedPrefix(sha256) + form);
+  }
+
+  async writeConverted(sha256: string, form: string, bytes: Uint8Array): Promise<void> {
+    const { objects } = this.#stores;
+    await objects.put(this.#convertedPrefix(sha256) + form, bytes);
+    // The file may have been erased while it was being converted.
+    if (!(await objects.get(`${this.#prefix()}files/${sha256}`))) await this.removeConverted(sha256);
+  }
+
+  /** Call this after the file's own object has been removed, so that `writeConverted` can leave nothing behind. */
+  async removeConverted(sha256: string): Promise<void> {
+    const { objects } = this.#stores;
+    for (const key of await objects.list(this.#convertedPrefix(sha256))) await objects.remove(key);
+  }
+
   async removeObjects(): Promise<void> {
     const { objects } = this.#stores;
     const keys = await objects.list(this.#prefix());
@@ -169,6 +187,10 @@ export class FileSystem {
     return promisify(gunzip)(body).catch(() => {
       throw new StepwellError("DAMAGED", `The object ${object} cannot be unpacked.`);
     });
+  }
+
+  #convertedPrefix(sha256: string): string {
+    return `${this.#prefix()}converted/${sha256}/`;
   }
 
   /** No object is shared between instances, so that one can be erased by its prefix. */

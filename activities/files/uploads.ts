@@ -48,7 +48,7 @@ export async function readReferenced(
   stores: Stores,
   instance: Identity,
   { $file, sha256 }: FileRef,
-): Promise<{ mediaType: string; bytes: Uint8Array }> {
+): Promise<{ mediaType: string; bytes: Uint8Array; files: FileSystem }> {
   const isUpload = $file.startsWith(FOLDER);
   const files = isUpload
     ? uploadsOf(stores, instance.tenant)
@@ -56,5 +56,5 @@ export async function readReferenced(
   const found =
     isUpload || /^\/process-inst\/[^/]+\/activities\/\d+\/files\//.test($file) ? await files.read($file) : undefined;
   if (found?.ref.sha256 !== sha256) throw new StepwellError("NOT_FOUND", `There is no file ${$file} with that hash.`);
-  return { mediaType: found.ref.mediaType, bytes: found.bytes };
+  return { mediaType: found.ref.mediaType, bytes: found.bytes, files };
 }

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Configuration } from "../../infra/config/configuration.ts";
+import type { RunJob } from "../../infra/conversion/jobs.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { paths } from "../../workflows/contract/files.ts";
@@ -10,7 +11,7 @@ import type { Identity } from "../../workflows/engine/core/state.ts";
 import { Ledger } from "../budgets/ledger.ts";
 import { meteredChat } from "../budgets/metered-chat.ts";
 import { FileSystem } from "../files/file-system.ts";
-import { readReferenced } from "../files/uploads.ts";
+import { AttachmentReader } from "../files/readable.ts";
 import { parseBytes, valueStoreOf } from "../files/value-store.ts";
 import { writeSummary } from "../logic/agent/summarize.ts";
 import { type TurnPorts, takeTurn } from "../logic/agent/turn.ts";
@@ -29,12 +30,14 @@ export function modelActivities(
   stores: Stores,
   configuration: Configuration,
   toolbox: Toolbox,
+  runJob: RunJob,
 ): Pick<Performer<Identity>, "model" | "summarize"> {
   const { limits, redactData: redact } = configuration;
   const definitions = new Definitions(stores.database);
   const contexts = new ModelContexts(stores.database);
   const gateway = new Gateway(configuration.models);
   const ledger = new Ledger(stores.database);
+  const attachments = new AttachmentReader(stores, runJob);
   const values = new LRUCache<string, { value: Json }>({ maxSize: CACHED_VALUE_BYTES });
 
   /** Each turn reads the whole transcript, of which only the last link is new. */
@@ -58,6 +61,7 @@ export function modelActivities(
       instance,
       request,
       redact,
+      runJob,
       providerModelOf: (model: string) => configuration.models[model]?.model,
       perDay: configuration.quotaOf(instance.tenant).perDay,
     };
@@ -83,7 +87,7 @@ export function modelActivities(
         limits,
         definitionOf,
         toolbox,
-        readAttachment: (ref) => untilAvailable(() => readReferenced(stores, instance, ref)),
+        readAttachment: (ref, model) => untilAvailable(() => attachments.read(instance, ref, gateway.takesPdfs(model))),
         async readOriginal(visit) {
           const { bytes } = await untilAvailable(() =>
             new FileSystem(stores, instance).read(paths.original(instance.id, visit)),

@@ -83,6 +83,7 @@ function addInstances(cli: Command): void {
     .action(runs(() => import("./chat.ts"), "chat"));
   printing(cli, "upload <file>", "store a file, and print the reference to put in an input")
     .option("--type <mediaType>", "default: by its name")
+    .option("--no-check", "store it even if it cannot be read, for people and tools only")
     .option("--tenant <id>")
     .action(runs(() => import("./upload.ts"), "upload"));
   starting("start <process>", "start an instance and print its id").action(runs(steering, "start"));

@@ -111,10 +111,10 @@ export class Records {
     return this.json(`/instances/${encodeURIComponent(id)}`, {}, { method: "DELETE" });
   }
 
-  /** Gives a reference to put in an input or a form. */
+  /** Gives a reference to put in an input or a form. A file that cannot be read is refused, unless `check` is false. */
   upload(
     bytes: Uint8Array,
-    file: { name: string; mediaType?: string | undefined; tenant?: string | undefined },
+    file: { name: string; mediaType?: string | undefined; tenant?: string | undefined; check?: boolean | undefined },
   ): Promise<FileRef> {
     const { mediaType = "application/octet-stream", ...query } = file;
     return this.json("/files", query, { method: "POST", headers: { "content-type": mediaType }, body: bytes });

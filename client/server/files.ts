@@ -1,27 +1,33 @@
 /** The routes that take files in and give them out. */
 
-import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
 import { handIn, readThrough } from "../../activities/files/attachments.ts";
 import { FileSystem } from "../../activities/files/file-system.ts";
+import { checkNameAndType } from "../../activities/files/names.ts";
+import { checkReadable } from "../../activities/files/readable.ts";
+import type { RunJob } from "../../infra/conversion/jobs.ts";
+import { runJob, waitingJobs } from "../../infra/conversion/run.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { fileRefSchema, instanceFolder } from "../../workflows/contract/files.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { mayOpen } from "./access/shown-files.ts";
-import { paging } from "./requests.ts";
+import { flag, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { FORM_BYTES, fileIn } from "./upload.ts";
 
-/** What clients send when nobody has told them the type. */
-const UNSTATED = /^(application\/(octet-stream|x-www-form-urlencoded))?$/;
+/** Each upload that waits to be read holds its bytes in memory. */
+const MOST_WAITING = 32;
 
 /** A file is somebody's data. It must never run as a page of this origin. */
 const INERT = { "content-disposition": "attachment", "content-security-policy": "sandbox" };
 
-function typeByName(name: string): string | undefined {
-  return /\.(md|markdown|log|ya?ml|tsv|jsonl)$/i.test(name) ? "text/plain" : getMimeType(name.toLowerCase());
-}
+const runUnlessBusy: RunJob = async (job, given) => {
+  if (waitingJobs() >= MOST_WAITING)
+    throw new StepwellError("BUSY", "Too many uploads are waiting to be read. Try again in a moment.");
+  return runJob(job, given);
+};
 
 function absolute({ id }: InstanceRow, path: string): string {
   return path.startsWith("/") ? path : instanceFolder(id) + path;
@@ -29,20 +35,25 @@ function absolute({ id }: InstanceRow, path: string): string {
 
 export function fileRoutes(services: Services): Route[] {
   const { stores, configuration } = services;
+  const { fileBytes } = configuration.limits;
   return [
     route({
       method: "post",
       path: "/files",
       summary: "Store a file, for an input or a form to refer to",
       access: "tenant",
-      query: z.strictObject({ name: z.string().default("file") }),
-      takes: "bytes",
-      bodyBytes: configuration.limits.fileBytes,
+      query: z.strictObject({ name: z.string().optional(), check: flag.default(true) }),
+      takes: "file",
+      bodyBytes: fileBytes + FORM_BYTES,
       returns: fileRefSchema,
       status: 201,
-      async handle({ caller, context, bytes, query: { name } }) {
-        const stated = context.req.header("content-type") ?? "";
-        const mediaType = UNSTATED.test(stated) ? (typeByName(name) ?? "application/octet-stream") : stated;
+      async handle({ caller, context, bytes: body, query }) {
+        const file = await fileIn(body, context.req.header("content-type") ?? "", query.name);
+        const { name, mediaType, bytes } = file;
+        checkNameAndType(name, mediaType);
+        if (bytes.length > fileBytes)
+          throw new StepwellError("TOO_LARGE", `"${name}" has ${bytes.length} bytes, and the limit is ${fileBytes}.`);
+        if (query.check) await checkReadable(runUnlessBusy, file);
         return handIn(stores, caller.tenant, name, mediaType, bytes);
       },
     }),

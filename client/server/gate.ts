@@ -74,7 +74,7 @@ export class Gate {
       return read;
     };
     const namedInBody = async (): Promise<string | undefined> => {
-      if (route.takes === "bytes" || (await readBody()).length === 0) return undefined;
+      if (route.takes === "file" || (await readBody()).length === 0) return undefined;
       return idSchema.safeParse(valueAt(jsonIn(await readBody()) as Json, ["actor"])).data;
     };
     const granted =

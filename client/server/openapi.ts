@@ -26,6 +26,13 @@ const claims = {
 
 type Content = NonNullable<NonNullable<RouteConfig["request"]>["body"]>["content"];
 
+const FILE_BODY: Content = {
+  "application/octet-stream": { schema: {} },
+  "multipart/form-data": {
+    schema: { type: "object", properties: { file: { type: "string", format: "binary" } }, required: ["file"] },
+  },
+};
+
 export function openApiDocument(routes: readonly Route[]): object {
   const app = new OpenAPIHono();
   const registry = app.openAPIRegistry;
@@ -57,7 +64,7 @@ export function openApiDocument(routes: readonly Route[]): object {
       status = 200,
     } = route;
     const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name as string);
-    const taken = takes === "bytes" ? { "application/octet-stream": { schema: {} } } : takes && content(takes, "input");
+    const taken = takes === "file" ? FILE_BODY : takes && content(takes, "input");
     const given = returns ? content(returns, "output", produces) : { [produces ?? "application/json"]: { schema: {} } };
     registry.registerPath({
       method,

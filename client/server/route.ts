@@ -38,8 +38,8 @@ interface Description {
   status?: 200 | 201 | 202;
   /** Default: `http.bodyBytes`. */
   bodyBytes?: number;
-  /** For a body that the handler gets as `bytes`: its schema, or "bytes". */
-  takes?: z.ZodType | "bytes";
+  /** For a body that the handler gets as `bytes`: its schema, or "file" for one that is bare or in a form. */
+  takes?: z.ZodType | "file";
   /** The media type of a `Response` that is not JSON. */
   produces?: string;
 }

@@ -59,6 +59,8 @@ const modelSchema = z.strictObject({
     .optional(),
   stream: z.boolean().optional(),
   structuredOutput: z.enum(["schema", "json", "prompt"]).optional(),
+  /** Whether the model is sent a PDF itself, or its text. */
+  pdf: z.enum(["file", "text"]).optional(),
   timeout: duration.optional(),
   idleTimeout: duration.optional(),
   failover: z.string().min(1).optional(),

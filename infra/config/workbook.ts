@@ -1,5 +1,5 @@
 import type { Sheet } from "../conversion/jobs.ts";
-import { CONVERSION_LIMITS, MIB } from "../conversion/limits.ts";
+import { MIB } from "../conversion/limits.ts";
 import { runSync } from "../conversion/run.ts";
 import { readBytes } from "./text-file.ts";
 
@@ -14,5 +14,5 @@ const WORKBOOK_BYTES = 16 * MIB;
  * `readTextFile` does.
  */
 export function readWorkbookFile(path: string): Sheet[] {
-  return runSync("cells", { bytes: readBytes(path, WORKBOOK_BYTES), limits: CONVERSION_LIMITS });
+  return runSync("cells", { bytes: readBytes(path, WORKBOOK_BYTES) });
 }

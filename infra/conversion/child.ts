@@ -3,14 +3,17 @@ import { createWriteStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { deserialize } from "node:v8";
 import { refusalOf } from "./formats/refusal.ts";
-import { ANSWER_FD, type Answer, type Given, type JobName, type Result } from "./jobs.ts";
+import { ANSWER_FD, type Answer, type JobName, type Limited, type Result } from "./jobs.ts";
 import { startWatchdog } from "./watchdog.ts";
 
-const JOBS: { [Name in JobName]: (given: Given<Name>) => Promise<Result<Name>> } = {
+const JOBS: { [Name in JobName]: (given: Limited<Name>) => Promise<Result<Name>> } = {
+  convert: async (given) => (await import("./formats/any-file.ts")).convert(given, given),
+  check: async (given) => (await import("./formats/any-file.ts")).check(given, given.limits),
+  measurePdf: async ({ bytes }) => (await import("./formats/pdf.ts")).measurePdf(bytes),
   cells: async ({ bytes, limits }) => (await import("./formats/workbook.ts")).cellsOf(bytes, limits),
 };
 
-async function answer<Name extends JobName>(job: Name, given: Given<Name>): Promise<Answer<Name>> {
+async function answer<Name extends JobName>(job: Name, given: Limited<Name>): Promise<Answer<Name>> {
   await startWatchdog(given.limits);
   try {
     return { result: await JOBS[job](given) };
@@ -19,5 +22,6 @@ async function answer<Name extends JobName>(job: Name, given: Given<Name>): Prom
   }
 }
 
-const { job, given }: { job: JobName; given: Given<JobName> } = deserialize(await buffer(process.stdin));
-createWriteStream("", { fd: ANSWER_FD }).end(JSON.stringify(await answer(job, given)));
+const { job, given }: { job: JobName; given: Limited<JobName> } = deserialize(await buffer(process.stdin));
+const answered = { ...(await answer(job, given)), peakBytes: 1024 * process.resourceUsage().maxRSS };
+createWriteStream("", { fd: ANSWER_FD }).end(JSON.stringify(answered));

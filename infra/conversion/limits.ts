@@ -14,7 +14,7 @@ export interface ConversionLimits {
 
 export const CONVERSION_LIMITS: ConversionLimits = {
   timeMs: 60_000,
-  memoryBytes: 768 * MIB,
+  memoryBytes: 512 * MIB,
   unpackedBytes: 128 * MIB,
   textChars: 16_000_000,
 };

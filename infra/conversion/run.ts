@@ -2,15 +2,19 @@
  * Reads a file in a child process. A small file can take minutes or gigabytes to parse, and a process is the only
  * thing that can be stopped whatever it is doing, and that gives all its memory back.
  */
-import { type SpawnOptions, spawnSync } from "node:child_process";
+import { type SpawnOptions, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { createRequire } from "node:module";
 import { extname } from "node:path";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { serialize } from "node:v8";
-import { StepwellError } from "../../workflows/contract/errors.ts";
+import { errorOf } from "../../workflows/contract/errors.ts";
 import { ANSWER_FD, type Answer, type Given, type JobName, LAST_WORDS, type Result } from "./jobs.ts";
-import { type ConversionLimits, MIB, tooLarge } from "./limits.ts";
+import { CONVERSION_LIMITS, type ConversionLimits, MIB, tooLarge } from "./limits.ts";
 
+const AT_ONCE = 2;
 /** The child keeps to its time by itself. This is for one that never came as far as that. */
 const GRACE_MS = 30_000;
 /** The child gets no other variables, so a parser never has a secret within reach. */
@@ -25,14 +29,52 @@ interface Ended {
   signal: string | null;
 }
 
-/** Throws `INVALID_INPUT` or `TOO_LARGE`, with a message that goes on from the file's name: "it is encrypted…". */
+let running = 0;
+const waiting: (() => void)[] = [];
+
+/** A `RunJob`. It waits for its turn, so that a wide process does not start a child for each of its branches. */
+export async function runJob<Name extends JobName>(job: Name, given: Given<Name>): Promise<Result<Name>> {
+  if (running < AT_ONCE) running++;
+  else await new Promise<void>((resolve) => waiting.push(resolve));
+  try {
+    return resultOf(await runNow(job, given));
+  } finally {
+    const next = waiting.shift();
+    if (next) next();
+    else running--;
+  }
+}
+
+export function waitingJobs(): number {
+  return waiting.length;
+}
+
+/** Does not wait for a turn, and gives a refusal as a value. */
+export async function runNow<Name extends JobName>(
+  job: Name,
+  given: Given<Name>,
+  limits = CONVERSION_LIMITS,
+): Promise<Answer<Name>> {
+  const child = spawn(process.execPath, argumentsOf(limits), optionsOf(limits));
+  const read = (fd: number): Promise<string> | string => {
+    const pipe = child.stdio?.[fd];
+    return pipe instanceof Readable ? text(pipe) : "";
+  };
+  // A child that ends before it has read its input says why by how it ends.
+  child.stdin?.on("error", () => undefined).end(serialize({ job, given: { ...given, limits } }));
+  const [[status, signal], answer, stderr] = await Promise.all([once(child, "close"), read(ANSWER_FD), read(2)]);
+  return answerOf({ answer, stderr, status, signal }, limits);
+}
+
+/** For loading a project, which is synchronous. It blocks this process until the child has ended. */
 export function runSync<Name extends JobName>(job: Name, given: Given<Name>): Result<Name> {
-  const { limits } = given;
-  const input = serialize({ job, given });
+  const limits = CONVERSION_LIMITS;
+  const input = serialize({ job, given: { ...given, limits } });
   const options = { ...optionsOf(limits), input, maxBuffer: limits.memoryBytes };
   const { output, status, signal, error } = spawnSync(process.execPath, argumentsOf(limits), options);
   if (!output) throw error;
-  return resultOf({ answer: String(output[ANSWER_FD]), stderr: String(output[2]), status, signal }, limits);
+  const ended = { answer: String(output[ANSWER_FD]), stderr: String(output[2]), status, signal };
+  return resultOf(answerOf<Name>(ended, limits));
 }
 
 function argumentsOf({ memoryBytes }: ConversionLimits): string[] {
@@ -54,16 +96,20 @@ function optionsOf({ timeMs }: ConversionLimits): SpawnOptions {
   };
 }
 
-function resultOf<Name extends JobName>(ended: Ended, limits: ConversionLimits): Result<Name> {
+function resultOf<Name extends JobName>(answer: Answer<Name>): Result<Name> {
+  if ("refusal" in answer) throw errorOf(answer.refusal);
+  return answer.result;
+}
+
+function answerOf<Name extends JobName>(ended: Ended, { timeMs, memoryBytes }: ConversionLimits): Answer<Name> {
   const { stderr, status, signal } = ended;
-  if (status === 0) {
-    const answer: Answer<Name> = JSON.parse(ended.answer);
-    if ("refusal" in answer) throw new StepwellError(answer.refusal.code, answer.refusal.message);
-    return answer.result;
-  }
-  if (stderr.includes(LAST_WORDS.time)) throw tooLarge(`it takes more than ${limits.timeMs / 1000} s to read`);
+  if (status === 0) return JSON.parse(ended.answer);
+  const refused = (cause: string): Answer<Name> => ({
+    refusal: { code: "TOO_LARGE", message: tooLarge(cause).message },
+  });
+  if (stderr.includes(LAST_WORDS.time)) return refused(`it takes more than ${timeMs / 1000} s to read`);
   if (stderr.includes(LAST_WORDS.memory) || stderr.includes("heap out of memory"))
-    throw tooLarge(`it takes more than ${limits.memoryBytes / MIB} MiB of memory to read`);
+    return refused(`it takes more than ${memoryBytes / MIB} MiB of memory to read`);
   // Such as a machine that ran out of memory. Nothing says that the file is at fault.
   throw new Error(`The process that reads files ended with ${signal ?? `status ${status}`}. ${stderr.slice(-1000)}`);
 }

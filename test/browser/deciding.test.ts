@@ -130,9 +130,10 @@ describe.skipIf(lacksChromium)("the console", () => {
   test.each([
     ["text/csv; charset=windows-1252", "Müller,12"],
     ["text/csv", "Its text is not in UTF-8."],
+    ["application/vnd.ms-excel", "Its text is not in UTF-8."],
   ])("guesses no encoding for an attachment of type %s", async (type, shown) => {
     const upload = { method: "POST", headers: { "content-type": type }, body: Buffer.from("Müller,12", "latin1") };
-    const receipt = await engine.records.json("/files", { name: "names.csv" }, upload);
+    const receipt = await engine.records.json("/files", { name: "names.csv", check: false }, upload);
     const instance = await claim(engine, `encoding-${type.length}`, { receipt });
     const page = await open(await pathOf(instance, "manager"), { as: "mia" });
     await press(page, /^names.csv/);

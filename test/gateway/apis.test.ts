@@ -256,7 +256,7 @@ describe("Anthropic", () => {
     for (const output of [CITY, { type: "object" }]) await ask({ output });
     const failure = await errorOf(ask({ messages: [{ ...user("Look"), attachments }] }));
     expect(bodies.map((body) => body.response_format?.type)).toEqual(["json_schema", undefined]);
-    expect(failure.message).toContain("models.main.api");
+    expect(failure.message).toContain('"main" takes no PDFs');
   });
 });
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { attachmentBound } from "../../activities/budgets/attachment-bound.ts";
 import { countTokens } from "../../activities/logic/prompt/tokenizer.ts";
+import { runJob } from "../../infra/conversion/run.ts";
 import { pdfOf } from "../setup/pdf.ts";
 
 /** The most that Anthropic documents for a picture. */
@@ -9,7 +10,7 @@ const PDF = "application/pdf";
 
 function boundOf(bytes, mediaType, model?) {
   const attachments = [{ name: "file", mediaType, base64: bytes.toString("base64") }];
-  return attachmentBound([{ role: "user", content: "", attachments }], model);
+  return attachmentBound(runJob, [{ role: "user", content: "", attachments }], model);
 }
 
 function pngOf(width, height) {

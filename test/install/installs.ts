@@ -5,6 +5,9 @@ import { freePortWith } from "../../infra/local/ports.ts";
 import { PATTERNS } from "../../workflows/patterns/patterns.ts";
 import { blocksOf } from "../docs/pages.ts";
 import { callsNaming } from "../package/wrong-ids.ts";
+import { pdfOf } from "../setup/pdf.ts";
+import { emailOf, wordOf } from "../support/documents.ts";
+import { workbookOf } from "../support/workbook.ts";
 import { emptyFolder, gitUrl, packedFile, ROOT, run, start } from "./project.ts";
 
 const folders = {};
@@ -42,6 +45,15 @@ test.concurrent.for(["from pack", "from git"])("%s: init, dev and run work", asy
   const page = await (await fetch(url)).text();
   const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], url));
   expect([script.status, script.headers.get("content-type")]).toEqual([200, expect.stringContaining("javascript")]);
+
+  // An upload is read by a child process, with a library for each kind of file.
+  const attached = [
+    { type: "application/pdf", name: "a.pdf", content: pdfOf(1) },
+    { type: "application/octet-stream", name: "a.docx", content: wordOf([]) },
+    { type: "application/octet-stream", name: "a.xlsx", content: workbookOf([{ name: "A", rows: [[1]] }]) },
+  ];
+  const uploaded = await fetch(`${url}/api/files?name=a.eml`, { method: "POST", body: emailOf("All", attached) });
+  expect(await uploaded.json()).toMatchObject({ mediaType: "message/rfc822" });
 
   const env = { TEMPORAL_ADDRESS: `127.0.0.1:${temporalPort}`, STEPWELL_ACTOR: "me" };
   const following = start(folder, npx("run", "reply", "--id", "r1", "--input", '{"question":"Where is it?"}'), env);

@@ -8,6 +8,8 @@ import { modelCallText } from "../../client/cli/views.ts";
 import { calling, toolResults } from "../core/cast.ts";
 import { Calls, decide, MODEL_KEY, ofType, useEngine } from "../setup/engine.ts";
 import { calculator } from "../setup/mcp-server.ts";
+import { pdfOf } from "../setup/pdf.ts";
+import { PNG } from "../support/documents.ts";
 
 const MCP_TOKEN = "mcp-token-0123456789";
 const calls = new Calls();
@@ -172,19 +174,19 @@ test("every call is on record as it was sent, and secrets are in no record, even
 test("uploaded images, PDFs and text reach the model, and another tenant's do not", async () => {
   const upload = (name, bytes, more = {}) => engine.records.upload(Buffer.from(bytes), { name, ...more });
   const files = [
-    await upload("photo.PNG", "png bytes"),
-    await upload("offer.pdf", "%PDF-1.4"),
+    await upload("photo.PNG", PNG),
+    await upload("offer.pdf", pdfOf(1)),
     await upload("备注.md", Buffer.from("\ufeff急件\r\n</data>", "utf16le")),
     await upload("old.txt", [0xb2, 0xc9, 0xb9, 0xba], { mediaType: "text/plain; charset=gbk" }),
   ];
   await (await engine.start("attach", { files })).result();
   const { content } = bodies.at(-1).messages[1];
   expect(content.find(({ type }) => type === "image_url").image_url.url).toBe(
-    `data:image/png;base64,${btoa("png bytes")}`,
+    `data:image/png;base64,${PNG.toString("base64")}`,
   );
   expect(content.find(({ type }) => type === "file").file).toEqual({
     filename: "offer.pdf",
-    file_data: `data:application/pdf;base64,${btoa("%PDF-1.4")}`,
+    file_data: `data:application/pdf;base64,${pdfOf(1).toString("base64")}`,
   });
   expect(content.find(({ type }) => type === "text").text).toMatch(/备注.md:\n急件\n&lt;\/data>.*old.txt:\n采购/s);
 

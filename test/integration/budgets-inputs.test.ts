@@ -45,7 +45,8 @@ const engine = useEngine(
 beforeAll(() => new KnowledgeEditor(engine.stores.database, "default").add({ key: "refund", value: "in 30 days" }));
 
 const spentBy = (scope) => new Ledger(engine.stores.database).spent("default", scope);
-const read = async (bytes) => engine.start("reads", { file: await engine.records.upload(bytes, { name: "a.pdf" }) });
+const read = async (bytes) =>
+  engine.start("reads", { file: await engine.records.upload(bytes, { name: "a.pdf", check: false }) });
 
 test("a PDF that could pass a cap is not sent until the cap is raised, and a short one is", async () => {
   const instance = await read(pdfOf(60));

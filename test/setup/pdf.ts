@@ -1,6 +1,6 @@
 import { deflateSync } from "node:zlib";
 
-const streamOf = (keys, content) => {
+const streamOf = (keys: string, content: string): string => {
   const packed = deflateSync(Buffer.from(content, "latin1")).toString("latin1");
   return `<< ${keys} /Filter /FlateDecode /Length ${packed.length} >>\nstream\n${packed}\nendstream`;
 };
@@ -10,7 +10,7 @@ const LOCK = `/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <${"ab".repeat(32
  * A PDF whose pages all have these lines of text, or only a picture, as a scan does. Its pages are in a compressed
  * object stream, so its bytes show neither them nor their text.
  */
-export function pdfOf(pages, { lines = [], isEncrypted = false } = {}) {
+export function pdfOf(pages: number, { lines = [] as string[], isEncrypted = false } = {}): Buffer {
   const resources = "<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>";
   const kids = Array.from({ length: pages }, (_, at) => `${at + 6} 0 R`);
   // Objects 1 to 3 are the streams below, and these are numbered from 4.
@@ -21,7 +21,11 @@ export function pdfOf(pages, { lines = [], isEncrypted = false } = {}) {
       () => `<< /Type /Page /Parent 5 0 R /MediaBox [0 0 612 792] /Contents 1 0 R /Resources ${resources} >>`,
     ),
   ];
-  const index = `${packed.map((_, at) => `${at + 4} ${packed.slice(0, at).join("").length}`).join(" ")} `;
+  let [index, offset] = ["", 0];
+  for (const [at, object] of packed.entries()) {
+    index += `${at + 4} ${offset} `;
+    offset += object.length;
+  }
   const content =
     lines.length > 0
       ? `BT /F 10 Tf 12 TL 20 780 Td ${lines.map((line) => `(${line}) '`).join(" ")} ET`
@@ -29,7 +33,7 @@ export function pdfOf(pages, { lines = [], isEncrypted = false } = {}) {
 
   let file = "%PDF-1.5\n";
   const rows = [[0, 0, 0]];
-  const add = (number, body) => {
+  const add = (number: number, body: string): void => {
     rows.push([1, file.length, 0]);
     file += `${number} 0 obj\n${body}\nendobj\n`;
   };

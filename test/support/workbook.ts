@@ -54,7 +54,8 @@ export function workbookOf(sheets: TestSheet[], { is1904 = false } = {}): Buffer
   const strings = new Map<string, number>();
 
   function cellXml(cell: TestCell, row: number, column: number): string {
-    const { value, format = 0, formula } = typeof cell === "object" && cell !== null ? cell : { value: cell };
+    const full: Exclude<TestCell, Value> = typeof cell === "object" && cell !== null ? cell : { value: cell };
+    const { value, format = 0, formula } = full;
     if (!formats.includes(format)) formats.push(format);
     const start = `<c r="${lettersOf(column)}${row + 1}" s="${formats.indexOf(format)}"`;
     const calculation = formula === undefined ? "" : `<f>${escaped(formula)}</f>`;

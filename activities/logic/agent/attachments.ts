@@ -1,5 +1,4 @@
-import { charsetOf, decodeText } from "../../../workflows/contract/decode.ts";
-import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { type FileRef, fileRefSchema } from "../../../workflows/contract/files.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
@@ -9,11 +8,12 @@ import type { NodeOf } from "../../../workflows/definition/schema.ts";
 import type { Attachment } from "../answers/chat.ts";
 
 const MOST_FILES = 20;
-const BINARY = /^(image\/(png|jpeg|gif|webp)|application\/pdf)\b/;
-const TEXT = /^text\/|[/+](json|xml|yaml|x-yaml|x-ndjson|csv)\b/;
 
-/** Reads an upload of the instance's tenant, or one of its working files. Anything else is `NOT_FOUND`. */
-export type ReadAttachment = (ref: FileRef) => Promise<{ mediaType: string; bytes: Uint8Array }>;
+/**
+ * Reads an upload of the instance's tenant, or one of its working files, in the forms that this model takes. Anything
+ * else is `NOT_FOUND`.
+ */
+export type ReadAttachment = (ref: FileRef, model: string) => Promise<{ text?: string; files?: Attachment[] }>;
 
 export interface Attached {
   texts: { name: string; text: string }[];
@@ -22,7 +22,7 @@ export interface Attached {
 
 /** An entry may give a file, a list of them, or null for none. */
 export async function attachmentsOf(
-  attach: NodeOf<"agent">["attach"],
+  { attach, model = "default" }: Pick<NodeOf<"agent">, "attach" | "model">,
   scope: JsonObject,
   read: ReadAttachment,
 ): Promise<Attached> {
@@ -40,26 +40,14 @@ export async function attachmentsOf(
         `attach must give file references, and gave ${excerpt(JSON.stringify(value), 100)}.`,
       );
     const name = ref.$file.slice(ref.$file.lastIndexOf("/") + 1);
-    const { mediaType, bytes } = await read(ref);
-    const binary = BINARY.exec(mediaType)?.[0];
-    if (binary) attached.binaries.push({ name, mediaType: binary, base64: Buffer.from(bytes).toString("base64") });
-    else if (TEXT.test(mediaType)) attached.texts.push({ name, text: textOf(name, mediaType, bytes) });
-    else
-      throw new StepwellError(
-        "INVALID_INPUT",
-        `"${name}" is ${mediaType}. A model takes text, PDF, PNG, JPEG, GIF and WebP.`,
-      );
+    const { text, files = [] } = await read(ref, model);
+    if (text !== undefined) attached.texts.push({ name, text });
+    attached.binaries.push(...files);
   }
-  return attached;
-}
-
-function textOf(name: string, mediaType: string, bytes: Uint8Array): string {
-  try {
-    return decodeText(bytes, charsetOf(mediaType));
-  } catch (error) {
+  if (attached.binaries.length > MOST_FILES)
     throw new StepwellError(
-      "INVALID_INPUT",
-      `"${name}" cannot be read: ${messageOf(error)}, or upload it with its charset in the media type.`,
+      "TOO_LARGE",
+      `attach gives ${attached.binaries.length} pictures and PDFs, with those inside e-mails, and the limit is ${MOST_FILES}.`,
     );
-  }
+  return attached;
 }

@@ -66,7 +66,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
   const arrived = await Promise.all(request.results.map((result) => resultOf(result, store)));
   for (const result of arrived) transcript.results.set(result.number, result);
   const listed = await listTools(toolEntriesOf(ask), (name) => toolsNamed(setting, name));
-  const attached = await attachmentsOf(ask.attach, scope, setting.readAttachment);
+  const attached = await attachmentsOf(ask, scope, setting.readAttachment);
 
   const { reply, report, view, summarize } = await chatWithin(setting, schema, {
     ...contents,

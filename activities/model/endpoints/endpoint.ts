@@ -25,6 +25,7 @@ export interface Endpoint {
   headers: Record<string, string>;
   stream: boolean;
   structuredOutput: Format;
+  takesPdfs: boolean;
   price: ModelSettings["price"];
   timeoutMs: number;
   idleTimeoutMs: number;
@@ -69,6 +70,7 @@ export function endpointOf(name: string, settings: ModelSettings = {}): Endpoint
     ),
     stream: settings.stream ?? true,
     structuredOutput: settings.structuredOutput ?? preset.structuredOutput,
+    takesPdfs: takesPdfs(settings),
     price: settings.price,
     timeoutMs: Math.min(durationMs(settings.timeout ?? DEFAULT_TIMEOUT), LONGEST_TIMER_MS),
     idleTimeoutMs: Math.min(durationMs(settings.idleTimeout ?? preset.idleTimeout), LONGEST_TIMER_MS),
@@ -80,6 +82,11 @@ export function apisOf(settings: ModelSettings): Endpoint["apis"] {
   const { apis, ownApis, hosts, baseURL } = presetOf(settings);
   const host = URL.parse(settings.baseURL ?? baseURL ?? "")?.host ?? "";
   return (hosts?.test(host) && ownApis) || apis;
+}
+
+export function takesPdfs(settings: ModelSettings): boolean {
+  const { pdf, pdfPart } = presetOf(settings);
+  return (settings.pdf ?? pdf) === "file" && (pdfPart !== null || apisOf(settings)[0] !== "chat");
 }
 
 const VARIABLES = { baseURL: "OPENAI_BASE_URL", apiKey: "OPENAI_API_KEY", model: "STEPWELL_MODEL" };

@@ -22,6 +22,8 @@ export interface Preset {
   schemas: "any" | "objects" | "strict";
   /** Elsewhere a response format constrains every token, and leaves the model no way to call a tool. */
   formatWithTools: boolean;
+  /** Whether its models are sent a PDF itself, or its text. */
+  pdf: NonNullable<ModelSettings["pdf"]>;
   /** A trailing assistant message is continued, and not answered. */
   prefills: boolean;
   /** The attempt from which `insufficient_quota` is final, and whether it may be a rate limit until then. */
@@ -58,6 +60,7 @@ const common: Preset = {
   structuredOutput: "schema",
   schemas: "any",
   formatWithTools: false,
+  pdf: "file",
   prefills: false,
   quota: { attempts: 3 },
   idleTimeout: "2m",
@@ -87,7 +90,7 @@ const ofOpenAi: Preset = {
 };
 
 /** Loading the weights and reading a long prompt are silent, and slow on a small machine. */
-const local: Preset = { ...common, idleTimeout: "5m" };
+const local: Preset = { ...common, pdf: "text", idleTimeout: "5m" };
 
 /** On these servers it is the model's chat template that turns thinking on and off. */
 const toTemplate: Preset["effortFields"] = (effort): JsonObject =>
@@ -96,8 +99,8 @@ const toTemplate: Preset["effortFields"] = (effort): JsonObject =>
     : { reasoning_effort: effort, chat_template_kwargs: { enable_thinking: true, reasoning_effort: effort } };
 
 export const PRESETS: Record<PresetName, Preset> = {
-  // An unknown URL is often a local server.
-  generic: { ...local, apis: ["chat", "responses"], model: OPENAI_MODEL },
+  // An unknown URL is often a local server, and as often a relay to a model that reads PDFs.
+  generic: { ...local, pdf: "file", apis: ["chat", "responses"], model: OPENAI_MODEL },
   openai: {
     ...ofOpenAi,
     baseURL: "https://api.openai.com/v1",
@@ -141,6 +144,7 @@ export const PRESETS: Record<PresetName, Preset> = {
     baseURL: "https://api.deepseek.com/v1",
     hosts: /^api\.deepseek\.com$/,
     model: "deepseek-flash",
+    pdf: "text",
     structuredOutput: "json",
     advice: {
       model: "DeepSeek has retired deepseek-chat. Its models are deepseek-flash and deepseek-v4-pro.",
@@ -159,6 +163,7 @@ export const PRESETS: Record<PresetName, Preset> = {
     baseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
     hosts: /(^dashscope(-\w+)?|\.dashscope|\.maas)\.aliyuncs\.com$/,
     structuredOutput: "json",
+    pdf: "text",
     quota: { attempts: 3, mayBeRateLimit: true },
     unstreamedBody: { enable_thinking: false },
     effortFields: (effort): JsonObject =>

@@ -7,7 +7,7 @@ import type { ChatReply, ChatRequest, Price } from "../../logic/answers/chat.ts"
 import type { Downgrade } from "../apis/chat-api.ts";
 import { Draft } from "../apis/draft.ts";
 import { APIS } from "../apis/registry.ts";
-import { apisOf, type Endpoint, endpointOf } from "../endpoints/endpoint.ts";
+import { apisOf, type Endpoint, endpointOf, takesPdfs } from "../endpoints/endpoint.ts";
 import { type Format, presetOf } from "../endpoints/presets.ts";
 import { Secrets } from "../endpoints/secrets.ts";
 import { DowngradeMemory, downgradeFor, OTHER_API } from "./downgrades.ts";
@@ -75,6 +75,10 @@ export class Gateway {
   windowOf(name: string): number | undefined {
     const settings = own(this.#models, name);
     return settings && (settings.contextTokens ?? this.#windows.of(name) ?? presetOf(settings).contextTokens);
+  }
+
+  takesPdfs(name: string): boolean {
+    return takesPdfs(own(this.#models, name) ?? {});
   }
 
   /** For reserving a call's cost. All of a prompt may be written to the cache, so `input` is the dearer of the two. */

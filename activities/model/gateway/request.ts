@@ -36,7 +36,7 @@ export function prepare(chat: ChatRequest, configured: Endpoint, downgrades: Dow
   const stateOwner = `${name} ${new URL(endpoint.baseURL).host} ${endpoint.model}`;
   const format = formatOf(chat, api, endpoint, downgrades);
   const messages = chat.messages.map((one) => cleaned(one, downgrades.has(NO_PROVIDER_STATE) ? "" : stateOwner));
-  if (name === "chat") checkPdfs(messages, endpoint);
+  checkPdfs(messages, endpoint);
   const request: ApiRequest = {
     endpoint,
     messages: completed(messages, format.type === "json", endpoint.preset.prefills),
@@ -65,13 +65,14 @@ function apisThatTake(params: ModelParams, endpoint: Endpoint): Endpoint["apis"]
   );
 }
 
-function checkPdfs(messages: ChatMessage[], { name, preset }: Endpoint): void {
-  if (preset.pdfPart !== null) return;
+/** Such a model is given a PDF's text, so it meets the file only when it stands in for one that takes PDFs. */
+function checkPdfs(messages: ChatMessage[], { name, takesPdfs }: Endpoint): void {
+  if (takesPdfs) return;
   const attachments = messages.flatMap((message) => (message.role === "user" && message.attachments) || []);
   if (attachments.every(({ mediaType }) => mediaType.startsWith("image/"))) return;
   throw new StepwellError(
     "MODEL_FAILED",
-    `The model "${name}" takes no PDF on the API "chat". Remove models.${name}.api.`,
+    `The model "${name}" takes no PDFs. Set pdf: "text" on the model that fails over to it.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { Download, File as FileIcon, Paperclip } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { charsetOf, decodeText } from "../../../workflows/contract/decode.ts";
+import { kindOf } from "../../../workflows/contract/file-kinds.ts";
 import type { FileRef } from "../../../workflows/contract/files.ts";
 import { sizeText } from "../language/format.ts";
 import { t } from "../language/language.ts";
@@ -66,8 +67,9 @@ async function contentOf(given: Blob): Promise<Content> {
   if (/^image\/(png|jpeg|gif|webp|avif)$/.test(type)) return { kind: "image", bytes: as(type) };
   if (type === "application/pdf") return { kind: "pdf", bytes: as(type) };
   const bytes = as("application/octet-stream");
-  if (!/^text\/|[/+](json|xml|yaml)$/.test(type)) return { kind: "other", bytes };
   const start = new Uint8Array(await given.slice(0, TEXT_BYTES).arrayBuffer());
+  const kind = kindOf({ name: "", mediaType: type, bytes: start });
+  if (kind !== "text" && kind !== "html") return { kind: "other", bytes };
   try {
     const text = decodeText(start, charsetOf(given.type), { isCut: given.size > TEXT_BYTES });
     return { kind: "text", bytes, text: type.endsWith("json") ? indented(text) : text };

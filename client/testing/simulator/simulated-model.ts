@@ -85,10 +85,7 @@ export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor
         limits: fakes.limits,
         definitionOf: fakes.catalogue.load,
         toolbox: fakeToolbox(fakes),
-        readAttachment: async () => ({
-          mediaType: "text/plain",
-          bytes: new TextEncoder().encode("(A simulation has no files.)"),
-        }),
+        readAttachment: async () => ({ text: "(A simulation has no files.)" }),
         readOriginal: (of) =>
           resolve(
             records.events.filter(ofType("node.completed")).find((event) => event.visit === of)?.data.output ?? null,

@@ -1,7 +1,7 @@
 /** A cell of a workbook as text: its value for a program, or what the sheet shows to a person. */
 import { Decimal } from "decimal.js";
 import { type CellValue, dateToSerial } from "hucre";
-import { format, getFormatDateInfo } from "numfmt";
+import { format, getFormatDateInfo, isDateFormat } from "numfmt";
 
 /** Excel keeps this many, so a formula's 0.30000000000000004 is 0.3 to it. */
 const DIGITS = 15;
@@ -14,6 +14,12 @@ export interface Cell {
   pattern: string | undefined;
   /** Whether the workbook counts its days from 1904, as old ones from a Mac do. */
   is1904: boolean;
+}
+
+/** The reader takes `#,##0.00 USD` for a date's format, because of the D outside quotes. */
+export function cellOf(value: CellValue, pattern: string | undefined, is1904: boolean): Cell {
+  const isNumber = value instanceof Date && pattern && /#|0\.0|^0/.test(pattern) && !isDateFormat(pattern);
+  return { value: isNumber ? dateToSerial(value, is1904) : value, pattern, is1904 };
 }
 
 export function valueText({ value, pattern, is1904 }: Cell): string {

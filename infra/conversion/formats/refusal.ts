@@ -1,5 +1,6 @@
 import { hasCode, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
+import type { Refusal } from "../jobs.ts";
 
 /** `message` goes on from the file's name: the cause, and then the way forward. */
 export function unreadable(message: string): StepwellError {
@@ -26,7 +27,7 @@ export async function parsing<T>(kind: string, parse: () => T | Promise<T>): Pro
 }
 
 /** Throws again what is no fault of the file, such as a library that is not installed. */
-export function refusalOf(error: unknown): { code: "INVALID_INPUT" | "TOO_LARGE"; message: string } {
+export function refusalOf(error: unknown): Refusal {
   for (const code of ["INVALID_INPUT", "TOO_LARGE"] as const)
     if (hasCode(error, code)) return { code, message: error.message };
   throw error;

@@ -2,9 +2,10 @@
 import { cellRef, readXlsx, type Workbook, type Sheet as Worksheet } from "hucre/xlsx";
 import type { Sheet } from "../jobs.ts";
 import { type ConversionLimits, checkLength } from "../limits.ts";
-import { type Cell, isTooLong, valueText } from "./cell-text.ts";
+import { type Cell, cellOf, isTooLong, shownText, valueText } from "./cell-text.ts";
 import { checkArchive } from "./office.ts";
-import { parsing, unreadable } from "./refusal.ts";
+import { damaged, parsing, unreadable } from "./refusal.ts";
+import { rowText } from "./table.ts";
 
 const KIND = "an Excel workbook (.xlsx)";
 
@@ -29,9 +30,25 @@ export function cellsOf(bytes: Uint8Array, limits: ConversionLimits): Promise<Sh
   });
 }
 
-function open(bytes: Uint8Array, limits: ConversionLimits): Promise<Workbook> {
+/** Every sheet as a person sees it, a line for each row that holds something. */
+export function workbookText(bytes: Uint8Array, limits: ConversionLimits): Promise<string> {
+  const textOf: TextOf = (cell) => (cell.formula === undefined ? shownText(cell) : `[no result: =${cell.formula}]`);
+  return parsing(KIND, async () => {
+    const workbook = await open(bytes, limits);
+    const count = counter(limits);
+    const sheets = workbook.sheets.map((sheet) => {
+      const rows = rowsOf(workbook, sheet, textOf, count).filter((cells) => cells.some(Boolean));
+      return [`## Sheet: ${sheet.name}${isHidden(sheet) ? " (hidden)" : ""}`, ...rows.map(rowText)].join("\n");
+    });
+    return sheets.join("\n\n");
+  });
+}
+
+async function open(bytes: Uint8Array, limits: ConversionLimits): Promise<Workbook> {
   checkArchive(bytes, KIND, limits);
-  return readXlsx(bytes, { readStyles: true });
+  const workbook = await readXlsx(bytes, { readStyles: true });
+  if (workbook.sheets.length === 0) throw damaged(KIND, "it has no sheets");
+  return workbook;
 }
 
 function isHidden({ hidden, veryHidden }: Worksheet): boolean {
@@ -58,7 +75,7 @@ function rowsOf(workbook: Workbook, sheet: Worksheet, textOf: TextOf, count: (te
       const formula = value === null ? details?.formula : undefined;
       if (value === null && formula === undefined) return "";
       const place = (): string => `cell ${cellRef(row, column)} of the sheet "${sheet.name}"`;
-      const text = count(textOf({ value, pattern: details?.style?.numFmt, is1904, formula }, place));
+      const text = count(textOf({ ...cellOf(value, details?.style?.numFmt, is1904), formula }, place));
       if (text !== "") [height, width] = [row + 1, Math.max(width, column + 1)];
       return text;
     }),
