@@ -18,7 +18,8 @@ spec:
             - { name: http, containerPort: 7280 }
           resources:
             requests: { cpu: 250m, memory: 512Mi }
-            limits: { memory: 1Gi }
+            # With room for two child processes that read files, at 512 MiB each.
+            limits: { memory: 2Gi }
           # Requests still arrive for a moment after a pod has been told to go.
           lifecycle:
             preStop:

@@ -135,7 +135,7 @@ describe("an upload", () => {
   }
 
   test.each([
-    ["list.csv", GBK, /"list.csv" cannot be read: line 1 is not valid UTF-8.*charset.*check=false/],
+    ["gbk.csv", GBK, /"gbk.csv" cannot be read: line 1 is not valid UTF-8.*charset.*check=false/],
     ["locked.pdf", pdfOf(1, { isEncrypted: true }), /"locked.pdf" cannot be read: it is encrypted.*without one/],
     ["cut.docx", wordOf([]).subarray(0, 300), /"cut.docx" cannot be read: it is damaged/],
   ])("of %s is refused and not stored, unless it is not to be checked", async (name, bytes, message) => {

@@ -15,7 +15,8 @@ spec:
           args: [worker, --role=model, --monitor-host=0.0.0.0, --monitor-port=9464]
           resources:
             requests: { cpu: 250m, memory: 512Mi }
-            limits: { memory: 1Gi }
+            # With room for two child processes that read files, at 512 MiB each.
+            limits: { memory: 2Gi }
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
