@@ -60,6 +60,11 @@ test("a Word document keeps its headings, lists, tables, header and footer, with
   );
 });
 
+test("a table in a Word table's cell leaves the outer one its rows", async () => {
+  const outer = table([["a", "inner"]]).replace(paragraph("inner"), table([["b", "c"]]));
+  expect(await textOf("a.docx", wordOf([outer]))).toBe("| a | \\| b \\| c \\| |");
+});
+
 describe("a workbook", () => {
   test.each([
     [{ value: 1234.5, format: '#,##0.00\\ "€"' }, "1,234.50 €"],
@@ -80,9 +85,15 @@ describe("a workbook", () => {
     expect(await textOf("a.xlsx", workbookOf([{ name: "A", rows: [[cell]] }]))).toBe(`## Sheet: A\n| ${shown} |`);
   });
 
-  test("has all its sheets and no empty rows, also when it is labelled as an older one", async () => {
+  test("that is formatted far beyond its data says so", async () => {
+    const rows = [Array.from({ length: 5000 }, () => null), ...Array.from({ length: 5000 }, () => [null])];
+    await expect(textOf("a.xlsx", workbookOf([{ name: "A", rows }]))).rejects.toThrow(/"A" spans 5001 rows.*Delete/);
+  });
+
+  test("has all its sheets but for charts, and no empty rows, also when it is labelled as an older one", async () => {
     const sheets = [
       { name: "Orders", rows: [["Title"], [], ["a", 1]] },
+      { name: "Chart", rows: [], isChart: true },
       { name: "Rates", rows: [[true]], hidden: true },
     ];
     expect(await textOf("file", workbookOf(sheets), { mediaType: "application/vnd.ms-excel" })).toBe(

@@ -12,6 +12,8 @@ export interface TestSheet {
   /** Such as "A2:A4". */
   merged?: string[];
   hidden?: boolean;
+  /** A tab that is only a chart. */
+  isChart?: boolean;
 }
 
 const SCHEMAS = "http://schemas.openxmlformats.org";
@@ -93,7 +95,10 @@ export function workbookOf(sheets: TestSheet[], { is1904 = false } = {}): Buffer
       "_rels/.rels": relations([["officeDocument", "xl/workbook.xml"]]),
       "xl/workbook.xml": `<workbook ${MAIN} xmlns:r="${RELATION}"><workbookPr date1904="${Number(is1904)}"/><sheets>${listed.join("")}</sheets></workbook>`,
       "xl/_rels/workbook.xml.rels": relations([
-        ...sheets.map((_, at): [string, string] => ["worksheet", `worksheets/sheet${at + 1}.xml`]),
+        ...sheets.map(({ isChart }, at): [string, string] => [
+          isChart ? "chartsheet" : "worksheet",
+          `worksheets/sheet${at + 1}.xml`,
+        ]),
         ["styles", "styles.xml"],
         ["sharedStrings", "sharedStrings.xml"],
       ]),

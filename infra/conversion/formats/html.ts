@@ -28,17 +28,10 @@ const input: FormatCallback = ({ attribs = {} }, _walk, builder) => {
   else if (attribs.value && !/^(hidden|password)$/i.test(attribs.type)) builder.addInline(`[${attribs.value}]`);
 };
 
-const table: FormatCallback = (element, walk, builder) => {
-  const rows = rowsIn(element);
-  // E-mails lay out a page with tables inside tables. Only the innermost ones hold data.
-  if (holds(element, "table") || rows.every(({ children }) => children.filter(isCell).length < 2)) {
-    builder.openBlock(PARAGRAPH);
-    walk(element.children, builder);
-    return builder.closeBlock(PARAGRAPH);
-  }
+const dataTable: FormatCallback = (element, walk, builder) => {
   walk(outsideCells(element), builder);
   builder.openTable();
-  for (const { children } of rows) {
+  for (const { children } of rowsIn(element)) {
     builder.openTableRow();
     for (const { children: content, attribs } of children.filter(isCell)) {
       builder.openTableCell();
@@ -48,6 +41,15 @@ const table: FormatCallback = (element, walk, builder) => {
     builder.closeTableRow();
   }
   builder.closeTable({ ...PARAGRAPH, tableToString: tableText });
+};
+
+/** Pages and e-mails are laid out with tables inside tables. Only the innermost ones with several columns hold data. */
+const dataOrLayoutTable: FormatCallback = (element, walk, builder, options) => {
+  if (!holds(element, "table") && rowsIn(element).some(({ children }) => children.filter(isCell).length > 1))
+    return dataTable(element, walk, builder, options);
+  builder.openBlock(PARAGRAPH);
+  walk(element.children, builder);
+  builder.closeBlock(PARAGRAPH);
 };
 
 const surrounded = (selector: string, prefix: string, suffix: string) => ({
@@ -60,7 +62,6 @@ const OPTIONS: HtmlToTextOptions = {
   wordwrap: false,
   // By default, the end of a long input is dropped.
   limits: { maxInputLength: Number.POSITIVE_INFINITY },
-  formatters: { ownHeading: heading, ownTable: table, picture, input },
   selectors: [
     ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, format: "ownHeading" })),
     ...["td", "th", "caption", "dt", "dd", "address", "figcaption", "summary"].map((selector) => ({
@@ -79,8 +80,9 @@ const OPTIONS: HtmlToTextOptions = {
   ],
 };
 
-export function htmlText(html: string): string {
-  return convert(html, OPTIONS).trim();
+export function htmlText(html: string, { hasLayoutTables = true } = {}): string {
+  const formatters = { ownHeading: heading, ownTable: hasLayoutTables ? dataOrLayoutTable : dataTable, picture, input };
+  return convert(html, { ...OPTIONS, formatters }).trim();
 }
 
 /** The encoding is that of the byte order mark, the media type or the page's `<meta>`, and otherwise UTF-8. */

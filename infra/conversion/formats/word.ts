@@ -1,11 +1,9 @@
 /** Reads a Word document, with its tracked changes accepted. */
-import { unzipSync } from "fflate";
 import mammoth from "mammoth";
 import { SaxesParser } from "saxes";
-import { decodeText } from "../../../workflows/contract/decode.ts";
 import type { ConversionLimits } from "../limits.ts";
 import { htmlText } from "./html.ts";
-import { checkArchive } from "./office.ts";
+import { checkArchive, partsOf } from "./office.ts";
 import { parsing } from "./refusal.ts";
 
 const KIND = "a Word document (.docx)";
@@ -25,16 +23,15 @@ export function wordText(bytes: Uint8Array, limits: ConversionLimits): Promise<s
     checkArchive(bytes, KIND, limits);
     const { value: html } = await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, OPTIONS);
     // Each note ends in a link back to its place, which is of no use in text.
-    const body = htmlText(html.replace(/ <a href="#\w+-ref-\d+">↑<\/a>/g, ""));
+    const body = htmlText(html.replace(/ <a href="#\w+-ref-\d+">↑<\/a>/g, ""), { hasLayoutTables: false });
     return [...marginTexts(bytes, "header"), body, ...marginTexts(bytes, "footer")].join("\n\n");
   });
 }
 
 /** Mammoth leaves out the headers and footers of pages, where a letter has its sender and its reference. */
 function marginTexts(bytes: Uint8Array, margin: "header" | "footer"): string[] {
-  const path = new RegExp(`^word/${margin}\\d*\\.xml$`);
-  const parts = Object.values(unzipSync(bytes, { filter: ({ name }) => path.test(name) }));
-  const texts = new Set(parts.map((part) => wordsIn(decodeText(part))).filter(Boolean));
+  const parts = partsOf(bytes, new RegExp(`^word/${margin}\\d*\\.xml$`));
+  const texts = new Set(parts.map(wordsIn).filter(Boolean));
   return [...texts].map((text) => `[Page ${margin}: ${text}]`);
 }
 

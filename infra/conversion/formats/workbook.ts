@@ -1,9 +1,10 @@
 /** Reads an Excel workbook. */
 import { cellRef, readXlsx, type Workbook, type Sheet as Worksheet } from "hucre/xlsx";
+import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Sheet } from "../jobs.ts";
 import { type ConversionLimits, checkLength } from "../limits.ts";
 import { type Cell, cellOf, isTooLong, shownText, valueText } from "./cell-text.ts";
-import { checkArchive } from "./office.ts";
+import { attributesOf, checkArchive, partsOf } from "./office.ts";
 import { damaged, parsing, unreadable } from "./refusal.ts";
 import { rowText } from "./table.ts";
 
@@ -46,9 +47,30 @@ export function workbookText(bytes: Uint8Array, limits: ConversionLimits): Promi
 
 async function open(bytes: Uint8Array, limits: ConversionLimits): Promise<Workbook> {
   checkArchive(bytes, KIND, limits);
-  const workbook = await readXlsx(bytes, { readStyles: true });
+  const charts = chartSheetsOf(bytes);
+  const workbook = await readXlsx(bytes, { readStyles: true, sheets: ({ name }) => !charts.has(name) }).catch(
+    (error) => {
+      const span = /^Sheet (".*" spans \d+ rows x \d+ columns)/.exec(messageOf(error))?.[1];
+      if (!span) throw error;
+      throw new StepwellError(
+        "TOO_LARGE",
+        `the sheet ${span}, with cells that are only formatted. Delete the rows and columns beyond its data`,
+      );
+    },
+  );
   if (workbook.sheets.length === 0) throw damaged(KIND, "it has no sheets");
   return workbook;
+}
+
+/** The names of the tabs that have no cells, such as one that is only a chart. The reader fails on those. */
+function chartSheetsOf(bytes: Uint8Array): Set<string | undefined> {
+  const listed = (path: RegExp, element: string): Record<string, string>[] =>
+    partsOf(bytes, path).flatMap((xml) => attributesOf(xml, element));
+  const others = listed(/^xl\/_rels\/workbook\.xml\.rels$/, "Relationship").filter(
+    ({ Type }) => !Type?.endsWith("/worksheet"),
+  );
+  const ids = new Set(others.map(({ Id }) => Id));
+  return new Set(listed(/^xl\/workbook\.xml$/, "sheet").flatMap(({ id, name }) => (ids.has(id) ? [name] : [])));
 }
 
 function isHidden({ hidden, veryHidden }: Worksheet): boolean {
