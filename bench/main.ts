@@ -4,6 +4,7 @@
  */
 import { cpus } from "node:os";
 import { say, table } from "../client/cli/common/output.ts";
+import { attachments } from "./attachments.ts";
 import { batch } from "./batch.ts";
 import { checker } from "./checker.ts";
 import { contextSize } from "./context-size.ts";
@@ -43,6 +44,7 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   quality,
   inbox: () => withRig(inbox),
   checker,
+  attachments,
 };
 
 const isMet = ({ ratio, goal }: Row): boolean => ratio >= goal[0] && ratio <= goal[1];

@@ -159,6 +159,10 @@ describe("an e-mail", () => {
     expect(files).toEqual([]);
   });
 
+  test.each(["\n", "\r"])("is the same with %j for each line ending", async (ending) => {
+    expect(await textOf("a.eml", mail.toString().replaceAll("\r\n", ending))).toBe(await textOf("a.eml", mail));
+  });
+
   test("hands its pictures and PDFs to a model that takes them", async () => {
     expect((await converted("a.eml", mail, { takesPdfs: true })).files).toEqual([
       { name: "bill.pdf", mediaType: "application/pdf", base64: pdf.toString("base64") },

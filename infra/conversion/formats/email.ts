@@ -7,6 +7,7 @@ import { damaged, parsing, unreadable } from "./refusal.ts";
 const KIND = "an e-mail (.eml)";
 /** Any message has one of these, and other files that begin with "name: value" have none. */
 const USUAL_HEADERS = ["from", "to", "subject", "date", "message-id", "mime-version"];
+const [LINE_FEED, RETURN] = [0x0a, 0x0d];
 const OPTIONS = { skipHtmlToText: true, skipImageLinks: true, skipTextLinks: true, ignoreEmbedded: true };
 
 export interface Email {
@@ -18,7 +19,10 @@ export interface Email {
 
 export function readEmail(bytes: Uint8Array): Promise<Email> {
   return parsing(KIND, async () => {
-    const source = Buffer.from(bytes);
+    // The parser does not know the old Mac line ending, a carriage return alone.
+    const source = Buffer.from(
+      bytes.includes(LINE_FEED) ? bytes : bytes.map((byte) => (byte === RETURN ? LINE_FEED : byte)),
+    );
     const mail = await simpleParser(source, OPTIONS);
     if (!USUAL_HEADERS.some((name) => mail.headers.has(name))) throw damaged(KIND);
     checkNotSealed(mail);
