@@ -45,7 +45,7 @@ async function measure(
   const convert = async (): Promise<void> => {
     const answer = await runNow("convert", { name, mediaType: "application/octet-stream", bytes, takesPdfs: false });
     if (!isRight(answer)) throw new Error(`${name} gave ${JSON.stringify(answer).slice(0, 300)}`);
-    peaks.push((answer.peakBytes ?? CONVERSION_LIMITS.memoryBytes) / 1e6);
+    peaks.push((answer.peakBytes ?? Number.NaN) / 1e6);
   };
   for (let run = 0; run < RUNS; run++) times.push(await timed(convert));
   return { ms: median(times), megabytes: Math.max(...peaks) };
@@ -73,14 +73,12 @@ async function scaled(unit: string, size: number, run: (size: number) => ReturnT
   ];
 }
 
-async function refused(what: string, bytes: Buffer, words: string, goal: Row["goal"]): Promise<Row[]> {
+async function refused(what: string, bytes: Buffer, words: string): Promise<Row[]> {
   const { ms, megabytes } = await measure("bomb.docx", bytes, refuses(words));
-  const limit = CONVERSION_LIMITS.memoryBytes / 1e6;
-  const memory = compared(`refusing ${what}: memory`, "MB", megabytes, ["the limit", limit], [0, 1]);
-  // A child that is ended at the limit cannot tell its peak.
   return [
-    compared(`refusing ${what}: time`, "ms", ms, ["the goal", GOAL.ms], goal),
-    ...(megabytes === limit ? [] : [memory]),
+    compared(`refusing ${what}: time`, "ms", ms, ["the goal", GOAL.ms], [0, 1]),
+    // Memory is sampled, so a child passes the limit by what it takes between two samples.
+    compared(`refusing ${what}: memory`, "MB", megabytes, ["the limit", CONVERSION_LIMITS.memoryBytes / 1e6], [0, 1.1]),
   ];
 }
 
@@ -93,8 +91,8 @@ export async function attachments(): Promise<Row[]> {
     ...(await scaled("rows of Excel", 10_000, (count) =>
       measure("a.xlsx", sheetOf(count), has(`Customer ${count - 1} `)),
     )),
-    ...(await refused("a zip bomb", bomb, "unpacks to more", [0, 1])),
-    ...(await refused("one that understates its size", understated(bomb), "", ANY)),
+    ...(await refused("a zip bomb", bomb, "unpacks to more")),
+    ...(await refused("one that understates its size", understated(bomb), "of memory")),
   ];
   return [
     ...rows,

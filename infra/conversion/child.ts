@@ -14,14 +14,13 @@ const JOBS: { [Name in JobName]: (given: Limited<Name>) => Promise<Result<Name>>
 };
 
 async function answer<Name extends JobName>(job: Name, given: Limited<Name>): Promise<Answer<Name>> {
-  await startWatchdog(given.limits);
+  const peakBytes = await startWatchdog(given.limits);
   try {
-    return { result: await JOBS[job](given) };
+    return { result: await JOBS[job](given), peakBytes: peakBytes() };
   } catch (error) {
-    return { refusal: refusalOf(error) };
+    return { refusal: refusalOf(error), peakBytes: peakBytes() };
   }
 }
 
 const { job, given }: { job: JobName; given: Limited<JobName> } = deserialize(await buffer(process.stdin));
-const answered = { ...(await answer(job, given)), peakBytes: 1024 * process.resourceUsage().maxRSS };
-createWriteStream("", { fd: ANSWER_FD }).end(JSON.stringify(answered));
+createWriteStream("", { fd: ANSWER_FD }).end(JSON.stringify(await answer(job, given)));

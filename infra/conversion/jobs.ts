@@ -44,10 +44,12 @@ export type Result<Name extends JobName> = Jobs[Name]["result"];
 export type RunJob = <Name extends JobName>(job: Name, given: Given<Name>) => Promise<Result<Name>>;
 
 export type Refusal = { code: "INVALID_INPUT" | "TOO_LARGE"; message: string };
-/** `peakBytes` is the most memory that the child had, if it lived to tell. */
-export type Answer<Name extends JobName> = ({ result: Result<Name> } | { refusal: Refusal }) & { peakBytes?: number };
+/** `peakBytes` is the most memory that the child had. It is not known if V8 ended it. */
+export type Answer<Name extends JobName> = ({ result: Result<Name> } | { refusal: Refusal }) & {
+  peakBytes: number | undefined;
+};
 
 /** The answer has a pipe of its own, since libraries print to the standard output. */
 export const ANSWER_FD = 3;
-/** What the child writes to its standard error before it ends itself at a limit. */
+/** What the child writes to its standard error before it ends itself at a limit, followed by " at N bytes". */
 export const LAST_WORDS = { memory: "stepwell: out of memory", time: "stepwell: out of time" };

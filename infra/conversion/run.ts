@@ -104,8 +104,10 @@ function resultOf<Name extends JobName>(answer: Answer<Name>): Result<Name> {
 function answerOf<Name extends JobName>(ended: Ended, { timeMs, memoryBytes }: ConversionLimits): Answer<Name> {
   const { stderr, status, signal } = ended;
   if (status === 0) return JSON.parse(ended.answer);
+  const peakBytes = Number(/ at (\d+) bytes$/.exec(stderr)?.[1]) || undefined;
   const refused = (cause: string): Answer<Name> => ({
     refusal: { code: "TOO_LARGE", message: tooLarge(cause).message },
+    peakBytes,
   });
   if (stderr.includes(LAST_WORDS.time)) return refused(`it takes more than ${timeMs / 1000} s to read`);
   if (stderr.includes(LAST_WORDS.memory) || stderr.includes("heap out of memory"))

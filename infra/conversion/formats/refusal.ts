@@ -13,7 +13,7 @@ export function encrypted(): StepwellError {
 
 /** `kind` is what the file claims to be, as in "a PDF". */
 export function damaged(kind: string, detail?: unknown): StepwellError {
-  const why = detail === undefined ? "" : ` (${excerpt(messageOf(detail), 120)})`;
+  const why = detail === undefined ? "" : ` (${excerpt(messageOf(detail).replace(/\s+/g, " "), 120)})`;
   return unreadable(`it is damaged, or is not ${kind}${why}. Open it, and save it again as ${kind}`);
 }
 
