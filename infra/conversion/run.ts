@@ -79,7 +79,7 @@ export function runSync<Name extends JobName>(job: Name, given: Given<Name>): Re
 
 function argumentsOf({ memoryBytes }: ConversionLimits): string[] {
   const extension = extname(fileURLToPath(import.meta.url));
-  const entry = fileURLToPath(new URL(`child${extension}`, import.meta.url));
+  const entry = fileURLToPath(new URL(`child/main${extension}`, import.meta.url));
   const heap = `--max-old-space-size=${Math.ceil((HEAP_SHARE * memoryBytes) / MIB)}`;
   if (extension !== ".ts") return [heap, entry];
   // A checkout runs from its source.

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { LAST_WORDS } from "./jobs.ts";
-import type { ConversionLimits } from "./limits.ts";
+import { LAST_WORDS } from "../jobs.ts";
+import type { ConversionLimits } from "../limits.ts";
 
 const EVERY_MS = 10;
 
