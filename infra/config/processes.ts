@@ -10,6 +10,7 @@ import { parametersOf } from "../../workflows/definition/parameters.ts";
 import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { Configuration } from "./configuration.ts";
 import { readTextFile } from "./text-file.ts";
+import { readWorkbookFile } from "./workbook.ts";
 
 export interface Loaded {
   file: string;
@@ -17,7 +18,7 @@ export interface Loaded {
   findings: Finding[];
 }
 
-export type Checking = Omit<ParseOptions, "readText">;
+export type Checking = Omit<ParseOptions, "readText" | "readSheets">;
 
 /** `others` are further definitions that may be called, or the files that hold them. */
 export function checkingFor(configuration: Configuration, others: unknown[] = []): Checking {
@@ -85,9 +86,11 @@ function sourcesOf(configuration: Configuration): (DefinitionSource | string)[] 
 }
 
 function readingFrom(folder: string, checking: Checking): ParseOptions {
+  const pathOf = (file: string): string => resolve(folder, file.replaceAll("\\", "/"));
   return {
     ...checking,
-    readText: (file) => readTextFile(resolve(folder, file.replaceAll("\\", "/")), checking.limits.definitionBytes),
+    readText: (file) => readTextFile(pathOf(file), checking.limits.definitionBytes),
+    readSheets: (file) => readWorkbookFile(pathOf(file)),
   };
 }
 

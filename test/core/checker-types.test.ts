@@ -35,6 +35,8 @@ test.each([
   ['now.getHours("Europe/Berlinn")', "not a time zone"],
   ['formatDate(input.due, "en", "DD.MM.YYYY")', "yyyy-MM-dd"],
   ['addTime(now, "5bd", "berln")', 'Did you mean "berlin"?'],
+  ["input.amount * (1 + 19 / 100)", "drops the fraction"],
+  ["int(input.amount * 100) / 100", "drops the fraction"],
   ["input.amount / 0", "division by zero"],
   ["input.total.toUpperCase()", "Did you mean .upperAscii()?"],
   ["input.vendor.contry", 'input.vendor.contry, which its schema does not have. Did you mean "country"?'],

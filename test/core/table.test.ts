@@ -64,6 +64,8 @@ describe("a table", () => {
     [["<5", 2], "<5", 1],
     ["Yes", true, false],
     [false, false, "yes"],
+    [null, null, "south"],
+    ["north\nsouth", "south", "east"],
     ["null, a", null, "b"],
     ["2030-01-01..2030-01-31", "2030-01-31T23:59:00Z", "2030-02-01"],
   ])("reads the cell %j", async (x, yes, no) => {
@@ -136,6 +138,7 @@ describe("the checker", () => {
     [single([{ x: "a", limit: "<= 5" }]), {}, "looks like a condition"],
     [single(y("<= 5,000")), {}, "has a comma between digits"],
     [single(y("<= 5.000")), {}, "could mean 5 or 5000"],
+    [single(y("up to 5000")), {}, "is no comparison that can be read"],
     [single(y("<= 5k")), {}, "is no comparison that can be read"],
     [single(y("> 1, <= 5")), {}, 'a comma means "or"'],
     [single(y("<= 5", "more")), {}, '"more" is not a number'],

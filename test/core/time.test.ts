@@ -126,6 +126,18 @@ describe("a deadline", () => {
     expect(run.status()).toMatchObject({ tasks: [{ kind: "human" }], warnings: [{ code: "EXPRESSION_FAILED" }] });
   });
 
+  test("that reads now is not put off by an upgrade", async () => {
+    const keys = { timeout: '{{ now + duration("5d") }}' };
+    const options = {
+      processes: [task({ ...keys, cc: "bob" })],
+      people: { ann: {}, bob: {}, ops: { roles: ["admin"] } },
+    };
+    const run = await simulate(task(keys), options);
+    await run.wait("4d");
+    await run.send("upgrade", { actor: "ops" });
+    expect(iso(run.nextTimer().request.at)).toBe("2030-01-06T00:00Z");
+  });
+
   test("of a wait until a date is the start of that day", async () => {
     const nodes = { hold: { type: "wait", until: "2030-04-10", next: "done" }, done: { type: "end" } };
     const run = await start({ name: "p", timeZone: "Europe/Berlin", nodes });

@@ -80,7 +80,7 @@ export function VisitPane({
         <section>
           <h3>{ruling.rules.length > 0 ? t("Rule {n} held", { n: ruling.rules.join(", ") }) : t("No rule held")}</h3>
           {ruling.conditions.length > 0 && <Value value={ruling.conditions} />}
-          <h3>{t("Input")}</h3>
+          <h3>{t("Its inputs")}</h3>
           <Value value={ruling.inputs} />
         </section>
       )}

@@ -204,6 +204,7 @@ export const CHINESE = {
   Person: "人工",
   Choice: "条件",
   "Rule {n} held": "规则 {n} 成立",
+  "Its inputs": "输入值",
   "No rule held": "没有规则成立",
   "Decision table": "决策表",
   Split: "并行",

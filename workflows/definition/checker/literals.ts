@@ -17,6 +17,8 @@ export function failingLiterals(tree: ASTNode, calendars: string[] | undefined):
     const before = faults.length;
     for (const child of childrenOf(node)) visit(child);
     if (faults.length > before) return;
+    if (dropsFraction(node))
+      faults.push("divides two ints, which drops the fraction. Write one with a point, such as 100.0, or use round()");
     try {
       sharingFuel(() => tryOut(node, calendars));
     } catch (error) {
@@ -25,6 +27,16 @@ export function failingLiterals(tree: ASTNode, calendars: string[] | undefined):
   };
   visit(tree);
   return faults;
+}
+
+/** Such as `19 / 100` or `int(price * 100) / 100`, which nobody writes to get a whole number. */
+function dropsFraction(node: ASTNode): boolean {
+  if (node.op !== "/") return false;
+  const [dividend, { op, args: divisor }] = node.args;
+  if (op !== "value" || typeof divisor !== "bigint" || divisor === 0n) return false;
+  if (dividend.op === "value") return typeof dividend.args === "bigint" && dividend.args % divisor !== 0n;
+  const call = callAt(dividend);
+  return call?.name === "int" && call.args[0]?.op === "*";
 }
 
 /** A value, a negative number, or a list of those. Nothing larger is run, so that checking stays quick. */
@@ -41,6 +53,7 @@ function tryOut(node: ASTNode, calendars: string[] | undefined): void {
   if ((node.op === "/" || node.op === "%") && node.args[1].op === "value" && Number(node.args[1].args) === 0)
     throw new Error("division by zero");
   const call = callAt(node);
+  if (call?.name === "double") return void (call.args.every(isLiteral) && valueOfLiteral(node));
   const args = call && argumentsFor(call);
   if (!call || !args) return;
   const names = calendars ?? args.filter((arg) => typeof arg === "string");

@@ -31,9 +31,12 @@ export function isOperator(name: string): name is Operator {
   return Object.hasOwn(OPERATORS, name);
 }
 
-/** The double that is nearest to an interim result. */
+/** The double that is nearest to an interim result. A whole number that no double holds stays exact, as an int. */
 export function settled(value: unknown): unknown {
-  return value instanceof Interim ? value.decimal.toNumber() : value;
+  if (!(value instanceof Interim)) return value;
+  const nearest = value.decimal.toNumber();
+  const isLong = !Number.isSafeInteger(nearest) && value.decimal.isInteger() && Math.abs(nearest) < 2 ** 63;
+  return isLong ? BigInt(value.decimal.toFixed()) : nearest;
 }
 
 export function calculate(operator: Operator, a: unknown, b: unknown): unknown {

@@ -1,5 +1,5 @@
 /** CEL as it behaves over JSON: integers and doubles mix, and lists and branches may hold different types. */
-import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
+import { type ASTNode, Environment, Optional, type ParseResult } from "@marcbachmann/cel-js";
 import type { Calendars, TimeSettings } from "../time/calendar.ts";
 import { calculate, Interim, negated, settled } from "./arithmetic.ts";
 import { burn } from "./fuel.ts";
@@ -10,7 +10,7 @@ import { METERED, UNMETERED, withMeters } from "./meters.ts";
 import { spelledInAscii } from "./names.ts";
 import { personIn } from "./person.ts";
 import { AROUND, print } from "./print.ts";
-import { asList, entriesOf, wrongType } from "./values.ts";
+import { asList, entriesOf, JsonMap, wrongType } from "./values.ts";
 
 /** A class, so that the library passes it along without looking inside. */
 class Setting implements Around {
@@ -35,9 +35,15 @@ const environment = new Environment({ ...OPTIONS, limits: { maxDepth: 1000, maxA
   .registerFunction("__negate(dyn): dyn", negated)
   .registerFunction("__settle(dyn): dyn", settled)
   .registerFunction("__call(string, dyn, dyn): dyn", runFunction)
+  .registerFunction("__present(dyn): dyn", (value: unknown) =>
+    value instanceof Optional ? value.orValue(null) : value,
+  )
   .registerFunction("__person(dyn, dyn): dyn", personIn)
   .registerFunction("__sortedBy(dyn, dyn): dyn", (items: unknown, keys: unknown[]) => sortedBy(asList(items), keys))
-  .registerFunction("__mapOf(dyn): dyn", (pairs: [unknown, unknown][]) => new Map(pairs))
+  .registerFunction(
+    "__mapOf(dyn): dyn",
+    (pairs: [unknown, unknown][]) => new JsonMap(pairs.map(([key, value]) => [String(key), value])),
+  )
   .registerFunction("__pairs(dyn): dyn", (value: unknown) => {
     const pairs = Array.isArray(value) ? value.map((item, at) => [BigInt(at), item]) : entriesOf(value);
     if (!pairs) throw wrongType("a list or a map", value);

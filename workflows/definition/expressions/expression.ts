@@ -10,7 +10,7 @@ import type { Around } from "./functions/function.ts";
 import { CALENDARS, TIME_SETTINGS } from "./hidden-names.ts";
 import { nameOf } from "./names.ts";
 import { citations, pathOf } from "./tree.ts";
-import { durationText } from "./values.ts";
+import { durationText, JsonMap } from "./values.ts";
 
 export interface Expression {
   /** What it reads, each as far as the keys are spelled out: `nodes.a.b[i]` cites `nodes`, `a`, `b`. */
@@ -96,7 +96,7 @@ function celScope(scope: JsonObject): Record<string, unknown> {
 /** Maps rather than objects, since the library takes a key named `constructor` for the value's class. */
 function toCel(value: Json): unknown {
   if (Array.isArray(value)) return value.map(toCel);
-  return isObject(value) ? new Map(Object.entries(value).map(([key, field]) => [key, toCel(field)])) : value;
+  return isObject(value) ? new JsonMap(Object.entries(value).map(([key, field]) => [key, toCel(field)])) : value;
 }
 
 function fromCel(value: unknown): Json {

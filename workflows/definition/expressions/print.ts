@@ -25,6 +25,8 @@ export function print(node: ASTNode, meters: Meters): string {
   const operand = (part: ASTNode): string => (part.op === "value" ? one(part) : meters.whole(one(part)));
   const key = (part: ASTNode): string => (part.op === "value" ? one(part) : meters.key(one(part)));
   const call = callAt(node);
+  // Only an author may write NaN or Infinity. From data, either would slip through every comparison.
+  if (call?.name === "double" && call.args[0]?.op === "value") return `double(${all(call.args)})`;
   if (call) return `__call("${call.name}", [${all(call.args)}], ${AROUND})`;
   switch (node.op) {
     case "value":
@@ -67,10 +69,10 @@ export function print(node: ASTNode, meters: Meters): string {
     case "!=": {
       // A comparison ends with the smaller side, and a literal is small.
       const [left, right] = node.args.map(node.args.some(({ op }) => op === "value") ? one : operand);
-      return `(dyn(${left}) ${node.op} dyn(${right}))`;
+      return `(__present(${left}) ${node.op} __present(${right}))`;
     }
     case "in":
-      return `(dyn(${operand(node.args[0])}) in dyn(${meters.searched(one(node.args[1]))}))`;
+      return `(__present(${operand(node.args[0])}) in dyn(${meters.searched(`__present(${one(node.args[1])})`)}))`;
     case "<":
     case "<=":
     case ">":
@@ -99,6 +101,10 @@ function printMethod(name: string, receiver: string, args: ASTNode[], meters: Me
   const printed = args.map((arg) => print(arg, meters));
   const [first, second] = boundBy(name, args);
   const method = name === "existsOne" ? "exists_one" : name;
+  if (name === "value") return `dyn(${meters.method(name, receiver, printed)})`;
+  // A default stands in for a number from JSON, and must divide as that would.
+  if (name === "orValue" && args[0]?.op === "value" && typeof args[0].args === "bigint")
+    return `dyn(${receiver}).orValue(dyn(double(${printed[0]})))`;
   if (name === "sortBy" && args.length === 2)
     return `cel.bind(__list, ${receiver}, __sortedBy(__list, ${meters.method("map", "__list", printed)}))`;
   if (second === undefined) return meters.method(method, receiver, printed);

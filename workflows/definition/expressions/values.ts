@@ -12,6 +12,19 @@ const NANOS_PER_SECOND = 1_000_000_000n;
 const LONGEST_SECONDS = 315_576_000_000n;
 const YEARS_1_TO_9999 = { first: -62_135_596_800_000, last: 253_402_300_799_999 };
 
+/** JSON's keys are text, so the id 4100 finds the key "4100". */
+export class JsonMap extends Map<unknown, unknown> {
+  override get(key: unknown): unknown {
+    return super.get(isNumeric(key) ? String(key) : key);
+  }
+
+  override has(key: unknown): boolean {
+    return super.has(isNumeric(key) ? String(key) : key);
+  }
+}
+// The library tells a value's type by its constructor.
+JsonMap.prototype.constructor = Map;
+
 export function isNumeric(value: unknown): value is Numeric {
   return typeof value === "number" || typeof value === "bigint" || value instanceof UnsignedInt;
 }

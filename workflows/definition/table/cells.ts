@@ -43,7 +43,7 @@ export function dayOf(date: string): number {
 
 /** Throws an error whose message follows the cell's text in a sentence. */
 export function parseCell(written: Json | undefined): Cell {
-  if (written === undefined || written === null) return undefined;
+  if (written === undefined) return undefined;
   if (Array.isArray(written)) {
     if (written.length === 0) throw new Error('lists nothing. Write "-" for any value');
     return { items: written.map(exactItem), isNegated: false };
@@ -51,7 +51,7 @@ export function parseCell(written: Json | undefined): Cell {
   if (typeof written !== "string") return { items: [exactItem(written)], isNegated: false };
   if (written.length > LONGEST_CELL) throw new Error(`is longer than ${LONGEST_CELL} characters`);
   if (written.includes("{{")) throw new Error("holds an expression. Compute it under inputs");
-  const text = folded(written)
+  const text = folded(written.trim().replace(/,?\s*\n/g, ", "))
     .replace(/[≤≥≠“”]|=[<>]/g, (sign) => SIGNS[sign] ?? sign)
     .replace(/[−–—]/g, "-");
   if (["", "-", "*", "any"].includes(text)) return undefined;
@@ -102,7 +102,7 @@ function parseItem(text: string): Item {
     const interval = side(first[1] ?? "", first[2] ?? "");
     return ordered(second ? both(interval, side(second[1] ?? "", second[2] ?? "")) : interval);
   }
-  if (/[<>]|\d ?\.\./.test(text))
+  if (/[<>]|\d ?\.\.|^(?:up to|over|under|above|below|(?:more|less) than|at (?:least|most)) \d+$/.test(text))
     throw new Error("is no comparison that can be read. Write it as <= 5000, > 100 and <= 200, 1..10 or < 2030-01-31");
   return { text, interval: undefined };
 }

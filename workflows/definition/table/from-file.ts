@@ -1,11 +1,10 @@
 /** Reads rules from the CSV file or the workbook that a business keeps. The workflow never loads this. */
 import { parse } from "csv-parse/sync";
-import { messageOf } from "../../contract/errors.ts";
-import { losesDigits } from "../../contract/exact-numbers.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import { excerpt, listed, suggest } from "../../contract/text.ts";
 import { folded } from "./cells.ts";
-import { currenciesIn, type Habits, habitsOf, inPlainSpelling, isNumeric } from "./spelling.ts";
+import { isList, plainColumn, typed } from "./file-column.ts";
+import { type Habits, habitsOf } from "./spelling.ts";
 
 export interface Sheet {
   name: string;
@@ -101,52 +100,42 @@ function rulesIn({ rows, usualMark }: Grid, inputs: string[]): JsonObject[] {
   const header = rows[top] ?? [];
   const names = header.map((cell) => inputs.find((input) => keyOf(input) === keyOf(cell)) ?? outputNameOf(cell));
   const twice = names.find((name, at) => name !== "" && names.indexOf(name) < at);
-  if (twice) throw new Error(`two columns are headed ${twice}. Write a range in one cell, such as > 100 and <= 200`);
+  if (twice)
+    throw new Error(
+      `two columns are headed ${twice}. A part in brackets does not count, and a range goes into one cell`,
+    );
   const body = rows
     .map((row, at) => ({ number: at + 1, cells: row.map((cell) => cell.trim()) }))
     .filter(({ number, cells }) => number > top + 1 && cells.some(Boolean));
   if (body.length === 0) throw new Error("it has no rules below its header");
   for (const { number, cells } of body) checkRow(number, cells, header, names, inputs);
 
-  const habits = habitsOf(
-    body.flatMap(({ cells }) => cells),
-    usualMark,
-  );
+  requireWholeDefaults(body, names, inputs);
+
+  const all = body.flatMap(({ cells }) => cells);
   const columns = names.flatMap((name, at): [string, Json[]][] => {
     if (name === "" || name in Object.prototype) return [];
     const cells = body.map(({ number, cells }) => ({ row: number, text: cells[at] ?? "" }));
-    const plain = plainColumn(name, inputs.includes(name), cells, habits);
-    return [[name, inputs.includes(name) ? plain.map((cell) => cell || "-") : typed(plain)]];
+    const texts = cells.map(({ text }) => text);
+    const plain = (isInput: boolean): string[] => plainColumn(name, isInput, cells, habitsOf(texts, all, usualMark));
+    if (inputs.includes(name)) return [[name, plain(true).map((cell) => cell || "-")]];
+    return [[name, typed(texts.some((text) => isList(text, usualMark)) ? texts : plain(false), texts)]];
   });
   return body.map((_, row) => Object.fromEntries(columns.map(([name, values]) => [name, values[row] ?? null])));
 }
 
-function plainColumn(name: string, isInput: boolean, cells: { row: number; text: string }[], habits: Habits): string[] {
-  const texts = cells.map(({ text }) => text);
-  const compares = isInput && texts.some((text) => /^[<>≤≥]/.test(text));
-  // In a column of words, `1,5` or `01.02.03` is a name like the others.
-  if (!compares && !texts.every((text) => isNumeric(text) || isNeutral(text))) return texts;
-  const currencies = currenciesIn(texts);
-  if (currencies.length > 1)
-    throw new Error(`the column ${name} mixes ${listed(currencies)}. Give the currency a column of its own`);
-  return cells.map(({ row, text }) => {
-    try {
-      if (isInput && /^\d+(?:,[1-9]\d*)+$/.test(text))
-        throw new Error("could be a number or a list. Write a number as 100200 or 1.5, and a list as 100, 200");
-      return isNumeric(text) && (isInput || !isCode(text)) ? inPlainSpelling(text, habits) : text;
-    } catch (error) {
-      throw new Error(`in row ${row}, "${excerpt(text, 60)}" under ${name} ${messageOf(error)}`);
-    }
-  });
-}
-
-function isNeutral(cell: string): boolean {
-  return /^(?:[-–—*]?|any|null|not ?\(null\))$/i.test(cell) || cell.includes("{{");
-}
-
-/** An output such as a phone number, an account or a clause of a policy, which stays as it is written. */
-function isCode(cell: string): boolean {
-  return /^\+|^0\d+(?:[ -]|$)|^\d+(?:\.\d\d?){2,}$/.test(cell) && !/^\d\d?-\d\d?-\d{4}$/.test(cell);
+/** A footnote has no conditions, and so would hold for every case. */
+function requireWholeDefaults(body: { number: number; cells: string[] }[], names: string[], inputs: string[]): void {
+  const hasCondition = ({ cells }: { cells: string[] }): boolean =>
+    names.some((name, at) => inputs.includes(name) && cells[at]);
+  const rules = body.filter(hasCondition);
+  for (const { number, cells } of body.filter((row) => !hasCondition(row))) {
+    const lacking = names.find(
+      (name, at) => !inputs.includes(name) && !cells[at] && rules.every((rule) => rule.cells[at]),
+    );
+    if (lacking && rules.length > 0)
+      throw new Error(`row ${number} has no conditions and no ${lacking}. Fill it in, or move it out of the table`);
+  }
 }
 
 function checkRow(number: number, cells: string[], header: string[], names: string[], inputs: string[]): void {
@@ -162,20 +151,4 @@ function checkRow(number: number, cells: string[], header: string[], names: stri
     throw new Error(
       `row ${number}, "${excerpt(cells.filter(Boolean).join(", "), 60)}", is not a whole rule. Fill it in, with - for any value, or move it out of the table`,
     );
-}
-
-/** A column's outputs are all numbers, all true or false, or all text. */
-function typed(cells: string[]): Json[] {
-  const values = cells.filter((cell) => !isNone(cell) && !cell.includes("{{"));
-  const areNumbers = values.every((cell) => /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(cell) && !losesDigits(cell));
-  const areTruths = values.every((cell) => /^(?:true|false)$/i.test(cell));
-  return cells.map((cell) => {
-    if (isNone(cell)) return null;
-    if (cell.includes("{{")) return cell;
-    return areNumbers ? Number(cell) : areTruths ? cell.toLowerCase() === "true" : cell;
-  });
-}
-
-function isNone(cell: string): boolean {
-  return /^[-–—]?$/.test(cell);
 }

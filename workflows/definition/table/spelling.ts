@@ -70,7 +70,7 @@ function plainNumber(number: string, { decimalMark, isMarkAssumed }: Habits): st
       `could mean ${Number(digits.replace(",", "."))} or ${digits.replace(/[.,]/, "")}. Write one of those`,
     );
   const [whole = "", fraction = "0", ...more] = digits.split(mark ?? ".");
-  if (more.length > 0 || !/^\d+$/.test(fraction) || !/^(?:\d+|\d{1,3}(?:[.,]\d{3})+)$/.test(whole))
+  if (more.length > 0 || !/^\d+$/.test(fraction) || !/^(?:\d+|\d{1,3}(?:,\d\d)*(?:[.,]\d{3})+)$/.test(whole))
     throw new Error("is no number that can be read. Write one as 5000 or 12.5, and a list as 1, 2, 3");
   return new Exact(`${whole.replace(/[.,]/g, "")}.${fraction}`).div(number.endsWith("%") ? 100 : 1).toFixed();
 }
@@ -89,9 +89,14 @@ export function isNumeric(cell: string): boolean {
   return /\d/.test(text) && GLUE.test(withoutDates(text).replace(CURRENCY, "").replace(NUMBER, ""));
 }
 
-/** `usualMark` is the decimal mark of files of this kind, if they have one. */
-export function habitsOf(cells: string[], usualMark: Habits["decimalMark"]): Habits {
-  const texts = cells.filter(isNumeric).map(tidied);
+/**
+ * How a column is to be read. Of the `others`, only plain amounts and dates count, since `4.1` may be a clause and `1,2` a
+ * list. `usualMark` is the decimal mark of files of this kind, if they have one.
+ */
+export function habitsOf(column: string[], others: string[], usualMark: Habits["decimalMark"]): Habits {
+  const texts = [...column, ...others.filter((cell) => !/^[1-9]\d*(?:\.\d+|(?:,\d+)+)$/.test(cell))]
+    .filter(isNumeric)
+    .map(tidied);
   const only = <T>(found: (T | undefined)[]): T | undefined => {
     const kinds = new Set(found.filter((one) => one !== undefined));
     return kinds.size === 1 ? [...kinds][0] : undefined;

@@ -14,6 +14,8 @@ function find(name: string): Zone | undefined {
   const fixed = /^([+-]?)((?:[01]\d|2[0-3]):[0-5]\d)$/.exec(name);
   if (fixed) return FixedOffsetZone.parseSpecifier(`UTC${fixed[1] || "+"}${fixed[2]}`);
   const key = name.toLowerCase();
+  // `Intl` takes BST for Bangladesh, and IST for India.
+  if (key.length === 3 && !/^(utc|gmt|[cemw]et|[ehm]st)$/.test(key)) return undefined;
   if (!known.has(key) && IANAZone.isValidZone(key)) known.set(key, IANAZone.create(key));
   return known.get(key);
 }

@@ -35,7 +35,7 @@ export function restartClock(ctx: StepContext, visit: Visit, others: string[] = 
 export function deadlineOf(ctx: StepContext, visit: Visit, written: Deadline): number {
   const tags = [`${TEXT} ${written.key}`, `${INSTANT} ${written.key}`] as const;
   try {
-    const deadline = { ...written, text: rendered(ctx, visit, tags[0], written.text) };
+    const deadline = { ...written, text: rendered(ctx, visit, tags[0], written.text, written.from) };
     const needs = needsCalendar(deadline.text)
       ? [TIME_SETTINGS, CALENDARS]
       : lacksOffset(deadline.text)
@@ -58,10 +58,11 @@ export function deadlineOf(ctx: StepContext, visit: Visit, written: Deadline): n
   }
 }
 
-function rendered(ctx: StepContext, visit: Visit, tag: string, text: string): string {
+/** `now` is when the wait began, so that a visit which starts again keeps its deadline. */
+function rendered(ctx: StepContext, visit: Visit, tag: string, text: string, now: number = ctx.now): string {
   if (!text.includes("{{")) return text;
   const operation = { kind: "inline", templates: { text }, mostChars: LONGEST_TEXT } as const;
-  return asText(evaluate(ctx, visit, tag, operation).text ?? null).trim();
+  return asText(evaluate(ctx, visit, tag, operation, { names: { now: isoTime(now) } }).text ?? null).trim();
 }
 
 /** A deadline that counts from when the visit began to wait, kept under `tag`. */

@@ -57,7 +57,7 @@ export function chase(ctx: StepContext, visit: Visit<HumanData>, node: NodeOf<"h
   if (!escalate || at === undefined || task.details.escalatedTo) return;
   if (!isDue(ctx, visit, "escalation", at, `${visit.node}: escalate at ${isoTime(at)}`)) return;
 
-  const to = escalationOf(ctx, visit, escalate.to);
+  const to = escalationOf(ctx, visit, task, escalate.to);
   task.barredStarter &&= barredStarterAt(ctx, visit.node, to);
   const ballot = visit.data.ballot;
   if (ballot) {
@@ -69,10 +69,14 @@ export function chase(ctx: StepContext, visit: Visit<HumanData>, node: NodeOf<"h
 }
 
 /** A task that people are working on must not be lost because nobody could be found to escalate it to. */
-function escalationOf(ctx: StepContext, visit: Visit<HumanData>, to: string | string[]): string[] {
+function escalationOf(ctx: StepContext, visit: Visit<HumanData>, task: OpenTask, to: string | string[]): string[] {
   try {
     const people = peopleIn("escalate.to", renderPeople(ctx, visit, visit, "escalate", { to }).to);
-    if (people.length === 0) throw new StepwellError("NO_ASSIGNEE", "escalate.to gave nobody");
+    if (people.every((one) => task.exclude.includes(one)))
+      throw new StepwellError(
+        "NO_ASSIGNEE",
+        `escalate.to gave nobody${people.length > 0 ? " who is not excluded" : ""}`,
+      );
     return people;
   } catch (error) {
     if (!isStepwellError(error)) throw error;

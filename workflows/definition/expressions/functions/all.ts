@@ -25,6 +25,7 @@ const INSTEAD: Record<string, string> = {
   ".includes": ".contains",
   ".toLowerCase": ".lowerAscii",
   ".toUpperCase": ".upperAscii",
+  ".toString": "string",
   ".toFixed": "formatNumber",
   max: "math.greatest",
   min: "math.least",

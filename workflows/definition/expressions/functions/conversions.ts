@@ -3,7 +3,7 @@ import { Duration } from "@marcbachmann/cel-js/evaluator";
 import { checkedInt, durationText, isNumeric, wrongType } from "../values.ts";
 import type { Functions } from "./function.ts";
 
-const DOUBLE = /^[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)$/i;
+const DOUBLE = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 export const CONVERSIONS: Functions = {
   int: {
@@ -22,7 +22,7 @@ export const CONVERSIONS: Functions = {
     gives: "number",
     run([value]) {
       if (isNumeric(value)) return Number(value.valueOf());
-      if (typeof value === "string" && DOUBLE.test(value)) return Number(value.replace(/inf(inity)?/i, "Infinity"));
+      if (typeof value === "string" && DOUBLE.test(value) && Number.isFinite(Number(value))) return Number(value);
       throw wrongType('a number, or text such as "1234.5"', value);
     },
   },

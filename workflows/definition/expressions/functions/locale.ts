@@ -20,6 +20,8 @@ const DATE_STYLES: Record<string, Intl.DateTimeFormatOptions> = {
   time: { timeStyle: "short" },
   datetime: { dateStyle: "medium", timeStyle: "short" },
 };
+/** As ISO 4217 has them. */
+const WITHOUT_CENTS = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(" ");
 const PATTERN_FIELD = /^(?:yy|yyyy|M{1,4}|dd?|EEEE?|HH?|hh?|mm|ss|a|ZZZ?Z?)$/;
 
 /** `Intl` would take the machine's own locale in the place of one that it does not know. */
@@ -41,8 +43,15 @@ function numberText(value: unknown, locale: unknown, options: Intl.NumberFormatO
 
 /** Other libraries give `YYYY` and `DD` other meanings, so only the fields that all agree on are taken. */
 function patternOf(style: string): string {
-  const fields = style.replace(/'[^']*'/g, " ").match(/([a-zA-Z])\1*/g) ?? [];
-  if (style.length <= LONGEST_PATTERN && fields.length > 0 && fields.every((one) => PATTERN_FIELD.test(one)))
+  const fields: string[] = style.replace(/'[^']*'/g, " ").match(/([a-zA-Z])\1*/g) ?? [];
+  const takesMinutesForMonth =
+    fields.includes("mm") && (!fields.some((one) => /^h/i.test(one)) || /y\Wmm|d\Wmm/.test(style));
+  if (
+    !takesMinutesForMonth &&
+    style.length <= LONGEST_PATTERN &&
+    fields.length > 0 &&
+    fields.every((one) => PATTERN_FIELD.test(one))
+  )
     return style;
   throw wrongType(`one of ${listed(Object.keys(DATE_STYLES))}, or a pattern such as "yyyy-MM-dd HH:mm"`, style);
 }
@@ -69,7 +78,11 @@ export const LOCALE: Functions = {
     run([value, locale, code]) {
       const currency = asString(code).toUpperCase();
       if (!Intl.supportedValuesOf("currency").includes(currency)) throw wrongType('a currency such as "EUR"', code);
-      return numberText(value, locale, { style: "currency", currency });
+      const options = { style: "currency", currency } as const;
+      // Locale data leaves out the cents of some currencies that have them.
+      const isCut = new Intl.NumberFormat("en", options).resolvedOptions().maximumFractionDigits === 0;
+      const needsCents = isCut && !WITHOUT_CENTS.includes(currency) && !asDecimal(value).isInteger();
+      return numberText(value, locale, { ...options, ...(needsCents && { minimumFractionDigits: 2 }) });
     },
   },
   formatDate: {

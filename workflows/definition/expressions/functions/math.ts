@@ -37,7 +37,9 @@ function extreme(beats: (a: number | bigint, b: number | bigint) => boolean): Ce
       const numbers = args.length === 1 && Array.isArray(args[0]) ? args[0] : args;
       if (numbers.length === 0) throw new Error("needs at least one number");
       burn(numbers.length);
-      return numbers.map(asNumeric).reduce((best, one) => (beats(one.valueOf(), best.valueOf()) ? one : best));
+      const found = numbers.map(asNumeric).reduce((best, one) => (beats(one.valueOf(), best.valueOf()) ? one : best));
+      // Whether the result divides as an int must not depend on which one wins.
+      return numbers.some((one) => typeof one === "number") ? Number(found.valueOf()) : found;
     },
   };
 }

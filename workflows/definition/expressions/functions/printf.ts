@@ -13,7 +13,10 @@ export function printf(text: string, values: unknown[]): string {
   return text.replace(/%(?:\.(\d+))?(.?)/gs, (clause, places: string | undefined, letter: string) => {
     if (clause === "%%") return "%";
     burn(STEPS_PER_CLAUSE);
-    if (!/^[sdfeboxX]$/.test(letter)) throw new Error(`does not know "${clause}". Write %% for a per cent sign`);
+    if (!/^[sdfeboxX]$/.test(letter))
+      throw new Error(
+        `does not know "${clause}". It has %s, %d, %.2f, %e, %x, %o and %b with no width, and %% for a per cent sign`,
+      );
     if (used >= values.length) throw new Error(`has no value for "${clause}": its list has ${values.length}`);
     if (Number(places) > MOST_PLACES) throw new Error(`shows ${MOST_PLACES} places at most`);
     return clauseText(letter, Number(places ?? 6), values[used++]);
