@@ -17,7 +17,7 @@ test.each([
   [
     "clean",
     "amount,validFrom,approver,feeRate,urgent,account",
-    "<= 5000,>= 2030-01-31,lead,0.015,false,0042",
+    "<= 5000,>= 2030-01-31,lead,1.50E-02,false,0042",
     '> 5000,-,"cfo, ceo",0.2,true,17',
   ],
   [
@@ -76,6 +76,8 @@ test.each([
   [[`${HEADER};clause`, "<= 5.000 €;-;lead;4.1"], "could mean 5 or 5000"],
   [[`${HEADER};note`, "<= 5;-;lead;", ";;;From 2030"], "row 3 has no conditions and no approver"],
   [[HEADER, "<= 5;-;19", "> 5;-;7%"], "some numbers with % and some without"],
+  [[HEADER, "<= 5;-;#DIV/0!"], "row 2 has #DIV/0!"],
+  [[HEADER, "<= 5;-;1.87654E+18"], "row 2 has 1.87654E+18"],
   [[HEADER], "no rules below its header"],
 ])("%j is refused", (lines, cause) => expect(() => read(...lines)).toThrow(cause));
 

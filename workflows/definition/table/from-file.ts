@@ -1,7 +1,9 @@
 /** Reads rules from the CSV file or the workbook that a business keeps. The workflow never loads this. */
+
 import { parse } from "csv-parse/sync";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import { excerpt, listed, suggest } from "../../contract/text.ts";
+import { Exact } from "../decimal.ts";
 import { folded } from "./cells.ts";
 import { isList, plainColumn, typed } from "./file-column.ts";
 import { type Habits, habitsOf } from "./spelling.ts";
@@ -105,7 +107,7 @@ function rulesIn({ rows, usualMark }: Grid, inputs: string[]): JsonObject[] {
       `two columns are headed ${twice}. A part in brackets does not count, and a range goes into one cell`,
     );
   const body = rows
-    .map((row, at) => ({ number: at + 1, cells: row.map((cell) => cell.trim()) }))
+    .map((row, at) => ({ number: at + 1, cells: row.map((cell) => withoutExponent(cell.trim())) }))
     .filter(({ number, cells }) => number > top + 1 && cells.some(Boolean));
   if (body.length === 0) throw new Error("it has no rules below its header");
   for (const { number, cells } of body) checkRow(number, cells, header, names, inputs);
@@ -138,7 +140,15 @@ function requireWholeDefaults(body: { number: number; cells: string[] }[], names
   }
 }
 
+/** From 12 digits on, a spreadsheet has dropped some of them. */
+function withoutExponent(cell: string): string {
+  return /^-?\d(?:\.\d+)?E(?:-\d\d|\+(?:0\d|10))$/.test(cell) ? new Exact(cell).toFixed() : cell;
+}
+
 function checkRow(number: number, cells: string[], header: string[], names: string[], inputs: string[]): void {
+  const failed = cells.find((cell) => /^#(?:[A-Z/0]+[!?]|N\/A)$|^\d\.\d+E\+\d\d$/.test(cell));
+  if (failed)
+    throw new Error(`row ${number} has ${failed}, which a spreadsheet shows in the place of a value. Mend that cell`);
   const stray = cells.find((cell, at) => cell !== "" && !header[at]?.trim());
   if (stray !== undefined)
     throw new Error(
