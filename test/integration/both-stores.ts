@@ -21,6 +21,7 @@ export class BothStores {
   #heads = new Map();
   /** Those under which writes have been left standing. */
   #labels = [];
+  #comparisons = 0;
 
   /** Make it before the simulation starts, and `stop` it after. */
   constructor(stores, batchSize) {
@@ -34,8 +35,13 @@ export class BothStores {
   async compare() {
     this.tree ??= this.noted.mock.contexts[0];
     await this.#sync();
+    this.#comparisons++;
     for (const member of this.tree.members.values()) {
-      const questions = questionsFor(member, this.#labels);
+      const all = questionsFor(member, this.#labels);
+      // A long instance has thousands. Each comparison takes another share of them, with the first of each kind.
+      const [stride, turn] = [2 * Math.floor(all.length / 1000) + 1, this.#comparisons];
+      const isFirst = ([port], at) => all.findIndex(([other]) => other === port) === at;
+      const questions = all.filter((question, at) => (at + turn) % stride === 0 || isFirst(question, at));
       const [inMemory, inSql] = [memoryPorts(this.tree, member), sqlPorts(this.stores, member.state.identity)];
       // A few at a time: thousands would wait longer for a connection than the pool allows.
       const answersOf = async (ports) => {

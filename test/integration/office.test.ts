@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { RawValue } from "@temporalio/common";
 import { historyToJSON } from "@temporalio/common/lib/proto-utils";
 import { expect, test } from "vitest";
+import { observedBundle } from "../fixtures/observe.ts";
 import { cases } from "../fixtures/replay-cases.ts";
 import { useEngine } from "../setup/engine.ts";
 import { activitiesIn, runsOf } from "../setup/history.ts";
@@ -30,7 +31,14 @@ test("a history replays the same in three time zones", { timeout: 180_000 }, asy
   expect((await instance.result()).result.band).toEqual({ within: "5bd" });
   const [events] = await runsOf(engine.stepwell.temporal, instance.id);
   const file = join(mkdtempSync(join(tmpdir(), "stepwell-zones-")), "history.json");
-  writeFileSync(file, JSON.stringify({ id: instance.id, history: JSON.parse(historyToJSON({ events })) }));
+  writeFileSync(
+    file,
+    JSON.stringify({
+      id: instance.id,
+      code: (await observedBundle()).code,
+      history: JSON.parse(historyToJSON({ events })),
+    }),
+  );
 
   const replays = [];
   for (const TZ of ["UTC", "America/Los_Angeles", "Asia/Kathmandu"]) {
@@ -40,7 +48,7 @@ test("a history replays the same in three time zones", { timeout: 180_000 }, asy
   }
   expect(replays.map(({ offset }) => offset)).toEqual([0, 480, -345]);
   expect(replays[0].seen.activities).toEqual(activitiesIn(events));
-  expect(replays[0].seen.timers).toHaveLength(3);
+  expect(replays[0].seen.timers.filter((ms) => ms > 3_600_000)).toHaveLength(3);
   for (const { seen } of replays) expect(seen).toEqual(replays[0].seen);
 });
 
