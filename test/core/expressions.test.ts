@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { simulate } from "../../client/testing/simulator/simulate.ts";
 import { compileTree, parseTree } from "../../workflows/definition/expressions/cel.ts";
 import { expression } from "../../workflows/definition/expressions/expression.ts";
-import { burn, sharingFuel } from "../../workflows/definition/expressions/fuel.ts";
+import { burn, sharingFuel } from "../../workflows/definition/expressions/runtime/fuel.ts";
 import { render } from "../../workflows/definition/expressions/template.ts";
 import { parseDuration } from "../../workflows/definition/time/duration.ts";
 import { parseInstant } from "../../workflows/definition/time/instant.ts";

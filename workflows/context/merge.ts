@@ -1,6 +1,6 @@
+import { exactSum } from "../contract/decimal.ts";
 import { StepwellError } from "../contract/errors.ts";
 import { isEqual, type Json } from "../contract/json.ts";
-import { exactSum } from "../definition/decimal.ts";
 import type { MergeRule } from "../definition/schema.ts";
 
 /** A variable at a join: its value at the split, and what each branch that wrote it left, in declared order. */

@@ -2,9 +2,9 @@
 import { Ajv, type KeywordDefinition, str } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
+import { Exact } from "../contract/decimal.ts";
 import { canonicalJson, type Json, type JsonObject } from "../contract/json.ts";
 import { asText } from "../contract/text.ts";
-import { Exact } from "./decimal.ts";
 import { linearMatcher, type Matcher } from "./schema-pattern.ts";
 
 /** `strict` refuses a schema with an unknown keyword. `filling` writes defaults into the value that it checks. */

@@ -4,7 +4,7 @@ import type { Failure } from "../contract/errors.ts";
 import { NO_USAGE } from "../contract/instance.ts";
 import type { Json } from "../contract/json.ts";
 import { ENGINE } from "../contract/temporal.ts";
-import { dropFuel } from "../definition/expressions/fuel.ts";
+import { dropFuel } from "../definition/expressions/runtime/fuel.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
 import { advanceUndo } from "./calls/compensate.ts";

@@ -2,8 +2,8 @@ import { offload, resolve, type ValueStore } from "../../../workflows/context/va
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { type Directory, publicProfile } from "../../../workflows/contract/people.ts";
-import { CALENDARS, PROFILES } from "../../../workflows/definition/expressions/hidden-names.ts";
 import { personsMissedBy } from "../../../workflows/definition/expressions/person.ts";
+import { CALENDARS, PROFILES } from "../../../workflows/definition/expressions/runtime/hidden-names.ts";
 import type { Calendars } from "../../../workflows/definition/time/calendar.ts";
 import { type Job, runJob, scopeIn } from "../../../workflows/engine/core/jobs.ts";
 

@@ -5,7 +5,7 @@ import { suggest } from "../../contract/text.ts";
 import type { Site } from "../common/node-format.ts";
 import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
-import { isHiddenName } from "../expressions/hidden-names.ts";
+import { isHiddenName } from "../expressions/runtime/hidden-names.ts";
 import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";

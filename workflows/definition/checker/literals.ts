@@ -3,9 +3,9 @@ import type { ASTNode } from "@marcbachmann/cel-js";
 import { messageOf } from "../../contract/errors.ts";
 import { excerpt } from "../../contract/text.ts";
 import { compileTree } from "../expressions/cel.ts";
-import { sharingFuel } from "../expressions/fuel.ts";
 import { type Call, callAt, runFunction } from "../expressions/functions/all.ts";
 import type { Around } from "../expressions/functions/function.ts";
+import { sharingFuel } from "../expressions/runtime/fuel.ts";
 import { childrenOf } from "../expressions/tree.ts";
 
 const LONGEST_CAUSE = 300;

@@ -2,8 +2,8 @@
 import { Duration, UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import type { Decimal } from "decimal.js";
 import { msOf } from "../time/duration.ts";
-import { burn, stepsOfText } from "./fuel.ts";
-import { asDecimal, checkedInt, described, durationOf, isNumeric, nanosOf, timestampAt } from "./values.ts";
+import { burn, stepsOfText } from "./runtime/fuel.ts";
+import { asDecimal, checkedInt, described, durationOf, isNumeric, nanosOf, timestampAt } from "./runtime/values.ts";
 
 export type Operator = "+" | "-" | "*" | "/" | "%";
 

@@ -2,7 +2,6 @@
 import { type ASTNode, Environment, Optional, type ParseResult } from "@marcbachmann/cel-js";
 import type { Calendars, TimeSettings } from "../time/calendar.ts";
 import { calculate, Interim, negated, settled } from "./arithmetic.ts";
-import { burn } from "./fuel.ts";
 import { runFunction } from "./functions/all.ts";
 import type { Around } from "./functions/function.ts";
 import { sortedBy } from "./functions/lists.ts";
@@ -10,7 +9,8 @@ import { METERED, UNMETERED, withMeters } from "./meters.ts";
 import { spelledInAscii } from "./names.ts";
 import { personIn } from "./person.ts";
 import { AROUND, print } from "./print.ts";
-import { asList, entriesOf, JsonMap, wrongType } from "./values.ts";
+import { burn } from "./runtime/fuel.ts";
+import { asList, entriesOf, JsonMap, wrongType } from "./runtime/values.ts";
 
 /** A class, so that the library passes it along without looking inside. */
 class Setting implements Around {

@@ -5,12 +5,12 @@ import { isObject, type Json, type JsonObject, mapValues } from "../../contract/
 import { excerpt } from "../../contract/text.ts";
 import type { Calendars, TimeSettings } from "../time/calendar.ts";
 import { compileTree, parseTree } from "./cel.ts";
-import { burnWhole, refuelFor, sharingFuel } from "./fuel.ts";
 import type { Around } from "./functions/function.ts";
-import { CALENDARS, TIME_SETTINGS } from "./hidden-names.ts";
 import { nameOf } from "./names.ts";
+import { burnWhole, refuelFor, sharingFuel } from "./runtime/fuel.ts";
+import { CALENDARS, TIME_SETTINGS } from "./runtime/hidden-names.ts";
+import { durationText, JsonMap } from "./runtime/values.ts";
 import { citations, pathOf } from "./tree.ts";
-import { durationText, JsonMap } from "./values.ts";
 
 export interface Expression {
   /** What it reads, each as far as the keys are spelled out: `nodes.a.b[i]` cites `nodes`, `a`, `b`. */

@@ -1,8 +1,8 @@
 /** The library counts nothing, so a program is printed with calls that pay for each costly operation before it runs. */
 import type { Environment } from "@marcbachmann/cel-js";
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
-import { burn, burnWhole, stepsOfText } from "./fuel.ts";
 import { patternOf } from "./pattern.ts";
+import { burn, burnWhole, stepsOfText } from "./runtime/fuel.ts";
 
 /** Each takes printed operands. */
 export interface Meters {

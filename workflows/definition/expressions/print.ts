@@ -2,10 +2,10 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { isOperator } from "./arithmetic.ts";
 import { callAt } from "./functions/all.ts";
-import { PROFILES } from "./hidden-names.ts";
 import type { Meters } from "./meters.ts";
 import { nameOf } from "./names.ts";
 import { patternOf } from "./pattern.ts";
+import { PROFILES } from "./runtime/hidden-names.ts";
 
 /** The name in the scope under which our functions find what lies around them. */
 export const AROUND = "__around";

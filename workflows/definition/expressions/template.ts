@@ -2,9 +2,9 @@ import { StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { expression } from "./expression.ts";
-import { sharingFuel } from "./fuel.ts";
-import { isHiddenName } from "./hidden-names.ts";
 import { STRING_LITERAL } from "./names.ts";
+import { sharingFuel } from "./runtime/fuel.ts";
+import { isHiddenName } from "./runtime/hidden-names.ts";
 
 type Part = string | { source: string };
 

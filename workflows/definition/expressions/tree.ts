@@ -1,9 +1,9 @@
 /** What can be read off an expression's syntax tree. */
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { callAt } from "./functions/all.ts";
-import { PROFILES } from "./hidden-names.ts";
 import { nameOf } from "./names.ts";
 import { boundBy } from "./print.ts";
+import { PROFILES } from "./runtime/hidden-names.ts";
 
 export function childrenOf(node: ASTNode): ASTNode[] {
   if (node.op === "value") return [];

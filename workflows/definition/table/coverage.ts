@@ -2,8 +2,9 @@
  * Finds a table's overlaps and gaps. Between two neighbouring bounds of a column all values behave alike, so it is enough
  * to try each bound and one value in between.
  */
+
+import { Exact } from "../../contract/decimal.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
-import { Exact } from "../decimal.ts";
 import { DAY_MS } from "../time/zone.ts";
 import { contains } from "./cells.ts";
 import { type Column, holdsFor, type Probe, probeOf } from "./columns.ts";

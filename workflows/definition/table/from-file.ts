@@ -1,9 +1,9 @@
 /** Reads rules from the CSV file or the workbook that a business keeps. The workflow never loads this. */
 
 import { parse } from "csv-parse/sync";
+import { Exact } from "../../contract/decimal.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import { excerpt, listed, suggest } from "../../contract/text.ts";
-import { Exact } from "../decimal.ts";
 import { folded } from "./cells.ts";
 import { isList, plainColumn, typed } from "./file-column.ts";
 import { type Habits, habitsOf } from "./spelling.ts";

@@ -2,7 +2,7 @@
  * Rewrites the numbers and dates of a saved table in the one spelling that rules use. `5.000` and `03/04/2030` have two
  * meanings, so the rest of the file must tell which.
  */
-import { Exact } from "../decimal.ts";
+import { Exact } from "../../contract/decimal.ts";
 import { isDate } from "../time/instant.ts";
 
 /** Undefined where the file does not tell. */

@@ -7,7 +7,7 @@ import { addUsage } from "../../contract/instance.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../../contract/json.ts";
 import type { Known } from "../../contract/knowledge.ts";
 import type { Role } from "../../contract/temporal.ts";
-import { CALENDARS, PROFILES } from "../../definition/expressions/hidden-names.ts";
+import { CALENDARS, PROFILES } from "../../definition/expressions/runtime/hidden-names.ts";
 import { workerExpressions } from "../../definition/nodes/agent.ts";
 import type { Question } from "../../definition/question.ts";
 import { overlaysOf } from "../core/branches.ts";

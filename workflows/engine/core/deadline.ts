@@ -1,7 +1,7 @@
 /** Timeouts and other deadlines. Each is fixed once, on a worker if that takes a zone or a calendar. */
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { CALENDARS, TIME_SETTINGS } from "../../definition/expressions/hidden-names.ts";
+import { CALENDARS, TIME_SETTINGS } from "../../definition/expressions/runtime/hidden-names.ts";
 import type { Route } from "../../definition/schema.ts";
 import { type Deadline, needsCalendar } from "../../definition/time/deadline.ts";
 import { DURATION_FORM, parseDuration } from "../../definition/time/duration.ts";

@@ -9,14 +9,14 @@ import { fingerprint, hashOf } from "../../contract/hash.ts";
 import { isDeeperThan, isObject, type JsonObject, mapValues, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { expression, holds } from "../../definition/expressions/expression.ts";
-import { sharingFuel } from "../../definition/expressions/fuel.ts";
+import { sharingFuel } from "../../definition/expressions/runtime/fuel.ts";
 import {
   CALENDARS,
   isHiddenName,
   MACHINE_DATA,
   PROFILES,
   TIME_SETTINGS,
-} from "../../definition/expressions/hidden-names.ts";
+} from "../../definition/expressions/runtime/hidden-names.ts";
 import { render } from "../../definition/expressions/template.ts";
 import type { Calendars, TimeSettings } from "../../definition/time/calendar.ts";
 import { type Deadline, instantOf } from "../../definition/time/deadline.ts";

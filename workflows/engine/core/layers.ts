@@ -5,7 +5,7 @@ import type { Mount, Overlay, Working } from "../../context/overlay.ts";
 import { narrow } from "../../context/scope.ts";
 import { type Json, type JsonObject, mapValues, own, toJson } from "../../contract/json.ts";
 import { KNOWLEDGE_SCOPES, type Known } from "../../contract/knowledge.ts";
-import { TIME_SETTINGS } from "../../definition/expressions/hidden-names.ts";
+import { TIME_SETTINGS } from "../../definition/expressions/runtime/hidden-names.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { citedKeys } from "../../definition/uses.ts";
 import { historyBudget, overlaysOf } from "./branches.ts";

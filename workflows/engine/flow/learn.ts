@@ -6,7 +6,7 @@ import { hasValueRef } from "../../contract/files.ts";
 import { isObject, type Json, jsonBytes, own } from "../../contract/json.ts";
 import { KEY_CHARS, KNOWLEDGE_VALUE_BYTES, type Lesson } from "../../contract/knowledge.ts";
 import { asText } from "../../contract/text.ts";
-import { isHiddenName } from "../../definition/expressions/hidden-names.ts";
+import { isHiddenName } from "../../definition/expressions/runtime/hidden-names.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { formatOf } from "../../definition/lookup.ts";
 import type { Node } from "../../definition/schema.ts";

@@ -3,7 +3,7 @@ import type { ASTNode } from "@marcbachmann/cel-js";
 import { messageOf } from "../../../contract/errors.ts";
 import { own } from "../../../contract/json.ts";
 import { likelySpelling } from "../../../contract/text.ts";
-import { burn, stepsOfText } from "../fuel.ts";
+import { burn, stepsOfText } from "../runtime/fuel.ts";
 import { CONVERSIONS } from "./conversions.ts";
 import type { Around, CelFunction, Functions } from "./function.ts";
 import { LISTS } from "./lists.ts";

@@ -1,6 +1,6 @@
 /** `int`, `double` and `string`. Text becomes a number only if it is plainly one. */
 import { Duration } from "@marcbachmann/cel-js/evaluator";
-import { checkedInt, durationText, isNumeric, wrongType } from "../values.ts";
+import { checkedInt, durationText, isNumeric, wrongType } from "../runtime/values.ts";
 import type { Functions } from "./function.ts";
 
 const DOUBLE = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;

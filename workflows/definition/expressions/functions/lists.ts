@@ -1,8 +1,8 @@
 /** CEL's list and set extensions. */
 import { Optional } from "@marcbachmann/cel-js";
 import { Duration } from "@marcbachmann/cel-js/evaluator";
-import { burn, burnWhole } from "../fuel.ts";
-import { asList, asWhole, described, durationText, entriesOf, isNumeric, wrongType } from "../values.ts";
+import { burn, burnWhole } from "../runtime/fuel.ts";
+import { asList, asWhole, described, durationText, entriesOf, isNumeric, wrongType } from "../runtime/values.ts";
 import type { CelFunction, Functions } from "./function.ts";
 
 const LONGEST_RANGE = 100_000;

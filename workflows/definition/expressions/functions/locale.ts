@@ -3,9 +3,9 @@ import { DateTime } from "luxon";
 import { own } from "../../../contract/json.ts";
 import { listed } from "../../../contract/text.ts";
 import { zoneOf } from "../../time/zone.ts";
-import { burn } from "../fuel.ts";
-import { MACHINE_DATA, TIME_SETTINGS } from "../hidden-names.ts";
-import { asDecimal, asString, asWhole, wrongType } from "../values.ts";
+import { burn } from "../runtime/fuel.ts";
+import { MACHINE_DATA, TIME_SETTINGS } from "../runtime/hidden-names.ts";
+import { asDecimal, asString, asWhole, wrongType } from "../runtime/values.ts";
 import type { Functions } from "./function.ts";
 import { asTimestamp } from "./time.ts";
 

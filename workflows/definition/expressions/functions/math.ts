@@ -1,8 +1,8 @@
 /** `round`, `sum`, and CEL's math extension. */
 import { UnsignedInt } from "@marcbachmann/cel-js/evaluator";
-import { Exact } from "../../decimal.ts";
-import { burn } from "../fuel.ts";
-import { asDecimal, asList, asNumeric, asWhole, checkedInt, type Numeric, wrongType } from "../values.ts";
+import { Exact } from "../../../contract/decimal.ts";
+import { burn } from "../runtime/fuel.ts";
+import { asDecimal, asList, asNumeric, asWhole, checkedInt, type Numeric, wrongType } from "../runtime/values.ts";
 import type { CelFunction, Functions } from "./function.ts";
 
 const MOST_PLACES = 20;

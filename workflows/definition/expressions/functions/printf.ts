@@ -1,7 +1,7 @@
 /** CEL's `"%.2f".format([x])`. It rounds as `round` does, so a text never disagrees with the amount that is paid. */
 import { Duration } from "@marcbachmann/cel-js/evaluator";
-import { burn, burnWhole } from "../fuel.ts";
-import { asDecimal, durationText, entriesOf, isNumeric, wrongType } from "../values.ts";
+import { burn, burnWhole } from "../runtime/fuel.ts";
+import { asDecimal, durationText, entriesOf, isNumeric, wrongType } from "../runtime/values.ts";
 
 const MOST_PLACES = 100;
 const STEPS_PER_CLAUSE = 50;

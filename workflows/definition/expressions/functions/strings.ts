@@ -1,7 +1,7 @@
 /** CEL's string extension. Positions count characters, as `size` does, so an emoji is one. */
 import { estimateTokens } from "../../../contract/tokens.ts";
-import { burn, stepsOfText } from "../fuel.ts";
-import { asList, asString, asWhole } from "../values.ts";
+import { burn, stepsOfText } from "../runtime/fuel.ts";
+import { asList, asString, asWhole } from "../runtime/values.ts";
 import type { Functions } from "./function.ts";
 import { printf } from "./printf.ts";
 

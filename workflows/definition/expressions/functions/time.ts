@@ -4,9 +4,9 @@ import { addSpan, calendarFor } from "../../time/calendar.ts";
 import { DURATION_FORM, isBusinessTime, parseSpan, SPAN_FORM } from "../../time/duration.ts";
 import { INSTANT_FORM, parseInstant } from "../../time/instant.ts";
 import { DAY_MS, wallTimeAt } from "../../time/zone.ts";
-import { burn } from "../fuel.ts";
-import { CALENDARS, MACHINE_DATA, TIME_SETTINGS } from "../hidden-names.ts";
-import { asString, durationOf, durationText, isNumeric, nanosOf, timestampAt, wrongType } from "../values.ts";
+import { burn } from "../runtime/fuel.ts";
+import { CALENDARS, MACHINE_DATA, TIME_SETTINGS } from "../runtime/hidden-names.ts";
+import { asString, durationOf, durationText, isNumeric, nanosOf, timestampAt, wrongType } from "../runtime/values.ts";
 import type { CelFunction, Functions } from "./function.ts";
 
 export const TIME_ZONE_STEPS = 200;

@@ -2,8 +2,8 @@
 import { Optional } from "@marcbachmann/cel-js";
 import { Duration, UnsignedInt } from "@marcbachmann/cel-js/evaluator";
 import type { Decimal } from "decimal.js";
-import { excerpt } from "../../contract/text.ts";
-import { Exact } from "../decimal.ts";
+import { Exact } from "../../../contract/decimal.ts";
+import { excerpt } from "../../../contract/text.ts";
 
 /** A double that came from JSON or was written with a point, an int, or a uint. */
 export type Numeric = number | bigint | UnsignedInt;
