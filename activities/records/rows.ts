@@ -4,9 +4,10 @@
  */
 
 import type { Queryable } from "../../infra/database/database.ts";
-import { instanceFolder } from "../../workflows/contract/files.ts";
+import { hasValueRef, instanceFolder } from "../../workflows/contract/files.ts";
 import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
+import { taskWords } from "../search/write.ts";
 import { json } from "../sql/columns.ts";
 
 export interface Place {
@@ -113,9 +114,9 @@ export async function writeTasks(tx: Queryable, { uid, tenant }: Place, records:
   for (const { event, tasks = [] } of records) {
     for (const { id, kind, node, visit, state, assignees, exclude, decisions, details, reply } of tasks) {
       await tx.query(
-        `insert into tasks (uid, tenant, id, kind, node, visit, state, assignees, excluded, decisions, details, reply, opened_at, closed_at)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-         on conflict (uid, id) do update set node = $5, state = $7, assignees = $8, excluded = $9, details = $11, reply = $12, closed_at = $14`,
+        `insert into tasks (uid, tenant, id, kind, node, visit, state, assignees, excluded, decisions, details, reply, opened_at, closed_at, words)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15::tsvector)
+         on conflict (uid, id) do update set node = $5, state = $7, assignees = $8, excluded = $9, details = $11, reply = $12, closed_at = $14, words = excluded.words`,
         [
           uid,
           tenant,
@@ -131,6 +132,8 @@ export async function writeTasks(tx: Queryable, { uid, tenant }: Place, records:
           json(reply),
           event.time,
           state === "open" ? null : event.time,
+          // An answer that lies in files is left to `catchUp`.
+          hasValueRef(reply) ? null : taskWords(details.title, reply),
         ],
       );
     }

@@ -9,6 +9,7 @@ import type { Identity } from "../../workflows/engine/core/state.ts";
 import { type Batch, type Receipt, unpackRecords } from "../../workflows/engine/core/storage.ts";
 import { FileSystem, type NewFile, sha256Of } from "../files/file-system.ts";
 import { type Batch1, readBatch } from "../logic/effects/format-1.ts";
+import { writeListing } from "../search/write.ts";
 import { json, storable } from "../sql/columns.ts";
 import { writeCalls } from "./calls.ts";
 import { abandonFrom, withdrawOpenTasks, writeEvents, writeTasks, writeVisits } from "./rows.ts";
@@ -46,6 +47,7 @@ export async function syncBatch(stores: Stores, instance: Identity, sent: Batch 
     await writeVisits(tx, place, records);
     await writeCalls(tx, place, records);
     await writeTasks(tx, place, records);
+    await writeListing(tx, place, records);
     await upload.commit(tx);
 
     const { standing } = batch;

@@ -11,6 +11,7 @@ import type { JsonObject } from "../../workflows/contract/json.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { scheduleClaim, scheduleOf } from "../../workflows/contract/schedules.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
+import { LISTING_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
 import type { Performer, ReplyTo, Request, Restored, RestoreRequest } from "../../workflows/engine/core/effects.ts";
 import { requireAdmin } from "../../workflows/engine/core/rights.ts";
 import type { Identity, Settings, Span, State } from "../../workflows/engine/core/state.ts";
@@ -33,6 +34,7 @@ import { archiveOf } from "../records/archive.ts";
 import { callsIn, findLeftCall, standingWrites } from "../records/calls.ts";
 import { claimStart } from "../records/children.ts";
 import { Definitions } from "../records/definitions.ts";
+import { Keys, keyInUse } from "../records/keys.ts";
 import { syncBatch } from "../records/sync.ts";
 import { impatient } from "../rights/directory.ts";
 import { withSignIns } from "../rights/sign-ins.ts";
@@ -65,6 +67,8 @@ export function storageActivities(
     isTool: (name) => toolbox.has(name),
   };
   const hasSearchAttributes = searchAttributeCheck(client);
+  const hasListingAttributes = searchAttributeCheck(client, Object.keys(LISTING_ATTRIBUTES));
+  const keys = new Keys(stores.database, client);
   const hooks = (Object.keys(configuration.hooks) as HookName[]).filter((name) => configuration.hooks[name]);
   const storeOf = (instance: Identity): ValueStore => valueStoreOf(new FileSystem(stores, instance), limits.fileBytes);
 
@@ -128,15 +132,19 @@ export function storageActivities(
         const definition = await definitions.load(pin.hash);
         if (!called) await requireStarter(definition, start.actor, directoryOf(instance));
         const given = called && caller ? await resolve(called.input, storeOf({ ...instance, ...caller })) : start.input;
-        const input = await acceptInput(definition, given, limits, storeOf(instance));
+        const startedBy = called ? called.startedBy : (start.actor ?? null);
+        const { input, key } = await acceptInput(definition, { input: given, startedBy }, limits, storeOf(instance));
         const settings: Settings = {
           ...known.settings,
           // A child runs in its root's place, or a full queue could hold up both for good.
           queues: !called && (running ?? runningPerUser) !== undefined,
           tools: await factsFor(definition, (name) => toolbox.policies(name)),
           processes: called?.processes ?? (await pinProcesses(pin, catalogue)),
+          ...(configuration.encryptionKeys.length === 0 && (await hasListingAttributes()) && { listsInTemporal: true }),
         };
-        return { ...known, settings, process, definition, input };
+        const holder = key && (await keys.claim({ tenant: instance.tenant, process: pin.name, key }, instance));
+        if (holder) return { ...known, process, refusal: failureOf(keyInUse(holder)) };
+        return { ...known, settings, process, definition, input, key };
       } catch (error) {
         if (
           !hasCode(

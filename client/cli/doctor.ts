@@ -109,10 +109,11 @@ async function checkTemporal({ temporal }: Configuration): Promise<Check[]> {
 }
 
 async function checkAttributes({ temporal }: Stepwell, namespace: string): Promise<Verdict> {
-  if (await searchAttributeCheck(temporal)()) return ok(Object.keys(SEARCH_ATTRIBUTES).join(", "));
+  const names = Object.keys(SEARCH_ATTRIBUTES);
+  if (await searchAttributeCheck(temporal, names)()) return ok(names.join(", "));
   const flags = Object.entries(SEARCH_ATTRIBUTES).map(([name, type]) => `--name ${name} --type ${type}`);
   return warning(
-    "Instances run without them, but Temporal cannot filter by process, status or node. " +
+    "Instances run without them, but Temporal cannot filter by process, status, node, key or title. " +
       `Run \`temporal operator search-attribute create --namespace ${namespace} ${flags.join(" ")}\`.`,
   );
 }

@@ -36,6 +36,17 @@ type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "
   order?: "oldest" | "newest";
 };
 
+type KeyedMessage = Partial<Omit<Command<"message">, "onlyIfNamed">> & {
+  process: string | ProcessRef<unknown, unknown>;
+  key: string | number;
+  tenant?: string | undefined;
+};
+
+function refusalIn(error: unknown): Answer {
+  if (!isStepwellError(error) || NO_ANSWER.includes(error.code)) throw error;
+  return { ok: false, ...failureOf(error) };
+}
+
 /** An API key or an access token, or a function that gives the current one. */
 export type Token = string | (() => string | Promise<string>);
 
@@ -71,17 +82,17 @@ export class Records {
   }
 
   /** As whoever has signed in. A refused command is an answer. */
-  async send<Name extends CommandName>(
+  send<Name extends CommandName>(
     id: string,
     name: Name | "cancel",
     command: Partial<Command<Name>> = {},
   ): Promise<Answer> {
-    try {
-      return await this.#post(`/instances/${encodeURIComponent(id)}/${name}`, command);
-    } catch (error) {
-      if (!isStepwellError(error) || NO_ANSWER.includes(error.code)) throw error;
-      return { ok: false, ...failureOf(error) };
-    }
+    return this.#post<Answer>(`/instances/${encodeURIComponent(id)}/${name}`, command).catch(refusalIn);
+  }
+
+  /** Sends a message to the instance of `process` that has this `key`. Throws `NOT_FOUND` if there is none. */
+  message(message: KeyedMessage): Promise<Answer & { instance?: string }> {
+    return this.#post<Answer>("/messages", { ...message, process: nameOf(message.process) }).catch(refusalIn);
   }
 
   /** Also of an instance that Temporal no longer keeps. */

@@ -17,6 +17,7 @@ import { insightRoutes } from "./insights.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { meRoute } from "./me.ts";
+import { messagesRoute } from "./messages.ts";
 import { healthRoutes } from "./monitor.ts";
 import { observing } from "./observing.ts";
 import { originGuard } from "./origins.ts";
@@ -33,6 +34,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
     peopleRoute(services),
     ...catalogueRoutes(services),
     ...commandRoutes(services),
+    messagesRoute(services),
     ...instanceRoutes(services),
     eventsRoute(services, gate.allowances),
     ...fileRoutes(services),

@@ -3,7 +3,9 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { Eraser } from "../../activities/erasure/eraser.ts";
+import { keyOf } from "../../activities/logic/effects/key.ts";
 import { checkInput } from "../../activities/logic/effects/open.ts";
+import { keyInUse } from "../../activities/records/keys.ts";
 import {
   type Answer,
   answerSchema,
@@ -12,8 +14,8 @@ import {
   type CommandName,
   commandSchemas,
 } from "../../workflows/contract/commands.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
-import { startSchema } from "../../workflows/contract/instance.ts";
+import { failureOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { DEFAULT_TENANT, startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { commandDigest } from "../../workflows/contract/signing.ts";
@@ -23,6 +25,7 @@ import { newId } from "../sdk/stepwell.ts";
 import { shownAnswer } from "./access/shown.ts";
 import type { View } from "./access/view.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
+import { startUnderKey } from "./keyed-start.ts";
 import { listAncestors } from "./read-models/ancestors.ts";
 import { jsonIn, parsed, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
@@ -50,18 +53,21 @@ export function commandRoutes(services: Services): Route[] {
       body: startSchema.omit({ compensates: true }).extend({ id: z.string().min(1).max(ID_LENGTH).optional() }),
       returns: z.object({ id: z.string() }),
       status: 201,
-      async handle({ caller, body }) {
+      async handle({ caller, body, context }) {
         const { process, input, via, signature } = body;
         const actor = actorOf(caller, body.actor);
         const tenant = caller.readScope ? tenantOf(caller, body.tenant) : body.tenant;
         const id = qualified(caller, body.id ?? newId(process));
         if (id.length > ID_LENGTH)
           throw new StepwellError("INVALID_INPUT", `With its tenant's prefix, the id is over ${ID_LENGTH} characters.`);
-        const { hash } = await policies.requireStart(caller, process);
-        checkInput(await definitions.load(hash), input, configuration.limits);
+        const definition = await definitions.load((await policies.requireStart(caller, process)).hash);
+        const key = keyOf(definition, checkInput(definition, input, configuration.limits), actor ?? null);
         const proof = caller.signedIn ? { via: caller.via } : { via, signature };
-        await stepwell.start(process, input, { id, actor, tenant, ...proof });
-        return { id };
+        const start = (): Promise<unknown> => stepwell.start(process, input, { id, actor, tenant, ...proof });
+        if (key === undefined) return start().then(() => ({ id }));
+        const address = { tenant: tenant ?? DEFAULT_TENANT, process: definition.name, key };
+        const holder = await startUnderKey(services, address, id, start);
+        return holder === undefined ? { id } : context.json({ ...failureOf(keyInUse(holder)), instance: holder }, 409);
       },
     }),
 
@@ -73,20 +79,9 @@ export function commandRoutes(services: Services): Route[] {
       showsPart: true,
       takes: commandSchemas.message.omit({ onlyIfNamed: true }).partial({ actor: true }),
       returns: acceptedSchema,
-      async handle({ caller, instance, view, unseen, context, bytes, params }) {
-        const body = jsonIn(bytes, "INVALID_COMMAND");
-        // Being allowed to watch is no right to take part.
-        const takesPart = caller.isAdmin || (await hasPart(services, caller, instance));
-        if (!unseen) {
-          const message = isObject(body) && !takesPart ? { ...body, onlyIfNamed: true } : body;
-          return answering(context, view, await send(services, caller, instance, "message", message));
-        }
-        if (!isObject(body) || "task" in body) throw missing(params.id);
-        const answer = await send(services, caller, instance, "message", { ...body, onlyIfNamed: true });
-        // Only somebody who is named gets as far as BUSY, and has to know that the message is still to be sent.
-        if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages")))
-          throw missing(params.id);
-        return answering(context, view, answer);
+      async handle({ context, bytes, params, ...addressee }) {
+        const answer = await sendMessage(services, addressee, jsonIn(bytes, "INVALID_COMMAND"), params.id);
+        return answer.ok ? answer : refuse(context, answer);
       },
     }),
 
@@ -159,6 +154,26 @@ export function commandRoutes(services: Services): Route[] {
       },
     }),
   ];
+}
+
+/** Gives as much of the answer as the sender may see. `named` is the id as they wrote it. */
+export async function sendMessage(
+  services: Services,
+  { caller, instance, view, unseen }: { caller: Caller; instance: Subject; view: View; unseen?: true },
+  body: unknown,
+  named: string,
+): Promise<Answer> {
+  // Being allowed to watch is no right to take part.
+  const takesPart = caller.isAdmin || (await hasPart(services, caller, instance));
+  if (!unseen) {
+    const message = isObject(body) && !takesPart ? { ...body, onlyIfNamed: true } : body;
+    return shownAnswer(view, await send(services, caller, instance, "message", message));
+  }
+  if (!isObject(body) || "task" in body) throw missing(named);
+  const answer = await send(services, caller, instance, "message", { ...body, onlyIfNamed: true });
+  // Only somebody who is named gets as far as BUSY, and has to know that the message is still to be sent.
+  if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages"))) throw missing(named);
+  return shownAnswer(view, answer);
 }
 
 /** Cancelling a child alone would take its parent past the child's approvals. */

@@ -25,7 +25,20 @@ export const taskKindSchema = z.enum(["human", "tool", "incident", "conflict", "
 const spending = { calls: number, inputTokens: number, outputTokens: number, cost: number };
 const usage = z.object({ ...spending, cachedTokens: number }).meta({ id: "Usage" });
 const warnings = z.array(z.object({ code: text, message: text, node: text.optional() }));
-const standing = { id: text, status: statusNameSchema, process: text, version: number.nullable(), usage, warnings };
+const listing = {
+  key: text.optional(),
+  title: text.optional(),
+  index: z.record(text, z.union([text, number, z.boolean(), z.null()])).optional(),
+};
+const standing = {
+  id: text,
+  status: statusNameSchema,
+  process: text,
+  version: number.nullable(),
+  ...listing,
+  usage,
+  warnings,
+};
 const outcome = { result: jsonSchema.optional(), error: failureSchema.optional() };
 
 const progress = z.record(text, z.object({ pending: number, running: number, completed: number, blocked: number }));

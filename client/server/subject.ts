@@ -34,10 +34,13 @@ export function missing(id: string): StepwellError {
   return new StepwellError("NOT_FOUND", `There is no instance "${id}".`);
 }
 
+/** `isExact`: the id comes from the records, so it gets no prefix. */
+type Naming = { isExact?: boolean };
+
 /** For a route that asks Temporal. Without sign-in it needs no database. */
-export async function subjectOf(services: Services, caller: Caller, id: string): Promise<Subject> {
+export async function subjectOf(services: Services, caller: Caller, id: string, naming: Naming = {}): Promise<Subject> {
   if (!caller.signedIn) return { id, tenant: undefined, isKept: true, record: () => recordOf(services, caller, id) };
-  const { row, isKept } = await find(services, caller, id, (error) =>
+  const { row, isKept } = await find(services, caller, id, naming, (error) =>
     Promise.reject(translate(error, "its configured address", id)),
   );
   return {
@@ -53,30 +56,32 @@ export async function addresseeOf(
   services: Services,
   caller: Caller,
   id: string,
+  naming: Naming = {},
 ): Promise<{ instance: Subject; unseen?: true }> {
   try {
-    return { instance: await subjectOf(services, caller, id) };
+    return { instance: await subjectOf(services, caller, id, naming) };
   } catch (error) {
     if (!hasCode(error, "NOT_FOUND")) throw error;
     const wholeTenant = { ...caller, readScope: { tenant: caller.tenant, people: undefined } };
-    return { instance: await subjectOf(services, wholeTenant, id), unseen: true };
+    return { instance: await subjectOf(services, wholeTenant, id, naming), unseen: true };
   }
 }
 
 /** For a route that reads the records, which it can while Temporal is down. */
 export async function recordOf(services: Services, caller: Caller, id: string): Promise<InstanceRow> {
-  return (await find(services, caller, id, async () => undefined)).row;
+  return (await find(services, caller, id, {}, async () => undefined)).row;
 }
 
 async function find(
   { stepwell: { temporal }, reader }: Services,
   caller: Caller,
   given: string,
+  { isExact }: Naming,
   onOutage: (error: unknown) => Promise<undefined>,
 ): Promise<{ row: InstanceRow; isKept: boolean }> {
   const readScope = caller.signedIn ? caller.readScope : undefined;
   // Children, and instances that were started through Temporal, have no prefix.
-  for (const id of new Set([qualified(caller, given), given])) {
+  for (const id of new Set([isExact ? given : qualified(caller, given), given])) {
     if (!/^[^\0]{1,1000}$/u.test(id)) continue;
     const describe = (): Promise<WorkflowExecutionDescription | undefined> =>
       temporal

@@ -6,7 +6,8 @@ prepare() {
   temporal operator namespace describe --namespace "$TEMPORAL_NAMESPACE" >/dev/null 2>&1 ||
     temporal operator namespace create --namespace "$TEMPORAL_NAMESPACE" --retention 720h || return
   temporal operator search-attribute create --namespace "$TEMPORAL_NAMESPACE" \
-    --name StepwellProcess --type Keyword --name StepwellStatus --type Keyword --name StepwellNode --type KeywordList ||
+    --name StepwellProcess --type Keyword --name StepwellStatus --type Keyword --name StepwellNode --type KeywordList \
+    --name StepwellKey --type Keyword --name StepwellTitle --type Keyword ||
     return
   temporal workflow count --namespace "$TEMPORAL_NAMESPACE" --query "StepwellStatus = 'running'"
 }

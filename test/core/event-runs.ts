@@ -165,6 +165,9 @@ nodes:
 function table() {
   return simulate(`
 name: table
+key: "{{ 7 }}"
+title: Sizes
+index: { size: "{{ nodes.band.size }}" }
 nodes:
   band: { type: table, inputs: { n: 1 }, rules: [{ n: "-", size: any }], next: done }
   done: { type: end }`);

@@ -59,6 +59,7 @@ describe("every route", () => {
     "GET /processes/{name}",
     "GET /processes",
     "POST /instances",
+    "POST /messages",
     "POST /files",
     "GET /knowledge",
     "GET /documents",

@@ -28,6 +28,8 @@ const searchAttributes: SearchAttributes = {
   StepwellProcess: "Keyword",
   StepwellStatus: "Keyword",
   StepwellNode: "KeywordList",
+  StepwellKey: "Keyword",
+  StepwellTitle: "Keyword",
 };
 
 export default (project: TestProject) => startServices(project);

@@ -1,7 +1,9 @@
 /** What a storage worker does beside its activities. Any number of workers may do the same chore at once. */
+
 import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import { Eraser } from "../../activities/erasure/eraser.ts";
+import { catchUp } from "../../activities/search/catch-up.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
@@ -11,11 +13,11 @@ import { handOver } from "./hand-over.ts";
 import { Reconciler } from "./reconciler.ts";
 import { RENEW_EVERY_MS, renewSubscriptions } from "./subscriptions.ts";
 
-const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000, handOver: 30_000 };
+const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000, handOver: 30_000, search: 2000 };
 
 /** Each resolves once `signal` has aborted. */
 export function startChores(
-  { webhooks, retentionMs }: Configuration,
+  { webhooks, retentionMs, limits }: Configuration,
   stores: Stores,
   client: Client,
   logger: Logger,
@@ -40,6 +42,7 @@ export function startChores(
   return [
     repeat("Terminated instances cannot be looked for", EVERY_MS.reconcile, () => reconciler.round()),
     repeat("Instances cannot be handed over to this engine", EVERY_MS.handOver, () => handOver(client, signal)),
+    repeat("Instances cannot be made searchable", EVERY_MS.search, () => catchUp(stores, limits.fileBytes, signal)),
     repeat("An erasure cannot be finished", EVERY_MS.erase, () => eraser.finish(signal)),
     repeat("Webhooks cannot be renewed", RENEW_EVERY_MS, () => renewSubscriptions(stores.database, webhooks, logger)),
     ...couriers.map((courier) => repeat("Webhooks cannot be sent", EVERY_MS.webhooks, () => courier.round(signal))),

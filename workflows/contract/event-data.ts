@@ -35,7 +35,19 @@ const totals = { usage, warnings: z.array(warning) };
 
 const instanceEvents = {
   /** `version` is null if the definition could not be loaded. `via` is the system that acted for the starter. */
-  "instance.started": object({ process: text, version: int.nullable(), input: json, via: text.optional() }),
+  "instance.started": object({
+    process: text,
+    version: int.nullable(),
+    input: json,
+    via: text.optional(),
+    key: text.optional(),
+  }),
+  /** Its `title` or `index` has changed. `failed` says why one of them, such as `index.amount`, has no value. */
+  "instance.indexed": object({
+    title: text.optional(),
+    index: z.record(text, z.union([text, z.number(), z.boolean(), z.null()])).optional(),
+    failed: z.record(text, text).optional(),
+  }),
   /** It had been queued by a quota, and may now run. */
   "instance.admitted": nothing,
   /** Nothing can move until somebody answers one of these tasks. */

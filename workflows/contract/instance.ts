@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { idSchema, signatureSchema } from "./commands.ts";
 import { type Json, type JsonObject, jsonSchema } from "./json.ts";
+import type { Listing } from "./listing.ts";
 
 export const DEFAULT_TENANT = "default";
 
@@ -78,7 +79,7 @@ export interface Task {
 }
 
 /** The answer to the `status` query. */
-export interface Status {
+export interface Status extends Listing {
   status: StatusName;
   process: string;
   /** Null until the definition has been loaded. */

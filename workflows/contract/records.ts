@@ -1,7 +1,9 @@
 /** What the HTTP API reads from the records. */
+
 import type { Failure } from "./errors.ts";
 import type { StatusName, Task, Usage, Warning } from "./instance.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { Listing } from "./listing.ts";
 
 /** `next` is the `after` for the following page, or null on the last. */
 export interface Page<Item> {
@@ -9,7 +11,7 @@ export interface Page<Item> {
   next: string | null;
 }
 
-export interface InstanceRow {
+export interface InstanceRow extends Listing {
   id: string;
   /** Tells apart instances that had the same id. */
   uid: string;

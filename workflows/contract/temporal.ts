@@ -33,7 +33,11 @@ export const TASK_QUEUES = {
 export type Role = keyof typeof TASK_QUEUES;
 export const ROLES: Role[] = Object.keys(TASK_QUEUES) as Role[];
 
+/** These hold users' data, and Temporal never encrypts a search attribute. Instances set the others without them. */
+export const LISTING_ATTRIBUTES = { StepwellKey: "Keyword", StepwellTitle: "Keyword" } as const;
+
 export const SEARCH_ATTRIBUTES = {
+  ...LISTING_ATTRIBUTES,
   StepwellProcess: "Keyword",
   StepwellStatus: "Keyword",
   StepwellNode: "KeywordList",

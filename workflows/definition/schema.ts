@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
 import { type JsonObject, jsonObjectSchema, jsonSchema, mapValues } from "../contract/json.ts";
+import { MOST_INDEX_FIELDS } from "../contract/listing.ts";
 import * as keys from "./common/keys.ts";
 import { FORMATS } from "./nodes/formats.ts";
 import { timeZoneSchema } from "./time/calendar-schema.ts";
@@ -36,6 +37,12 @@ const seats = z.union([seat, z.array(seat)], "must be a user id, role:NAME or an
 export const outlineSchema = z.strictObject({
   name,
   description: z.string().optional(),
+  key: z.string().includes("{{", { error: 'must be a template such as "{{ input.claimNo }}"' }).optional(),
+  title: z.string().min(1).optional(),
+  index: z
+    .record(name, z.string())
+    .refine((all) => Object.keys(all).length <= MOST_INDEX_FIELDS, `may have ${MOST_INDEX_FIELDS} fields at most`)
+    .optional(),
   system: z.string().optional(),
   input: jsonObjectSchema.optional(),
   vars: z.record(name, variable).optional(),

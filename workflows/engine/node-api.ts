@@ -43,6 +43,7 @@ export {
   type TaskOrder,
   taskOf,
 } from "./core/tasks.ts";
+export { renderTitle } from "./core/title.ts";
 export { openVisits } from "./core/waiting.ts";
 export { ASLEEP, ask, forget, isBusy, isDue, once } from "./core/work.ts";
 export type { Outcome, Visit } from "./core/work-state.ts";

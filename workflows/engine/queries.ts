@@ -4,6 +4,7 @@ import type { Working } from "../context/overlay.ts";
 import type { Answer } from "../contract/commands.ts";
 import { StepwellError } from "../contract/errors.ts";
 import type { Layers, Progress, Status, StatusName, Task } from "../contract/instance.ts";
+import type { Listing } from "../contract/listing.ts";
 import { usedCommandId } from "../contract/signing.ts";
 import { listed } from "../contract/text.ts";
 import type { Branch } from "./core/branch-state.ts";
@@ -47,12 +48,18 @@ export function statusName(state: State, stored: number = state.journal.stored):
     : "running";
 }
 
+export function listingOf({ listing }: State): Listing {
+  const { key, title, index } = listing ?? {};
+  return { ...(key !== undefined && { key }), ...(title !== undefined && { title }), ...(index && { index }) };
+}
+
 export function statusOf(instance: Instance): Status {
   const { state } = instance;
   const status: Status = {
     status: statusName(state),
     process: state.process.name,
     version: state.process.version,
+    ...listingOf(state),
     active: openVisits(state).map(({ node, id, branch }) => ({ node, visit: id, branch: labelOf(branch) })),
     tasks: offeredTasks(state),
     backTargets: state.status.ending

@@ -33,6 +33,7 @@ import { sweep } from "./send-back/walk.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
 import { advanceNotice } from "./services/hooks.ts";
+import { attemptListing, isListingDue, listAgain } from "./services/listing.ts";
 import { advanceSpill, isSpillDue } from "./services/spill.ts";
 import { advanceChild, advanceReports, childrenOf, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
 import { advanceLiveness, advanceReport, hasNews, isInTree } from "./tree/parent.ts";
@@ -69,10 +70,11 @@ export interface Opening {
   settings: Settings;
   input: Json;
   ancestry?: Ancestry | undefined;
+  key?: string | undefined;
 }
 
 export function initialState(opening: Opening, now: number): State {
-  const { identity, process, startedBy, settings, input, ancestry } = opening;
+  const { identity, process, startedBy, settings, input, ancestry, key } = opening;
   return {
     version: ENGINE,
     identity,
@@ -82,6 +84,7 @@ export function initialState(opening: Opening, now: number): State {
     settings,
     input,
     ...(ancestry && { ancestry }),
+    ...(key !== undefined && { listing: { key } }),
     branches: { [ROOT]: newBranch(ROOT) },
     works: {},
     services: {
@@ -179,7 +182,7 @@ function apply(ctx: StepContext, input: Input): void {
         ctx,
         "instance.started",
         { actor: state.startedBy ?? undefined },
-        { process: name, version, input: state.input, via: input.via },
+        { process: name, version, input: state.input, via: input.via, key: state.listing?.key },
       );
       if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "awaitNothing");
       else if (input.compensates) beginCompensating(ctx, input.compensates);
@@ -197,6 +200,7 @@ function apply(ctx: StepContext, input: Input): void {
       if (input.diverged && state.status.closedAt === undefined) {
         emit(ctx, "instance.reset", {}, {}).tasks = state.tasks.open.map(taskRecord);
         holdAfterReset(state);
+        listAgain(state);
         for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }
       return;
@@ -237,6 +241,7 @@ function advance(ctx: StepContext): boolean {
   }
   // Work that waits may still have begun other work, or opened a task.
   if (moved || state.journal.written > written) return true;
+  if (isListingDue(ctx) && attemptListing(ctx)) return true;
   if (isInTree(state) && attempt(services.liveness, () => advanceLiveness(ctx))) return true;
   if (!state.status.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
   if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;

@@ -2,7 +2,7 @@ import { isValueRef } from "../contract/files.ts";
 import type { Json } from "../contract/json.ts";
 import { asText, excerpt } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
-import { type NodeBehaviour, renderAll } from "../engine/node-api.ts";
+import { type NodeBehaviour, renderAll, renderTitle } from "../engine/node-api.ts";
 
 export const end: NodeBehaviour<NodeOf<"end">> = {
   perform(ctx, visit, node) {
@@ -12,7 +12,10 @@ export const end: NodeBehaviour<NodeOf<"end">> = {
     });
     const message = warning === null ? undefined : textOf(warning);
     if (node.error !== undefined) {
-      const error = { code: node.error, message: message ?? node.title ?? `The process ended at "${visit.node}".` };
+      const error = {
+        code: node.error,
+        message: message ?? renderTitle(ctx, visit, node.title) ?? `The process ended at "${visit.node}".`,
+      };
       return { next: { ending: { status: "failed", error }, compensate: node.compensate } };
     }
     const next = { ending: { status: "completed", result }, compensate: node.compensate } as const;

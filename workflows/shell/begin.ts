@@ -72,10 +72,10 @@ export async function open(argument: unknown, surplus: unknown): Promise<Beginni
           `load ${parsed.process} and check the input`,
         );
   const { process, settings, searchAttributes } = opened;
-  const { definition, input } =
-    "definition" in opened ? opened : { definition: { name: process.name, nodes: {} }, input: null };
+  const { definition, input, key } =
+    "definition" in opened ? opened : { definition: { name: process.name, nodes: {} }, input: null, key: undefined };
   const state = initialState(
-    { identity, process, settings, input, startedBy: start?.actor ?? null, ...opened.child },
+    { identity, process, settings, input, key, startedBy: start?.actor ?? null, ...opened.child },
     Date.now(),
   );
   if ("repeats" in opened) {

@@ -1,6 +1,8 @@
 /** What the Temporal Web UI shows under "Current details": where the instance stands, and what would move it. */
+
 import type { Task } from "../contract/instance.ts";
 import { isObject, type Json, type JsonObject } from "../contract/json.ts";
+import { LISTING_CHARS } from "../contract/listing.ts";
 import { asText, excerpt, listed } from "../contract/text.ts";
 import { ownerOfTask } from "../contract/tree.ts";
 import { labelOf } from "../engine/core/branches.ts";
@@ -35,6 +37,9 @@ export function currentDetails(instance: Instance, syncError: string | undefined
   const blocks = [
     `**${statusName(state)}**: ${code(`${name}@${version ?? "?"}`)}${places.length > 0 ? ` at ${places.join(", ")}` : ""}`,
   ];
+  const { key, title } = state.listing ?? {};
+  if (title !== undefined) blocks.push(`Title: ${code(title, LISTING_CHARS)}`);
+  if (key !== undefined) blocks.push(`Key: ${code(key, LISTING_CHARS)}`);
   const parent = state.ancestry?.ancestors.at(-1);
   if (parent) blocks.push(`Called by ${code(parent.id)}.`);
   for (const [node, { pending, running, completed, blocked }] of Object.entries(progressByNode(state)))

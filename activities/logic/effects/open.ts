@@ -1,4 +1,5 @@
 /** What happens before an instance's first step. */
+
 import { offload, type ValueStore } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isDeeperThan, type Json, jsonBytes } from "../../../workflows/contract/json.ts";
@@ -6,6 +7,7 @@ import type { Limits } from "../../../workflows/contract/limits.ts";
 import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
 import { admitted } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { keyOf } from "./key.ts";
 
 /** The input with its schema's defaults. Throws `INVALID_INPUT` or `TOO_LARGE`. */
 export function checkInput(definition: Definition, given: Json | undefined, limits: Limits): Json {
@@ -25,12 +27,14 @@ export function requireFit({ name }: Definition, problems: Problem[]): void {
   throw new StepwellError("INVALID_INPUT", `The input does not fit "${name}": ${problemsText(placed, "input")}`);
 }
 
-/** The input as the instance will hold it. */
+/** The input as the instance will hold it, and the key that it gives. */
 export async function acceptInput(
   definition: Definition,
-  given: Json | undefined,
+  start: { input?: Json | undefined; startedBy: string | null },
   limits: Limits,
   store: ValueStore,
-): Promise<Json> {
-  return offload(checkInput(definition, given, limits), store, limits.inlineValueBytes);
+): Promise<{ input: Json; key: string | undefined }> {
+  const input = checkInput(definition, start.input, limits);
+  const key = keyOf(definition, input, start.startedBy);
+  return { input: await offload(input, store, limits.inlineValueBytes), key };
 }

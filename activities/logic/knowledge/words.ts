@@ -18,7 +18,7 @@ const FILLERS = new Set(
 );
 
 /** The stretches of letters and digits, without case or accents. */
-function runsOf(text: string): string[] {
+export function runsOf(text: string): string[] {
   const plain = text
     .normalize("NFKD")
     .replace(/(?<=\p{sc=Latin})\p{M}+/gu, "")

@@ -10,6 +10,10 @@ export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, s
   "definition.name": "The name that instances are started with.",
   "definition.description": "What the process is for. An agent that has it as a tool reads this.",
   "definition.extends": "A built-in pattern to lay these keys over.",
+  "definition.key": "A template over `input`. No two open instances have the same key, and messages can be sent by it.",
+  "definition.title": "A template for the instance's name in lists. It follows the variables that it reads.",
+  "definition.index":
+    "Templates for the values that lists are filtered by, each under a name. They follow the variables.",
   "definition.input": "A JSON Schema for the start input.",
   "definition.vars": "Variables by name. One that only a `set` names starts as null.",
   "definition.start": "The first node. Default: the first one listed.",
@@ -53,7 +57,7 @@ export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, s
   "node.type": "What kind of step this is.",
   "patternNode.extends": "The node of the pattern that this one is a changed copy of.",
 
-  title: "What people see as its name.",
+  title: "What people see as its name. It may be a template.",
   set: "Variables to write when the node succeeds or is skipped. The templates see `output`.",
   maxVisits: "How often the node may be entered. Default: 100.",
   onError: "`incident` (the default: an admin decides), `fail`, or a route.",

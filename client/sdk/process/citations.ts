@@ -56,7 +56,7 @@ type BareKey = "when" | "check" | "that" | "match" | "reads" | "show" | "shared"
 /** These hold the author's own keys, which mean nothing to the engine. */
 type DataKey = "args" | "input" | "set" | "result" | "defaults" | "bind" | "value" | "fallback";
 type NamingKey = "decisions" | "branches" | "rooms";
-type PlainKey = "system" | "title" | "output" | "form" | "fields" | "purpose";
+type PlainKey = "system" | "output" | "form" | "fields" | "purpose";
 type Place = "keys" | "names" | "bare" | "data";
 
 type Under<Value, Key, Outer extends Place> = Outer extends "data"

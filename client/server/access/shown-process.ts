@@ -1,6 +1,8 @@
 /** What is shown of a definition to somebody who may not inspect it: its outline, and the form that starts it. */
+
 import { mapValues, own, toJson } from "../../../workflows/contract/json.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { plainTitle } from "../../../workflows/definition/titles.ts";
 import { labelsIn } from "../read-models/labels.ts";
 import type { ProcessView } from "../read-models/shapes.ts";
 import { pick } from "./shown.ts";
@@ -17,7 +19,7 @@ export function shownProcess(view: ProcessView, mayStart: boolean): ProcessView 
     definition: toJson({
       name,
       ...(mayStart ? { ...pick(rest, "description"), input } : { input: input && labelsIn(input) }),
-      nodes: mapValues(nodes, (node) => pick(node, "type", "title")),
+      nodes: mapValues(nodes, ({ type, title }) => ({ type, title: title && plainTitle(title) })),
     }),
     // Any other label is a condition.
     arcs: view.arcs.map((arc) => {

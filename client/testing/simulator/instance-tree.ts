@@ -48,12 +48,12 @@ export class InstanceTree {
     const records = new MemoryRecords(id);
     let refusal: Failure | undefined;
     const allowed = requireStarter(definition, ancestry ? undefined : (startedBy ?? undefined), this.#fakes.directory);
-    const input = await allowed
-      .then(() => acceptInput(definition, start.input, limits, records))
+    const accepted = await allowed
+      .then(() => acceptInput(definition, { input: start.input, startedBy }, limits, records))
       .catch((error) => {
         if (!isStepwellError(error)) throw error;
         refusal = failureOf(error);
-        return null;
+        return { input: null };
       });
     const settings = {
       limits,
@@ -62,7 +62,7 @@ export class InstanceTree {
       ...(processes && { processes }),
     };
     const identity = { uid: id, id, tenant: DEFAULT_TENANT };
-    const state = initialState({ identity, process, startedBy, settings, input, ancestry }, this.now);
+    const state = initialState({ identity, process, startedBy, settings, ...accepted, ancestry }, this.now);
     const member = new Simulation({ definition, state, records, tree: this });
     this.members.set(id, member);
     member.feed({ type: "start", refusal });

@@ -11,6 +11,7 @@ import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, sitesOf } from "../sites.ts";
 import type { Surroundings } from "./check.ts";
+import { type ListingSite, listingSites, titleSite } from "./listing.ts";
 import { failingLiterals } from "./literals.ts";
 import { precedence } from "./reach.ts";
 import { COUNT, itemOf, type Shape, shapeOf } from "./shapes.ts";
@@ -64,10 +65,12 @@ export function checkExpressions(
     return knownNames.get(id) ?? {};
   };
 
-  const checkSite = (site: Site, id?: string): Problem[] => {
+  const checkSite = (site: Site & Partial<ListingSite>, id?: string): Problem[] => {
     const path = id === undefined ? site.path : ["nodes", id, ...site.path];
     const faults = faultsOf(site, (source) => {
-      const found = expression(source).cites.flatMap((cited) => citationFault(cited, site, id) ?? []);
+      const found = expression(source).cites.flatMap(
+        (cited) => citationFault(cited, site, id) ?? site.objectionTo?.(cited) ?? [],
+      );
       if (found.length > 0) return found;
       const tree = parseTree(source);
       shapeAt(tree, namesBy(id), (fault) => found.push(fault));
@@ -77,7 +80,8 @@ export function checkExpressions(
   };
   return [
     ...(definition.onError ? conditionsOf(definition.onError, ["onError"], []) : []).flatMap((site) => checkSite(site)),
-    ...nodes.flatMap(([id, node]) => sitesOf(node).flatMap((site) => checkSite(site, id))),
+    ...listingSites(definition).flatMap((site) => checkSite(site)),
+    ...nodes.flatMap(([id, node]) => [...sitesOf(node), titleSite(node)].flatMap((site) => checkSite(site, id))),
   ];
 }
 

@@ -1,4 +1,5 @@
 /** What comes before a call: a look for the same write in the record, and a person's confirmation. */
+
 import { StepwellError } from "../../contract/errors.ts";
 import { fingerprint } from "../../contract/hash.ts";
 import { toJson } from "../../contract/json.ts";
@@ -9,6 +10,7 @@ import { lookUpPeople } from "../core/seats.ts";
 import type { State, ToolFacts } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ADMINS, askPerson, closeTask, keptOut, type TaskOrder, taskOf } from "../core/tasks.ts";
+import { renderTitle } from "../core/title.ts";
 import { FAILED, leftLabelsAt } from "../core/undo.ts";
 import { ask, awaitStored, forget, once } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
@@ -102,6 +104,13 @@ function orderOf(ctx: StepContext, visit: Visit, { request, facts, title, left }
     seats,
     barredStarter,
     decisions: left ? ["approve", "keepEarlier", "reject"] : ["approve", "reject"],
-    details: toJson({ title, tool, args, risk, why, earlier: left && { args: left.args, result: left.result } }),
+    details: toJson({
+      title: renderTitle(ctx, visit, title),
+      tool,
+      args,
+      risk,
+      why,
+      earlier: left && { args: left.args, result: left.result },
+    }),
   };
 }

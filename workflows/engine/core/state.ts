@@ -8,6 +8,7 @@ import type { HookName, InstanceEvent } from "../../contract/events.ts";
 import type { Task } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Limits } from "../../contract/limits.ts";
+import type { Listing } from "../../contract/listing.ts";
 import type { Branch } from "./branch-state.ts";
 import type {
   BudgetState,
@@ -58,6 +59,8 @@ export interface Settings {
   hooks: HookName[];
   /** Whether the instance has to wait for room among its tenant's running instances. */
   queues?: boolean;
+  /** Whether its key and title become search attributes. */
+  listsInTemporal?: boolean;
   /** Every process that the tree may call, by the name that calls it, as it stood when the root started. */
   processes?: Record<string, Pin> | undefined;
 }
@@ -197,7 +200,7 @@ export interface State {
 
   branches: Record<string, Branch>;
   works: Record<string, AnyWork>;
-  services: Record<Service, Work>;
+  services: Record<Service, Work> & { listing?: Work };
   /** The last number given to each of these. */
   counters: { visit: number; effect: number; task: number; sendBack: number; message: number; child: number };
   /** The latest event made, the latest known to be stored, and the latest that something is waiting to see stored. */
@@ -222,4 +225,6 @@ export interface State {
   /** What this instance, as a child, last told its parent to look at. */
   tree: { reported?: string };
   upgrades: Upgrade[];
+  /** With hashes of what the title and the index were made from and came to, and the event at which that was checked. */
+  listing?: Listing & { inputHash?: string; outputHash?: string; checkedAt?: number };
 }

@@ -14,7 +14,7 @@ export type Opened = {
   process: State["process"];
   child?: Pick<ChildStart, "ancestry" | "startedBy">;
 } & (
-  | { definition: Definition; input: Json }
+  | { definition: Definition; input: Json; key?: string | undefined }
   | { refusal: Failure }
   /** The id has been used before. Nothing runs and nothing is stored, and the workflow ends like this. */
   | { repeats: { ending: Ending; usage: Usage; warnings: Warning[] } }

@@ -15,6 +15,7 @@ import { evaluate } from "../core/compute.ts";
 import type { Extra } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
+import { renderTitle } from "../core/title.ts";
 import { leavingTag, once, placeOf } from "../core/work.ts";
 import type { Outcome, Visit } from "../core/work-state.ts";
 
@@ -140,7 +141,9 @@ function hasWitness(ctx: StepContext, node: Node, { value, when }: Stated[number
 
 function proposed(ctx: StepContext, visit: Visit, node: Node, { output = null, reason = "" }: Outcome): Draft[] {
   once(visit, "proposing", () => restartConversation(ctx, visit));
-  const working = { _finished: { node: visit.node, title: node.title ?? null, output, reason } };
+  const working = {
+    _finished: { node: visit.node, title: renderTitle(ctx, visit, node.title) ?? null, output, reason },
+  };
   let answer: Json;
   try {
     answer = converse(ctx, visit, { question: PROPOSAL, working, role: "knowledge" });

@@ -1,4 +1,5 @@
 /** The one lifecycle of visits and items: perform, then complete. On a failure: fail, then perhaps an incident. */
+
 import { type Failure, failureOf, isConfigurationFault, isStepwellError } from "../../contract/errors.ts";
 import { toJson } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
@@ -8,6 +9,7 @@ import { decideIncident } from "../core/incidents.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { withdrawTasks } from "../core/tasks.ts";
+import { renderTitle } from "../core/title.ts";
 import { ASLEEP, forget, forgetFailures } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 import { ITEM } from "./item.ts";
@@ -43,7 +45,7 @@ function settleIncident(ctx: StepContext, visit: Visit, node: Node, role: VisitR
     node: visit.node,
     visit: visit.id,
     canSkip,
-    details: toJson({ title: node.title, ...details, forms: form && { skip: form } }),
+    details: toJson({ title: renderTitle(ctx, visit, node.title), ...details, forms: form && { skip: form } }),
   });
   if (!reply) return;
   role.resume?.(ctx, visit, fault);

@@ -14,6 +14,7 @@ import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { awaitUndo, mayHaveWrites, WRITES_STANDING } from "../core/undo.ts";
 import { ask, awaitStored, BLOCKED, forget } from "../core/work.ts";
 import type { Ending } from "../core/work-state.ts";
+import { isListingDue } from "./listing.ts";
 
 export function endStatus(state: State, ending: Ending): StatusName {
   return ending.status === "completed" && state.status.warnings.length > 0 ? "completed_with_warnings" : ending.status;
@@ -25,6 +26,7 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
   // Earlier hooks go first, so that a failure among them is recorded before the final event.
   if (Object.keys(state.works).length > 0 || (state.hooks.notices.length > 0 && ending.status !== "cancelled"))
     throw BLOCKED;
+  if (isListingDue(ctx)) throw BLOCKED;
   const { undoAtEnd } = state.status;
   if (undoAtEnd)
     awaitUndo(state, state.services.closing, "undone", { node: null, scope: undoAtEnd, ifIrreversible: "leave" });

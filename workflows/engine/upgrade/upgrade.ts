@@ -7,6 +7,7 @@ import { isJoin } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import type { Definition } from "../../definition/schema.ts";
+import { plainTitle } from "../../definition/titles.ts";
 import { branchOf, commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
@@ -170,9 +171,11 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
   }
   for (const task of state.tasks.open) {
     task.node = renamed(upgrade, task.node);
-    const { title: _, ...details } = task.details;
-    if (task.kind === "human")
-      task.details = toJson({ title: nodeOf(ctx.definition, task.node ?? "").title, ...details });
+    if (task.kind !== "human") continue;
+    const { title: shown, ...details } = task.details;
+    const { title } = nodeOf(ctx.definition, task.node ?? "");
+    // A template is evaluated when its task opens, so an open task keeps the title that it has.
+    task.details = toJson({ title: title?.includes("{{") ? (shown ?? plainTitle(title)) : title, ...details });
   }
   const { flow, tasks, calls, forEach } = state;
   flow.visits = renameKeys(upgrade, flow.visits);

@@ -3,9 +3,10 @@ import { StepwellError } from "../../contract/errors.ts";
 import { isValueRef } from "../../contract/files.ts";
 import { isObject, own, toJson, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { pathTemplates } from "../../definition/expressions/template.ts";
+import { pathTemplate, pathTemplates } from "../../definition/expressions/template.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { NodeOf, Route } from "../../definition/schema.ts";
+import { citedByTitle } from "../../definition/titles.ts";
 import {
   ASLEEP,
   type Basis,
@@ -18,6 +19,7 @@ import {
   pollPerson,
   type Reply,
   renderAll,
+  renderTitle,
   type StepContext,
   type TaskOrder,
   taskOf,
@@ -104,11 +106,18 @@ function decided(node: Human, reply: Reply): Outcome {
 }
 
 /** A decision holds for the people who were asked and the values that they saw. Without `show`, that is everything. */
-function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decisions }: Human): Basis {
+function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decisions, title }: Human): Basis {
+  const inTitle = citedByTitle(title).filter(([root = ""]) => ["input", "vars", "nodes"].includes(root));
   return {
     kind: "decision",
     fixed: [rule, passes, form, Object.entries(decisions).map(([name, route]) => [name, formOf(route)])],
-    templates: toJson({ assignees, exclude, defaults, show: show && pathTemplates(show) }),
+    templates: toJson({
+      assignees,
+      exclude,
+      defaults,
+      show: show && pathTemplates(show),
+      title: inTitle.length > 0 ? inTitle.map(pathTemplate) : undefined,
+    }),
     seesAll: !show?.length,
   };
 }
@@ -116,6 +125,7 @@ function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decis
 function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOrder {
   const seating = seatingOf(ctx, visit, node);
   const { exclude, barredStarter, cc } = seating;
+  const title = renderTitle(ctx, visit, node.title);
   const given = renderAll(ctx, visit, "details", {
     defaults: node.defaults,
     show: node.show && pathTemplates(node.show),
@@ -134,7 +144,7 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
   const overlays = overlaysOf(ctx.state, visit.branch);
   const conflicts = conflictsRead(overlays, () => citesOf(node.show ?? []));
   const details = toJson({
-    title: node.title,
+    title,
     show: given.show,
     // With nothing listed in `show`, the person at least sees what they are deciding on.
     previous: node.show ? undefined : (outputOf(overlays, visit.working.previous) ?? undefined),

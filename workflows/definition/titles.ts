@@ -1,0 +1,19 @@
+/** A `title` is a template that only names something. So one that cannot be evaluated never stops any work. */
+import { hasCode } from "../contract/errors.ts";
+import { expression } from "./expressions/expression.ts";
+import { expressionsIn } from "./expressions/template.ts";
+
+/** The paths that a title reads. Release 0.1.0 took any text for a title, so a stored one may not parse. */
+export function citedByTitle(title: string | undefined): string[][] {
+  try {
+    return expressionsIn(title).flatMap((source) => expression(source).cites);
+  } catch (error) {
+    if (!hasCode(error, "EXPRESSION_FAILED")) throw error;
+    return [];
+  }
+}
+
+/** A title where its values are not known: `Approve {{ vars.amount }} EUR` reads `Approve … EUR`. */
+export function plainTitle(title: string): string {
+  return title.replace(/\{\{.*?\}\}+/gs, "…");
+}
