@@ -8,7 +8,18 @@ const LOGIC = "^activities/logic/";
 /** These compute and do no I/O, so the simulator can run them. Add to the list only libraries of that kind. */
 const PURE_LIBRARIES = "node_modules/(@noble/hashes|entities|gpt-tokenizer|json5|lru-cache|marked|stemmer|zod)/";
 /** The engine's folders, from the bottom up. Each may import those before it, and the files at its root all of them. */
-const ENGINE_LAYERS = ["core", "tree", "services", "calls", "upgrade", "send-back", "flow", "commands", "migrations"];
+const ENGINE_LAYERS = [
+  "core",
+  "tree",
+  "services",
+  "calls",
+  "upgrade",
+  "send-back",
+  "handlers",
+  "flow",
+  "commands",
+  "migrations",
+];
 /** What the engine and the nodes are built on. */
 const BELOW_ENGINE = "^workflows/(contract|definition|context)/";
 

@@ -1,5 +1,6 @@
 import { excerpt } from "../../workflows/contract/text.ts";
 import { type Arc, arcsOf, placementOf, type Region } from "../../workflows/definition/graph.ts";
+import { duringOf, handlersOf } from "../../workflows/definition/handlers/handlers.ts";
 import { nodeOf, startOf } from "../../workflows/definition/lookup.ts";
 import { branchesOf } from "../../workflows/definition/nodes/split.ts";
 import type { Definition, NodeType } from "../../workflows/definition/schema.ts";
@@ -66,7 +67,21 @@ export function mermaidOf(definition: Definition): string {
       const label = labelOf(arc);
       return `  ${keys.get(arc.from)} ${arc.kind === "back" ? "-.->" : "-->"}${label ? `|${quoted(label)}|` : ""} ${keys.get(arc.to)}`;
     });
-  return ["flowchart TD", `  begin((" ")) --> ${keys.get(startOf(definition))}`, ...declare("", "  "), ...arrows].join(
-    "\n",
-  );
+  const handlers = handlersOf(definition).flatMap(([name, handler], at) => {
+    const target = handler.to ?? handler.back;
+    return [
+      `  h${at}>${quoted(`on ${name}`, ...(handler.call === undefined ? [] : [`call ${handler.call}`]))}]`,
+      ...duringOf(handler).map((id) => `  ${keys.get(id)} -.- h${at}`),
+      ...(target === undefined
+        ? []
+        : [`  h${at} ${handler.to === undefined ? "-.->|back|" : "-->"} ${keys.get(target)}`]),
+    ];
+  });
+  return [
+    "flowchart TD",
+    `  begin((" ")) --> ${keys.get(startOf(definition))}`,
+    ...declare("", "  "),
+    ...arrows,
+    ...handlers,
+  ].join("\n");
 }

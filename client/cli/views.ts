@@ -79,6 +79,8 @@ export function progressText({ type, node = "", actor, data }: InstanceEvent): s
           ? `${data.items} of its items are unchanged, and stand`
           : "nothing that it was made from has changed, so it stands",
       );
+    case "handler.fired":
+      return line("!", actor ? `${actor} sends "${data.name}"` : `"${data.name}" is due`);
     case "table.decided":
       return line(
         "·",

@@ -23,6 +23,7 @@ const STATUS_OF: Record<string, ContentfulStatusCode> = {
   NOT_RELEASED: 409,
   IRREVERSIBLE: 409,
   MAX_SEND_BACKS: 409,
+  NOT_AWAITED: 409,
   TOO_LARGE: 413,
   BUSY: 429,
   DAMAGED: 500,

@@ -170,4 +170,13 @@ nodes:
   done: { type: end }`);
 }
 
-export const RUNS = [table, leftStanding, sendBacks, vote, tree, race, learning, conversation];
+function handler() {
+  return simulate(`
+name: handler
+on: { late: { after: 2020-01-01, set: { late: true }, to: done } }
+nodes:
+  review: { type: human, assignees: ann, decisions: { ok: done } }
+  done: { type: end }`);
+}
+
+export const RUNS = [handler, table, leftStanding, sendBacks, vote, tree, race, learning, conversation];

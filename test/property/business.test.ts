@@ -13,6 +13,7 @@ const KINDS = [
     `${name} accepted`,
     `${name} refused`,
   ]),
+  ...["on withdraw", "on receipt", "on overdue"],
   ...["complete refused", "routeTo refused", "compensate accepted"],
   ...["completed", "completed_with_warnings", "failed", "cancelled"],
 ];

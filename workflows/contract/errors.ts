@@ -28,6 +28,7 @@ export type ErrorCode =
   | "TIMEOUT"
   | "MAX_VISITS"
   | "MAX_SEND_BACKS"
+  | "NOT_AWAITED"
   | "NO_ASSIGNEE"
   | "VOTE_SPLIT"
   | "NO_RULE"

@@ -1,5 +1,7 @@
 /** Whom a definition's `access` names, and which processes it may call. */
+
 import { toolEntriesOf } from "./common/tools-and-checks.ts";
+import { processesCalledByHandlers } from "./handlers/handlers.ts";
 import { toolHoldersOf } from "./lookup.ts";
 import type { Definition } from "./schema.ts";
 
@@ -11,8 +13,8 @@ export function seatsWith({ access }: Definition, right: Right): string[] | unde
 }
 
 /** Without their versions. An entry of `tools` may also be a tool or a pack. */
-export function namesCalledBy({ nodes }: Definition): string[] {
-  return Object.values(nodes)
+export function namesCalledBy(definition: Definition): string[] {
+  return Object.values(definition.nodes)
     .flatMap((node) =>
       node.type === "call"
         ? node.process
@@ -20,5 +22,6 @@ export function namesCalledBy({ nodes }: Definition): string[] {
             .flatMap(toolEntriesOf)
             .map(({ name }) => name),
     )
+    .concat(processesCalledByHandlers(definition))
     .map((name) => name.replace(/@.*/, ""));
 }

@@ -1,5 +1,7 @@
 import { own } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
+import { duringOf, handlersOf } from "./handlers/handlers.ts";
+import type { Handler } from "./handlers/schema.ts";
 import { startOf } from "./lookup.ts";
 import { branchesOf } from "./nodes/split.ts";
 import { edgesOf, errorPolicy, routesOf } from "./routes.ts";
@@ -82,6 +84,48 @@ export function onwardFrom(
   return seen;
 }
 
+/** The nodes that cannot be reached from the start without going through `id`, and that node itself. */
+export function onlyAfter(definition: Definition, id: string): Set<string> {
+  const without = usualNodes(definition, (one) => one === id);
+  return new Set([id, ...Object.keys(definition.nodes).filter((one) => !without.has(one))]);
+}
+
+/** The nodes that work can reach unless a handler without `during` takes it elsewhere. */
+export function usualNodes(definition: Definition, stopsAt: (id: string) => boolean = () => false): Set<string> {
+  const seen = new Set([startOf(definition)]);
+  const handlers = handlersOf(definition);
+  for (const id of seen) {
+    if (stopsAt(id)) continue;
+    const sideways = handlers.flatMap(([, handler]) => (duringOf(handler).includes(id) && handler.to) || []);
+    for (const next of [...successorsOf(definition, id), ...sideways]) seen.add(next);
+  }
+  return seen;
+}
+
+/** The nodes at which work may stand when a handler is heard. */
+export function heardAt(definition: Definition, handler: Handler): string[] {
+  const { during, until } = handler;
+  const before = usualNodes(definition, (id) => id === until);
+  if (during === undefined) return [...before].filter((id) => id !== until && !isEnd(definition, id));
+  const usual = usualNodes(definition);
+  return duringOf(handler).filter((id) => id !== until && (before.has(id) || !usual.has(id)));
+}
+
+/**
+ * Where handlers lead. These are kept apart from `arcsOf`, since no step chooses them. One that is heard anywhere is
+ * drawn from the start.
+ */
+export function handlerArcsOf(definition: Definition): Arc[] {
+  return handlersOf(definition).flatMap(([name, handler]) => {
+    const { to = handler.back, during, then } = handler;
+    if (to === undefined) return [];
+    const kind = handler.to === undefined ? "back" : "forward";
+    const arc = { to, kind, label: `on ${name}`, inherited: false, returns: then === "return" } as const;
+    const path = ["on", name, handler.to === undefined ? "back" : "to"];
+    return (during === undefined ? [startOf(definition)] : duringOf(handler)).map((from) => ({ ...arc, from, path }));
+  });
+}
+
 /** A branch of a split, inside whatever holds that split. Null is the top level. Compare by identity. */
 export type Region = { split: string; join: string; branch: string; outer: Region; depth: number } | null;
 
@@ -103,25 +147,33 @@ export function placementOf(definition: Definition): Placement {
   const arcs = arcsOf(definition);
   const placement: Placement = { regions: new Map([[startOf(definition), null]]), reachedBy: new Map(), crossings: [] };
   const { regions, reachedBy, crossings } = placement;
-  // A map's iterator also yields what is added on the way, which makes this a breadth-first walk.
-  for (const [id, here] of regions) {
-    const node = definition.nodes[id];
-    for (const arc of arcs.get(id) ?? []) {
-      const target = definition.nodes[arc.to];
-      if (arc.kind === "back" || !arcs.has(arc.to) || !target) continue;
-      const region: Region =
-        arc.kind === "branch" && node?.type === "split"
-          ? { split: id, join: node.join, branch: arc.label, outer: here, depth: (here?.depth ?? 0) + 1 }
-          : here;
-      const arrives = region?.join === arc.to;
-      const wanted = arrives && region ? region.outer : region;
-      const misplaced = regions.has(arc.to) && regions.get(arc.to) !== wanted && target.type !== "end";
-      if (misplaced || (target.type === "join" && !arrives)) crossings.push({ arc, region });
-      else if (!regions.has(arc.to)) {
-        regions.set(arc.to, wanted);
-        reachedBy.set(arc.to, arc);
-      }
+  const follow = (arc: Arc, here: Region): void => {
+    const [node, target] = [definition.nodes[arc.from], definition.nodes[arc.to]];
+    if (arc.kind === "back" || !arcs.has(arc.to) || !target) return;
+    const region: Region =
+      arc.kind === "branch" && node?.type === "split"
+        ? { split: arc.from, join: node.join, branch: arc.label, outer: here, depth: (here?.depth ?? 0) + 1 }
+        : here;
+    const arrives = region?.join === arc.to;
+    const wanted = arrives && region ? region.outer : region;
+    // A handler may also drop every open region, and go on at the top level.
+    const leavesAll = arc.path[0] === "on" && regions.get(arc.to) === null;
+    const misplaced = regions.has(arc.to) && regions.get(arc.to) !== wanted && target.type !== "end" && !leavesAll;
+    if (misplaced || (target.type === "join" && !arrives)) crossings.push({ arc, region });
+    else if (!regions.has(arc.to)) {
+      regions.set(arc.to, wanted);
+      reachedBy.set(arc.to, arc);
     }
+  };
+  // A map's iterator also yields what is added on the way, which makes this a breadth-first walk.
+  const waiting: [Arc, Region][] = [];
+  const ofHandlers = handlerArcsOf(definition);
+  let walked = 0;
+  for (const [id, here] of regions) {
+    for (const arc of arcs.get(id) ?? []) follow(arc, here);
+    waiting.push(...ofHandlers.filter(({ from }) => from === id).map((arc): [Arc, Region] => [arc, here]));
+    // Handlers come last, so that they place only the nodes that nothing else leads to.
+    for (walked++; walked === regions.size && waiting.length > 0; ) follow(...(waiting.shift() as [Arc, Region]));
   }
   placements.set(definition, placement);
   return placement;

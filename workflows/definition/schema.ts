@@ -4,6 +4,7 @@ import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
 import { type JsonObject, jsonObjectSchema, jsonSchema, mapValues } from "../contract/json.ts";
 import * as keys from "./common/keys.ts";
+import { handlerSchema } from "./handlers/schema.ts";
 import { FORMATS } from "./nodes/formats.ts";
 import { timeZoneSchema } from "./time/calendar-schema.ts";
 
@@ -42,6 +43,16 @@ export const outlineSchema = z.strictObject({
   start: z.string().optional(),
   timeZone: timeZoneSchema.optional(),
   calendar: z.string().min(1).optional(),
+  on: z
+    .record(
+      z
+        .string()
+        .min(1)
+        .max(200)
+        .refine((text) => !(text in Object.prototype), "is a reserved name"),
+      handlerSchema,
+    )
+    .optional(),
   onError: route.optional(),
   access: z.strictObject({ start: seats, view: seats, inspect: seats }).optional(),
   selfApproval: keys.selfApproval,

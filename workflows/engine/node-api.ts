@@ -48,4 +48,4 @@ export { ASLEEP, ask, forget, isBusy, isDue, once } from "./core/work.ts";
 export type { Outcome, Visit } from "./core/work-state.ts";
 export { lookUp } from "./flow/inject-knowledge.ts";
 export { earlierOf } from "./send-back/earlier.ts";
-export { callChild } from "./tree/children.ts";
+export { callChild } from "./tree/call-child.ts";

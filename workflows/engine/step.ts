@@ -27,6 +27,8 @@ import { attempt, deliver, newWork } from "./core/work.ts";
 import type { AnyWork } from "./core/work-state.ts";
 import { advanceVisit } from "./flow/lifecycle.ts";
 import { enter } from "./flow/visit.ts";
+import { noteReturn } from "./handlers/hearing.ts";
+import { advanceTimers } from "./handlers/timers.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { resumeReturn } from "./send-back/plan.ts";
 import { sweep } from "./send-back/walk.ts";
@@ -225,6 +227,7 @@ function advance(ctx: StepContext): boolean {
   const { services } = state;
   const { written } = state.journal;
   let moved = false;
+  noteReturn(ctx);
   for (const work of Object.values(state.works)) {
     if (state.works[work.key] !== work) continue;
     moved = attempt(work, () => advanceWork(ctx, work)) || moved;
@@ -241,7 +244,8 @@ function advance(ctx: StepContext): boolean {
   if (!state.status.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
   if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;
 
-  // A command is judged only against a state that has come to rest.
+  // A timer or a command is judged only against a state that has come to rest.
+  if (advanceTimers(ctx)) return true;
   const [command] = state.commands.queue;
   if (command && attempt(services.commands, () => advanceCommand(ctx, command))) return true;
   const [notice] = state.hooks.notices;

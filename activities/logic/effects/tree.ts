@@ -1,4 +1,5 @@
 /** What workers do for a tree of instances, over any store. */
+
 import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { type Failure, failureOf, hasCode } from "../../../workflows/contract/errors.ts";
 import {
@@ -10,6 +11,7 @@ import {
 } from "../../../workflows/contract/instance.ts";
 import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
 import { toolEntriesOf } from "../../../workflows/definition/common/tools-and-checks.ts";
+import { processesCalledByHandlers } from "../../../workflows/definition/handlers/handlers.ts";
 import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { ChildReport } from "../../../workflows/engine/core/effects.ts";
@@ -27,9 +29,12 @@ export interface Catalogue {
 }
 
 /** Whether it may have tasks that its starter must leave to others, itself or in a child. */
-function needsOthers({ nodes, selfApproval }: Definition): boolean {
-  return Object.values(nodes).some(
-    (node) => node.type === "call" || (node.type === "human" && (node.selfApproval ?? selfApproval) !== "allow"),
+function needsOthers({ nodes, selfApproval, on }: Definition): boolean {
+  return (
+    processesCalledByHandlers({ on }).length > 0 ||
+    Object.values(nodes).some(
+      (node) => node.type === "call" || (node.type === "human" && (node.selfApproval ?? selfApproval) !== "allow"),
+    )
   );
 }
 
@@ -38,28 +43,32 @@ export async function pinProcesses(root: Pin, catalogue: Catalogue): Promise<Rec
   const pins = new Map<string, Pin>();
   const queue = [root];
   for (const { hash } of queue) {
-    for (const node of Object.values((await catalogue.load(hash)).nodes)) {
-      const tools = toolHoldersOf(node)
-        .flatMap(toolEntriesOf)
-        .map(({ name }) => name);
-      const named =
-        node.type === "call" ? [node.process] : tools.filter((name) => name !== "recall" && !catalogue.isTool(name));
-      for (const name of named.filter((one) => !pins.has(one))) {
-        // A tool that this worker does not know is for the model's worker to report.
-        const pin =
-          name === root.name
-            ? root
-            : await catalogue
-                .find(name)
-                .catch((error) =>
-                  node.type !== "call" && hasCode(error, "UNKNOWN_PROCESS") ? undefined : Promise.reject(error),
-                );
-        if (!pin) continue;
-        const called = await catalogue.load(pin.hash);
-        const learns = Object.values(called.nodes).some(({ type, learn }) => learn || type === "conversation");
-        pins.set(name, { ...pin, ...(needsOthers(called) && { needsOthers: true }), ...(learns && { learns }) });
-        queue.push(pin);
-      }
+    const definition = await catalogue.load(hash);
+    const nodes = Object.values(definition.nodes);
+    const calls = [
+      ...nodes.flatMap((node) => (node.type === "call" ? node.process : [])),
+      ...processesCalledByHandlers(definition),
+    ];
+    const tools = nodes
+      .flatMap(toolHoldersOf)
+      .flatMap(toolEntriesOf)
+      .map(({ name }) => name);
+    for (const name of [...calls, ...tools.filter((one) => one !== "recall" && !catalogue.isTool(one))]) {
+      if (pins.has(name)) continue;
+      // A tool that this worker does not know is for the model's worker to report.
+      const pin =
+        name === root.name
+          ? root
+          : await catalogue
+              .find(name)
+              .catch((error) =>
+                !calls.includes(name) && hasCode(error, "UNKNOWN_PROCESS") ? undefined : Promise.reject(error),
+              );
+      if (!pin) continue;
+      const called = await catalogue.load(pin.hash);
+      const learns = Object.values(called.nodes).some(({ type, learn }) => learn || type === "conversation");
+      pins.set(name, { ...pin, ...(needsOthers(called) && { needsOthers: true }), ...(learns && { learns }) });
+      queue.push(pin);
     }
   }
   return pins.size > 0 ? Object.fromEntries(pins) : undefined;

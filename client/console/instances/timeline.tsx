@@ -49,6 +49,10 @@ const LINES: { [Type in EventType]?: Phrase | ((event: InstanceEvent<Type>) => s
     t("{name} moved the work to “{step}”", { name: actor, step: labelOf(data.to) }),
   "tool.compensated": ({ data }) => (data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(data.tool) })),
   "tool.leftStanding": ({ data }) => t("“{tool}” was left standing", { tool: labelOf(data.tool) }),
+  "handler.fired": ({ actor, data }) =>
+    actor
+      ? t("{name} sent “{message}”", { name: actor, message: labelOf(data.name) })
+      : t("“{timer}” was due", { timer: labelOf(data.name) }),
   "message.unmatched": "A message from {name} did not fit",
   "message.dropped": "A message from {name} was dropped",
   "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),

@@ -205,6 +205,8 @@ export const CHINESE = {
   Choice: "条件",
   "Rule {n} held": "规则 {n} 成立",
   "No rule held": "没有规则成立",
+  "{name} sent “{message}”": "{name} 发来了“{message}”",
+  "“{timer}” was due": "“{timer}”已到期",
   "Decision table": "决策表",
   Split: "并行",
   Join: "汇合",

@@ -76,6 +76,7 @@ const FILTERS: { [Type in EventType]?: Filter<Type> } = {
   "task.retracted": ifOwnTask,
   "task.closed": ifOwnTask,
 
+  "handler.fired": (data, { isOwnAct }) => isOwnAct && pick(data, "name"),
   "message.received": (data, { seesConversation }) => seesConversation && pick(data, "text"),
   "message.replied": (data, { seesConversation }) => seesConversation && pick(data, "text", "room"),
   "command.accepted": (data, { isOwnAct }) => isOwnAct && { ...pick(data, "command", "commandId", "via"), args: {} },

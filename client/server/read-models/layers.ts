@@ -91,10 +91,12 @@ async function snapshotBefore(database: Database, uid: string, branch: string, a
   const split = last?.snapshot ?? 0;
   const since = await database.query<{
     snapshot: number;
-    data: EventData<"context.restored" | "context.corrected" | "context.resolved" | "context.summarized">;
+    data: EventData<
+      "context.restored" | "context.corrected" | "context.resolved" | "context.summarized" | "context.written"
+    >;
   }>(
     `select core_seq as snapshot, data from events where uid = $1 and core_seq > $2 and core_seq < $3
-       and type in ('context.restored', 'context.corrected', 'context.resolved', 'context.summarized') and link is not null order by seq desc`,
+       and type in ('context.restored', 'context.corrected', 'context.resolved', 'context.summarized', 'context.written') and link is not null order by seq desc`,
     [uid, split, at],
   );
   return since.find(({ data }) => "branch" in data && data.branch === labelOf(branch))?.snapshot ?? split;

@@ -2,7 +2,7 @@ import type { Definitions } from "../../../activities/records/definitions.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import { DEFAULT_TENANT } from "../../../workflows/contract/instance.ts";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { arcsOf } from "../../../workflows/definition/graph.ts";
+import { arcsOf, handlerArcsOf } from "../../../workflows/definition/graph.ts";
 import { startOf } from "../../../workflows/definition/lookup.ts";
 import type { ProcessView } from "./shapes.ts";
 
@@ -22,6 +22,8 @@ export async function viewProcess(database: Database, definitions: Definitions, 
     versions: versions.map((row) => ({ version: row.version, deployedAt: row.deployed_at.toISOString() })),
     definition: definition as JsonObject,
     start: startOf(definition),
-    arcs: [...arcsOf(definition).values()].flat().map(({ from, to, kind, label }) => ({ from, to, kind, label })),
+    arcs: [...arcsOf(definition).values(), handlerArcsOf(definition).filter(({ kind }) => kind !== "back")]
+      .flat()
+      .map(({ from, to, kind, label }) => ({ from, to, kind, label })),
   };
 }

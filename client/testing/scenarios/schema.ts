@@ -5,6 +5,7 @@ import { CLOSED_STATUSES, OPEN_STATUSES } from "../../../workflows/contract/inst
 import { type Json, jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 import { type Problem, parseWith } from "../../../workflows/contract/problems.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
+import { namesCalledBy } from "../../../workflows/definition/access.ts";
 import { findingText, readDocument } from "../../../workflows/definition/document.ts";
 import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
@@ -134,7 +135,7 @@ function unknownNodes(
   definitions: readonly Definition[],
 ): Problem[] {
   const own = Object.entries(definition.nodes);
-  const mayCall = own.some(([, node]) => node.type === "call" || toolHoldersOf(node).some(({ tools }) => tools));
+  const mayCall = namesCalledBy(definition).length > 0;
   // A child's node goes by its id, or by `process/node`.
   const ofChildren = (mayCall ? [...definitions, ...Object.values(PATTERNS)] : []).flatMap(({ name, nodes }) =>
     Object.entries(nodes).flatMap(([id, node]): [string, Node][] => [

@@ -94,13 +94,14 @@ export class Auditor {
     if (needed > 1) this.tally.add("a write after a vote");
   }
 
-  /** `reachedDone`: it went all the way. */
-  checkEnd({ status, warnings }, reachedDone) {
+  /** `reachedDone`: it went all the way. `isUndone`: it was withdrawn with `compensate`, so no write is wanted. */
+  checkEnd({ status, warnings }, reachedDone, isUndone) {
     const { gates, writes } = this.form ? straightRun(this.body, this.form) : { gates: [], writes: new Map() };
     if (reachedDone) for (const gate of gates) this.checkGate(gate, "it completed");
     for (const tool of new Set([...writes.keys(), ...this.writes.map((one) => one.tool)])) {
       const standing = this.writes.filter((one) => one.tool === tool && one.stands).map(({ args }) => args);
-      const { calls = [], isSure = false } = status.startsWith("completed") ? (writes.get(tool) ?? {}) : {};
+      const { calls = [], isSure = false } =
+        status.startsWith("completed") && !isUndone ? (writes.get(tool) ?? {}) : {};
       const surplus = [...standing];
       for (const call of calls) {
         const at = surplus.findIndex((args) => isDeepStrictEqual(args, call));

@@ -52,6 +52,8 @@ class Office {
   lost = new Map();
   decided = [];
   sent = [];
+  receipts = 0;
+  isWithdrawn = false;
   /** A broken promise that a tool has noticed. Thrown there, it would pass for the tool's own failure. */
   broken = undefined;
 
@@ -84,6 +86,7 @@ class Office {
       const { fault } = this;
       this.fault = undefined;
       if (fault === "refused") throw new Error("The bank says no.");
+      if (this.isWithdrawn) this.broken ??= new Error(`${block.id} ran after the claim was withdrawn`);
       const number = fault === "lost on the way" ? undefined : audited(() => this.auditor.write(block, args));
       if (!fault) return number;
       if (number !== undefined) this.auditor.writes[number].wasLost = true;
@@ -214,6 +217,7 @@ class Office {
     const isOpen = task?.kind === "human" || task?.kind === "tool";
 
     if (status === "paused" && roll(2)) await this.send("resume", { actor: "ops" });
+    else if (kind >= 42 && kind < 48 && this.claim.on) await this.interrupt(roll(6), actor);
     else if (kind < 48) {
       if (roll(5) === 0) this.fault = pick(["refused", "refused", "lost on the way", "lost on the way back"]);
       if (task && task.node !== "last") await this.advance(task, form);
@@ -258,6 +262,18 @@ class Office {
     else if (roll(4) === 0) await (roll(2) ? run.cancel() : this.send("compensate", { actor: "ops" }));
   }
 
+  /** What can happen at any step. */
+  async interrupt(kind, actor) {
+    const { run } = this;
+    const isOpen = !run.path.includes("last");
+    if (kind === 0) return run.wait("1d");
+    if (kind > 1) return this.send("message", { actor, name: "receipt", data: 1 }, () => this.receipts++);
+    await this.send("message", { actor, name: "withdraw" }, () => {
+      assert.ok(actor === STARTER && isOpen, `${actor} withdrew a claim that was not theirs to withdraw`);
+      this.isWithdrawn = true;
+    });
+  }
+
   async repeat([name, command]) {
     const { run } = this;
     const accepted = () =>
@@ -286,6 +302,14 @@ class Office {
     }
     for (const { type } of run.events) if (type === "node.kept" || type === "tool.kept") this.tally.add(type);
     this.tally.add(run.status().status);
-    auditor.checkEnd(run.status(), run.path.at(-1) === "done" && run.status().status.startsWith("completed"));
+    const { on } = this.claim;
+    for (const { type, data } of run.events) if (type === "handler.fired") this.tally.add(`on ${data.name}`);
+    if (on) assert.equal(run.context("main").PROCESS.vars.receipts, this.receipts, "a receipt was lost");
+    const isCompleted = run.status().status.startsWith("completed");
+    auditor.checkEnd(
+      run.status(),
+      run.path.at(-1) === "done" && isCompleted,
+      this.isWithdrawn && on.withdraw.compensate,
+    );
   }
 }

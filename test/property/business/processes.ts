@@ -47,6 +47,8 @@ export const claims = fc.record({
   hasClerk: fc.boolean(),
   refusalFails: fc.boolean(),
   compensates: oneOf(false, false, true),
+  /** Handlers: the starter may withdraw, and send a late receipt. `undoes` is the withdrawal's `compensate`. */
+  handles: fc.option(fc.record({ undoes: fc.boolean(), then: oneOf("redo", "return") }), { freq: 3 }),
 });
 
 const ASSIGNED = {
@@ -55,7 +57,7 @@ const ASSIGNED = {
 };
 
 /** Gives each block an `id`, and makes the definitions, the claim's first. */
-export function layOut({ body, hasClerk, refusalFails, compensates }) {
+export function layOut({ body, hasClerk, refusalFails, compensates, handles }) {
   const [children, tools, blocks] = [[], [], new Map()];
   const named = (one, kind = one.kind) => {
     one.id = `${kind}${blocks.size}`;
@@ -172,6 +174,18 @@ export function layOut({ body, hasClerk, refusalFails, compensates }) {
     decisions: { approve: first },
   };
   const claim = { name: "claim", start: "submit", vars, compensate: compensates, nodes };
+  if (handles) {
+    const from = "{{ instance.startedBy }}";
+    nodes.withdrawn = { type: "end" };
+    nodes.submit.show = ["vars.receipts"];
+    vars.receipts = { initial: 0 };
+    claim.on = {
+      withdraw: { from, until: "last", compensate: handles.undoes, to: "withdrawn" },
+      receipt: { from, set: { receipts: "{{ vars.receipts + message.data }}" }, back: "submit", then: handles.then },
+      overdue: { after: "1d", call: "chase" },
+    };
+    children.push({ name: "chase", nodes: { done: { type: "end" } } });
+  }
   return { claim, children, writes: tools, blocks };
 }
 

@@ -1,4 +1,5 @@
 import type { Problem } from "../../contract/problems.ts";
+import { checkHandlerFlow, checkHandlerNames } from "../handlers/check.ts";
 import type { Definition } from "../schema.ts";
 import { withBlanks } from "./blanks.ts";
 import { checkExpressions } from "./expressions.ts";
@@ -34,13 +35,15 @@ export interface Extent {
 /** Everything that can be known to be wrong before an instance runs. */
 export function checkDefinition(definition: Definition, surroundings: Surroundings, extent: Extent): Problem[] {
   const ids = [...Object.keys(definition.nodes), ...extent.broken];
-  const routes = checkRoutes(definition, ids);
+  const routes = [...checkRoutes(definition, ids), ...checkHandlerNames(definition, ids)];
   // With a node or an edge missing, whatever lies behind it would be reported as unreachable too.
   const connected = extent.whole && routes.length === 0;
-  return withBlanks(definition, [
+  const problems = [
     ...routes,
     ...checkNodes(definition, surroundings),
     ...(connected ? checkFlow(definition) : []),
     ...checkExpressions(definition, ids, { ...surroundings, connected, allWritesKnown: extent.broken.size === 0 }),
-  ]);
+  ];
+  const isWrite = (tool: string): boolean => !surroundings.onlyReads?.(tool);
+  return withBlanks(definition, connected && problems.length === 0 ? checkHandlerFlow(definition, isWrite) : problems);
 }

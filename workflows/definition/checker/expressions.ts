@@ -7,6 +7,7 @@ import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
 import { isHiddenName } from "../expressions/hidden-names.ts";
 import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
+import { handlerSites, variablesSetByHandlers } from "../handlers/handlers.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, sitesOf } from "../sites.ts";
@@ -35,6 +36,7 @@ export function checkExpressions(
   const vars = new Set([
     ...Object.keys(definition.vars ?? {}),
     ...nodes.flatMap(([, node]) => Object.keys(node.set ?? {})),
+    ...variablesSetByHandlers(definition),
   ]);
   const exists = new Set(ids);
   const precedes = known.connected ? precedence(definition) : (): boolean => true;
@@ -77,6 +79,7 @@ export function checkExpressions(
   };
   return [
     ...(definition.onError ? conditionsOf(definition.onError, ["onError"], []) : []).flatMap((site) => checkSite(site)),
+    ...handlerSites(definition).flatMap((site) => checkSite(site)),
     ...nodes.flatMap(([id, node]) => sitesOf(node).flatMap((site) => checkSite(site, id))),
   ];
 }

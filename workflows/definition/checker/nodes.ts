@@ -5,6 +5,7 @@ import { PATTERNS } from "../../patterns/patterns.ts";
 import { type ToolEntry, wording } from "../common/keys.ts";
 import type { NodeChecker } from "../common/node-format.ts";
 import { onwardFrom, successorsOf } from "../graph.ts";
+import { checkHandlerKeys } from "../handlers/check.ts";
 import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
@@ -23,6 +24,7 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   checker.fixedText(definition.system, ["system"], "Cite values in a prompt");
   const summarize = definition.context?.summarize;
   if (typeof summarize === "string") checker.model(summarize, ["context", "summarize"]);
+  checkHandlerKeys(definition, checker);
   const { calendar = "default" } = definition;
   if (calendar !== "default" && surroundings.calendars?.includes(calendar) === false)
     top(

@@ -1,4 +1,5 @@
-import { type Arc, arcsOf } from "../graph.ts";
+import { type Arc, arcsOf, heardAt } from "../graph.ts";
+import { handlersOf } from "../handlers/handlers.ts";
 import type { Definition } from "../schema.ts";
 
 /** The nodes that can be reached from `starts` in one step or more. */
@@ -16,6 +17,9 @@ export function precedence(definition: Definition): (earlier: string, later: str
   const arcs = arcsOf(definition);
   const forward = (arc: Arc): number[] => (arc.kind === "back" ? [] : [index.get(arc.to) ?? 0]);
   const successors = ids.map((id) => (arcs.get(id) ?? []).flatMap(forward));
+  for (const [, handler] of handlersOf(definition))
+    if (handler.to !== undefined)
+      for (const id of heardAt(definition, handler)) successors[index.get(id) ?? 0]?.push(index.get(handler.to) ?? 0);
   const reached = new Map<number, Uint8Array>();
   return (earlier, later) => {
     const from = index.get(earlier) ?? 0;

@@ -35,6 +35,8 @@ export interface NodeFormat<Maker extends SchemaMaker> {
   toolHolders?(node: NodeFrom<Maker>): ToolHolder[];
   /** The tools that it calls itself. */
   toolsCalled?(node: NodeFrom<Maker>): string[];
+  /** The name of the messages that it waits for. */
+  messageName?(node: NodeFrom<Maker>): string | undefined;
   /** It runs another process, which may write. */
   startsChild?: true;
   /** It waits for a person's decision. */

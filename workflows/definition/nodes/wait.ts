@@ -34,6 +34,7 @@ export const wait: NodeFormat<typeof waitSchema> = {
   templates: ["for", "until", "from", "timeout"],
   sites: ({ match }) => [{ path: ["match"], form: "condition", text: match, extra: ["message", "output"] }],
   routes: ({ next, onTimeout }) => [{ path: ["next"], route: next }, ...optionalRoute(["onTimeout"], onTimeout)],
+  messageName: ({ message }) => message,
   check(node, checker) {
     checkAwaited(node, checker);
     checkTimeout(node, checker);

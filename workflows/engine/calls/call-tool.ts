@@ -13,7 +13,7 @@ import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { taskOf } from "../core/tasks.ts";
 import { ask, forget, once, placeOf, recall, waitIfPaused } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
-import { callChild } from "../tree/children.ts";
+import { callChild } from "../tree/call-child.ts";
 import { confirm, isKeptUnasked, leftCallLike, takeOver } from "./confirm.ts";
 
 /**

@@ -4,8 +4,10 @@ import { citesOf } from "../../context/scope.ts";
 import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { isStepwellError, StepwellError } from "../../contract/errors.ts";
+import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
+import { handlersOf } from "../../definition/handlers/handlers.ts";
 import { isFrom, objectionTo } from "../core/inbox.ts";
 import { type Awaited, behaviourOf } from "../core/node-behaviour.ts";
 import { authorize, type Plan } from "../core/rights.ts";
@@ -15,6 +17,7 @@ import type { StepContext } from "../core/step-context.ts";
 import { isUserId } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
 import type { Visit } from "../core/work-state.ts";
+import { planHandledMessage } from "./handled-message.ts";
 
 /** Once this many messages wait, further ones go into files unless they are tiny. */
 const INLINE_MESSAGES = 8;
@@ -25,6 +28,9 @@ type Taker = Awaited & { node: string; visit: Visit | undefined };
 export function planMessage(ctx: StepContext, command: Command<"message">): Plan {
   const { state } = ctx;
   const { actor, text, data, onlyIfNamed = false } = command;
+  const handler = own(ctx.definition.on, command.name ?? "");
+  if (command.name !== undefined && handler?.from !== undefined)
+    return planHandledMessage(ctx, command, command.name, handler);
   const takers = takersOf(ctx, command.name);
   const { earlyMessages, inlineValueBytes } = state.settings.limits;
   const inlineBytes = state.messages.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
@@ -62,7 +68,11 @@ function takersOf(ctx: StepContext, given: string | undefined): Taker[] {
   const name = given ?? all.find(({ replies }) => replies)?.name ?? (names.length === 1 ? names[0] : undefined);
   if (name !== undefined && names.includes(name)) return all.filter((one) => one.name === name);
   const what = name === undefined ? "a message without a name" : `a message named "${name}"`;
-  throw new StepwellError("INVALID_COMMAND", `Nothing in this process waits for ${what}.${suggest(name ?? "", names)}`);
+  const handled = handlersOf(ctx.definition).flatMap(([one, { from }]) => (from === undefined ? [] : one));
+  throw new StepwellError(
+    "INVALID_COMMAND",
+    `Nothing in this process waits for ${what}.${suggest(name ?? "", [...names, ...handled])}`,
+  );
 }
 
 /** A wait that has not been reached may yet come to name the sender. Then the message is kept, and judged there. */

@@ -6,11 +6,11 @@ import type { Route } from "../../definition/schema.ts";
 import { type Deadline, needsCalendar } from "../../definition/time/deadline.ts";
 import { DURATION_FORM, parseDuration } from "../../definition/time/duration.ts";
 import { lacksOffset } from "../../definition/time/instant.ts";
-import { compute, evaluate } from "./compute.ts";
-import { scopeOf } from "./layers.ts";
+import { compute, evaluateAt } from "./compute.ts";
+import { scopeOf, type Viewpoint } from "./layers.ts";
 import { isoTime, type StepContext } from "./step-context.ts";
 import { forget, isDue, once } from "./work.ts";
-import type { Outcome, Visit } from "./work-state.ts";
+import type { Outcome, Visit, Work } from "./work-state.ts";
 
 const LONGEST_TEXT = 200;
 /** The tags of a deadline's two steps start with these. A visit forgets them once it has the deadline. */
@@ -33,35 +33,40 @@ export function restartClock(ctx: StepContext, visit: Visit, others: string[] = 
 
 /** The instant that a deadline's `text`, a template, comes to. Call it inside `once`, for it may wait. */
 export function deadlineOf(ctx: StepContext, visit: Visit, written: Deadline): number {
+  return deadlineAt(ctx, visit, visit, written);
+}
+
+/** The same for other work than a visit. */
+export function deadlineAt(ctx: StepContext, work: Work, viewpoint: Viewpoint, written: Deadline): number {
   const tags = [`${TEXT} ${written.key}`, `${INSTANT} ${written.key}`] as const;
   try {
-    const deadline = { ...written, text: rendered(ctx, visit, tags[0], written.text) };
+    const deadline = { ...written, text: rendered(ctx, work, viewpoint, tags[0], written.text) };
     const needs = needsCalendar(deadline.text)
       ? [TIME_SETTINGS, CALENDARS]
       : lacksOffset(deadline.text)
         ? [TIME_SETTINGS]
         : [];
-    const { at } = compute(ctx, visit, tags[1], () => ({
+    const { at } = compute(ctx, work, tags[1], () => ({
       operation: { kind: "deadline", deadline },
       data: scopeOf(
         ctx,
-        visit,
+        viewpoint,
         needs.map((name) => [name]),
       ),
     }));
-    forget(ctx, visit, [...tags]);
+    forget(ctx, work, [...tags]);
     return Number(at);
   } catch (signal) {
     // A retry evaluates it again.
-    if (isStepwellError(signal)) forget(ctx, visit, [...tags]);
+    if (isStepwellError(signal)) forget(ctx, work, [...tags]);
     throw signal;
   }
 }
 
-function rendered(ctx: StepContext, visit: Visit, tag: string, text: string): string {
+function rendered(ctx: StepContext, work: Work, viewpoint: Viewpoint, tag: string, text: string): string {
   if (!text.includes("{{")) return text;
   const operation = { kind: "inline", templates: { text }, mostChars: LONGEST_TEXT } as const;
-  return asText(evaluate(ctx, visit, tag, operation).text ?? null).trim();
+  return asText(evaluateAt(ctx, work, viewpoint, tag, operation).text ?? null).trim();
 }
 
 /** A deadline that counts from when the visit began to wait, kept under `tag`. */
@@ -103,7 +108,7 @@ export function timeoutText(timeout: string, at: number): string {
 /** How long one call of a model or a tool may take. */
 export function callTimeoutMs(ctx: StepContext, visit: Visit, timeout: string): number {
   const tag = "call's timeout";
-  const text = rendered(ctx, visit, tag, timeout);
+  const text = rendered(ctx, visit, visit, tag, timeout);
   const ms = parseDuration(text);
   if (ms) return ms;
   forget(ctx, visit, [tag]);

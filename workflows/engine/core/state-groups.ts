@@ -7,7 +7,7 @@ import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Call, CallScope } from "./journal.ts";
 import type { Earlier, Message, OpenTask, QueuedCommand, Sender, Target } from "./state.ts";
 import type { IrreversibleCall } from "./visit-parts.ts";
-import type { Ending } from "./work-state.ts";
+import type { Ending, Timer } from "./work-state.ts";
 
 /** How the instance stands as a whole. */
 export interface StatusState {
@@ -109,6 +109,17 @@ export interface Walk {
   senders: string[];
   /** The outputs that have come out differently so far, each as `{ node, before, after }`. */
   changes: JsonObject[];
+}
+
+/** Of the definition's `on`. */
+export interface HandlerState {
+  /** How often each handler has acted. */
+  counts: Record<string, number>;
+  /** Each variable as a handler last wrote it, and the event that did. A send-back writes it again. */
+  written: Record<string, { value: Json; seq: number }>;
+  timers: Record<string, Timer>;
+  /** A handler has taken the work off its usual way, from these nodes. Until it is back, only those with `during` are heard. */
+  leftAt?: string[];
 }
 
 export interface KnowledgeState {

@@ -15,6 +15,7 @@ import type {
   CommandState,
   FlowState,
   ForEachState,
+  HandlerState,
   KnowledgeState,
   MessageState,
   SendBackState,
@@ -213,6 +214,8 @@ export interface State {
   forEach: ForEachState;
   calls: CallState;
   sendBack: SendBackState;
+  /** Absent until a handler needs it. */
+  handlers?: HandlerState;
   knowledge: KnowledgeState;
   budget: BudgetState;
   /** The events that a hook has yet to be told of, oldest first. */

@@ -55,6 +55,12 @@ export function stopDependents(ctx: StepContext, visit: Visit, reason: string, c
   for (const work of dependentsOf(ctx.state, visit)) stopWork(ctx, work, reason, cancelMode);
 }
 
+/** The children that handlers have started. */
+export function stopChildrenBeside(ctx: StepContext, reason: string): void {
+  for (const work of Object.values(ctx.state.works))
+    if (work.kind === "child" && work.owner === undefined) stopWork(ctx, work, reason, "awaitAll");
+}
+
 /** Ends work that did not finish. Its late results and answers change nothing. */
 export function removeWork(ctx: StepContext, work: AnyWork, reason: string): void {
   withdrawTasks(ctx, work, reason);

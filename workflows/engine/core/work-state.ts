@@ -128,6 +128,16 @@ export interface Child extends Work {
   taskTotal: number;
 }
 
+/** The timer of a handler's `after`. */
+export interface Timer extends Work {
+  handler: string;
+  /** The key of the visit that it runs `during`. */
+  during?: string;
+  since: number;
+  /** It has fired, or been skipped. */
+  isOver?: true;
+}
+
 export type AnyWork = Visit | SendBack | Undo | Child;
 
 export interface SendBack extends Work {
@@ -142,6 +152,8 @@ export interface SendBack extends Work {
   /** Under `then: return`: the visits that have to run again, whatever they are made from. */
   redone?: Span[];
   wasForced?: true;
+  /** New data is the cause, and nobody has found fault with the target's work. */
+  isForNewData?: true;
   /** What else the target's WORKING gains. */
   stamps: JsonObject;
 }

@@ -33,7 +33,7 @@ export function openVisit(
 
 export function workOf(state: State, key: string): Work | undefined {
   const services: Record<string, Work> = state.services;
-  return state.works[key] ?? services[key];
+  return state.works[key] ?? services[key] ?? state.handlers?.timers[key];
 }
 
 /** The items, children and compensations that work for a visit. */

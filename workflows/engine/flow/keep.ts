@@ -2,6 +2,7 @@
  * Whether an abandoned visit's result still holds. Each visit records a hash of all that it was made from, and a new
  * visit with the same hash takes the result over, as a build system would. Otherwise the old writes are compensated first.
  */
+
 import { citesOf } from "../../context/scope.ts";
 import { isValueRef } from "../../contract/files.ts";
 import { fingerprint } from "../../contract/hash.ts";
@@ -12,6 +13,7 @@ import { listTemplate } from "../../definition/sites.ts";
 import { overlaysOf } from "../core/branches.ts";
 import { compute, evaluate } from "../core/compute.ts";
 import { conflictsRead } from "../core/conflicts.ts";
+import { writtenByHandlers } from "../core/handler-writes.ts";
 import { filesOf, pathHashOf } from "../core/layers.ts";
 import { type Basis, behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
 import type { Earlier } from "../core/state.ts";
@@ -39,7 +41,10 @@ export function isKeptByItem(node: Node, basis: Basis): boolean {
 /** What counts besides the templates. */
 export function surroundingsOf({ state }: StepContext, visit: Visit, { seesAll, readsFiles }: Basis): Json[] {
   const overlays = overlaysOf(state, visit.branch);
-  return [...(seesAll ? [pathHashOf(overlays)] : []), ...(readsFiles ? filesOf(overlays) : [])];
+  return [
+    ...(seesAll ? [pathHashOf(overlays), ...writtenByHandlers(state)] : []),
+    ...(readsFiles ? filesOf(overlays) : []),
+  ];
 }
 
 /** A `forEach` as a whole is made from its list, and from whatever else its items read. */

@@ -34,6 +34,7 @@ export interface SendBackOrder {
   /** What else `_feedback` has. */
   feedback?: JsonObject | undefined;
   stamps?: JsonObject;
+  isForNewData?: true;
 }
 
 export function planSendBack(ctx: StepContext, order: SendBackOrder): () => void {
@@ -111,6 +112,7 @@ function begin(ctx: StepContext, order: SendBackOrder, branch: Branch, spans: Sp
     stamps: order.stamps ?? {},
     ...(loops && { loops, redone }),
     ...(wasForced && { wasForced }),
+    ...(order.isForNewData && { isForNewData: true }),
   };
   state.works[key] = work;
   branch.at = { kind: "busy", work: key };

@@ -1,10 +1,12 @@
 /** Turns what a restore loaded into the overlays to go on with. Nothing is installed here. */
+
 import { summarize } from "../../context/history.ts";
 import { emptyOverlay, flatten, type Overlay, type Working } from "../../context/overlay.ts";
 import { own } from "../../contract/json.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { branchOf, childId, historyBudget, isInSpans, isWithin } from "../core/branches.ts";
 import type { Recovered, Restored } from "../core/effects.ts";
+import { withLaterWrites } from "../core/handler-writes.ts";
 import type { Checkpoint } from "../core/journal.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import { type StepContext, warn } from "../core/step-context.ts";
@@ -23,7 +25,8 @@ export function rebuild(ctx: StepContext, work: SendBack, restored: Restored): R
   let level: Rebuilt["level"] = 1;
   const ready = (recovered: Recovered, branch: string, depth: number): Overlay => {
     if (recovered.level > level) level = recovered.level;
-    return recovered.level === 3 ? salvage(ctx, work, recovered, branch, depth) : flatten([recovered.overlay]);
+    const overlay = recovered.level === 3 ? salvage(ctx, work, recovered, branch, depth) : flatten([recovered.overlay]);
+    return withLaterWrites(ctx.state, overlay, branch, recovered.level === 3 ? 0 : recovered.snapshot);
   };
   const stages = restored.stages.map(({ checkpoint, own: recovered, siblings }, depth) => {
     const branch = ids[depth] ?? "";
@@ -40,6 +43,9 @@ export function rebuild(ctx: StepContext, work: SendBack, restored: Restored): R
 function workingFor(ctx: StepContext, work: SendBack, restored: Restored, level: Rebuilt["level"]): Working {
   const { previous = null, data = {} } = restored.stages.at(-1)?.checkpoint.working ?? {};
   const { _reconstructed, _retractedBy, _changes, ...kept } = data;
+  // The target does the same round again. What a sender from outside writes must not reach a model as a reviewer's word.
+  if (work.isForNewData)
+    return { previous, data: { ...kept, _degradationLevel: level, ...(level === 3 && { _reconstructed: true }) } };
   const _retryCount = Number(data._retryCount ?? 0) + 1;
   const { takesFeedback } = behaviourOf(ctx, nodeOf(ctx.definition, work.target.node));
   const { output, ...said } = work.feedback;

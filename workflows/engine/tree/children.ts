@@ -4,47 +4,21 @@
  * repeated, late or forged changes nothing.
  */
 
-import type { Budget } from "../../contract/budget.ts";
-import { errorOf, isStepwellError, StepwellError } from "../../contract/errors.ts";
-import { fingerprint, hashOf } from "../../contract/hash.ts";
+import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { addUsage, type Task } from "../../contract/instance.ts";
-import { type Json, own } from "../../contract/json.ts";
-import { capsOf } from "../core/budget.ts";
 import type { ChildReport } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { CANCEL_SIGNALS } from "../core/parent-signals.ts";
 import { tellAgain, tellChild } from "../core/pause.ts";
 import type { Settled, State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
-import { ALL_WRITES, awaitUndo, FAILED_CHILD, leftLabelsAt, WRITES_STANDING } from "../core/undo.ts";
-import { widthFor } from "../core/waiting.ts";
-import {
-  ASLEEP,
-  ask,
-  awaitStored,
-  BLOCKED,
-  dependentsOf,
-  forget,
-  newWork,
-  once,
-  placeOf,
-  recall,
-  waitIfPaused,
-} from "../core/work.ts";
-import type { Child, Visit } from "../core/work-state.ts";
+import { WRITES_STANDING } from "../core/undo.ts";
+import { ASLEEP, ask, awaitStored, BLOCKED, forget, once, recall } from "../core/work.ts";
+import type { Child } from "../core/work-state.ts";
 
 const LISTED_TASKS = 100;
 const CHILDREN_AT_ONCE = 32;
 const REMEMBERED_FAILURES = 500;
-
-export interface ChildOrder {
-  process: string;
-  input: Json;
-  label?: string | undefined;
-  budget?: Budget | undefined;
-  /** The calls that the visit makes side by side, this one included. */
-  among?: number;
-}
 
 export function childrenOf(state: State): Child[] {
   return Object.values(state.works).filter((work) => work.kind === "child");
@@ -52,79 +26,6 @@ export function childrenOf(state: State): Child[] {
 
 export function descendantTasks(state: State): Task[] {
   return childrenOf(state).flatMap(({ tasks }) => tasks);
-}
-
-/** The child's result. Its failure or cancellation is thrown, and once that is forgotten a new child is started. */
-export function callChild(ctx: StepContext, visit: Visit, tag: string, order: ChildOrder): Json {
-  const settled = visit.results[tag];
-  if (settled && "failure" in settled) throw errorOf(settled.failure);
-  if (settled) return settled.value as Json;
-  if (!dependentsOf(ctx.state, visit).some((work) => work.kind === "child" && work.tag === tag))
-    begin(ctx, visit, tag, order);
-  throw ASLEEP;
-}
-
-function begin(
-  ctx: StepContext,
-  visit: Visit,
-  tag: string,
-  { process, input, label, budget = {}, among = 1 }: ChildOrder,
-): void {
-  const { state } = ctx;
-  const { processes = {}, limits } = state.settings;
-  waitIfPaused(state);
-  const pin = own(processes, process);
-  if (!pin)
-    throw new StepwellError("UNKNOWN_PROCESS", `"${process}" was not deployed when the root of this tree started.`);
-  const ancestors = capsOf(ctx).payers;
-  if (ancestors.length > limits.callDepth)
-    throw new StepwellError("TOO_LARGE", `Calls may be nested ${limits.callDepth} deep at most (limits.callDepth).`);
-  const purpose = fingerprint([visit.node, process, input]);
-  const left = [
-    ...(state.ancestry?.left ?? []),
-    ...leftLabelsAt(state.calls, visit.node),
-    undoFailedChild(ctx, visit, tag, purpose),
-  ];
-  const number = ++state.counters.child;
-  // After an operator's reset the same call gets the same id, and adopts the child that it had.
-  const id = `${pin.name}-${hashOf([state.identity.uid, number, visit.node, input]).slice(0, 20)}`;
-  const place = placeOf(visit);
-  const key = `c${number}`;
-  state.works[key] = {
-    ...newWork(key, visit.branch),
-    ...{ kind: "child", owner: visit.key, tag, id, process: pin.name, node: visit.node, place, purpose },
-    ...{ interrupted: false, tasks: [], taskTotal: 0 },
-  } as Child;
-  const width = Math.max(1, Math.floor((visit.item?.width ?? widthFor(state)) / among));
-  const labels = left.filter((one) => one !== undefined);
-  const ancestry = { ancestors, budget, width, ...(labels.length > 0 && { left: labels }) };
-  const start = { process: pin, input, startedBy: state.startedBy, ancestry, processes };
-  const data = { child: id, process: pin.name, version: pin.version, label };
-  emit(ctx, "child.started", { node: visit.node, visit: visit.id }, data).child = {
-    id,
-    ...place,
-    label: label ?? null,
-    start,
-  };
-}
-
-/**
- * If a child for the same work has failed before, this compensates what that one did. It gives the label of the
- * writes that could not be, which the new child must not make again.
- */
-function undoFailedChild({ state }: StepContext, visit: Visit, tag: string, purpose: string): string | undefined {
-  if (childrenOf(state).some((other) => other.abandoned && other.purpose === purpose)) throw BLOCKED;
-  const child = own(state.calls.failedChildren, purpose);
-  if (child === undefined) return undefined;
-  const label = `${FAILED_CHILD}${state.identity.uid} ${purpose}`;
-  const order = {
-    node: visit.node,
-    scope: { ...ALL_WRITES, child, except: label },
-    ifIrreversible: "leave",
-    label,
-  } as const;
-  awaitUndo(state, visit, `undo ${child} for ${tag}`, order);
-  return label;
 }
 
 /** Starts the child, and pauses or cancels it if it has to. Everything else comes through `advanceReports`. */
@@ -223,7 +124,12 @@ function take(
   // A pause hides whether it waits for people, and it reports again when it is resumed.
   const interrupted = (status === "paused" ? child.interrupted : status === "interrupted") && taskTotal > 0;
   if (interrupted !== child.interrupted) {
-    emit(ctx, interrupted ? "child.interrupted" : "child.resumed", { node, visit: child.place.visit }, { child: id });
+    emit(
+      ctx,
+      interrupted ? "child.interrupted" : "child.resumed",
+      { node, visit: child.place.visit || undefined },
+      { child: id },
+    );
     expireKnowledge(state);
   }
   Object.assign(child, { interrupted, tasks, taskTotal });
@@ -232,7 +138,12 @@ function take(
 function end(ctx: StepContext, child: Child, settled: Settled): void {
   const { state } = ctx;
   const error = "failure" in settled ? settled.failure : undefined;
-  const record = emit(ctx, "child.ended", { node: child.node, visit: child.place.visit }, { child: child.id, error });
+  const record = emit(
+    ctx,
+    "child.ended",
+    { node: child.node, visit: child.place.visit || undefined },
+    { child: child.id, error },
+  );
   const { calls } = state;
   const others = Object.entries(calls.failedChildren).filter(([purpose]) => purpose !== child.purpose);
   if (error || child.abandoned) {
@@ -244,6 +155,8 @@ function end(ctx: StepContext, child: Child, settled: Settled): void {
   forget(ctx, child);
   delete state.works[child.key];
   const owner = state.works[child.owner ?? ""];
+  if (child.owner === undefined && error && !child.abandoned)
+    warn(ctx, { code: error.code, message: `${child.node}: ${error.message}` });
   if (!owner || child.abandoned) return;
   owner.results[child.tag] = settled;
   if (owner.kind === "visit" && !error) Object.assign(owner, { hasCalled: true, hasWritten: true });

@@ -42,8 +42,9 @@ export function fitOf(instance: Instance, next: Definition, map: Record<string, 
 }
 
 /** Those that it declares, and those that a `set` names. */
-export function variablesOf({ vars = {}, nodes }: Definition): string[] {
-  return [...new Set([...Object.keys(vars), ...Object.values(nodes).flatMap(({ set = {} }) => Object.keys(set))])];
+export function variablesOf({ vars = {}, nodes, on = {} }: Definition): string[] {
+  const setters = [...Object.values(nodes), ...Object.values(on)];
+  return [...new Set([...Object.keys(vars), ...setters.flatMap(({ set = {} }) => Object.keys(set))])];
 }
 
 /** A key of `map` is a variable if it reads `vars.NAME`, or if no node has that name. */

@@ -196,6 +196,9 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
   for (const key of ["stops", "senders"] as const)
     if (sendBack.walk) sendBack.walk[key] = sendBack.walk[key].map((id) => renamed(upgrade, id));
   forEach.keyedResults = renameKept(upgrade, forEach.keyedResults);
+  const { handlers } = state;
+  if (handlers) handlers.written = renameKeys({ renamed: upgrade.vars ?? {} }, handlers.written);
+  if (handlers?.leftAt) handlers.leftAt = handlers.leftAt.map((id) => renamed(upgrade, id));
   state.calls.modelContext = null;
   expireKnowledge(state);
 }

@@ -1,0 +1,88 @@
+/** The handlers that have an `after`. */
+import { failureOf, hasCode, isStepwellError } from "../../contract/errors.ts";
+import { fingerprint } from "../../contract/hash.ts";
+import { own } from "../../contract/json.ts";
+import { excerpt } from "../../contract/text.ts";
+import { handlersOf } from "../../definition/handlers/handlers.ts";
+import type { Handler } from "../../definition/handlers/schema.ts";
+import { deadlineAt } from "../core/deadline.ts";
+import { handlerStateOf } from "../core/handler-writes.ts";
+import { decideIncident } from "../core/incidents.ts";
+import { isoTime, type StepContext } from "../core/step-context.ts";
+import { withdrawTasks } from "../core/tasks.ts";
+import { openVisits } from "../core/waiting.ts";
+import { ASLEEP, attempt, BLOCKED, forget, forgetFailures, isDue, newWork, once, waitIfPaused } from "../core/work.ts";
+import type { Timer } from "../core/work-state.ts";
+import { planHandler } from "./act.ts";
+import { hasExpired, isOffTheUsualWay, viewpointFor, visitsUnder } from "./hearing.ts";
+
+/** The timers that should be running. A key changes with its `after`, so an upgrade that changes one sets it anew. */
+function wantedTimers(ctx: StepContext): Timer[] {
+  const { state } = ctx;
+  if (state.status.ending) return [];
+  return handlersOf(ctx.definition).flatMap(([name, handler]) => {
+    if (handler.after === undefined || hasExpired(ctx, name, handler)) return [];
+    const key = `h${fingerprint([name, handler.after])}`;
+    if (handler.during === undefined)
+      return own(state.handlers?.counts, name)
+        ? []
+        : [{ ...newWork(key), handler: name, since: Date.parse(state.startedAt) }];
+    return visitsUnder(state, handler).map((visit) => ({
+      ...newWork(`${key} ${visit.key}`),
+      ...{ handler: name, during: visit.key, since: visit.since ?? ctx.now },
+    }));
+  });
+}
+
+/** Sets and cancels timers, and fires one that is due. True if anything has changed. */
+export function advanceTimers(ctx: StepContext): boolean {
+  const { state, definition } = ctx;
+  if (!definition.on && !state.handlers) return false;
+  const wanted = wantedTimers(ctx);
+  const { timers } = handlerStateOf(state);
+  const { written } = state.journal;
+  for (const timer of Object.values(timers).filter(({ key }) => !wanted.some((one) => one.key === key))) {
+    withdrawTasks(ctx, timer, "its timer is no longer needed");
+    forget(ctx, timer);
+    delete timers[timer.key];
+  }
+  for (const timer of wanted) timers[timer.key] ??= timer;
+  const advance = (timer: Timer): boolean => {
+    const handler = own(definition.on, timer.handler);
+    return handler !== undefined && !timer.isOver && attempt(timer, () => advanceTimer(ctx, timer, handler));
+  };
+  return Object.values(timers).some(advance) || state.journal.written > written;
+}
+
+function advanceTimer(ctx: StepContext, timer: Timer, handler: Handler): void {
+  if (timer.fault) {
+    const reply = decideIncident(ctx, timer, timer.fault, { node: null, visit: null, canSkip: true });
+    if (reply?.decision === "skip") timer.isOver = true;
+    forgetFailures(ctx, timer);
+    return;
+  }
+  try {
+    fireWhenDue(ctx, timer, handler);
+  } catch (error) {
+    if (!isStepwellError(error)) throw error;
+    // No sender could try again, so the timer waits instead.
+    if (hasCode(error, "BUSY")) throw BLOCKED;
+    const { code, message } = failureOf(error);
+    timer.fault = { code, message: excerpt(`on ${timer.handler}: ${message}`, 2000) };
+  }
+}
+
+function fireWhenDue(ctx: StepContext, timer: Timer, handler: Handler): void {
+  const { state } = ctx;
+  const { handler: name, since } = timer;
+  const during = openVisits(state).find(({ key }) => key === timer.during);
+  const written = { key: "after", form: "by", text: handler.after ?? "", from: since } as const;
+  const at = once(timer, "at", () => deadlineAt(ctx, timer, viewpointFor(during), written));
+  if (!isDue(ctx, timer, "due", at, `on ${name}: at ${isoTime(at)}`)) throw ASLEEP;
+  waitIfPaused(state);
+  if (state.status.queued || (!during && isOffTheUsualWay(ctx))) throw BLOCKED;
+  const act = planHandler(ctx, { name, handler, during, work: timer });
+  forget(ctx, timer);
+  timer.isOver = true;
+  act?.();
+}
