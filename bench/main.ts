@@ -15,6 +15,7 @@ import type { Row } from "./measure.ts";
 import { quality } from "./quality/quality.ts";
 import { withRig } from "./rig.ts";
 import { scaling } from "./scaling.ts";
+import { search } from "./search.ts";
 import { longWayBack, reuse } from "./send-back.ts";
 import { longRuns } from "./state-size.ts";
 import { localStepTime, stepTime, throughput } from "./step-time.ts";
@@ -42,6 +43,7 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   dialogues,
   quality,
   inbox: () => withRig(inbox),
+  search,
   checker,
 };
 
@@ -56,7 +58,10 @@ const asked = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
   const [name = "", sizes] = argument.split("=");
   const [run, numbers] = [BENCHMARKS[name], sizes?.split(",").map(Number) ?? []];
   if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
-  if (numbers.length > 0 && !["bytes", "back", "waiting", "tree", "batch", "dialogues", "quality"].includes(name))
+  if (
+    numbers.length > 0 &&
+    !["bytes", "back", "waiting", "tree", "batch", "dialogues", "quality", "search"].includes(name)
+  )
     throw new Error(`${name} takes no size.`);
   if (!numbers.every((size) => Number.isInteger(size) && size > 0))
     throw new Error(`${argument}: a size is a whole number.`);

@@ -106,6 +106,13 @@ function addInstances(cli: Command): void {
     .argument("[json]", "its argument, or @FILE", json)
     .addOption(actor())
     .action(runs(steering, "send"));
+  printing(cli, "message <process> <key> [name]", "send a message to the instance that has this key")
+    .option("--data <json>", "its data, or @FILE", json)
+    .option("--text <text>")
+    .option("--tenant <id>")
+    .option("--command-id <id>", "makes it safe to send again")
+    .addOption(actor())
+    .action(runs(() => import("./messages.ts"), "message"));
   printing(cli, "cancel <id>", "cancel an instance").action(runs(steering, "cancel"));
   printing(
     cli,
@@ -121,7 +128,17 @@ function addInstances(cli: Command): void {
 function addReading(cli: Command): void {
   const reading = (): Promise<typeof import("./reading.ts")> => import("./reading.ts");
   cli.commandsGroup("Looking at instances:");
-  paged(printing(cli, "list", "list instances, newest first"))
+  const listing = (usage: string, description: string): Command =>
+    paged(printing(cli, usage, description))
+      .option("-q, --search <words>", "only those that hold all these words")
+      .addOption(new Option("--csv", "print the whole list as CSV").conflicts("json"));
+  listing("list", "list instances, newest first")
+    .option("--key <key>")
+    .option("--where <condition...>", "on an index field, such as 'amount >= 5000'")
+    .option("--from <time>", "started then or later")
+    .option("--to <time>", "started before this time, or by the end of this date")
+    .option("--version <n>", "of the process", numberIn(1, 999_999_999))
+    .option("--incident", "only those with an open incident")
     .option("--process <name>")
     .option("--status <status>")
     .option("--tenant <id>")
@@ -141,7 +158,9 @@ function addReading(cli: Command): void {
     "prompt <id> <visit>",
     "show what the model was sent and answered in a visit, or in a node's latest",
   ).action(runs(reading, "prompt"));
-  paged(printing(cli, "tasks [id]", "list open tasks"))
+  listing("tasks [id]", "list open tasks, or closed ones")
+    .addOption(new Option("--state <state>", "default: open").choices(["open", "closed"]))
+    .option("--decided-by <id>", "only the closed tasks that this person decided")
     .option("--actor <id>", "only this person's")
     .option("--tenant <id>")
     .action(runs(reading, "tasks"));

@@ -1,11 +1,15 @@
 /** The commands that look at instances: their present through Temporal, and their records over HTTP. */
+
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import type { Json } from "../../workflows/contract/json.ts";
 import type { Page } from "../../workflows/contract/records.ts";
+import { asText, excerpt } from "../../workflows/contract/text.ts";
 import { type Options, recordsOf, withStepwell } from "./common/connect.ts";
 import { harmless, print, say, table, withNext } from "./common/output.ts";
 import { eventText, layersText, modelCallText, statusText } from "./views.ts";
 
 type Paged = Options & { limit?: number; after?: string };
+type Listing = Paged & { search?: string; csv?: boolean };
 
 function printPage<Item>(
   options: Options,
@@ -17,22 +21,54 @@ function printPage<Item>(
   print(options, page, () => withNext(table(head, page.items.map(row), empty), page.next));
 }
 
-export async function list(options: Paged): Promise<void> {
-  const { config, json, ...query } = options;
-  const page = await (await recordsOf(options)).instances(query);
-  const head = ["ID", "PROCESS", "STATUS", "AT", "STARTED"];
+function printBytes(bytes: Uint8Array): void {
+  process.stdout.write(process.stdout.isTTY ? `${harmless(new TextDecoder().decode(bytes))}\n` : bytes);
+}
+
+/** A table's cell has one short line. */
+function brief(text: Json | undefined): string {
+  return excerpt(asText(text ?? "").replace(/\s+/g, " "), 60);
+}
+
+export async function list(options: Listing & { where?: string[] }): Promise<void> {
+  const { config, json, csv, search, where, ...rest } = options;
+  const [records, query] = [await recordsOf(options), { ...rest, q: search, where: where?.join(",") }];
+  if (csv) return printBytes(await records.csv("instances", query));
+  const page = await records.instances(query);
+  const names = (["key", "title"] as const).filter((name) => page.items.some((row) => row[name] !== undefined));
+  const head = ["ID", ...names.map((name) => name.toUpperCase()), "PROCESS", "STATUS", "AT", "STARTED"];
   printPage(
     options,
     page,
     head,
-    (row) => [row.id, `${row.process}@${row.version ?? "?"}`, row.status, row.nodes.join(", "), row.startedAt],
+    (row) => [
+      ...[row.id, ...names.map((name) => brief(row[name]))],
+      ...[`${row.process}@${row.version ?? "?"}`, row.status, row.nodes.join(", "), row.startedAt],
+    ],
     "No instances.",
   );
 }
 
-export async function tasks(instance: string | undefined, options: Paged): Promise<void> {
-  const { config, json, ...query } = options;
-  const page = await (await recordsOf(options)).tasks({ ...query, instance });
+export async function tasks(
+  instance: string | undefined,
+  options: Listing & { state?: "open" | "closed" },
+): Promise<void> {
+  const { config, json, csv, search, ...rest } = options;
+  const [records, query] = [await recordsOf(options), { ...rest, q: search, instance }];
+  if (csv) return printBytes(await records.csv("tasks", query));
+  const page = await records.tasks(query);
+  if (options.state === "closed") {
+    return printPage(
+      options,
+      page,
+      ["INSTANCE", "TASK", "NODE", "DECISION", "BY", "CLOSED", "COMMENT"],
+      ({ instance, id, node, reply, closedAt = null }) => [
+        ...[instance, id, node, reply?.decision ?? "(withdrawn)", reply?.by ?? null, closedAt],
+        brief(reply?.comment),
+      ],
+      "No closed tasks.",
+    );
+  }
   const head = ["INSTANCE", "TASK", "KIND", "NODE", "ASSIGNEES", "DECISIONS"];
   printPage(
     options,
@@ -69,10 +105,7 @@ export async function files(id: string, path: string | undefined, options: Paged
   const bytes = isFolder
     ? undefined
     : await records.file(id, path).catch((error) => (hasCode(error, "NOT_FOUND") ? undefined : Promise.reject(error)));
-  if (bytes) {
-    process.stdout.write(process.stdout.isTTY ? `${harmless(new TextDecoder().decode(bytes))}\n` : bytes);
-    return;
-  }
+  if (bytes) return printBytes(bytes);
   const page = await records.files(id, {
     prefix: isFolder ? path : `${path}/`,
     limit: options.limit,

@@ -41,6 +41,9 @@ export function statusText(id: string, status: Status): string {
   const { active, backTargets, error, sync } = status;
   return [
     `${id}: ${status.status} (${status.process}${status.version === null ? "" : `@${status.version}`})`,
+    status.title && `Title: ${status.title}`,
+    status.key && `Key: ${status.key}`,
+    status.index && `Index: ${JSON.stringify(status.index)}`,
     error && `${error.code}: ${error.message}`,
     sync && `${counted(sync.waitingEvents, "event")} not yet stored: ${sync.error}`,
     active.length > 0 && `At: ${active.map(({ node, visit, branch }) => `${node}#${visit} (${branch})`).join(", ")}`,

@@ -30,9 +30,12 @@ const NO_ANSWER = ["UNAUTHENTICATED", "NOT_FOUND", "UNAVAILABLE", "INTERNAL"];
 type Query = Record<string, string | number | boolean | undefined>;
 type Paging = { after?: string; limit?: number };
 
-type InstanceFilter = Partial<Record<"process" | "status" | "tenant" | "startedBy" | "id", string>> &
-  Partial<Record<"open" | "children", boolean>>;
-type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind", string>> & {
+type InstanceFilter = Partial<
+  Record<"process" | "status" | "tenant" | "startedBy" | "id" | "q" | "where" | "from" | "to", string>
+> &
+  Partial<Record<"open" | "children" | "incident", boolean>> & { key?: string | number; version?: number };
+type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind" | "q" | "decidedBy", string>> & {
+  state?: "open" | "closed";
   order?: "oldest" | "newest";
 };
 
@@ -107,6 +110,13 @@ export class Records {
 
   tasks(query: TaskFilter & Paging = {}): Promise<Page<TaskRow>> {
     return this.json("/tasks", query);
+  }
+
+  /** The bytes of a CSV file with the whole list, or with `limit` its first rows. */
+  csv(list: "instances", query?: InstanceFilter & Paging): Promise<Uint8Array>;
+  csv(list: "tasks", query?: TaskFilter & Paging): Promise<Uint8Array>;
+  async csv(list: string, query: Query = {}): Promise<Uint8Array> {
+    return new Uint8Array(await (await this.#fetch(`/${list}`, { ...query, format: "csv" })).arrayBuffer());
   }
 
   processes(): Promise<Page<ProcessRow>> {

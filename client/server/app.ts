@@ -16,6 +16,7 @@ import { Gate } from "./gate.ts";
 import { insightRoutes } from "./insights.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
+import { listRoutes } from "./lists.ts";
 import { meRoute } from "./me.ts";
 import { messagesRoute } from "./messages.ts";
 import { healthRoutes } from "./monitor.ts";
@@ -32,6 +33,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
   const routes: Route[] = [
     meRoute(services, gate),
     peopleRoute(services),
+    ...listRoutes(services),
     ...catalogueRoutes(services),
     ...commandRoutes(services),
     messagesRoute(services),

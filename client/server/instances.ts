@@ -13,8 +13,21 @@ import { layersSchema, modelCallSchema, pageOf, statusSchema, treeRowSchema } fr
 import type { Services } from "./services.ts";
 import { unlessGone } from "./subject.ts";
 
-function statusOf({ status, process, version, usage, warnings, error }: InstanceRow): Status {
-  return { status, process, version, active: [], tasks: [], backTargets: [], usage, warnings, error };
+function statusOf({ status, process, version, usage, warnings, error, key, title, index }: InstanceRow): Status {
+  return {
+    status,
+    process,
+    version,
+    key,
+    title,
+    index,
+    active: [],
+    tasks: [],
+    backTargets: [],
+    usage,
+    warnings,
+    error,
+  };
 }
 
 export function instanceRoutes(services: Services): Route[] {

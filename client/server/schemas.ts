@@ -51,7 +51,18 @@ const task = z.object({
   decisions: texts,
   details: object,
 });
-export const taskRowSchema = task.extend({ instance: text, process: text, openedAt: time }).meta({ id: "TaskRow" });
+export const taskRowSchema = task
+  .extend({
+    instance: text,
+    process: text,
+    key: text.optional().describe("Of its instance."),
+    title: text.optional().describe("Of its instance."),
+    openedAt: time,
+    state: z.enum(["decided", "withdrawn"]).optional().describe("This and what follows are for a closed task."),
+    closedAt: time.optional(),
+    reply: z.object({ decision: text, by: text, comment: jsonSchema, data: jsonSchema }).nullable().optional(),
+  })
+  .meta({ id: "TaskRow" });
 
 export const statusSchema = z
   .object({

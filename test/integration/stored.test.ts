@@ -5,7 +5,7 @@ import { FileSystem, sha256Of } from "../../activities/files/file-system.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
 import { openS3 } from "../../infra/objects/s3.ts";
 import { migrationHashes, readAll, STORED_FOLDER } from "../fixtures/stored.ts";
-import { useEngine } from "../setup/engine.ts";
+import { eventually, useEngine } from "../setup/engine.ts";
 import { freshBucket, freshDatabaseUrl, hasRealStores } from "../setup/services.ts";
 
 const fixtures = readdirSync(STORED_FOLDER).map((name) => JSON.parse(readFileSync(join(STORED_FOLDER, name), "utf8")));
@@ -31,6 +31,24 @@ describe.skipIf(!hasRealStores).each(fixtures)(
 
     test("reads through the API as it did then", async () => {
       expect(await readAll(engine.records, Object.keys(answers))).toMatchObject(answers);
+    });
+
+    test("can be searched by its inputs and its answers", async () => {
+      await eventually(() =>
+        engine.sql("select from instance_words where not has_input union all select from tasks where words is null"),
+      ).toEqual([]);
+      const started = await engine.sql("select id, data from events join instances using (uid) where seq = 1");
+      const worded = started.flatMap(({ id, data }) => {
+        const q = Object.values(data.input?.$file ? {} : (data.input ?? {})).find(
+          (value) => /^[\p{L}\d ]{3,100}$/u.test(value) && typeof value === "string",
+        );
+        return q ? { id, q } : [];
+      });
+      expect(worded.length).toBeGreaterThan(0);
+      for (const { id, q } of worded)
+        expect((await engine.records.instances({ q, children: true })).items.map((row) => row.id)).toContain(id);
+      const { reply } = (await engine.records.tasks({ state: "closed" })).items.find((task) => task.reply);
+      expect((await engine.records.tasks({ state: "closed", q: reply.decision })).items).not.toEqual([]);
     });
 
     test("has every file whole", async () => {

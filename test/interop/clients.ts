@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { newAuthority } from "../setup/certificates.ts";
-import { useEngine } from "../setup/engine.ts";
+import { decide, useEngine } from "../setup/engine.ts";
 import { freshNamespace, tempDir } from "../setup/services.ts";
 import { startTemporalGate } from "../setup/temporal-gate.ts";
 import { faultsOf, vectors } from "../wire/files.ts";
@@ -22,6 +22,10 @@ let env: NodeJS.ProcessEnv;
 beforeAll(async () => {
   const hardValues = vectors("digests").map(({ json }) => JSON.parse(json));
   await guarded.start("review", hardValues, { id: "from-typescript", actor: "王芳", tenant: "acme" });
+  for (const language of LANGUAGES)
+    await decide(await plain.start("claim", { no: `${language}&1`, text: "被追尾" }), "review", "approve", {
+      comment: "Fine",
+    });
   const authority = newAuthority();
   const client = authority.issue("client");
   const server = authority.issue("temporal.test");
@@ -38,6 +42,7 @@ beforeAll(async () => {
     TEMPORAL_NAMESPACE: guarded.configuration.temporal.namespace,
     STEPWELL_SIGNING_KEY: ` ${signingKey} , an-older-key`,
     STEPWELL_ENCRYPTION_KEY: encryptionKey,
+    STEPWELL_URL: plain.records.url,
     INTEROP_PLAIN_NAMESPACE: plain.configuration.temporal.namespace,
     INTEROP_IDLE_NAMESPACE: await freshNamespace(),
   };

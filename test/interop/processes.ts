@@ -24,6 +24,19 @@ const parent = {
   },
 };
 
+const claim = {
+  name: "claim",
+  key: "{{ input.no }}",
+  title: "Claim {{ input.no }}",
+  index: { amount: "{{ vars.amount }}" },
+  nodes: {
+    review: { ...human, decisions: { approve: "paid" } },
+    paid: { type: "wait", message: "paid", from: "bank", set: { amount: "{{ output.data.amount }}" }, next: "again" },
+    again: { type: "wait", message: "closed", next: "done" },
+    done: { type: "end" },
+  },
+};
+
 function calling(tool) {
   return {
     name: tool,
@@ -50,4 +63,4 @@ export const tools = LANGUAGES.flatMap((taskQueue) => [
   { name: `${taskQueue}Ship`, activity: { type: "Ship", taskQueue }, input, risk: "external" },
 ]);
 
-export const processes = [review, parent, ...tools.map(({ name }) => calling(name))];
+export const processes = [review, parent, claim, ...tools.map(({ name }) => calling(name))];

@@ -32,7 +32,15 @@ export interface InstanceRow extends Listing {
 export interface TaskRow extends Task {
   instance: string;
   process: string;
+  /** Those of its instance. */
+  key?: string;
+  title?: string;
   openedAt: string;
+  /** The rest is for a closed task. */
+  state?: "decided" | "withdrawn";
+  closedAt?: string;
+  /** Null for a task that was withdrawn. `data` is the filled-in form. */
+  reply?: { decision: string; by: string; comment: Json; data: Json } | null;
 }
 
 export interface ProcessRow {

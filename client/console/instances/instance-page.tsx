@@ -83,11 +83,13 @@ function Instance({ id }: { id: string }): ReactNode {
           );
           return (
             <>
-              <PageHead title={labelOf(status.process)} back={back} beside={badges}>
+              <PageHead title={status.title || labelOf(status.process)} back={back} beside={badges}>
                 <Controls id={id} status={status.status} startedBy={first?.actor} />
               </PageHead>
               <Facts
                 facts={[
+                  [t("Process"), status.title && labelOf(status.process)],
+                  [t("Key"), status.key],
                   [t("Id"), id],
                   [
                     t("Version"),

@@ -76,8 +76,10 @@ export function InstancesPage(): ReactNode {
                 <tr key={row.uid}>
                   <td>
                     <Link to={pathTo(["instances", row.id])} className="whole-row">
-                      <b>{labelOf(row.process)}</b>
-                      <small>{row.id}</small>
+                      <b>{row.title || labelOf(row.process)}</b>
+                      <small>
+                        {[row.title && labelOf(row.process), row.key ?? row.id].filter(Boolean).join(" · ")}
+                      </small>
                     </Link>
                   </td>
                   <td>

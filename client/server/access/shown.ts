@@ -83,7 +83,8 @@ export async function shownStatus(view: View, status: FullStatus): Promise<FullS
   if (view === "all") return status;
   return {
     ...pick(status, "id", "status", "process", "version", "active", "taskTotal", "progress", "backTargets"),
-    ...(view.seesRequest && pick(status, "result")),
+    ...(view.seesRequest && pick(status, "result", "key", "title")),
+    ...(view.seesIndex && pick(status, "index")),
     ...(status.error && { error: shownError(view, status.error) }),
     tasks: await shownTasks(view, status.tasks),
     warnings: shownWarnings(view, status.warnings),
@@ -95,6 +96,8 @@ export async function shownStatus(view: View, status: FullStatus): Promise<FullS
 export function shownRow(row: InstanceRow): InstanceRow {
   return {
     ...pick(row, "id", "uid", "tenant", "process", "version", "status", "nodes", "startedBy", "startedAt", "closedAt"),
+    // The list has these only where the caller may see them.
+    ...pick(row, "key", "title", "index"),
     usage: NO_USAGE,
     warnings: [],
   };

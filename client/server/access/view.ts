@@ -27,8 +27,9 @@ export interface Part {
   isStarter: boolean;
   /** They started this very instance, or have had a task in it. */
   isParty: boolean;
-  /** Whether they see its input and its result. */
+  /** Whether they see its input, its key, its title and its result. */
   seesRequest: boolean;
+  seesIndex: boolean;
   seesConversation: boolean;
   definition: Definition | undefined;
   /** With `ids`, those among them in the whole tree. Without, those of the instance itself. */
@@ -96,6 +97,7 @@ export async function viewOf(
   return {
     ...{ actor, isStarter, isParty, ownTasks },
     seesRequest: isParty || policy.mayView(caller, process),
+    seesIndex: policy.mayView(caller, process),
     seesConversation: isStarter || found?.hasSpoken === true,
     definition:
       version === null ? undefined : await definitions.load((await definitions.find(`${process}@${version}`)).hash),

@@ -1,16 +1,25 @@
-import { isVisible, type ReadScope, seatsOf, waysToSee } from "../../../activities/rights/read-scope.ts";
+import { seesIndex, seesRequest } from "../../../activities/rights/own-tasks.ts";
+import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/read-scope.ts";
 import { storable } from "../../../activities/sql/columns.ts";
 import { Conditions } from "../../../activities/sql/conditions.ts";
 import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
-import { treeOf } from "../../../activities/sql/trees.ts";
 import type { Database } from "../../../infra/database/database.ts";
 import type { Answer } from "../../../workflows/contract/commands.ts";
 import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { NO_USAGE } from "../../../workflows/contract/instance.ts";
 import { withoutNulls } from "../../../workflows/contract/json.ts";
-import type { InstanceRow, Page, TaskRow } from "../../../workflows/contract/records.ts";
+import type { Listing } from "../../../workflows/contract/listing.ts";
+import type { InstanceRow, Page } from "../../../workflows/contract/records.ts";
 import { usedCommandId } from "../../../workflows/contract/signing.ts";
-import type { Person } from "../../../workflows/engine/core/effects.ts";
+import { findInstances, type InstanceFilter } from "./instance-search.ts";
+import {
+  type ListedTask,
+  listedTask,
+  type StoredTask,
+  TASK_COLUMNS,
+  type TaskFilter,
+  taskConditions,
+} from "./task-search.ts";
 
 export interface Head {
   /** The number of its latest event. */
@@ -18,7 +27,9 @@ export interface Head {
   hasEnded: boolean;
 }
 
-type StoredInstance = Omit<InstanceRow, "startedAt" | "closedAt" | "usage"> & {
+type StoredInstance = Omit<InstanceRow, "startedAt" | "closedAt" | "usage" | keyof Listing> & {
+  [Field in keyof Listing]-?: Listing[Field] | null;
+} & {
   number: number;
   startedAt: Date;
   closedAt: Date | null;
@@ -29,29 +40,16 @@ type StoredInstance = Omit<InstanceRow, "startedAt" | "closedAt" | "usage"> & {
 const INSTANCE = `select number, id, uid, tenant, process, version, status, nodes, usage, warnings,
   started_by as "startedBy", started_at as "startedAt", closed_at as "closedAt"`;
 
-function instanceRow({ number, outcome, ...row }: StoredInstance): InstanceRow {
+function instanceRow({ number, outcome, key, title, index, ...row }: StoredInstance): InstanceRow {
   return {
     ...row,
+    ...(withoutNulls({ key, title }) as Listing),
+    ...(index && { index }),
     usage: row.usage ?? NO_USAGE,
     startedAt: row.startedAt.toISOString(),
     closedAt: row.closedAt?.toISOString() ?? null,
     ...outcome,
   };
-}
-
-export interface InstanceFilter extends Partial<Record<"tenant" | "process" | "status" | "startedBy", string>> {
-  idPrefixes?: string[];
-  open?: boolean;
-  children?: boolean;
-  readScope?: ReadScope;
-}
-
-export interface TaskFilter extends Partial<Record<"tenant" | "process" | "kind", string>> {
-  /** The uid of an instance, for its tasks and its descendants'. */
-  tree?: string;
-  /** Somebody, and then those whom they stand in for. */
-  people?: Person[];
-  order?: "oldest" | "newest";
 }
 
 /** Reads what `sync` has stored. */
@@ -65,33 +63,28 @@ export class RecordReader {
   /** The latest instance with this id, of those with this uid and in this tenant. */
   async instance(id: string, uid?: string, tenant?: string): Promise<InstanceRow | undefined> {
     const [row] = await this.#database.query<StoredInstance>(
-      `${INSTANCE}, outcome from instances where id = $1 and uid = coalesce($2, uid) and tenant = coalesce($3, tenant)
+      `${INSTANCE}, key, title, index, outcome from instances where id = $1 and uid = coalesce($2, uid) and tenant = coalesce($3, tenant)
        order by number desc limit 1`,
       [storable(id), uid ?? null, tenant ?? null],
     );
     return row && instanceRow(row);
   }
 
-  /** Newest first. */
-  async instances(where: InstanceFilter, { after, limit }: Paging): Promise<Page<InstanceRow>> {
-    const sql = new Conditions()
-      .given(where.tenant, (tenant) => `tenant = ${tenant}`)
-      .given(where.process, (process) => `process = ${process}`)
-      .given(where.status, (status) => `status = ${status}`)
-      .given(where.startedBy, (actor) => `started_by = ${actor}`)
-      .given(where.idPrefixes, (starts) => `id ^@ any(${starts}::text[])`)
-      .given(where.open, (open) => `(closed_at is null) = ${open}`)
-      .given(after, (number) => `number < ${number}`);
-    if (!where.children) sql.add("ancestors = '{}'");
-    const first = `order by number desc limit ${sql.bind(limit + 1)}`;
-    // Each way has an index of its own, and none of them serves the ways together.
-    const ways = where.readScope ? waysToSee(sql, where.readScope) : ["true"];
-    const chosen = ways.map((way) => `(select uid from instances where ${sql} and ${way} ${first})`).join(" union ");
+  /** Newest first. A key, a title or an index that the reader may not see is left out. */
+  async instances(filter: InstanceFilter, paging: Paging): Promise<Page<InstanceRow>> {
+    const sql = new Conditions().given(
+      await findInstances(this.#database, filter, paging),
+      (uids) => `uid = any(${uids})`,
+    );
+    const isNamed = seesRequest(sql, filter.readScope);
     const rows = await this.#database.query<StoredInstance>(
-      `${INSTANCE} from instances where uid = any(array(${chosen})) ${first}`,
+      `${INSTANCE}, case when key is not null and ${isNamed} then key end as key,
+         case when title is not null and ${isNamed} then title end as title,
+         case when ${seesIndex(sql, filter.readScope)} then index end as index
+       from instances where ${sql} order by number desc`,
       sql.values,
     );
-    return pageOf(rows, limit, "number", instanceRow);
+    return pageOf(rows, paging.limit, "number", instanceRow);
   }
 
   /** Those of these instances that may be seen. Without a sight, all that exist. */
@@ -119,38 +112,25 @@ export class RecordReader {
   }
 
   /** Open tasks. With `people`, only those that one of them is asked to answer. */
-  async tasks(where: TaskFilter, { after, limit }: Paging): Promise<Page<TaskRow & { startedBy: string | null }>> {
-    const { people, order = "oldest" } = where;
-    const [direction, beyond] = order === "oldest" ? ["asc", ">"] : ["desc", "<"];
-    const sql = new Conditions()
-      .given(where.tenant, (tenant) => `found.tenant = ${tenant}`)
-      .given(where.kind, (kind) => `found.kind = ${kind}`)
-      .given(where.process, (process) => `found.uid in (select uid from instances where process = ${process})`)
-      .given(where.tree, (uid) => `found.uid = any(array(${treeOf(uid)}))`)
-      .given(after, (number) => `found.number ${beyond} ${number}`);
-    const first = `order by number ${direction} limit ${sql.bind(limit + 1)}`;
+  async tasks(filter: TaskFilter, paging: Paging): Promise<Page<ListedTask>> {
+    const { people } = filter;
+    const { sql, first, direction } = taskConditions(filter, paging);
     // Each seat's tasks are one range of an index, so the cost is that of the page, however many tasks there are.
     const chosen = people
       ?.map((person) => {
-        const excluding = sql.bind([...seatsOf(people[0] as Person), ...seatsOf(person)]);
+        const excluding = sql.bind([...seatsOf(people[0]), ...seatsOf(person)]);
         return `select uid, id, number from unnest(${sql.bind(seatsOf(person))}::text[]) as held (seat), lateral (
           select uid, id, number from inbox found where ${sql} and found.seat = held.seat and not excluded && ${excluding}::text[] ${first}
         ) as firsts group by 1, 2, 3`;
       })
       .join(" union ");
-    const rows = await this.#database.query<
-      Omit<TaskRow, "openedAt"> & { number: number; openedAt: Date; startedBy: string | null }
-    >(
-      `select page.number, tasks.id, kind, node, assignees, decisions, details, instances.id as instance, process, opened_at as "openedAt",
-         started_by as "startedBy"
+    const rows = await this.#database.query<StoredTask>(
+      `select page.number, ${TASK_COLUMNS}
        from (${chosen ?? `select uid, id, number from tasks found where ${sql} and state = 'open'`} ${first}) as page
        join tasks using (uid, id) join instances using (uid) order by page.number ${direction}`,
       sql.values,
     );
-    return pageOf(rows, limit, "number", ({ number, openedAt, ...task }) => ({
-      ...task,
-      openedAt: openedAt.toISOString(),
-    }));
+    return pageOf(rows, paging.limit, "number", listedTask);
   }
 
   async answer(uid: string, commandId: string, digest: string): Promise<Answer | undefined> {

@@ -128,6 +128,7 @@ async function differences(
     status.warnings.map(({ code }) => code),
   );
   compare("tasks", expect.tasks?.toSorted(), status.tasks.map(({ node }) => node ?? "").sort());
+  for (const field of ["key", "title", "index"] as const) compare(field, expect[field], status[field]);
   compare("modelCalls", expect.modelCalls, status.usage.calls);
   if (expect.vars) compare("vars", expect.vars, await subject.whole(await subject.vars()));
   return failures;

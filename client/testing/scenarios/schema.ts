@@ -68,6 +68,9 @@ const scenarioSchema = z.strictObject({
     warnings: z.array(z.string()).optional(),
     tasks: z.array(z.string()).optional(),
     vars: jsonObjectSchema.optional(),
+    key: z.union([z.string(), z.number().transform(String)], "must be text or a number").optional(),
+    title: z.string().optional(),
+    index: jsonObjectSchema.optional(),
     modelCalls: z.int().min(0).optional(),
   }),
 });

@@ -4,6 +4,7 @@ from .client import Stepwell
 from .encryption import PayloadCipher
 from .errors import StepwellError
 from .instance import Instance
+from .records import InstanceRow, Page, Records, Reply, TaskRow
 from .shapes import (
     ActiveVisit,
     Answer,
@@ -31,10 +32,14 @@ __all__ = [
     "Compensation",
     "Failure",
     "Instance",
+    "InstanceRow",
     "InstanceWarning",
     "Layers",
+    "Page",
     "PayloadCipher",
     "Progress",
+    "Records",
+    "Reply",
     "Result",
     "Status",
     "StatusName",
@@ -43,6 +48,7 @@ __all__ = [
     "SyncTrouble",
     "Task",
     "TaskKind",
+    "TaskRow",
     "ToolCall",
     "Usage",
     "digest_of",

@@ -29,13 +29,7 @@ class Link:
 
     def plain(self, argument: Mapping[str, object]) -> dict[str, Any]:
         """The argument as it will arrive, in which a dataclass has become an object. That is what gets signed."""
-        given = {key: value for key, value in argument.items() if value is not None}
-        try:
-            plain: dict[str, Any] = json.loads(self.client.data_converter.payload_converter.to_payload(given).data)
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise StepwellError("INVALID_INPUT", f"The argument is not JSON: {error}") from error
-        check_sendable(plain)
-        return plain
+        return as_sent(argument, self.client.data_converter)
 
     def signed(self, argument: dict[str, Any], *, tenant: str, id: str, action: str) -> dict[str, Any]:
         if self.signing_key is None or "signature" in argument:
@@ -65,3 +59,14 @@ class Link:
             if "binary/encrypted" in str(error):
                 raise unknown_key() from error
             raise
+
+
+def as_sent(argument: Mapping[str, object], converter: DataConverter = DataConverter.default) -> dict[str, Any]:
+    """The argument as JSON values, without its keys that are None. Refuses what would not arrive as it was meant."""
+    given = {key: value for key, value in argument.items() if value is not None}
+    try:
+        plain: dict[str, Any] = json.loads(converter.payload_converter.to_payload(given).data)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise StepwellError("INVALID_INPUT", f"The argument is not JSON: {error}") from error
+    check_sendable(plain)
+    return plain

@@ -133,6 +133,9 @@ class Status:
     progress: dict[str, Progress] | None = None
     error: Failure | None = None
     sync: SyncTrouble | None = None
+    key: str | None = None
+    title: str | None = None
+    index: dict[str, Any] | None = None
 
     @property
     def is_closed(self) -> bool:
@@ -158,6 +161,9 @@ class Status:
             },
             error=error and Failure(error["code"], error["message"]),
             sync=sync and SyncTrouble(sync["error"], sync["waitingEvents"]),
+            key=wire.get("key"),
+            title=wire.get("title"),
+            index=wire.get("index"),
         )
 
 

@@ -1,6 +1,7 @@
 package stepwell.client;
 
 import com.fasterxml.jackson.annotation.JsonEnumDefaultValue;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,10 @@ public record Status(
         @Nullable Integer taskTotal,
         @Nullable Map<String, Progress> progress,
         @Nullable Failure error,
-        @Nullable SyncTrouble sync) {
+        @Nullable SyncTrouble sync,
+        @Nullable String key,
+        @Nullable String title,
+        @Nullable Map<String, JsonNode> index) {
 
     public enum Name {
         QUEUED,
@@ -71,6 +75,9 @@ public record Status(
                 List.of(),
                 usage,
                 warnings,
+                null,
+                null,
+                null,
                 null,
                 null,
                 null,
