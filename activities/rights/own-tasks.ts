@@ -28,10 +28,13 @@ export function seesIndex(sql: Conditions, scope: ReadScope | undefined): string
   return scope?.people ? `instances.process = any(${sql.bind(scope.processes ?? [])}::text[])` : "true";
 }
 
-/** Whether they see its input, its key and its title. A part in another instance of its tree is not enough. */
+/** Whether they started that very instance, or have had a task in it. A part in another of its tree is not enough. */
+export function isParty(sql: Conditions, people: [Person, ...Person[]]): string {
+  return `(instances.ancestors = '{}' and instances.started_by = ${sql.bind(people[0].id)}
+    or (select true from tasks own where own.uid = instances.uid and ${isOwnTask(sql, "own", people)} limit 1))`;
+}
+
+/** Whether they see its input, its key and its title. */
 export function seesRequest(sql: Conditions, scope: ReadScope | undefined): string {
-  if (!scope?.people) return "true";
-  return `(${seesIndex(sql, scope)}
-    or instances.ancestors = '{}' and instances.started_by = ${sql.bind(scope.people[0].id)}
-    or (select true from tasks own where own.uid = instances.uid and ${isOwnTask(sql, "own", scope.people)} limit 1))`;
+  return scope?.people ? `(${seesIndex(sql, scope)} or ${isParty(sql, scope.people)})` : "true";
 }

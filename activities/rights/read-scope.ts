@@ -22,7 +22,10 @@ export async function withRepresented(directory: TenantDirectory, id: string): P
   return [{ id, roles }, ...(await absentAmong(substituteFor, id, directory, Date.now()))];
 }
 
-/** SQL for each way in which a row of `instances` may be seen. A substitute sees a tree only while it waits for the absent person. */
+/**
+ * SQL for each way in which a row of `instances` may be seen: by a part in its tree, by its process's `access`, and by
+ * its root's, in that order. A substitute sees a tree only while it waits for the absent person.
+ */
 export function waysToSee(sql: Conditions, { tenant, people, processes = [] }: ReadScope): string[] {
   const inTenant = `tenant = ${sql.bind(tenant)}`;
   if (!people) return [inTenant];

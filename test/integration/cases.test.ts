@@ -1,4 +1,4 @@
-/** Keys, messages by key and search, over HTTP with sign-in. The database is PGlite, unless STEPWELL_TEST_POSTGRES is set. */
+/** Keys, messages by key and search, over HTTP with sign-in. The database is PGlite. */
 import { parse } from "csv-parse/sync";
 import { beforeAll, describe, expect, test } from "vitest";
 import { Records } from "../../client/sdk/records.ts";

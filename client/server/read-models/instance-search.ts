@@ -1,5 +1,5 @@
 /** Which instances a list holds. Nobody finds one by a word or a value that they may not see. */
-import { seesIndex, seesRequest } from "../../../activities/rights/own-tasks.ts";
+import { isParty } from "../../../activities/rights/own-tasks.ts";
 import { type ReadScope, waysToSee } from "../../../activities/rights/read-scope.ts";
 import { type Comparison, matchOf } from "../../../activities/search/where.ts";
 import { queryOf, WEIGHTS } from "../../../activities/search/words.ts";
@@ -8,7 +8,9 @@ import type { Paging } from "../../../activities/sql/paging.ts";
 import type { Database } from "../../../infra/database/database.ts";
 
 /** So many of the newest instances are tried one by one before a search turns to the indexes. */
-const NEWEST = 1500;
+const NEWEST = 2500;
+/** Words with at most so many matches are rare. */
+const RARE = 1000;
 
 const HAS_INCIDENT = `select unnest(stuck.ancestors || stuck.uid) from tasks join instances stuck using (uid)
   where state = 'open' and kind = 'incident'`;
@@ -34,22 +36,37 @@ const byIndex: Having = (table, match) =>
   `exists (select from ${table} found where found.uid = instances.uid and ${match})`;
 
 /**
- * The uids of a page and of one more, newest first. A common word fills its page from the newest instances, and a rare
- * one has few matches to sort. PostgreSQL cannot tell which kind it has been given, so a search tries both in turn.
+ * The uids of a page and of one more, newest first. Rare words have few matches to sort, and common ones fill their
+ * page from the newest instances. PostgreSQL cannot tell which kind it has been given, so a search tries them in turn.
  */
 export async function findInstances(database: Database, filter: InstanceFilter, paging: Paging): Promise<string[]> {
-  const run = async (plan: Plan): Promise<string[]> => {
-    const sql = new Conditions();
-    const rows = await database.query<{ uid: string }>(statementOf(sql, filter, paging, plan), sql.values);
-    return rows.map(({ uid }) => uid);
+  const run = async (plan: Plan, among?: string[]): Promise<string[]> => {
+    const sql = new Conditions().given(among, (uids) => `uid = any(${uids})`);
+    return uidsOf(await database.query(statementOf(sql, filter, paging, plan), sql.values));
   };
-  if (filter.key !== undefined) return run("matches");
+  if (filter.key !== undefined) return run("few");
   if (filter.q === undefined && !filter.where?.length) return run("list");
+  const rare = filter.q === undefined ? undefined : await rareMatches(database, filter.q, filter.readScope?.tenant);
+  if (rare) return run("few", rare);
   const newest = await run("newest");
   return newest.length > paging.limit ? newest : run("matches");
 }
 
-type Plan = "list" | "newest" | "matches";
+type Plan = "list" | "few" | "newest" | "matches";
+
+const uidsOf = (rows: { uid: string }[]): string[] => rows.map(({ uid }) => uid);
+
+/** Undefined if the words are not rare. */
+async function rareMatches(database: Database, q: string, tenant: string | undefined): Promise<string[] | undefined> {
+  const sql = new Conditions().given(tenant, (given) => `tenant = ${given}`);
+  sql.add(matching(sql, queryOf(q)));
+  // Planned together with the limit, it would scan the table in the hope of early matches.
+  const rows = await database.query<{ uid: string }>(
+    `with found as materialized (select uid from instance_words where ${sql}) select uid from found limit ${RARE + 1}`,
+    sql.values,
+  );
+  return rows.length > RARE ? undefined : uidsOf(rows);
+}
 
 function statementOf(sql: Conditions, filter: InstanceFilter, { after, limit }: Paging, plan: Plan): string {
   sql
@@ -58,9 +75,7 @@ function statementOf(sql: Conditions, filter: InstanceFilter, { after, limit }: 
     .given(filter.from, (from) => `started_at >= ${from}::timestamptz`)
     .given(filter.to, (to) => `started_at < ${to}::timestamptz`)
     .given(after, (number) => `number < ${number}`);
-  const newest = `with newest as materialized (
-    select uid, number, tenant, id, process, version, status, started_by, started_at, closed_at, ancestors
-    from instances where ${sql} order by number desc limit ${NEWEST + limit})`;
+  const newest = `(select * from instances where ${sql} order by number desc limit ${NEWEST + limit}) as instances`;
   sql
     .given(filter.status, (status) => `status = ${status}`)
     .given(filter.version, (version) => `version = ${version}`)
@@ -69,30 +84,43 @@ function statementOf(sql: Conditions, filter: InstanceFilter, { after, limit }: 
     .given(filter.open, (open) => `(closed_at is null) = ${open}`);
   if (!filter.children) sql.add("ancestors = '{}'");
   if (filter.incident !== undefined) sql.add(`uid ${filter.incident ? "in" : "not in"} (${HAS_INCIDENT})`);
-  addSearch(sql, filter, plan === "newest" ? oneByOne : byIndex);
+  addSearch(sql, filter, plan === "matches" ? byIndex : oneByOne);
 
   const first = `order by number desc limit ${sql.bind(limit + 1)}`;
   // No index has the order of `number + 0`, so the matches are found first and sorted afterwards.
-  const firstOfWay = plan === "matches" ? first.replace("number", "number + 0") : first;
-  const source = plan === "newest" ? "newest instances" : "instances";
+  const firstOfWay = plan === "few" || plan === "matches" ? first.replace("number", "number + 0") : first;
+  const source = plan === "newest" ? newest : "instances";
   // Each way has an index of its own, and none of them serves the ways together.
-  const ways = filter.readScope ? waysToSee(sql, filter.readScope) : ["true"];
+  const ways = waysToFind(sql, filter);
   const chosen = ways.map((way) => `(select uid, number from ${source} where ${sql} and ${way} ${firstOfWay})`);
-  return `${plan === "newest" ? newest : ""} select uid from (${chosen.join(" union ")}) as chosen ${first}`;
+  return `select uid from (${chosen.join(" union ")}) as chosen ${first}`;
 }
 
-function addSearch(sql: Conditions, { q, key, where = [], readScope }: InstanceFilter, having: Having): void {
-  if (key !== undefined) sql.add(`key = ${sql.bind(key)} and ${seesRequest(sql, readScope)}`);
-  if (where.length > 0) sql.add(seesIndex(sql, readScope));
+function matching(sql: Conditions, query: string | undefined): string {
+  // An empty query matches nothing.
+  return `words @@ ${sql.bind(query ?? "")}::tsquery`;
+}
+
+function addSearch(sql: Conditions, { q, key, where = [] }: InstanceFilter, having: Having): void {
+  sql.given(key, (given) => `key = ${given}`);
   for (const comparison of where) {
     const { match, isNegated } = matchOf(sql, comparison);
     sql.add(`${isNegated ? "not " : ""}(${having("index_values", match)})`);
   }
-  if (q === undefined) return;
-  // An empty query matches nothing.
-  const matching = (query: string = ""): string => `words @@ ${sql.bind(query)}::tsquery`;
-  sql.add(having("instance_words", matching(queryOf(q))));
-  if (!readScope?.people) return;
-  const inRequest = oneByOne("instance_words", matching(queryOf(q, [WEIGHTS.input, WEIGHTS.name])));
-  sql.add(`(${seesIndex(sql, readScope)} or ${inRequest} and ${seesRequest(sql, readScope)})`);
+  if (q !== undefined) sql.add(having("instance_words", matching(sql, queryOf(q))));
+}
+
+/** The ways to see an instance, each narrowed to the instances in which it shows what is being searched. */
+function waysToFind(sql: Conditions, { q, key, where = [], children, readScope }: InstanceFilter): string[] {
+  if (!readScope) return ["true"];
+  const [byPart = "", byProcess, byRoot] = waysToSee(sql, readScope);
+  if (!readScope.people) return [byPart];
+  // Only a process's own `access` shows the index. A part in an instance shows its input, its key and its title.
+  // What `access` shows need not be tried in the costlier ways.
+  const shown = byProcess ? [`not (${byProcess})`] : [];
+  if (where.length > 0) shown.push("false");
+  if (q !== undefined) shown.push(oneByOne("instance_words", matching(sql, queryOf(q, [WEIGHTS.input, WEIGHTS.name]))));
+  if (q !== undefined || key !== undefined) shown.push(isParty(sql, readScope.people));
+  const narrowed = [byPart, ...(children && byRoot ? [byRoot] : [])].map((way) => [way, ...shown].join(" and "));
+  return byProcess ? [...narrowed, byProcess] : narrowed;
 }
