@@ -1,10 +1,11 @@
-import { lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { loadDefinitionFile } from "../../infra/config/processes.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { listed as inWords } from "../../workflows/contract/text.ts";
 import { findingText } from "../../workflows/definition/document.ts";
+import type { DecisionFile } from "../authoring/bpmn/data/dmn.ts";
 import { type Imported, importBpmn, listedText } from "../authoring/bpmn/import.ts";
 import { MOST_BYTES } from "../authoring/bpmn/xml.ts";
 import { type Printing, print } from "./common/output.ts";
@@ -28,9 +29,16 @@ function bytesOf(file: string): Uint8Array {
   }
 }
 
+function decisionFilesBeside(file: string): DecisionFile[] {
+  const folder = dirname(file);
+  const names = readdirSync(folder).filter((name) => /\.dmn(\d*\.xml)?$/i.test(name));
+  return names.sort().map((name) => ({ name, bytes: () => bytesOf(join(folder, name)) }));
+}
+
 async function read(file: string, assignees: string | undefined): Promise<Imported> {
   try {
-    return await importBpmn(bytesOf(file), { fileName: basename(file), assignees });
+    const bytes = bytesOf(file);
+    return await importBpmn(bytes, { fileName: basename(file), assignees, decisionFiles: decisionFilesBeside(file) });
   } catch (error) {
     throw isStepwellError(error) ? new StepwellError(error.code, `${file}: ${error.message}`) : error;
   }

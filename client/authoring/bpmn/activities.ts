@@ -1,13 +1,17 @@
 /** Tasks, subprocesses and call activities, with their loops. */
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { blank } from "../../../workflows/definition/common/blank.ts";
-import type { Context } from "./context.ts";
+import type { Context, FileContext } from "./context.ts";
+import { addForm } from "./data/answers.ts";
+import { parentFor } from "./data/children.ts";
+import { tableKeys } from "./data/tables.ts";
 import { arcTo, type Step } from "./graph.ts";
-import { bodyOf, type Element, is, nameOf } from "./model.ts";
+import { itemNameOf, repeatForEach } from "./lists.ts";
+import { type Element, is, nameOf } from "./model.ts";
 import { oneLine } from "./names.ts";
-import { assigneesOf } from "./people.ts";
+import { staffingOf } from "./people.ts";
 import { conditionOf } from "./routing.ts";
-import { waitOf } from "./waits.ts";
+import { correlate, waitOf } from "./waits.ts";
 import { safeId } from "./xml.ts";
 
 const AUTOMATIC = [
@@ -27,7 +31,6 @@ const IMPLEMENTATIONS = [
   "decisionRef",
   "calledDecision.decisionId",
 ];
-const MOST_LISTED_ITEMS = 20;
 
 /** A node for an element, with its name as the id and the title. */
 export function stepFor(type: Step["type"], element: Element, { graph, ledger }: Context, keys: JsonObject = {}): Step {
@@ -43,12 +46,12 @@ export function toolFor(element: Element, context: Context, does: string): Step 
   });
 }
 
-function calledId(activity: Element, { ledger }: Context): string {
+function calledId(activity: Element, { ledger }: FileContext): string {
   return oneLine(activity.calledElement || ledger.setting(activity, "calledElement.processId"));
 }
 
 /** A subprocess itself, or what a call activity names if the file has it. */
-export function calleeOf(activity: Element, context: Context): Element | undefined {
+export function calleeOf(activity: Element, context: FileContext): Element | undefined {
   if (is(activity, "SubProcess")) return activity;
   const called = is(activity, "CallActivity") ? context.model.elements[safeId(calledId(activity, context))] : undefined;
   return is(called, "Process", "GlobalTask") ? called : undefined;
@@ -60,51 +63,74 @@ function callFor(activity: Element, callee: Element | undefined, context: Contex
   if (is(activity, "AdHocSubProcess")) ledger.list(activity, "all of its steps run, and each once");
   const named = callee ? "" : calledId(activity, context);
   const missing = callee ? "a process for this step (the model has none)" : `the name of the process ${named}`.trim();
-  const process = (callee && context.definitionOf(callee)) ?? blank(missing);
-  return stepFor("call", activity, context, { process, input: "{{ input }}" });
+  const step = stepFor("call", activity, context, { process: "", input: "{{ input }}" });
+  const isInside = callee === activity;
+  const parent = isInside
+    ? parentFor(activity, step.keys, context.variables, itemNameOf(activity, context))
+    : undefined;
+  step.keys.process = (callee && context.definitionOf(callee, parent)) ?? blank(missing);
+  if (!isInside && context.variables.setsAny) ledger.list(activity, "it is given the start's input, and no variables");
+  return step;
 }
 
-function plainWorkFor(activity: Element, context: Context): Step {
+/** An engine passes over a task of no type. In a model that is only drawn, it is somebody's work. */
+function isPassedOver(task: Element, { ledger }: Context): boolean {
+  const isForEngine = (one: Element): boolean => is(one, "UserTask") && ledger.sourceOf(one).settings.size > 0;
+  if (task.$type !== "bpmn:Task" || task.loopCharacteristics) return false;
+  const siblings = task.$parent?.flowElements ?? [];
+  return siblings.some(isForEngine) && !siblings.some(({ attachedToRef }) => attachedToRef === task);
+}
+
+function taskFor(task: Element, context: Context): Step {
+  const staffing = staffingOf(task, context);
+  const { verdict, form } = context.variables.questionsOf(task);
+  if (!staffing && !verdict && form.length === 0 && isPassedOver(task, context)) {
+    context.ledger.list(task, "it has no type, so it does nothing, as in an engine");
+    return stepFor("choice", task, context);
+  }
+  const step = stepFor(
+    "human",
+    task,
+    context,
+    staffing?.keys ?? { assignees: blank("a user id or role:NAME or anyone") },
+  );
+  if (staffing?.lane) step.elements.push(staffing.lane);
+  addForm(step, task, context);
+  repeatForEach(task, step, staffing?.isEach === true, context);
+  return step;
+}
+
+/** Undefined for a person's task. */
+function automaticWorkFor(activity: Element, context: Context): Step | undefined {
   const callee = calleeOf(activity, context);
   if (is(activity, "SubProcess", "CallActivity") && !is(callee, "GlobalTask"))
     return callFor(activity, callee, context);
-  if (is(activity, "ReceiveTask")) return stepFor("wait", activity, context, waitOf(activity, context));
-  if (is(callee ?? activity, ...AUTOMATIC)) return toolFor(activity, context, "does this");
-  const { assignees, lane } = assigneesOf(activity, context);
-  const step = stepFor("human", activity, context, { assignees });
-  if (lane) step.elements.push(lane);
+  if (is(activity, "ReceiveTask")) return waitFor(activity, context);
+  const table = context.tables.get(activity);
+  if (!table) return is(callee ?? activity, ...AUTOMATIC) ? toolFor(activity, context, "does this") : undefined;
+  const step = stepFor("table", activity, context, tableKeys(activity, table, context));
+  step.remarks.push(`The rules are from ${table.file}.`);
+  return step;
+}
+
+export function waitFor(element: Element, context: Context): Step {
+  const step = stepFor("wait", element, context, waitOf(element, context));
+  correlate(step, element, context);
   return step;
 }
 
 export function workFor(activity: Element, context: Context): Step {
-  const { ledger } = context;
-  const step = plainWorkFor(activity, context);
   if ((activity.startQuantity ?? 1) > 1 || (activity.completionQuantity ?? 1) > 1) {
-    ledger.list(activity, "it takes one token and gives one");
+    context.ledger.list(activity, "it takes one token and gives one");
   }
-  const loop = activity.loopCharacteristics;
-  if (!loop || !is(loop, "MultiInstanceLoopCharacteristics")) return step;
-  const early = bodyOf(loop.completionCondition);
-  if (early) ledger.list(activity, `its completion condition is left out (${early})`);
-  if (step.type === "wait") ledger.list(activity, "it waits for one message, and not one for each item");
-  else if (step.type === "human") {
-    step.keys.rule = loop.isSequential ? "sequence" : "all";
-    if (String(step.keys.assignees) === "anyone") step.keys.assignees = blank("the people who each do this");
-    ledger.list(activity, "it is done once by each assignee, and not once for each item");
-  } else {
-    const count = bodyOf(loop.loopCardinality);
-    const list = oneLine(ledger.setting(activity, "collection", "loopCharacteristics.inputCollection"));
-    const isFew = /^\d+$/.test(count) && Number(count) <= MOST_LISTED_ITEMS;
-    const hint = list ? ` in place of ${list}` : count && ` of ${count} items`;
-    step.keys.forEach = isFew ? [...Array(Number(count)).keys()] : blank(`an expression that gives the list${hint}`);
-    if (loop.isSequential) step.keys.concurrency = 1;
-    delete step.keys.input;
-  }
-  return step;
+  const step = automaticWorkFor(activity, context);
+  if (step) repeatForEach(activity, step, false, context);
+  return step ?? taskFor(activity, context);
 }
 
 /** Leads from an activity's work to `exit`, round its loop if it has one. Gives the test, if that comes first. */
-export function leadOn(activity: Element, work: Step, entry: Step, exit: Step, { graph }: Context): Step | undefined {
+export function leadOn(activity: Element, work: Step, entry: Step, exit: Step, context: Context): Step | undefined {
+  const { graph } = context;
   const loop = activity.loopCharacteristics;
   if (!loop || !is(loop, "StandardLoopCharacteristics")) {
     work.arcs.push(arcTo(exit));
@@ -114,7 +140,10 @@ export function leadOn(activity: Element, work: Step, entry: Step, exit: Step, {
   if (Number.isSafeInteger(loop.loopMaximum)) {
     test.arcs.push(arcTo(exit, { when: `visits["${work.id}"] >= ${loop.loopMaximum}` }));
   }
-  test.arcs.push(arcTo(entry, { when: conditionOf(bodyOf(loop.loopCondition), "another round") }), arcTo(exit));
+  test.arcs.push(
+    arcTo(entry, { when: conditionOf(loop.loopCondition, activity, "another round", context).when }),
+    arcTo(exit),
+  );
   work.arcs.push(arcTo(test));
   return loop.testBefore ? test : undefined;
 }

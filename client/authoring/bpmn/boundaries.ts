@@ -1,11 +1,10 @@
 /** Boundary events that interrupt their activity. */
-import { blank } from "../../../workflows/definition/common/blank.ts";
-import { calleeOf, stepFor } from "./activities.ts";
+import { calleeOf, waitFor } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { codeOf, isFailure } from "./events.ts";
 import { type Arc, arcTo, type Step } from "./graph.ts";
-import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
-import { timerOf, waitOf } from "./waits.ts";
+import { type Element, is, kindOf, triggersOf } from "./model.ts";
+import { timerOf } from "./waits.ts";
 
 export interface Boundary {
   event: Element;
@@ -24,18 +23,19 @@ function codesIn(scope: Element | undefined): string[] {
   );
 }
 
-/** A tool fails with the engine's codes and not the model's, so only a child's own ends can be told apart by code. */
+/** An event with a code catches that code alone, so that a technical fault is not taken for a refusal. */
 function errorRoutes(activity: Element, errors: Boundary[], context: Context): Arc[] {
   const thrown = new Set(errors.length > 0 ? codesIn(calleeOf(activity, context)) : []);
   const fallback = errors.find(({ event }) => codeOf(event) === "");
   const routes = errors.flatMap(({ event, exit }) => {
     const code = codeOf(event);
-    if (event === fallback?.event) return [];
-    if (code && thrown.has(code)) return arcTo(exit, { when: hasCode(code) });
-    if (errors.length > 1)
-      return arcTo(exit, { when: blank(`a CEL condition on error for: ${code || nameOf(event)}`) });
-    context.ledger.list(event, `it catches every failure, and not only ${code}`);
-    return arcTo(exit);
+    if (event === fallback?.event) {
+      context.ledger.list(event, "it names no error, so it catches technical faults too");
+      return [];
+    }
+    if (code && !thrown.has(code))
+      context.ledger.list(event, `it is taken only if the step fails with the code ${code}`);
+    return arcTo(exit, { when: hasCode(code) });
   });
   return fallback ? [...routes, arcTo(fallback.exit)] : routes;
 }
@@ -77,9 +77,10 @@ export function attach(activity: Element, work: Step, boundaries: Boundary[], co
   work.elements.push(...errors.map(({ event }) => event));
 
   const [only] = others;
-  const timer = only && others.length === 1 && kindOf(only.event) === "timer" ? timerOf(only.event) : undefined;
+  const timer =
+    only && others.length === 1 && kindOf(only.event) === "timer" ? timerOf(only.event, context) : undefined;
   // A tool's timeout bounds each attempt, and a list's each item.
-  const hasTimeout = work.type !== "tool" && work.keys.forEach === undefined;
+  const hasTimeout = work.type !== "tool" && work.type !== "table" && work.keys.forEach === undefined;
   if (only && timer && "for" in timer && hasTimeout) {
     work.keys.timeout = timer.for;
     work.elements.push(only.event);
@@ -87,7 +88,7 @@ export function attach(activity: Element, work: Step, boundaries: Boundary[], co
     else work.arcs.push(arcTo(only.exit, { key: "onTimeout" }));
   } else if (only) {
     const waits = others.map(({ event, exit }) => {
-      const wait = stepFor("wait", event, context, waitOf(event, context));
+      const wait = waitFor(event, context);
       wait.arcs.push(arcTo(exit));
       return wait;
     });

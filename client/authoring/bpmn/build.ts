@@ -6,7 +6,7 @@ import type { Context } from "./context.ts";
 import { eventFor } from "./events.ts";
 import { arcTo, type Step } from "./graph.ts";
 import { type Element, is, kindOf, nameOf } from "./model.ts";
-import { conditionOf, leaving, type Way } from "./routing.ts";
+import { leaving, type Way } from "./routing.ts";
 import type { Scope } from "./scope.ts";
 
 interface Site extends Context {
@@ -75,7 +75,8 @@ function raceFor(gateway: Element, site: Site): Step {
     }
     const exit = site.graph.add("passage", [], { arcs: wait.arcs });
     wait.arcs = [arcTo(exit)];
-    return site.graph.add("wait", [wait.id], { keys: wait.keys, elements: [...wait.elements], arcs: [arcTo(exit)] });
+    const copy = { keys: wait.keys, elements: [...wait.elements], arcs: [arcTo(exit)] };
+    return site.graph.add("wait", [wait.id], copy);
   });
   const race = site.graph.race(nameOf(gateway) || "first event", runners);
   race.elements.push(gateway);
@@ -94,7 +95,7 @@ function startOf(site: Site): Step {
   if (!first || !second) return first?.arc.to ?? nowhere(site);
   const isChoice = is(first.start, "StartEvent");
   for (const { start, arc } of isChoice ? arcs.slice(0, -1) : []) {
-    arc.when = conditionOf("", `a start by ${nameOf(start) || site.ledger.sourceOf(start).id}`);
+    arc.when = blank(`a CEL condition for: a start by ${nameOf(start) || site.ledger.sourceOf(start).id}`);
   }
   return graph.add(isChoice ? "choice" : "split", ["start"], { arcs: arcs.map(({ arc }) => arc) });
 }

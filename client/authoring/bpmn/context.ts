@@ -1,4 +1,7 @@
 /** What the translation of one element needs to know of the rest of the file. */
+import type { Decision } from "./data/dmn.ts";
+import type { Table } from "./data/tables.ts";
+import type { Parent, Variables } from "./data/variables.ts";
 import type { Graph } from "./graph.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Element, is, type Model, nameOf } from "./model.ts";
@@ -14,14 +17,22 @@ export interface Relations {
   messages: Map<Element, string>;
 }
 
-export interface Context extends Relations {
+export interface FileContext extends Relations {
   model: Model;
   ledger: Ledger;
-  graph: Graph;
   /** For tasks of which the model does not say who does them. */
   assignees: string | undefined;
   /** The name of a process's or subprocess's definition, which is then written too. Undefined if it has no steps. */
-  definitionOf(scope: Element): string | undefined;
+  definitionOf(scope: Element, parent?: Parent): string | undefined;
+  /** A DMN decision, or why it was not found. */
+  decisionOf(id: string): Decision | string;
+}
+
+/** The same, with the definition that is being built. */
+export interface Context extends FileContext {
+  graph: Graph;
+  variables: Variables;
+  tables: Map<Element, Table>;
 }
 
 export function relationsOf({ roots, elements }: Model): Relations {

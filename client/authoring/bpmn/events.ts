@@ -1,10 +1,9 @@
 /** Start, intermediate and end events. */
-import { stepFor, toolFor } from "./activities.ts";
+import { stepFor, toolFor, waitFor } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { arcTo, type Step } from "./graph.ts";
 import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
 import { slug } from "./names.ts";
-import { waitOf } from "./waits.ts";
 
 const UNTHROWN: Record<string, string> = {
   compensate: "nothing is compensated here: a send-back does that, with each tool's `compensate`",
@@ -45,7 +44,7 @@ export function eventFor(event: Element, exit: () => Step, context: Context): St
     return leading(graph.passage(event));
   }
   if (kind === "link" && !is(event, "EndEvent")) return leading(graph.passage(event));
-  if (is(event, "CatchEvent")) return leading(stepFor("wait", event, context, waitOf(event, context)));
+  if (is(event, "CatchEvent")) return leading(waitFor(event, context));
   if (kind === "message" || kind === "signal") {
     const send = toolFor(event, context, `sends this ${kind}`);
     return is(event, "EndEvent") ? leading(send, graph.add("end", ["end"])) : leading(send);

@@ -1,5 +1,7 @@
 /** One definition while it is being built: a graph that can still be rewired. */
 import type { JsonObject } from "../../../workflows/contract/json.ts";
+import type { Field } from "./data/forms.ts";
+import type { Term } from "./expressions/syntax.ts";
 import type { Element } from "./model.ts";
 import { Names } from "./names.ts";
 
@@ -8,9 +10,11 @@ export interface Arc {
   /** The key that it is written under. Default: `next`, or whatever the node's type has in its place. */
   key?: "onError" | "onTimeout";
   when?: string | undefined;
+  /** The model's condition that `when` translates. */
+  test?: Term | undefined;
   /** For the name of a branch or a decision, and for the comment on a route. */
   label?: string;
-  /** The name of its branch, where an expression relies on that. */
+  /** The name of its branch or decision, where an expression relies on that. */
   branch?: string;
   /** The sequence flows that it stands for. */
   flows: Element[];
@@ -20,7 +24,7 @@ export interface Step {
   /** Empty for a passage. */
   id: string;
   /** A passage only leads on, and becomes a node only where it cannot be left out. */
-  type: "passage" | "human" | "tool" | "call" | "wait" | "choice" | "split" | "join" | "end";
+  type: "passage" | "human" | "tool" | "table" | "call" | "wait" | "choice" | "split" | "join" | "end";
   keys: JsonObject;
   arcs: Arc[];
   /** The elements that it stands for, its own first. */
@@ -34,6 +38,12 @@ export interface Step {
   stopsAll?: boolean;
   /** A choice for which the model gives no conditions. */
   isOpen?: boolean;
+  /** The end for a token that meets no condition of a choice. */
+  isDeadEnd?: boolean;
+  /** Of a person's task, the field whose values are its decisions. */
+  verdict?: Field;
+  /** Of a wait for a message, the variable that the message is correlated by. */
+  correlation?: { cel: string; isFromInput: boolean };
 }
 
 export class Graph {

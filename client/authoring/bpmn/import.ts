@@ -4,9 +4,12 @@ import { DEFAULT_LIMITS } from "../../../workflows/contract/limits.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import { calleeOf } from "./activities.ts";
 import { build } from "./build.ts";
-import { type Context, relationsOf } from "./context.ts";
+import { type Context, type FileContext, relationsOf } from "./context.ts";
+import { type DecisionFile, decisionFinder } from "./data/dmn.ts";
+import { type Table, tableOf } from "./data/tables.ts";
+import { type Parent, Variables } from "./data/variables.ts";
 import { isFailure } from "./events.ts";
-import { Graph, type Step } from "./graph.ts";
+import { arcTo, Graph, type Step } from "./graph.ts";
 import { type Carried, elementText, Ledger, type Listed } from "./ledger.ts";
 import { documentationOf, type Element, is, nameOf, readModel } from "./model.ts";
 import { Names, oneLine } from "./names.ts";
@@ -22,6 +25,8 @@ export interface ImportOptions {
   fileName: string;
   /** For tasks of which the model does not say who does them. Default: a blank. */
   assignees?: string | undefined;
+  /** The DMN files in which business rule tasks find their decisions. */
+  decisionFiles?: DecisionFile[];
 }
 
 export interface Imported {
@@ -57,28 +62,50 @@ function commentsOn(step: Step, definition: string, context: Context): string[] 
   return [...lines, ...step.remarks];
 }
 
-function pageOf(holder: Element, name: string, context: Context): Page {
-  const scope = scopeOf(holder, context.ledger);
+function translate(holder: Element, parent: Parent | undefined, file: FileContext): Context {
+  const scope = scopeOf(holder, file.ledger);
   if (scope.nodes.length > DEFAULT_LIMITS.definitionNodes) {
-    const { id } = context.ledger.sourceOf(holder);
+    const { id } = file.ledger.sourceOf(holder);
     refuse(`"${id}" has ${scope.nodes.length} steps, and a definition holds ${DEFAULT_LIMITS.definitionNodes}`);
   }
+  const tables = new Map<Element, Table>();
+  for (const node of scope.nodes) {
+    const table = tableOf(node, file);
+    if (table) tables.set(node, table);
+  }
+  const results = new Map([...tables].map(([task, table]) => [task, table.results]));
+  const variables = new Variables(scope, file.ledger, results, parent);
+  const context: Context = { ...file, graph: new Graph(), variables, tables };
   build(scope, context);
   pairRegions(context.graph);
-  tidy(context.graph);
+  const isCalled = Object.values(file.model.elements).some(
+    (one) => is(one, "Activity") && calleeOf(one, file) === holder,
+  );
+  tidy(context.graph, !isCalled && !variables.hasStartForm);
   askForSenders(context.graph);
+  return context;
+}
+
+/** Only once its subprocesses are translated is it known all that a definition reads. */
+function pageOf(holder: Element, name: string, context: Context): Page {
+  const { graph, variables } = context;
+  const [input, set] = [variables.inputSchema, variables.firstValues];
+  if (Object.keys(set).length > 0) {
+    const remarks = ["Tasks may change these, so they are kept in variables."];
+    graph.start = graph.add("choice", ["take input"], { keys: { set }, arcs: [arcTo(graph.start)], remarks });
+  }
   const holders = [holder, context.pools.get(holder) ?? []].flat();
   const comments = holders.flatMap((element) => account(element, name, undefined, context));
   const description = documentationOf(holder);
   return {
     comments: comments.filter((line) => line !== description),
-    head: { name, ...(description && { description }) },
+    head: { name, ...(description && { description }), ...(input && { input }) },
     nodes: inReadingOrder(context.graph).map((step) => ({ step, comments: commentsOn(step, name, context) })),
   };
 }
 
 /** The processes whose failures a boundary event waits for. They must fail, and not stop at an incident. */
-function watchedIn(context: Context): Set<Element> {
+function watchedIn(context: FileContext): Set<Element> {
   const events = Object.values(context.model.elements).filter((one) => is(one, "BoundaryEvent") && isFailure(one));
   const calleeIn = (one?: Element): Element[] =>
     one && is(one, "Activity") ? [calleeOf(one, context) ?? []].flat() : [];
@@ -88,12 +115,15 @@ function watchedIn(context: Context): Set<Element> {
 }
 
 /** Throws `INVALID_INPUT` for a file that is not BPMN, or is beyond the limits. */
-export async function importBpmn(bytes: Uint8Array, { fileName, assignees }: ImportOptions): Promise<Imported> {
+export async function importBpmn(bytes: Uint8Array, options: ImportOptions): Promise<Imported> {
+  const { fileName, assignees, decisionFiles = [] } = options;
   const model = await readModel(bytes);
   const [ledger, relations, names] = [new Ledger(model), relationsOf(model), new Names(RESERVED)];
   const stem = fileName.replace(/(\.bpmn2?|\.bpmn20)?(\.xml)?$/i, "");
   const holders = new Map<Element, string>();
-  const definitionOf = (holder: Element): string | undefined => {
+  const parents = new Map<Element, Parent>();
+  const definitionOf = (holder: Element, parent?: Parent): string | undefined => {
+    if (parent) parents.set(holder, parent);
     if (hasSteps(holder) && !holders.has(holder)) {
       const outer = holder.$parent && holders.get(holder.$parent);
       const own = outer ? `${outer} ${nameOf(holder) || "subprocess"}` : nameOf(holder);
@@ -102,16 +132,19 @@ export async function importBpmn(bytes: Uint8Array, { fileName, assignees }: Imp
     return holders.get(holder);
   };
   for (const root of model.roots) if (is(root, "Process")) definitionOf(root);
-  const context: Context = { ...relations, model, ledger, assignees, definitionOf, graph: new Graph() };
-  const watched = watchedIn(context);
+  const decisionOf = decisionFinder(decisionFiles);
+  const file: FileContext = { ...relations, model, ledger, assignees, definitionOf, decisionOf };
+  const watched = watchedIn(file);
 
-  const pages: { id: string; name: string; page: Page }[] = [];
+  const translated: { holder: Element; name: string; context: Context }[] = [];
   // The map grows as subprocesses are met.
-  for (const [holder, name] of holders) {
-    const page = pageOf(holder, name, { ...context, graph: new Graph() });
+  for (const [holder, name] of holders)
+    translated.push({ holder, name, context: translate(holder, parents.get(holder), file) });
+  const pages = translated.map(({ holder, name, context }) => {
+    const page = pageOf(holder, name, context);
     if (watched.has(holder)) page.head.onError = "fail";
-    pages.push({ id: ledger.sourceOf(holder).id, name, page });
-  }
+    return { id: ledger.sourceOf(holder).id, name, page };
+  });
 
   const { listed } = ledger;
   const lists = new Map(pages.map(({ id }): [string, string[]] => [id, []]));

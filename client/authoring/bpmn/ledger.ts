@@ -1,6 +1,6 @@
 /** What became of each element of a model. */
 import type { Element, Model } from "./model.ts";
-import type { Source } from "./xml.ts";
+import type { Source, Tag } from "./xml.ts";
 
 type Named = Pick<Source, "id" | "type" | "name" | "line">;
 
@@ -51,6 +51,15 @@ export class Ledger {
     if (key === undefined) return "";
     this.#usedSettings.set(source, (this.#usedSettings.get(source) ?? new Set<string>()).add(key));
     return source.settings.get(key)?.trim() ?? "";
+  }
+
+  /** An element's engine extensions of one name. They then count as carried over. */
+  extensions(element: Element, name: string): Tag[] {
+    const source = this.sourceOf(element);
+    const used = this.#usedSettings.get(source) ?? new Set<string>();
+    for (const key of source.settings.keys()) if (key.split(".")[0] === name) used.add(key);
+    this.#usedSettings.set(source, used);
+    return source.extensions.filter((tag) => tag.name === name);
   }
 
   carry(element: Element, definition: string, node?: string): void {

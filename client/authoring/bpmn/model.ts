@@ -28,6 +28,7 @@ export interface Element {
   conditionExpression?: Element;
   attachedToRef?: Element;
   cancelActivity?: boolean;
+  isInterrupting?: boolean;
   triggeredByEvent?: boolean;
   isForCompensation?: boolean;
   startQuantity?: number;
@@ -58,13 +59,18 @@ export interface Model {
   roots: Element[];
   elements: Record<string, Element>;
   sources: Map<string, Source>;
+  correlationKeys: Map<string, string>;
 }
 
 export async function readModel(bytes: Uint8Array): Promise<Model> {
-  const { xml, sources } = scan(bytes);
+  const { xml, ...scanned } = scan(bytes);
   try {
     const { rootElement, elementsById } = await new BpmnModdle().fromXML(xml, { lax: false });
-    return { roots: (rootElement as Element).rootElements ?? [], elements: elementsById as Model["elements"], sources };
+    return {
+      roots: (rootElement as Element).rootElements ?? [],
+      elements: elementsById as Model["elements"],
+      ...scanned,
+    };
   } catch (error) {
     const [, tag, line] = /<(\w+).*\n\tline: (\d+)/.exec(messageOf(error)) ?? [];
     return refuse(

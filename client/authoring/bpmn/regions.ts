@@ -4,6 +4,7 @@
  */
 import { blank } from "../../../workflows/definition/common/blank.ts";
 import { type Arc, arcTo, type Graph, type Step } from "./graph.ts";
+import { anyOf } from "./routing.ts";
 import { leadStraightToEnds } from "./tidy.ts";
 
 /** A branch, with the arcs by which its token can stop moving. */
@@ -123,7 +124,8 @@ class Pairing {
       const remarks = [`The branches of ${split.id} that meet at ${join.id}.`];
       const inner = this.#graph.add("split", [`${split.id} part`], { arcs, remarks });
       this.#close(inner, join);
-      const when = arcs.every(isOptional) ? blank(`a CEL condition for: any branch of ${inner.id} starts`) : undefined;
+      const any = anyOf(arcs) ?? blank(`a CEL condition for: any branch of ${inner.id} starts`);
+      const when = arcs.every(isOptional) ? any : undefined;
       const left = [this.#follow(arcTo(inner, { when })), ...branches.filter((branch) => !group.has(branch))];
       split.arcs = left.map(({ arc }) => arc);
       return left;

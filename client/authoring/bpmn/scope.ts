@@ -51,6 +51,13 @@ function linksIn(nodes: Element[]): Map<Element, Element> {
   );
 }
 
+/** The nodes and flows that can come straight after one. */
+export function elementsAfter(element: Element, { outgoing, boundaries, links }: Scope): Element[] {
+  if (is(element, "SequenceFlow")) return element.targetRef ? [element.targetRef] : [];
+  const again = is(element.loopCharacteristics, "StandardLoopCharacteristics") ? element : undefined;
+  return [outgoing.get(element), boundaries.get(element), links.get(element), again].flatMap((next) => next ?? []);
+}
+
 export function hasSteps(holder: Element): boolean {
   return (holder.flowElements ?? []).some((element) => is(element, "FlowNode"));
 }

@@ -1,6 +1,9 @@
 /** Takes out the steps that a person would not have written. */
+import { isBlank } from "../../../workflows/definition/common/blank.ts";
+import { addDecisions } from "./data/answers.ts";
 import type { Arc, Graph, Step } from "./graph.ts";
 import { nameOf } from "./model.ts";
+import { soundsLikeApproval } from "./people.ts";
 
 function becomeNode(step: Step, graph: Graph): void {
   step.type = "choice";
@@ -72,7 +75,7 @@ function askPeople(graph: Graph): void {
     const arc = step.arcs.find(({ key }) => key === undefined);
     if (step.type !== "human" || !arc?.to.isOpen || arc.to === graph.start) continue;
     const choice = arc.to;
-    if (arrivals.get(choice)?.length !== 1 || step.keys.rule) continue;
+    if (arrivals.get(choice)?.length !== 1 || step.keys.rule || step.verdict) continue;
     step.arcs = [...choice.arcs, ...step.arcs.filter((other) => other !== arc)];
     choice.arcs[0]?.flows.push(...arc.flows);
     step.elements.push(...choice.elements);
@@ -80,13 +83,20 @@ function askPeople(graph: Graph): void {
   }
 }
 
-export function tidy(graph: Graph): void {
+/** A first task with nothing to choose is the request itself, which whoever starts the instance fills in. */
+function isRequest({ type, arcs, keys, elements }: Step): boolean {
+  const [onward, other] = arcs.filter(({ key }) => key === undefined);
+  if (type !== "human" || keys.rule || keys.exclude || other || soundsLikeApproval(elements[0])) return false;
+  // A condition that is still to be written may well test this person's answer.
+  return !onward?.to.arcs.some(({ when = "" }) => isBlank(when));
+}
+
+/** `mayBeginWithRequest` is false where the request came before: in a start form, or in a parent. */
+export function tidy(graph: Graph, mayBeginWithRequest: boolean): void {
   dropPassages(graph);
   askPeople(graph);
-  // A first task with nothing to choose is the request itself, which whoever starts the instance fills in.
-  const { type, arcs, keys } = graph.start;
-  if (type === "human" && !keys.rule && arcs.filter(({ key }) => key === undefined).length === 1)
-    keys.selfApproval = "allow";
+  addDecisions(graph);
+  if (mayBeginWithRequest && isRequest(graph.start)) graph.start.keys.selfApproval = "allow";
 }
 
 /** As a reader follows them: from the start, each after those that lead to it, and then what cannot be reached. */

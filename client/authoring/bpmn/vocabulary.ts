@@ -46,7 +46,7 @@ export const ID_ATTRIBUTES: ReadonlySet<string> = words(`sourceRef targetRef def
 
 export const FLAG_ATTRIBUTES: ReadonlySet<string> =
   words(`cancelActivity triggeredByEvent isForCompensation isSequential
-  testBefore parallelMultiple`);
+  testBefore parallelMultiple isInterrupting`);
 
 export const TEXT_ATTRIBUTES: ReadonlySet<string> = words(`name calledElement errorCode escalationCode loopMaximum
   eventGatewayType startQuantity completionQuantity`);

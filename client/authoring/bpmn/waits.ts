@@ -6,9 +6,11 @@ import { blank } from "../../../workflows/definition/common/blank.ts";
 import { parseDuration } from "../../../workflows/definition/time/duration.ts";
 import { parseInstant } from "../../../workflows/definition/time/instant.ts";
 import type { Context } from "./context.ts";
-import type { Graph } from "./graph.ts";
-import { bodyOf, type Element, kindOf, nameOf, triggersOf } from "./model.ts";
-import { slug } from "./names.ts";
+import { isIdentifier, template } from "./expressions/cel.ts";
+import { isExpression, parseExpression } from "./expressions/parse.ts";
+import type { Graph, Step } from "./graph.ts";
+import { bodyOf, type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
+import { oneLine, slug } from "./names.ts";
 
 const AMOUNT = String.raw`(\d+(?:\.\d+)?)`;
 const ISO_DURATION = new RegExp(
@@ -22,19 +24,53 @@ function durationOf(iso: string): string | undefined {
   return parseDuration(text) ? text : undefined;
 }
 
+/** FEEL's `duration("P1D")`, `@"P1D"` or `date and time(due)` as the text or the variable inside. */
+function unwrapped(text: string): string {
+  const inner = /^= ?(?:(?:duration|date and time|date) ?\(([^(),]*)\)|@(".*"))$/.exec(text);
+  const plain = inner ? `=${inner[1] ?? inner[2]}` : text;
+  const term = parseExpression(plain)?.term;
+  return term?.op === "value" && typeof term.value === "string" ? term.value : plain;
+}
+
 /** A cycle counts once, because the token has moved on when it first fires. */
-export function timerOf(event: Element): { for: string } | { until: string } {
+export function timerOf(event: Element, { variables, ledger }: Context): { for: string } | { until: string } {
   const [timer] = triggersOf(event);
-  const [date, span, cycle] = [timer?.timeDate, timer?.timeDuration, timer?.timeCycle].map(bodyOf);
-  if (date) return { until: parseInstant(date) === undefined ? blank(`an ISO 8601 time for: ${date}`) : date };
+  const [date, span, cycle] = [timer?.timeDate, timer?.timeDuration, timer?.timeCycle].map((one) =>
+    unwrapped(bodyOf(one)),
+  );
+  const computed = (text: string): string | undefined => {
+    const value = variables.translate(parseExpression(text), { at: event, kind: "string", presumesInput: true });
+    if (value && is(event, "BoundaryEvent")) ledger.list(event, `whoever gives ${text} chooses the deadline`);
+    return value && template(value.cel);
+  };
+  if (date) {
+    const until = parseInstant(date) === undefined ? computed(date) : date;
+    return { until: until ?? blank(`an ISO 8601 time for: ${date}`) };
+  }
   const stated = span || cycle || nameOf(event);
-  const duration = durationOf((span || cycle?.replace(/^R\d*\//, "")) ?? "");
+  const period = span || (cycle?.match(/^R\d*\/(.*)/)?.[1] ?? "");
+  const duration = isExpression(period) ? computed(period) : durationOf(period || (cycle ?? ""));
   return { for: duration ?? blank(`a duration such as 3d${stated && ` for: ${stated}`}`) };
 }
 
-export function waitOf(element: Element, { ledger, messages }: Context): JsonObject {
+/** Zeebe delivers a message to the instance whose variable equals the message's correlation key. */
+export function correlate(step: Step, element: Element, { model, variables }: Context): void {
+  const text = model.correlationKeys.get((triggersOf(element)[0] ?? element).messageRef?.id ?? "");
+  if (!text) return;
+  const expression = parseExpression(text);
+  const { term } = expression ?? {};
+  const field = term?.op === "name" ? (term.fields.at(-1) ?? term.name) : "";
+  const key = isIdentifier(field) ? variables.translate(expression, { at: element, presumesInput: true }) : undefined;
+  step.keys.match = key
+    ? `message.data.${field} == ${key.cel}`
+    : blank(`a CEL condition on message for the correlation key: ${oneLine(text)}`);
+  if (key) step.correlation = { cel: key.cel, isFromInput: key.cel.startsWith("input.") && !key.cel.includes("?") };
+}
+
+export function waitOf(element: Element, context: Context): JsonObject {
+  const { ledger, messages } = context;
   const kind = kindOf(element);
-  if (kind === "timer") return timerOf(element);
+  if (kind === "timer") return timerOf(element, context);
   const [trigger = element] = triggersOf(element);
   if (kind === "conditional") {
     ledger.list(element, "no condition is watched, so it waits for a message that says that it holds");

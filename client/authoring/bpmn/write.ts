@@ -5,6 +5,8 @@ import type { Arc, Step } from "./graph.ts";
 import { Names, oneLine } from "./names.ts";
 
 const COMMENT_CHARS = 110;
+/** The keys that have a line for each of their entries. */
+const TALL = ["next", "onError", "branches", "decisions", "rules", "inputs", "set", "defaults"];
 
 export interface Page {
   comments: string[];
@@ -40,6 +42,14 @@ function onwardOf({ type, join }: Step, arcs: Arc[]): JsonObject {
   return arcs.length > 0 ? { next: routeOf(arcs) } : {};
 }
 
+/** A line for each field. */
+function layOutSchema(schema: unknown): void {
+  if (!isMap(schema)) return;
+  const properties = schema.get("properties");
+  const fields = isMap(properties) ? properties.items.map(({ value }) => value) : [];
+  for (const part of [schema.get("required"), ...fields]) if (isCollection(part)) part.flow = true;
+}
+
 function nodeOf(step: Step, document: Document): YamlNode {
   const under = (key: Arc["key"]): Arc[] => step.arcs.filter((arc) => arc.key === key);
   const { timeout, ...keys } = step.keys;
@@ -54,7 +64,11 @@ function nodeOf(step: Step, document: Document): YamlNode {
   const node = document.createNode(value, { aliasDuplicateObjects: false });
   for (const { key, value: part } of isMap(node) ? node.items : []) {
     if (!isCollection(part)) continue;
-    const isTall = ["next", "onError", "branches", "decisions"].includes(String(key)) && part.items.length > 1;
+    if (String(key) === "form") {
+      layOutSchema(part);
+      continue;
+    }
+    const isTall = TALL.includes(String(key)) && (part.items.length > 1 || String(key) === "rules");
     part.flow = !isTall;
     for (const [at, item] of part.items.entries()) {
       const entry = isSeq(part) ? item : (item as { value: unknown }).value;
@@ -74,7 +88,8 @@ function commentOf(lines: string[]): string {
 }
 
 export function yamlOf({ comments, head, nodes }: Page, closing: string[]): string {
-  const document = new Document(head);
+  const document = new Document(head, { aliasDuplicateObjects: false });
+  layOutSchema(document.get("input"));
   document.commentBefore = commentOf(comments);
   if (closing.length > 0) document.comment = commentOf(closing);
   const map = new YAMLMap();

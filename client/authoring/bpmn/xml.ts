@@ -9,9 +9,17 @@ import { oneLine } from "./names.ts";
 import * as known from "./vocabulary.ts";
 
 export const MOST_BYTES: number = 16 * 1024 * 1024;
-const MOST_LEVELS = 64;
-const MOST_TAGS = 300_000;
+export const MOST_LEVELS = 64;
+export const MOST_TAGS = 300_000;
 const MOST_ELEMENTS = 20_000;
+
+/** An XML element, without its namespaces. */
+export interface Tag {
+  name: string;
+  attributes: Record<string, string | undefined>;
+  text: string;
+  children: Tag[];
+}
 
 /** An element as the file has it. */
 export interface Source {
@@ -23,6 +31,10 @@ export interface Source {
   scope: string | undefined;
   /** What an engine's extensions say about it, such as `assignee` or `taskDefinition.type`. */
   settings: Map<string, string>;
+  /** The same extensions whole, for those that repeat or nest, such as form fields. */
+  extensions: Tag[];
+  /** The variables of a multi-instance loop, where BPMN's own elements name them. */
+  loop: { list?: string; item?: string | undefined };
   hasData: boolean;
 }
 
@@ -30,10 +42,14 @@ export interface Scan {
   xml: string;
   /** All that must be accounted for, in the file's order, by the id that it has in `xml`. */
   sources: Map<string, Source>;
+  /** The expression that each message is correlated by, by the message's id in `xml`. */
+  correlationKeys: Map<string, string>;
 }
 
 interface Open {
   type: string;
+  id: string;
+  extension: Tag | undefined;
   isCopied: boolean;
   owner: Source | undefined;
   scope: string | undefined;
@@ -61,6 +77,18 @@ function textOf(bytes: Uint8Array): string {
   return decodeText(bytes, declared);
 }
 
+export function xmlTextOf(bytes: Uint8Array): string {
+  if (bytes.length > MOST_BYTES) refuse(`the file is larger than ${MOST_BYTES} bytes`);
+  const text = textOf(bytes).replace(/^\s*<\?xml\s[^>]*>/, (declaration) => declaration.replace(/[^\n]/g, ""));
+  if (!text.trimStart().startsWith("<")) refuse(text.trim() ? "this is not XML" : "the file is empty");
+  return text;
+}
+
+export function tagOf({ local, attributes }: SaxesTagNS): Tag {
+  const values = Object.values(attributes).map((attribute) => [attribute.local, attribute.value]);
+  return { name: local, attributes: Object.fromEntries(values), text: "", children: [] };
+}
+
 function attributesOf(tag: SaxesTagNS): string {
   return Object.values(tag.attributes)
     .map(({ name, value }) => {
@@ -71,7 +99,8 @@ function attributesOf(tag: SaxesTagNS): string {
     .join("");
 }
 
-function noteSettings(tag: SaxesTagNS, parent: Open | undefined, owner: Source): void {
+/** Gives the tag that is kept, if this is an engine's extension or a part of one. */
+function noteSettings(tag: SaxesTagNS, parent: Open | undefined, owner: Source): Tag | undefined {
   const isExtension = parent?.type === "extensionElements" && known.ENGINE_NAMESPACE.test(tag.uri);
   const attributes = Object.values(tag.attributes);
   if (isExtension && attributes.length === 0) owner.settings.set(tag.local, "");
@@ -80,15 +109,19 @@ function noteSettings(tag: SaxesTagNS, parent: Open | undefined, owner: Source):
     else if (known.ENGINE_NAMESPACE.test(uri)) owner.settings.set(local, value);
   }
   if (known.DATA_LINKS.has(tag.local)) owner.hasData = true;
+  if (tag.local === "inputDataItem") owner.loop.item = tag.attributes.name?.value;
+  const siblings = isExtension ? owner.extensions : parent?.extension?.children;
+  siblings?.push(tagOf(tag));
+  return siblings?.at(-1);
 }
 
 export function scan(bytes: Uint8Array): Scan {
-  if (bytes.length > MOST_BYTES) refuse(`the file is larger than ${MOST_BYTES} bytes`);
-  const text = textOf(bytes).replace(/^\s*<\?xml\s[^>]*>/, (declaration) => declaration.replace(/[^\n]/g, ""));
-  if (!text.trimStart().startsWith("<")) refuse(text.trim() ? "this is not XML" : "the file is empty");
+  const text = xmlTextOf(bytes);
   const parser = new SaxesParser({ xmlns: true });
   const sources = new Map<string, Source>();
   const lineOfId = new Map<string, number>();
+  const correlationKeys = new Map<string, string>();
+  const errorRefs = new Map<string, string>();
   const open: Open[] = [];
   const copy: string[] = [];
   let [line, copiedLines, tags, elements, content] = [1, 1, 0, 0, ""];
@@ -132,11 +165,26 @@ export function scan(bytes: Uint8Array): Scan {
     let owner = parent?.owner;
     if (isAccounted) {
       const name = oneLine(tag.attributes.name?.value ?? "");
-      owner = { id, type, name, line, scope: parent?.scope, settings: new Map(), hasData: false };
+      owner = {
+        id,
+        type,
+        name,
+        line,
+        scope: parent?.scope,
+        settings: new Map(),
+        extensions: [],
+        loop: {},
+        hasData: false,
+      };
       sources.set(safeId(id), owner);
     }
-    if (owner) noteSettings(tag, parent, owner);
-    open.push({ type, isCopied, owner, scope: isCopied && known.SCOPES.has(type) ? id : parent?.scope });
+    const extension = owner && noteSettings(tag, parent, owner);
+    const [{ correlationKey, errorRef }, holder] = [tag.attributes, open.at(-2)];
+    if (correlationKey && holder?.type === "message") correlationKeys.set(safeId(holder.id), correlationKey.value);
+    if (isCopied && errorRef?.value.trim()) errorRefs.set(safeId(errorRef.value), errorRef.value);
+    const scope = isCopied && known.SCOPES.has(type) ? id : parent?.scope;
+    open.push({ type, id, extension, isCopied, owner, scope });
+    if (type === "loopDataInputRef") content = "";
     if (!isCopied) return;
     const first = parent ? (hasId ? ` id="${safeId(id)}"` : "") : ` xmlns="${known.BPMN_NAMESPACE}"`;
     copy.push("\n".repeat(line - copiedLines), `<${type}${first}${attributesOf(tag)}>`);
@@ -145,14 +193,20 @@ export function scan(bytes: Uint8Array): Scan {
   for (const event of ["text", "cdata"] as const) {
     parser.on(event, (more) => {
       content += more;
+      const extension = open.at(-1)?.extension;
+      if (extension) extension.text += more;
     });
   }
   parser.on("closetag", () => {
     const closed = open.pop();
+    if (closed?.type === "loopDataInputRef" && closed.owner) closed.owner.loop.list = content.trim();
     if (!closed?.isCopied) return;
+    // Activiti and Flowable take a reference to no <error> as the code itself.
+    for (const [id, code] of open.length === 0 ? errorRefs : [])
+      if (!lineOfId.has(id)) copy.push(`<error id="${id}" errorCode="${escaped(code)}"/>`);
     if (known.TEXTS.has(closed.type)) copy.push(escaped(content.trim().slice(0, 10_000)));
     copy.push(known.REFERENCES.has(closed.type) ? safeId(content) : "", `</${closed.type}>`);
   });
   parser.write(text).close();
-  return { xml: copy.join(""), sources };
+  return { xml: copy.join(""), sources, correlationKeys };
 }
