@@ -84,3 +84,16 @@ test("a missing file, a folder and a model without steps each say so", async () 
     text: expect.stringContaining("no process with steps"),
   });
 });
+
+test("a rule task takes its rules from a DMN file beside the model", async () => {
+  const rule = "<rule><inputEntry><text>&gt; 5</text></inputEntry><outputEntry><text>true</text></outputEntry></rule>";
+  const table = `<input><inputExpression><text>sum</text></inputExpression></input><output name="large"/>${rule}`;
+  writeFileSync(
+    join(out, "size.dmn"),
+    `<definitions><decision id="size"><decisionTable>${table}</decisionTable></decision></definitions>`,
+  );
+  writeFileSync(join(out, "rules.bpmn"), model(['<businessRuleTask id="a" c:decisionRef="size"/>']));
+  const { text } = await stepwell("import", join(out, "rules.bpmn"), "--out", out, "--json");
+  expect(JSON.parse(text)).toMatchObject({ listed: [], findings: [] });
+  expect(readFileSync(join(out, "main.yaml"), "utf8")).toContain('- { sum: "> 5", large: true }');
+});

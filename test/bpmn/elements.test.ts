@@ -1,13 +1,22 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { example, filledIn, flowIf, flows, imported, model, nodes, openTasks, start } from "./models.ts";
+import {
+  boundary,
+  event,
+  example,
+  filledIn,
+  flowIf,
+  flows,
+  imported,
+  MESSAGE,
+  model,
+  nodes,
+  openTasks,
+  start,
+  timer,
+} from "./models.ts";
 
 const ENDS = nodes({ start: "s", end: "e" });
-const timer = (span) => `<timerEventDefinition><timeDuration>${span}</timeDuration></timerEventDefinition>`;
-const MESSAGE = "<messageEventDefinition/>";
-const event = (tag, id, trigger, more = "") => `<${tag} id="${id}" name="${id}" ${more}>${trigger}</${tag}>`;
-const boundary = (id, host, trigger, more = "") =>
-  event("boundaryEvent", id, trigger, `attachedToRef="${host}" ${more}`);
 const error = (id) => `<errorEventDefinition errorRef="${id}"/>`;
 const ERRORS = '<error id="late" errorCode="LATE"/><error id="lost" errorCode="parcel lost"/>';
 
@@ -53,17 +62,17 @@ describe("the example", () => {
 });
 
 describe("gateways", () => {
-  test("conditions are blanks that quote the model, and the default comes last", async () => {
+  test("a condition that is not translated is a blank that quotes it, and the default comes last", async () => {
     const xml = model([
       ENDS,
       nodes({ task: "a b" }),
       '<exclusiveGateway id="x" name="Large?" default="small"/>',
       flows("s>x a>e b>e"),
       '<sequenceFlow id="small" sourceRef="x" targetRef="a"/>',
-      flowIf("big", "x", "b", "= amount > 9"),
+      flowIf("big", "x", "b", "= large(amount)"),
     ]);
     expect((await written(xml)).large.next).toEqual([
-      { when: "TODO(a CEL condition for: = amount > 9)", to: "b" },
+      { when: "TODO(a CEL condition for: = large(amount))", to: "b" },
       { to: "a" },
     ]);
   });
@@ -245,16 +254,16 @@ describe("boundary events", () => {
     expect(openTasks(slow)).toEqual(["late"]);
   });
 
-  test("one that does not interrupt is listed, with all that only it leads to", async () => {
+  test("one that does not interrupt is listed if its path joins another, with all that only it leads to", async () => {
     const xml = model([
       ENDS,
-      nodes({ task: "a nag" }),
+      nodes({ task: "a z nag" }),
       boundary("t", "a", timer("P1D"), 'cancelActivity="0"'),
-      flows("s>a>e t>nag>e"),
+      flows("s>a>z>e t>nag>z"),
     ]);
     const { listed } = await imported(xml);
     expect(listed.map(({ type, name }) => name || type)).toEqual(["nag", "t", "sequenceFlow", "sequenceFlow"]);
-    expect(Object.keys(await written(xml))).toEqual(["a", "e"]);
+    expect(Object.keys(await written(xml))).toEqual(["a", "z", "e"]);
   });
 });
 
@@ -267,11 +276,7 @@ describe("activities", () => {
       '<multiInstanceLoopCharacteristics isSequential="true"><loopCardinality>3</loopCardinality></multiInstanceLoopCharacteristics>',
       { forEach: [0, 1, 2], concurrency: 1 },
     ],
-    [
-      "sendTask",
-      '<multiInstanceLoopCharacteristics c:collection="lines"/>',
-      { forEach: expect.stringMatching(/^TODO.*lines/) },
-    ],
+    ["sendTask", '<multiInstanceLoopCharacteristics c:collection="lines"/>', { forEach: "{{ input.lines }}" }],
     ["userTask", "<multiInstanceLoopCharacteristics/>", { rule: "all" }],
     [
       "userTask",

@@ -44,9 +44,15 @@ export function flowIf(id, from, to, condition) {
   return `<sequenceFlow id="${id}" sourceRef="${from}" targetRef="${to}">${expression}</sequenceFlow>`;
 }
 
+export const MESSAGE = "<messageEventDefinition/>";
+export const timer = (span) => `<timerEventDefinition><timeDuration>${span}</timeDuration></timerEventDefinition>`;
+export const event = (tag, id, inside, more = "") => `<${tag} id="${id}" name="${id}" ${more}>${inside}</${tag}>`;
+export const boundary = (id, host, trigger, more = "") =>
+  event("boundaryEvent", id, trigger, `attachedToRef="${host}" ${more}`);
+
 export function model(parts, roots = "") {
   return `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:c="http://camunda.org/schema/1.0/bpmn"
-    xmlns:z="http://camunda.org/schema/zeebe/1.0"><process id="main" name="main">${parts.join("\n")}</process>${roots}</definitions>`;
+    xmlns:f="http://flowable.org/bpmn" xmlns:z="http://camunda.org/schema/zeebe/1.0"><process id="main" name="main">${parts.join("\n")}</process>${roots}</definitions>`;
 }
 
 export function imported(file, options = { assignees: "anyone" }) {
@@ -59,6 +65,8 @@ const STAND_INS = {
   when: "false",
   for: "1h",
   timeout: "1h",
+  after: "1h",
+  match: "true",
   until: "2031-01-01",
   forEach: [1, 2],
   message: "news",
@@ -83,6 +91,13 @@ export function problemsOf(definitions) {
   return definitions
     .flatMap((definition) => parseDefinition(definition, { limits: DEFAULT_LIMITS }).problems ?? [])
     .map(({ path, message }) => `${path.join(".")} ${message}`);
+}
+
+/** The definitions as they are written, which must have no blank and no other finding. */
+export function asImported({ definitions }) {
+  const parsed = definitions.map(({ yaml }) => parse(yaml));
+  expect(problemsOf(parsed), definitions[0].yaml).toEqual([]);
+  return parsed;
 }
 
 export function start([main, ...processes], options = {}) {

@@ -115,7 +115,7 @@ function automaticWorkFor(activity: Element, context: Context): Step | undefined
 
 export function waitFor(element: Element, context: Context): Step {
   const step = stepFor("wait", element, context, waitOf(element, context));
-  correlate(step, element, context);
+  correlate(step.keys, "match", element, context);
   return step;
 }
 

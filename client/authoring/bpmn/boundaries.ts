@@ -1,8 +1,9 @@
-/** Boundary events that interrupt their activity. */
-import { calleeOf, waitFor } from "./activities.ts";
+/** Boundary events that interrupt their activity: an `onError`, a `timeout` or a handler. */
+import { calleeOf } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { codeOf, isFailure } from "./events.ts";
 import { type Arc, arcTo, type Step } from "./graph.ts";
+import { handlerFor } from "./handlers.ts";
 import { type Element, is, kindOf, triggersOf } from "./model.ts";
 import { timerOf } from "./waits.ts";
 
@@ -55,19 +56,8 @@ function withDefault(routes: Arc[], activity: Element, work: Step, context: Cont
   return [...routes, ...passedOn, arcTo(other)];
 }
 
-/** A branch is left only by its join, so a failure in a race is noted in a variable, and routed after the join. */
-function failAfter(race: Step, join: Step, work: Step, routes: Arc[], { graph }: Context): void {
-  // An expression can name a variable with a dot only in ASCII.
-  const flag = graph.names.take(`failed ${work.id.replace(/\W/g, "")}`);
-  race.keys.set = { [flag]: false };
-  const noting = graph.add("choice", [`note failure of ${work.id}`], { keys: { set: { [flag]: true } } });
-  noting.arcs.push(arcTo(join));
-  work.arcs.push(arcTo(noting, { key: "onError" }));
-  join.arcs.unshift(arcTo(graph.add("choice", [`failure of ${work.id}`], { arcs: routes }), { when: `vars.${flag}` }));
-}
-
-/** Attaches the events to `work`, which already leads on. Gives the step at which the activity now begins. */
-export function attach(activity: Element, work: Step, boundaries: Boundary[], context: Context): Step {
+/** Attaches the events to `work`, which already leads on. */
+export function attach(activity: Element, work: Step, boundaries: Boundary[], context: Context): void {
   for (const { event } of boundaries) {
     if (triggersOf(event).length > 1) context.ledger.list(event, "only the first of its triggers counts");
   }
@@ -86,18 +76,13 @@ export function attach(activity: Element, work: Step, boundaries: Boundary[], co
     work.elements.push(only.event);
     if (work.type === "call") routes.unshift(arcTo(only.exit, { when: hasCode("TIMEOUT") }));
     else work.arcs.push(arcTo(only.exit, { key: "onTimeout" }));
-  } else if (only) {
-    const waits = others.map(({ event, exit }) => {
-      const wait = waitFor(event, context);
-      wait.arcs.push(arcTo(exit));
-      return wait;
-    });
-    const race = context.graph.race(`race ${work.id}`, [work, ...waits]);
-    race.remarks.push(`${work.id} runs until it is done or a boundary event interrupts it.`);
-    if (race.join && routes.length > 0)
-      failAfter(race, race.join, work, withDefault(routes, activity, work, context), context);
-    return race;
+  } else {
+    for (const { event, exit } of others) {
+      const arc = arcTo(exit, { key: "on" });
+      handlerFor(event, context, work).arc = arc;
+      work.arcs.push(arc);
+      work.elements.push(event);
+    }
   }
   work.arcs.push(...withDefault(routes, activity, work, context).map((arc): Arc => ({ ...arc, key: "onError" })));
-  return work;
 }

@@ -5,6 +5,7 @@ import { attach } from "./boundaries.ts";
 import type { Context } from "./context.ts";
 import { eventFor } from "./events.ts";
 import { arcTo, type Step } from "./graph.ts";
+import { addEventSubprocess, callBeside } from "./handlers.ts";
 import { type Element, is, kindOf, nameOf } from "./model.ts";
 import { leaving, type Way } from "./routing.ts";
 import type { Scope } from "./scope.ts";
@@ -41,9 +42,10 @@ function activityFor(activity: Element, site: Site): Step {
   const test = leadOn(activity, work, round, exitOf(activity, site), site);
   const events = site.scope.boundaries.get(activity) ?? [];
   const boundaries = events.map((event) => ({ event, exit: exitOf(event, site) }));
-  const entry = attach(activity, work, boundaries, site);
-  round.arcs.push(arcTo(entry));
-  return test ?? entry;
+  attach(activity, work, boundaries, site);
+  for (const event of site.scope.sidePaths.get(activity) ?? []) callBeside(event, event, site, work);
+  round.arcs.push(arcTo(work));
+  return test ?? work;
 }
 
 /** Each incoming flow is its own arc into a join, which is how `regions.ts` counts them. */
@@ -102,7 +104,7 @@ function startOf(site: Site): Step {
 
 export function build(scope: Scope, context: Context): void {
   const site: Site = { ...context, scope, doors: new Map() };
-  const nodes = scope.nodes.filter((node) => !is(node, "BoundaryEvent"));
+  const nodes = scope.nodes.filter((node) => !is(node, "BoundaryEvent") || scope.starts.includes(node));
   for (const node of nodes) site.doors.set(node, doorOf(node, site));
   const isRace = (node: Element): boolean => is(node, "EventBasedGateway");
   const stepsOf = (node: Element): Step => {
@@ -116,5 +118,6 @@ export function build(scope: Scope, context: Context): void {
   };
   for (const node of nodes) if (!isRace(node)) begin(node);
   for (const node of nodes) if (isRace(node)) begin(node);
+  for (const [subprocess, start] of scope.eventSubprocesses) addEventSubprocess(subprocess, start, site);
   context.graph.start.arcs.push(arcTo(startOf(site)));
 }

@@ -38,6 +38,9 @@ export function eventFor(event: Element, exit: () => Step, context: Context): St
     return step;
   };
   if (triggersOf(event).length > 1) ledger.list(event, "only the first of its triggers counts");
+  // The parent's handler has heard it.
+  if (is(event, "BoundaryEvent") || (is(event, "StartEvent") && event.$parent?.triggeredByEvent))
+    return leading(graph.passage(event));
   if (is(event, "StartEvent")) {
     const how = kind === "timer" ? "use `stepwell schedule`" : "the caller starts the instance";
     if (kind !== "none") ledger.list(event, `its ${kind} trigger is left out: ${how}`);

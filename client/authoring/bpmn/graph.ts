@@ -8,7 +8,7 @@ import { Names } from "./names.ts";
 export interface Arc {
   to: Step;
   /** The key that it is written under. Default: `next`, or whatever the node's type has in its place. */
-  key?: "onError" | "onTimeout";
+  key?: "onError" | "onTimeout" | "on";
   when?: string | undefined;
   /** The model's condition that `when` translates. */
   test?: Term | undefined;
@@ -42,11 +42,28 @@ export interface Step {
   isDeadEnd?: boolean;
   /** Of a person's task, the field whose values are its decisions. */
   verdict?: Field;
-  /** Of a wait for a message, the variable that the message is correlated by. */
-  correlation?: { cel: string; isFromInput: boolean };
+}
+
+/** An entry of `on`. */
+export interface Handler {
+  name: string;
+  keys: JsonObject;
+  event: Element;
+  /** Its `to`. For a boundary event, this is also among the arcs of the step that it interrupts. */
+  arc?: Arc;
+}
+
+/** A condition that compares a message with its correlation key. It stands in `keys`, under `name`. */
+export interface Correlation {
+  keys: JsonObject;
+  name: string;
+  /** Undefined if the key could not be translated. */
+  cel: string | undefined;
 }
 
 export class Graph {
+  readonly handlers: Handler[] = [];
+  readonly correlations: Correlation[] = [];
   readonly steps: Set<Step> = new Set();
   /** As a route of `onError`, these two would not be read as ids. */
   readonly names: Names = new Names(["fail", "incident"]);

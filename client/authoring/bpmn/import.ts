@@ -10,13 +10,14 @@ import { type Table, tableOf } from "./data/tables.ts";
 import { type Parent, Variables } from "./data/variables.ts";
 import { isFailure } from "./events.ts";
 import { arcTo, Graph, type Step } from "./graph.ts";
+import { handlersOf } from "./handlers.ts";
 import { type Carried, elementText, Ledger, type Listed } from "./ledger.ts";
 import { documentationOf, type Element, is, nameOf, readModel } from "./model.ts";
 import { Names, oneLine } from "./names.ts";
 import { pairRegions } from "./regions.ts";
 import { hasSteps, scopeOf } from "./scope.ts";
 import { inReadingOrder, tidy } from "./tidy.ts";
-import { askForSenders } from "./waits.ts";
+import { askForSenders, keyFrom } from "./waits.ts";
 import { type Page, yamlOf } from "./write.ts";
 import { refuse } from "./xml.ts";
 
@@ -62,6 +63,11 @@ function commentsOn(step: Step, definition: string, context: Context): string[] 
   return [...lines, ...step.remarks];
 }
 
+function isCalled(holder: Element, file: FileContext): boolean {
+  const calls = (one: Element): boolean => is(one, "CallActivity") && calleeOf(one, file) === holder;
+  return !is(holder, "Process") || Object.values(file.model.elements).some(calls);
+}
+
 function translate(holder: Element, parent: Parent | undefined, file: FileContext): Context {
   const scope = scopeOf(holder, file.ledger);
   if (scope.nodes.length > DEFAULT_LIMITS.definitionNodes) {
@@ -78,10 +84,7 @@ function translate(holder: Element, parent: Parent | undefined, file: FileContex
   const context: Context = { ...file, graph: new Graph(), variables, tables };
   build(scope, context);
   pairRegions(context.graph);
-  const isCalled = Object.values(file.model.elements).some(
-    (one) => is(one, "Activity") && calleeOf(one, file) === holder,
-  );
-  tidy(context.graph, !isCalled && !variables.hasStartForm);
+  tidy(context.graph, !isCalled(holder, file) && !variables.hasStartForm);
   askForSenders(context.graph);
   return context;
 }
@@ -97,9 +100,17 @@ function pageOf(holder: Element, name: string, context: Context): Page {
   const holders = [holder, context.pools.get(holder) ?? []].flat();
   const comments = holders.flatMap((element) => account(element, name, undefined, context));
   const description = documentationOf(holder);
+  const key = isCalled(holder, context) ? undefined : keyFrom(graph);
+  const on = graph.handlers.length > 0 && handlersOf(context);
   return {
     comments: comments.filter((line) => line !== description),
-    head: { name, ...(description && { description }), ...(input && { input }) },
+    head: {
+      name,
+      ...(description && { description }),
+      ...(key && { key }),
+      ...(input && { input }),
+      ...(on && { on }),
+    },
     nodes: inReadingOrder(context.graph).map((step) => ({ step, comments: commentsOn(step, name, context) })),
   };
 }
@@ -126,7 +137,9 @@ export async function importBpmn(bytes: Uint8Array, options: ImportOptions): Pro
     if (parent) parents.set(holder, parent);
     if (hasSteps(holder) && !holders.has(holder)) {
       const outer = holder.$parent && holders.get(holder.$parent);
-      const own = outer ? `${outer} ${nameOf(holder) || "subprocess"}` : nameOf(holder);
+      const own = outer
+        ? `${outer} ${nameOf(holder) || (is(holder, "Event") ? "event" : "subprocess")}`
+        : nameOf(holder);
       holders.set(holder, names.take(own, nameOf(relations.pools.get(holder)), stem, "process"));
     }
     return holders.get(holder);

@@ -88,7 +88,7 @@ function isRequest({ type, arcs, keys, elements }: Step): boolean {
   const [onward, other] = arcs.filter(({ key }) => key === undefined);
   if (type !== "human" || keys.rule || keys.exclude || other || soundsLikeApproval(elements[0])) return false;
   // A condition that is still to be written may well test this person's answer.
-  return !onward?.to.arcs.some(({ when = "" }) => isBlank(when));
+  return onward?.to.type !== "choice" || !onward.to.arcs.some(({ when = "" }) => isBlank(when));
 }
 
 /** `mayBeginWithRequest` is false where the request came before: in a start form, or in a parent. */

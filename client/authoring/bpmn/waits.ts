@@ -8,7 +8,7 @@ import { parseInstant } from "../../../workflows/definition/time/instant.ts";
 import type { Context } from "./context.ts";
 import { isIdentifier, template } from "./expressions/cel.ts";
 import { isExpression, parseExpression } from "./expressions/parse.ts";
-import type { Graph, Step } from "./graph.ts";
+import type { Graph } from "./graph.ts";
 import { bodyOf, type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
 import { oneLine, slug } from "./names.ts";
 
@@ -40,7 +40,8 @@ export function timerOf(event: Element, { variables, ledger }: Context): { for: 
   );
   const computed = (text: string): string | undefined => {
     const value = variables.translate(parseExpression(text), { at: event, kind: "string", presumesInput: true });
-    if (value && is(event, "BoundaryEvent")) ledger.list(event, `whoever gives ${text} chooses the deadline`);
+    if (value && is(event, "BoundaryEvent", "StartEvent"))
+      ledger.list(event, `whoever gives ${text} chooses the deadline`);
     return value && template(value.cel);
   };
   if (date) {
@@ -54,17 +55,30 @@ export function timerOf(event: Element, { variables, ledger }: Context): { for: 
 }
 
 /** Zeebe delivers a message to the instance whose variable equals the message's correlation key. */
-export function correlate(step: Step, element: Element, { model, variables }: Context): void {
+export function correlate(
+  keys: JsonObject,
+  name: string,
+  element: Element,
+  { model, variables, graph }: Context,
+): void {
   const text = model.correlationKeys.get((triggersOf(element)[0] ?? element).messageRef?.id ?? "");
   if (!text) return;
   const expression = parseExpression(text);
   const { term } = expression ?? {};
   const field = term?.op === "name" ? (term.fields.at(-1) ?? term.name) : "";
   const key = isIdentifier(field) ? variables.translate(expression, { at: element, presumesInput: true }) : undefined;
-  step.keys.match = key
+  keys[name] = key
     ? `message.data.${field} == ${key.cel}`
     : blank(`a CEL condition on message for the correlation key: ${oneLine(text)}`);
-  if (key) step.correlation = { cel: key.cel, isFromInput: key.cel.startsWith("input.") && !key.cel.includes("?") };
+  graph.correlations.push({ keys, name, cel: key?.cel });
+}
+
+/** If all messages are correlated by one field of the input, it is the instance's `key`, in place of their conditions. */
+export function keyFrom({ correlations }: Graph): string | undefined {
+  const [cel, ...others] = new Set(correlations.map((one) => one.cel));
+  if (!cel?.startsWith("input.") || cel.includes("?") || others.length > 0) return undefined;
+  for (const { keys, name } of correlations) delete keys[name];
+  return template(cel);
 }
 
 export function waitOf(element: Element, context: Context): JsonObject {

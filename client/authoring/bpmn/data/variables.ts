@@ -9,10 +9,11 @@ import { parseExpression } from "../expressions/parse.ts";
 import { attempt, type Expression, giveUp, namesIn } from "../expressions/syntax.ts";
 import type { Ledger } from "../ledger.ts";
 import { type Element, is } from "../model.ts";
+import { slug } from "../names.ts";
 import { elementsAfter, type Scope } from "../scope.ts";
 import { type Field, fieldsOf, impliedField, isVariableName, schemaOf } from "./forms.ts";
 import { fieldFor, type Questions, testsAfter } from "./questions.ts";
-import { isPersonsTask, mayWriteAnything, namesWrittenBy } from "./writers.ts";
+import { isPersonsTask, mayWriteAnything, namesChosenBy, namesWrittenBy } from "./writers.ts";
 
 export const STARTER = "instance.startedBy";
 const ENGINES_OWN = /^(execution|task|authenticatedUserId|loopCounter|nrOf\w*Instances)$/;
@@ -95,14 +96,15 @@ export class Variables {
   }
 
   #isInitiator(name: string): boolean {
-    return this.#initiators.includes(name) || (this.#parent !== undefined && this.#parent.variables.#isInitiator(name));
+    if (this.#initiators.includes(name)) return true;
+    return this.#parent ? this.#parent.variables.#isInitiator(name) : false;
   }
 
   /** Whether the start gives it, or a form other than as somebody's decision. */
   #isRequestData(name: string): boolean {
     if (this.#startForm.has(name) || this.#given.has(name) || this.#isInitiator(name)) return true;
     const isInForm = [...this.#questions.values()].some(({ form }) => form.some((field) => field.name === name));
-    return isInForm || (this.#parent !== undefined && this.#parent.variables.#isRequestData(name));
+    return isInForm || (this.#parent ? this.#parent.variables.#isRequestData(name) : false);
   }
 
   #askPeople(forms: Map<Element, Field[]>, afterCode: Set<Element>): void {
@@ -160,7 +162,9 @@ export class Variables {
     if (locals?.has(name) || this.#isInitiator(name)) return true;
     if (ENGINES_OWN.test(name) || !isVariableName(name) || this.#lasts(name, "lostWriter", at)) return false;
     const isKnown = this.#written.has(name) || this.#isRequestData(name);
-    return isKnown || presumesInput === true || !this.#afterUnknown.has(at);
+    if (isKnown || !this.#afterUnknown.has(at)) return true;
+    const choosers = this.#scope.nodes.filter((node) => namesChosenBy(node).includes(slug(name).split("_")[0] ?? ""));
+    return presumesInput === true && !this.#after(choosers).has(at);
   }
 
   /** Throws `Untranslatable` if it cannot be told where the value comes from. */

@@ -2,7 +2,8 @@
 import { parseExpression } from "../expressions/parse.ts";
 import { namesIn } from "../expressions/syntax.ts";
 import type { Ledger } from "../ledger.ts";
-import { type Element, is, kindOf } from "../model.ts";
+import { type Element, is, kindOf, nameOf } from "../model.ts";
+import { slug } from "../names.ts";
 import type { Tag } from "../xml.ts";
 
 const ASSIGNMENT = /setVariable\w*\(\s*["']([^"']{1,64})["']|(?<![\p{L}\d_])([\p{L}\d_]{1,64}) ?=(?!=)/gu;
@@ -20,7 +21,15 @@ export function isPersonsTask(element: Element): boolean {
 export function mayWriteAnything(element: Element, ledger: Ledger): boolean {
   if (ledger.sourceOf(element).extensions.some(({ name }) => /Listeners?$/.test(name))) return true;
   if (is(element, "Activity")) return !isPersonsTask(element);
-  return !is(element, "StartEvent") && ["message", "signal"].includes(kindOf(element));
+  const isInput = is(element, "StartEvent") && !element.$parent?.triggeredByEvent;
+  return !isInput && ["message", "signal"].includes(kindOf(element));
+}
+
+/** For a step called "Assign approver", the word `approver`. */
+export function namesChosenBy(element: Element): string[] {
+  const [, rest] =
+    /^(?:assign|select|choose|pick|find|determine|look_up|get|set)_(.*)/.exec(slug(nameOf(element))) ?? [];
+  return rest?.split("_") ?? [];
 }
 
 /** The variables that its scripts, listeners and mappings name as their targets. */
