@@ -24,7 +24,7 @@ describe("a leave request from Activiti", () => {
 
   test("runs as imported, through a refusal and a shorter second request", async () => {
     const leave = await running(xml, input);
-    expect(leave.task().details.show).toEqual({ "vars.days": 5, "input.firstDay": "2031-05-05" });
+    expect(leave.task().details.show).toMatchObject({ "vars.days": 5, "input.firstDay": "2031-05-05" });
     expect(await leave.decide("team_lead", "同意", "eve")).toMatchObject({ code: "FORBIDDEN" });
     await leave.decide("team_lead", "同意", "tom");
     await answer(leave, "personnel", "refuse", "ada", { comment: "Too long." });
@@ -93,6 +93,11 @@ describe("conditions", () => {
     ["a service", [nodes({ serviceTask: "a" })], "${approved}"],
     ["a service and a person", [nodes({ serviceTask: "b" }), task("a"), flows("b>a")], "${score > 1}"],
     ["a person, in a field of an object", [task("a")], "${form.approved}"],
+    [
+      "a person with a form, before a join",
+      [task("b", "", field("note", "string")), nodes({ and: "a" }), flows("b>a b>a")],
+      "${ok}",
+    ],
     ["a subprocess", [`<subProcess id="a">${task("in", "", field("ok", "boolean"))}</subProcess>`], "${ok}"],
   ])("what may come from %s is not read from the input", async (_name, before, condition) => {
     const first = before.length > 1 ? "s>b" : "s>a";

@@ -68,12 +68,17 @@ function linksIn(nodes: Element[]): Map<Element, Element> {
 }
 
 /** The nodes and flows that can come straight after one. */
-export function elementsAfter(element: Element, scope: Scope): Element[] {
+function elementsAfter(element: Element, scope: Scope): Element[] {
   const { outgoing, boundaries, sidePaths, links, eventSubprocesses } = scope;
   if (is(element, "SequenceFlow")) return element.targetRef ? [element.targetRef] : [];
   const again = is(element.loopCharacteristics, "StandardLoopCharacteristics") ? element : undefined;
   const attached = [boundaries.get(element), sidePaths.get(element), [...eventSubprocesses.keys()]];
   return [outgoing.get(element), ...attached, links.get(element), again].flatMap((next) => next ?? []);
+}
+
+/** The nodes and flows that can come after any of `origins`, without going past one of `stops`. */
+export function elementsFrom(origins: Element[], scope: Scope, stops?: Set<Element>): Set<Element> {
+  return reachable(origins, (element) => (stops?.has(element) ? [] : elementsAfter(element, scope)));
 }
 
 export function hasSteps(holder: Element): boolean {

@@ -1,10 +1,12 @@
 /** A graph as YAML, laid out as a person would write it. */
 import { Document, isCollection, isMap, isScalar, isSeq, YAMLMap, type Node as YamlNode } from "yaml";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { plainText } from "./expressions/cel.ts";
 import type { Arc, Step } from "./graph.ts";
 import { Names, oneLine } from "./names.ts";
 
 const COMMENT_CHARS = 110;
+const TITLE_CHARS = 200;
 /** The keys that have a line for each of their entries. */
 const TALL = ["next", "onError", "branches", "decisions", "rules", "inputs", "set", "defaults"];
 
@@ -50,9 +52,17 @@ function layOutSchema(schema: unknown): void {
   for (const part of [schema.get("required"), ...fields]) if (isCollection(part)) part.flow = true;
 }
 
+/** A title is a template. One that would then be too long has its braces parted instead. */
+function titleOf(name: string): string {
+  return plainText(name).length <= TITLE_CHARS
+    ? plainText(name)
+    : name.replace(/\{(?=\{)/g, "{ ").slice(0, TITLE_CHARS);
+}
+
 function nodeOf(step: Step, document: Document): YamlNode {
   const under = (key: Arc["key"]): Arc[] => step.arcs.filter((arc) => arc.key === key);
   const { timeout, ...keys } = step.keys;
+  if (typeof keys.title === "string") keys.title = titleOf(keys.title);
   if (Array.isArray(keys.assignees) && keys.assignees.length === 1) keys.assignees = keys.assignees[0] ?? null;
   const value: JsonObject = {
     type: step.type,

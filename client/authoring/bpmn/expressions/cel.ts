@@ -75,7 +75,7 @@ class Printer {
       const isNumber = kind === "number" && /^-?\d{1,15}(\.\d+)?$/.test(String(term.value));
       return isNumber ? this.#print(literal(Number(term.value))) : giveUp();
     }
-    if (value.kind !== "string") giveUp();
+    if (value.kind !== "string" || term.op === "text") giveUp();
     if (kind === "number") return { cel: `double(${value.cel})`, kind };
     return kind === "boolean"
       ? infix("==", { cel: `${within(0, value)}.lowerAscii()` }, { cel: '"true"' }, kind)
