@@ -85,6 +85,15 @@ describe("to", () => {
     expect(await late(run, "a")).toEqual({ ok: true });
   });
 
+  test("cannot be undone by taking an earlier decision back", async () => {
+    const run = await start(claim({ withdraw }));
+    await run.decide("first", "ok", "mgr");
+    const { id } = run.task("second");
+    await run.decide("second", "ok", "cfo");
+    await send(run, "withdraw", "ann");
+    expect((await run.send("retract", { task: id, actor: "cfo" })).code).toBe("TASK_CLOSED");
+  });
+
   test("with during moves only that branch", async () => {
     const run = await start(claim({ waive: { from: "cfo", during: "second", to: "checked" } }));
     await send(run, "waive", "cfo");

@@ -124,6 +124,8 @@ function planJump(ctx: StepContext, { name, handler, during }: Firing, to: strin
   return () => {
     const reason = `"${name}" moved the work to "${to}"`;
     if (!during && !usualNodes(definition).has(to)) handlerStateOf(state).leftAt = standingAt(state);
+    // Taking an earlier decision back would undo what the handler has done.
+    state.tasks.lastDecisions = {};
     giveUpRegion(ctx, branch);
     stopBranch(ctx, branch, reason, "awaitAll");
     if (!during || handler.compensate) stopChildrenBeside(ctx, reason);
