@@ -40,7 +40,7 @@ export function deadlineOf(ctx: StepContext, visit: Visit, written: Deadline): n
 export function deadlineAt(ctx: StepContext, work: Work, viewpoint: Viewpoint, written: Deadline): number {
   const tags = [`${TEXT} ${written.key}`, `${INSTANT} ${written.key}`] as const;
   try {
-    const deadline = { ...written, text: rendered(ctx, work, viewpoint, tags[0], written.text) };
+    const deadline = { ...written, text: rendered(ctx, work, viewpoint, tags[0], written.text, written.from) };
     const needs = needsCalendar(deadline.text)
       ? [TIME_SETTINGS, CALENDARS]
       : lacksOffset(deadline.text)
@@ -63,10 +63,18 @@ export function deadlineAt(ctx: StepContext, work: Work, viewpoint: Viewpoint, w
   }
 }
 
-function rendered(ctx: StepContext, work: Work, viewpoint: Viewpoint, tag: string, text: string): string {
+/** `now` is when the wait began, so that a visit which starts again keeps its deadline. */
+function rendered(
+  ctx: StepContext,
+  work: Work,
+  viewpoint: Viewpoint,
+  tag: string,
+  text: string,
+  now: number = ctx.now,
+): string {
   if (!text.includes("{{")) return text;
   const operation = { kind: "inline", templates: { text }, mostChars: LONGEST_TEXT } as const;
-  return asText(evaluateAt(ctx, work, viewpoint, tag, operation).text ?? null).trim();
+  return asText(evaluateAt(ctx, work, viewpoint, tag, operation, { names: { now: isoTime(now) } }).text ?? null).trim();
 }
 
 /** A deadline that counts from when the visit began to wait, kept under `tag`. */
