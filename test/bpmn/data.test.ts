@@ -161,6 +161,19 @@ describe("a gateway after a person's task", () => {
     expect([given.path.at(-1), typed.path.at(-1)]).toEqual(["good", "bad"]);
   });
 
+  test("on a text field of its form reads that, which may be left out and is never the input's", async () => {
+    const xml = tested("${word == 'ok'}", [task("a", undefined, field("word", "string"))], "s>a>x");
+    const [silent, agreeing] = [await running(xml, { word: "ok" }), await running(xml)];
+    await silent.decide("a", "done", "tom");
+    await answer(agreeing, "a", "done", "tom", { data: { word: "ok" } });
+    expect([silent.path.at(-1), agreeing.path.at(-1)]).toEqual(["bad", "good"]);
+  });
+
+  test("in a form of its own is not for the starter to answer", async () => {
+    const xml = tested("${word == 'ok'}", [task("a", undefined, field("word", "string"))], "s>a>x");
+    expect(await (await running(xml)).decide("a", "done", "eve")).toMatchObject({ code: "FORBIDDEN" });
+  });
+
   test("reads Camunda's form fields", async () => {
     const form = `<extensionElements><c:formData><c:formField id="sum" label="Sum" type="long"><c:validation>
       <c:constraint name="required"/><c:constraint name="max" config="9"/></c:validation></c:formField></c:formData></extensionElements>`;

@@ -64,7 +64,10 @@ test.each([
 
 test("an output stays text, and a table without gaps passes the checker", async () => {
   const definitions = asImported(await importing(ZEEBE, '=r = "low"', dmn([["-", "", '"{{ now }}"']])));
-  expect((await start(definitions, { input: { amount: 1, region: "" } })).context()).toMatchObject({ XX: 1 });
+  definitions[0].nodes.other.result = "{{ vars.r }}";
+  expect((await start(definitions, { input: { amount: 1, region: "" } })).result).toMatchObject({
+    result: "{{ now }}",
+  });
 });
 
 test("a cell that reads a variable or calls a function is a blank", async () => {

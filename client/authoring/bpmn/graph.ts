@@ -42,6 +42,8 @@ export interface Step {
   isDeadEnd?: boolean;
   /** Of a person's task, the field whose values are its decisions. */
   verdict?: Field;
+  /** A gateway chooses by a field of this task's form. */
+  isAnswered?: boolean;
 }
 
 /** An entry of `on`. */

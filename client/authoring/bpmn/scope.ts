@@ -14,6 +14,8 @@ export interface Scope {
   sidePaths: Map<Element, Element[]>;
   /** Each with its start event. */
   eventSubprocesses: Map<Element, Element>;
+  /** Filled in by `elementsFrom`, which walks the scope once for each variable. */
+  successors: Map<Element, Element[]>;
   /** The catching link event of each throwing one. */
   links: Map<Element, Element>;
 }
@@ -78,7 +80,11 @@ function elementsAfter(element: Element, scope: Scope): Element[] {
 
 /** The nodes and flows that can come after any of `origins`, without going past one of `stops`. */
 export function elementsFrom(origins: Element[], scope: Scope, stops?: Set<Element>): Set<Element> {
-  return reachable(origins, (element) => (stops?.has(element) ? [] : elementsAfter(element, scope)));
+  return reachable(origins, (element) => {
+    const after = scope.successors.get(element) ?? elementsAfter(element, scope);
+    scope.successors.set(element, after);
+    return stops?.has(element) ? [] : after;
+  });
 }
 
 export function hasSteps(holder: Element): boolean {
@@ -148,6 +154,7 @@ export function scopeOf(holder: Element, ledger: Ledger): Scope {
     boundaries: grouped(nodes, (node) => (node === holder ? undefined : node.attachedToRef)),
     sidePaths: grouped(sideEvents, ({ attachedToRef }) => attachedToRef),
     eventSubprocesses,
+    successors: new Map(),
     links,
   };
 }

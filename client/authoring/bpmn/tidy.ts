@@ -84,9 +84,10 @@ function askPeople(graph: Graph): void {
 }
 
 /** A first task with nothing to choose is the request itself, which whoever starts the instance fills in. */
-function isRequest({ type, arcs, keys, elements }: Step): boolean {
+function isRequest({ type, arcs, keys, elements, isAnswered }: Step): boolean {
   const [onward, other] = arcs.filter(({ key }) => key === undefined);
-  if (type !== "human" || keys.rule || keys.exclude || other || soundsLikeApproval(elements[0])) return false;
+  if (type !== "human" || keys.rule || keys.exclude || isAnswered || other || soundsLikeApproval(elements[0]))
+    return false;
   // A condition that is still to be written may well test this person's answer.
   return onward?.to.type !== "choice" || !onward.to.arcs.some(({ when = "" }) => isBlank(when));
 }

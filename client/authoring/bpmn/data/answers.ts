@@ -21,6 +21,7 @@ export function addForm(step: Step, task: Element, { variables }: Context): void
   const byName = (fields: Field[], celFor: (field: Field) => string): JsonObject =>
     Object.fromEntries(fields.map((field) => [field.name, template(celFor(field))]));
   step.keys.form = schemaOf(form);
+  step.isAnswered = form.some(({ name }) => variables.isAnswer(name));
   const offered = form.filter(({ name }) => variables.offersValue(name, task));
   if (offered.length > 0) step.keys.defaults = byName(offered, ({ name }) => member("vars", name));
   step.keys.set = byName(form, ({ name, isRequired }) => (isRequired ? member : optionalMember)("output.data", name));

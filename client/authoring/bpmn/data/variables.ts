@@ -6,7 +6,7 @@ import type { JsonObject } from "../../../../workflows/contract/json.ts";
 import { celOf, type Kind, member, optionalMember, template, type Use, type Value } from "../expressions/cel.ts";
 import { attempt, type Expression, giveUp, namesIn } from "../expressions/syntax.ts";
 import type { Ledger } from "../ledger.ts";
-import type { Element } from "../model.ts";
+import { type Element, is } from "../model.ts";
 import type { Scope } from "../scope.ts";
 import { type Field, impliedField, isVariableName, schemaOf } from "./forms.ts";
 import type { Questions } from "./questions.ts";
@@ -89,7 +89,8 @@ export class Variables {
     if (local) return local;
     if (this.#survey.isInitiator(name)) return { cel: STARTER, kind: "string" };
     const written = this.#survey.written.get(name);
-    if (!written)
+    // An event subprocess's trigger is set up before any node has run.
+    if (!written || (is(reading.at, "StartEvent") && this.#survey.startForm.has(name)))
       return this.#parent?.pass(name, use, reading.presumesInput === true) ?? this.#readInput(name, use, reading.at);
     this.#seed(name, reading.at);
     return { cel: member("vars", name), kind: written.kind };
@@ -126,6 +127,10 @@ export class Variables {
   offersValue(name: string, task: Element): boolean {
     if (this.#parent) this.#seed(name, task);
     return !this.#survey.answers.has(name) && (this.#seeded.has(name) || this.#survey.mayBeSet(name, task));
+  }
+
+  isAnswer(name: string): boolean {
+    return this.#survey.answers.has(name);
   }
 
   get hasStartForm(): boolean {
