@@ -65,9 +65,7 @@ test.each([
 test("an output stays text, and a table without gaps passes the checker", async () => {
   const definitions = asImported(await importing(ZEEBE, '=r = "low"', dmn([["-", "", '"{{ now }}"']])));
   definitions[0].nodes.other.result = "{{ vars.r }}";
-  expect((await start(definitions, { input: { amount: 1, region: "" } })).result).toMatchObject({
-    result: "{{ now }}",
-  });
+  expect((await start(definitions, { input: { amount: 1, region: "" } })).result).toBe("{{ now }}");
 });
 
 test("a cell that reads a variable or calls a function is a blank", async () => {
