@@ -260,7 +260,10 @@ describe("a multi-instance task", () => {
       task("a", undefined, field("helper", "string")),
       `<subProcess id="sub">${loop}${inner}</subProcess>`,
     ];
-    const instance = await running(model([event("startEvent", "s", field("teams", "list")), ...steps, flows("s>a>sub")]), { teams: ["hr"] });
+    const instance = await running(
+      model([event("startEvent", "s", field("teams", "list")), ...steps, flows("s>a>sub")]),
+      { teams: ["hr"] },
+    );
     await answer(instance, "a", "done", "tom", { data: { helper: "bob" } });
     expect(instance.task().assignees).toEqual(["bob", "role:hr"]);
   });

@@ -99,6 +99,9 @@ test(
     const events = "startEvent endEvent boundaryEvent boundaryEvent intermediateCatchEvent intermediateThrowEvent";
     const activities = "task serviceTask receiveTask callActivity subProcess transaction adHocSubProcess";
     const gateways = "exclusiveGateway parallelGateway inclusiveGateway eventBasedGateway complexGateway";
+    const conditions = ["x", "=ok", "=not(ok)", "=n > 1", '=way = "a"', '=way = "b" and n > 2'].map(
+      (condition) => `<conditionExpression>${condition}</conditionExpression>`,
+    );
     const triggers = "message timer error signal link terminate escalation compensate conditional cancel".split(" ");
     const property = fc.asyncProperty(fc.infiniteStream(fc.noBias(fc.nat(9999))), async (numbers) => {
       const pick = (list) => list[numbers.next().value % list.length];
@@ -119,6 +122,7 @@ test(
             "",
             "",
             'cancelActivity="false"',
+            'isInterrupting="false"',
             `default="${pick(lines)}"`,
             'triggeredByEvent="true"',
             'calledElement="main"',
@@ -127,7 +131,7 @@ test(
           return `<${tag} id="${id}" name="${name}" attachedToRef="${pick([...own, "main"])}" ${more}>${inside}</${tag}>`;
         };
         const flow = (id) =>
-          `<sequenceFlow id="${id}" sourceRef="${pick(own)}" targetRef="${pick([...own, ...own, pick(ids)])}">${pick(["", "", "<conditionExpression>x</conditionExpression>"])}</sequenceFlow>`;
+          `<sequenceFlow id="${id}" sourceRef="${pick(own)}" targetRef="${pick([...own, ...own, pick(ids)])}">${pick(["", pick(conditions)])}</sequenceFlow>`;
         return [...own.map(element), ...lines.map(flow)].join("\n");
       };
       const xml = model([scope("n", 1)]);
@@ -135,7 +139,8 @@ test(
       expectReadable(result);
       expectAccounted(ids, result);
       for (const problem of problemsOf(filledIn(result))) {
-        if (!problem.includes("the node that this leads to")) expect(problem, xml).toMatch(STRUCTURE);
+        if (!/the node that this leads to|the decision that needs the votes/.test(problem))
+          expect(problem, xml).toMatch(STRUCTURE);
       }
     });
     await fc.assert(property, { endOnFailure: true, ...PARAMETERS, numRuns: Math.ceil(CASES / 12) });

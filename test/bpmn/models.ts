@@ -85,7 +85,8 @@ export function filledIn({ definitions }, fill = () => undefined) {
   return definitions.map(({ yaml }) => within(parse(yaml)));
 }
 
-export const STRUCTURE = /no split names|leads from|cannot be reached|no way to an end|can never fire/;
+export const STRUCTURE =
+  /no split names|leads from|cannot be reached|no way to an end|can never fire|cannot be the start/;
 
 export function problemsOf(definitions) {
   return definitions
