@@ -8,7 +8,14 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Activity, Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { offload, resolve, type ValueStore } from "../../workflows/context/values.ts";
-import { failureOf, hasCode, isNonRetryable, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import {
+  failureOf,
+  hasCode,
+  isNonRetryable,
+  messageOf,
+  misconfigured,
+  StepwellError,
+} from "../../workflows/contract/errors.ts";
 import { fingerprint } from "../../workflows/contract/hash.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
@@ -21,6 +28,7 @@ import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
 import { makerOf } from "../logic/effects/calls.ts";
 import { checkPolicy, checkScopes, codeOfFailure, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
+import { Refusal } from "../logic/tools/refusal.ts";
 import { requireExact, resultJson } from "../logic/tools/result.ts";
 import { recordedCall } from "../records/calls.ts";
 import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
@@ -226,7 +234,11 @@ export function calling(
       return await run(signal);
     } catch (error) {
       const reported = codeOfFailure(error, code, isWrite);
-      throw new (isNonRetryable(error) ? StepwellError : PassingFault)(reported, `${what} failed: ${messageOf(error)}`);
+      const message = `${what} failed: ${messageOf(error)}`;
+      const refusal = error instanceof Refusal ? error : undefined;
+      if (refusal?.isMisconfigured && code === "TOOL_FAILED") throw misconfigured(code, message);
+      if (isNonRetryable(error)) throw new StepwellError(reported, message);
+      throw new PassingFault(reported, message, refusal?.retryAfterMs);
     }
   });
 }

@@ -65,7 +65,7 @@ export async function playLive(
     // Nobody else calls this server, and the test has no key of its own to sign in with.
     auth: undefined,
   };
-  // The tools of MCP servers are listed once and then scripted like the others, so that none of them writes for real.
+  // The tools of MCP servers and APIs are listed once and then scripted like the others, so that none of them writes for real.
   const toolbox = toolboxOf(given);
   const packs = Object.fromEntries(
     await Promise.all(
@@ -75,12 +75,15 @@ export async function playLive(
       ]),
     ),
   );
-  const served = (await Promise.all(Object.keys(given.mcp).map((name) => toolbox.named(name)))).flat();
+  const served = (
+    await Promise.all(Object.keys({ ...given.mcp, ...given.openapi }).map((name) => toolbox.named(name)))
+  ).flat();
   const configuration = {
     ...given,
     ...isolated,
     packs,
     mcp: {},
+    openapi: {},
     tools: [...given.tools, ...served].map((tool) => scripted(tool, scripts)),
   };
   const data = await mkdtemp(join(tmpdir(), "stepwell-live-"));

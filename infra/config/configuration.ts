@@ -18,6 +18,7 @@ import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasOwnProvider, type ModelSettings } from "./model.ts";
+import { type Api, readApis, withApiPacks } from "./openapi/apis.ts";
 import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
@@ -41,6 +42,8 @@ export interface Configuration {
   tools: Tool<unknown>[];
   packs: Record<string, string[]>;
   mcp: Record<string, McpSettings>;
+  /** Each is also among the packs. */
+  openapi: Record<string, Api>;
   knowledge: KnowledgeSettings;
   documents: DocumentSettings;
   /** With any, every start and command must be signed. The first signs. */
@@ -84,10 +87,12 @@ export function configure(
 ): Configuration {
   const env: Environment = mapValues(environment, (value) => value || undefined);
   const parsed = parseWith(configSchema, given);
+  const { apis, problems: ofApis } = readApis(("value" in parsed && parsed.value.openapi) || {}, folder);
   const problems = [
     ...("problems" in parsed ? parsed.problems : []),
     ...peopleProblems(isObject(given) ? given.people : undefined),
-    ...("value" in parsed ? toolProblems(parsed.value) : []),
+    ...ofApis,
+    ...("value" in parsed ? toolProblems(parsed.value, apis) : []),
   ];
   if ("problems" in parsed || problems.length > 0) {
     const lines = problems.map(({ path, message }) => `  ${pathText(path) || "The default export"} ${message}`);
@@ -104,7 +109,8 @@ export function configure(
     directory: directoryOf(DEFAULT_TENANT),
     directoryOf,
     calendars: config.calendars ?? {},
-    ...withBuiltIns(tools, config),
+    ...withBuiltIns(tools, { ...config, packs: withApiPacks(config.packs ?? {}, apis) }),
+    openapi: apis,
     documents: config.documents,
     mcp: mapValues(config.mcp ?? {}, (server) =>
       server.command ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : server,

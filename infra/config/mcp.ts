@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { httpUrl } from "./forms.ts";
+import { serviceAuthSchema } from "./service-auth.ts";
 import { policyKeys } from "./tool.ts";
 
 const texts = z.record(z.string(), z.string());
@@ -14,12 +15,16 @@ export const mcpSchema = z
     cwd: z.string().optional(),
     url: httpUrl.optional(),
     headers: texts.optional(),
+    auth: serviceAuthSchema
+      .refine(({ apiKey, header, query }) => !apiKey || header || query, "needs header or query for its apiKey")
+      .optional(),
     ...policy,
     /** By the server's own name for a tool, where its policy differs. */
     tools: z.record(z.string(), z.strictObject(policy)).optional(),
   })
   .refine(
-    ({ command, args, env, cwd, url, headers }) => (url ? !(command ?? args ?? env ?? cwd) : command && !headers),
-    "needs either command, with args, env and cwd, or url, with headers",
+    ({ command, args, env, cwd, url, headers, auth }) =>
+      url ? !(command ?? args ?? env ?? cwd) : command && !headers && !auth,
+    "needs either command, with args, env and cwd, or url, with headers and auth",
   );
 export type McpSettings = z.infer<typeof mcpSchema>;

@@ -2,13 +2,14 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { isObject, mapValues, own } from "../../workflows/contract/json.ts";
+import { isObject, mapValues, own, valueAt } from "../../workflows/contract/json.ts";
 import type { Surroundings } from "../../workflows/definition/checker/check.ts";
 import { type ParseOptions, parseDefinition } from "../../workflows/definition/checker/parse.ts";
 import { type Finding, findingOf, findingText, readDocument } from "../../workflows/definition/document.ts";
 import { parametersOf } from "../../workflows/definition/parameters.ts";
 import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { Configuration } from "./configuration.ts";
+import { operationPolicies } from "./openapi/apis.ts";
 import { readTextFile } from "./text-file.ts";
 
 export interface Loaded {
@@ -21,17 +22,25 @@ export type Checking = Omit<ParseOptions, "readText">;
 
 /** `others` are further definitions that may be called, or the files that hold them. */
 export function checkingFor(configuration: Configuration, others: unknown[] = []): Checking {
-  const { tools, packs, mcp, models, scopes, limits } = configuration;
+  const { packs, mcp, models, scopes, limits } = configuration;
+  const operations = operationPolicies(configuration.openapi);
+  const tools = [...configuration.tools, ...operations];
   const known: NonNullable<Surroundings["tools"]> = mapValues(mcp, (server) => ({
     scopes: server.scopes ?? [],
     isPack: true,
   }));
-  for (const tool of tools) {
+  for (const tool of configuration.tools) {
     const { properties } = parametersOf(tool);
     known[tool.name] = {
       scopes: tool.scopes ?? [],
       parameters: isObject(properties) ? Object.keys(properties) : undefined,
     };
+  }
+  for (const { name, input, scopes = [] } of operations) {
+    const properties = isObject(input.properties) ? input.properties : {};
+    const required = [input.required ?? []].flat().map(String);
+    const withoutDefault = required.filter((key) => valueAt(properties, [key, "default"]) === undefined);
+    known[name] = { scopes, parameters: Object.keys(properties), required: withoutDefault };
   }
   for (const [name, members] of Object.entries(packs)) {
     known[name] = { scopes: [...new Set(members.flatMap((member) => own(known, member)?.scopes ?? []))], isPack: true };

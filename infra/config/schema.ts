@@ -12,6 +12,7 @@ import { callable, duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
+import { openApiSchema } from "./openapi/settings.ts";
 import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
@@ -26,6 +27,7 @@ export type HookEvent<Name extends HookName = HookName> = EventOfHook<Name> & {
 export type Hook<Name extends HookName> = (event: HookEvent<Name>, context: { signal: AbortSignal }) => unknown;
 
 const strings = z.array(z.string().min(1));
+const serviceName = z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -");
 
 const hooks = z
   .strictObject({
@@ -61,9 +63,8 @@ export const configSchema = z.strictObject({
   calendars: calendarsSchema.optional(),
   tools: z.array(toolSchema).optional(),
   packs: z.record(z.string(), strings).optional(),
-  mcp: z
-    .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
-    .optional(),
+  mcp: z.record(serviceName, mcpSchema).optional(),
+  openapi: z.record(serviceName, openApiSchema).optional(),
   knowledge: knowledgeSettingsSchema.prefault({}),
   documents: documentSettingsSchema.prefault({}),
   signingKey: keyRing.optional(),

@@ -1,5 +1,6 @@
 import { mapValues } from "../../workflows/contract/json.ts";
 import type { Configuration } from "./configuration.ts";
+import { authSecrets } from "./service-auth.ts";
 
 type Holders = Omit<Configuration, "redact" | "redactData">;
 
@@ -11,6 +12,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
   const password = /^[^/]*\/\/[^:@/]*:(.*)@/.exec(databaseUrl ?? "")?.[1];
   const ofServers = [
     ...Object.values(mcp).map(({ env, headers }) => ({ ...env, ...headers })),
+    ...Object.values(holders.openapi).map(({ headers }) => ({ ...headers })),
     ...Object.values(models).map(({ headers }) => ({ ...headers })),
     holders.traces?.headers ?? {},
     mapValues(temporal.connection.metadata ?? {}, String),
@@ -21,6 +23,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
     // What a key function gives is known only to the gateway, which removes it itself.
     ...Object.values(models).map(({ apiKey }) => (typeof apiKey === "string" ? apiKey : undefined)),
     ...ofServers,
+    ...[...Object.values(mcp), ...Object.values(holders.openapi)].flatMap((service) => authSecrets(service.auth)),
     s3?.secretKey,
     password,
     holders.apiKey,

@@ -21,7 +21,7 @@ const tools = [
   { name: "rate", risk: "read", local: true, run() {} },
   { name: "ship", activity: { type: "Ship", taskQueue: "java" } },
 ];
-const configured = toolboxOf({ tools, packs: { shop: ["ship", "crm", "rate"] }, mcp: {} });
+const configured = toolboxOf({ tools, packs: { shop: ["ship", "crm", "rate"] }, mcp: {}, openapi: {} });
 const crm = { runner: "worker", group: "crm", load: async () => [{ name: "crm_find" }, { name: "crm_add" }] };
 const toolbox = configured
   .with(crm)

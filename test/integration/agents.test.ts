@@ -22,6 +22,17 @@ const mcpOverHttp = createServer(async (request, response) => {
 await once(mcpOverHttp, "listening");
 afterAll(() => mcpOverHttp.close().closeAllConnections());
 
+const bankRequests = [];
+const bank = createServer((request, response) => {
+  bankRequests.push(`${request.method} ${request.url}`);
+  const said = `{"id":9007199254740993123,"seen":"${request.headers.authorization}"}`;
+  response.writeHead(Number(/status=(\d+)/.exec(request.url)?.[1] ?? 200)).end(said);
+}).listen(0, "127.0.0.1");
+await once(bank, "listening");
+afterAll(() => bank.close().closeAllConnections());
+const BANK_TOKEN = "bank-token-0123456789";
+const pay = (status, keys) => ({ type: "tool", tool: "bank_pay", args: { status }, ...keys });
+
 const done = { type: "end", result: "{{ nodes.agent }}" };
 const agent = (name, keys, top = {}) => ({
   name,
@@ -71,6 +82,16 @@ const engine = useEngine({
     agent("leaky", { tools: ["leak"] }),
     agent("attach", { attach: "input.files" }),
     {
+      name: "paying",
+      nodes: {
+        limited: pay(429, { next: "done", onError: "locked" }),
+        locked: pay(401, { next: "broken", onError: "done" }),
+        broken: pay(500, { next: "paid", onError: "done" }),
+        paid: pay(201, { next: "done" }),
+        done: { type: "end", compensate: true, result: "{{ nodes.paid }}" },
+      },
+    },
+    {
       name: "dying",
       nodes: {
         agent: { type: "tool", tool: "local_die", next: "add" },
@@ -92,6 +113,20 @@ const engine = useEngine({
     },
     { name: "leak", risk: "read", run: () => `the keys are ${MODEL_KEY} and ${MCP_TOKEN}` },
   ],
+  openapi: {
+    bank: {
+      spec: {
+        openapi: "3.1.0",
+        paths: {
+          "/payments": { post: { operationId: "pay", parameters: [{ name: "status", in: "query" }] } },
+          "/payments/{paymentId}": { delete: { operationId: "recall" } },
+        },
+      },
+      baseURL: `http://127.0.0.1:${bank.address().port}`,
+      auth: { bearer: BANK_TOKEN },
+      tools: { pay: { compensate: "recall" } },
+    },
+  },
   mcp: {
     local: {
       command: process.execPath,
@@ -135,6 +170,18 @@ test("an MCP server that dies in a write leaves an unknown outcome, and is start
   const instance = await engine.start("dying");
   expect((await decide(instance, "agent", "skip", { actor: "ops" })).details.code).toBe("OUTCOME_UNKNOWN");
   expect((await instance.result()).result).toBe("4");
+});
+
+test("an API's refusal is routed, its wrong key and its unknown outcome are incidents, and its write is undone", async () => {
+  const instance = await engine.start("paying");
+  expect((await decide(instance, "locked", "skip", { actor: "ops" })).details.code).toBe("TOOL_FAILED");
+  expect((await decide(instance, "broken", "skip", { actor: "ops" })).details.code).toBe("OUTCOME_UNKNOWN");
+  expect((await instance.result()).result).toEqual({ id: "9007199254740993123", seen: "Bearer [secret]" });
+  expect(bankRequests).toEqual([
+    ...[429, 401, 500, 201].map((status) => `POST /payments?status=${status}`),
+    "DELETE /payments/9007199254740993123",
+  ]);
+  expect(JSON.stringify(await engine.events(instance))).not.toContain(BANK_TOKEN);
 });
 
 test("the built-in file tools reach the working files and nothing else", async () => {

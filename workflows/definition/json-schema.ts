@@ -8,6 +8,12 @@ import { likelySpelling, listed } from "../contract/text.ts";
 import { dialectOf, type Mode } from "./schema-dialect.ts";
 import { linearMatcher, withinTimeLimit } from "./schema-pattern.ts";
 
+/**
+ * How the pattern ends by which text may stand for an integer that is too long for a number. Shorter text may not, or
+ * "500" would get past a `maximum` of 100.
+ */
+export const LONG_DIGITS = "[1-9][0-9]{15,19}$";
+
 const CACHED_SCHEMAS = 1000;
 const cache = new Map<string, Validator>();
 
@@ -141,6 +147,8 @@ function mismatchOf(error: ErrorObject, value: Json): Mismatch {
   const given = valueAt(value, problem.path.map(String));
   if (keyword === "type" && /integer|number/.test(params.type) && typeof given === "string" && losesDigits(given))
     return { ...problem, message: `${TOO_MANY_DIGITS}. Its schema must allow a string for it to be kept` };
+  if (keyword === "pattern" && String(params.pattern).endsWith(LONG_DIGITS))
+    return { ...problem, message: "must be integer", types: ["integer"] };
   return {
     ...problem,
     ...(keyword === "type" && { types: String(params.type).split(",") }),

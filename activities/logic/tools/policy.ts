@@ -17,6 +17,7 @@ import { admitted } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { durationMs } from "../../../workflows/definition/time/duration.ts";
 import type { ToolFacts } from "../../../workflows/engine/core/state.ts";
+import { Refusal } from "./refusal.ts";
 
 /**
  * Where a call runs: on a tool worker, on the workflow worker as a local activity, as an activity of somebody else's
@@ -144,7 +145,7 @@ export function checkPolicy(name: string, assumed: ToolFacts, now: ToolFacts): v
 export function codeOfFailure(error: unknown, code: string, isWrite: boolean): string {
   // A tool may know that it does not know. A final refusal keeps its code too, for an `onError` route to go by.
   if (hasCode(error, "OUTCOME_UNKNOWN")) return error.code;
-  if (code !== "TOOL_FAILED") return code;
+  if (code !== "TOOL_FAILED" || error instanceof Refusal) return code;
   if (isStepwellError(error) && isNonRetryable(error)) return error.code;
   return isWrite && !isNonRetryable(error) && isLostConnection(error) ? "OUTCOME_UNKNOWN" : code;
 }

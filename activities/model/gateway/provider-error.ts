@@ -38,7 +38,7 @@ export function reportsError(body: Json): boolean {
   );
 }
 
-function retryAfterOf(headers: Headers): number | undefined {
+export function retryAfterOf(headers: Headers): number | undefined {
   const given = headers.get("retry-after") ?? "";
   const stated = Number.isNaN(Number(given)) ? Date.parse(given) - Date.now() : Number(given) * 1000;
   const ms = Number(headers.get("retry-after-ms")) || stated;

@@ -8,8 +8,14 @@ import { checkRoutes } from "./routes.ts";
 
 /** What the configuration offers. Whatever is left out is not checked. */
 export interface Surroundings {
-  /** Tools and packs. `parameters` are the names of a tool's arguments, where its schema lists them. */
-  tools?: Record<string, { scopes: string[]; isPack?: boolean; parameters?: string[] | undefined }>;
+  /**
+   * Tools and packs. `parameters` are the names of a tool's arguments, where its schema lists them. With `required`, a
+   * call must have those, and may have nothing beyond `parameters`.
+   */
+  tools?: Record<
+    string,
+    { scopes: string[]; isPack?: boolean; parameters?: string[] | undefined; required?: string[] }
+  >;
   /** Whether a tool or a pack only reads. Any that is not known to is taken to write. */
   onlyReads?(tool: string): boolean;
   /** MCP servers. What they offer is known only once they run, so any name that starts with `SERVER_` passes. */

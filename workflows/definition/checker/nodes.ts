@@ -1,4 +1,4 @@
-import { own } from "../../contract/json.ts";
+import { isObject, own } from "../../contract/json.ts";
 import { type Path, type Problem, problemsText } from "../../contract/problems.ts";
 import { likelySpelling, listed, suggest } from "../../contract/text.ts";
 import { PATTERNS } from "../../patterns/patterns.ts";
@@ -88,6 +88,15 @@ function checkerFor(definition: Definition, surroundings: Surroundings, report: 
     tool(name, path) {
       if (own(tools, name)?.isPack) report(path, `names the pack "${name}", and must name one tool`);
       checkTool({ name }, path);
+    },
+    toolArguments(name, args = {}, path) {
+      const { parameters = [], required } = own(tools, name) ?? {};
+      // One expression may give all of them.
+      if (!required || !isObject(args)) return;
+      for (const key of Object.keys(args).filter((one) => !parameters.includes(one)))
+        report([...path, key], `is not an argument of "${name}".${suggest(key, parameters)}`);
+      const lacking = required.filter((key) => !Object.hasOwn(args, key));
+      if (lacking.length > 0) report(path, `lacks ${listed(lacking)}, which "${name}" requires`);
     },
     toolEntry(entry, path) {
       if (!tools) return;

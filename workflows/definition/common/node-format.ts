@@ -63,6 +63,7 @@ export interface NodeChecker {
   model(name: string | undefined, path: Path): void;
   process(name: string, path: Path): void;
   tool(name: string, path: Path): void;
+  toolArguments(name: string, args: Json | undefined, path: Path): void;
   /** An entry of `tools`, which may also name a pack or a process. */
   toolEntry(entry: ToolEntry, path: Path): void;
   wording(value: Json | undefined, path: Path): void;

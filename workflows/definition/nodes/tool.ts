@@ -26,5 +26,6 @@ export const tool: NodeFormat<typeof toolSchema> = {
   check(node, checker) {
     checkForEach(node, checker);
     checker.tool(node.tool, ["tool"]);
+    checker.toolArguments(node.tool, node.args, ["args"]);
   },
 };
