@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { stringify } from "yaml";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
-import { operationPolicies } from "../../infra/config/openapi/apis.ts";
+import { operationPolicies } from "../../infra/config/openapi.ts";
 import { dataFilesIn, definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { readTextFile } from "../../infra/config/text-file.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";

@@ -18,7 +18,7 @@ import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasOwnProvider, type ModelSettings } from "./model.ts";
-import { type Api, readApis, withApiPacks } from "./openapi/apis.ts";
+import { type Api, readApis, withApiPacks } from "./openapi.ts";
 import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";

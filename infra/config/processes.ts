@@ -9,7 +9,7 @@ import { type Finding, findingOf, findingText, readDocument } from "../../workfl
 import { parametersOf } from "../../workflows/definition/parameters.ts";
 import type { Definition, DefinitionSource } from "../../workflows/definition/schema.ts";
 import type { Configuration } from "./configuration.ts";
-import { operationPolicies } from "./openapi/apis.ts";
+import { operationPolicies } from "./openapi.ts";
 import { readTextFile } from "./text-file.ts";
 
 export interface Loaded {

@@ -12,7 +12,7 @@ import { callable, duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
-import { openApiSchema } from "./openapi/settings.ts";
+import { openApiSchema } from "./openapi-settings.ts";
 import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";

@@ -1,7 +1,7 @@
 import type { Problem } from "../../workflows/contract/problems.ts";
 import { suggest } from "../../workflows/contract/text.ts";
 import { BUILT_IN_TOOLS } from "./built-in-tools.ts";
-import type { Api } from "./openapi/apis.ts";
+import type { Api } from "./openapi.ts";
 
 interface Named {
   tools?: { name: string }[] | undefined;

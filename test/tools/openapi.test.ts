@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { playSimulated } from "../../client/testing/scenarios/simulated.ts";
 import { configure } from "../../infra/config/configuration.ts";
-import { operationPolicies } from "../../infra/config/openapi/apis.ts";
+import { operationPolicies } from "../../infra/config/openapi.ts";
 import { checkingFor, loadDefinition } from "../../infra/config/processes.ts";
 import { json, service, toolsOf } from "./service.ts";
 
@@ -67,7 +67,7 @@ test("the checker and scenarios know the tools", async () => {
     'lacks amount, which "bank_pay" requires',
   ]);
   expect(["bank_payments_list", "bank_pay", "bank"].map(checking.onlyReads)).toEqual([true, false, false]);
-  const scenario = { name: "s", results: { a: { id: 1 } }, steps: [], expect: { status: "completed" } };
+  const scenario = { name: "s", results: { a: [{ id: 1 }] }, steps: [], expect: { status: "completed" } };
   const tools = operationPolicies(configuration.openapi);
   const played = await playSimulated(load("bank_pay", PAYMENT).definition, scenario, { tools });
   expect(played.failures).toEqual([]);

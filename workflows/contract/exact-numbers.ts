@@ -10,6 +10,12 @@ const TOKEN =
 /** JavaScript writes larger numbers with an exponent. They are quantities, and nobody's id. */
 const LARGEST_IN_DIGITS = 1e21;
 
+/**
+ * How the pattern ends by which text may stand for an integer that is too long for a number. Shorter text may not, or
+ * "500" would get past a `maximum` of 100.
+ */
+export const LONG_DIGITS = "[1-9][0-9]{15,19}$";
+
 export const TOO_MANY_DIGITS = "has more digits than a number can hold";
 
 /** Whether a number that is written with 14 digits or more before its point would be read as another. */

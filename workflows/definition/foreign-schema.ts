@@ -2,8 +2,9 @@
  * A schema that somebody else wrote, in any draft or in OpenAPI's dialect, as JSON Schema 2020-12. What cannot be
  * understood is left out, since the service checks its arguments too. The workflow never loads this.
  */
+
+import { LONG_DIGITS } from "../contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject, mapValues } from "../contract/json.ts";
-import { LONG_DIGITS, schemaCompiles } from "./json-schema.ts";
 
 const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
 const words = (text: string): string[] => text.split(" ");
@@ -89,21 +90,6 @@ function orNull(schema: JsonObject): JsonObject {
     ...schema,
     ...(schema.type !== undefined && { type: [...new Set([schema.type, "null"].flat())] }),
     ...(Array.isArray(schema.enum) && { enum: [...new Set([...schema.enum, null])] }),
-  };
-}
-
-/** If the validator refuses even the converted schema, as for a `$ref` that leads nowhere, only names are checked. */
-export function checkableArguments(schema: JsonObject): JsonObject {
-  if (schemaCompiles(schema)) return schema;
-  const outline = (part: Json): JsonObject =>
-    Object.fromEntries(
-      Object.entries(isObject(part) ? part : {}).filter(([key]) => key === "type" || key === "description"),
-    );
-  return {
-    type: "object",
-    properties: mapValues(isObject(schema.properties) ? schema.properties : {}, outline),
-    required: schema.required ?? [],
-    additionalProperties: schema.additionalProperties !== false,
   };
 }
 

@@ -1,18 +1,12 @@
 /** Checks values against an author's JSON Schema. For workers and tools: the workflow never loads this. */
 import type { ErrorObject } from "ajv";
 import { messageOf } from "../contract/errors.ts";
-import { inexactNumbers, losesDigits, TOO_MANY_DIGITS } from "../contract/exact-numbers.ts";
+import { inexactNumbers, LONG_DIGITS, losesDigits, TOO_MANY_DIGITS } from "../contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../contract/json.ts";
 import type { Problem } from "../contract/problems.ts";
 import { likelySpelling, listed } from "../contract/text.ts";
 import { dialectOf, type Mode } from "./schema-dialect.ts";
 import { linearMatcher, withinTimeLimit } from "./schema-pattern.ts";
-
-/**
- * How the pattern ends by which text may stand for an integer that is too long for a number. Shorter text may not, or
- * "500" would get past a `maximum` of 100.
- */
-export const LONG_DIGITS = "[1-9][0-9]{15,19}$";
 
 const CACHED_SCHEMAS = 1000;
 const cache = new Map<string, Validator>();

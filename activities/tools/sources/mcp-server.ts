@@ -10,10 +10,11 @@ import type { Tool, ToolContext } from "../../../infra/config/tool.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { type JsonObject, jsonObjectSchema, own } from "../../../workflows/contract/json.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
-import { checkableArguments, standardSchema } from "../../../workflows/definition/foreign-schema.ts";
+import { standardSchema } from "../../../workflows/definition/foreign-schema.ts";
 import { Refusal } from "../../logic/tools/refusal.ts";
 import { causeOf, connectionFailure, inDoubt } from "../http/failures.ts";
 import { SignedIn } from "../http/signed-in.ts";
+import { checkableArguments } from "./checkable.ts";
 import { ANSWER_LOST, CONNECT_MS, McpConnection } from "./mcp-connection.ts";
 import { resultOf, textOf } from "./mcp-result.ts";
 

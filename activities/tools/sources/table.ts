@@ -4,7 +4,7 @@ import { Toolbox } from "../../logic/tools/toolbox.ts";
 import { configuredSources } from "./configured.ts";
 import { foreignSources } from "./foreign.ts";
 import { mcpSources } from "./mcp.ts";
-import { openApiSources } from "./openapi/source.ts";
+import { openApiSources } from "./openapi.ts";
 
 /** Every kind of source that a configuration can name. An agent's turn adds the processes that it may call. */
 const KINDS = [configuredSources, foreignSources, openApiSources, mcpSources];

@@ -1,14 +1,14 @@
 /** The HTTP request for a call of an operation. */
-import type { Api, Operation } from "../../../../infra/config/openapi/apis.ts";
-import type { Body, Parameter } from "../../../../infra/config/openapi/arguments.ts";
-import type { ToolContext, WorkingFiles } from "../../../../infra/config/tool.ts";
-import { StepwellError } from "../../../../workflows/contract/errors.ts";
-import { fileRefSchema } from "../../../../workflows/contract/files.ts";
-import { isObject, type Json, type JsonObject, own, valueAt } from "../../../../workflows/contract/json.ts";
-import { asText } from "../../../../workflows/contract/text.ts";
-import { sha256Of } from "../../../files/file-system.ts";
-import { fitsInHeader } from "../../../model/endpoints/secrets.ts";
-import { encoded, joined, jsonOf, pairsOf, queryOf } from "./values.ts";
+import type { Api, Operation } from "../../../infra/config/openapi.ts";
+import type { Body, Parameter } from "../../../infra/config/openapi-arguments.ts";
+import type { ToolContext, WorkingFiles } from "../../../infra/config/tool.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
+import { fileRefSchema } from "../../../workflows/contract/files.ts";
+import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
+import { asText } from "../../../workflows/contract/text.ts";
+import { sha256Of } from "../../files/file-system.ts";
+import { fitsInHeader } from "../../model/endpoints/secrets.ts";
+import { encoded, joined, jsonOf, pairsOf, queryOf } from "./openapi-values.ts";
 
 export interface HttpRequest {
   url: URL;

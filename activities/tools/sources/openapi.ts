@@ -1,12 +1,12 @@
-import type { Configuration } from "../../../../infra/config/configuration.ts";
-import type { Operation } from "../../../../infra/config/openapi/apis.ts";
-import type { Tool } from "../../../../infra/config/tool.ts";
-import type { Json, JsonObject } from "../../../../workflows/contract/json.ts";
-import { checkableArguments } from "../../../../workflows/definition/foreign-schema.ts";
-import { listSource, type ToolSource } from "../../../logic/tools/source.ts";
-import { SignedIn } from "../../http/signed-in.ts";
-import { callOperation, type Service } from "./call.ts";
-import { compensationArguments } from "./compensation.ts";
+import type { Configuration } from "../../../infra/config/configuration.ts";
+import type { Operation } from "../../../infra/config/openapi.ts";
+import type { Tool } from "../../../infra/config/tool.ts";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { listSource, type ToolSource } from "../../logic/tools/source.ts";
+import { SignedIn } from "../http/signed-in.ts";
+import { checkableArguments } from "./checkable.ts";
+import { callOperation, type Service } from "./openapi-call.ts";
+import { compensationArguments } from "./openapi-compensation.ts";
 
 /** One source for each OpenAPI file, with a tool for each operation. */
 export function openApiSources({ openapi, redact, limits }: Configuration): ToolSource<Tool<unknown>>[] {

@@ -1,7 +1,7 @@
 /** The schemas of an OpenAPI document, as the JSON Schema of what a request may carry. */
-import { isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
-import { standardSchema, withLongIntegers } from "../../../workflows/definition/foreign-schema.ts";
-import type { Spec } from "./spec.ts";
+import { isObject, type Json, type JsonObject } from "../../workflows/contract/json.ts";
+import { standardSchema, withLongIntegers } from "../../workflows/definition/foreign-schema.ts";
+import type { Spec } from "./openapi-spec.ts";
 
 const DEFS = "#/$defs/";
 const MOST_LEVELS = 32;

@@ -1,7 +1,7 @@
 /** An operation's parameters and body as the arguments of a tool, and where each of them goes in the request. */
-import { isObject, type Json, type JsonObject, mapValues } from "../../../workflows/contract/json.ts";
-import { FILE_SCHEMA, type RequestSchemas } from "./schemas.ts";
-import type { Spec } from "./spec.ts";
+import { isObject, type Json, type JsonObject, mapValues } from "../../workflows/contract/json.ts";
+import { FILE_SCHEMA, type RequestSchemas } from "./openapi-schemas.ts";
+import type { Spec } from "./openapi-spec.ts";
 
 const PLACES = ["path", "query", "header", "cookie"] as const;
 /** OpenAPI says to ignore the first three, and the others belong to the connection. */

@@ -1,14 +1,14 @@
 /** Reads the OpenAPI files of a configuration, so that the checker, scenarios and workers know the same tools. */
-import { messageOf } from "../../../workflows/contract/errors.ts";
-import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
-import type { Path, Problem } from "../../../workflows/contract/problems.ts";
-import { excerpt, suggest } from "../../../workflows/contract/text.ts";
-import { type ServiceAuth, serviceUrl } from "../service-auth.ts";
-import type { Tool } from "../tool.ts";
-import { type Arguments, argumentsOf, type Written } from "./arguments.ts";
-import { RequestSchemas } from "./schemas.ts";
-import type { CompensationArguments, OpenApiSettings } from "./settings.ts";
-import { Spec } from "./spec.ts";
+import { messageOf } from "../../workflows/contract/errors.ts";
+import { isObject, type Json, type JsonObject, own } from "../../workflows/contract/json.ts";
+import type { Path, Problem } from "../../workflows/contract/problems.ts";
+import { excerpt, suggest } from "../../workflows/contract/text.ts";
+import { type Arguments, argumentsOf, type Written } from "./openapi-arguments.ts";
+import { RequestSchemas } from "./openapi-schemas.ts";
+import type { CompensationArguments, OpenApiSettings } from "./openapi-settings.ts";
+import { Spec } from "./openapi-spec.ts";
+import { type ServiceAuth, serviceUrl } from "./service-auth.ts";
+import type { Tool } from "./tool.ts";
 
 const READING = ["get", "head", "options"];
 const METHODS = [...READING, "post", "put", "patch", "delete"];

@@ -1,8 +1,8 @@
 /** Writes arguments as text. Whatever a value holds, it stays one value in its own place. */
-import type { Serialization } from "../../../../infra/config/openapi/arguments.ts";
-import { isObject, type Json, type JsonObject, valueAt } from "../../../../workflows/contract/json.ts";
-import { asText } from "../../../../workflows/contract/text.ts";
-import { isLongInteger } from "../../../../workflows/definition/foreign-schema.ts";
+import type { Serialization } from "../../../infra/config/openapi-arguments.ts";
+import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
+import { asText } from "../../../workflows/contract/text.ts";
+import { isLongInteger } from "../../../workflows/definition/foreign-schema.ts";
 
 const DELIMITERS: Record<string, string> = { spaceDelimited: "%20", pipeDelimited: "%7C" };
 

@@ -1,11 +1,11 @@
 /** The arguments of the operation that undoes another. */
-import type { Operation } from "../../../../infra/config/openapi/apis.ts";
-import type { CompensationArguments } from "../../../../infra/config/openapi/settings.ts";
-import { messageOf } from "../../../../workflows/contract/errors.ts";
-import { type Json, type JsonObject, own, toJson, valueAt } from "../../../../workflows/contract/json.ts";
-import { checkableArguments } from "../../../../workflows/definition/foreign-schema.ts";
-import { parseArguments } from "../../../logic/tools/policy.ts";
-import { Refusal } from "../../../logic/tools/refusal.ts";
+import type { Operation } from "../../../infra/config/openapi.ts";
+import type { CompensationArguments } from "../../../infra/config/openapi-settings.ts";
+import { messageOf } from "../../../workflows/contract/errors.ts";
+import { type Json, type JsonObject, own, toJson, valueAt } from "../../../workflows/contract/json.ts";
+import { parseArguments } from "../../logic/tools/policy.ts";
+import { Refusal } from "../../logic/tools/refusal.ts";
+import { checkableArguments } from "./checkable.ts";
 
 interface Made {
   operation: Operation;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
-import { callable } from "../forms.ts";
-import { headerName, headerValue, serviceAuthSchema, serviceUrl } from "../service-auth.ts";
-import { policyKeys } from "../tool.ts";
+import { isObject, type Json, type JsonObject } from "../../workflows/contract/json.ts";
+import { callable } from "./forms.ts";
+import { headerName, headerValue, serviceAuthSchema, serviceUrl } from "./service-auth.ts";
+import { policyKeys } from "./tool.ts";
 
 /** Taken from a method, so that a function with narrower types fits. */
 export type CompensationArguments = { of(args: JsonObject, result: Json): object }["of"];

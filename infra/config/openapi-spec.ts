@@ -1,9 +1,10 @@
 /** An OpenAPI document, and the files that its `$ref`s lead to. */
+
+import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
-import { parse } from "yaml";
-import { messageOf } from "../../../workflows/contract/errors.ts";
-import { isObject, type Json, type JsonObject, mapValues, valueAt } from "../../../workflows/contract/json.ts";
-import { readTextFile } from "../text-file.ts";
+import { messageOf } from "../../workflows/contract/errors.ts";
+import { isObject, type Json, type JsonObject, mapValues, valueAt } from "../../workflows/contract/json.ts";
+import { readTextFile } from "./text-file.ts";
 
 const MOST_BYTES = 64 * 1024 * 1024;
 const MOST_ALIASES = 10_000;
@@ -69,6 +70,8 @@ function parsed(text: string): Json {
     // Far quicker for a large file.
     return JSON.parse(text);
   } catch {
+    // Every command reads the configuration, and most need no YAML.
+    const { parse }: typeof import("yaml") = createRequire(import.meta.url)("yaml");
     return parse(text, { merge: true, uniqueKeys: false, maxAliasCount: MOST_ALIASES, logLevel: "error" });
   }
 }

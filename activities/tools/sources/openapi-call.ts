@@ -1,16 +1,16 @@
 /** Makes one call of an operation, and reads its answer. */
-import type { Api, Operation } from "../../../../infra/config/openapi/apis.ts";
-import type { ToolContext } from "../../../../infra/config/tool.ts";
-import { charsetOf, decodeText } from "../../../../workflows/contract/decode.ts";
-import { isStepwellError } from "../../../../workflows/contract/errors.ts";
-import { inexactNumbers, losesDigits, withLongNumbersQuoted } from "../../../../workflows/contract/exact-numbers.ts";
-import type { Json, JsonObject } from "../../../../workflows/contract/json.ts";
-import { Refusal } from "../../../logic/tools/refusal.ts";
-import { bytesOf, shortTextOf } from "../../http/body.ts";
-import { causeOf, connectionFailure, inDoubt, refusalOf } from "../../http/failures.ts";
-import type { SignedIn } from "../../http/signed-in.ts";
-import { keepFile } from "../keep-file.ts";
-import { type HttpRequest, requestOf } from "./request.ts";
+import type { Api, Operation } from "../../../infra/config/openapi.ts";
+import type { ToolContext } from "../../../infra/config/tool.ts";
+import { charsetOf, decodeText } from "../../../workflows/contract/decode.ts";
+import { isStepwellError } from "../../../workflows/contract/errors.ts";
+import { inexactNumbers, losesDigits, withLongNumbersQuoted } from "../../../workflows/contract/exact-numbers.ts";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { Refusal } from "../../logic/tools/refusal.ts";
+import { bytesOf, shortTextOf } from "../http/body.ts";
+import { causeOf, connectionFailure, inDoubt, refusalOf } from "../http/failures.ts";
+import type { SignedIn } from "../http/signed-in.ts";
+import { keepFile } from "./keep-file.ts";
+import { type HttpRequest, requestOf } from "./openapi-request.ts";
 
 const MOST_REDIRECTS = 5;
 const TEXT = /^text\/|[/+](json|xml|yaml|x-ndjson|x-www-form-urlencoded)\b|^$/i;
