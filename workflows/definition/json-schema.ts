@@ -1,7 +1,7 @@
 /** Checks values against an author's JSON Schema. For workers and tools: the workflow never loads this. */
 import type { ErrorObject } from "ajv";
 import { messageOf } from "../contract/errors.ts";
-import { inexactNumbers, losesDigits, TOO_MANY_DIGITS } from "../contract/exact-numbers.ts";
+import { inexactNumbers, LONG_DIGITS, losesDigits, TOO_MANY_DIGITS } from "../contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../contract/json.ts";
 import type { Problem } from "../contract/problems.ts";
 import { likelySpelling, listed } from "../contract/text.ts";
@@ -141,6 +141,8 @@ function mismatchOf(error: ErrorObject, value: Json): Mismatch {
   const given = valueAt(value, problem.path.map(String));
   if (keyword === "type" && /integer|number/.test(params.type) && typeof given === "string" && losesDigits(given))
     return { ...problem, message: `${TOO_MANY_DIGITS}. Its schema must allow a string for it to be kept` };
+  if (keyword === "pattern" && String(params.pattern).endsWith(LONG_DIGITS))
+    return { ...problem, message: "must be integer", types: ["integer"] };
   return {
     ...problem,
     ...(keyword === "type" && { types: String(params.type).split(",") }),
