@@ -7,7 +7,7 @@ import { listed as inWords } from "../../workflows/contract/text.ts";
 import { findingText } from "../../workflows/definition/document.ts";
 import type { DecisionFile } from "../authoring/bpmn/data/dmn.ts";
 import { type Imported, importBpmn, listedText } from "../authoring/bpmn/import.ts";
-import { MOST_BYTES } from "../authoring/bpmn/xml.ts";
+import { MOST_BYTES } from "../authoring/bpmn/reading/xml.ts";
 import { type Printing, print } from "./common/output.ts";
 
 interface Options extends Printing {

@@ -1,18 +1,18 @@
 /** Tasks, subprocesses and call activities, with their loops. */
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import { blank } from "../../../workflows/definition/common/blank.ts";
+import { addForm } from "./answers.ts";
 import type { Context, FileContext } from "./context.ts";
-import { addForm } from "./data/answers.ts";
 import { parentFor } from "./data/children.ts";
-import { tableKeys } from "./data/tables.ts";
 import { arcTo, type Step } from "./graph.ts";
 import { itemNameOf, repeatForEach } from "./lists.ts";
-import { type Element, is, nameOf } from "./model.ts";
-import { oneLine } from "./names.ts";
 import { staffingOf } from "./people.ts";
+import { type Element, is, nameOf } from "./reading/model.ts";
+import { oneLine } from "./reading/names.ts";
+import { safeId } from "./reading/xml.ts";
 import { conditionOf } from "./routing.ts";
+import { tableKeys } from "./tables.ts";
 import { correlate, waitOf } from "./waits.ts";
-import { safeId } from "./xml.ts";
 
 const AUTOMATIC = [
   "ServiceTask",

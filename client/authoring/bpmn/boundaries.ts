@@ -4,7 +4,7 @@ import type { Context } from "./context.ts";
 import { codeOf, isFailure } from "./events.ts";
 import { type Arc, arcTo, type Step } from "./graph.ts";
 import { handlerFor } from "./handlers.ts";
-import { type Element, is, kindOf, triggersOf } from "./model.ts";
+import { type Element, is, kindOf, triggersOf } from "./reading/model.ts";
 import { timerOf } from "./waits.ts";
 
 export interface Boundary {

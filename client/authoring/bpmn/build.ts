@@ -6,9 +6,9 @@ import type { Context } from "./context.ts";
 import { eventFor } from "./events.ts";
 import { arcTo, type Step } from "./graph.ts";
 import { addEventSubprocess, callBeside } from "./handlers.ts";
-import { type Element, is, kindOf, nameOf } from "./model.ts";
+import { type Element, is, kindOf, nameOf } from "./reading/model.ts";
+import type { Scope } from "./reading/scope.ts";
 import { leaving, type Way } from "./routing.ts";
-import type { Scope } from "./scope.ts";
 
 interface Site extends Context {
   scope: Scope;

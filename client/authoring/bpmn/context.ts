@@ -1,11 +1,11 @@
 /** What the translation of one element needs to know of the rest of the file. */
 import type { Decision } from "./data/dmn.ts";
-import type { Table } from "./data/tables.ts";
 import type { Parent, Variables } from "./data/variables.ts";
 import type { Graph } from "./graph.ts";
-import type { Ledger } from "./ledger.ts";
-import { type Element, is, type Model, nameOf } from "./model.ts";
-import { oneLine } from "./names.ts";
+import type { Ledger } from "./reading/ledger.ts";
+import { type Element, is, type Model, nameOf } from "./reading/model.ts";
+import { oneLine } from "./reading/names.ts";
+import type { Table } from "./tables.ts";
 
 export interface Relations {
   /** The innermost named lane of each flow node. */

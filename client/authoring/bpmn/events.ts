@@ -2,8 +2,8 @@
 import { stepFor, toolFor, waitFor } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { arcTo, type Step } from "./graph.ts";
-import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
-import { slug } from "./names.ts";
+import { type Element, is, kindOf, nameOf, triggersOf } from "./reading/model.ts";
+import { slug } from "./reading/names.ts";
 
 const UNTHROWN: Record<string, string> = {
   compensate: "nothing is compensated here: a send-back does that, with each tool's `compensate`",

@@ -2,8 +2,8 @@
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { Field } from "./data/forms.ts";
 import type { Term } from "./expressions/syntax.ts";
-import type { Element } from "./model.ts";
-import { Names } from "./names.ts";
+import type { Element } from "./reading/model.ts";
+import { Names } from "./reading/names.ts";
 
 export interface Arc {
   to: Step;

@@ -6,8 +6,8 @@ import type { Context } from "./context.ts";
 import { parentFor } from "./data/children.ts";
 import { template } from "./expressions/cel.ts";
 import { arcTo, type Handler, type Step } from "./graph.ts";
-import { bodyOf, type Element, is, nameOf, triggersOf } from "./model.ts";
-import { Names } from "./names.ts";
+import { bodyOf, type Element, is, nameOf, triggersOf } from "./reading/model.ts";
+import { Names } from "./reading/names.ts";
 import { correlate, waitOf } from "./waits.ts";
 
 /** A handler that hears the event, and does nothing yet. */

@@ -6,20 +6,20 @@ import { calleeOf } from "./activities.ts";
 import { build } from "./build.ts";
 import { type Context, type FileContext, relationsOf } from "./context.ts";
 import { type DecisionFile, decisionFinder } from "./data/dmn.ts";
-import { type Table, tableOf } from "./data/tables.ts";
 import { type Parent, Variables } from "./data/variables.ts";
 import { isFailure } from "./events.ts";
 import { arcTo, Graph, type Step } from "./graph.ts";
 import { handlersOf } from "./handlers.ts";
-import { type Carried, elementText, Ledger, type Listed } from "./ledger.ts";
-import { documentationOf, type Element, is, nameOf, readModel } from "./model.ts";
-import { Names, oneLine } from "./names.ts";
+import { type Carried, elementText, Ledger, type Listed } from "./reading/ledger.ts";
+import { documentationOf, type Element, is, nameOf, readModel } from "./reading/model.ts";
+import { Names, oneLine } from "./reading/names.ts";
+import { hasSteps, scopeOf } from "./reading/scope.ts";
+import { refuse } from "./reading/xml.ts";
 import { pairRegions } from "./regions.ts";
-import { hasSteps, scopeOf } from "./scope.ts";
+import { type Table, tableOf } from "./tables.ts";
 import { inReadingOrder, tidy } from "./tidy.ts";
 import { askForSenders, keyFrom } from "./waits.ts";
 import { type Page, yamlOf } from "./write.ts";
-import { refuse } from "./xml.ts";
 
 export interface ImportOptions {
   /** The file's name, for the comments and for a process that has no name. */

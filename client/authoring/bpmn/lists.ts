@@ -6,8 +6,8 @@ import { template } from "./expressions/cel.ts";
 import { isExpression, parseExpression } from "./expressions/parse.ts";
 import type { Expression, Term } from "./expressions/syntax.ts";
 import type { Step } from "./graph.ts";
-import { bodyOf, type Element, is } from "./model.ts";
-import { oneLine } from "./names.ts";
+import { bodyOf, type Element, is } from "./reading/model.ts";
+import { oneLine } from "./reading/names.ts";
 
 const MOST_LISTED_ITEMS = 20;
 

@@ -7,8 +7,8 @@ import { template, type Value } from "./expressions/cel.ts";
 import { isExpression, parseExpression } from "./expressions/parse.ts";
 import { type Literal, namesIn, type Term } from "./expressions/syntax.ts";
 import { collectionOf, itemNameOf } from "./lists.ts";
-import { type Element, is, nameOf } from "./model.ts";
-import { oneLine, slug } from "./names.ts";
+import { type Element, is, nameOf } from "./reading/model.ts";
+import { oneLine, slug } from "./reading/names.ts";
 
 /** Variables that say by their name that they hold whoever asked. */
 const REQUESTER =

@@ -4,7 +4,7 @@ import type { Context } from "./context.ts";
 import { parseExpression } from "./expressions/parse.ts";
 import { areOpposite } from "./expressions/syntax.ts";
 import { type Arc, arcTo, type Step } from "./graph.ts";
-import { bodyOf, type Element, is, nameOf } from "./model.ts";
+import { bodyOf, type Element, is, nameOf } from "./reading/model.ts";
 
 /** A sequence flow with the step that it leads to. */
 export interface Way {

@@ -1,9 +1,9 @@
 /** Takes out the steps that a person would not have written. */
 import { isBlank } from "../../../workflows/definition/common/blank.ts";
-import { addDecisions } from "./data/answers.ts";
+import { addDecisions } from "./answers.ts";
 import type { Arc, Graph, Step } from "./graph.ts";
-import { nameOf } from "./model.ts";
 import { soundsLikeApproval } from "./people.ts";
+import { nameOf } from "./reading/model.ts";
 
 function becomeNode(step: Step, graph: Graph): void {
   step.type = "choice";

@@ -9,8 +9,8 @@ import type { Context } from "./context.ts";
 import { isIdentifier, template } from "./expressions/cel.ts";
 import { isExpression, parseExpression } from "./expressions/parse.ts";
 import type { Graph } from "./graph.ts";
-import { bodyOf, type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
-import { oneLine, slug } from "./names.ts";
+import { bodyOf, type Element, is, kindOf, nameOf, triggersOf } from "./reading/model.ts";
+import { oneLine, slug } from "./reading/names.ts";
 
 const AMOUNT = String.raw`(\d+(?:\.\d+)?)`;
 const ISO_DURATION = new RegExp(

@@ -3,7 +3,7 @@ import { Document, isCollection, isMap, isScalar, isSeq, YAMLMap, type Node as Y
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import { plainText } from "./expressions/cel.ts";
 import type { Arc, Step } from "./graph.ts";
-import { Names, oneLine } from "./names.ts";
+import { Names, oneLine } from "./reading/names.ts";
 
 const COMMENT_CHARS = 110;
 const TITLE_CHARS = 200;

@@ -5,7 +5,7 @@ import { parseCell } from "../../../../workflows/definition/table/cells.ts";
 import { plainText } from "../expressions/cel.ts";
 import { isExpression, parseExpression } from "../expressions/parse.ts";
 import type { Term } from "../expressions/syntax.ts";
-import { oneLine } from "../names.ts";
+import { oneLine } from "../reading/names.ts";
 
 const BOUND = String.raw`(?:-?\d+(?:\.\d+)?|\d{4}-\d\d-\d\d)`;
 const ITEM = String.raw`(?:"[^"\\]*"|true|false|null|(?:[<>]=? ?)?${BOUND}|[[(\]] ?${BOUND} ?\.\. ?${BOUND} ?[\])[])`;

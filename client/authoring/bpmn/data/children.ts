@@ -1,7 +1,7 @@
 /** The variables that a `call` hands to the child that stands for a subprocess. */
 import type { JsonObject } from "../../../../workflows/contract/json.ts";
 import { member, optionalMember, template, type Value } from "../expressions/cel.ts";
-import type { Element } from "../model.ts";
+import type { Element } from "../reading/model.ts";
 import type { Parent, Variables } from "./variables.ts";
 
 /** Writes the call's `input` into `keys` as the child reads variables. `item` names the element of a multi-instance. */

@@ -1,8 +1,8 @@
 /** Reads the decisions of DMN files, of any version. */
 import { SaxesParser } from "saxes";
 import { messageOf } from "../../../../workflows/contract/errors.ts";
-import { oneLine } from "../names.ts";
-import { MOST_LEVELS, MOST_TAGS, refuse, type Tag, tagOf, xmlTextOf } from "../xml.ts";
+import { oneLine } from "../reading/names.ts";
+import { MOST_LEVELS, MOST_TAGS, refuse, type Tag, tagOf, xmlTextOf } from "../reading/xml.ts";
 
 export interface DecisionFile {
   name: string;

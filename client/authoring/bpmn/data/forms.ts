@@ -4,10 +4,10 @@ import { name as nameSchema } from "../../../../workflows/definition/common/keys
 import type { Kind } from "../expressions/cel.ts";
 import { isExpression } from "../expressions/parse.ts";
 import type { Literal } from "../expressions/syntax.ts";
-import type { Ledger } from "../ledger.ts";
-import type { Element } from "../model.ts";
-import { oneLine } from "../names.ts";
-import type { Tag } from "../xml.ts";
+import type { Ledger } from "../reading/ledger.ts";
+import type { Element } from "../reading/model.ts";
+import { oneLine } from "../reading/names.ts";
+import type { Tag } from "../reading/xml.ts";
 
 export interface Option {
   value: Literal;

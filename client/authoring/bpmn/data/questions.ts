@@ -6,8 +6,8 @@ import { reachable } from "../../../../workflows/definition/checker/reach.ts";
 import { kindOfLiteral } from "../expressions/cel.ts";
 import { parseExpression } from "../expressions/parse.ts";
 import { type Literal, namesIn, type Term, truthOf } from "../expressions/syntax.ts";
-import { type Element, is } from "../model.ts";
-import type { Scope } from "../scope.ts";
+import { type Element, is } from "../reading/model.ts";
+import type { Scope } from "../reading/scope.ts";
 import { type Field, impliedField, isVariableName, YES_OR_NO } from "./forms.ts";
 
 export interface Questions {

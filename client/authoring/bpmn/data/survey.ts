@@ -1,9 +1,9 @@
 /** What a process's elements say about its variables: which the start gives, and which steps set them. */
 import type { Kind } from "../expressions/cel.ts";
-import type { Ledger } from "../ledger.ts";
-import { type Element, is } from "../model.ts";
-import { slug } from "../names.ts";
-import { elementsFrom, type Scope } from "../scope.ts";
+import type { Ledger } from "../reading/ledger.ts";
+import { type Element, is } from "../reading/model.ts";
+import { slug } from "../reading/names.ts";
+import { elementsFrom, type Scope } from "../reading/scope.ts";
 import { type Field, fieldsOf } from "./forms.ts";
 import { fieldFor, type Questions, type Test, testsAfter } from "./questions.ts";
 import { isPersonsTask, mayWriteAnything, namesChosenBy, namesWrittenBy } from "./writers.ts";

@@ -5,9 +5,9 @@
 import type { JsonObject } from "../../../../workflows/contract/json.ts";
 import { celOf, type Kind, member, optionalMember, template, type Use, type Value } from "../expressions/cel.ts";
 import { attempt, type Expression, giveUp, namesIn } from "../expressions/syntax.ts";
-import type { Ledger } from "../ledger.ts";
-import { type Element, is } from "../model.ts";
-import type { Scope } from "../scope.ts";
+import type { Ledger } from "../reading/ledger.ts";
+import { type Element, is } from "../reading/model.ts";
+import type { Scope } from "../reading/scope.ts";
 import { type Field, impliedField, isVariableName, schemaOf } from "./forms.ts";
 import type { Questions } from "./questions.ts";
 import { ENGINES_OWN, Survey } from "./survey.ts";

@@ -1,10 +1,10 @@
 /** Which elements can write a variable where the importer cannot follow. */
 import { parseExpression } from "../expressions/parse.ts";
 import { namesIn } from "../expressions/syntax.ts";
-import type { Ledger } from "../ledger.ts";
-import { type Element, is, kindOf, nameOf } from "../model.ts";
-import { slug } from "../names.ts";
-import type { Tag } from "../xml.ts";
+import type { Ledger } from "../reading/ledger.ts";
+import { type Element, is, kindOf, nameOf } from "../reading/model.ts";
+import { slug } from "../reading/names.ts";
+import type { Tag } from "../reading/xml.ts";
 
 const ASSIGNMENT = /setVariable\w*\(\s*["']([^"']{1,64})["']|(?<![\p{L}\d_])([\p{L}\d_]{1,64}) ?=(?!=)/gu;
 const RESULTS = ["resultVariable", "resultVariableName", "calledDecision.resultVariable", "script.resultVariable"];

@@ -1,15 +1,15 @@
 /** A business rule task as a `table` node, with the rules of its DMN decision. */
-import type { JsonObject } from "../../../../workflows/contract/json.ts";
-import { blank } from "../../../../workflows/definition/common/blank.ts";
-import type { Context, FileContext } from "../context.ts";
-import { type Kind, member, template } from "../expressions/cel.ts";
-import { parseExpression } from "../expressions/parse.ts";
-import { type Element, is } from "../model.ts";
-import { Names, oneLine } from "../names.ts";
-import type { Tag } from "../xml.ts";
-import { asExpression, conditionCell, outputCell } from "./cells.ts";
-import { childrenNamed } from "./dmn.ts";
-import { type Field, impliedField, isVariableName } from "./forms.ts";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
+import { blank } from "../../../workflows/definition/common/blank.ts";
+import type { Context, FileContext } from "./context.ts";
+import { asExpression, conditionCell, outputCell } from "./data/cells.ts";
+import { childrenNamed } from "./data/dmn.ts";
+import { type Field, impliedField, isVariableName } from "./data/forms.ts";
+import { type Kind, member, template } from "./expressions/cel.ts";
+import { parseExpression } from "./expressions/parse.ts";
+import { type Element, is } from "./reading/model.ts";
+import { Names, oneLine } from "./reading/names.ts";
+import type { Tag } from "./reading/xml.ts";
 
 export interface Table {
   file: string;

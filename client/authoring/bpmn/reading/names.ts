@@ -1,4 +1,4 @@
-import { excerpt } from "../../../workflows/contract/text.ts";
+import { excerpt } from "../../../../workflows/contract/text.ts";
 
 const ID_CHARS = 48;
 

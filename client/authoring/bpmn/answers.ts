@@ -1,13 +1,13 @@
 /** A person's task with its form, its decisions and the variables that they set. */
-import type { JsonObject } from "../../../../workflows/contract/json.ts";
-import { blank, isBlank } from "../../../../workflows/definition/common/blank.ts";
-import type { Context } from "../context.ts";
-import { member, optionalMember, template } from "../expressions/cel.ts";
-import { truthOf, valueWith } from "../expressions/syntax.ts";
-import type { Arc, Graph, Step } from "../graph.ts";
-import type { Element } from "../model.ts";
-import { Names } from "../names.ts";
-import { type Field, type Option, schemaOf } from "./forms.ts";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
+import { blank, isBlank } from "../../../workflows/definition/common/blank.ts";
+import type { Context } from "./context.ts";
+import { type Field, type Option, schemaOf } from "./data/forms.ts";
+import { member, optionalMember, template } from "./expressions/cel.ts";
+import { truthOf, valueWith } from "./expressions/syntax.ts";
+import type { Arc, Graph, Step } from "./graph.ts";
+import type { Element } from "./reading/model.ts";
+import { Names } from "./reading/names.ts";
 
 const REFUSING = /reject|refus|den[iy]|declin|disa[gp]|veto|fail|^no\b|^not|^un|不|拒|驳|否|退/i;
 const CONSENTING = /approv|accept|agree|pass|sign|^ok|^yes|同意|通过|批准/i;

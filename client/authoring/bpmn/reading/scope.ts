@@ -1,5 +1,5 @@
 /** Which elements of a process or subprocess can be carried over, and how they are connected. */
-import { reachable } from "../../../workflows/definition/checker/reach.ts";
+import { reachable } from "../../../../workflows/definition/checker/reach.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
 

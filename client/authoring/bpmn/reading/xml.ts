@@ -3,8 +3,8 @@
  * a reference with a prefix, so it is given a plain copy with the same lines: BPMN's own elements, with safe ids.
  */
 import { SaxesParser, type SaxesTagNS } from "saxes";
-import { decodeText } from "../../../workflows/contract/decode.ts";
-import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
+import { decodeText } from "../../../../workflows/contract/decode.ts";
+import { messageOf, StepwellError } from "../../../../workflows/contract/errors.ts";
 import { oneLine } from "./names.ts";
 import * as known from "./vocabulary.ts";
 

@@ -1,5 +1,5 @@
 import { BpmnModdle } from "bpmn-moddle";
-import { messageOf } from "../../../workflows/contract/errors.ts";
+import { messageOf } from "../../../../workflows/contract/errors.ts";
 import { oneLine } from "./names.ts";
 import { refuse, type Source, scan } from "./xml.ts";
 
