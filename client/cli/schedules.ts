@@ -1,5 +1,10 @@
 /** Starting a process again and again, on a Temporal Schedule. */
-import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleSpec } from "@temporalio/client";
+import {
+  ScheduleAlreadyRunning,
+  type ScheduleHandle,
+  ScheduleNotFoundError,
+  type ScheduleSpec,
+} from "@temporalio/client";
 import { checkInput } from "../../activities/logic/effects/open.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, startSchema } from "../../workflows/contract/instance.ts";
@@ -9,6 +14,7 @@ import { scheduleClaim } from "../../workflows/contract/schedules.ts";
 import { sign } from "../../workflows/contract/signing.ts";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { DURATION_FORM, parseDuration } from "../../workflows/definition/time/duration.ts";
+import { clockChangeExceptions } from "./clock-changes.ts";
 import { deployedDefinition, type Options, recordsFor, withStepwell } from "./common/connect.ts";
 import { print, remark, table } from "./common/output.ts";
 
@@ -34,6 +40,13 @@ function specOf({ cron, every, timeZone }: Scheduling): ScheduleSpec {
   const ms = parseDuration(every) ?? 0;
   if (ms < 1000) throw new StepwellError("INVALID_INPUT", `--every must be ${DURATION_FORM}, and a second at least.`);
   return { intervals: [{ every: ms }] };
+}
+
+/** Temporal reads the cron expression, so its exceptions can be added only once the schedule exists. */
+export async function allowForClockChanges(handle: ScheduleHandle, spec: ScheduleSpec): Promise<void> {
+  const { calendars: [calendar] = [], timezone } = (await handle.describe()).spec;
+  const exceptions = calendar && timezone ? clockChangeExceptions(calendar, timezone, Date.now()) : undefined;
+  if (exceptions?.skip.length) await handle.update((previous) => ({ ...previous, spec: { ...spec, ...exceptions } }));
 }
 
 export function schedule(process: string, options: Scheduling): Promise<void> {
@@ -77,6 +90,13 @@ export function schedule(process: string, options: Scheduling): Promise<void> {
           );
         throw new StepwellError("INVALID_INPUT", `Temporal refused the schedule: ${messageOf(error.cause ?? error)}`);
       });
+    await allowForClockChanges(handle, spec).catch(async (error) => {
+      await handle.delete();
+      throw new StepwellError(
+        "UNAVAILABLE",
+        `The schedule could not be fitted to its time zone, and was not made: ${messageOf(error)}`,
+      );
+    });
     const next = (await handle.describe()).info.nextActionTimes.slice(0, 3).map((time) => time.toISOString());
     print(options, { id, process, next }, () => `${id} starts ${process} at ${next.join(", ") || "no time"} …`);
   });

@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { randomUUID } from "node:crypto";
+import { describe, expect, test } from "vitest";
+import { allowForClockChanges } from "../../client/cli/schedules.ts";
+import { DAY_MS, instantAt, wallTimeAt } from "../../workflows/definition/time/zone.ts";
 import { decide, eventually, useEngine } from "../setup/engine.ts";
 import { stepwell } from "../setup/programs.ts";
 
@@ -76,4 +79,77 @@ test.concurrent("a schedule starts signed instances until it is deleted", async 
   expect((await cli("schedules")).items).toMatchObject([{ id: "tick", process: "tick@1" }]);
   expect((await cli("unschedule", "tick")).exit).toBe(0);
   await expect(engine.stepwell.temporal.schedule.getHandle("tick").describe()).rejects.toThrow();
+});
+
+describe("when the clocks change", () => {
+  const YEAR = new Date().getUTCFullYear() + 1;
+
+  /** The wall times of a year's starts, as `MM-DD hh:mm`. */
+  async function startsOf(cron, zone, { isMended = true, year = YEAR } = {}) {
+    const client = engine.stepwell.temporal;
+    const spec = { cronExpressions: [cron], timezone: cron.startsWith("CRON_TZ") ? undefined : zone };
+    const action = { type: "startWorkflow", workflowType: "none", taskQueue: "none" } as const;
+    const handle = await client.schedule.create({ scheduleId: randomUUID(), spec, action, state: { paused: true } });
+    if (isMended) await allowForClockChanges(handle, spec);
+    const newYear = (one) => ({ seconds: instantAt(Date.UTC(one, 0), zone) / 1000 - 1 });
+    const { startTime } = await client.workflowService.listScheduleMatchingTimes({
+      namespace: client.options.namespace,
+      scheduleId: handle.scheduleId,
+      startTime: newYear(year),
+      endTime: newYear(year + 1),
+    });
+    await handle.delete();
+    const wall = (time) => new Date(wallTimeAt(Number(time.seconds) * 1000, zone));
+    return startTime.map((time) => wall(time).toISOString().slice(5, 16).replace("T", " "));
+  }
+
+  function daysOf(year) {
+    const days = Array.from({ length: 366 }, (_, day) => new Date(Date.UTC(year, 0) + day * DAY_MS));
+    return days.filter((day) => day.getUTCFullYear() === year).map((day) => day.toISOString().slice(5, 10));
+  }
+
+  test("by itself, Temporal leaves a day out in spring, and runs twice in autumn", async () => {
+    const days = daysOf(YEAR).length;
+    expect(await startsOf("30 2 * * *", "Europe/Berlin", { isMended: false })).toHaveLength(days - 1);
+    expect(await startsOf("30 1 * * *", "America/New_York", { isMended: false })).toHaveLength(days + 1);
+  });
+
+  test.for([
+    ["30 2 * * *", "Europe/Berlin", "02:30", ["03:30", "03:30"]],
+    ["CRON_TZ=Europe/London 0 1 * * *", "Europe/London", "01:00", ["02:00", "02:00"], 2090],
+    ["30 2 * * *", "America/New_York", "02:30", ["03:30"]],
+    ["30 1 * * *", "America/New_York", "01:30", ["02:30"]],
+    ["@daily", "America/Santiago", "00:00", ["01:00"]],
+    ["30 23 * * *", "America/Santiago", "23:30", ["22:30"]],
+    ["15 2 * * *", "Australia/Lord_Howe", "02:15", ["02:45"]],
+    ["0 9 * * *", "Europe/Berlin", "09:00", []],
+  ])("%s in %s runs once on every day", async ([cron, zone, usual, moved, year = YEAR]) => {
+    const starts = await startsOf(cron, zone, { year });
+    expect(starts.map((start) => start.slice(0, 5))).toEqual(daysOf(year));
+    expect(starts.map((start) => start.slice(6)).filter((time) => time !== usual)).toEqual(moved);
+  });
+
+  test("only the days that a schedule names are mended, and an hourly one is left alone", async () => {
+    const sundays = daysOf(YEAR).filter((day) => new Date(`${YEAR}-${day}`).getUTCDay() === 0);
+    expect((await startsOf("30 2 * * SUN", "Europe/Berlin")).map((start) => start.slice(0, 5))).toEqual(sundays);
+    for (const cron of ["30 2 * * MON-FRI", "30 * * MAR,OCT SUN"])
+      expect(await startsOf(cron, "Europe/Berlin")).toEqual(await startsOf(cron, "Europe/Berlin", { isMended: false }));
+  });
+
+  test("a schedule that has been given exceptions still starts a signed instance", async () => {
+    const when = ["--cron", "30 2 * * *", "--time-zone", "Europe/Berlin"];
+    expect((await cli("schedule", "tick", "--id", "nightly", ...when, "--input", '{"n": 8}')).exit).toBe(0);
+    const handle = engine.stepwell.temporal.schedule.getHandle("nightly");
+    const { spec, policies } = await handle.describe();
+    expect([spec.skip.length > 0, policies.overlap, policies.catchupWindow > DAY_MS]).toEqual([
+      true,
+      "ALLOW_ALL",
+      true,
+    ]);
+    await handle.trigger();
+    const started = async () =>
+      (await handle.describe()).info.recentActions.map(({ action }) => action.workflow.workflowId);
+    await eventually(started).toHaveLength(1);
+    expect((await engine.stepwell.instance((await started())[0]).result()).result).toBe(8);
+  });
 });
