@@ -9,10 +9,10 @@ import { toolboxOf } from "../activities/tools/sources/table.ts";
 import type { Logger } from "../infra/log.ts";
 import { messageOf, StepwellError } from "../workflows/contract/errors.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, type Role, TASK_QUEUES } from "../workflows/contract/temporal.ts";
-import { startChores } from "./chores/chores.ts";
-import { renewSubscriptions } from "./chores/subscriptions.ts";
+import { startChores, subscribe } from "./chores/chores.ts";
 import { connectWorker } from "./connection.ts";
 import { encryptionOptions } from "./encryption.ts";
+import { notifiersOf } from "./notifications/notifiers.ts";
 import { observingOptions } from "./observing.ts";
 import { roleOptions, type Wiring } from "./roles.ts";
 import { installRuntime } from "./runtime.ts";
@@ -30,6 +30,8 @@ export interface WorkersOptions extends Wiring {
   logger: Logger;
   /** Added to the name under which Temporal lists these workers. */
   label?: string;
+  /** Of an HTTP server in the same process. Notifications link to it, unless `notify.url` is set. */
+  serverUrl?: string;
   instruments?: readonly Instrument[];
 }
 
@@ -38,8 +40,9 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   const { address = DEFAULT_TEMPORAL_ADDRESS, namespace } = configuration.temporal;
   await checkNamespace(client, address, namespace);
   const storage = roles.includes("storage") ? stores : undefined;
-  // Before any record is stored, so that none misses its webhook.
-  if (storage) await renewSubscriptions(storage.database, configuration.webhooks, logger);
+  const notifiers = storage ? await notifiersOf(configuration, storage.database, logger, options.serverUrl) : [];
+  // Before any record is stored, so that none misses its webhook or its notification.
+  if (storage) await subscribe(configuration, notifiers, storage, logger);
   installRuntime(logger);
   const connection = await connectWorker(address, configuration.temporal.connection);
   const toolbox = toolboxOf(configuration);
@@ -75,7 +78,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
   setMaxListeners(0, stopping.signal);
   if (roles.includes("model") && stores) speaker = new Speaker(stores.database, stopping.signal);
   const running = workers.map((worker) => worker.run());
-  if (storage) running.push(...startChores(configuration, storage, client, logger, stopping.signal));
+  if (storage) running.push(...startChores(configuration, notifiers, storage, client, logger, stopping.signal));
   const shutDown = (): void => {
     stopping.abort();
     for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();

@@ -131,6 +131,7 @@ export async function startStack(given: Configuration, options: StackOptions): P
       roles: ROLES,
       logger,
       label: server.url,
+      serverUrl: server.url,
       instruments,
     });
     teardown.add(workers.stop);

@@ -18,6 +18,7 @@ import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasOwnProvider, type ModelSettings } from "./model.ts";
+import type { NotifySettings } from "./notify.ts";
 import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
@@ -51,6 +52,7 @@ export interface Configuration {
   /** With any, payloads are encrypted. The first encrypts. */
   encryptionKeys: string[];
   webhooks: WebhookSettings[];
+  notify: NotifySettings;
   /** How long an ended instance is kept. Undefined keeps it for good. */
   retentionMs: number | undefined;
   traces: TraceSettings | undefined;
@@ -116,6 +118,7 @@ export function configure(
     http: config.http,
     encryptionKeys: keysOf(config.encryptionKey, env, "STEPWELL_ENCRYPTION_KEY"),
     webhooks: config.webhooks,
+    notify: config.notify,
     retentionMs: config.retention === undefined ? undefined : durationMs(config.retention),
     traces: tracesOf(config.traces, env),
     hooks: config.hooks ?? {},

@@ -42,6 +42,7 @@ const profilesSchema = z.record(
   z.looseObject({
     name: z.string().min(1).optional(),
     email: z.string().min(1).optional(),
+    language: z.string().min(1).optional(),
     manager: idSchema.optional(),
     roles: z.array(z.string().min(1)).optional(),
     timeZone: timeZoneSchema.optional(),

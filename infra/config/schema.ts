@@ -12,6 +12,7 @@ import { callable, duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
+import { notifySchema } from "./notify.ts";
 import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
@@ -36,6 +37,7 @@ const hooks = z
     afterNode: callable<Hook<"afterNode">>(),
     onSendBack: callable<Hook<"onSendBack">>(),
     onTaskOpened: callable<Hook<"onTaskOpened">>(),
+    onTaskAssigned: callable<Hook<"onTaskAssigned">>(),
     onTaskReminded: callable<Hook<"onTaskReminded">>(),
     onError: callable<Hook<"onError">>(),
   })
@@ -71,6 +73,7 @@ export const configSchema = z.strictObject({
   http: httpSchema.prefault({}),
   encryptionKey: keyRing.optional(),
   webhooks: webhooksSchema.default([]),
+  notify: notifySchema.prefault({}),
   retention: duration.optional(),
   traces: tracesSchema.optional(),
   quota: quota.optional(),

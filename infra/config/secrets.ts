@@ -1,5 +1,6 @@
 import { mapValues } from "../../workflows/contract/json.ts";
 import type { Configuration } from "./configuration.ts";
+import { notifySecrets } from "./notify.ts";
 
 type Holders = Omit<Configuration, "redact" | "redactData">;
 
@@ -28,6 +29,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
     ...holders.signingKeys,
     ...holders.encryptionKeys,
     ...holders.webhooks.map(({ secret }) => secret),
+    ...notifySecrets(holders.notify),
     ...(auth?.apiKeys ?? []).map(({ key }) => key),
     temporal.connection.apiKey,
   ];

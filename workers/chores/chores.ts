@@ -6,6 +6,7 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
+import type { Notifier } from "../notifications/notifier.ts";
 import { Courier } from "./courier.ts";
 import { handOver } from "./hand-over.ts";
 import { Reconciler } from "./reconciler.ts";
@@ -13,9 +14,20 @@ import { RENEW_EVERY_MS, renewSubscriptions } from "./subscriptions.ts";
 
 const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000, handOver: 30_000 };
 
+/** Has events queued for the configuration's webhooks and notifications from now on. */
+export function subscribe(
+  { webhooks }: Configuration,
+  notifiers: Notifier[],
+  { database }: Stores,
+  logger: Logger,
+): Promise<void> {
+  return renewSubscriptions(database, [...webhooks, ...notifiers.map(({ subscriber }) => subscriber)], logger);
+}
+
 /** Each resolves once `signal` has aborted. */
 export function startChores(
-  { webhooks, retentionMs }: Configuration,
+  configuration: Configuration,
+  notifiers: Notifier[],
   stores: Stores,
   client: Client,
   logger: Logger,
@@ -30,6 +42,7 @@ export function startChores(
       await delay(everyMs, undefined, { signal }).catch(() => undefined);
     }
   }
+  const { webhooks, retentionMs } = configuration;
   const reconciler = new Reconciler(stores.database, client);
   const eraser = new Eraser(stores, client);
   const couriers = webhooks.map((webhook) => new Courier(stores.database, webhook, logger));
@@ -41,8 +54,9 @@ export function startChores(
     repeat("Terminated instances cannot be looked for", EVERY_MS.reconcile, () => reconciler.round()),
     repeat("Instances cannot be handed over to this engine", EVERY_MS.handOver, () => handOver(client, signal)),
     repeat("An erasure cannot be finished", EVERY_MS.erase, () => eraser.finish(signal)),
-    repeat("Webhooks cannot be renewed", RENEW_EVERY_MS, () => renewSubscriptions(stores.database, webhooks, logger)),
+    repeat("Webhooks cannot be renewed", RENEW_EVERY_MS, () => subscribe(configuration, notifiers, stores, logger)),
     ...couriers.map((courier) => repeat("Webhooks cannot be sent", EVERY_MS.webhooks, () => courier.round(signal))),
+    ...notifiers.map((one) => repeat("Notifications cannot be sent", EVERY_MS.webhooks, () => one.round(signal))),
     ...(retentionMs === undefined ? [] : [expiring(retentionMs)]),
   ];
 }

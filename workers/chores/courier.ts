@@ -13,7 +13,7 @@ const TIMEOUT_MS = 15_000;
 /** A delivery whose worker has died is taken up again after this. */
 const LEASE_SECONDS = 30;
 /** The waits between attempts. They come to a little over a day. */
-const WAIT_SECONDS = [1, 5, 30, 120, 600, 1800, 3600, 7200, 14_400, 28_800, 36_000];
+export const WAIT_SECONDS = [1, 5, 30, 120, 600, 1800, 3600, 7200, 14_400, 28_800, 36_000];
 
 interface Delivery {
   uid: string;

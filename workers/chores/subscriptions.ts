@@ -3,7 +3,6 @@
  * and none can tell whose is the newer. So each only adds what it has, and what nobody has had for a day is dropped.
  */
 import { sha256Of } from "../../activities/files/file-system.ts";
-import type { WebhookSettings } from "../../infra/config/operations.ts";
 import type { Database } from "../../infra/database/database.ts";
 import type { Logger } from "../../infra/log.ts";
 
@@ -15,15 +14,22 @@ const KEPT_UNCLAIMED = "24 hours";
  */
 const LONGEST_COUNTED_GAP_MS = 2 * RENEW_EVERY_MS;
 
+/** A webhook, or a channel of notifications. */
+export interface Subscriber {
+  url: string;
+  tenant?: string | undefined;
+  events: readonly string[];
+}
+
 /** The URL may hold a secret, so the database has only this. */
-export function webhookId({ url, tenant }: WebhookSettings): string {
+export function webhookId({ url, tenant }: Subscriber): string {
   return sha256Of(JSON.stringify([url, tenant]));
 }
 
 /** Queues events for these webhooks from now on. Drops the subscriptions that have expired, and what waits for them. */
 export async function renewSubscriptions(
   database: Database,
-  webhooks: readonly WebhookSettings[],
+  webhooks: readonly Subscriber[],
   logger: Logger,
 ): Promise<void> {
   const deliveries = await database.transaction(async (tx) => {

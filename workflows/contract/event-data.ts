@@ -171,6 +171,15 @@ const reply = object({
 
 const peopleEvents = {
   "task.opened": offer,
+  /** Somebody new is awaited: those in `added`, but for anybody in `exclude`. `assignees` has all who are awaited now. */
+  "task.assigned": object({
+    task: text,
+    kind: z.enum(TASK_KINDS),
+    added: texts,
+    assignees: texts,
+    exclude: texts,
+    title: text.optional(),
+  }),
   "task.voted": reply.extend({ seat: text }),
   "task.advised": reply.extend({ for: text }),
   "task.retracted": object({ task: text, decision: text }),

@@ -67,6 +67,7 @@ export const HOOK_OF_EVENT = {
   "node.failed": "onError",
   "routed.back": "onSendBack",
   "task.opened": "onTaskOpened",
+  "task.assigned": "onTaskAssigned",
   "task.reminded": "onTaskReminded",
 } as const satisfies Partial<Record<EventType, string>>;
 

@@ -4,6 +4,8 @@ import { type JsonObject, own } from "./json.ts";
 export interface Profile {
   name?: string | undefined;
   email?: string | undefined;
+  /** A tag such as `en` or `zh-CN`, for notifications. */
+  language?: string | undefined;
   /** A user id. */
   manager?: string | undefined;
   roles?: string[] | undefined;

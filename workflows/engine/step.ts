@@ -30,6 +30,7 @@ import { enter } from "./flow/visit.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { resumeReturn } from "./send-back/plan.ts";
 import { sweep } from "./send-back/walk.ts";
+import { announceAssignments } from "./services/assignments.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
 import { advanceNotice } from "./services/hooks.ts";
@@ -237,6 +238,7 @@ function advance(ctx: StepContext): boolean {
   }
   // Work that waits may still have begun other work, or opened a task.
   if (moved || state.journal.written > written) return true;
+  if (announceAssignments(ctx)) return true;
   if (isInTree(state) && attempt(services.liveness, () => advanceLiveness(ctx))) return true;
   if (!state.status.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
   if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;

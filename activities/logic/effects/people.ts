@@ -4,7 +4,7 @@ import { offload, resolve, type ValueStore, without } from "../../../workflows/c
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
 import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
-import type { Directory } from "../../../workflows/contract/people.ts";
+import type { Directory, Profile } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
 import { seatsWith } from "../../../workflows/definition/access.ts";
 import { fitted, problemsAgainst } from "../../../workflows/definition/json-schema.ts";
@@ -54,6 +54,13 @@ async function representedBy(actor: Person, seats: string[], directory: Director
   return absentAmong(ids, actor.id, directory, now);
 }
 
+/** Who may act for this person at `now`, if they are away. */
+export function substituteAt({ away, timeZone = "" }: Profile, now: number): string | undefined {
+  const zone = isTimeZone(timeZone) ? timeZone : undefined;
+  const until = typeof away?.until === "string" ? parseEnd(away.until, zone) : away?.until.getTime();
+  return now < (until ?? 0) ? away?.substitute : undefined;
+}
+
 /** Those of `ids` who are away at `now`, and have named this substitute. */
 export async function absentAmong(
   ids: string[],
@@ -63,10 +70,8 @@ export async function absentAmong(
 ): Promise<Person[]> {
   const found = await Promise.all(
     ids.map(async (id): Promise<Person[]> => {
-      const { roles = [], away, timeZone = "" } = (await directory.get(id)) ?? {};
-      const zone = isTimeZone(timeZone) ? timeZone : undefined;
-      const until = typeof away?.until === "string" ? parseEnd(away.until, zone) : away?.until.getTime();
-      return away?.substitute === substitute && now < (until ?? 0) ? [{ id, roles }] : [];
+      const profile = (await directory.get(id)) ?? {};
+      return substituteAt(profile, now) === substitute ? [{ id, roles: profile.roles ?? [] }] : [];
     }),
   );
   return found.flat();

@@ -51,7 +51,8 @@ function apply(visit: Visit, { type, time, data }: InstanceEvent): void {
   else if (type === "task.opened") {
     visit.assignees = data.assignees;
     if (data.kind !== "incident") visit.state = "waiting";
-  } else if (type === "task.closed") {
+  } else if (type === "task.assigned") visit.assignees = data.assignees;
+  else if (type === "task.closed") {
     visit.assignees = undefined;
     if ("decision" in data && data.decision !== "fail") update({ state: "running", error: undefined });
   }

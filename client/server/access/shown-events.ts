@@ -65,6 +65,7 @@ const FILTERS: { [Type in EventType]?: Filter<Type> } = {
   }),
 
   "task.opened": offer,
+  "task.assigned": (data) => ({ ...pick(data, "task", "kind", "added", "assignees"), exclude: [] }),
   "task.reminded": offer,
   "task.escalated": (data) => pick(data, "task", "to", "assignees"),
   "task.reassigned": (data, { isOwnTask }) => ({

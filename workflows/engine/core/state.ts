@@ -155,7 +155,12 @@ export interface OpenTask extends Omit<Task, "assignees"> {
   addedBy: [string, string][];
   /** The event that must be stored before the task is offered. */
   offeredAt: number;
+  /** Who was awaited when `task.assigned` was last considered. A task from release 0.1.0 has none, and is not announced. */
+  announced?: AwaitedPeople;
 }
+
+/** `delegators` wait for their delegate's advice. */
+export type AwaitedPeople = { assignees: string[]; delegators: string[] };
 
 export interface QueuedCommand {
   name: CommandName;

@@ -54,6 +54,7 @@ function openTask(ctx: StepContext, work: Work, tag: string, order: TaskOrder): 
     delegations: [],
     addedBy: [...addedBy],
     offeredAt,
+    announced: { assignees: [], delegators: [] },
   };
   state.tasks.open.push(task);
   state.journal.awaited = offeredAt;

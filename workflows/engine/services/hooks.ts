@@ -43,7 +43,8 @@ export function advanceNotice(ctx: StepContext, event: InstanceEvent): void {
   const hook = own<HookName>(HOOK_OF_EVENT, event.type);
   if (!hook) throw new Error(`${event.type} has no hook`);
   // These hooks send people to look at the records.
-  if (event.type === "task.opened" || isFinalEvent(event.type)) requireStored(state, event.seq);
+  if (event.type === "task.opened" || event.type === "task.assigned" || isFinalEvent(event.type))
+    requireStored(state, event.seq);
   try {
     ask(ctx, state.services.hooks, "hook", () => hookOrder(ctx, hook, event));
   } catch (error) {
