@@ -32,7 +32,11 @@ const engine = useEngine({
   ]),
   notify: { email: smtp.settings, slack: { url: `${slack.url}/hook`, processes: ["claim"] } },
   processes: [
-    asking("claim", ["role:finance", "li"], { rule: "sequence", cc: ["audit"] }),
+    {
+      ...asking("claim", ["role:finance", "li"], { title: "Pay {{ input.sum }}", rule: "sequence", cc: ["audit"] }),
+      key: "{{ input.no }}",
+      title: "Claim {{ input.no }}",
+    },
     asking("crew", ["role:crew"]),
     asking("chased", ["slow"], { remind: { after: "1s" } }),
     asking("child", ["kid"]),
@@ -47,19 +51,30 @@ const linkIn = ({ text }) => text.trim().split("\n").at(-1);
 const waiting = ({ id }) => engine.sql("select told from deliveries join instances using (uid) where id = $1", id);
 
 test.concurrent("each signer is told in turn, and the starter at the end", async () => {
-  const claim = await engine.start("claim", { note: PRIVATE }, { actor: "ann", id: "claim 1/(a)" });
+  const claim = await engine.start(
+    "claim",
+    { note: PRIVATE, no: "K-7", sum: 900 },
+    { actor: "ann", id: "claim 1/(a)" },
+  );
   const posts = () => slack.requests.map(({ body }) => JSON.parse(body).blocks[0].text.text.split("\n").at(-1));
-  await eventually(subjects("bob")).toEqual(["Your turn: Sign · claim"]);
+  await eventually(subjects("bob")).toEqual(["Your turn: Pay 900 · Claim K-7"]);
   await eventually(posts).toEqual(["Waiting for: bob"]);
   const { id } = await decide(claim, "ask", "ok", { actor: "bob", comment: PRIVATE });
   expect(linkIn(mailsTo("bob")[0])).toBe(`${engine.records.url}/tasks/claim%201%2F%28a%29/${id}`);
-  await eventually(subjects("li")).toEqual(["待您处理：Sign · claim"]);
+  await eventually(subjects("li")).toEqual(["待您处理：Pay 900 · Claim K-7"]);
   await eventually(posts).toHaveLength(2);
   await decide(claim, "ask", "ok", { actor: "li" });
-  await eventually(subjects("ann")).toEqual(["Completed: claim"]);
+  await eventually(subjects("ann")).toEqual(["Completed: Claim K-7"]);
   await eventually(() => waiting(claim)).toEqual([]);
   expect(posts()).toEqual(["Waiting for: bob", "Waiting for: li", "Process: claim"]);
-  expect([subjects("audit")(), mailsTo("bob").length]).toEqual([["For your information: Sign · claim"], 1]);
+  expect([subjects("audit")(), mailsTo("bob").length]).toEqual([["For your information: Pay 900 · Claim K-7"], 1]);
+  expect(mailsTo("bob")[0].text).toContain("Reference: K-7");
+  expect(slack.requests.map(({ body }) => JSON.parse(body).text)).toEqual([
+    "New task: Pay … · claim",
+    "New task: Pay … · claim",
+    "Ended: claim",
+  ]);
+  expect(slack.requests.map(({ body }) => body).join()).not.toContain("K-7");
   expect(JSON.stringify([smtp.mails, slack.requests])).not.toContain(PRIVATE);
 });
 

@@ -5,6 +5,7 @@ import type { Database } from "../../infra/database/database.ts";
 import type { EventType, InstanceEvent } from "../../workflows/contract/events.ts";
 import type { TaskKind } from "../../workflows/contract/instance.ts";
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
+import { plainTitle } from "../../workflows/definition/titles.ts";
 
 export const EVENTS_OF_OCCASION = {
   assigned: ["task.assigned"],
@@ -21,7 +22,7 @@ export interface TaskFacts {
   excluded: string[];
   /** It may hold values of the instance. */
   title: string | undefined;
-  /** The node's title if that is the same for every instance, or else its id. */
+  /** The node's title without any values, or else its id. */
   step: string;
 }
 
@@ -61,7 +62,7 @@ export interface Sources {
 export async function readNews(sources: Sources, uid: string, seq: number): Promise<News | undefined> {
   const { database, consoleUrl } = sources;
   const [row] = await database.query<EventRow>(
-    `select type, data, id, instances.tenant, process, version, null as title, null as key, started_by as "startedBy"
+    `select type, data, id, instances.tenant, process, version, title, key, started_by as "startedBy"
      from events join instances using (uid) where uid = $1 and seq = $2`,
     [uid, seq],
   );
@@ -106,7 +107,7 @@ async function readTask(
   return {
     ...task,
     title: typeof details.title === "string" ? details.title : undefined,
-    step: written && !written.includes("{{") ? written : (node ?? ""),
+    step: written ? plainTitle(written) : (node ?? ""),
   };
 }
 
