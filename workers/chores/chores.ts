@@ -8,13 +8,18 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Logger } from "../../infra/log.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
-import type { Notifier } from "../notifications/notifier.ts";
 import { Courier } from "./courier.ts";
 import { handOver } from "./hand-over.ts";
 import { Reconciler } from "./reconciler.ts";
-import { RENEW_EVERY_MS, renewSubscriptions } from "./subscriptions.ts";
+import { RENEW_EVERY_MS, renewSubscriptions, type Subscriber } from "./subscriptions.ts";
 
 const EVERY_MS = { reconcile: 3000, webhooks: 500, erase: 60_000, handOver: 30_000, search: 2000 };
+
+/** Sends the notifications of one channel. */
+interface Notifier {
+  subscriber: Subscriber;
+  round(signal: AbortSignal): Promise<void>;
+}
 
 /** Has events queued for the configuration's webhooks and notifications from now on. */
 export function subscribe(
