@@ -1,7 +1,7 @@
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
 import { type Json, toJson } from "../../../workflows/contract/json.ts";
 import { LISTING_CHARS } from "../../../workflows/contract/listing.ts";
-import { TIME_SETTINGS } from "../../../workflows/definition/expressions/hidden-names.ts";
+import { TIME_SETTINGS } from "../../../workflows/definition/expressions/runtime/hidden-names.ts";
 import { render } from "../../../workflows/definition/expressions/template.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 

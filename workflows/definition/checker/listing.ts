@@ -1,6 +1,6 @@
 /** Where `key`, `title` and `index` hold expressions, and what those may read. */
 import type { Site } from "../common/node-format.ts";
-import { CALENDARS, isHiddenName, PROFILES } from "../expressions/hidden-names.ts";
+import { CALENDARS, isHiddenName, PROFILES } from "../expressions/runtime/hidden-names.ts";
 import type { Definition, Node } from "../schema.ts";
 
 export interface ListingSite extends Site {
