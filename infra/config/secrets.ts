@@ -1,6 +1,7 @@
 import { mapValues } from "../../workflows/contract/json.ts";
 import type { Configuration } from "./configuration.ts";
 import { authSecrets } from "./service-auth.ts";
+import { notifySecrets } from "./notify.ts";
 
 type Holders = Omit<Configuration, "redact" | "redactData">;
 
@@ -31,6 +32,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
     ...holders.signingKeys,
     ...holders.encryptionKeys,
     ...holders.webhooks.map(({ secret }) => secret),
+    ...notifySecrets(holders.notify),
     ...(auth?.apiKeys ?? []).map(({ key }) => key),
     temporal.connection.apiKey,
   ];
