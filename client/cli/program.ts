@@ -151,6 +151,10 @@ function addReading(cli: Command): void {
     .option("--no-follow", "show it once")
     .option("--depth <n>", "at most this many levels below it", numberIn(0, 100))
     .action(runs(() => import("./tree.ts"), "tree"));
+  printing(cli, "export <id>", "write its audit bundle: definition, events, decisions, prompts, files and hashes")
+    .option("--out <file>", "the ZIP file (default: ID.audit.zip)")
+    .option("--force", "replace a file that exists")
+    .action(runs(() => import("./export.ts"), "exportBundle"));
 }
 
 export function program(): Command {

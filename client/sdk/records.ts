@@ -135,6 +135,11 @@ export class Records {
     );
   }
 
+  /** The audit bundle, as the bytes of a ZIP file. If the export breaks off, reading them throws. */
+  async export(id: string): Promise<ReadableStream<Uint8Array>> {
+    return (await this.#fetch(`/instances/${encodeURIComponent(id)}/export`)).body as ReadableStream<Uint8Array>;
+  }
+
   /**
    * The events after `after`. With `follow` it goes on to the instance's end, and picks up a dropped stream where it
    * broke. `onText` is given what models write, as they write it.

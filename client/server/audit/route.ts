@@ -1,0 +1,26 @@
+import { messageOf } from "../../../workflows/contract/errors.ts";
+import { type Route, route } from "../route.ts";
+import type { Services } from "../services.ts";
+import { zipOf } from "./archive.ts";
+import { Bundle } from "./bundle.ts";
+
+export function exportRoute(services: Services): Route {
+  return route({
+    method: "get",
+    path: "/instances/{id}/export",
+    summary: "An audit bundle of the instance and its descendants, as a ZIP file",
+    access: "instance",
+    produces: "application/zip",
+    handle({ caller, instance, context }) {
+      const name = `${instance.id.replace(/[^\w-]+/g, "_")}.audit.zip`;
+      const headers = { "content-type": "application/zip", "content-disposition": `attachment; filename="${name}"` };
+      // Nobody would read the stream, so it would never end.
+      if (context.req.method === "HEAD") return new Response(null, { headers });
+      const logger = services.logger.child({ actor: caller.actor, tenant: instance.tenant, instance: instance.id });
+      const zip = zipOf(new Bundle(services, caller, instance).entries())
+        .once("end", () => logger.info("An audit bundle was exported"))
+        .once("error", (error) => logger.warn(`An export broke off: ${messageOf(error)}`));
+      return new Response(ReadableStream.from(zip), { headers });
+    },
+  });
+}
