@@ -2,6 +2,7 @@
 
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import type { NamedFile } from "../../workflows/contract/file-kinds.ts";
 import { type FileRef, instanceFolder } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { storable } from "../sql/columns.ts";
@@ -25,6 +26,12 @@ async function writerOf({ database }: Stores, instance: Identity, path: string):
   return writer ?? instance;
 }
 
+/** The reference that a file will have once it is uploaded. */
+export function uploadRefOf({ name, mediaType, bytes }: NamedFile): FileRef {
+  const sha256 = sha256Of(bytes);
+  return { $file: `${FOLDER}${sha256Of(`${sha256} ${mediaType}`)}/${name}`, mediaType, size: bytes.length, sha256 };
+}
+
 export function upload(
   stores: Stores,
   tenant: string,
@@ -33,11 +40,7 @@ export function upload(
   bytes: Uint8Array,
 ): Promise<FileRef> {
   checkNameAndType(name, mediaType);
-  return uploadsOf(stores, tenant).write({
-    path: `${FOLDER}${sha256Of(`${sha256Of(bytes)} ${mediaType}`)}/${name}`,
-    bytes,
-    mediaType,
-  });
+  return uploadsOf(stores, tenant).write({ path: uploadRefOf({ name, mediaType, bytes }).$file, bytes, mediaType });
 }
 
 /**

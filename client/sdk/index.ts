@@ -1,4 +1,5 @@
 export type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
+export type { Receipt } from "../../workflows/contract/deliveries.ts";
 export { type ErrorCode, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 export type { EventData, EventType, PublicEvent as InstanceEvent } from "../../workflows/contract/events.ts";
 export type { FileRef } from "../../workflows/contract/files.ts";
@@ -32,6 +33,7 @@ export type {
   TaskRow,
 } from "../../workflows/contract/records.ts";
 export type { TreeRow } from "../../workflows/contract/tree.ts";
+export { type Delivery, deliver } from "./deliver.ts";
 export { Documents } from "./documents.ts";
 export { PayloadCipher } from "./encryption.ts";
 export { InstanceHandle } from "./instance.ts";

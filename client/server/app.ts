@@ -5,6 +5,7 @@ import { readinessOf } from "../../activities/telemetry/health.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
 import { suggest } from "../../workflows/contract/text.ts";
+import { exportRoute } from "./audit/route.ts";
 import { catalogueRoutes } from "./catalogue.ts";
 import { codecRoutes } from "./codec.ts";
 import { commandRoutes } from "./commands.ts";
@@ -25,6 +26,7 @@ import { refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { shaped } from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { triggerRoute } from "./triggers/route.ts";
 
 function routesOf(services: Services, gate: Gate): Route[] {
   let document: object | undefined;
@@ -34,8 +36,10 @@ function routesOf(services: Services, gate: Gate): Route[] {
     ...catalogueRoutes(services),
     ...commandRoutes(services),
     ...instanceRoutes(services),
+    triggerRoute(services, gate.allowances),
     eventsRoute(services, gate.allowances),
     ...fileRoutes(services),
+    exportRoute(services),
     ...codecRoutes(services),
     ...knowledgeRoutes(services),
     ...documentRoutes(services),

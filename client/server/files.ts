@@ -3,10 +3,6 @@
 import { z } from "zod";
 import { handIn, readThrough } from "../../activities/files/attachments.ts";
 import { FileSystem } from "../../activities/files/file-system.ts";
-import { checkNameAndType } from "../../activities/files/names.ts";
-import { checkReadable } from "../../activities/files/readable.ts";
-import type { RunJob } from "../../infra/conversion/jobs.ts";
-import { runJob, waitingJobs } from "../../infra/conversion/run.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { fileRefSchema, instanceFolder } from "../../workflows/contract/files.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
@@ -15,19 +11,10 @@ import { flag, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
-import { FORM_BYTES, fileIn } from "./upload.ts";
-
-/** Each upload that waits to be read holds its bytes in memory. */
-const MOST_WAITING = 32;
+import { checkUpload, FORM_BYTES, fileIn } from "./upload.ts";
 
 /** A file is somebody's data. It must never run as a page of this origin. */
 const INERT = { "content-disposition": "attachment", "content-security-policy": "sandbox" };
-
-const runUnlessBusy: RunJob = async (job, given) => {
-  if (waitingJobs() >= MOST_WAITING)
-    throw new StepwellError("BUSY", "Too many uploads are waiting to be read. Try again in a moment.");
-  return runJob(job, given);
-};
 
 function absolute({ id }: InstanceRow, path: string): string {
   return path.startsWith("/") ? path : instanceFolder(id) + path;
@@ -49,12 +36,8 @@ export function fileRoutes(services: Services): Route[] {
       status: 201,
       async handle({ caller, context, bytes: body, query }) {
         const file = await fileIn(body, context.req.header("content-type") ?? "", query.name);
-        const { name, mediaType, bytes } = file;
-        checkNameAndType(name, mediaType);
-        if (bytes.length > fileBytes)
-          throw new StepwellError("TOO_LARGE", `"${name}" has ${bytes.length} bytes, and the limit is ${fileBytes}.`);
-        if (query.check) await checkReadable(runUnlessBusy, file);
-        return handIn(stores, caller.tenant, name, mediaType, bytes);
+        await checkUpload(file, fileBytes, query.check);
+        return handIn(stores, caller.tenant, file.name, file.mediaType, file.bytes);
       },
     }),
 

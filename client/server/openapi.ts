@@ -64,7 +64,8 @@ export function openApiDocument(routes: readonly Route[]): object {
       status = 200,
     } = route;
     const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name as string);
-    const taken = takes === "file" ? FILE_BODY : takes && content(takes, "input");
+    const untyped = route.reads && Object.fromEntries(route.reads.map((type) => [type, { schema: {} }]));
+    const taken = takes === "file" ? FILE_BODY : takes ? content(takes, "input") : untyped;
     const given = returns ? content(returns, "output", produces) : { [produces ?? "application/json"]: { schema: {} } };
     registry.registerPath({
       method,

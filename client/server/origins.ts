@@ -6,6 +6,8 @@ import { isLoopback } from "../../infra/config/forms.ts";
 import { refuse } from "./requests.ts";
 
 const CODEC_PATH = "/api/codec/";
+/** A delivery has a signature of its own, so it may come through a tunnel to a server without sign-in. */
+const TRIGGER_PATH = /^\/api\/hooks\/[\w-]+$/;
 
 /**
  * With sign-in, a token is sent only on purpose, so another site's page gains nothing by calling. Without it, a page
@@ -21,7 +23,7 @@ export function originGuard({ auth, http, temporal }: Configuration): Middleware
     const isListed = origin !== undefined && allowed(origin, context.req.path);
     const isNear =
       isLoopback(host.replace(/:\d+$/, "")) && (isListed || [undefined, `http://${host}`].includes(origin));
-    if (auth || isNear) return isListed ? sharing(context, next) : next();
+    if (auth || isNear || TRIGGER_PATH.test(context.req.path)) return isListed ? sharing(context, next) : next();
     return refuse(context, {
       code: "FORBIDDEN",
       message: "This server has no sign-in, and answers only on loopback and to its own origin.",

@@ -40,6 +40,8 @@ interface Description {
   bodyBytes?: number;
   /** For a body that the handler gets as `bytes`: its schema, or "file" for one that is bare or in a form. */
   takes?: z.ZodType | "file";
+  /** The media types of a body that the handler reads by itself. */
+  reads?: string[];
   /** The media type of a `Response` that is not JSON. */
   produces?: string;
 }

@@ -25,6 +25,7 @@ import { redactor, secretsOf } from "./secrets.ts";
 import { type TemporalSettings, temporalOf } from "./temporal.ts";
 import type { Tool } from "./tool.ts";
 import { toolProblems } from "./tool-names.ts";
+import type { TriggerSettings } from "./triggers.ts";
 
 export interface Configuration {
   /** Undefined when only the environment configures. */
@@ -48,6 +49,7 @@ export interface Configuration {
   /** Undefined without sign-in. */
   auth: AuthSettings | undefined;
   http: HttpSettings;
+  triggers: Record<string, TriggerSettings>;
   /** With any, payloads are encrypted. The first encrypts. */
   encryptionKeys: string[];
   webhooks: WebhookSettings[];
@@ -114,6 +116,7 @@ export function configure(
     signingKeys: keysOf(config.signingKey, env, "STEPWELL_SIGNING_KEY"),
     auth: config.auth,
     http: config.http,
+    triggers: config.triggers,
     encryptionKeys: keysOf(config.encryptionKey, env, "STEPWELL_ENCRYPTION_KEY"),
     webhooks: config.webhooks,
     retentionMs: config.retention === undefined ? undefined : durationMs(config.retention),

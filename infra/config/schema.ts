@@ -15,6 +15,7 @@ import { modelsSchema } from "./model.ts";
 import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
+import { triggersSchema } from "./triggers.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
 export type HookEvent<Name extends HookName = HookName> = EventOfHook<Name> & {
@@ -69,6 +70,7 @@ export const configSchema = z.strictObject({
   signingKey: keyRing.optional(),
   auth: authSchema.optional(),
   http: httpSchema.prefault({}),
+  triggers: triggersSchema.default({}),
   encryptionKey: keyRing.optional(),
   webhooks: webhooksSchema.default([]),
   retention: duration.optional(),

@@ -25,6 +25,7 @@ export function secretsOf(holders: Holders): (string | undefined)[] {
     password,
     holders.apiKey,
     holders.knowledge.embeddings?.apiKey,
+    ...Object.values(holders.triggers).flatMap(({ secret }) => secret),
     ...holders.signingKeys,
     ...holders.encryptionKeys,
     ...holders.webhooks.map(({ secret }) => secret),

@@ -23,6 +23,7 @@ describe("every route", () => {
     "GET /instances/{id}/tasks/{task}": { shows: SECRET },
     "GET /instances/{id}/files": { shows: "snapshots" },
     "GET /instances/{id}/file": { query: `?path=${known.file.$file}`, shows: SECRET },
+    "GET /instances/{id}/export": { shows: "terms.txt" },
     "POST /instances/{id}/cancel": {},
     "DELETE /instances/{id}": {},
     ...Object.fromEntries(
@@ -64,6 +65,7 @@ describe("every route", () => {
     "GET /documents",
     "POST /documents",
     "GET /formats",
+    "POST /hooks/{name}",
   ];
 
   const routes = () =>

@@ -66,6 +66,7 @@ export function useTenants() {
       script: () => `About ${SECRET}`,
       // It answers for "ops" in every tenant, as a directory that knows nothing of tenants would.
       people: (id, tenant) => (id === "ops" ? PEOPLE.default.ops : { ...PEOPLE[tenant]?.[id], tenant }),
+      triggers: { deal: { secret: "trigger-secret-".repeat(3), actor: "sam", start: { process: "deal" } } },
       signingKey: "signing-key-".repeat(3),
       encryptionKey: "encryption-key-".repeat(3),
       auth: { apiKeys, oidc: { issuer: issuer.url, audience: "stepwell", clientId: "console", tenantClaim: "org" } },
