@@ -18,6 +18,7 @@ import { insightRoutes } from "./insights.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { meRoute } from "./me.ts";
+import { messagesRoute } from "./messages.ts";
 import { healthRoutes } from "./monitor.ts";
 import { observing } from "./observing.ts";
 import { originGuard } from "./origins.ts";
@@ -35,6 +36,7 @@ function routesOf(services: Services, gate: Gate): Route[] {
     peopleRoute(services),
     ...catalogueRoutes(services),
     ...commandRoutes(services),
+    messagesRoute(services),
     ...instanceRoutes(services),
     triggerRoute(services, gate.allowances),
     eventsRoute(services, gate.allowances),
