@@ -5,6 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { Definitions } from "../../activities/records/definitions.ts";
 import { exportBundle } from "../../client/cli/export.ts";
 import { deliver, Records } from "../../client/sdk/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
@@ -145,10 +146,10 @@ describe("a trigger", () => {
     await ended(json);
     await submit("C-2");
     expect((await payOnce()).json).toEqual({ outcome: "sent", id: json.id });
-    expect((await recordsOf("ops").instances({ key: "C-2" })).items.map(({ closedAt }) => !closedAt)).toEqual([
-      true,
-      false,
+    expect(await engine.sql("select status from instances where key = 'C-2' and closed_at is not null")).toEqual([
+      { status: "completed" },
     ]);
+    expect(await engine.sql("select from instances where key = 'C-2'")).toHaveLength(2);
   });
 
   test("refuses a second claim under an open key, also when that is retried after the first has ended", async () => {
@@ -182,7 +183,7 @@ describe("a trigger", () => {
 
   test("sends a message only as its actor and in its tenant, and judges a refused one afresh", async () => {
     const { id } = await submit("C-5");
-    expect((await post("rival", '{"claimNo": "C-5"}')).status).toBe(404);
+    const fromRival = post("rival", '{"claimNo": "C-5"}');
     expect(await pay("C-5", { ok: false })).toEqual({ outcome: "ignored" });
     const fromShop = () => post("shop", '{"claimNo": "C-5"}');
     expect((await fromShop()).status).toBe(403);
@@ -190,6 +191,7 @@ describe("a trigger", () => {
     expect((await fromShop()).json).toEqual({ outcome: "sent", id });
     await ended({ id });
     await expect(pay("C-5")).rejects.toMatchObject({ code: "INSTANCE_CLOSED" });
+    expect((await fromRival).status).toBe(404);
   });
 });
 
@@ -220,7 +222,7 @@ describe("an audit bundle", () => {
     await pay("C-9");
     const instance = instanceOf({ id });
     await instance.nextTask("review");
-    await recordsOf("ops").deploy([{ ...claim, description: "The second version" }]);
+    await new Definitions(engine.stores.database).deploy([{ ...claim, description: "The second version" }]);
     expect(await recordsOf("ops").send(id, "upgrade")).toMatchObject({ ok: true });
     await decide(instance, "review", "approve", { comment: HOSTILE });
     await ended({ id });

@@ -133,7 +133,8 @@ function notices({ instances, leftOut }: Manifest): Part {
 export async function* pageOf(manifest: Manifest, sources: Map<BundledInstance, Source>): AsyncGenerator<string> {
   const { id, exportedAt, exportedBy, instances } = manifest;
   const contents = instances.map(
-    (one) => html`<li><a href="#${encodeURI(one.folder)}">${one.id}</a>: ${one.process}, ${one.status}</li>`,
+    (one) =>
+      html`<li><a href="#${encodeURI(one.folder)}">${one.id}</a>: ${one.title ?? one.process}, ${one.status}</li>`,
   );
   yield html`<!doctype html>
 <html lang="en">

@@ -17,10 +17,17 @@ export function exportRoute(services: Services): Route {
       // Nobody would read the stream, so it would never end.
       if (context.req.method === "HEAD") return new Response(null, { headers });
       const logger = services.logger.child({ actor: caller.actor, tenant: instance.tenant, instance: instance.id });
-      const zip = zipOf(new Bundle(services, caller, instance).entries())
-        .once("end", () => logger.info("An audit bundle was exported"))
-        .once("error", (error) => logger.warn(`An export broke off: ${messageOf(error)}`));
-      return new Response(ReadableStream.from(zip), { headers });
+      async function* bytes(): AsyncGenerator<Uint8Array> {
+        try {
+          yield* zipOf(new Bundle(services, caller, instance).entries());
+          logger.info("An audit bundle was exported");
+        } catch (error) {
+          logger.warn(`An export broke off: ${messageOf(error)}`);
+          // The HTTP library prints what a stream throws, and removes no secrets from it.
+          throw new Error("An export broke off.");
+        }
+      }
+      return new Response(ReadableStream.from(bytes()), { headers });
     },
   });
 }

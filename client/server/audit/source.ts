@@ -10,7 +10,7 @@ import type { Services } from "../services.ts";
 
 const AT_ONCE = { events: 500, modelCalls: 20 };
 
-/** The events in which a person or a table has settled something. */
+/** The events in which a person, a table or a handler of `on` has settled something. */
 const DECISIONS: EventType[] = [
   "task.closed",
   "task.voted",
@@ -20,6 +20,7 @@ const DECISIONS: EventType[] = [
   "routed.to",
   "routed.back",
   "table.decided",
+  "handler.fired",
 ];
 
 /** An event with its large values filled in. `shown` is what its task showed to those who were asked. */
