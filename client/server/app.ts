@@ -5,13 +5,13 @@ import { readinessOf } from "../../activities/telemetry/health.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
 import { suggest } from "../../workflows/contract/text.ts";
-import { exportRoute } from "./audit/route.ts";
 import { catalogueRoutes } from "./catalogue.ts";
 import { codecRoutes } from "./codec.ts";
 import { commandRoutes } from "./commands.ts";
 import { consoleRoutes } from "./console.ts";
 import { documentRoutes } from "./documents.ts";
 import { eventsRoute } from "./events.ts";
+import { exportRoute } from "./export.ts";
 import { fileRoutes } from "./files.ts";
 import { Gate } from "./gate.ts";
 import { insightRoutes } from "./insights.ts";
@@ -27,7 +27,7 @@ import { refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { shaped } from "./schemas.ts";
 import type { Services } from "./services.ts";
-import { triggerRoute } from "./triggers/route.ts";
+import { triggerRoute } from "./triggers.ts";
 
 function routesOf(services: Services, gate: Gate): Route[] {
   let document: object | undefined;

@@ -2,8 +2,8 @@ import { createHmac } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { readSignature, signedHeaders } from "../../client/sdk/delivery-signature.ts";
-import { contentOf } from "../../client/server/triggers/content.ts";
-import { checkTemplates, Mapping } from "../../client/server/triggers/mapping.ts";
+import { contentOf } from "../../client/server/trigger-content.ts";
+import { checkTemplates, Mapping } from "../../client/server/trigger-mapping.ts";
 import { configure } from "../../infra/config/configuration.ts";
 
 const secret = `whsec_${Buffer.from("a secret of the sender's").toString("base64")}`;

@@ -7,16 +7,16 @@ import { hasCode } from "../../../workflows/contract/errors.ts";
 import { type FileRef, fileRefSchema, instanceFolder, VALUE_MEDIA_TYPE } from "../../../workflows/contract/files.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import { viewOf } from "../access/view.ts";
-import type { Caller } from "../caller.ts";
-import type { Services } from "../services.ts";
+import type { Viewer } from "../access/viewer.ts";
 import type { Entry } from "./archive.ts";
 import type { BundledInstance, Manifest } from "./manifest.ts";
 import { entryName } from "./names.ts";
 import { isForPeople, pageOf } from "./page.ts";
-import { erased, Source } from "./source.ts";
+import { erased, type Services, Source } from "./source.ts";
 
 const KEPT_PACKS = 64;
 
+type Caller = Viewer & { signedIn: boolean };
 type Member = { uid: string; id: string; parent: string | null };
 type Stored = { ref: FileRef; bytes: Uint8Array };
 

@@ -1,12 +1,25 @@
 /** One instance's records, read a page at a time, and only as far as they went when it was opened. */
 import { FileSystem } from "../../../activities/files/file-system.ts";
 import { valueStoreOf } from "../../../activities/files/value-store.ts";
+import type { Definitions } from "../../../activities/records/definitions.ts";
+import type { Configuration } from "../../../infra/config/configuration.ts";
+import type { Stores } from "../../../infra/stores.ts";
 import { resolve } from "../../../workflows/context/values.ts";
 import { hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { EventType, InstanceEvent } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { InstanceRow, ModelCallRow } from "../../../workflows/contract/records.ts";
-import type { Services } from "../services.ts";
+import type { Policies } from "../access/processes.ts";
+import type { RecordReader } from "../read-models/records.ts";
+
+/** What an export reads from. */
+export interface Services {
+  configuration: Configuration;
+  stores: Stores;
+  definitions: Definitions;
+  policies: Policies;
+  reader: RecordReader;
+}
 
 const AT_ONCE = { events: 500, modelCalls: 20 };
 

@@ -1,8 +1,8 @@
-import { messageOf } from "../../../workflows/contract/errors.ts";
-import { type Route, route } from "../route.ts";
-import type { Services } from "../services.ts";
-import { zipOf } from "./archive.ts";
-import { Bundle } from "./bundle.ts";
+import { messageOf } from "../../workflows/contract/errors.ts";
+import { zipOf } from "./audit/archive.ts";
+import { Bundle } from "./audit/bundle.ts";
+import { type Route, route } from "./route.ts";
+import type { Services } from "./services.ts";
 
 export function exportRoute(services: Services): Route {
   return route({

@@ -3,29 +3,29 @@
  * instance takes only one message. So a fault at any point is mended by a retry.
  */
 import { randomUUID } from "node:crypto";
-import { handIn } from "../../../activities/files/attachments.ts";
-import { keyOf, normalKey } from "../../../activities/logic/effects/key.ts";
-import { checkInput } from "../../../activities/logic/effects/open.ts";
-import { Keys, keyInUse } from "../../../activities/records/keys.ts";
-import { noteSignIn } from "../../../activities/rights/sign-ins.ts";
-import type { TriggerSettings } from "../../../infra/config/triggers.ts";
-import type { Receipt } from "../../../workflows/contract/deliveries.ts";
-import { errorOf, hasCode, StepwellError } from "../../../workflows/contract/errors.ts";
-import { toJson } from "../../../workflows/contract/json.ts";
-import { usedCommandId } from "../../../workflows/contract/signing.ts";
-import { excerpt } from "../../../workflows/contract/text.ts";
-import { newId } from "../../sdk/stepwell.ts";
-import { shownAnswer } from "../access/shown.ts";
-import { viewOf } from "../access/view.ts";
-import { actingFor, type Caller, signedIn } from "../caller.ts";
-import { sendMessage } from "../commands.ts";
-import { startUnderKey } from "../keyed-start.ts";
-import type { Services } from "../services.ts";
-import { addresseeOf, qualified, recordOf } from "../subject.ts";
-import { checkUpload } from "../upload.ts";
-import type { Content } from "./content.ts";
-import type { Mapping, MessageAction, StartAction } from "./mapping.ts";
-import type { Known, StoredReceipt } from "./receipts.ts";
+import { handIn } from "../../activities/files/attachments.ts";
+import { keyOf, normalKey } from "../../activities/logic/effects/key.ts";
+import { checkInput } from "../../activities/logic/effects/open.ts";
+import { Keys, keyInUse } from "../../activities/records/keys.ts";
+import { noteSignIn } from "../../activities/rights/sign-ins.ts";
+import type { TriggerSettings } from "../../infra/config/triggers.ts";
+import type { Receipt } from "../../workflows/contract/deliveries.ts";
+import { errorOf, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import { toJson } from "../../workflows/contract/json.ts";
+import { usedCommandId } from "../../workflows/contract/signing.ts";
+import { excerpt } from "../../workflows/contract/text.ts";
+import { newId } from "../sdk/stepwell.ts";
+import { shownAnswer } from "./access/shown.ts";
+import { viewOf } from "./access/view.ts";
+import { actingFor, type Caller, signedIn } from "./caller.ts";
+import { sendMessage } from "./commands.ts";
+import { startUnderKey } from "./keyed-start.ts";
+import type { Services } from "./services.ts";
+import { addresseeOf, qualified, recordOf } from "./subject.ts";
+import type { Content } from "./trigger-content.ts";
+import type { Mapping, MessageAction, StartAction } from "./trigger-mapping.ts";
+import type { Known, StoredReceipt } from "./trigger-receipts.ts";
+import { checkUpload } from "./upload.ts";
 
 interface Delivery {
   settings: TriggerSettings;

@@ -1,13 +1,13 @@
 /** What a delivery holds: JSON, or a multipart form with files. */
-import { uploadRefOf } from "../../../activities/files/uploads.ts";
-import { PAYLOAD_PART } from "../../../workflows/contract/deliveries.ts";
-import { StepwellError } from "../../../workflows/contract/errors.ts";
-import type { NamedFile } from "../../../workflows/contract/file-kinds.ts";
-import type { FileRef } from "../../../workflows/contract/files.ts";
-import { isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
-import { excerpt } from "../../../workflows/contract/text.ts";
-import { jsonIn } from "../requests.ts";
-import { fileOfPart, formIn, isForm } from "../upload.ts";
+import { uploadRefOf } from "../../activities/files/uploads.ts";
+import { PAYLOAD_PART } from "../../workflows/contract/deliveries.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import type { NamedFile } from "../../workflows/contract/file-kinds.ts";
+import type { FileRef } from "../../workflows/contract/files.ts";
+import { isObject, type Json, type JsonObject } from "../../workflows/contract/json.ts";
+import { excerpt } from "../../workflows/contract/text.ts";
+import { jsonIn } from "./requests.ts";
+import { fileOfPart, formIn, isForm } from "./upload.ts";
 
 const MOST_FILES = 50;
 

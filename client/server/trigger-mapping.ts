@@ -1,20 +1,15 @@
 /** A trigger's templates, filled in from one delivery. They see no clock, so a repeat gives the same. */
-import type { TriggerSettings } from "../../../infra/config/triggers.ts";
-import { idSchema } from "../../../workflows/contract/commands.ts";
-import { hasCode, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
-import { canonicalJson, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
-import { excerpt, suggest } from "../../../workflows/contract/text.ts";
-import { expression, holds } from "../../../workflows/definition/expressions/expression.ts";
-import { CALENDARS, isHiddenName, PROFILES } from "../../../workflows/definition/expressions/hidden-names.ts";
-import {
-  asTemplate,
-  expressionsIn,
-  render,
-  soleExpression,
-} from "../../../workflows/definition/expressions/template.ts";
-import type { Calendars } from "../../../workflows/definition/time/calendar.ts";
-import { isUserId } from "../../../workflows/engine/core/tasks.ts";
-import type { Content } from "./content.ts";
+import type { TriggerSettings } from "../../infra/config/triggers.ts";
+import { idSchema } from "../../workflows/contract/commands.ts";
+import { hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { canonicalJson, type Json, type JsonObject, valueAt } from "../../workflows/contract/json.ts";
+import { excerpt, suggest } from "../../workflows/contract/text.ts";
+import { expression, holds } from "../../workflows/definition/expressions/expression.ts";
+import { CALENDARS, isHiddenName, PROFILES } from "../../workflows/definition/expressions/hidden-names.ts";
+import { asTemplate, expressionsIn, render, soleExpression } from "../../workflows/definition/expressions/template.ts";
+import type { Calendars } from "../../workflows/definition/time/calendar.ts";
+import { isUserId } from "../../workflows/engine/core/tasks.ts";
+import type { Content } from "./trigger-content.ts";
 
 const NAMES = ["body", "files", "headers"];
 /** A template could carry these into an instance, for all who see it to read. */

@@ -1,6 +1,6 @@
 /** Remembers what became of each delivery. All servers share it, so a repeat may reach any of them. */
-import { sha256Of } from "../../../activities/files/file-system.ts";
-import type { Database } from "../../../infra/database/database.ts";
+import { sha256Of } from "../../activities/files/file-system.ts";
+import type { Database } from "../../infra/database/database.ts";
 
 /** `id` is that of the instance which it goes to. It is null before that is known, and once that has been erased. */
 export type Known = { id: string | null } & (

@@ -1,19 +1,19 @@
 /** Takes a signed webhook. Nothing of a delivery is parsed or stored until its signature has been checked. */
 import type { Context } from "hono";
-import type { TriggerSettings } from "../../../infra/config/triggers.ts";
-import { receiptSchema } from "../../../workflows/contract/deliveries.ts";
-import { hasCode, isStepwellError, StepwellError } from "../../../workflows/contract/errors.ts";
-import { own } from "../../../workflows/contract/json.ts";
-import { excerpt } from "../../../workflows/contract/text.ts";
-import { readSignature } from "../../sdk/delivery-signature.ts";
-import type { Allowances } from "../allowances.ts";
-import { bytesOf } from "../requests.ts";
-import { type Route, route } from "../route.ts";
-import type { Services } from "../services.ts";
-import { contentOf } from "./content.ts";
-import { checkTemplates, Mapping } from "./mapping.ts";
-import { StoredReceipt } from "./receipts.ts";
-import { take } from "./take.ts";
+import type { TriggerSettings } from "../../infra/config/triggers.ts";
+import { receiptSchema } from "../../workflows/contract/deliveries.ts";
+import { hasCode, isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
+import { own } from "../../workflows/contract/json.ts";
+import { excerpt } from "../../workflows/contract/text.ts";
+import { readSignature } from "../sdk/delivery-signature.ts";
+import type { Allowances } from "./allowances.ts";
+import { bytesOf } from "./requests.ts";
+import { type Route, route } from "./route.ts";
+import type { Services } from "./services.ts";
+import { take } from "./trigger-action.ts";
+import { contentOf } from "./trigger-content.ts";
+import { checkTemplates, Mapping } from "./trigger-mapping.ts";
+import { StoredReceipt } from "./trigger-receipts.ts";
 
 const RETRY_SECONDS = "5";
 
