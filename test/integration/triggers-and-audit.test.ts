@@ -1,19 +1,21 @@
 /** A claim comes in through a trigger, and goes out as an audit bundle. */
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
+import { createHash, createHmac } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
+import { request } from "undici";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Definitions } from "../../activities/records/definitions.ts";
 import { exportBundle } from "../../client/cli/export.ts";
 import { deliver, Records } from "../../client/sdk/index.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { decide, eventually, ofType, useEngine } from "../setup/engine.ts";
-import { callApi } from "../setup/http.ts";
+import { callApi, startServer } from "../setup/http.ts";
 import { tempDir } from "../setup/services.ts";
 
 const secret = `whsec_${Buffer.from("a secret of the portal's").toString("base64")}`;
+const signingKey = "signing-key-".repeat(3);
 const keyOf = (actor) => `key-of-${actor}`.padEnd(40, "0");
 const HOSTILE = `<script>alert(1)</script><img src="https://example.com/x">`;
 
@@ -45,7 +47,7 @@ const engine = useEngine({
   processes: [claim, fraud],
   script: () => "A dented door",
   people: (id, tenant) => ({ ...PEOPLE[id], tenant }),
-  signingKey: "signing-key-".repeat(3),
+  signingKey,
   auth: { apiKeys: ["ops", "audrey", "ivy", "cleo"].map((actor) => ({ actor, tenant: "acme", key: keyOf(actor) })) },
   triggers: {
     claims: {
@@ -192,6 +194,21 @@ describe("a trigger", () => {
     await ended({ id });
     await expect(pay("C-5")).rejects.toMatchObject({ code: "INSTANCE_CLOSED" });
     expect((await fromRival).status).toBe(404);
+  });
+
+  test("is all that a server without sign-in answers under a tunnel's host name", async () => {
+    const trigger = { secret, signature: { header: "x-signature" }, actor: "bank", start: { process: "fraud" } };
+    const server = await startServer(engine, { signingKey, triggers: { open: trigger } });
+    onTestFinished(() => server.stop());
+    const statusOf = async (path, mac) => {
+      const headers = { host: "tunnel.test", "x-signature": mac };
+      const { statusCode, body } = await request(`${server.url}/api${path}`, { method: "POST", headers, body: "{}" });
+      await body.dump();
+      return statusCode;
+    };
+    const mac = createHmac("sha256", secret).update("{}").digest("hex");
+    expect([await statusOf("/hooks/open", "00"), await statusOf("/hooks/none", mac)]).toEqual([401, 404]);
+    expect([await statusOf("/hooks/open", mac), await statusOf("/instances", mac)]).toEqual([200, 403]);
   });
 });
 

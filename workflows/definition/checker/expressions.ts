@@ -82,9 +82,9 @@ export function checkExpressions(
   };
   return [
     ...(definition.onError ? conditionsOf(definition.onError, ["onError"], []) : []).flatMap((site) => checkSite(site)),
-    ...handlerSites(definition).flatMap((site) => checkSite(site)),
     ...listingSites(definition).flatMap((site) => checkSite(site)),
     ...nodes.flatMap(([id, node]) => [...sitesOf(node), titleSite(node)].flatMap((site) => checkSite(site, id))),
+    ...handlerSites(definition).flatMap((site) => checkSite(site)),
   ];
 }
 
