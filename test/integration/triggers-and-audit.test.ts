@@ -197,8 +197,8 @@ describe("a trigger", () => {
   });
 
   test("is all that a server without sign-in answers under a tunnel's host name", async () => {
-    const trigger = { secret, signature: { header: "x-signature" }, actor: "bank", start: { process: "fraud" } };
-    const server = await startServer(engine, { signingKey, triggers: { open: trigger } });
+    const trigger = { secret, signature: { header: "x-signature" }, actor: "ops", start: { process: "fraud" } };
+    const server = await startServer(engine, { signingKey, people: PEOPLE, triggers: { open: trigger } });
     onTestFinished(() => server.stop());
     const statusOf = async (path, mac) => {
       const headers = { host: "tunnel.test", "x-signature": mac };
