@@ -5,7 +5,7 @@ import { hasCode, messageOf, StepwellError } from "../../workflows/contract/erro
 import { canonicalJson, type Json, type JsonObject, valueAt } from "../../workflows/contract/json.ts";
 import { excerpt, suggest } from "../../workflows/contract/text.ts";
 import { expression, holds } from "../../workflows/definition/expressions/expression.ts";
-import { CALENDARS, isHiddenName, PROFILES } from "../../workflows/definition/expressions/hidden-names.ts";
+import { CALENDARS, isHiddenName, PROFILES } from "../../workflows/definition/expressions/runtime/hidden-names.ts";
 import { asTemplate, expressionsIn, render, soleExpression } from "../../workflows/definition/expressions/template.ts";
 import type { Calendars } from "../../workflows/definition/time/calendar.ts";
 import { isUserId } from "../../workflows/engine/core/tasks.ts";
