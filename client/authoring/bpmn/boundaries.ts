@@ -1,11 +1,11 @@
-/** Boundary events that interrupt their activity. */
-import { blank } from "../../../workflows/definition/common/blank.ts";
-import { calleeOf, stepFor } from "./activities.ts";
+/** Boundary events that interrupt their activity: an `onError`, a `timeout` or a handler. */
+import { calleeOf } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { codeOf, isFailure } from "./events.ts";
 import { type Arc, arcTo, type Step } from "./graph.ts";
-import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
-import { timerOf, waitOf } from "./waits.ts";
+import { handlerFor } from "./handlers.ts";
+import { type Element, is, kindOf, triggersOf } from "./reading/model.ts";
+import { timerOf } from "./waits.ts";
 
 export interface Boundary {
   event: Element;
@@ -24,18 +24,19 @@ function codesIn(scope: Element | undefined): string[] {
   );
 }
 
-/** A tool fails with the engine's codes and not the model's, so only a child's own ends can be told apart by code. */
+/** An event with a code catches that code alone, so that a technical fault is not taken for a refusal. */
 function errorRoutes(activity: Element, errors: Boundary[], context: Context): Arc[] {
   const thrown = new Set(errors.length > 0 ? codesIn(calleeOf(activity, context)) : []);
   const fallback = errors.find(({ event }) => codeOf(event) === "");
   const routes = errors.flatMap(({ event, exit }) => {
     const code = codeOf(event);
-    if (event === fallback?.event) return [];
-    if (code && thrown.has(code)) return arcTo(exit, { when: hasCode(code) });
-    if (errors.length > 1)
-      return arcTo(exit, { when: blank(`a CEL condition on error for: ${code || nameOf(event)}`) });
-    context.ledger.list(event, `it catches every failure, and not only ${code}`);
-    return arcTo(exit);
+    if (event === fallback?.event) {
+      context.ledger.list(event, "it names no error, so it catches technical faults too");
+      return [];
+    }
+    if (code && !thrown.has(code))
+      context.ledger.list(event, `it is taken only if the step fails with the code ${code}`);
+    return arcTo(exit, { when: hasCode(code) });
   });
   return fallback ? [...routes, arcTo(fallback.exit)] : routes;
 }
@@ -55,19 +56,8 @@ function withDefault(routes: Arc[], activity: Element, work: Step, context: Cont
   return [...routes, ...passedOn, arcTo(other)];
 }
 
-/** A branch is left only by its join, so a failure in a race is noted in a variable, and routed after the join. */
-function failAfter(race: Step, join: Step, work: Step, routes: Arc[], { graph }: Context): void {
-  // An expression can name a variable with a dot only in ASCII.
-  const flag = graph.names.take(`failed ${work.id.replace(/\W/g, "")}`);
-  race.keys.set = { [flag]: false };
-  const noting = graph.add("choice", [`note failure of ${work.id}`], { keys: { set: { [flag]: true } } });
-  noting.arcs.push(arcTo(join));
-  work.arcs.push(arcTo(noting, { key: "onError" }));
-  join.arcs.unshift(arcTo(graph.add("choice", [`failure of ${work.id}`], { arcs: routes }), { when: `vars.${flag}` }));
-}
-
-/** Attaches the events to `work`, which already leads on. Gives the step at which the activity now begins. */
-export function attach(activity: Element, work: Step, boundaries: Boundary[], context: Context): Step {
+/** Attaches the events to `work`, which already leads on. */
+export function attach(activity: Element, work: Step, boundaries: Boundary[], context: Context): void {
   for (const { event } of boundaries) {
     if (triggersOf(event).length > 1) context.ledger.list(event, "only the first of its triggers counts");
   }
@@ -77,26 +67,22 @@ export function attach(activity: Element, work: Step, boundaries: Boundary[], co
   work.elements.push(...errors.map(({ event }) => event));
 
   const [only] = others;
-  const timer = only && others.length === 1 && kindOf(only.event) === "timer" ? timerOf(only.event) : undefined;
+  const timer =
+    only && others.length === 1 && kindOf(only.event) === "timer" ? timerOf(only.event, context) : undefined;
   // A tool's timeout bounds each attempt, and a list's each item.
-  const hasTimeout = work.type !== "tool" && work.keys.forEach === undefined;
+  const hasTimeout = work.type !== "tool" && work.type !== "table" && work.keys.forEach === undefined;
   if (only && timer && "for" in timer && hasTimeout) {
     work.keys.timeout = timer.for;
     work.elements.push(only.event);
     if (work.type === "call") routes.unshift(arcTo(only.exit, { when: hasCode("TIMEOUT") }));
     else work.arcs.push(arcTo(only.exit, { key: "onTimeout" }));
-  } else if (only) {
-    const waits = others.map(({ event, exit }) => {
-      const wait = stepFor("wait", event, context, waitOf(event, context));
-      wait.arcs.push(arcTo(exit));
-      return wait;
-    });
-    const race = context.graph.race(`race ${work.id}`, [work, ...waits]);
-    race.remarks.push(`${work.id} runs until it is done or a boundary event interrupts it.`);
-    if (race.join && routes.length > 0)
-      failAfter(race, race.join, work, withDefault(routes, activity, work, context), context);
-    return race;
+  } else {
+    for (const { event, exit } of others) {
+      const arc = arcTo(exit, { key: "on" });
+      handlerFor(event, context, work).arc = arc;
+      work.arcs.push(arc);
+      work.elements.push(event);
+    }
   }
   work.arcs.push(...withDefault(routes, activity, work, context).map((arc): Arc => ({ ...arc, key: "onError" })));
-  return work;
 }

@@ -5,9 +5,10 @@ import { attach } from "./boundaries.ts";
 import type { Context } from "./context.ts";
 import { eventFor } from "./events.ts";
 import { arcTo, type Step } from "./graph.ts";
-import { type Element, is, kindOf, nameOf } from "./model.ts";
-import { conditionOf, leaving, type Way } from "./routing.ts";
-import type { Scope } from "./scope.ts";
+import { addEventSubprocess, callBeside } from "./handlers.ts";
+import { type Element, is, kindOf, nameOf } from "./reading/model.ts";
+import type { Scope } from "./reading/scope.ts";
+import { leaving, type Way } from "./routing.ts";
 
 interface Site extends Context {
   scope: Scope;
@@ -41,9 +42,10 @@ function activityFor(activity: Element, site: Site): Step {
   const test = leadOn(activity, work, round, exitOf(activity, site), site);
   const events = site.scope.boundaries.get(activity) ?? [];
   const boundaries = events.map((event) => ({ event, exit: exitOf(event, site) }));
-  const entry = attach(activity, work, boundaries, site);
-  round.arcs.push(arcTo(entry));
-  return test ?? entry;
+  attach(activity, work, boundaries, site);
+  for (const event of site.scope.sidePaths.get(activity) ?? []) callBeside(event, event, site, work);
+  round.arcs.push(arcTo(work));
+  return test ?? work;
 }
 
 /** Each incoming flow is its own arc into a join, which is how `regions.ts` counts them. */
@@ -75,7 +77,8 @@ function raceFor(gateway: Element, site: Site): Step {
     }
     const exit = site.graph.add("passage", [], { arcs: wait.arcs });
     wait.arcs = [arcTo(exit)];
-    return site.graph.add("wait", [wait.id], { keys: wait.keys, elements: [...wait.elements], arcs: [arcTo(exit)] });
+    const copy = { keys: wait.keys, elements: [...wait.elements], arcs: [arcTo(exit)] };
+    return site.graph.add("wait", [wait.id], copy);
   });
   const race = site.graph.race(nameOf(gateway) || "first event", runners);
   race.elements.push(gateway);
@@ -94,14 +97,14 @@ function startOf(site: Site): Step {
   if (!first || !second) return first?.arc.to ?? nowhere(site);
   const isChoice = is(first.start, "StartEvent");
   for (const { start, arc } of isChoice ? arcs.slice(0, -1) : []) {
-    arc.when = conditionOf("", `a start by ${nameOf(start) || site.ledger.sourceOf(start).id}`);
+    arc.when = blank(`a CEL condition for: a start by ${nameOf(start) || site.ledger.sourceOf(start).id}`);
   }
   return graph.add(isChoice ? "choice" : "split", ["start"], { arcs: arcs.map(({ arc }) => arc) });
 }
 
 export function build(scope: Scope, context: Context): void {
   const site: Site = { ...context, scope, doors: new Map() };
-  const nodes = scope.nodes.filter((node) => !is(node, "BoundaryEvent"));
+  const nodes = scope.nodes.filter((node) => !is(node, "BoundaryEvent") || scope.starts.includes(node));
   for (const node of nodes) site.doors.set(node, doorOf(node, site));
   const isRace = (node: Element): boolean => is(node, "EventBasedGateway");
   const stepsOf = (node: Element): Step => {
@@ -115,5 +118,6 @@ export function build(scope: Scope, context: Context): void {
   };
   for (const node of nodes) if (!isRace(node)) begin(node);
   for (const node of nodes) if (isRace(node)) begin(node);
+  for (const [subprocess, start] of scope.eventSubprocesses) addEventSubprocess(subprocess, start, site);
   context.graph.start.arcs.push(arcTo(startOf(site)));
 }

@@ -1,16 +1,20 @@
 /** One definition while it is being built: a graph that can still be rewired. */
 import type { JsonObject } from "../../../workflows/contract/json.ts";
-import type { Element } from "./model.ts";
-import { Names } from "./names.ts";
+import type { Field } from "./data/forms.ts";
+import type { Term } from "./expressions/syntax.ts";
+import type { Element } from "./reading/model.ts";
+import { Names } from "./reading/names.ts";
 
 export interface Arc {
   to: Step;
   /** The key that it is written under. Default: `next`, or whatever the node's type has in its place. */
-  key?: "onError" | "onTimeout";
+  key?: "onError" | "onTimeout" | "on";
   when?: string | undefined;
+  /** The model's condition that `when` translates. */
+  test?: Term | undefined;
   /** For the name of a branch or a decision, and for the comment on a route. */
   label?: string;
-  /** The name of its branch, where an expression relies on that. */
+  /** The name of its branch or decision, where an expression relies on that. */
   branch?: string;
   /** The sequence flows that it stands for. */
   flows: Element[];
@@ -20,7 +24,7 @@ export interface Step {
   /** Empty for a passage. */
   id: string;
   /** A passage only leads on, and becomes a node only where it cannot be left out. */
-  type: "passage" | "human" | "tool" | "call" | "wait" | "choice" | "split" | "join" | "end";
+  type: "passage" | "human" | "tool" | "table" | "call" | "wait" | "choice" | "split" | "join" | "end";
   keys: JsonObject;
   arcs: Arc[];
   /** The elements that it stands for, its own first. */
@@ -34,9 +38,34 @@ export interface Step {
   stopsAll?: boolean;
   /** A choice for which the model gives no conditions. */
   isOpen?: boolean;
+  /** The end for a token that meets no condition of a choice. */
+  isDeadEnd?: boolean;
+  /** Of a person's task, the field whose values are its decisions. */
+  verdict?: Field;
+  /** A gateway chooses by a field of this task's form. */
+  isAnswered?: boolean;
+}
+
+/** An entry of `on`. */
+export interface Handler {
+  name: string;
+  keys: JsonObject;
+  event: Element;
+  /** Its `to`. For a boundary event, this is also among the arcs of the step that it interrupts. */
+  arc?: Arc;
+}
+
+/** A condition that compares a message with its correlation key. It stands in `keys`, under `name`. */
+export interface Correlation {
+  keys: JsonObject;
+  name: string;
+  /** Undefined if the key could not be translated. */
+  cel: string | undefined;
 }
 
 export class Graph {
+  readonly handlers: Handler[] = [];
+  readonly correlations: Correlation[] = [];
   readonly steps: Set<Step> = new Set();
   /** As a route of `onError`, these two would not be read as ids. */
   readonly names: Names = new Names(["fail", "incident"]);

@@ -1,10 +1,14 @@
 /** A graph as YAML, laid out as a person would write it. */
 import { Document, isCollection, isMap, isScalar, isSeq, YAMLMap, type Node as YamlNode } from "yaml";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import { plainText } from "./expressions/cel.ts";
 import type { Arc, Step } from "./graph.ts";
-import { Names, oneLine } from "./names.ts";
+import { Names, oneLine } from "./reading/names.ts";
 
 const COMMENT_CHARS = 110;
+const TITLE_CHARS = 200;
+/** The keys that have a line for each of their entries. */
+const TALL = ["next", "onError", "branches", "decisions", "rules", "inputs", "set", "defaults"];
 
 export interface Page {
   comments: string[];
@@ -40,9 +44,25 @@ function onwardOf({ type, join }: Step, arcs: Arc[]): JsonObject {
   return arcs.length > 0 ? { next: routeOf(arcs) } : {};
 }
 
+/** A line for each field. */
+function layOutSchema(schema: unknown): void {
+  if (!isMap(schema)) return;
+  const properties = schema.get("properties");
+  const fields = isMap(properties) ? properties.items.map(({ value }) => value) : [];
+  for (const part of [schema.get("required"), ...fields]) if (isCollection(part)) part.flow = true;
+}
+
+/** A title is a template. One that would then be too long has its braces parted instead. */
+function titleOf(name: string): string {
+  return plainText(name).length <= TITLE_CHARS
+    ? plainText(name)
+    : name.replace(/\{(?=\{)/g, "{ ").slice(0, TITLE_CHARS);
+}
+
 function nodeOf(step: Step, document: Document): YamlNode {
   const under = (key: Arc["key"]): Arc[] => step.arcs.filter((arc) => arc.key === key);
   const { timeout, ...keys } = step.keys;
+  if (typeof keys.title === "string") keys.title = titleOf(keys.title);
   if (Array.isArray(keys.assignees) && keys.assignees.length === 1) keys.assignees = keys.assignees[0] ?? null;
   const value: JsonObject = {
     type: step.type,
@@ -54,7 +74,11 @@ function nodeOf(step: Step, document: Document): YamlNode {
   const node = document.createNode(value, { aliasDuplicateObjects: false });
   for (const { key, value: part } of isMap(node) ? node.items : []) {
     if (!isCollection(part)) continue;
-    const isTall = ["next", "onError", "branches", "decisions"].includes(String(key)) && part.items.length > 1;
+    if (String(key) === "form") {
+      layOutSchema(part);
+      continue;
+    }
+    const isTall = TALL.includes(String(key)) && (part.items.length > 1 || String(key) === "rules");
     part.flow = !isTall;
     for (const [at, item] of part.items.entries()) {
       const entry = isSeq(part) ? item : (item as { value: unknown }).value;
@@ -74,7 +98,8 @@ function commentOf(lines: string[]): string {
 }
 
 export function yamlOf({ comments, head, nodes }: Page, closing: string[]): string {
-  const document = new Document(head);
+  const document = new Document(head, { aliasDuplicateObjects: false });
+  layOutSchema(document.get("input"));
   document.commentBefore = commentOf(comments);
   if (closing.length > 0) document.comment = commentOf(closing);
   const map = new YAMLMap();
