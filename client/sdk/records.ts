@@ -30,9 +30,12 @@ const NO_ANSWER = ["UNAUTHENTICATED", "NOT_FOUND", "UNAVAILABLE", "INTERNAL"];
 type Query = Record<string, string | number | boolean | undefined>;
 type Paging = { after?: string; limit?: number };
 
-type InstanceFilter = Partial<Record<"process" | "status" | "tenant" | "startedBy" | "id", string>> &
-  Partial<Record<"open" | "children", boolean>>;
-type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind", string>> & {
+type InstanceFilter = Partial<
+  Record<"process" | "status" | "tenant" | "startedBy" | "id" | "q" | "where" | "from" | "to", string>
+> &
+  Partial<Record<"open" | "children" | "incident", boolean>> & { key?: string | number; version?: number };
+type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind" | "q" | "decidedBy", string>> & {
+  state?: "open" | "closed";
   order?: "oldest" | "newest";
 };
 
@@ -109,6 +112,13 @@ export class Records {
     return this.json("/tasks", query);
   }
 
+  /** The bytes of a CSV file with the whole list, or with `limit` its first rows. */
+  csv(list: "instances", query?: InstanceFilter & Paging): Promise<Uint8Array>;
+  csv(list: "tasks", query?: TaskFilter & Paging): Promise<Uint8Array>;
+  async csv(list: string, query: Query = {}): Promise<Uint8Array> {
+    return new Uint8Array(await (await this.#fetch(`/${list}`, { ...query, format: "csv" })).arrayBuffer());
+  }
+
   processes(): Promise<Page<ProcessRow>> {
     return this.json("/processes");
   }
@@ -144,6 +154,11 @@ export class Records {
     return new Uint8Array(
       await (await this.#fetch(`/instances/${encodeURIComponent(id)}/file`, { path })).arrayBuffer(),
     );
+  }
+
+  /** The audit bundle, as the bytes of a ZIP file. If the export breaks off, reading them throws. */
+  async export(id: string): Promise<ReadableStream<Uint8Array>> {
+    return (await this.#fetch(`/instances/${encodeURIComponent(id)}/export`)).body as ReadableStream<Uint8Array>;
   }
 
   /**
