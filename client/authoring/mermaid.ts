@@ -1,6 +1,6 @@
 import { excerpt } from "../../workflows/contract/text.ts";
 import { type Arc, arcsOf, placementOf, type Region } from "../../workflows/definition/graph.ts";
-import { duringOf, handlersOf } from "../../workflows/definition/handlers/handlers.ts";
+import { duringOf, handlersOf } from "../../workflows/definition/handlers.ts";
 import { nodeOf, startOf } from "../../workflows/definition/lookup.ts";
 import { branchesOf } from "../../workflows/definition/nodes/split.ts";
 import type { Definition, NodeType } from "../../workflows/definition/schema.ts";

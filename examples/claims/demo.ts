@@ -12,9 +12,20 @@ import { paidClaim, withdrawnClaim } from "./story.ts";
 
 const folder = process.argv[2] ?? mkdtempSync(join(tmpdir(), "stepwell-claims-"));
 const standIns = await startStandIns();
-const configuration = configure(claimsConfig(standIns), fileURLToPath(new URL(".", import.meta.url)), undefined, process.env);
+const configuration = configure(
+  claimsConfig(standIns),
+  fileURLToPath(new URL(".", import.meta.url)),
+  undefined,
+  process.env,
+);
 say("Starting Temporal, the stores and the workers. The first start takes longest.");
-const stack = await startStack(configuration, { data: join(folder, "data"), port: 0, ui: false, logLevel: "error", notify: say });
+const stack = await startStack(configuration, {
+  data: join(folder, "data"),
+  port: 0,
+  ui: false,
+  logLevel: "error",
+  notify: say,
+});
 try {
   const stage = { stepwell: stack.stepwell, records: stack.records, standIns, say };
   await paidClaim(stage, "C-1042", join(folder, "C-1042.audit.zip"));

@@ -21,7 +21,12 @@ async function until<T>(what: string, read: () => T | undefined): Promise<T> {
   throw new Error(`Waited in vain for ${what}.`);
 }
 
-async function fromPortal({ records, standIns }: Stage, hook: string, body: JsonObject, ...names: string[]): Promise<string> {
+async function fromPortal(
+  { records, standIns }: Stage,
+  hook: string,
+  body: JsonObject,
+  ...names: string[]
+): Promise<string> {
   const files = await Promise.all(
     names.map(async (name) => ({ name, bytes: await readFile(new URL(`samples/${name}`, import.meta.url)) })),
   );
@@ -53,7 +58,13 @@ async function payoutAt(claim: InstanceHandle, node: string): Promise<string> {
   return String((details.show as JsonObject)["vars.payout"]);
 }
 
-async function decide(stage: Stage, claim: InstanceHandle, node: string, actor: string, decision: string): Promise<void> {
+async function decide(
+  stage: Stage,
+  claim: InstanceHandle,
+  node: string,
+  actor: string,
+  decision: string,
+): Promise<void> {
   await mailTo(stage, actor);
   const payout = await payoutAt(claim, node);
   const answer = await claim.decide({ task: (await claim.nextTask(node)).id, decision, actor });
@@ -74,7 +85,11 @@ export async function paidClaim(stage: Stage, claimNo: string, bundle: string): 
   const { id = null, amount, reference = null } = await until("the payment", () => [...standIns.payments.values()][0]);
   say(`The bank pays ${amount}, and calls back with the claim's number.`);
   const signature = { header: "x-signature" };
-  await deliver(`${records.url}/api/hooks/bank`, { secret: standIns.bankSecret, signature, body: { reference, payment: id } });
+  await deliver(`${records.url}/api/hooks/bank`, {
+    secret: standIns.bankSecret,
+    signature,
+    body: { reference, payment: id },
+  });
   say(`${claimNo}: ${JSON.stringify((await claim.result()).result)}`);
   await mailTo(stage, "customer");
 

@@ -1,7 +1,7 @@
 import { mapValues } from "../../workflows/contract/json.ts";
 import type { Configuration } from "./configuration.ts";
-import { authSecrets } from "./service-auth.ts";
 import { notifySecrets } from "./notify.ts";
+import { authSecrets } from "./service-auth.ts";
 
 type Holders = Omit<Configuration, "redact" | "redactData">;
 

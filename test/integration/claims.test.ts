@@ -15,7 +15,9 @@ test.concurrent("one claim is paid and exported, and another withdrawn", { timeo
   const lines = stdout.split("\n").map((line) => line.trim());
   expect(lines.filter((line) => /decides|pay|finds|outcome/.test(line))).toEqual([
     "The payout would be 4200. Then a towing bill comes late.",
-    ...['handler decides "accept"', 'lead decides "release"', 'head decides "release"'].map((who) => `${who} on a payout of 4364.12`),
+    ...['handler decides "accept"', 'lead decides "release"', 'head decides "release"'].map(
+      (who) => `${who} on a payout of 4364.12`,
+    ),
     "The bank pays 4364.12, and calls back with the claim's number.",
     'C-1042: {"outcome":"paid","amount":4364.12}',
     "A search for C-1042 with a payout above 4000 finds: Claim C-1042",
@@ -26,10 +28,16 @@ test.concurrent("one claim is paid and exported, and another withdrawn", { timeo
   expect(stdout).toMatch(/e-mail to customer@example.com: .*\p{Script=Han}/u);
 
   const bundle = unzipSync(readFileSync(join(folder, "C-1042.audit.zip")));
-  const sums = strFromU8(bundle.SHA256SUMS).trim().split("\n").map((line) => line.split(/ +\*?/));
+  const sums = strFromU8(bundle.SHA256SUMS)
+    .trim()
+    .split("\n")
+    .map((line) => line.split(/ +\*?/));
   for (const [hash, path] of sums) expect(createHash("sha256").update(bundle[path]).digest("hex"), path).toBe(hash);
   for (const name of ["report.pdf", "estimate.xlsx", "towing.pdf"])
-    expect(sums.filter(([, path]) => path.endsWith(name)), name).toHaveLength(1);
+    expect(
+      sums.filter(([, path]) => path.endsWith(name)),
+      name,
+    ).toHaveLength(1);
 });
 
 test.concurrent("its scenarios pass", async () => {

@@ -1,7 +1,6 @@
 /** A real SMTP server on loopback, which keeps what it is sent. */
 import { once } from "node:events";
-import { buffer } from "node:stream/consumers";
-import PostalMime from "postal-mime";
+import { simpleParser } from "mailparser";
 import { SMTPServer } from "smtp-server";
 
 export const SMTP_PASSWORD = "very-secret-smtp-password";
@@ -26,7 +25,7 @@ export async function startSmtp({ port = 0, refuse = (_address): number | undefi
       done(code ? failure(code, "Not taken") : undefined);
     },
     async onData(stream, { envelope, secure }, done) {
-      const mail = await PostalMime.parse(await buffer(stream));
+      const mail = await simpleParser(stream);
       mails.push({ ...mail, to: envelope.rcptTo.map(({ address }) => address), secure });
       done();
     },

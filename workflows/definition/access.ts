@@ -1,7 +1,7 @@
 /** Whom a definition's `access` names, and which processes it may call. */
 
 import { toolEntriesOf } from "./common/tools-and-checks.ts";
-import { processesCalledByHandlers } from "./handlers/handlers.ts";
+import { processesCalledByHandlers } from "./handlers.ts";
 import { toolHoldersOf } from "./lookup.ts";
 import type { Definition } from "./schema.ts";
 

@@ -1,7 +1,7 @@
 import { own } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
-import { duringOf, handlersOf } from "./handlers/handlers.ts";
-import type { Handler } from "./handlers/schema.ts";
+import type { Handler } from "./common/handler-schema.ts";
+import { duringOf, handlersOf } from "./handlers.ts";
 import { startOf } from "./lookup.ts";
 import { branchesOf } from "./nodes/split.ts";
 import { edgesOf, errorPolicy, routesOf } from "./routes.ts";

@@ -4,8 +4,8 @@ import { z } from "zod";
 import { budgetSchema } from "../contract/budget.ts";
 import { type JsonObject, jsonObjectSchema, jsonSchema, mapValues } from "../contract/json.ts";
 import { MOST_INDEX_FIELDS } from "../contract/listing.ts";
+import { handlerSchema } from "./common/handler-schema.ts";
 import * as keys from "./common/keys.ts";
-import { handlerSchema } from "./handlers/schema.ts";
 import { FORMATS } from "./nodes/formats.ts";
 import { timeZoneSchema } from "./time/calendar-schema.ts";
 
@@ -38,7 +38,7 @@ const seats = z.union([seat, z.array(seat)], "must be a user id, role:NAME or an
 export const outlineSchema = z.strictObject({
   name,
   description: z.string().optional(),
-  key: z.string().includes("{{", { error: 'must be a template such as "{{ input.claimNo }}"' }).optional(),
+  key: z.string().regex(/\{\{/, 'must be a template such as "{{ input.claimNo }}"').optional(),
   title: z.string().min(1).optional(),
   index: z
     .record(name, z.string())

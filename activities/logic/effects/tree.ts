@@ -11,7 +11,7 @@ import {
 } from "../../../workflows/contract/instance.ts";
 import { type Json, jsonBytes } from "../../../workflows/contract/json.ts";
 import { toolEntriesOf } from "../../../workflows/definition/common/tools-and-checks.ts";
-import { processesCalledByHandlers } from "../../../workflows/definition/handlers/handlers.ts";
+import { processesCalledByHandlers } from "../../../workflows/definition/handlers.ts";
 import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { ChildReport } from "../../../workflows/engine/core/effects.ts";

@@ -118,7 +118,8 @@ class Office {
     assert.ok(answer(), `${name} was never answered`);
     if (answer().ok) onAccepted?.();
     // Only an admin can overrule a withdrawal.
-    if (answer().ok && name === "routeBack" && this.people[body.actor].roles.includes("admin")) this.isWithdrawn = false;
+    if (answer().ok && name === "routeBack" && this.people[body.actor].roles.includes("admin"))
+      this.isWithdrawn = false;
     this.tally.add(`${name} ${answer().ok ? "accepted" : "refused"}`);
     await run.settle();
     return answer().ok;

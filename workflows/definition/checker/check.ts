@@ -1,9 +1,9 @@
 import type { Problem } from "../../contract/problems.ts";
-import { checkHandlerFlow, checkHandlerNames } from "../handlers/check.ts";
 import type { Definition } from "../schema.ts";
 import { withBlanks } from "./blanks.ts";
 import { checkExpressions } from "./expressions.ts";
 import { checkFlow } from "./flow.ts";
+import { checkHandlerFlow, checkHandlerNames } from "./handlers.ts";
 import { checkNodes } from "./nodes.ts";
 import { checkRoutes } from "./routes.ts";
 

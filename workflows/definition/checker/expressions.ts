@@ -7,7 +7,7 @@ import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
 import { isHiddenName } from "../expressions/runtime/hidden-names.ts";
 import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
-import { handlerSites, variablesSetByHandlers } from "../handlers/handlers.ts";
+import { handlerSites, variablesSetByHandlers } from "../handlers.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, sitesOf } from "../sites.ts";

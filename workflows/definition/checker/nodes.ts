@@ -5,13 +5,13 @@ import { PATTERNS } from "../../patterns/patterns.ts";
 import { type ToolEntry, wording } from "../common/keys.ts";
 import type { NodeChecker } from "../common/node-format.ts";
 import { onwardFrom, successorsOf } from "../graph.ts";
-import { checkHandlerKeys } from "../handlers/check.ts";
 import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { mayWrite, unguardedDecisions } from "../writes.ts";
 import type { Surroundings } from "./check.ts";
 import { citesData, namesAt, shapeOfTemplate } from "./expressions.ts";
+import { checkHandlerKeys } from "./handlers.ts";
 
 type Report = (path: Path, message: string) => void;
 

@@ -1,5 +1,5 @@
 import { type Arc, arcsOf, heardAt } from "../graph.ts";
-import { handlersOf } from "../handlers/handlers.ts";
+import { handlersOf } from "../handlers.ts";
 import type { Definition } from "../schema.ts";
 
 /** The nodes that can be reached from `starts` in one step or more. */

@@ -1,7 +1,7 @@
 /** A message that a handler of `on` takes. It acts at once or is refused, and is never kept. */
 import type { Command } from "../../contract/commands.ts";
 import { hasCode, StepwellError } from "../../contract/errors.ts";
-import type { Handler } from "../../definition/handlers/schema.ts";
+import type { Handler } from "../../definition/common/handler-schema.ts";
 import { isFrom } from "../core/inbox.ts";
 import { authorize, isAdmin, type Plan } from "../core/rights.ts";
 import { peopleAhead } from "../core/seats.ts";

@@ -7,7 +7,7 @@ import { isStepwellError, StepwellError } from "../../contract/errors.ts";
 import { own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
-import { handlersOf } from "../../definition/handlers/handlers.ts";
+import { handlersOf } from "../../definition/handlers.ts";
 import { isFrom, objectionTo } from "../core/inbox.ts";
 import { type Awaited, behaviourOf } from "../core/node-behaviour.ts";
 import { authorize, type Plan } from "../core/rights.ts";

@@ -2,9 +2,9 @@
 import { citesOf } from "../../context/scope.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isEqual, type JsonObject, own, toJson } from "../../contract/json.ts";
+import type { Handler } from "../../definition/common/handler-schema.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { isEnd, placementOf, usualNodes } from "../../definition/graph.ts";
-import type { Handler } from "../../definition/handlers/schema.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Branch } from "../core/branch-state.ts";
 import { branchOf, overlaysOf, parentOf } from "../core/branches.ts";

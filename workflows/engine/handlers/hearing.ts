@@ -1,8 +1,8 @@
 /** Whether a handler is heard as things stand, and from where its expressions are read. */
 import { own } from "../../contract/json.ts";
+import type { Handler } from "../../definition/common/handler-schema.ts";
 import { isEnd, onwardFrom, usualNodes } from "../../definition/graph.ts";
-import { duringOf } from "../../definition/handlers/handlers.ts";
-import type { Handler } from "../../definition/handlers/schema.ts";
+import { duringOf } from "../../definition/handlers.ts";
 import type { Viewpoint } from "../core/layers.ts";
 import { ROOT, type State } from "../core/state.ts";
 import type { Instance } from "../core/step-context.ts";

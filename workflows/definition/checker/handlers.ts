@@ -1,14 +1,14 @@
 /** What the checker finds in a definition's `on`. */
 import type { Path, Problem } from "../../contract/problems.ts";
 import { suggest } from "../../contract/text.ts";
+import type { Handler } from "../common/handler-schema.ts";
 import type { NodeChecker } from "../common/node-format.ts";
 import { areSiblings, heardAt, isEnd, isJoin, onlyAfter, onwardFrom, placementOf } from "../graph.ts";
+import { duringOf, handlerSites, handlersOf } from "../handlers.ts";
 import { formatOf, nodeOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { citedBy, decidingSites, sitesOf } from "../sites.ts";
 import { type IsWrite, mayWrite } from "../writes.ts";
-import { duringOf, handlerSites, handlersOf } from "./handlers.ts";
-import type { Handler } from "./schema.ts";
 
 const COMPANIONS = { data: "from", compensate: "to", then: "back", input: "call" } as const;
 

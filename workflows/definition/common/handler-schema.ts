@@ -1,7 +1,7 @@
 /** An entry of a definition's `on`: what to do about a message or a timer, whatever step the work stands at. */
 import { z } from "zod";
 import { jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
-import { condition, count, deadline, name, people, strings } from "../common/keys.ts";
+import { condition, count, deadline, name, people, strings } from "./keys.ts";
 
 export const handlerSchema = z.strictObject({
   from: people.optional(),

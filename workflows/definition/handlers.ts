@@ -1,7 +1,8 @@
 /** What can be read off a definition's handlers. */
-import type { Site } from "../common/node-format.ts";
-import type { Definition } from "../schema.ts";
-import type { Handler } from "./schema.ts";
+
+import type { Handler } from "./common/handler-schema.ts";
+import type { Site } from "./common/node-format.ts";
+import type { Definition } from "./schema.ts";
 
 export function handlersOf({ on = {} }: Pick<Definition, "on">): [string, Handler][] {
   return Object.entries(on);
