@@ -2,6 +2,7 @@
 
 import type { Stores } from "../../infra/stores.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import type { NamedFile } from "../../workflows/contract/file-kinds.ts";
 import { type FileRef, instanceFolder } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { storable } from "../sql/columns.ts";
@@ -25,6 +26,12 @@ async function writerOf({ database }: Stores, instance: Identity, path: string):
   return writer ?? instance;
 }
 
+/** The reference that a file will have once it is uploaded. */
+export function uploadRefOf({ name, mediaType, bytes }: NamedFile): FileRef {
+  const sha256 = sha256Of(bytes);
+  return { $file: `${FOLDER}${sha256Of(`${sha256} ${mediaType}`)}/${name}`, mediaType, size: bytes.length, sha256 };
+}
+
 export function upload(
   stores: Stores,
   tenant: string,
@@ -33,11 +40,7 @@ export function upload(
   bytes: Uint8Array,
 ): Promise<FileRef> {
   checkNameAndType(name, mediaType);
-  return uploadsOf(stores, tenant).write({
-    path: `${FOLDER}${sha256Of(`${sha256Of(bytes)} ${mediaType}`)}/${name}`,
-    bytes,
-    mediaType,
-  });
+  return uploadsOf(stores, tenant).write({ path: uploadRefOf({ name, mediaType, bytes }).$file, bytes, mediaType });
 }
 
 /**
@@ -48,7 +51,7 @@ export async function readReferenced(
   stores: Stores,
   instance: Identity,
   { $file, sha256 }: FileRef,
-): Promise<{ mediaType: string; bytes: Uint8Array }> {
+): Promise<{ mediaType: string; bytes: Uint8Array; files: FileSystem }> {
   const isUpload = $file.startsWith(FOLDER);
   const files = isUpload
     ? uploadsOf(stores, instance.tenant)
@@ -56,5 +59,5 @@ export async function readReferenced(
   const found =
     isUpload || /^\/process-inst\/[^/]+\/activities\/\d+\/files\//.test($file) ? await files.read($file) : undefined;
   if (found?.ref.sha256 !== sha256) throw new StepwellError("NOT_FOUND", `There is no file ${$file} with that hash.`);
-  return { mediaType: found.ref.mediaType, bytes: found.bytes };
+  return { mediaType: found.ref.mediaType, bytes: found.bytes, files };
 }

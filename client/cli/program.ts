@@ -83,6 +83,7 @@ function addInstances(cli: Command): void {
     .action(runs(() => import("./chat.ts"), "chat"));
   printing(cli, "upload <file>", "store a file, and print the reference to put in an input")
     .option("--type <mediaType>", "default: by its name")
+    .option("--no-check", "store it even if it cannot be read, for people and tools only")
     .option("--tenant <id>")
     .action(runs(() => import("./upload.ts"), "upload"));
   starting("start <process>", "start an instance and print its id").action(runs(steering, "start"));
@@ -169,6 +170,10 @@ function addReading(cli: Command): void {
     .option("--no-follow", "show it once")
     .option("--depth <n>", "at most this many levels below it", numberIn(0, 100))
     .action(runs(() => import("./tree.ts"), "tree"));
+  printing(cli, "export <id>", "write its audit bundle: definition, events, decisions, prompts, files and hashes")
+    .option("--out <file>", "the ZIP file (default: ID.audit.zip)")
+    .option("--force", "replace a file that exists")
+    .action(runs(() => import("./export.ts"), "exportBundle"));
 }
 
 export function program(): Command {

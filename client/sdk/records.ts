@@ -132,10 +132,10 @@ export class Records {
     return this.json(`/instances/${encodeURIComponent(id)}`, {}, { method: "DELETE" });
   }
 
-  /** Gives a reference to put in an input or a form. */
+  /** Gives a reference to put in an input or a form. A file that cannot be read is refused, unless `check` is false. */
   upload(
     bytes: Uint8Array,
-    file: { name: string; mediaType?: string | undefined; tenant?: string | undefined },
+    file: { name: string; mediaType?: string | undefined; tenant?: string | undefined; check?: boolean | undefined },
   ): Promise<FileRef> {
     const { mediaType = "application/octet-stream", ...query } = file;
     return this.json("/files", query, { method: "POST", headers: { "content-type": mediaType }, body: bytes });
@@ -154,6 +154,11 @@ export class Records {
     return new Uint8Array(
       await (await this.#fetch(`/instances/${encodeURIComponent(id)}/file`, { path })).arrayBuffer(),
     );
+  }
+
+  /** The audit bundle, as the bytes of a ZIP file. If the export breaks off, reading them throws. */
+  async export(id: string): Promise<ReadableStream<Uint8Array>> {
+    return (await this.#fetch(`/instances/${encodeURIComponent(id)}/export`)).body as ReadableStream<Uint8Array>;
   }
 
   /**

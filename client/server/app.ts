@@ -11,6 +11,7 @@ import { commandRoutes } from "./commands.ts";
 import { consoleRoutes } from "./console.ts";
 import { documentRoutes } from "./documents.ts";
 import { eventsRoute } from "./events.ts";
+import { exportRoute } from "./export.ts";
 import { fileRoutes } from "./files.ts";
 import { Gate } from "./gate.ts";
 import { insightRoutes } from "./insights.ts";
@@ -27,6 +28,7 @@ import { refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { shaped } from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { triggerRoute } from "./triggers.ts";
 
 function routesOf(services: Services, gate: Gate): Route[] {
   let document: object | undefined;
@@ -38,8 +40,10 @@ function routesOf(services: Services, gate: Gate): Route[] {
     ...commandRoutes(services),
     messagesRoute(services),
     ...instanceRoutes(services),
+    triggerRoute(services, gate.allowances),
     eventsRoute(services, gate.allowances),
     ...fileRoutes(services),
+    exportRoute(services),
     ...codecRoutes(services),
     ...knowledgeRoutes(services),
     ...documentRoutes(services),

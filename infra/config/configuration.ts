@@ -18,6 +18,8 @@ import { secretKey } from "./forms.ts";
 import type { KnowledgeSettings } from "./knowledge.ts";
 import type { McpSettings } from "./mcp.ts";
 import { hasOwnProvider, type ModelSettings } from "./model.ts";
+import type { NotifySettings } from "./notify.ts";
+import { type Api, readApis, withApiPacks } from "./openapi.ts";
 import type { TraceSettings, WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
@@ -25,6 +27,7 @@ import { redactor, secretsOf } from "./secrets.ts";
 import { type TemporalSettings, temporalOf } from "./temporal.ts";
 import type { Tool } from "./tool.ts";
 import { toolProblems } from "./tool-names.ts";
+import type { TriggerSettings } from "./triggers.ts";
 
 export interface Configuration {
   /** Undefined when only the environment configures. */
@@ -41,6 +44,8 @@ export interface Configuration {
   tools: Tool<unknown>[];
   packs: Record<string, string[]>;
   mcp: Record<string, McpSettings>;
+  /** Each is also among the packs. */
+  openapi: Record<string, Api>;
   knowledge: KnowledgeSettings;
   documents: DocumentSettings;
   /** With any, every start and command must be signed. The first signs. */
@@ -48,9 +53,11 @@ export interface Configuration {
   /** Undefined without sign-in. */
   auth: AuthSettings | undefined;
   http: HttpSettings;
+  triggers: Record<string, TriggerSettings>;
   /** With any, payloads are encrypted. The first encrypts. */
   encryptionKeys: string[];
   webhooks: WebhookSettings[];
+  notify: NotifySettings;
   /** How long an ended instance is kept. Undefined keeps it for good. */
   retentionMs: number | undefined;
   traces: TraceSettings | undefined;
@@ -84,10 +91,12 @@ export function configure(
 ): Configuration {
   const env: Environment = mapValues(environment, (value) => value || undefined);
   const parsed = parseWith(configSchema, given);
+  const { apis, problems: ofApis } = readApis(("value" in parsed && parsed.value.openapi) || {}, folder);
   const problems = [
     ...("problems" in parsed ? parsed.problems : []),
     ...peopleProblems(isObject(given) ? given.people : undefined),
-    ...("value" in parsed ? toolProblems(parsed.value) : []),
+    ...ofApis,
+    ...("value" in parsed ? toolProblems(parsed.value, apis) : []),
   ];
   if ("problems" in parsed || problems.length > 0) {
     const lines = problems.map(({ path, message }) => `  ${pathText(path) || "The default export"} ${message}`);
@@ -104,7 +113,8 @@ export function configure(
     directory: directoryOf(DEFAULT_TENANT),
     directoryOf,
     calendars: config.calendars ?? {},
-    ...withBuiltIns(tools, config),
+    ...withBuiltIns(tools, { ...config, packs: withApiPacks(config.packs ?? {}, apis) }),
+    openapi: apis,
     documents: config.documents,
     mcp: mapValues(config.mcp ?? {}, (server) =>
       server.command ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : server,
@@ -114,8 +124,10 @@ export function configure(
     signingKeys: keysOf(config.signingKey, env, "STEPWELL_SIGNING_KEY"),
     auth: config.auth,
     http: config.http,
+    triggers: config.triggers,
     encryptionKeys: keysOf(config.encryptionKey, env, "STEPWELL_ENCRYPTION_KEY"),
     webhooks: config.webhooks,
+    notify: config.notify,
     retentionMs: config.retention === undefined ? undefined : durationMs(config.retention),
     traces: tracesOf(config.traces, env),
     hooks: config.hooks ?? {},

@@ -4,7 +4,7 @@ import type { Failure } from "../contract/errors.ts";
 import { NO_USAGE } from "../contract/instance.ts";
 import type { Json } from "../contract/json.ts";
 import { ENGINE } from "../contract/temporal.ts";
-import { dropFuel } from "../definition/expressions/fuel.ts";
+import { dropFuel } from "../definition/expressions/runtime/fuel.ts";
 import { startOf } from "../definition/lookup.ts";
 import type { Definition } from "../definition/schema.ts";
 import { advanceUndo } from "./calls/compensate.ts";
@@ -32,6 +32,7 @@ import { advanceTimers } from "./handlers/timers.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { resumeReturn } from "./send-back/plan.ts";
 import { sweep } from "./send-back/walk.ts";
+import { announceAssignments } from "./services/assignments.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
 import { advanceNotice } from "./services/hooks.ts";
@@ -245,6 +246,7 @@ function advance(ctx: StepContext): boolean {
   // Work that waits may still have begun other work, or opened a task.
   if (moved || state.journal.written > written) return true;
   if (isListingDue(ctx) && attemptListing(ctx)) return true;
+  if (announceAssignments(ctx)) return true;
   if (isInTree(state) && attempt(services.liveness, () => advanceLiveness(ctx))) return true;
   if (!state.status.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
   if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;

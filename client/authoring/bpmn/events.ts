@@ -1,10 +1,9 @@
 /** Start, intermediate and end events. */
-import { stepFor, toolFor } from "./activities.ts";
+import { stepFor, toolFor, waitFor } from "./activities.ts";
 import type { Context } from "./context.ts";
 import { arcTo, type Step } from "./graph.ts";
-import { type Element, is, kindOf, nameOf, triggersOf } from "./model.ts";
-import { slug } from "./names.ts";
-import { waitOf } from "./waits.ts";
+import { type Element, is, kindOf, nameOf, triggersOf } from "./reading/model.ts";
+import { slug } from "./reading/names.ts";
 
 const UNTHROWN: Record<string, string> = {
   compensate: "nothing is compensated here: a send-back does that, with each tool's `compensate`",
@@ -39,13 +38,16 @@ export function eventFor(event: Element, exit: () => Step, context: Context): St
     return step;
   };
   if (triggersOf(event).length > 1) ledger.list(event, "only the first of its triggers counts");
+  // The parent's handler has heard it.
+  if (is(event, "BoundaryEvent") || (is(event, "StartEvent") && event.$parent?.triggeredByEvent))
+    return leading(graph.passage(event));
   if (is(event, "StartEvent")) {
     const how = kind === "timer" ? "use `stepwell schedule`" : "the caller starts the instance";
     if (kind !== "none") ledger.list(event, `its ${kind} trigger is left out: ${how}`);
     return leading(graph.passage(event));
   }
   if (kind === "link" && !is(event, "EndEvent")) return leading(graph.passage(event));
-  if (is(event, "CatchEvent")) return leading(stepFor("wait", event, context, waitOf(event, context)));
+  if (is(event, "CatchEvent")) return leading(waitFor(event, context));
   if (kind === "message" || kind === "signal") {
     const send = toolFor(event, context, `sends this ${kind}`);
     return is(event, "EndEvent") ? leading(send, graph.add("end", ["end"])) : leading(send);

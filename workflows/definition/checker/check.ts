@@ -1,16 +1,22 @@
 import type { Problem } from "../../contract/problems.ts";
-import { checkHandlerFlow, checkHandlerNames } from "../handlers/check.ts";
 import type { Definition } from "../schema.ts";
 import { withBlanks } from "./blanks.ts";
 import { checkExpressions } from "./expressions.ts";
 import { checkFlow } from "./flow.ts";
+import { checkHandlerFlow, checkHandlerNames } from "./handlers.ts";
 import { checkNodes } from "./nodes.ts";
 import { checkRoutes } from "./routes.ts";
 
 /** What the configuration offers. Whatever is left out is not checked. */
 export interface Surroundings {
-  /** Tools and packs. `parameters` are the names of a tool's arguments, where its schema lists them. */
-  tools?: Record<string, { scopes: string[]; isPack?: boolean; parameters?: string[] | undefined }>;
+  /**
+   * Tools and packs. `parameters` are the names of a tool's arguments, where its schema lists them. With `required`, a
+   * call must have those, and may have nothing beyond `parameters`.
+   */
+  tools?: Record<
+    string,
+    { scopes: string[]; isPack?: boolean; parameters?: string[] | undefined; required?: string[] }
+  >;
   /** Whether a tool or a pack only reads. Any that is not known to is taken to write. */
   onlyReads?(tool: string): boolean;
   /** MCP servers. What they offer is known only once they run, so any name that starts with `SERVER_` passes. */

@@ -2,9 +2,9 @@
 import { citesOf } from "../../context/scope.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isEqual, type JsonObject, own, toJson } from "../../contract/json.ts";
+import type { Handler } from "../../definition/common/handler-schema.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { isEnd, placementOf, usualNodes } from "../../definition/graph.ts";
-import type { Handler } from "../../definition/handlers/schema.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Branch } from "../core/branch-state.ts";
 import { branchOf, overlaysOf, parentOf } from "../core/branches.ts";
@@ -124,6 +124,8 @@ function planJump(ctx: StepContext, { name, handler, during }: Firing, to: strin
   return () => {
     const reason = `"${name}" moved the work to "${to}"`;
     if (!during && !usualNodes(definition).has(to)) handlerStateOf(state).leftAt = standingAt(state);
+    // Taking an earlier decision back would undo what the handler has done.
+    state.tasks.lastDecisions = {};
     giveUpRegion(ctx, branch);
     stopBranch(ctx, branch, reason, "awaitAll");
     if (!during || handler.compensate) stopChildrenBeside(ctx, reason);
