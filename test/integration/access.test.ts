@@ -337,3 +337,11 @@ describe.concurrent("with sign-in", () => {
       expect((await records.instances(query)).items).toEqual([]);
   });
 });
+
+test("under encryption, a title does not become a search attribute", async () => {
+  const instance = await waiting();
+  const { searchAttributes } = await engine.workflow(instance).describe();
+  expect(await engine.stepwell.instance(instance.id).status()).toMatchObject({ title: SECRET });
+  expect(Object.keys(searchAttributes)).toContain("StepwellStatus");
+  expect(JSON.stringify(searchAttributes)).not.toContain(SECRET);
+});

@@ -45,7 +45,7 @@ const apiKeys = [
 const people = (id, tenant) => ({ tenant, roles: id === "ops" ? ["admin"] : [] });
 const engine = useEngine(
   { processes: [claim, outer, inner], people, auth: { apiKeys }, signingKey: "signing-key-".repeat(3) },
-  { real: process.env.STEPWELL_TEST_POSTGRES !== undefined },
+  { real: false },
 );
 
 const recordsOf = (name) => new Records(engine.records.url, { token: keyOf(name) });

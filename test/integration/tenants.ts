@@ -28,6 +28,7 @@ export const apiKeys = NAMES.map((name) => ({
 
 export const deal = {
   name: "deal",
+  title: "{{ input.subject }}",
   access: { start: "anyone", inspect: ["ann", "cat"] },
   nodes: {
     draft: { type: "agent", prompt: "Draft {{ input.subject }}", next: "review" },
