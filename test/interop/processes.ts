@@ -31,7 +31,7 @@ const claim = {
   index: { amount: "{{ vars.amount }}" },
   nodes: {
     review: { ...human, decisions: { approve: "paid" } },
-    paid: { type: "wait", message: "paid", from: "bank", set: { amount: "{{ output.data.amount }}" }, next: "again" },
+    paid: { type: "wait", message: "paid", from: "bank", set: { amount: "{{ output.amount }}" }, next: "again" },
     again: { type: "wait", message: "closed", next: "done" },
     done: { type: "end" },
   },
