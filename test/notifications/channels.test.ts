@@ -116,7 +116,7 @@ describe("e-mail", () => {
     expect([mail.to, mail.bcc, mail.html, mail.messageId]).toEqual([
       ["ann@example.com"],
       undefined,
-      undefined,
+      false,
       repeat.messageId,
     ]);
     expect(mail.subject).toBe("Your turn: <b>Hi</b> Bcc: x@example.com = ?utf-8?q?=0A?= · Crash on the A9");
