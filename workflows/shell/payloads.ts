@@ -32,9 +32,11 @@ export function roundNumbersInThisRun(): void {
 
 /** A client or a tool in Java or Python may send a 19-digit id as a number. It is read as text. */
 function exactly<T>({ data }: Payload, value: T): T {
-  const json = new TextDecoder().decode(data ?? undefined);
-  // Our own workers write each number as it is read back, and those must stay numbers.
-  const quoted = withLongNumbersQuoted(json, (written) => losesDigits(written) && String(Number(written)) !== written);
+  if (!data?.length) return value;
+  const json = new TextDecoder().decode(data);
+  // A number that was a double for its writer, as our own workers' are, stays one. Python and Java end it in `.0`.
+  const wasDouble = (written: string): boolean => String(Number(written)) === written.replace(/\.0$/, "");
+  const quoted = withLongNumbersQuoted(json, (written) => losesDigits(written) && !wasDouble(written));
   return quoted === json ? value : JSON.parse(quoted);
 }
 
