@@ -156,9 +156,9 @@ export async function standingWrites(
   // A row from release 0.1.0 has its tool and its node only in its body, and so is a group of its own.
   const rows = await database.query<Row & { count: number }>(
     `select body, uid, id, count from (
-       select uid, min(key) as key, count(*)::integer as count, min(calls.number) as first from calls join instances using (uid)
+       select uid, min(calls.key) as key, count(*)::integer as count, min(calls.number) as first from calls join instances using (uid)
        where ${isUnder("$1")} and not compensated and ($2 or stranded or left_as is not null)
-       group by uid, coalesce(tool, key), node order by first limit $3
+       group by uid, coalesce(tool, calls.key), node order by first limit $3
      ) as groups join calls using (uid, key) join instances using (uid) order by first`,
     [of, all, STANDING_GROUPS],
   );
