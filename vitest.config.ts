@@ -47,7 +47,8 @@ export default defineConfig(({ mode }) =>
                 unstubEnvs: true,
                 testTimeout: 60_000,
                 hookTimeout: 60_000,
-                maxWorkers: 2,
+                // Two would leave two cores idle for a fifth of the time, while they wait for timers.
+                maxWorkers: 3,
                 // Projects that differ in their number of workers cannot run at the same time.
                 sequence: { groupOrder: 1 },
               },

@@ -5,6 +5,7 @@ import { isSamePath } from "../../client/testing/scenarios/paths.ts";
 import { suiteFrom } from "../../client/testing/scenarios/record.ts";
 import { junitXml, reportOf, reportText } from "../../client/testing/scenarios/report.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
+import { operationPolicies } from "../../infra/config/openapi.ts";
 import { dataFilesIn, definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { dies, people } from "../core/cast.ts";
 
@@ -30,7 +31,8 @@ test.each(readdirSync("examples"))(
     const suites = dataFilesIn(`examples/${example}/scenarios`).map((file) =>
       parseSuite(file, readFileSync(file, "utf8"), definitions),
     );
-    const report = reportOf((await Promise.all(suites.map((suite) => playAll(suite, configuration)))).flat(), true);
+    const around = { ...configuration, tools: [...configuration.tools, ...operationPolicies(configuration.openapi)] };
+    const report = reportOf((await Promise.all(suites.map((suite) => playAll(suite, around)))).flat(), true);
     expect(report.scenarios.flatMap(({ failures }) => failures)).toEqual([]);
     expect(report.coverage).toEqual(
       definitions.map(({ name }) => ({ process: name, edges: expect.any(Number), uncovered: [] })),

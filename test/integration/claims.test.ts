@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
-import { launch, realEnvironment, stepwell } from "../setup/programs.ts";
+import { launch, realEnvironment } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";
 
-test.concurrent("one claim is paid and exported, and another withdrawn", { timeout: 240_000 }, async () => {
+test("one claim is paid and exported, and another withdrawn", { timeout: 240_000 }, async () => {
   const folder = tempDir();
   const args = ["--import", "tsx", "examples/claims/demo.ts", folder];
   const { code, stdout, stderr } = await launch(process.execPath, args, await realEnvironment()).ended;
@@ -38,9 +38,4 @@ test.concurrent("one claim is paid and exported, and another withdrawn", { timeo
       sums.filter(([, path]) => path.endsWith(name)),
       name,
     ).toHaveLength(1);
-});
-
-test.concurrent("its scenarios pass", async () => {
-  const { code, stdout, stderr } = await stepwell(["test", "--config", "examples/claims/stepwell.config.ts"]).ended;
-  expect([code, stdout + stderr]).toEqual([0, expect.stringContaining("five business days")]);
 });

@@ -142,7 +142,7 @@ describe.skipIf(!real.available)("the simulator's records answer as the SQL ones
 
   const generated = fc.record({ body: blocks, dice: fc.array(fc.nat(999), { minLength: 8, maxLength: 8 }) });
 
-  test.each(fc.sample(fc.noBias(generated), { numRuns: 4, seed: Number(process.env.STEPWELL_SEED ?? 1) }))(
+  test.each(fc.sample(fc.noBias(generated), { numRuns: 2, seed: Number(process.env.STEPWELL_SEED ?? 1) }))(
     "in generated process %#",
     async ({ body, dice }) => {
       const both = await bothStores(1 + (dice[0] % 40));

@@ -121,7 +121,12 @@ describe.each(["csv", "jsonl", "md"])("an export as %s", (format) => {
   const name = text.filter(Boolean);
   const entry = fc.record({
     key: name,
-    value: fc.oneof(text, fc.dictionary(text, text), fc.jsonValue({ maxDepth: 2 })),
+    // A number that may be a rounded id is imported as text.
+    value: fc.oneof(
+      text,
+      fc.dictionary(text, text),
+      fc.jsonValue({ maxDepth: 2 }).filter((value) => !/\d{14}/.test(JSON.stringify(value).replace(/\.\d+/g, ""))),
+    ),
     scope: fc.constant("activity"),
     process: name,
     node: name,

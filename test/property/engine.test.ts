@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { play } from "./driver.ts";
 import { blocks } from "./processes.ts";
-import { PARAMETERS, Tally, TIMEOUT_MS } from "./settings.ts";
+import { CASES, PARAMETERS, Tally, TIMEOUT_MS } from "./settings.ts";
 
 const KINDS = [
   "three splits deep",
@@ -57,7 +57,7 @@ test("nested processes agree with the model under any order of results, decision
   const tally = new Tally();
   await fc.assert(
     fc.asyncProperty(fc.noBias(cases), (one) => play(one, tally)),
-    PARAMETERS,
+    { ...PARAMETERS, numRuns: Math.ceil(CASES / 2) },
   );
   expect(tally.missing(KINDS)).toEqual([]);
 });

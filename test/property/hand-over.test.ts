@@ -30,7 +30,12 @@ async function play(engines, start, move, handOverAt) {
     if (moves > MOST_MOVES) throw new Error("The instance does not end.");
   } while (await move(run, members(), moves++));
   const { toolCalls, compensations, modelCalls } = run.trace;
-  const events = members().map((member) => member.events.map(({ type, node, visit }) => `${type} ${node} ${visit}`));
+  // The sealed engine does not announce whom it awaits.
+  const events = members().map((member) =>
+    member.events
+      .filter(({ type }) => type !== "task.assigned")
+      .map(({ type, node, visit }) => `${type} ${node} ${visit}`),
+  );
   const outcome = { result: run.result, events, toolCalls, compensations, modelCalls };
   const returns = run.events.some(({ type, data }) => type === "routed.back" && data.then === "return");
   return { moves, handedOver, returns, outcome: copy(outcome) };

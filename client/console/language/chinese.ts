@@ -349,7 +349,6 @@ export const CHINESE = {
   "Latest (v{version})": "最新（v{version}）",
   Start: "发起",
   "Start {name}": "发起 {name}",
-  Input: "输入",
   "Input, as JSON": "输入（JSON）",
   Figures: "统计",
   "Only admins see the figures": "只有管理员可以查看统计",

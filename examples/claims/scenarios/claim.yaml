@@ -39,3 +39,17 @@ scenarios:
     results: { policy: { holder: other, iban: DE00, limit: 30000, share: 0.9, excess: 300 } }
     expect:
       result: { outcome: refused }
+
+  - name: the handler has the papers read again, and refuses
+    steps:
+      - decide: { node: assess, decision: correct, actor: handler, comment: The paint is listed twice. }
+      - decide: { node: assess, decision: refuse, actor: handler }
+    expect:
+      result: { outcome: refused }
+
+  - name: a loss below the excess pays nothing
+    answers: { extract: { accidentDate: 2030-09-27, costs: [{ item: Mirror, amount: 120 }] } }
+    steps:
+      - decide: { node: assess, decision: accept, actor: handler }
+    expect:
+      result: { outcome: refused }
