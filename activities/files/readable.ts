@@ -15,7 +15,8 @@ const READERS_VERSION = 1;
 /** A kind that no model takes passes, since it may be meant for a person or a tool. */
 export async function checkReadable(runJob: RunJob, file: NamedFile): Promise<void> {
   const kind = kindOf(file);
-  const otherwise = " To store it unread, for people and tools only, upload it with check=false.";
+  const otherwise =
+    " To store it unread, for people and tools only, upload it with check=false, or set a trigger's checkFiles to false.";
   if (kind) await naming(file, otherwise, async () => (kind === "text" ? textOf(file) : runJob("check", file)));
 }
 

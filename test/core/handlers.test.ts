@@ -116,17 +116,22 @@ describe("set", () => {
 
   test.each(["redo", "again"])("outlasts the send-back %s, and a branch's older value", async (decision) => {
     const first = human("mgr", "mark");
-    const mark = { type: "choice", set: { files: ["own"] }, next: "second2" };
+    const mark = { type: "choice", set: { note: "own" }, next: "second2" };
     const second2 = human("mgr", "checked");
     const decisions = { ok: "pay", redo: { back: "extract" }, again: { back: "second2" } };
-    const run = await start(claim({ documents }, { first, mark, second2, sign: human("mgr", "pay", { decisions }) }));
+    const run = await start(
+      claim(
+        { documents: { ...documents, set: { note: "{{ message.data.files[0] }}" } } },
+        { first, mark, second2, sign: human("mgr", "pay", { decisions }) },
+      ),
+    );
     await run.decide("first", "ok", "mgr");
     await late(run, "a");
     await run.decide("second2", "ok", "mgr");
     await run.decide("second", "ok", "cfo");
     await late(run, "b");
     await run.decide("sign", decision, "mgr");
-    expect(vars(run, "a").files).toEqual(["a", "b"]);
+    expect(vars(run, "a").note).toBe("b");
   });
 
   test("is refused whole if the message lacks what it reads, or does not fit", async () => {
@@ -225,6 +230,63 @@ describe("a timer", () => {
   });
 });
 
+describe("a requester who is out for themselves", () => {
+  const change = { from: "ann", until: "pay", set: { amount: "{{ message.data }}" } };
+  const payout = (on, review = {}, nodes = {}) => ({
+    name: "payout",
+    on: { change, ...on },
+    nodes: {
+      review: human("mgr", "pay", { show: ["vars.amount"], ...review }),
+      pay: tool("pay", "done", "{{ vars.amount }}"),
+      done,
+      ...nodes,
+    },
+  });
+  const refusal = { decisions: { ok: "pay", no: "tell" } };
+  const tell = { tell: human("cfo", "done", { show: ["input"] }) };
+
+  test("cannot change an approved amount while a pause holds the payment back", async () => {
+    const run = await start(payout());
+    await run.send("pause", { actor: "ops" });
+    await run.decide("review", "ok", "mgr");
+    expect((await send(run, "change", "ann", 9999)).code).toBe("NOT_AWAITED");
+  });
+
+  test("cannot revive a case that was refused", async () => {
+    const run = await start(payout({ change: { ...change, back: "review" } }, refusal, tell));
+    await run.decide("review", "no", "mgr");
+    expect((await send(run, "change", "ann", 1)).code).toBe("NOT_AWAITED");
+  });
+
+  test("is not paid by a timer after a withdrawal", async () => {
+    const on = { withdraw: { from: "ann", until: "pay", to: "tell" }, auto: { after: "1h", to: "pay" } };
+    const run = await start(payout(on, refusal, tell));
+    await send(run, "withdraw", "ann");
+    await run.wait("1d");
+    expect([open(run), run.trace.toolCalls]).toEqual([["tell"], []]);
+  });
+
+  test("shakes off neither an added voter nor a timer", async () => {
+    const run = await start(payout({ slow: { after: "1d", during: "review", set: { slow: true } } }, { rule: "all" }));
+    await run.send("reassign", { task: run.task("review").id, actor: "mgr", to: "cfo", mode: "add" });
+    for (const amount of [1, 2, 3]) {
+      await run.wait("16h");
+      await send(run, "change", "ann", amount);
+    }
+    await run.wait("5d");
+    expect(run.task("review").assignees).toEqual(["mgr", "cfo"]);
+    expect(run.events.filter(({ data }) => data.name === "slow").map(({ time }) => time)).toEqual([
+      "2030-01-02T00:00:00.000Z",
+    ]);
+  });
+
+  test("cannot skip their own approval through a role", async () => {
+    const run = await start(payout({ fast: { from: "anyone", during: "review", to: "pay" } }));
+    expect((await send(run, "fast", "ann")).code).toBe("FORBIDDEN");
+    expect(await send(run, "fast", "cfo")).toEqual({ ok: true });
+  });
+});
+
 describe("the checker", () => {
   const amount = { from: "{{ instance.startedBy }}", set: { amount: "{{ message.data.amount }}" } };
   const payment = (correct, approve = { show: ["vars.amount"] }) => ({
@@ -239,12 +301,44 @@ describe("the checker", () => {
     },
   });
 
+  const copied = (approve, args, copy = { type: "choice", set: { copy: "{{ vars.amount }}" }, next: "approve" }) => ({
+    name: "copied",
+    on: { correct: { ...amount, until: "pay" } },
+    nodes: { copy, approve: human("mgr", "pay", approve), pay: tool("pay", "done", args), done },
+  });
+
   test.each([
-    [payment(amount), 'change vars.amount after "guard" has judged it, and "pay" would'],
+    [payment(amount), 'change vars.amount after "guard" has gone by the old value'],
     [payment({ ...amount, back: "approve" }), 'after "guard"'],
-    [payment({ ...amount, to: "pay" }), 'after "guard"'],
+    [payment({ ...amount, until: "pay", to: "pay" }), 'after "guard"'],
     [payment({ ...amount, during: "hold" }), 'after "guard"'],
     [payment({ ...amount, until: "guard" }), "is always entered before"],
+    [copied({ show: ["vars.copy"] }, "{{ vars.amount }}"), 'after "copy"'],
+    [copied({ show: ["vars.amount"] }, "{{ vars.copy }}"), 'after "copy"'],
+    [
+      copied({ show: ["input"] }, "{{ vars.amount }}", {
+        type: "call",
+        process: "judge",
+        input: "{{ vars.amount }}",
+        next: "approve",
+      }),
+      'after "copy"',
+    ],
+    [
+      {
+        ...payment(),
+        on: {
+          offer: { ...amount, set: { offer: "{{ message.data }}" } },
+          take: { after: "1h", set: { amount: "{{ vars.offer }}" } },
+        },
+      },
+      "change vars.amount",
+    ],
+    [claim({ again: { from: "ann", during: "paid", to: "pay" } }), 'have "pay" write again'],
+    [
+      claim({ documents }, { second: human("cfo", "checked", { show: ["input"], set: { files: ["own"] } }) }),
+      "lost or counted twice",
+    ],
     [claim({ x: { to: "done" } }), "needs exactly one of from"],
     [claim({ x: { from: "ann" } }), "does nothing"],
     [claim({ x: { from: "ann", to: "don" } }), 'Did you mean "done"?'],

@@ -106,7 +106,9 @@ export function usualNodes(definition: Definition, stopsAt: (id: string) => bool
 export function heardAt(definition: Definition, handler: Handler): string[] {
   const { during, until } = handler;
   const before = usualNodes(definition, (id) => id === until);
-  if (during === undefined) return [...before].filter((id) => id !== until && !isEnd(definition, id));
+  const isOnTheWay = (id: string): boolean =>
+    until === undefined || onwardFrom(definition, [id]).has(until) || areSiblings(definition, id, until);
+  if (during === undefined) return [...before].filter((id) => id !== until && !isEnd(definition, id) && isOnTheWay(id));
   const usual = usualNodes(definition);
   return duringOf(handler).filter((id) => id !== until && (before.has(id) || !usual.has(id)));
 }

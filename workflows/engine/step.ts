@@ -27,7 +27,7 @@ import { attempt, deliver, newWork } from "./core/work.ts";
 import type { AnyWork } from "./core/work-state.ts";
 import { advanceVisit } from "./flow/lifecycle.ts";
 import { enter } from "./flow/visit.ts";
-import { noteReturn } from "./handlers/hearing.ts";
+import { noteProgress } from "./handlers/hearing.ts";
 import { advanceTimers } from "./handlers/timers.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { resumeReturn } from "./send-back/plan.ts";
@@ -232,7 +232,7 @@ function advance(ctx: StepContext): boolean {
   const { services } = state;
   const { written } = state.journal;
   let moved = false;
-  noteReturn(ctx);
+  noteProgress(ctx);
   for (const work of Object.values(state.works)) {
     if (state.works[work.key] !== work) continue;
     moved = attempt(work, () => advanceWork(ctx, work)) || moved;

@@ -14,6 +14,7 @@ import type { Part, View } from "./view.ts";
 
 /** The refusals whose messages are made of the command, and of the names of steps and people. */
 const PLAIN_REFUSALS = [
+  "NOT_AWAITED",
   ...["INVALID_COMMAND", "INVALID_INPUT", "INVALID_TARGET", "FORBIDDEN", "NOT_FOUND", "TOO_LARGE", "BUSY"],
   ...["TASK_CLOSED", "INSTANCE_CLOSED", "IRREVERSIBLE", "MAX_SEND_BACKS"],
 ];

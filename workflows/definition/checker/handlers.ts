@@ -3,12 +3,12 @@ import type { Path, Problem } from "../../contract/problems.ts";
 import { suggest } from "../../contract/text.ts";
 import type { Handler } from "../common/handler-schema.ts";
 import type { NodeChecker } from "../common/node-format.ts";
-import { areSiblings, heardAt, isEnd, isJoin, onlyAfter, onwardFrom, placementOf } from "../graph.ts";
-import { duringOf, handlerSites, handlersOf } from "../handlers.ts";
-import { formatOf, nodeOf } from "../lookup.ts";
+import { heardAt, isEnd, isJoin, onwardFrom, placementOf } from "../graph.ts";
+import { duringOf, handlersOf } from "../handlers.ts";
+import { formatOf, startOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
-import { citedBy, decidingSites, sitesOf } from "../sites.ts";
 import { type IsWrite, mayWrite } from "../writes.ts";
+import { changeFault, type Fault } from "./late-changes.ts";
 
 const COMPANIONS = { data: "from", compensate: "to", then: "back", input: "call" } as const;
 
@@ -51,12 +51,14 @@ export function checkHandlerKeys(definition: Definition, checker: NodeChecker): 
 /** For a definition whose flow is sound. */
 export function checkHandlerFlow(definition: Definition, isWrite: IsWrite): Problem[] {
   return handlersOf(definition).flatMap(([name, handler]): Problem[] => {
-    const [key, message] = flowFault(definition, handler) ?? lateWriteFault(definition, name, handler, isWrite) ?? [];
+    const [key, message] =
+      flowFault(definition, handler) ??
+      repeatFault(definition, handler, isWrite) ??
+      changeFault(definition, name, handler, isWrite) ??
+      [];
     return key && message ? [{ path: ["on", name, key], message }] : [];
   });
 }
-
-type Fault = [key: string, message: string] | undefined;
 
 function flowFault(definition: Definition, handler: Handler): Fault {
   const { to, back, until, compensate } = handler;
@@ -75,65 +77,15 @@ function flowFault(definition: Definition, handler: Handler): Fault {
   return undefined;
 }
 
-/**
- * A sender must not change a value between the step that approves it and the write that uses it. So the handler has to
- * send the work back past that step, or not be heard after it.
- */
-function lateWriteFault(definition: Definition, name: string, handler: Handler, isWrite: IsWrite): Fault {
-  const chosen = handlerSites(definition)
-    .filter((site) => site.path[1] === name && site.path[2] === "set" && readsFrom([site], "message"))
-    .map(({ path }) => String(path[3]));
-  const redone = handler.back === undefined ? new Set() : onlyAfter(definition, handler.back);
-  const heard = heardAt(definition, handler);
-  for (const variable of chosen) {
-    for (const [gate, node] of Object.entries(definition.nodes)) {
-      if (redone.has(gate)) continue;
-      const vouches = formatOf(node).asksPerson
-        ? !("show" in node && node.show?.length) || readsFrom(sitesOf(node), "vars", variable)
-        : readsFrom(
-            sitesOf(node).filter(({ form, path }) => form === "condition" || path[0] === "inputs"),
-            "vars",
-            variable,
-          );
-      if (!vouches) continue;
-      const later = onwardFrom(definition, [gate]);
-      // An open task that shows the value is opened again with the new one.
-      const isSafeAt = (id: string): boolean =>
-        id === gate &&
-        readsFrom(
-          sitesOf(node).filter(({ path }) => path[0] === "show"),
-          "vars",
-          variable,
-        );
-      if (!heard.some((id) => (later.has(id) && !isSafeAt(id)) || areSiblings(definition, gate, id))) continue;
-      const next = handler.to === undefined ? later : onwardFrom(definition, [handler.to], (id) => id === gate);
-      const write = writeThatUses(
-        definition,
-        [...next].filter((id) => id !== gate),
-        variable,
-        isWrite,
-      );
-      if (write === undefined) continue;
-      return [
-        "set",
-        `lets its sender change vars.${variable} after "${gate}" has judged it, and "${write}" would then act on the new value. Add back: ${gate}, or until: ${gate}`,
-      ];
-    }
-  }
-  return undefined;
-}
-
-function readsFrom(sites: Parameters<typeof citedBy>[0], root: string, key?: string): boolean {
-  return citedBy(sites).some(([first, second = key]) => first === root && (key === undefined || second === key));
-}
-
-/** A write that reads the variable, or that follows a step which has. */
-function writeThatUses(definition: Definition, ids: string[], variable: string, isWrite: IsWrite): string | undefined {
-  const readers = ids.filter((id) => {
-    const node = nodeOf(definition, id);
-    if (formatOf(node).asksPerson) return false;
-    const sets = sitesOf(node).filter(({ path }) => path[0] === "set" || path[0] === "prompt");
-    return readsFrom([...decidingSites(node), ...sets], "vars", variable);
-  });
-  return [...onwardFrom(definition, readers)].find((id) => mayWrite(definition, id, isWrite));
+/** A `to` is a plain edge, which compensates nothing and asks nobody. */
+function repeatFault(definition: Definition, handler: Handler, isWrite: IsWrite): Fault {
+  const { to, from, compensate } = handler;
+  if (to === undefined || from === undefined || compensate) return undefined;
+  const [plain, heard] = [onwardFrom(definition, [startOf(definition)]), heardAt(definition, handler)];
+  const canHaveRun = (id: string): boolean => heard.some((at) => onwardFrom(definition, [id]).has(at));
+  const write = [...onwardFrom(definition, [to])].find(
+    (id) => plain.has(id) && mayWrite(definition, id, isWrite) && canHaveRun(id),
+  );
+  if (write === undefined) return undefined;
+  return ["to", `lets its sender have "${write}" write again. Use back, or add until: ${write} or compensate: true`];
 }

@@ -7,7 +7,7 @@ import type { HandlerState } from "./state-groups.ts";
 import { emit, type StepContext } from "./step-context.ts";
 
 export function handlerStateOf(state: State): HandlerState {
-  state.handlers ??= { counts: {}, written: {}, timers: {} };
+  state.handlers ??= { counts: {}, expired: [], reopened: {}, written: {}, timers: {} };
   return state.handlers;
 }
 

@@ -115,10 +115,14 @@ export interface Walk {
 export interface HandlerState {
   /** How often each handler has acted. */
   counts: Record<string, number>;
+  /** Those whose `until` has been reached. */
+  expired: string[];
+  /** How often each node has been entered again only because a handler changed what it shows. */
+  reopened: Record<string, number>;
   /** Each variable as a handler last wrote it, and the event that did. A send-back writes it again. */
   written: Record<string, { value: Json; seq: number }>;
   timers: Record<string, Timer>;
-  /** A handler has taken the work off its usual way, from these nodes. Until it is back, only those with `during` are heard. */
+  /** A handler has taken the work away from these nodes. Until it is back, only those with `during` or `until` are heard. */
   leftAt?: string[];
 }
 

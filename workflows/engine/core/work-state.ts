@@ -131,7 +131,7 @@ export interface Child extends Work {
 /** The timer of a handler's `after`. */
 export interface Timer extends Work {
   handler: string;
-  /** The key of the visit that it runs `during`. */
+  /** The node that it runs `during`. */
   during?: string;
   since: number;
   /** It has fired, or been skipped. */

@@ -1,10 +1,11 @@
 /** What a handler does. Planning changes nothing: it refuses, or gives an action. */
+
 import { citesOf } from "../../context/scope.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isEqual, type JsonObject, own, toJson } from "../../contract/json.ts";
 import type { Handler } from "../../definition/common/handler-schema.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
-import { isEnd, placementOf, usualNodes } from "../../definition/graph.ts";
+import { isEnd, placementOf } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import type { Branch } from "../core/branch-state.ts";
 import { branchOf, overlaysOf, parentOf } from "../core/branches.ts";
@@ -21,6 +22,7 @@ import { ALL_WRITES, abandonedWithin, beginUndo, isSweeping, mayHaveWrites } fro
 import { openVisits } from "../core/waiting.ts";
 import { BLOCKED, isBusy } from "../core/work.ts";
 import type { Visit, Work } from "../core/work-state.ts";
+import { putOpenVisitAside } from "../send-back/earlier.ts";
 import { planSendBack } from "../send-back/plan.ts";
 import { backTargets, sendBacksUnderWay } from "../send-back/targets.ts";
 import { standingAt } from "../send-back/walk.ts";
@@ -88,8 +90,12 @@ function showsOlder(ctx: StepContext, visit: Visit, values: JsonObject): boolean
   );
 }
 
-/** Its deadlines keep running, so that a sender cannot put them off. */
-function reopen(ctx: StepContext, { branch: id, node, working, since }: Visit, handler: string): void {
+/** Its people stay and its deadlines keep running, so that a sender can shake off neither. */
+function reopen(ctx: StepContext, visit: Visit, handler: string): void {
+  const { branch: id, node, working, since } = visit;
+  const { reopened } = handlerStateOf(ctx.state);
+  reopened[node] = (own(reopened, node) ?? 0) + 1;
+  putOpenVisitAside(ctx, visit);
   const branch = branchOf(ctx.state, id);
   stopOwnWork(ctx, branch, `"${handler}" has changed what it shows`, "awaitAll");
   branch.at = { kind: "entering", node, working, ...toJson({ since }) };
@@ -117,13 +123,13 @@ function branchToMove({ state, definition }: StepContext, during: Visit | undefi
 }
 
 function planJump(ctx: StepContext, { name, handler, during }: Firing, to: string): () => void {
-  const { state, definition } = ctx;
+  const { state } = ctx;
   if (sendBacksUnderWay(state).length > 0 || isSweeping(state))
     throw new StepwellError("BUSY", "A send-back is under way. Send this again when it has finished.");
   const branch = branchToMove(ctx, during, to);
   return () => {
     const reason = `"${name}" moved the work to "${to}"`;
-    if (!during && !usualNodes(definition).has(to)) handlerStateOf(state).leftAt = standingAt(state);
+    if (!during) handlerStateOf(state).leftAt = standingAt(state);
     // Taking an earlier decision back would undo what the handler has done.
     state.tasks.lastDecisions = {};
     giveUpRegion(ctx, branch);

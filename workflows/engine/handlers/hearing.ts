@@ -2,7 +2,8 @@
 import { own } from "../../contract/json.ts";
 import type { Handler } from "../../definition/common/handler-schema.ts";
 import { isEnd, onwardFrom, usualNodes } from "../../definition/graph.ts";
-import { duringOf } from "../../definition/handlers.ts";
+import { duringOf, handlersOf } from "../../definition/handlers.ts";
+import { handlerStateOf } from "../core/handler-writes.ts";
 import type { Viewpoint } from "../core/layers.ts";
 import { ROOT, type State } from "../core/state.ts";
 import type { Instance } from "../core/step-context.ts";
@@ -22,27 +23,39 @@ export function viewpointFor(during: Visit | undefined): Viewpoint {
   return during ?? WHOLE_INSTANCE;
 }
 
-/** Whether it will never be heard again. A send-back does not open it again. */
-export function hasExpired({ state }: Instance, name: string, { until, max }: Handler): boolean {
+/** Whether it will never be heard again. Neither a send-back nor an upgrade opens it again. */
+export function hasExpired({ state }: Instance, name: string, { max }: Handler): boolean {
   const count = own(state.handlers?.counts, name) ?? 0;
-  return (
-    count >= (max ?? state.settings.limits.maxVisits) || (until !== undefined && Boolean(own(state.flow.visits, until)))
+  return count >= (max ?? state.settings.limits.maxVisits) || state.handlers?.expired.includes(name) === true;
+}
+
+/** The usual nodes at which work stands, and all that lies ahead of those. */
+function usualWayAhead({ state, definition }: Instance): Set<string> {
+  const usual = usualNodes(definition);
+  return onwardFrom(
+    definition,
+    standingAt(state).filter((id) => usual.has(id)),
   );
 }
 
-/** After a withdrawal, a late document must not bring the case back to life. */
-export function isOffTheUsualWay({ state, definition }: Instance): boolean {
+/** A late document must not bring a case back to life that has been withdrawn or refused. */
+export function isOffItsWay(instance: Instance, { during, until }: Handler): boolean {
+  const { state, definition } = instance;
+  if (during !== undefined) return false;
+  if (until !== undefined) return !usualWayAhead(instance).has(until);
   const standing = standingAt(state);
   return state.handlers?.leftAt !== undefined || (standing.length > 0 && standing.every((id) => isEnd(definition, id)));
 }
 
-export function noteReturn({ state, definition }: Instance): void {
-  const { handlers } = state;
-  if (!handlers?.leftAt) return;
-  const usual = usualNodes(definition);
-  const ahead = onwardFrom(
-    definition,
-    standingAt(state).filter((id) => usual.has(id)),
-  );
-  if (handlers.leftAt.some((id) => ahead.has(id))) delete handlers.leftAt;
+/** Called whenever the work may have moved. A node that a pause keeps it from entering has been reached too. */
+export function noteProgress(instance: Instance): void {
+  const { state, definition } = instance;
+  if (!definition.on) return;
+  const handlers = handlerStateOf(state);
+  const isReached = (id: string): boolean =>
+    Boolean(own(state.flow.visits, id)) ||
+    Object.values(state.branches).some(({ at }) => at.kind === "entering" && at.node === id);
+  for (const [name, { until }] of handlersOf(definition))
+    if (until !== undefined && !handlers.expired.includes(name) && isReached(until)) handlers.expired.push(name);
+  if (handlers.leftAt?.some((id) => usualWayAhead(instance).has(id))) delete handlers.leftAt;
 }

@@ -4,17 +4,16 @@ import { fingerprint } from "../../contract/hash.ts";
 import { own } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
 import type { Handler } from "../../definition/common/handler-schema.ts";
-import { handlersOf } from "../../definition/handlers.ts";
+import { duringOf, handlersOf } from "../../definition/handlers.ts";
 import { deadlineAt } from "../core/deadline.ts";
 import { handlerStateOf } from "../core/handler-writes.ts";
 import { decideIncident } from "../core/incidents.ts";
 import { isoTime, type StepContext } from "../core/step-context.ts";
 import { withdrawTasks } from "../core/tasks.ts";
-import { openVisits } from "../core/waiting.ts";
 import { ASLEEP, attempt, BLOCKED, forget, forgetFailures, isDue, newWork, once, waitIfPaused } from "../core/work.ts";
 import type { Timer } from "../core/work-state.ts";
 import { planHandler } from "./act.ts";
-import { hasExpired, isOffTheUsualWay, viewpointFor, visitsUnder } from "./hearing.ts";
+import { hasExpired, isOffItsWay, viewpointFor, visitsUnder } from "./hearing.ts";
 
 /** The timers that should be running. A key changes with its `after`, so an upgrade that changes one sets it anew. */
 function wantedTimers(ctx: StepContext): Timer[] {
@@ -27,10 +26,19 @@ function wantedTimers(ctx: StepContext): Timer[] {
       return own(state.handlers?.counts, name)
         ? []
         : [{ ...newWork(key), handler: name, since: Date.parse(state.startedAt) }];
-    return visitsUnder(state, handler).map((visit) => ({
-      ...newWork(`${key} ${visit.key}`),
-      ...{ handler: name, during: visit.key, since: visit.since ?? ctx.now },
-    }));
+    return duringOf(handler).flatMap((node) => {
+      const visit = visitsUnder(state, handler).find((one) => one.node === node);
+      // A task that is opened again with new values is the same entry, also while a pause holds it back.
+      const entry = (own(state.flow.visits, node) ?? 0) - (own(state.handlers?.reopened, node) ?? 0) + (visit ? 0 : 1);
+      const timer = {
+        ...newWork(`${key} ${node} ${entry}`),
+        handler: name,
+        during: node,
+        since: visit?.since ?? ctx.now,
+      };
+      const isHeldBack = Object.values(state.branches).some(({ at }) => at.kind === "entering" && at.node === node);
+      return visit || (isHeldBack && own(state.handlers?.timers, timer.key)) ? [timer] : [];
+    });
   });
 }
 
@@ -75,12 +83,12 @@ function advanceTimer(ctx: StepContext, timer: Timer, handler: Handler): void {
 function fireWhenDue(ctx: StepContext, timer: Timer, handler: Handler): void {
   const { state } = ctx;
   const { handler: name, since } = timer;
-  const during = openVisits(state).find(({ key }) => key === timer.during);
+  const during = visitsUnder(state, handler).find(({ node }) => node === timer.during);
   const written = { key: "after", form: "by", text: handler.after ?? "", from: since } as const;
   const at = once(timer, "at", () => deadlineAt(ctx, timer, viewpointFor(during), written));
   if (!isDue(ctx, timer, "due", at, `on ${name}: at ${isoTime(at)}`)) throw ASLEEP;
   waitIfPaused(state);
-  if (state.status.queued || (!during && isOffTheUsualWay(ctx))) throw BLOCKED;
+  if (state.status.queued || (timer.during !== undefined && !during) || isOffItsWay(ctx, handler)) throw BLOCKED;
   const act = planHandler(ctx, { name, handler, during, work: timer });
   forget(ctx, timer);
   timer.isOver = true;

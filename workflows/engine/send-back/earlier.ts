@@ -101,6 +101,15 @@ export function putAside(ctx: StepContext, abandonment: Abandonment): Record<str
   return returns ? loops : undefined;
 }
 
+/** For a visit that is about to start again by itself. */
+export function putOpenVisitAside(ctx: StepContext, visit: Visit): void {
+  for (const [node, one, replaced] of unfinishedOf(ctx, visit))
+    ctx.state.sendBack.earlier[node] = [
+      one,
+      ...earlierVisits(ctx.state, node).filter((other) => other.visit !== replaced),
+    ];
+}
+
 /** A task that is open keeps its people and its votes. It takes the place of the visit that it was itself replacing. */
 function unfinishedOf(ctx: StepContext, visit: Visit): [string, Earlier, Visit["replaces"]][] {
   const { id, node, branch, inputHash, replaces } = visit;

@@ -98,7 +98,9 @@ function changesSince(ctx: StepContext, visit: Visit, earlier: Earlier, shown: J
 /** Votes stand if they were cast on the same values, but for those that sent the work back or were taken back. */
 function standingVotes(ctx: StepContext, visit: Visit, node: Human, earlier: Earlier): Cast[] {
   const { _retractedBy } = visit.working.data;
-  if (!node.rule || node.rule === "any" || (earlier.inputHash !== visit.inputHash && !_retractedBy)) return [];
+  // A retraction restores all that was voted on, except what a handler has written.
+  const isSameRound = _retractedBy && Object.keys(ctx.state.handlers?.written ?? {}).length === 0;
+  if (!node.rule || node.rule === "any" || (earlier.inputHash !== visit.inputHash && !isSameRound)) return [];
   const operation = { kind: "render", templates: { votes: pathTemplate(["output", "votes"]) } } as const;
   const extra = { names: { output: earlier.output }, inlineBytes: VOTES_BYTES };
   const held = earlier.memo?.votes ?? evaluate(ctx, visit, "votes", operation, extra).votes ?? null;
