@@ -21,7 +21,7 @@ interface Reader {
   at: string[];
   /** `blind` is an approval without `show`, which reads nothing but stands for everything. */
   how: "blind" | "shows" | "model" | "uses";
-  /** Its open task is opened again when the value changes. */
+  /** While the work stands there, it goes by the newest value, as a task does that is opened again. */
   isRefreshed?: boolean;
   leadsToWrite: boolean;
 }
@@ -59,8 +59,11 @@ function readersOf(definition: Definition, variable: string, except: string, isW
     const sites = handlerSites(definition).filter(({ path }) => path[1] === name && path[2] !== "set");
     if (name === except || !reads(sites, "vars", variable)) return [];
     const leadsToWrite = handler.call !== undefined || (handler.to !== undefined && writeFollows(handler.to));
+    const isRefreshed = handler.call === undefined;
     // One that only refuses or takes a message judges nothing.
-    return leadsToWrite ? [{ name: `on ${name}`, at: heardAt(definition, handler), how: "uses", leadsToWrite }] : [];
+    return leadsToWrite
+      ? [{ name: `on ${name}`, at: heardAt(definition, handler), how: "uses", isRefreshed, leadsToWrite }]
+      : [];
   });
   return [...ofNodes, ...ofHandlers];
 }
