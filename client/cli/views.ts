@@ -41,6 +41,9 @@ export function statusText(id: string, status: Status): string {
   const { active, backTargets, error, sync } = status;
   return [
     `${id}: ${status.status} (${status.process}${status.version === null ? "" : `@${status.version}`})`,
+    status.title && `Title: ${status.title}`,
+    status.key && `Key: ${status.key}`,
+    status.index && `Index: ${JSON.stringify(status.index)}`,
     error && `${error.code}: ${error.message}`,
     sync && `${counted(sync.waitingEvents, "event")} not yet stored: ${sync.error}`,
     active.length > 0 && `At: ${active.map(({ node, visit, branch }) => `${node}#${visit} (${branch})`).join(", ")}`,
@@ -79,6 +82,8 @@ export function progressText({ type, node = "", actor, data }: InstanceEvent): s
           ? `${data.items} of its items are unchanged, and stand`
           : "nothing that it was made from has changed, so it stands",
       );
+    case "handler.fired":
+      return line("!", actor ? `${actor} sends "${data.name}"` : `"${data.name}" is due`);
     case "table.decided":
       return line(
         "·",

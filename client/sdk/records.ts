@@ -30,11 +30,25 @@ const NO_ANSWER = ["UNAUTHENTICATED", "NOT_FOUND", "UNAVAILABLE", "INTERNAL"];
 type Query = Record<string, string | number | boolean | undefined>;
 type Paging = { after?: string; limit?: number };
 
-type InstanceFilter = Partial<Record<"process" | "status" | "tenant" | "startedBy" | "id", string>> &
-  Partial<Record<"open" | "children", boolean>>;
-type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind", string>> & {
+type InstanceFilter = Partial<
+  Record<"process" | "status" | "tenant" | "startedBy" | "id" | "q" | "where" | "from" | "to", string>
+> &
+  Partial<Record<"open" | "children" | "incident", boolean>> & { key?: string | number; version?: number };
+type TaskFilter = Partial<Record<"actor" | "instance" | "tenant" | "process" | "kind" | "q" | "decidedBy", string>> & {
+  state?: "open" | "closed";
   order?: "oldest" | "newest";
 };
+
+type KeyedMessage = Partial<Omit<Command<"message">, "onlyIfNamed">> & {
+  process: string | ProcessRef<unknown, unknown>;
+  key: string | number;
+  tenant?: string | undefined;
+};
+
+function refusalIn(error: unknown): Answer {
+  if (!isStepwellError(error) || NO_ANSWER.includes(error.code)) throw error;
+  return { ok: false, ...failureOf(error) };
+}
 
 /** An API key or an access token, or a function that gives the current one. */
 export type Token = string | (() => string | Promise<string>);
@@ -71,17 +85,17 @@ export class Records {
   }
 
   /** As whoever has signed in. A refused command is an answer. */
-  async send<Name extends CommandName>(
+  send<Name extends CommandName>(
     id: string,
     name: Name | "cancel",
     command: Partial<Command<Name>> = {},
   ): Promise<Answer> {
-    try {
-      return await this.#post(`/instances/${encodeURIComponent(id)}/${name}`, command);
-    } catch (error) {
-      if (!isStepwellError(error) || NO_ANSWER.includes(error.code)) throw error;
-      return { ok: false, ...failureOf(error) };
-    }
+    return this.#post<Answer>(`/instances/${encodeURIComponent(id)}/${name}`, command).catch(refusalIn);
+  }
+
+  /** Sends a message to the instance of `process` that has this `key`. Throws `NOT_FOUND` if there is none. */
+  message(message: KeyedMessage): Promise<Answer & { instance?: string }> {
+    return this.#post<Answer>("/messages", { ...message, process: nameOf(message.process) }).catch(refusalIn);
   }
 
   /** Also of an instance that Temporal no longer keeps. */
@@ -96,6 +110,13 @@ export class Records {
 
   tasks(query: TaskFilter & Paging = {}): Promise<Page<TaskRow>> {
     return this.json("/tasks", query);
+  }
+
+  /** The bytes of a CSV file with the whole list, or with `limit` its first rows. */
+  csv(list: "instances", query?: InstanceFilter & Paging): Promise<Uint8Array>;
+  csv(list: "tasks", query?: TaskFilter & Paging): Promise<Uint8Array>;
+  async csv(list: string, query: Query = {}): Promise<Uint8Array> {
+    return new Uint8Array(await (await this.#fetch(`/${list}`, { ...query, format: "csv" })).arrayBuffer());
   }
 
   processes(): Promise<Page<ProcessRow>> {
@@ -133,6 +154,11 @@ export class Records {
     return new Uint8Array(
       await (await this.#fetch(`/instances/${encodeURIComponent(id)}/file`, { path })).arrayBuffer(),
     );
+  }
+
+  /** The audit bundle, as the bytes of a ZIP file. If the export breaks off, reading them throws. */
+  async export(id: string): Promise<ReadableStream<Uint8Array>> {
+    return (await this.#fetch(`/instances/${encodeURIComponent(id)}/export`)).body as ReadableStream<Uint8Array>;
   }
 
   /**

@@ -11,12 +11,15 @@ import { commandRoutes } from "./commands.ts";
 import { consoleRoutes } from "./console.ts";
 import { documentRoutes } from "./documents.ts";
 import { eventsRoute } from "./events.ts";
+import { exportRoute } from "./export.ts";
 import { fileRoutes } from "./files.ts";
 import { Gate } from "./gate.ts";
 import { insightRoutes } from "./insights.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
+import { listRoutes } from "./lists.ts";
 import { meRoute } from "./me.ts";
+import { messagesRoute } from "./messages.ts";
 import { healthRoutes } from "./monitor.ts";
 import { observing } from "./observing.ts";
 import { originGuard } from "./origins.ts";
@@ -25,17 +28,22 @@ import { refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { shaped } from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { triggerRoute } from "./triggers.ts";
 
 function routesOf(services: Services, gate: Gate): Route[] {
   let document: object | undefined;
   const routes: Route[] = [
     meRoute(services, gate),
     peopleRoute(services),
+    ...listRoutes(services),
     ...catalogueRoutes(services),
     ...commandRoutes(services),
+    messagesRoute(services),
     ...instanceRoutes(services),
+    triggerRoute(services, gate.allowances),
     eventsRoute(services, gate.allowances),
     ...fileRoutes(services),
+    exportRoute(services),
     ...codecRoutes(services),
     ...knowledgeRoutes(services),
     ...documentRoutes(services),

@@ -25,7 +25,20 @@ export const taskKindSchema = z.enum(["human", "tool", "incident", "conflict", "
 const spending = { calls: number, inputTokens: number, outputTokens: number, cost: number };
 const usage = z.object({ ...spending, cachedTokens: number }).meta({ id: "Usage" });
 const warnings = z.array(z.object({ code: text, message: text, node: text.optional() }));
-const standing = { id: text, status: statusNameSchema, process: text, version: number.nullable(), usage, warnings };
+const listing = {
+  key: text.optional(),
+  title: text.optional(),
+  index: z.record(text, z.union([text, number, z.boolean(), z.null()])).optional(),
+};
+const standing = {
+  id: text,
+  status: statusNameSchema,
+  process: text,
+  version: number.nullable(),
+  ...listing,
+  usage,
+  warnings,
+};
 const outcome = { result: jsonSchema.optional(), error: failureSchema.optional() };
 
 const progress = z.record(text, z.object({ pending: number, running: number, completed: number, blocked: number }));
@@ -38,7 +51,18 @@ const task = z.object({
   decisions: texts,
   details: object,
 });
-export const taskRowSchema = task.extend({ instance: text, process: text, openedAt: time }).meta({ id: "TaskRow" });
+export const taskRowSchema = task
+  .extend({
+    instance: text,
+    process: text,
+    key: text.optional().describe("Of its instance."),
+    title: text.optional().describe("Of its instance."),
+    openedAt: time,
+    state: z.enum(["decided", "withdrawn"]).optional().describe("This and what follows are for a closed task."),
+    closedAt: time.optional(),
+    reply: z.object({ decision: text, by: text, comment: jsonSchema, data: jsonSchema }).nullable().optional(),
+  })
+  .meta({ id: "TaskRow" });
 
 export const statusSchema = z
   .object({

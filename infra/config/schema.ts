@@ -12,9 +12,12 @@ import { callable, duration, httpUrl, keyRing } from "./forms.ts";
 import { knowledgeSettingsSchema } from "./knowledge.ts";
 import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
+import { notifySchema } from "./notify.ts";
+import { openApiSchema } from "./openapi-settings.ts";
 import { tracesSchema, webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
+import { triggersSchema } from "./triggers.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
 export type HookEvent<Name extends HookName = HookName> = EventOfHook<Name> & {
@@ -26,6 +29,7 @@ export type HookEvent<Name extends HookName = HookName> = EventOfHook<Name> & {
 export type Hook<Name extends HookName> = (event: HookEvent<Name>, context: { signal: AbortSignal }) => unknown;
 
 const strings = z.array(z.string().min(1));
+const serviceName = z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -");
 
 const hooks = z
   .strictObject({
@@ -36,6 +40,7 @@ const hooks = z
     afterNode: callable<Hook<"afterNode">>(),
     onSendBack: callable<Hook<"onSendBack">>(),
     onTaskOpened: callable<Hook<"onTaskOpened">>(),
+    onTaskAssigned: callable<Hook<"onTaskAssigned">>(),
     onTaskReminded: callable<Hook<"onTaskReminded">>(),
     onError: callable<Hook<"onError">>(),
   })
@@ -61,16 +66,17 @@ export const configSchema = z.strictObject({
   calendars: calendarsSchema.optional(),
   tools: z.array(toolSchema).optional(),
   packs: z.record(z.string(), strings).optional(),
-  mcp: z
-    .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]{0,23}$/, "must have at most 24 letters, digits or -"), mcpSchema)
-    .optional(),
+  mcp: z.record(serviceName, mcpSchema).optional(),
+  openapi: z.record(serviceName, openApiSchema).optional(),
   knowledge: knowledgeSettingsSchema.prefault({}),
   documents: documentSettingsSchema.prefault({}),
   signingKey: keyRing.optional(),
   auth: authSchema.optional(),
   http: httpSchema.prefault({}),
+  triggers: triggersSchema.default({}),
   encryptionKey: keyRing.optional(),
   webhooks: webhooksSchema.default([]),
+  notify: notifySchema.prefault({}),
   retention: duration.optional(),
   traces: tracesSchema.optional(),
   quota: quota.optional(),

@@ -165,9 +165,21 @@ nodes:
 function table() {
   return simulate(`
 name: table
+key: "{{ 7 }}"
+title: Sizes
+index: { size: "{{ nodes.band.size }}" }
 nodes:
   band: { type: table, inputs: { n: 1 }, rules: [{ n: "-", size: any }], next: done }
   done: { type: end }`);
 }
 
-export const RUNS = [table, leftStanding, sendBacks, vote, tree, race, learning, conversation];
+function handler() {
+  return simulate(`
+name: handler
+on: { late: { after: 2020-01-01, set: { late: true }, to: done } }
+nodes:
+  review: { type: human, assignees: ann, decisions: { ok: done } }
+  done: { type: end }`);
+}
+
+export const RUNS = [handler, table, leftStanding, sendBacks, vote, tree, race, learning, conversation];

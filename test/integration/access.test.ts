@@ -23,6 +23,7 @@ describe("every route", () => {
     "GET /instances/{id}/tasks/{task}": { shows: SECRET },
     "GET /instances/{id}/files": { shows: "snapshots" },
     "GET /instances/{id}/file": { query: `?path=${known.file.$file}`, shows: SECRET },
+    "GET /instances/{id}/export": { shows: "terms.txt" },
     "POST /instances/{id}/cancel": {},
     "DELETE /instances/{id}": {},
     ...Object.fromEntries(
@@ -59,11 +60,13 @@ describe("every route", () => {
     "GET /processes/{name}",
     "GET /processes",
     "POST /instances",
+    "POST /messages",
     "POST /files",
     "GET /knowledge",
     "GET /documents",
     "POST /documents",
     "GET /formats",
+    "POST /hooks/{name}",
   ];
 
   const routes = () =>
@@ -333,4 +336,12 @@ describe.concurrent("with sign-in", () => {
     for (const query of [{ open: false }, { id: "page-d" }, { status: "paused" }, { startedBy: "ann" }])
       expect((await records.instances(query)).items).toEqual([]);
   });
+});
+
+test("under encryption, a title does not become a search attribute", async () => {
+  const instance = await waiting();
+  const { searchAttributes } = await engine.workflow(instance).describe();
+  expect(await engine.stepwell.instance(instance.id).status()).toMatchObject({ title: SECRET });
+  expect(Object.keys(searchAttributes)).toContain("StepwellStatus");
+  expect(JSON.stringify(searchAttributes)).not.toContain(SECRET);
 });

@@ -35,7 +35,19 @@ const totals = { usage, warnings: z.array(warning) };
 
 const instanceEvents = {
   /** `version` is null if the definition could not be loaded. `via` is the system that acted for the starter. */
-  "instance.started": object({ process: text, version: int.nullable(), input: json, via: text.optional() }),
+  "instance.started": object({
+    process: text,
+    version: int.nullable(),
+    input: json,
+    via: text.optional(),
+    key: text.optional(),
+  }),
+  /** Its `title` or `index` has changed. `failed` says why one of them, such as `index.amount`, has no value. */
+  "instance.indexed": object({
+    title: text.optional(),
+    index: z.record(text, z.union([text, z.number(), z.boolean(), z.null()])).optional(),
+    failed: z.record(text, text).optional(),
+  }),
   /** It had been queued by a quota, and may now run. */
   "instance.admitted": nothing,
   /** Nothing can move until somebody answers one of these tasks. */
@@ -171,6 +183,15 @@ const reply = object({
 
 const peopleEvents = {
   "task.opened": offer,
+  /** Somebody new is awaited: those in `added`, but for anybody in `exclude`. `assignees` has all who are awaited now. */
+  "task.assigned": object({
+    task: text,
+    kind: z.enum(TASK_KINDS),
+    added: texts,
+    assignees: texts,
+    exclude: texts,
+    title: text.optional(),
+  }),
   "task.voted": reply.extend({ seat: text }),
   "task.advised": reply.extend({ for: text }),
   "task.retracted": object({ task: text, decision: text }),
@@ -186,6 +207,10 @@ const peopleEvents = {
   /** It was either answered or withdrawn, and `withdrawn` gives the reason. */
   "task.closed": z.union([reply, object({ task: text, withdrawn: text })]),
   /** `text` is the message's `data` if it had no text. */
+  /** A handler of `on` has acted, on a message or a timer. `set` names the variables that it wrote. */
+  "handler.fired": object({ name: text, set: texts.optional(), to: text.optional(), back: text.optional() }),
+  /** A handler has written variables, which this branch now sees. */
+  "context.written": object({ branch: text }),
   "message.received": object({ text: json }),
   "message.replied": object({ text, room: text.nullable() }),
   /** A wait has passed it over. It is kept, since a later visit may take it. */

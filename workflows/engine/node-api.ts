@@ -43,9 +43,10 @@ export {
   type TaskOrder,
   taskOf,
 } from "./core/tasks.ts";
+export { renderTitle } from "./core/title.ts";
 export { openVisits } from "./core/waiting.ts";
 export { ASLEEP, ask, forget, isBusy, isDue, once } from "./core/work.ts";
 export type { Outcome, Visit } from "./core/work-state.ts";
 export { lookUp } from "./flow/inject-knowledge.ts";
 export { earlierOf } from "./send-back/earlier.ts";
-export { callChild } from "./tree/children.ts";
+export { callChild } from "./tree/call-child.ts";

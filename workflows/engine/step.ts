@@ -27,12 +27,16 @@ import { attempt, deliver, newWork } from "./core/work.ts";
 import type { AnyWork } from "./core/work-state.ts";
 import { advanceVisit } from "./flow/lifecycle.ts";
 import { enter } from "./flow/visit.ts";
+import { noteProgress } from "./handlers/hearing.ts";
+import { advanceTimers } from "./handlers/timers.ts";
 import { advanceSendBack } from "./send-back/advance.ts";
 import { resumeReturn } from "./send-back/plan.ts";
 import { sweep } from "./send-back/walk.ts";
+import { announceAssignments } from "./services/assignments.ts";
 import { advanceClosing } from "./services/closing.ts";
 import { advanceSummary, isSummaryDue } from "./services/compression.ts";
 import { advanceNotice } from "./services/hooks.ts";
+import { attemptListing, isListingDue, listAgain } from "./services/listing.ts";
 import { advanceSpill, isSpillDue } from "./services/spill.ts";
 import { advanceChild, advanceReports, childrenOf, descendantTasks, isReportDue, noteReport } from "./tree/children.ts";
 import { advanceLiveness, advanceReport, hasNews, isInTree } from "./tree/parent.ts";
@@ -69,10 +73,11 @@ export interface Opening {
   settings: Settings;
   input: Json;
   ancestry?: Ancestry | undefined;
+  key?: string | undefined;
 }
 
 export function initialState(opening: Opening, now: number): State {
-  const { identity, process, startedBy, settings, input, ancestry } = opening;
+  const { identity, process, startedBy, settings, input, ancestry, key } = opening;
   return {
     version: ENGINE,
     identity,
@@ -82,6 +87,7 @@ export function initialState(opening: Opening, now: number): State {
     settings,
     input,
     ...(ancestry && { ancestry }),
+    ...(key !== undefined && { listing: { key } }),
     branches: { [ROOT]: newBranch(ROOT) },
     works: {},
     services: {
@@ -179,7 +185,7 @@ function apply(ctx: StepContext, input: Input): void {
         ctx,
         "instance.started",
         { actor: state.startedBy ?? undefined },
-        { process: name, version, input: state.input, via: input.via },
+        { process: name, version, input: state.input, via: input.via, key: state.listing?.key },
       );
       if (input.refusal) beginEnding(ctx, { status: "failed", error: input.refusal }, "awaitNothing");
       else if (input.compensates) beginCompensating(ctx, input.compensates);
@@ -197,6 +203,7 @@ function apply(ctx: StepContext, input: Input): void {
       if (input.diverged && state.status.closedAt === undefined) {
         emit(ctx, "instance.reset", {}, {}).tasks = state.tasks.open.map(taskRecord);
         holdAfterReset(state);
+        listAgain(state);
         for (const child of childrenOf(state)) if (child.results.start) tellAgain(state, child);
       }
       return;
@@ -225,6 +232,7 @@ function advance(ctx: StepContext): boolean {
   const { services } = state;
   const { written } = state.journal;
   let moved = false;
+  noteProgress(ctx);
   for (const work of Object.values(state.works)) {
     if (state.works[work.key] !== work) continue;
     moved = attempt(work, () => advanceWork(ctx, work)) || moved;
@@ -237,11 +245,14 @@ function advance(ctx: StepContext): boolean {
   }
   // Work that waits may still have begun other work, or opened a task.
   if (moved || state.journal.written > written) return true;
+  if (isListingDue(ctx) && attemptListing(ctx)) return true;
+  if (announceAssignments(ctx)) return true;
   if (isInTree(state) && attempt(services.liveness, () => advanceLiveness(ctx))) return true;
   if (!state.status.ending && isSummaryDue(ctx) && attempt(services.summary, () => advanceSummary(ctx))) return true;
   if (isReportDue(state) && attempt(services.children, () => advanceReports(ctx))) return true;
 
-  // A command is judged only against a state that has come to rest.
+  // A timer or a command is judged only against a state that has come to rest.
+  if (advanceTimers(ctx)) return true;
   const [command] = state.commands.queue;
   if (command && attempt(services.commands, () => advanceCommand(ctx, command))) return true;
   const [notice] = state.hooks.notices;

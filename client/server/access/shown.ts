@@ -14,6 +14,7 @@ import type { Part, View } from "./view.ts";
 
 /** The refusals whose messages are made of the command, and of the names of steps and people. */
 const PLAIN_REFUSALS = [
+  "NOT_AWAITED",
   ...["INVALID_COMMAND", "INVALID_INPUT", "INVALID_TARGET", "FORBIDDEN", "NOT_FOUND", "TOO_LARGE", "BUSY"],
   ...["TASK_CLOSED", "INSTANCE_CLOSED", "IRREVERSIBLE", "MAX_SEND_BACKS"],
 ];
@@ -83,7 +84,8 @@ export async function shownStatus(view: View, status: FullStatus): Promise<FullS
   if (view === "all") return status;
   return {
     ...pick(status, "id", "status", "process", "version", "active", "taskTotal", "progress", "backTargets"),
-    ...(view.seesRequest && pick(status, "result")),
+    ...(view.seesRequest && pick(status, "result", "key", "title")),
+    ...(view.seesIndex && pick(status, "index")),
     ...(status.error && { error: shownError(view, status.error) }),
     tasks: await shownTasks(view, status.tasks),
     warnings: shownWarnings(view, status.warnings),
@@ -95,6 +97,8 @@ export async function shownStatus(view: View, status: FullStatus): Promise<FullS
 export function shownRow(row: InstanceRow): InstanceRow {
   return {
     ...pick(row, "id", "uid", "tenant", "process", "version", "status", "nodes", "startedBy", "startedAt", "closedAt"),
+    // The list has these only where the caller may see them.
+    ...pick(row, "key", "title", "index"),
     usage: NO_USAGE,
     warnings: [],
   };

@@ -5,6 +5,7 @@ import { CLOSED_STATUSES, OPEN_STATUSES } from "../../../workflows/contract/inst
 import { type Json, jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 import { type Problem, parseWith } from "../../../workflows/contract/problems.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
+import { namesCalledBy } from "../../../workflows/definition/access.ts";
 import { findingText, readDocument } from "../../../workflows/definition/document.ts";
 import { toolHoldersOf } from "../../../workflows/definition/lookup.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
@@ -67,6 +68,9 @@ const scenarioSchema = z.strictObject({
     warnings: z.array(z.string()).optional(),
     tasks: z.array(z.string()).optional(),
     vars: jsonObjectSchema.optional(),
+    key: z.union([z.string(), z.number().transform(String)], "must be text or a number").optional(),
+    title: z.string().optional(),
+    index: jsonObjectSchema.optional(),
     modelCalls: z.int().min(0).optional(),
   }),
 });
@@ -134,7 +138,7 @@ function unknownNodes(
   definitions: readonly Definition[],
 ): Problem[] {
   const own = Object.entries(definition.nodes);
-  const mayCall = own.some(([, node]) => node.type === "call" || toolHoldersOf(node).some(({ tools }) => tools));
+  const mayCall = namesCalledBy(definition).length > 0;
   // A child's node goes by its id, or by `process/node`.
   const ofChildren = (mayCall ? [...definitions, ...Object.values(PATTERNS)] : []).flatMap(({ name, nodes }) =>
     Object.entries(nodes).flatMap(([id, node]): [string, Node][] => [

@@ -7,10 +7,12 @@ import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
 import { isHiddenName } from "../expressions/runtime/hidden-names.ts";
 import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
+import { handlerSites, variablesSetByHandlers } from "../handlers.ts";
 import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, sitesOf } from "../sites.ts";
 import type { Surroundings } from "./check.ts";
+import { type ListingSite, listingSites, titleSite } from "./listing.ts";
 import { failingLiterals } from "./literals.ts";
 import { precedence } from "./reach.ts";
 import { COUNT, itemOf, type Shape, shapeOf } from "./shapes.ts";
@@ -35,6 +37,7 @@ export function checkExpressions(
   const vars = new Set([
     ...Object.keys(definition.vars ?? {}),
     ...nodes.flatMap(([, node]) => Object.keys(node.set ?? {})),
+    ...variablesSetByHandlers(definition),
   ]);
   const exists = new Set(ids);
   const precedes = known.connected ? precedence(definition) : (): boolean => true;
@@ -64,10 +67,12 @@ export function checkExpressions(
     return knownNames.get(id) ?? {};
   };
 
-  const checkSite = (site: Site, id?: string): Problem[] => {
+  const checkSite = (site: Site & Partial<ListingSite>, id?: string): Problem[] => {
     const path = id === undefined ? site.path : ["nodes", id, ...site.path];
     const faults = faultsOf(site, (source) => {
-      const found = expression(source).cites.flatMap((cited) => citationFault(cited, site, id) ?? []);
+      const found = expression(source).cites.flatMap(
+        (cited) => citationFault(cited, site, id) ?? site.objectionTo?.(cited) ?? [],
+      );
       if (found.length > 0) return found;
       const tree = parseTree(source);
       shapeAt(tree, namesBy(id), (fault) => found.push(fault));
@@ -77,7 +82,9 @@ export function checkExpressions(
   };
   return [
     ...(definition.onError ? conditionsOf(definition.onError, ["onError"], []) : []).flatMap((site) => checkSite(site)),
-    ...nodes.flatMap(([id, node]) => sitesOf(node).flatMap((site) => checkSite(site, id))),
+    ...listingSites(definition).flatMap((site) => checkSite(site)),
+    ...nodes.flatMap(([id, node]) => [...sitesOf(node), titleSite(node)].flatMap((site) => checkSite(site, id))),
+    ...handlerSites(definition).flatMap((site) => checkSite(site)),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { own } from "../../contract/json.ts";
+import { isObject, own } from "../../contract/json.ts";
 import { type Path, type Problem, problemsText } from "../../contract/problems.ts";
 import { likelySpelling, listed, suggest } from "../../contract/text.ts";
 import { PATTERNS } from "../../patterns/patterns.ts";
@@ -11,6 +11,7 @@ import type { Definition } from "../schema.ts";
 import { mayWrite, unguardedDecisions } from "../writes.ts";
 import type { Surroundings } from "./check.ts";
 import { citesData, namesAt, shapeOfTemplate } from "./expressions.ts";
+import { checkHandlerKeys } from "./handlers.ts";
 
 type Report = (path: Path, message: string) => void;
 
@@ -23,6 +24,7 @@ export function checkNodes(definition: Definition, surroundings: Surroundings): 
   checker.fixedText(definition.system, ["system"], "Cite values in a prompt");
   const summarize = definition.context?.summarize;
   if (typeof summarize === "string") checker.model(summarize, ["context", "summarize"]);
+  checkHandlerKeys(definition, checker);
   const { calendar = "default" } = definition;
   if (calendar !== "default" && surroundings.calendars?.includes(calendar) === false)
     top(
@@ -88,6 +90,15 @@ function checkerFor(definition: Definition, surroundings: Surroundings, report: 
     tool(name, path) {
       if (own(tools, name)?.isPack) report(path, `names the pack "${name}", and must name one tool`);
       checkTool({ name }, path);
+    },
+    toolArguments(name, args = {}, path) {
+      const { parameters = [], required } = own(tools, name) ?? {};
+      // One expression may give all of them.
+      if (!required || !isObject(args)) return;
+      for (const key of Object.keys(args).filter((one) => !parameters.includes(one)))
+        report([...path, key], `is not an argument of "${name}".${suggest(key, parameters)}`);
+      const lacking = required.filter((key) => !Object.hasOwn(args, key));
+      if (lacking.length > 0) report(path, `lacks ${listed(lacking)}, which "${name}" requires`);
     },
     toolEntry(entry, path) {
       if (!tools) return;

@@ -35,6 +35,8 @@ export interface NodeFormat<Maker extends SchemaMaker> {
   toolHolders?(node: NodeFrom<Maker>): ToolHolder[];
   /** The tools that it calls itself. */
   toolsCalled?(node: NodeFrom<Maker>): string[];
+  /** The name of the messages that it waits for. */
+  messageName?(node: NodeFrom<Maker>): string | undefined;
   /** It runs another process, which may write. */
   startsChild?: true;
   /** It waits for a person's decision. */
@@ -63,6 +65,7 @@ export interface NodeChecker {
   model(name: string | undefined, path: Path): void;
   process(name: string, path: Path): void;
   tool(name: string, path: Path): void;
+  toolArguments(name: string, args: Json | undefined, path: Path): void;
   /** An entry of `tools`, which may also name a pack or a process. */
   toolEntry(entry: ToolEntry, path: Path): void;
   wording(value: Json | undefined, path: Path): void;
