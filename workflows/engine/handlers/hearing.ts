@@ -19,6 +19,11 @@ export function visitsUnder(state: State, handler: Handler): Visit[] {
   return openVisits(state).filter(({ node, abandoned }) => nodes.includes(node) && !abandoned);
 }
 
+/** Whether a branch stands just before the node, as it does while a pause holds it back. */
+export function isAboutToEnter({ branches }: State, node: string): boolean {
+  return Object.values(branches).some(({ at }) => at.kind === "entering" && at.node === node);
+}
+
 export function viewpointFor(during: Visit | undefined): Viewpoint {
   return during ?? WHOLE_INSTANCE;
 }
@@ -52,10 +57,10 @@ export function noteProgress(instance: Instance): void {
   const { state, definition } = instance;
   if (!definition.on) return;
   const handlers = handlerStateOf(state);
-  const isReached = (id: string): boolean =>
-    Boolean(own(state.flow.visits, id)) ||
-    Object.values(state.branches).some(({ at }) => at.kind === "entering" && at.node === id);
+  const isReached = (id: string): boolean => Boolean(own(state.flow.visits, id)) || isAboutToEnter(state, id);
   for (const [name, { until }] of handlersOf(definition))
     if (until !== undefined && !handlers.expired.includes(name) && isReached(until)) handlers.expired.push(name);
-  if (handlers.leftAt?.some((id) => usualWayAhead(instance).has(id))) delete handlers.leftAt;
+  if (!handlers.leftAt) return;
+  const ahead = usualWayAhead(instance);
+  if (handlers.leftAt.some((id) => ahead.has(id))) delete handlers.leftAt;
 }

@@ -13,7 +13,7 @@ import { withdrawTasks } from "../core/tasks.ts";
 import { ASLEEP, attempt, BLOCKED, forget, forgetFailures, isDue, newWork, once, waitIfPaused } from "../core/work.ts";
 import type { Timer } from "../core/work-state.ts";
 import { planHandler } from "./act.ts";
-import { hasExpired, isOffItsWay, viewpointFor, visitsUnder } from "./hearing.ts";
+import { hasExpired, isAboutToEnter, isOffItsWay, viewpointFor, visitsUnder } from "./hearing.ts";
 
 /** The timers that should be running. A key changes with its `after`, so an upgrade that changes one sets it anew. */
 function wantedTimers(ctx: StepContext): Timer[] {
@@ -36,8 +36,7 @@ function wantedTimers(ctx: StepContext): Timer[] {
         during: node,
         since: visit?.since ?? ctx.now,
       };
-      const isHeldBack = Object.values(state.branches).some(({ at }) => at.kind === "entering" && at.node === node);
-      return visit || (isHeldBack && own(state.handlers?.timers, timer.key)) ? [timer] : [];
+      return visit || (isAboutToEnter(state, node) && own(state.handlers?.timers, timer.key)) ? [timer] : [];
     });
   });
 }

@@ -200,9 +200,11 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
     if (sendBack.walk) sendBack.walk[key] = sendBack.walk[key].map((id) => renamed(upgrade, id));
   forEach.keyedResults = renameKept(upgrade, forEach.keyedResults);
   const { handlers } = state;
-  if (handlers) handlers.written = renameKeys({ renamed: upgrade.vars ?? {} }, handlers.written);
-  if (handlers) handlers.reopened = renameKeys(upgrade, handlers.reopened);
-  if (handlers?.leftAt) handlers.leftAt = handlers.leftAt.map((id) => renamed(upgrade, id));
+  if (handlers) {
+    handlers.written = renameKeys({ renamed: upgrade.vars ?? {} }, handlers.written);
+    handlers.reopened = renameKeys(upgrade, handlers.reopened);
+    if (handlers.leftAt) handlers.leftAt = handlers.leftAt.map((id) => renamed(upgrade, id));
+  }
   state.calls.modelContext = null;
   expireKnowledge(state);
 }
