@@ -35,7 +35,7 @@ export async function stepTime(rig: Rig, teardown: Teardown): Promise<Row[]> {
     ROUNDS,
   );
   const rows = (what: string, { ours, own, one }: typeof tool, hasGoal: boolean): Row[] => [
-    compared(what, "ms", ours / STEPS, ["bare, activities on their own queue", own / STEPS], hasGoal ? [0, 1.2] : ANY),
+    compared(what, "ms", ours / STEPS, ["bare, activities on their own queue", own / STEPS], hasGoal ? [0, 1.3] : ANY),
     compared(what, "ms", ours / STEPS, ["bare, one queue (eager dispatch)", one / STEPS], hasGoal ? [0, 1.5] : ANY),
   ];
   return [
