@@ -11,7 +11,7 @@ export const settings = {
 export default function setup() {
   if (settings.baseURL) return;
   console.error(
-    "test:model needs a model: set OPENAI_BASE_URL, and OPENAI_API_KEY and STEPWELL_MODEL if the server wants them. See docs/models.md.",
+    "test:model needs a model: set OPENAI_BASE_URL, and OPENAI_API_KEY and STEPWELL_MODEL if the server wants them. See docs/model-tests.md.",
   );
   // A thrown error would come after vitest's misleading "No test files found".
   process.exit(1);
