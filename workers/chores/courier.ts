@@ -1,11 +1,13 @@
 /** Sends webhooks from the `deliveries` table, at least once each, signed as Standard Webhooks specifies. */
-import { createHmac } from "node:crypto";
+
 import { sha256Of } from "../../activities/files/file-system.ts";
+import { signedHeaders } from "../../client/sdk/delivery-signature.ts";
 import type { WebhookSettings } from "../../infra/config/operations.ts";
 import type { Database } from "../../infra/database/database.ts";
 import type { Logger } from "../../infra/log.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import { withoutNulls } from "../../workflows/contract/json.ts";
+import { inTime } from "./in-time.ts";
 import { webhookId } from "./subscriptions.ts";
 
 const AT_ONCE = 16;
@@ -59,7 +61,9 @@ export class Courier {
 
   async #deliver(delivery: Delivery, signal: AbortSignal): Promise<void> {
     const { uid, seq, attempts, instance } = delivery;
-    const problem = await this.#post(delivery, signal).catch((error) => messageOf(error?.cause ?? error));
+    const problem = await inTime("it", TIMEOUT_MS, signal, (limit) => this.#post(delivery, limit)).catch((error) =>
+      messageOf(error?.cause ?? error),
+    );
     const wait = problem === undefined ? undefined : signal.aborted ? 0 : WAIT_SECONDS[attempts - 1];
     const row = "where uid = $1 and seq = $2 and webhook = $3";
     const key = [uid, seq, this.#id];
@@ -75,39 +79,19 @@ export class Courier {
   }
 
   /** Gives what went wrong, if anything did. */
-  async #post({ uid, attempts, type, time, ...event }: Delivery, stopping: AbortSignal): Promise<string | undefined> {
+  async #post({ uid, attempts, type, time, ...event }: Delivery, signal: AbortSignal): Promise<string | undefined> {
     const { url, secret } = this.#webhook;
-    const body = JSON.stringify({ type, time, ...(withoutNulls(event) as object) });
+    const body = Buffer.from(JSON.stringify({ type, time, ...(withoutNulls(event) as object) }));
     const id = `msg_${sha256Of(`${uid} ${event.seq} ${this.#id}`).slice(0, 32)}`;
-    const timestamp = String(Math.floor(Date.now() / 1000));
-    const key = secret.startsWith("whsec_") ? Buffer.from(secret.slice("whsec_".length), "base64") : secret;
-    const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
-    const controller = new AbortController();
-    const stop = (): void => controller.abort(new Error("its worker is stopping"));
-    const timer = setTimeout(
-      () => controller.abort(new Error(`it took longer than ${TIMEOUT_MS / 1000} s`)),
-      TIMEOUT_MS,
-    );
-    stopping.addEventListener("abort", stop);
-    try {
-      const response = await fetch(url, {
-        method: "POST",
-        headers: {
-          "content-type": "application/json",
-          "webhook-id": id,
-          "webhook-timestamp": timestamp,
-          "webhook-signature": `v1,${signature}`,
-        },
-        body,
-        // A redirect could lead to a host that nobody has configured.
-        redirect: "manual",
-        signal: controller.signal,
-      });
-      await response.body?.cancel();
-      return response.ok ? undefined : `it answered ${response.status}`;
-    } finally {
-      clearTimeout(timer);
-      stopping.removeEventListener("abort", stop);
-    }
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...signedHeaders("standard", secret, id, body) },
+      body,
+      // A redirect could lead to a host that nobody has configured.
+      redirect: "manual",
+      signal,
+    });
+    await response.body?.cancel();
+    return response.ok ? undefined : `it answered ${response.status}`;
   }
 }

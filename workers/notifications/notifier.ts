@@ -3,6 +3,7 @@ import type { Logger } from "../../infra/log.ts";
 import { messageOf } from "../../workflows/contract/errors.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
 import { WAIT_SECONDS } from "../chores/courier.ts";
+import { inTime } from "../chores/in-time.ts";
 import { type Subscriber, webhookId } from "../chores/subscriptions.ts";
 import { audienceOf } from "./audience.ts";
 import { type Channel, type Letter, RateLimited, ReaderFault } from "./channel.ts";
@@ -93,12 +94,12 @@ export class Notifier {
   /** Throws if a reader is left for another attempt. */
   async #tell(delivery: Delivery, stopping: AbortSignal): Promise<void> {
     const { uid, seq, told, instance } = delivery;
-    const letters = await inTime("looking people up", stopping, () => this.#lettersFor(delivery));
+    const letters = await inTime("looking people up", TIMEOUT_MS, stopping, () => this.#lettersFor(delivery));
     let passing: ReaderFault | undefined;
     for (const { reader, send } of letters.filter((letter) => !told.includes(letter.reader))) {
       stopping.throwIfAborted();
       // A message that is under way is seen through when the worker stops, or it would be sent twice.
-      const fault = await inTime("sending", undefined, send).catch((error) =>
+      const fault = await inTime("sending", TIMEOUT_MS, undefined, send).catch((error) =>
         error instanceof ReaderFault ? error : Promise.reject(error),
       );
       if (fault?.isFinal)
@@ -120,28 +121,5 @@ export class Notifier {
     if (!news) return [];
     const audience = await audienceOf(news, this.#services.directoryOf(news.instance.tenant), Date.now());
     return this.#channel.lettersFor(news, audience);
-  }
-}
-
-/** Gives up at the time limit or when `stopping` aborts, whether or not `work` heeds its signal. */
-async function inTime<T>(
-  what: string,
-  stopping: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const controller = new AbortController();
-  const { signal } = controller;
-  const stop = (): void => controller.abort(new Error("its worker is stopping"));
-  const timer = setTimeout(
-    () => controller.abort(new Error(`${what} took longer than ${TIMEOUT_MS / 1000} s`)),
-    TIMEOUT_MS,
-  );
-  stopping?.addEventListener("abort", stop);
-  try {
-    const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    return await Promise.race([aborted, work(signal)]);
-  } finally {
-    clearTimeout(timer);
-    stopping?.removeEventListener("abort", stop);
   }
 }
