@@ -3,6 +3,7 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
+import { readAtMost } from "../../activities/files/read-at-most.ts";
 import { decodeText } from "../../workflows/contract/decode.ts";
 import { type Failure, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { readJson } from "../../workflows/contract/exact-numbers.ts";
@@ -42,15 +43,8 @@ export function refuse(context: Context, { code, message }: Failure): Response {
 export async function bytesOf({ req }: Context, most: number): Promise<Uint8Array> {
   const tooLarge = (): StepwellError => new StepwellError("TOO_LARGE", `The body may have ${most} bytes at most.`);
   if (Number(req.header("content-length")) > most) throw tooLarge();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
   // Cancelling would drop the connection before the refusal is sent.
-  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > most) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  return readAtMost(req.raw.body?.values({ preventCancel: true }), most, tooLarge);
 }
 
 export function parsed<T>(schema: z.ZodType<T>, value: unknown, whole: string): T {
