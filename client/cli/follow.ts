@@ -65,7 +65,7 @@ function never(): Promise<never> {
 }
 
 /** Once `signal` aborts, it gives the terminal back and never answers. */
-export async function question(text: string, signal?: AbortSignal): Promise<string> {
+async function question(text: string, signal?: AbortSignal): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   // While it asks, the terminal is raw, and Ctrl-C or Ctrl-D would reach nobody else.
   const quit = (): unknown => process.kill(process.pid, "SIGINT");

@@ -1,12 +1,12 @@
 /** The commands that look at instances: their present through Temporal, and their records over HTTP. */
 
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
-import type { Json } from "../../workflows/contract/json.ts";
 import type { Page } from "../../workflows/contract/records.ts";
-import { asText, excerpt } from "../../workflows/contract/text.ts";
 import { type Options, recordsOf, withStepwell } from "./common/connect.ts";
-import { harmless, print, say, table, withNext } from "./common/output.ts";
+import { brief, harmless, print, say, table, withNext } from "./common/output.ts";
 import { eventText, layersText, modelCallText, statusText } from "./views.ts";
+
+const CELL_CHARS = 60;
 
 type Paged = Options & { limit?: number; after?: string };
 type Listing = Paged & { search?: string; csv?: boolean };
@@ -25,11 +25,6 @@ function printBytes(bytes: Uint8Array): void {
   process.stdout.write(process.stdout.isTTY ? `${harmless(new TextDecoder().decode(bytes))}\n` : bytes);
 }
 
-/** A table's cell has one short line. */
-function brief(text: Json | undefined): string {
-  return excerpt(asText(text ?? "").replace(/\s+/g, " "), 60);
-}
-
 export async function list(options: Listing & { where?: string[] }): Promise<void> {
   const { config, json, csv, search, where, ...rest } = options;
   const [records, query] = [await recordsOf(options), { ...rest, q: search, where: where?.join(",") }];
@@ -42,7 +37,7 @@ export async function list(options: Listing & { where?: string[] }): Promise<voi
     page,
     head,
     (row) => [
-      ...[row.id, ...names.map((name) => brief(row[name]))],
+      ...[row.id, ...names.map((name) => brief(row[name], CELL_CHARS))],
       ...[`${row.process}@${row.version ?? "?"}`, row.status, row.nodes.join(", "), row.startedAt],
     ],
     "No instances.",
@@ -64,7 +59,7 @@ export async function tasks(
       ["INSTANCE", "TASK", "NODE", "DECISION", "BY", "CLOSED", "COMMENT"],
       ({ instance, id, node, reply, closedAt = null }) => [
         ...[instance, id, node, reply?.decision ?? "(withdrawn)", reply?.by ?? null, closedAt],
-        brief(reply?.comment),
+        brief(reply?.comment, CELL_CHARS),
       ],
       "No closed tasks.",
     );

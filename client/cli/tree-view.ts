@@ -1,8 +1,7 @@
 /** A tree's rows as the nested nodes that a person reads, and as text. */
 import type { StatusName } from "../../workflows/contract/instance.ts";
-import { excerpt } from "../../workflows/contract/text.ts";
 import type { Progress, Spent, TreeItem, TreeRow, TreeStatus } from "../../workflows/contract/tree.ts";
-import { harmless, table } from "./common/output.ts";
+import { brief, harmless, table } from "./common/output.ts";
 
 const NAME_CHARS = 60;
 const NOTE_CHARS = 100;
@@ -115,7 +114,7 @@ export function adviceFor(rows: [TreeRow, ...TreeRow[]]): string {
 }
 
 export function treeText(root: TreeNode): string {
-  const oneLine = (text: string, chars: number): string => harmless(excerpt(text.replace(/\s+/g, " "), chars));
+  const oneLine = (text: string, chars: number): string => harmless(brief(text, chars));
   const rowsOf = (
     { name, status, note, usage, folded, children }: TreeNode,
     twig: string,

@@ -1,8 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { loadConfiguration } from "../../infra/config/load.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
-import { type Options, recordsFor } from "./common/connect.ts";
+import { type Options, recordsOf } from "./common/connect.ts";
 import { print, say } from "./common/output.ts";
 import { adviceFor, fittedTo, foldedAt, treeOf, treeText } from "./tree-view.ts";
 
@@ -12,7 +11,7 @@ export async function tree(id: string, options: Options & { follow?: boolean; de
   const { stdout } = process;
   const isScreen = stdout.isTTY && !options.json && process.env.TERM !== "dumb";
   const { follow = isScreen, depth = Number.POSITIVE_INFINITY } = options;
-  const records = await recordsFor(await loadConfiguration(options.config));
+  const records = await recordsOf(options);
   for (let shown = ""; ; await delay(REFRESH_MS)) {
     const [root, ...others] = await records.tree(id);
     if (!root) throw new StepwellError("NOT_FOUND", `There is no instance "${id}".`);

@@ -3,15 +3,10 @@ import { stringify } from "yaml";
 import type { Failure } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import type { Layers, Status, Task, Usage } from "../../workflows/contract/instance.ts";
-import { isObject, type Json } from "../../workflows/contract/json.ts";
+import { isObject } from "../../workflows/contract/json.ts";
 import type { ModelCallRow } from "../../workflows/contract/records.ts";
-import { asText, counted, excerpt } from "../../workflows/contract/text.ts";
-
-const LINE_CHARS = 140;
-
-function brief(value: Json | undefined): string {
-  return value === undefined || value === null ? "" : excerpt(asText(value).replace(/\s+/g, " "), LINE_CHARS);
-}
+import { counted } from "../../workflows/contract/text.ts";
+import { brief } from "./common/output.ts";
 
 function errorText({ code, message }: Failure): string {
   return `${code}: ${brief(message)}`;

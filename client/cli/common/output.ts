@@ -1,5 +1,7 @@
 import { remark, say } from "../../../infra/system/terminal.ts";
 import type { Failure } from "../../../workflows/contract/errors.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
+import { asText, excerpt } from "../../../workflows/contract/text.ts";
 
 export { harmless, remark, say } from "../../../infra/system/terminal.ts";
 
@@ -19,6 +21,11 @@ export function withNext(text: string, next: string | null): string {
 export function printError({ code, message }: Failure, json: boolean): void {
   if (json) say(JSON.stringify({ ok: false, code, message }));
   remark(`${code}:${message.includes("\n") ? "\n" : " "}${message}`);
+}
+
+/** A value as one line of at most `chars` characters. It is empty for no value. */
+export function brief(value: Json | undefined, chars: number = 140): string {
+  return excerpt(asText(value ?? "").replace(/\s+/g, " "), chars);
 }
 
 /** Wide East Asian characters take two columns. */
