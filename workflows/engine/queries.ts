@@ -48,7 +48,7 @@ export function statusName(state: State, stored: number = state.journal.stored):
     : "running";
 }
 
-export function listingOf({ listing }: State): Listing {
+function listingOf({ listing }: State): Listing {
   const { key, title, index } = listing ?? {};
   return { ...(key !== undefined && { key }), ...(title !== undefined && { title }), ...(index && { index }) };
 }

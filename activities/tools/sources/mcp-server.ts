@@ -12,6 +12,7 @@ import { type JsonObject, jsonObjectSchema, own } from "../../../workflows/contr
 import { suggest } from "../../../workflows/contract/text.ts";
 import { standardSchema } from "../../../workflows/definition/foreign-schema.ts";
 import { Refusal } from "../../logic/tools/refusal.ts";
+import { LONGEST_TIMER_MS } from "../../runtime.ts";
 import { causeOf, connectionFailure, inDoubt } from "../http/failures.ts";
 import { SignedIn } from "../http/signed-in.ts";
 import { checkableArguments } from "./checkable.ts";
@@ -19,8 +20,6 @@ import { ANSWER_LOST, CONNECT_MS, McpConnection } from "./mcp-connection.ts";
 import { resultOf, textOf } from "./mcp-result.ts";
 
 const MOST_PAGES = 100;
-/** The caller's signal sets the real deadline. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** Not every server says when its tools change. A tool that is missing from the list is asked for sooner. */
 const LIST_AGE_MS = { usual: 60_000, missing: 1000 };
 
@@ -115,8 +114,9 @@ export class McpServer {
     const request = { name, arguments: args, _meta: { "stepwell/idempotencyKey": idempotencyKey } };
     // Without its output schema: the library would throw for a result that misses it, as if no call had been made.
     const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
+    // The caller's signal sets the real deadline.
     const reply = await this.#connection
-      .use((client) => client.callTool(request, { signal, timeout: NO_TIMEOUT_MS, toolDefinition }))
+      .use((client) => client.callTool(request, { signal, timeout: LONGEST_TIMER_MS, toolDefinition }))
       .catch((error) => Promise.reject(signal.aborted ? error : this.#failureOf(error, isWrite)));
     if (reply.isError) throw new Refusal(this.#http.quote(textOf(reply)), "final");
     const result = await resultOf(reply, `${this.#name}_${name}`, files).catch((error) => {

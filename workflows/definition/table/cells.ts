@@ -1,5 +1,5 @@
 /** What a condition cell of a decision table says, such as `<= 5000`, `north, east`, `[1..10)` or `-`. */
-import { losesDigits } from "../../contract/exact-numbers.ts";
+import { losesDigits, TOO_MANY_DIGITS } from "../../contract/exact-numbers.ts";
 import type { Json } from "../../contract/json.ts";
 import { isDate, parseInstant } from "../time/instant.ts";
 import { DAY_MS } from "../time/zone.ts";
@@ -114,7 +114,7 @@ function boundOf(text: string): [Interval["of"], number] {
   }
   if (/^-?[1-9]\d{0,2}\.\d00$/.test(text))
     throw new Error(`could mean ${Number(text)} or ${text.replace(".", "")}. Write one of those`);
-  if (losesDigits(text)) throw new Error("has more digits than a number can hold");
+  if (losesDigits(text)) throw new Error(TOO_MANY_DIGITS);
   return ["number", Number(text)];
 }
 

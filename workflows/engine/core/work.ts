@@ -65,7 +65,7 @@ export function attempt(work: Work, advance: () => void): boolean {
 }
 
 /** The result under `tag`, or undefined while it is awaited. The first call issues the effect. A failure is thrown. */
-export function poll<Type extends EffectType>(
+function poll<Type extends EffectType>(
   ctx: StepContext,
   work: Work,
   tag: string,

@@ -1,5 +1,6 @@
 /** What a handler does. Planning changes nothing: it refuses, or gives an action. */
 
+import { emptyOverlay } from "../../context/overlay.ts";
 import { citesOf } from "../../context/scope.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isEqual, type JsonObject, own, toJson } from "../../contract/json.ts";
@@ -53,7 +54,7 @@ export function planHandler(ctx: StepContext, firing: Firing): (() => void) | un
   const evaluated = (tag: string, operation: Operation, vars: JsonObject = {}): JsonObject =>
     evaluateAt(ctx, work, viewpoint, `${tag} at ${moment}`, operation, {
       names: toJson({ message }),
-      overlay: { vars, nodes: {}, livePath: {}, history: [], unsettled: {} },
+      overlay: { ...emptyOverlay(), vars },
     });
   if (when !== undefined && !evaluated("when", { kind: "each", conditions: { when } }).when) return undefined;
   const values = evaluated("set", { kind: "render", templates: set });

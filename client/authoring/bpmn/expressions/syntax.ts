@@ -20,7 +20,7 @@ export interface Expression {
 }
 
 /** Thrown at whatever has no sure translation. */
-export class Untranslatable extends Error {}
+class Untranslatable extends Error {}
 
 export function giveUp(): never {
   throw new Untranslatable();

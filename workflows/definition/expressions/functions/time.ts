@@ -9,7 +9,7 @@ import { CALENDARS, MACHINE_DATA, TIME_SETTINGS } from "../runtime/hidden-names.
 import { asString, durationOf, durationText, isNumeric, nanosOf, timestampAt, wrongType } from "../runtime/values.ts";
 import type { CelFunction, Functions } from "./function.ts";
 
-export const TIME_ZONE_STEPS = 200;
+const TIME_ZONE_STEPS = 200;
 const STEPS_PER_DAY = 100;
 
 /** Times in JSON are text, so text passes wherever a function takes a timestamp. */
