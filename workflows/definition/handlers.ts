@@ -12,10 +12,6 @@ export function duringOf({ during = [] }: Handler): string[] {
   return [during].flat();
 }
 
-export function variablesSetByHandlers(definition: Pick<Definition, "on">): string[] {
-  return handlersOf(definition).flatMap(([, { set = {} }]) => Object.keys(set));
-}
-
 export function processesCalledByHandlers(definition: Pick<Definition, "on">): string[] {
   return handlersOf(definition).flatMap(([, { call }]) => call ?? []);
 }

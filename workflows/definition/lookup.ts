@@ -16,6 +16,12 @@ export function nodeOf(definition: Definition, id: string): Node {
   return node;
 }
 
+/** The variables that it declares, and those that a `set` names. */
+export function variablesOf({ vars = {}, nodes, on = {} }: Definition): string[] {
+  const setters = [...Object.values(nodes), ...Object.values(on)];
+  return [...new Set([...Object.keys(vars), ...setters.flatMap(({ set = {} }) => Object.keys(set))])];
+}
+
 type AnyFormat = NodeFormat<() => z.ZodType<Node>>;
 
 /** The format of a node's type. Give its functions only that node. */

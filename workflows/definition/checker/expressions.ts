@@ -7,8 +7,8 @@ import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
 import { isHiddenName } from "../expressions/runtime/hidden-names.ts";
 import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
-import { handlerSites, variablesSetByHandlers } from "../handlers.ts";
-import { formatOf } from "../lookup.ts";
+import { handlerSites } from "../handlers.ts";
+import { formatOf, variablesOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { conditionsOf, sitesOf } from "../sites.ts";
 import type { Surroundings } from "./check.ts";
@@ -34,11 +34,7 @@ export function checkExpressions(
   known: { connected: boolean; allWritesKnown: boolean } & Pick<Surroundings, "calendars" | "letsLiteralsFail">,
 ): Problem[] {
   const nodes = Object.entries(definition.nodes);
-  const vars = new Set([
-    ...Object.keys(definition.vars ?? {}),
-    ...nodes.flatMap(([, node]) => Object.keys(node.set ?? {})),
-    ...variablesSetByHandlers(definition),
-  ]);
+  const vars = new Set(variablesOf(definition));
   const exists = new Set(ids);
   const precedes = known.connected ? precedence(definition) : (): boolean => true;
 

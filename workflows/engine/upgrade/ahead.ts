@@ -2,10 +2,10 @@
 import { StepwellError } from "../../contract/errors.ts";
 import { listed } from "../../contract/text.ts";
 import { onwardFrom } from "../../definition/graph.ts";
-import { nodeOf } from "../../definition/lookup.ts";
+import { nodeOf, variablesOf } from "../../definition/lookup.ts";
 import type { Definition } from "../../definition/schema.ts";
 import { citedBy, sitesOf } from "../../definition/sites.ts";
-import { type Fit, variablesOf } from "./fit.ts";
+import type { Fit } from "./fit.ts";
 import { renamed } from "./rename.ts";
 
 /** `standing` has the new ids of the nodes at which work stands. Throws `INVALID_TARGET`. */

@@ -5,6 +5,7 @@ import { fingerprint } from "../../contract/hash.ts";
 import { isEqual, type Json, own, toJson } from "../../contract/json.ts";
 import { suggest } from "../../contract/text.ts";
 import { isJoin, placementOf, regionOpenedBy } from "../../definition/graph.ts";
+import { variablesOf } from "../../definition/lookup.ts";
 import type { Definition, Node } from "../../definition/schema.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import type { Upgrade } from "../core/state.ts";
@@ -39,12 +40,6 @@ export function fitOf(instance: Instance, next: Definition, map: Record<string, 
   };
   const changed = oldIds.filter((id) => fixedIn(old, id) !== fixedIn(next, rename(id)));
   return { renamed: ids, lost, vars: renamedVars(old, next, map), changed };
-}
-
-/** Those that it declares, and those that a `set` names. */
-export function variablesOf({ vars = {}, nodes, on = {} }: Definition): string[] {
-  const setters = [...Object.values(nodes), ...Object.values(on)];
-  return [...new Set([...Object.keys(vars), ...setters.flatMap(({ set = {} }) => Object.keys(set))])];
 }
 
 /** A key of `map` is a variable if it reads `vars.NAME`, or if no node has that name. */
