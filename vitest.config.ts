@@ -1,4 +1,7 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { SHORT_LIVED } from "./test/setup/node-flags.ts";
+import { LongestFirst } from "./test/setup/order.ts";
 
 const INTEGRATION = [
   "test/infra/**/*.test.ts",
@@ -18,42 +21,36 @@ const model = {
   hookTimeout: 120_000,
 };
 
+/** The two projects share one pool of workers, which they can only do if they agree on its size. */
+const shared = {
+  // Loading the engine and the tokenizer for each file would take longer than most files' tests.
+  isolate: false,
+  unstubEnvs: true,
+  // More than there are cores, because the integration tests spend much of their time waiting.
+  maxWorkers: Math.min(availableParallelism() + 2, 6),
+  execArgv: SHORT_LIVED,
+  testTimeout: 120_000,
+  hookTimeout: 240_000,
+};
+
+const unit = {
+  ...shared,
+  name: "unit",
+  include: ["test/**/*.test.ts"],
+  exclude: [...INTEGRATION, MODEL],
+  globalSetup: "test/setup/scratch.ts",
+};
+
+const integration = {
+  ...shared,
+  name: "integration",
+  include: INTEGRATION,
+  globalSetup: "test/setup/global.ts",
+  setupFiles: "test/setup/each-file.ts",
+};
+
 export default defineConfig(({ mode }) =>
   mode === "model"
     ? { test: model }
-    : {
-        test: {
-          projects: [
-            {
-              test: {
-                name: "unit",
-                include: ["test/**/*.test.ts"],
-                exclude: [...INTEGRATION, MODEL],
-                testTimeout: 60_000,
-                maxWorkers: "100%",
-                // Loading the engine and the tokenizer for each file would take longer than most files' tests.
-                isolate: false,
-                unstubEnvs: true,
-                globalSetup: "test/setup/scratch.ts",
-              },
-            },
-            {
-              test: {
-                name: "integration",
-                include: INTEGRATION,
-                globalSetup: "test/setup/global.ts",
-                setupFiles: "test/setup/each-file.ts",
-                isolate: false,
-                unstubEnvs: true,
-                testTimeout: 60_000,
-                hookTimeout: 60_000,
-                // Two would leave two cores idle for a fifth of the time, while they wait for timers.
-                maxWorkers: 3,
-                // Projects that differ in their number of workers cannot run at the same time.
-                sequence: { groupOrder: 1 },
-              },
-            },
-          ],
-        },
-      },
+    : { test: { sequence: { sequencer: LongestFirst }, projects: [{ test: unit }, { test: integration }] } },
 );

@@ -63,7 +63,7 @@ async function bundle(kind: Kind): Promise<string> {
     // under workflows/ may keep anything that one instance could tell from another's.
     preloadModules: [workflowsPath],
     logger: new DefaultLogger("ERROR"),
-    webpackConfigHook: (config) => withNearGlobals(asOneModule(withModernSyntax(config))),
+    webpackConfigHook: (config) => withLeanSourceMap(withNearGlobals(asOneModule(withModernSyntax(config)))),
   });
   return code;
 }
@@ -90,6 +90,11 @@ function withNearGlobals(config: WebpackConfig): WebpackConfig {
     "const { Array, BigInt, Boolean, JSON, Map, Math, Number, Object, Reflect, Set, String, Symbol } = globalThis;";
   config.plugins?.push((compiler) => new compiler.webpack.BannerPlugin({ banner, raw: true }).apply(compiler));
   return config;
+}
+
+/** Stack traces need only positions. The sources' text would double what every worker parses as it starts. */
+function withLeanSourceMap(config: WebpackConfig): WebpackConfig {
+  return { ...config, devtool: "inline-nosources-source-map" };
 }
 
 async function sourceHash(): Promise<string> {

@@ -14,6 +14,8 @@ export interface TemporalOptions extends ServiceOptions {
   ui?: boolean;
   /** Where the Web UI has payloads decrypted. */
   codecUrl?: string | undefined;
+  /** For a server whose data is thrown away: it does not wait for the disk, and runs no batch jobs or deployments. */
+  isThrowaway?: boolean;
 }
 
 export interface LocalTemporal extends Service {
@@ -37,9 +39,17 @@ const DYNAMIC_CONFIG = {
   "frontend.enableServerVersionCheck": false,
 };
 
+/** For these features, the server keeps workers of its own polling in every namespace. */
+const WITHOUT_SYSTEM_WORKERS = {
+  "worker.enableNamespaceBatcher": false,
+  "system.enableDeployments": false,
+  "system.enableDeploymentVersions": false,
+};
+
 /** Starts Temporal's dev server on a SQLite file in `dir`. */
 export async function startTemporal(options: TemporalOptions): Promise<LocalTemporal> {
-  const { searchAttributes = {}, ui = true } = options;
+  const { searchAttributes = {}, ui = true, isThrowaway = false } = options;
+  const settings = { ...DYNAMIC_CONFIG, ...(isThrowaway && WITHOUT_SYSTEM_WORKERS) };
   const dir = resolve(options.dir);
   const program = await findTemporalCli(options.notify);
   const port = options.port ?? (await freePortWith([UI_PORT_OFFSET]));
@@ -52,8 +62,8 @@ export async function startTemporal(options: TemporalOptions): Promise<LocalTemp
     ...["server", "start-dev", "--ip", LOOPBACK, "--port", String(port), "--db-filename", database],
     ...(ui ? ["--ui-port", String(uiPort)] : ["--headless"]),
     ...(ui && options.codecUrl ? ["--ui-codec-endpoint", options.codecUrl] : []),
-    ...["--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=full"],
-    ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ["--dynamic-config-value", `${key}=${value}`]),
+    ...["--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", `synchronous=${isThrowaway ? "off" : "full"}`],
+    ...Object.entries(settings).flatMap(([key, value]) => ["--dynamic-config-value", `${key}=${value}`]),
   ];
   const service = await startService({
     name: "Temporal",

@@ -1,12 +1,15 @@
 /** A real Chromium, and tabs that fail their test if the page logs an error or calls another host. */
+import { join } from "node:path";
 import axe from "axe-core";
 import { type Browser, chromium, type Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, inject, onTestFinished } from "vitest";
 import { consoleFiles } from "../../client/server/console-files.ts";
 import { onPath } from "../../infra/local/search-path.ts";
+import { lockFolder } from "../../infra/system/lock.ts";
 
-const executablePath =
-  process.env.STEPWELL_CHROMIUM || ["chromium", "chromium-browser", "google-chrome"].flatMap(onPath)[0];
+/** The headless shell comes first: it draws pages alike, but builds no window with a toolbar for each test. */
+const PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+const executablePath = process.env.STEPWELL_CHROMIUM || PROGRAMS.flatMap(onPath)[0];
 
 /** Under CI a missing browser fails the tests instead. */
 export const lacksChromium = !executablePath && process.env.CI !== "true";
@@ -17,14 +20,25 @@ export const SCREENSHOTS = process.env.STEPWELL_SCREENSHOTS;
 export const DESKTOP = { width: 1440, height: 900 };
 export const PHONE = { width: 375, height: 760 };
 
+const BUILD_MS = 300_000;
+let built: Promise<unknown> | undefined;
+
+/** One worker builds it into the cache, where the others then find it. */
+function buildConsole(): Promise<unknown> {
+  built ??= lockFolder(join(inject("services").root, "console"), "The console's build", BUILD_MS).then((release) =>
+    consoleFiles().finally(release),
+  );
+  return built;
+}
+
 export function useBrowser(urlOf: () => string) {
   let browser: Browser;
   beforeAll(async () => {
     if (!executablePath) throw new Error("There is no Chromium. Put it on PATH, or set STEPWELL_CHROMIUM.");
     const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
     // Built here, so that no page has to wait for it.
-    [browser] = await Promise.all([chromium.launch({ executablePath, args }), consoleFiles()]);
-  }, 180_000);
+    [browser] = await Promise.all([chromium.launch({ executablePath, args }), buildConsole()]);
+  }, BUILD_MS);
   afterAll(() => browser?.close());
 
   /** `as` is the person chosen on a server without sign-in. `hosts` are other origins that the page may call. */

@@ -9,6 +9,7 @@ import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
 import { scriptedModel } from "../../examples/assistant/scripted-model.ts";
 import example from "../../examples/assistant/stepwell.config.ts";
 import { eventually, expectNoGap, ofType, useEngine } from "../setup/engine.ts";
+import { CLI } from "../setup/programs.ts";
 
 const assistant = parse(readFileSync("examples/assistant/processes/assistant.yaml", "utf8"));
 const engine = useEngine({
@@ -27,7 +28,7 @@ function chat(input, ...args) {
     STEPWELL_URL: engine.url,
   };
   return new Promise((resolve) => {
-    const command = ["--import", "tsx", "client/cli/main.ts", "chat", ...args];
+    const command = [...CLI, "chat", ...args];
     const child = execFile(process.execPath, command, { env }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     );

@@ -11,7 +11,7 @@ import { freshPgliteDir, tempDir } from "../setup/services.ts";
 describe("as separate processes", { timeout: 180_000 }, () => {
   test("after kill -9 of everything at each wait, no finished tool runs again", async ({ onTestFinished }) => {
     const [data, ledger] = [tempDir(), tempDir()];
-    await rename(await freshPgliteDir(), join(data, "database"));
+    await rename(await freshPgliteDir({ migrated: true }), join(data, "database"));
     const [port, temporalPort] = [await freePort(), await freePortWith([1000])];
     const args = ["--config", LEDGER_CONFIG, "--data", data, "--port", `${port}`, "--temporal-port", `${temporalPort}`];
     async function startDev() {

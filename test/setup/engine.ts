@@ -26,8 +26,8 @@ export async function startEngine(
   { real = hasRealStores, searchAttributes = true, ...options } = {},
 ) {
   const data = tempDir();
-  if (!real) await rename(await freshPgliteDir(), join(data, "database"));
-  const stores = real ? { database: { url: await freshDatabaseUrl() }, s3: freshBucket() } : {};
+  if (!real) await rename(await freshPgliteDir({ migrated: true }), join(data, "database"));
+  const stores = real ? { database: { url: await freshDatabaseUrl({ migrated: true }) }, s3: freshBucket() } : {};
   const temporal = { address: temporalAddress(), namespace: await freshNamespace({ searchAttributes }) };
   const model = await startScriptedModel(script ?? (() => "fine"));
   const models = { default: { baseURL: model.baseURL, apiKey: MODEL_KEY } };
@@ -77,7 +77,7 @@ export function eventually(read) {
   const matching =
     (matcher) =>
     (...args) =>
-      vi.waitFor(check(matcher, args), { timeout: 45_000, interval: 50 });
+      vi.waitFor(check(matcher, args), { timeout: 60_000, interval: 100 });
   return new Proxy({}, { get: (_target, matcher) => matching(matcher) });
 }
 

@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { vi } from "vitest";
 import { pidOf } from "../../infra/system/processes.ts";
+import { SHORT_LIVED } from "./node-flags.ts";
 import { freshBucket, freshDatabaseUrl, freshNamespace, temporalAddress } from "./services.ts";
 
 const ROOT = fileURLToPath(new URL("../../", import.meta.url));
@@ -24,7 +25,12 @@ export function killLaunched() {
 }
 
 export function launch(file, args, env = {}) {
-  const child = spawn(file, args, { cwd: ROOT, env: { ...neutral, ...env }, stdio: ["ignore", "pipe", "pipe"] });
+  const flags = file === process.execPath ? SHORT_LIVED : [];
+  const child = spawn(file, [...flags, ...args], {
+    cwd: ROOT,
+    env: { ...neutral, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   const ended = once(child, "close").then(([code]) => ({ code, ...output }));
@@ -51,7 +57,9 @@ export function launch(file, args, env = {}) {
 }
 
 /** A build starts in half the time, but only its maker knows that it is of this source. */
-const CLI = process.env.STEPWELL_TEST_BUILD ? ["dist/client/cli/main.js"] : ["--import", "tsx", "client/cli/main.ts"];
+export const CLI = process.env.STEPWELL_TEST_BUILD
+  ? ["dist/client/cli/main.js"]
+  : ["--import", "tsx", "client/cli/main.ts"];
 
 export function stepwell(args, env?) {
   return launch(process.execPath, [...CLI, ...args], env);

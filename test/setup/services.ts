@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync, existsSync, mkdtempSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { cp, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { Connection } from "@temporalio/client";
 import { inject, vi } from "vitest";
 import type { Database } from "../../infra/database/database.ts";
+import { migrate } from "../../infra/database/migrate.ts";
 import { openPglite } from "../../infra/database/pglite.ts";
 import { openPostgres } from "../../infra/database/postgres.ts";
 import { prepareNamespace } from "../../infra/local/temporal-namespace.ts";
@@ -30,11 +31,13 @@ export function tempDir(): string {
   return dir;
 }
 
-export async function freshDatabaseUrl(): Promise<string> {
+/** An empty database, or with `migrated` a copy of one that has the tables already. */
+export async function freshDatabaseUrl({ migrated = false } = {}): Promise<string> {
   const url = new URL(stores().databaseUrl);
   const name = `test_${uniqueName()}`;
   const admin = openPostgres(url.href);
-  await admin.script(`create database ${name} template template0`).finally(() => admin.close());
+  const template = migrated ? stores().template : "template0";
+  await admin.script(`create database ${name} template ${template}`).finally(() => admin.close());
   url.pathname = name;
   return url.href;
 }
@@ -64,15 +67,21 @@ export async function freshNamespace({
   }
 }
 
-/** A folder with an empty PGlite database: a copy of one made once a run, because making one takes seconds. */
-export async function freshPgliteDir(): Promise<string> {
+/** A folder with an empty or a `migrated` PGlite database: a copy of one made once a run, because making one takes seconds. */
+export async function freshPgliteDir({ migrated = false } = {}): Promise<string> {
   const dir = tempDir();
   if (!provided) return dir;
-  const home = join(provided.root, "pglite");
+  const home = join(provided.root, migrated ? "pglite-migrated" : "pglite");
   const template = join(home, "template");
-  const release = await lockFolder(home, "The template", 60_000);
+  const release = await lockFolder(home, "The template", 120_000);
   try {
-    if (!existsSync(join(template, "data"))) await (await openPglite(template)).close();
+    if (!existsSync(template)) {
+      const made = migrated ? await freshPgliteDir() : tempDir();
+      const database = await openPglite(made);
+      if (migrated) await migrate(database);
+      await database.close();
+      await rename(made, template);
+    }
   } finally {
     release();
   }
