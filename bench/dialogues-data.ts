@@ -4,7 +4,7 @@
  */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { JsonObject } from "../workflows/contract/json.ts";
+import { type JsonObject, mapValues } from "../workflows/contract/json.ts";
 import type { DefinitionSource } from "../workflows/definition/schema.ts";
 
 interface Service {
@@ -78,8 +78,15 @@ function roomOf({ description, slots, intents }: Service): ServiceRoom {
   return { purpose: description, fields: { type: "object", required, properties: Object.fromEntries(properties) } };
 }
 
-export function processOf({ rooms }: Sample): DefinitionSource {
-  const unconfirmed = Object.entries(rooms).map(([name, room]) => [name, { ...room, confirm: false }]);
+/**
+ * `isInferred` is for a model that is scripted from the labels. Those carry values over from one service to another,
+ * which a room would drop since it has not heard them.
+ */
+export function processOf({ rooms }: Sample, isInferred = false): DefinitionSource {
+  const unconfirmed = Object.entries(rooms).map(([name, { purpose, fields }]) => {
+    const properties = mapValues(fields.properties, (one) => ({ ...(one as JsonObject), "x-inferred": isInferred }));
+    return [name, { purpose, fields: { ...fields, properties }, confirm: false }];
+  });
   return {
     name: "services",
     nodes: {

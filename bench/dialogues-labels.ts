@@ -30,7 +30,7 @@ export function fromLabels({ turns }: Dialogue): Labelled {
     const fields = Object.fromEntries(news(room));
     told[room] = { ...told[room], ...fields };
     owners[index]?.push(room);
-    return { offTopic: false, fields, partlyOffTopic: waiting.length > 1 };
+    return { offTopic: false, fields, amends: true, partlyOffTopic: waiting.length > 1 };
   };
   return { owners, model };
 }

@@ -1,10 +1,13 @@
 /** The real model at `OPENAI_BASE_URL`. With `STEPWELL_BENCH_CACHE`, a run that was stopped can go on from there. */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Agent, fetch } from "undici";
 import { hashOf } from "../workflows/contract/hash.ts";
 import type { JsonObject } from "../workflows/contract/json.ts";
 
 const ANSWER_TOKENS = 160;
+/** On a busy CPU, reading a long prompt can outlast the five minutes that `fetch` waits. */
+const PATIENT = new Agent({ headersTimeout: 0 });
 const CACHE = process.env.STEPWELL_BENCH_CACHE;
 
 export type Message = { role: string; content: string };
@@ -41,6 +44,7 @@ async function answerTo(body: object): Promise<string> {
   const file = CACHE && join(CACHE, `${hashOf(body)}.json`);
   if (file && existsSync(file)) return readFileSync(file, "utf8");
   const response = await fetch(`${process.env.OPENAI_BASE_URL}/chat/completions`, {
+    dispatcher: PATIENT,
     method: "POST",
     headers: { "content-type": "application/json", authorization: `Bearer ${process.env.OPENAI_API_KEY ?? "none"}` },
     body: JSON.stringify(body),

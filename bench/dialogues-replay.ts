@@ -4,6 +4,7 @@ import { readRoom, readRoomIndex } from "../activities/logic/conversation/room-i
 import type { ModelCall } from "../client/testing/simulator/fakes.ts";
 import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { Json, JsonObject } from "../workflows/contract/json.ts";
+import type { DefinitionSource } from "../workflows/definition/schema.ts";
 import type { ConversationData } from "../workflows/nodes/conversation/position.ts";
 import { type Dialogue, processOf, type Sample, type UserTurn } from "./dialogues-data.ts";
 
@@ -19,9 +20,10 @@ export async function replay(
   { turns }: Dialogue,
   messageOf: (turn: UserTurn, index: number) => string,
   model: (call: ModelCall, index: number) => Json | Promise<Json>,
+  process: DefinitionSource = processOf(sample),
 ): Promise<Tracked> {
   const routes: Tracked["routes"] = [];
-  const run = await simulate(processOf(sample), { model: (call) => model(call, routes.length) });
+  const run = await simulate(process, { model: (call) => model(call, routes.length) });
   for (const [index, turn] of turns.entries()) {
     const answer = await run.send("message", { actor: "user", text: messageOf(turn, index) });
     if (!answer?.ok || answer.reply === undefined) throw new Error(`No reply: ${JSON.stringify(run.status().tasks)}`);

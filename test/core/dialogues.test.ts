@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { readSample } from "../../bench/dialogues-data.ts";
+import { processOf, readSample } from "../../bench/dialogues-data.ts";
 import { fromLabels, roomAsked } from "../../bench/dialogues-labels.ts";
 import { replay } from "../../bench/dialogues-replay.ts";
 
@@ -27,7 +27,13 @@ it.skipIf(!data)(
         return labelled(call, index);
       };
       // Each message is numbered, since people say the same words in different rooms.
-      const { routes, values } = await replay(sample, dialogue, ({ text }, index) => `[${index}] ${text}`, model);
+      const { routes, values } = await replay(
+        sample,
+        dialogue,
+        ({ text }, index) => `[${index}] ${text}`,
+        model,
+        processOf(sample, true),
+      );
 
       for (const [index, room] of routes.entries()) expect(Object.keys(dialogue.turns[index].labels)).toContain(room);
       expect(Object.keys(values).sort()).toEqual(Object.keys(dialogue.labels).sort());
