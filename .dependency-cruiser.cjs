@@ -6,7 +6,8 @@ const CONSOLE = "^client/console/";
 const PURE = "^workflows/(?!shell/|sealed/)";
 const LOGIC = "^activities/logic/";
 /** These compute and do no I/O, so the simulator can run them. Add to the list only libraries of that kind. */
-const PURE_LIBRARIES = "node_modules/(@noble/hashes|entities|gpt-tokenizer|json5|lru-cache|marked|stemmer|zod)/";
+const PURE_LIBRARIES =
+  "node_modules/(@noble/hashes|chrono-node|entities|gpt-tokenizer|json5|lru-cache|luxon|marked|stemmer|zod)/";
 /** The engine's folders, from the bottom up. Each may import those before it, and the files at its root all of them. */
 const ENGINE_LAYERS = [
   "core",

@@ -16,6 +16,8 @@ export interface Piece {
   node: string;
   visit: number;
   call: string;
+  /** The answer is JSON whose `text` a conversation's user may watch being written. */
+  isReply?: true;
   offset: number;
   text: string;
 }

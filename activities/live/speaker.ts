@@ -77,7 +77,13 @@ export class Speaker {
       if (text === "") return;
       answer.sent += text.length;
       answer.call ??= randomUUID().slice(0, 8);
-      await this.#pieces.send({ ...answer.place, call: answer.call, offset, text });
+      await this.#pieces.send({
+        ...answer.place,
+        call: answer.call,
+        offset,
+        text,
+        ...(request.isReply && { isReply: true }),
+      });
     }
   }
 }

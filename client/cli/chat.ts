@@ -9,6 +9,7 @@ import { isClosed } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
+import { isTimeZone } from "../../workflows/definition/time/zone.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
 import type { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
@@ -64,10 +65,10 @@ async function begin(stepwell: Stepwell, records: Records, name: string, options
 /** Shows where the conversation stood, and gives the number of its latest event. */
 async function recall(instance: InstanceHandle, records: Records): Promise<number> {
   let [lines, latest]: [string[], number] = [[], 0];
-  for await (const { type, seq, data } of records.events(instance.id)) {
+  for await (const { type, seq, data, actor } of records.events(instance.id)) {
     latest = seq;
     if (type === "message.received" || type === "message.replied")
-      lines = [...lines, `${type === "message.received" ? "> " : ""}${asText(data.text ?? "")}`].slice(-RECALLED_LINES);
+      lines = [...lines, `${actor === undefined ? "" : `${actor}> `}${asText(data.text ?? "")}`].slice(-RECALLED_LINES);
   }
   for (const line of lines) remark(line);
   return latest;
@@ -89,12 +90,16 @@ async function talk(
     say(json ? JSON.stringify({ reply }) : reply);
     if (isAsking) terminal.prompt(true);
   });
+  const timeZone = [Intl.DateTimeFormat().resolvedOptions().timeZone].find((zone) => zone && isTimeZone(zone));
   const left = new AbortController();
   const { signal } = left;
   let opened = (): void => undefined;
   const opening = new Promise<void>((resolve) => (opened = resolve));
-  const hear = ({ type, data }: InstanceEvent): void => {
-    if (type === "message.replied") replies.heard(data.text);
+  const hear = ({ type, data, actor: from }: InstanceEvent): void => {
+    const isOthers = from !== undefined && from !== actor;
+    if (type === "message.replied" && from === undefined) replies.heard(data.text);
+    else if ((type === "message.replied" || type === "message.received") && isOthers)
+      replies.heard(`${from}: ${asText(data.text ?? "")}`);
     // A greeting follows in the same batch of events.
     if (type === "node.started" && data.type === "conversation") setTimeout(opened, 50);
   };
@@ -117,7 +122,7 @@ async function talk(
       if (text === "/quit") return;
       if (text === "") continue;
       replies.sent();
-      const answer = await deliver(instance, { actor, name, text, commandId: randomUUID() });
+      const answer = await deliver(instance, { actor, name, text, timeZone, commandId: randomUUID() });
       replies.answered(answer.ok ? answer.reply : undefined);
       // The last reply comes a moment before the instance counts as ended.
       const { status, tasks } = await instance.waitFor(
@@ -125,6 +130,8 @@ async function talk(
       );
       if (isClosed(status)) return;
       if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+      // In a hand-over people write to each other, and nothing is owed to each message.
+      if (tasks.some(({ details }) => details.conversation)) continue;
       if (answer.reply === undefined) remark("There is no reply yet.");
       for (const task of tasks.filter(({ id }) => id === answer.task)) remark(taskText(task));
     }

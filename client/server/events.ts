@@ -7,6 +7,7 @@ import type { LiveText } from "../sdk/live-text.ts";
 import { shownEvents } from "./access/shown-events.ts";
 import type { View } from "./access/view.ts";
 import type { Allowances } from "./allowances.ts";
+import { replyReader } from "./live-reply.ts";
 import { Pulse } from "./pulse.ts";
 import { cursor, flag, parsed } from "./requests.ts";
 import { type Route, route } from "./route.ts";
@@ -31,7 +32,8 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
   return route({
     method: "get",
     path: "/instances/{id}/events",
-    summary: "Its events from Last-Event-ID to its end, and live model text as `text` events without an id",
+    summary:
+      "Its events from Last-Event-ID to its end. Live model text comes as `text` events without an id, and a conversation's reply as `reply`",
     access: "instance",
     showsPart: true,
     query: z.strictObject({
@@ -53,8 +55,8 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
       const release = allowances.openStream(caller);
       const write = (stream: SSEStreamingApi): Promise<void> => {
         const stop =
-          follow && query.text !== false && view === "all"
-            ? services.audience.watch(instance.uid, textWriter(stream))
+          follow && query.text !== false && (view === "all" || view.seesConversation)
+            ? services.audience.watch(instance.uid, textWriter(stream, view))
             : undefined;
         return writeEvents(services, pulse, stream, { instance, view, after, follow, until }).finally(() => {
           stop?.();
@@ -69,11 +71,17 @@ export function eventsRoute(services: Services, allowances: Allowances): Route {
 }
 
 /** A reader that falls far behind gets no more text, which would otherwise pile up here. */
-function textWriter(stream: SSEStreamingApi): (piece: LiveText) => void {
+function textWriter(stream: SSEStreamingApi, view: View): (piece: LiveText & { isReply?: true }) => void {
   let unread = 0;
-  return (piece) => {
+  const write = (event: "text" | "reply", piece: LiveText): void => {
     if (++unread > UNREAD_PIECES) unread = Number.POSITIVE_INFINITY;
-    else void stream.write(`event: text\ndata: ${JSON.stringify(piece)}\n\n`).then(() => unread--);
+    else void stream.write(`event: ${event}\ndata: ${JSON.stringify(piece)}\n\n`).then(() => unread--);
+  };
+  const replyIn = replyReader();
+  return ({ isReply, ...piece }) => {
+    if (view === "all") write("text", piece);
+    const reply = isReply && replyIn(piece);
+    if (reply) write("reply", reply);
   };
 }
 

@@ -33,7 +33,7 @@ export const scriptedModel: Script = ({ prompt, messages }): ReturnType<Script> 
       : `I thought of ${topic}\nwhile the tea was warm.\nThe wind turned a page,\nand the day was gone.`;
     return { offTopic: false, topic, text };
   }
-  const date = /\d{4}-\d\d-\d\d/.exec(message)?.[0];
+  const date = /\d{4}-\d\d-\d\d|yesterday|today|昨天|今天/.exec(message)?.[0];
   const amount = /-?\d+(\.\d+)?/.exec(message.replace(date ?? "", ""))?.[0];
   const fields = {
     amount: amount ? Number(amount) : null,

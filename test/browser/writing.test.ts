@@ -102,7 +102,7 @@ describe.skipIf(lacksChromium)("the console", () => {
     await say("<b>A room</b> for 6", "On which day?");
     await say("First a card", "all the best to you!");
     await say("会议室订在周四", "对吗");
-    await say("是", "周四");
+    await say("是", "正在为您办理");
     await see(log, "Allow this booking?");
 
     const transcript = ["Hello!", ...said].map((text) => expect.stringContaining(text));

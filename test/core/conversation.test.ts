@@ -1,69 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { readRoom, readRoomIndex } from "../../activities/logic/conversation/room-index.ts";
 import { MemoryKnowledge } from "../../client/testing/simulator/memory-knowledge.ts";
-import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
-import { languageOf, plainAnswer } from "../../workflows/nodes/conversation/wording.ts";
-
-const books = {
-  purpose: "Record an expense",
-  fields: {
-    type: "object",
-    required: ["amount", "item"],
-    properties: {
-      item: { type: "string", "x-label": { zh: "项目" } },
-      amount: { type: "number", exclusiveMinimum: 0, "x-label": { zh: "金额" } },
-      currency: { enum: ["EUR", "CNY"], default: "EUR" },
-    },
-  },
-};
-const poems = { purpose: "Write a poem", rules: "Rhyme.", topic: { about: "nature", maxLines: 2, avoid: ["war"] } };
-
-const process = (chat = {}, nodes = {}) => ({
-  name: "desk",
-  system: "You are the desk.",
-  nodes: {
-    chat: { type: "conversation", rooms: { books, poems }, timeout: "90d", onTimeout: "done", ...chat },
-    done: { type: "end" },
-    ...nodes,
-  },
-});
-const leaving = (room = {}, chat = {}, nodes = {}) =>
-  process(
-    { rooms: { books: { ...books, next: "done", ...room }, poems }, ...chat },
-    {
-      done: { type: "end", result: "{{ nodes.chat }}" },
-      ...nodes,
-    },
-  );
-
-/** `say(text, ...answers)` gives the reply, and fails unless the model was asked exactly that often. */
-async function start(definition, options = {}) {
-  const script = [];
-  const run = await simulate(definition, {
-    roundTrips: true,
-    people: { ops: { roles: ["admin"] } },
-    model: () => {
-      const answer = script.shift() ?? new Error("not scripted");
-      if (answer instanceof Error) throw answer;
-      return answer;
-    },
-    ...options,
-  });
-  const send = async (text, ...answers) => {
-    script.push(...answers);
-    const answer = await run.send("message", { actor: "ann", text });
-    expect(script).toEqual([]);
-    return answer;
-  };
-  const say = async (text, ...answers) => (await send(text, ...answers)).reply;
-  const prompt = () => JSON.stringify(run.trace.modelCalls.at(-1).messages).replaceAll('\\"', '"');
-  return { run, script, send, say, prompt };
-}
-const to = (intent) => ({ intent });
-const given = (fields, more = {}) => ({ offTopic: false, fields, ...more });
-const poem = (topic, text, more = {}) => ({ offTopic: false, topic, text, ...more });
-const OFF = { offTopic: true };
-const TEA = given({ item: "tea", amount: 3 });
+import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
+import { languageOf } from "../../workflows/nodes/conversation/wording.ts";
+import { books, given, leaving, OFF, poem, poems, process, start, TEA, to } from "./rooms.ts";
 
 describe("a fields room", () => {
   it("asks in the declared order, checks in code, takes a correction and confirms", async () => {
@@ -221,9 +161,9 @@ describe("rooms", () => {
     expect(await say("x", to("attic"), to("attic"), to("attic"))).toMatch(/^Sorry/);
     expect(await say("  ")).toMatch(/not sure/);
     expect(await say("x".repeat(20_000))).toMatch(/too long/);
-    expect(await say(`{{ 1 + 1 }}${"x".repeat(9000)}`, to("books"), given({ item: "{{ now }}", amount: 1 }))).toContain(
-      "{{ now }}",
-    );
+    expect(
+      await say(`{{ now }} {{ 1 + 1 }}${"x".repeat(9000)}`, to("books"), given({ item: "{{ now }}", amount: 1 })),
+    ).toContain("{{ now }}");
   });
 });
 
@@ -288,18 +228,6 @@ describe("the node", () => {
     await say("3", new Error("down"));
     expect(await say("3", given({ amount: 3 }))).toMatch(/item: tea\namount: 3/);
   });
-
-  it("keeps a level state and a level prompt", async () => {
-    const messages = Number(globalThis.process.env.STEPWELL_MESSAGES ?? 300);
-    const { run, say, prompt } = await start(process({ rooms: { poems } }), { limits: { modelCalls: messages } });
-    const sizes = [];
-    for (let at = 0; at < messages; at++) {
-      await say(`poem ${at}`, poem(`topic ${at}`, `text ${at}`, { correction: `rule ${at}` }));
-      if (at === 150 || at === messages - 1) sizes.push([JSON.stringify(run.state).length, prompt().length]);
-    }
-    expect(sizes[1][0] / sizes[0][0]).toBeLessThan(1.1);
-    expect(sizes[1][1] / sizes[0][1]).toBeLessThan(1.1);
-  }, 600_000);
 });
 
 describe("confirm: user", () => {
@@ -309,8 +237,8 @@ describe("confirm: user", () => {
 
   it("puts each call to the user, and runs only those that get a yes", async () => {
     const { run, say } = await start(process({ rooms }), { tools });
-    expect(await say("pay", pay(1, 2))).toBe('May I run pay with {"sum":1}? Answer yes or no.');
-    expect(await say("No.")).toContain('{"sum":2}');
+    expect(await say("pay", pay(1, 2))).toBe("I am about to pay, with sum 1. Shall I go ahead?");
+    expect(await say("No.")).toContain("sum 2");
     expect(run.trace.toolCalls).toEqual([]);
     expect(await say("Yes, please!", poem("pay", "One paid."))).toBe("One paid.");
     expect(run.trace.toolCalls).toMatchObject([{ args: { sum: 2 } }]);
@@ -326,7 +254,7 @@ describe("confirm: user", () => {
   });
 
   it("does not count a yes from before the question, or from somebody else", async () => {
-    const { run, script, say } = await start(process({ rooms }), { tools });
+    const { run, script, say } = await start(process({ rooms, from: "anyone" }), { tools });
     script.push(pay(1), poem("pay", "a"), poem("pay", "b"));
     for (const text of ["pay", "yes"]) run.post("message", { actor: "ann", text });
     await run.settle();
@@ -424,16 +352,14 @@ it.each([
     { rooms: { a: { purpose: "p", fields: { properties: { a: { enum: ["food"], "x-options": { fod: "F" } } } } } } },
     /Did you mean "food"/,
   ],
+  [{ rooms: { a: { purpose: "p", next: "done", rules: "Be kind." } } }, /has no effect in a room without/],
   [{ shared: ["colour"] }, /reads "colour"/],
   [{ replies: { ask: "{{ summary }}" } }, /reads "summary"/],
 ])("the checker refuses %j", (chat, message) => {
   expect(() => definitionFrom(process(chat))).toThrow(message);
 });
 
-it("reads a plain yes or no, and a message's language", () => {
-  expect(
-    ["OK!", "好的，谢谢。", "ｙｅｓ", "no thanks", "不对", "yes, no", "yes?", "thanks", "不是不行吧"].map(plainAnswer),
-  ).toEqual([true, true, true, false, false, undefined, undefined, undefined, undefined]);
+it("reads a message's language", () => {
   expect(["在 Star Bucks 花了 30", "I had 饺子 for lunch today", "ok", "35"].map(languageOf)).toEqual([
     "zh",
     "en",

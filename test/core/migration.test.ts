@@ -143,3 +143,32 @@ test("a write that cannot be undone is named in the ending, and its starter may 
     { code: "WRITES_STANDING", node: "mail", message: "1 call of mail was not compensated" },
   ]);
 });
+
+describe("a conversation that waits for a yes", () => {
+  const fields = { required: ["item"], properties: { item: { type: "string" } } };
+  const rooms = {
+    form: { purpose: "Form", fields, next: "book" },
+    call: { purpose: "Call", topic: "paying", tools: [{ name: "pay", confirm: "user" }] },
+  };
+  const paying = { $reply: { toolCalls: [{ name: "pay", arguments: { sum: 3 } }] } };
+
+  test.each([
+    ["form", [{ fields: { item: "tea" } }, { fields: {} }, { fields: {} }], /Noted/],
+    ["call", [paying, { topic: "paying", text: "Paid." }], /^Paid/],
+  ])("to a %s asks about an unclear answer, and takes an ordinary yes", async (room, answers, done) => {
+    const nodes = {
+      chat: { type: "conversation", rooms: { [room]: { ...rooms[room], next: room === "form" ? "book" : "done" } } },
+      ...(room === "form" && { book: { type: "tool", tool: "pay", next: "done" } }),
+      done: end(null),
+    };
+    const tools = [{ name: "pay", description: "Pays.", input: { type: "object" }, risk: "write", run: () => "ok" }];
+    const p = await simulate({ name: "p", nodes }, { tools, model: () => answers.shift() });
+    const say = async (text) => (await p.send("message", { actor: "ann", text })).reply;
+    await say("tea for 3");
+    cross(p);
+    expect(await say("maybe")).toMatch(/Please answer yes or no/);
+    expect(p.trace.toolCalls).toEqual([]);
+    expect(await say("Yes, I confirm.")).toMatch(done);
+    expect(p.trace.toolCalls).toHaveLength(1);
+  });
+});

@@ -26,6 +26,7 @@ test("--live runs each scenario several times on Temporal, with the configured m
   const junit = join(tempDir(), "report.xml");
   const args = [
     "test",
+    "examples/support/scenarios/support.yaml",
     "--live",
     "--runs",
     "2",

@@ -43,7 +43,7 @@ test.concurrent("messages without a pause leave room for continue-as-new, a room
   for (let at = 0; at < 6; at++) expect(await say(`A poem about hill ${at}`)).toContain(`hill ${at}`);
   expect(await say("It was 35")).toBe("amount: 35\ncategory: travel\nIs that right?");
   const booked = await say("yes", "once");
-  expect(booked).toMatch(/^Noted.*Booked as E-/s);
+  expect(booked).toMatch(/^Thank you. I am passing that on.\nNoted.*Booked as E-/s);
   expect(await say("yes", "once")).toBe(booked);
   expect(await say("What is the weather?")).toMatch(/^I am not sure/);
   expect(await say("bye")).toBe("Goodbye!");

@@ -47,6 +47,10 @@ export const commandSchemas = {
     name: name.optional(),
     text: z.string().optional(),
     data: jsonSchema.optional(),
+    /** The sender's, in which a conversation reads "yesterday". */
+    timeZone: name.optional(),
+    /** With false, a conversation acknowledges the message at once. Its reply then comes only as an event. */
+    awaitReply: z.boolean().optional(),
     /** Refuse it unless a wait's `from` names the sender. The HTTP server sets this for one who cannot see the instance. */
     onlyIfNamed: z.boolean().optional(),
   }),

@@ -132,6 +132,7 @@ const contextEvents = {
   "context.summarized": z.discriminatedUnion("of", [
     object({ of: z.literal("HISTORY"), branch: text, ...summary }),
     object({ of: z.literal("transcript"), turns: int, ...summary }),
+    object({ of: z.literal("room"), room: text, ...summary }),
   ]),
   /** What went into a prompt: its tokens by layer, what did not fit, and what was cited but had no value. */
   "context.selected": object({ budget: int, total: int, tokens: z.record(text, int), leftOut: texts, missing: texts }),

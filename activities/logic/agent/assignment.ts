@@ -9,16 +9,25 @@ import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/t
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";
 import { briefFor } from "../conversation/brief.ts";
+import type { MadeCall } from "../conversation/room-index.ts";
 import { latestOutputs, roundsOf } from "../prompt/past.ts";
 import { type Contents, scopeFor } from "../prompt/prompt.ts";
 import type { Material } from "./compose.ts";
+import { BUILT_IN, type Planning } from "./plan-calls.ts";
+import type { Transcript } from "./transcript.ts";
 import type { Setting } from "./turn.ts";
+
+/** Of a prompt's budget, for what a room remembers. */
+const MEMORY_SHARE = 0.4;
 
 export interface Assignment extends Contents {
   ask: Material["ask"];
+  chat?: Material["chat"];
   schema: JsonObject | undefined;
   /** An output is in the form in which it enters the instance. */
-  judge(reply: ChatReply): Promise<Verdict>;
+  judge(reply: ChatReply, transcript: Transcript): Promise<Verdict>;
+  /** What the user is asked before a call under `confirm: user`. */
+  questionFor?: Planning["questionFor"];
 }
 
 export async function assignmentOf(setting: Setting): Promise<Assignment> {
@@ -53,31 +62,48 @@ export async function assignmentOf(setting: Setting): Promise<Assignment> {
 }
 
 async function chatAssignment(
-  { definition, store, limits }: Setting,
+  { definition, request, store, limits, windowOf }: Setting,
   node: Conversation,
   talk: Talk,
   { ask, context, scope }: { ask: Material["ask"]; context: ModelContext; scope: JsonObject },
 ): Promise<Assignment> {
   const inlineBytes = limits.inlineValueBytes;
-  const brief = await briefFor(talk, { node, scope, knowledge: context.knowledge, store, inlineBytes });
-  // The schema is the longest fixed part of the prompt, so it goes where providers' prefix caches hold it.
-  const form = `Give your answer as JSON alone, valid against this JSON Schema:\n${JSON.stringify(brief.schema)}`;
-  const system = [ask.system, brief.system, form].filter(Boolean).join("\n\n");
+  const budget = Math.min(request.budgetTokens, windowOf(ask.model ?? "default") ?? request.budgetTokens);
+  const brief = await briefFor(talk, {
+    ...{ node, scope, store, inlineBytes },
+    knowledge: context.knowledge,
+    memoryTokens: budget * MEMORY_SHARE,
+    timeZone: definition.timeZone,
+  });
+  // Naming an intent takes no instructions but the rooms' purposes.
+  const system = [talk.kind === "room" && ask.system, brief.system].filter(Boolean).join("\n\n");
   const params = { ...node.params, ...(talk.kind === "room" && own(node.rooms, talk.room)?.params) };
   return {
     definition,
     ask: { ...ask, system, prompt: "", reads: Object.keys(brief.shown), params },
     context: { ...context, knowledge: brief.knowledge, working: {} },
     scope: { ...scope, ...brief.names, ...brief.shown },
-    chat: brief.chat,
+    chat: { ...brief.chat, recallable: brief.recallable, isRoom: talk.kind === "room", isReply: brief.isReply },
+    questionFor: brief.questionFor,
     isOwnWork: false,
     // A send-back's feedback quotes the node's earlier output, which may be another room's.
     rounds: [],
     outputs: [],
     schema: brief.schema,
-    async judge(reply) {
-      const verdict = checkAnswer(reply, { ...ask, output: brief.envelope }, scope, limits.nestingLevels);
-      return "output" in verdict ? brief.accept(verdict.output) : verdict;
+    async judge(reply, transcript) {
+      const calls = callsIn(transcript);
+      const text = brief.asJson?.(reply.text, calls) ?? reply.text;
+      const verdict = checkAnswer({ ...reply, text }, { ...ask, output: brief.envelope }, scope, limits.nestingLevels);
+      return "output" in verdict ? brief.accept(verdict.output, calls) : verdict;
     },
   };
+}
+
+/** The calls of a room's own tools that the message has led to. */
+function callsIn({ turns, results }: Transcript): MadeCall[] {
+  const calls = turns.flatMap((turn) => turn.calls).filter(({ name }) => !BUILT_IN.some((one) => one.name === name));
+  return calls.map(({ name, arguments: args, number }) => {
+    const { text = "", whole } = results.get(number) ?? {};
+    return { name, arguments: args, text, ...(whole !== undefined && { whole }) };
+  });
 }

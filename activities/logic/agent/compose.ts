@@ -19,9 +19,21 @@ const TRANSCRIPT_SHARE = 0.6;
 const LEAST_TRANSCRIPT_SHARE = 0.3;
 const ANSWER_SHARE = 1 / 12;
 
+/** A conversation's turns so far, and the message to answer. */
+export interface Chat {
+  earlier: ChatMessage[];
+  message: string;
+  isRoom: boolean;
+  /** How to read what the earlier turns have shortened or left out. */
+  recallable?: View | undefined;
+  /** The answer's `text` may be shown to the user while it is written. */
+  isReply?: boolean | undefined;
+}
+
 /** All that a prompt is made from, whatever its budget. */
 export interface Material extends Contents {
   ask: Ask & Question;
+  chat?: Chat | undefined;
   listed: Listed[];
   attached: Attached;
   transcript: Transcript;
@@ -103,11 +115,13 @@ export async function compose(
   // `recall` is offered only once there is something to recall, since a small model calls whatever it is shown.
   const needsRecall =
     report.leftOut.length > 0 || context.history.some((entry) => "original" in entry || "summary" in entry);
-  const specs = [...offer.specs, ...((hasTools ? needsRecall : prompt.lacksData) ? [RECALL] : [])];
+  const remembered = material.chat?.recallable ?? new Map();
+  const offersRecall = remembered.size > 0 || (hasTools ? needsRecall : prompt.lacksData);
+  const specs = [...offer.specs, ...(offersRecall ? [RECALL] : [])];
   return {
     chat: { messages, tools: specs.length > 0 ? specs : undefined },
     report,
-    view: viewOf(transcript, prompt.view, setting.store),
+    view: viewOf(transcript, new Map([...remembered, ...prompt.view]), setting.store),
     summarize: toSummarize > 0 ? covered + toSummarize : undefined,
   };
 }

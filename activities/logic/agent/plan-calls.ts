@@ -1,7 +1,7 @@
 /** Sorts the calls of one model turn: those to run, those that are answered on the spot, and the model's mistakes. */
 import { offload, type ValueStore } from "../../../workflows/context/values.ts";
 import { isStepwellError, StepwellError } from "../../../workflows/contract/errors.ts";
-import { isDeeperThan, isObject, type JsonObject } from "../../../workflows/contract/json.ts";
+import { isDeeperThan, isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
 import { asText, excerpt, suggest } from "../../../workflows/contract/text.ts";
 import { holds } from "../../../workflows/definition/expressions/expression.ts";
 import { render } from "../../../workflows/definition/expressions/template.ts";
@@ -9,14 +9,14 @@ import { schemaCompiles } from "../../../workflows/definition/json-schema.ts";
 import type { PlannedCall } from "../../../workflows/engine/core/effects.ts";
 import type { ToolSpec } from "../answers/chat.ts";
 import { mend, parseJson, unquoted } from "../answers/read-json.ts";
-import { checkScopes, factsOf, parseArguments } from "../tools/policy.ts";
+import { checkScopes, factsOf, parseArguments, type ToolPolicy } from "../tools/policy.ts";
 import { type Listed, LOAD_TOOLS, SEARCH_TOOLS, searchTools } from "./offer.ts";
 import { RECALL, recall, type View } from "./recall.ts";
 import { errorResult, type Result, type Turn, textResult } from "./transcript.ts";
 
 const CALLS_PER_TURN = 32;
 const INLINE_ARGUMENT_BYTES = 2048;
-const BUILT_IN = [RECALL, SEARCH_TOOLS, LOAD_TOOLS];
+export const BUILT_IN = [RECALL, SEARCH_TOOLS, LOAD_TOOLS];
 
 export interface Planning {
   listed: Listed[];
@@ -26,6 +26,7 @@ export interface Planning {
   granted: string[];
   store: ValueStore;
   nestingLevels: number;
+  questionFor?: ((tool: ToolPolicy, args: Json) => string) | undefined;
 }
 
 export interface Plan {
@@ -72,7 +73,7 @@ async function planCall(
   number: number,
   { tool, entry, spec }: Listed,
   given: JsonObject,
-  { scope, granted, store }: Planning,
+  { scope, granted, store, questionFor }: Planning,
 ): Promise<PlannedCall> {
   checkScopes(tool, granted, undefined);
   const args = { ...given, ...(render(entry.bind ?? {}, scope) as JsonObject) };
@@ -87,6 +88,7 @@ async function planCall(
     args: await offload(args, store, INLINE_ARGUMENT_BYTES),
     facts: factsOf(tool),
     confirm: entry.confirm ?? false,
+    ...(entry.confirm === "user" && questionFor && { question: questionFor(tool, parsed) }),
   };
 }
 

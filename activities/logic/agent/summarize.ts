@@ -8,6 +8,7 @@ import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import type { SummaryReply, SummaryRequest } from "../../../workflows/engine/core/effects.ts";
 import { hasCallMarkup } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";
+import { linesLeftOut } from "../conversation/memory.ts";
 import { FENCE_RULE, fence, harmless, UNFENCED_ANSWER, unfenced } from "../prompt/fence.ts";
 import { historyLines } from "../prompt/selection.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
@@ -64,6 +65,8 @@ export async function writeSummary(request: SummaryRequest, { store, chat, windo
 
 async function linesOf({ of }: SummaryRequest, store: ValueStore): Promise<string[]> {
   if ("entries" in of) return historyLines(of.entries);
+  if ("talk" in of)
+    return [...(of.before ? [`earlier summary: ${of.before}`] : []), ...(await linesLeftOut(of.talk, store))];
   const { turns, results } = await readTranscript(of.transcript, store);
   const lines = turns
     .slice(of.earlier?.turns ?? 0, of.turns)

@@ -60,7 +60,7 @@ export interface Setting extends TurnPorts {
 
 export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "context">> {
   const { definition, request, store, limits } = setting;
-  const { schema, judge, ...contents } = await assignmentOf(setting);
+  const { schema, judge, questionFor, ...contents } = await assignmentOf(setting);
   const { ask, scope } = contents;
   const transcript = await readTranscript(request.transcript, store);
   const arrived = await Promise.all(request.results.map((result) => resultOf(result, store)));
@@ -92,6 +92,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
       view,
       scope,
       store,
+      questionFor,
       granted: definition.scopes ?? [],
       nestingLevels: limits.nestingLevels,
     });
@@ -104,7 +105,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     return { ...facts, answer, transcript: await extend(link), ...(summarize && { summarize }) };
   }
 
-  const verdict = await judge(reply);
+  const verdict = await judge(reply, transcript);
   const answer =
     "output" in verdict ? verdict : { problem: excerpt(verdict.problem, 1000), text: excerpt(reply.text, 2000) };
   const confidence =
@@ -157,6 +158,7 @@ async function chatWithin(
         maxTokens: ask.maxTokens,
         params: ask.params,
         logprobs: ask.minConfidence !== undefined,
+        ...(material.chat?.isReply && { isReply: true }),
       };
       // A node that lists only `recall` is not offered it until something is left out, but may call it.
       const tools = chat.tools ?? (ask.tools?.length ? [RECALL] : []);

@@ -44,6 +44,8 @@ export interface ChatRequest {
   tools?: ToolSpec[] | undefined;
   maxTokens?: number | undefined;
   logprobs?: boolean | undefined;
+  /** The answer's `text` is said to a conversation's user, who may watch it being written. */
+  isReply?: boolean | undefined;
   /** The node's own, which are laid over the model's. */
   params?: ModelParams | undefined;
 }

@@ -1,56 +1,60 @@
 /** A conversation's model call, as a worker takes it: what the model is shown, and what becomes of its answer. */
 
-import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
+import { offload, resolve } from "../../../workflows/context/values.ts";
+import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
-import type { Known } from "../../../workflows/contract/knowledge.ts";
-import { ROOM_KNOWLEDGE } from "../../../workflows/contract/knowledge.ts";
-import { asText, excerpt } from "../../../workflows/contract/text.ts";
+import { type Known, ROOM_KNOWLEDGE } from "../../../workflows/contract/knowledge.ts";
+import { asText } from "../../../workflows/contract/text.ts";
 import { expression } from "../../../workflows/definition/expressions/expression.ts";
 import { renderText } from "../../../workflows/definition/expressions/template.ts";
-import {
-  type Conversation,
-  NO_ROOM,
-  propertiesOf,
-  REPLY_CHARS,
-  sharedOf,
-} from "../../../workflows/definition/nodes/conversation.ts";
+import { NO_ROOM, propertiesOf, REPLY_CHARS, sharedOf } from "../../../workflows/definition/nodes/conversation.ts";
+import { readAnswer } from "../../../workflows/nodes/conversation/answers.ts";
 import { roomOf } from "../../../workflows/nodes/conversation/position.ts";
 import type { Correction, RoomResult, Talk } from "../../../workflows/nodes/conversation/talk.ts";
 import { replyTemplate } from "../../../workflows/nodes/conversation/wording.ts";
 import type { Verdict } from "../answers/answer.ts";
+import type { ChatMessage } from "../answers/chat.ts";
 import { queryWords } from "../knowledge/words.ts";
-import { harmless } from "../prompt/fence.ts";
+import { fence, harmless } from "../prompt/fence.ts";
 import { isEmpty } from "../prompt/pieces.ts";
-import type { Said } from "../prompt/remarks.ts";
-import { type Decision, decide, type Setting } from "./decide.ts";
+import type { ToolPolicy } from "../tools/policy.ts";
+import { consentNames } from "./consent-text.ts";
+import { decide, isOffTopic, type Setting } from "./decide.ts";
 import { fill } from "./fields.ts";
-import { type Exchange, type RoomFile, type RoomIndex, readRoom, readRoomIndex, withExchange } from "./room-index.ts";
-import { answerSchema, datesAround, envelopeOf, type RoomAnswer, roomSystem } from "./room-prompt.ts";
+import { messagesOf, type Recallable, recallable } from "./memory.ts";
+import { type Exchange, type MadeCall, readRoom, readRoomIndex } from "./room-index.ts";
+import { answerSchema, envelopeOf, isSaidUnchecked, type RoomAnswer, roomSystem } from "./room-prompt.ts";
+import { type Keeping, record } from "./room-record.ts";
 
-const INDEXED_PRODUCTS = 3;
 const SHOWN_CORRECTIONS = 10;
 
 export interface Brief {
   system: string;
   /** The room's turns so far, and the message to answer. */
-  chat: { earlier: Said[]; message: string };
+  chat: { earlier: ChatMessage[]; message: string };
+  /** What `recall` can read of the room's memory. */
+  recallable?: Recallable;
   /** The data that the model sees in front of the message, by name, the most stable first. */
   shown: JsonObject;
   knowledge: Known[];
   /** The schema that is asked for, and the one that the answer is held to. */
   schema: JsonObject;
   envelope: JsonObject;
+  /** The answer's `text` may be shown to the user while it is written. */
+  isReply?: boolean;
   /** What else the room's expressions can read. */
   names: JsonObject;
-  accept(answer: Json): Promise<Verdict>;
+  questionFor?(tool: ToolPolicy, args: Json): string;
+  /** The answer that a text stands for, if it is prose that can be taken as one. */
+  asJson?(text: string, calls: MadeCall[]): string | undefined;
+  accept(answer: Json, calls: MadeCall[]): Promise<Verdict>;
 }
 
-interface Sources {
-  node: Conversation;
+interface Sources extends Keeping {
   scope: JsonObject;
   knowledge: Known[];
-  store: ValueStore;
-  inlineBytes: number;
+  /** The definition's own, for a user whose zone is not known. */
+  timeZone: string | undefined;
 }
 
 type RoomTalk = Extract<Talk, { kind: "room" }>;
@@ -61,13 +65,16 @@ export async function briefFor(talk: Talk, sources: Sources): Promise<Brief> {
 }
 
 function intentBrief(rooms: string[], message: string, { node }: Sources): Brief {
-  const intent = { type: "string", description: "What the message is for.", enum: [...rooms, NO_ROOM] };
+  const intent = { type: "string", enum: [...rooms, NO_ROOM] };
   const purposes = rooms.map((name) => `${name}: ${roomOf(node, name).purpose}`);
   const envelope = { type: "object", required: ["intent"], properties: { intent } };
   return {
-    system: ["Name the intent of the user's message. The intents:", ...purposes, `${NO_ROOM}: anything else`].join(
-      "\n",
-    ),
+    system: [
+      "Name the intent of the user's message: what they want now. The intents:",
+      ...purposes,
+      `${NO_ROOM}: anything else`,
+      'Answer with JSON alone, on one line: {"intent":"NAME"}',
+    ].join("\n"),
     chat: { earlier: [], message },
     shown: {},
     knowledge: [],
@@ -79,61 +86,108 @@ function intentBrief(rooms: string[], message: string, { node }: Sources): Brief
 }
 
 async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Promise<Brief> {
-  const { node, scope, knowledge, store } = sources;
-  const { room: name, language, isRouted, prefix } = talk;
+  const { node, scope, store, memoryTokens } = sources;
+  const { room: name, language, prefix, summary } = talk;
   const room = roomOf(node, name);
   const house = await readRoomIndex(talk.house, store);
   const stored = await readRoom(own(house.rooms, name), store);
   // A shared value that another room has got is not asked for again.
   const before = { ...stored, fields: { ...fill(room, {}, house.shared).fields, ...stored.fields } };
+  const fromProcess = sharedOf(node).paths.map((path) => [path, valueAt(scope, expression(path).path ?? []) ?? null]);
+  const shared: JsonObject = { ...Object.fromEntries(fromProcess), ...house.shared };
+  const isCorrection = ({ key }: Known): boolean => key.startsWith(ROOM_KNOWLEDGE);
+  const knowledge = sources.knowledge.filter((entry) => !isCorrection(entry));
+  const note = asText((await resolve(talk.note ?? null, store)) ?? "");
   const setting: Setting = {
-    name,
-    room,
-    before,
-    message,
-    language,
-    prefix,
-    scope,
+    ...{ name, room, before, message, language, prefix, scope },
+    reading: readAnswer(
+      message,
+      before.stage === "confirming" ? `${room.purpose} ${before.recent.at(-1)?.assistant ?? ""}` : "",
+    ),
+    isRouted: talk.isRouted,
+    isUnasked: talk.isUnasked === true,
+    clock: { now: String(scope.now), zone: talk.timeZone ?? sources.timeZone },
+    facts: [],
     say: (reply, names) => renderText(replyTemplate(node, room, reply, language), { ...scope, ...names }).trim(),
   };
-  const fromProcess = sharedOf(node).paths.map((path) => [path, valueAt(scope, expression(path).path ?? []) ?? null]);
-  const isCorrection = ({ key }: Known): boolean => key.startsWith(ROOM_KNOWLEDGE);
+  const corrections = relevant(setting, [...sources.knowledge.filter(isCorrection).reverse(), ...before.corrections]);
   const shown = {
-    shared: { ...Object.fromEntries(fromProcess), ...house.shared },
+    shared,
     otherRooms: Object.fromEntries(Object.entries(house.index).filter(([other]) => other !== name)),
-    corrections: relevant(setting, [...knowledge.filter(isCorrection).reverse(), ...before.corrections]),
+    corrections,
     topics: before.topics,
     lastText: before.text,
     fields: before.fields,
     askedFor: before.stage === "confirming" ? "confirmation" : before.asked,
   };
+  const canRecall = room.topic !== undefined || Boolean(room.tools?.length);
+  const talksWithTools = room.topic !== undefined && Boolean(room.tools?.length);
+  // A model that is held to no schema answers in the form in which it seems to have answered before.
+  const asAnswered = (exchange: Exchange): Exchange =>
+    talksWithTools
+      ? { ...exchange, assistant: JSON.stringify({ offTopic: false, text: exchange.assistant }) }
+      : exchange;
   const schema = answerSchema(room);
   return {
-    system: `${roomSystem(name, room)}\n${datesAround(room, String(scope.now))}`,
-    chat: { earlier: before.recent.flatMap(turnsOf), message },
+    system: [
+      roomSystem(name, room, setting.clock),
+      note && `A colleague has spoken with the user, and tells you: ${harmless(note)}`,
+    ]
+      .filter(Boolean)
+      .join("\n"),
+    chat: {
+      earlier: [
+        ...accountOf(summary, canRecall && Boolean(before.leftOut)),
+        ...before.recent.flatMap((exchange) => messagesOf(asAnswered(exchange), memoryTokens)),
+      ],
+      message,
+    },
+    ...(canRecall && { recallable: recallable(before, store) }),
     shown: Object.fromEntries(Object.entries(shown).filter(([, value]) => !isEmpty(value))),
-    knowledge: knowledge.filter((entry) => !isCorrection(entry)),
+    knowledge,
     schema,
     envelope: envelopeOf(schema),
+    isReply: isSaidUnchecked({ minConfidence: node.minConfidence, ...room }),
     names: { fields: before.fields },
-    async accept(given) {
+    questionFor(tool, args) {
+      const question = setting.say("consent", { tool: tool.name, args, ...consentNames(tool, args, language) });
+      if (question.length <= REPLY_CHARS) return question;
+      throw new StepwellError(
+        "TOO_LARGE",
+        "The arguments are too long to be shown to the user, who has to confirm them.",
+      );
+    },
+    // Few providers hold a model to a schema while it has tools. Prose will do where the topic is not in doubt.
+    asJson: (text, calls) =>
+      talksWithTools && (talk.isRouted || calls.length > 0) && /^\s*[^\s{`[<][^{]*$/.test(text)
+        ? JSON.stringify({ offTopic: false, text })
+        : undefined,
+    async accept(given, calls) {
       const answer = given as RoomAnswer;
-      // Against the router's word, only a topic room with nothing to write may refuse: the message is out of its bounds.
-      const isOff = answer.offTopic && (!isRouted || (room.topic !== undefined && !answer.text?.trim()));
-      const decision = isOff ? undefined : decide(setting, answer);
+      // A correction gives its new value only to a message that has the old one.
+      const taught = corrections.filter((one) =>
+        message.toLowerCase().includes(asText(valueAt(one, ["was"]) ?? "").toLowerCase()),
+      );
+      const facts = [
+        ...calls.map(({ text }) => text),
+        ...[Object.values(shared), taught, knowledge.map(({ value }) => value), summary ?? "", note].map(asText),
+      ];
+      const decision = isOffTopic(setting, answer) ? undefined : decide({ ...setting, facts }, answer);
       if (decision && "problem" in decision) return decision;
-      const result = await record({ ...setting, before: decision ? before : stored }, house, decision, sources);
+      const result = await record({ ...setting, before: decision ? before : stored }, house, decision, calls, sources);
       const held = await offload(given, store, sources.inlineBytes);
-      return { output: { ...result, answer: held, isPartly: answer.partlyOffTopic === true } satisfies RoomResult };
+      const isPartly = answer.partlyOffTopic === true && !["yes", "no", "cancel"].includes(setting.reading);
+      return { output: { ...result, answer: held, isPartly } satisfies RoomResult };
     },
   };
 }
 
-function turnsOf({ user, assistant }: Exchange): Said[] {
-  return [
-    { role: "user", content: harmless(user) },
-    { role: "assistant", content: harmless(assistant) },
-  ];
+function accountOf(summary: string | undefined, canRecall: boolean): ChatMessage[] {
+  const lines = [
+    summary && `${fence("EARLIER TALK", [harmless(summary)])}\nThat summarizes the start of this talk.`,
+    canRecall && 'The start of this talk is left out. recall can search it, with ref "talk".',
+  ].filter(Boolean);
+  return lines.length > 0 ? [{ role: "user", content: lines.join("\n") }] : [];
 }
 
 /** Corrections of the fields that are still open, and of texts on the topic at hand. */
@@ -147,46 +201,4 @@ function relevant({ room, before, message }: Setting, corrections: Correction[])
   };
   const latest = new Map(corrections.map(({ key, value }) => [key, value]));
   return [...latest.values()].filter(applies).slice(-SHOWN_CORRECTIONS);
-}
-
-/** Without a decision, the message was off topic. */
-async function record(
-  { name, room, before, message }: Setting,
-  house: RoomIndex,
-  decision: Decision | undefined,
-  { node, store, inlineBytes }: Sources,
-): Promise<Omit<RoomResult, "answer" | "isPartly">> {
-  const reply = decision ? excerpt(decision.lines.join("\n"), REPLY_CHARS) : null;
-  const corrections = room.learnCorrections === false ? [] : (decision?.corrections ?? []);
-  const exchange = reply === null ? undefined : { user: message, assistant: reply };
-  const isHandedOn = decision?.product !== undefined && room.next !== undefined && room.topic === undefined;
-  const after: RoomFile = {
-    ...before,
-    ...decision?.change,
-    earlier: own(house.rooms, name) ?? null,
-    exchange: exchange ?? { offTopic: true },
-    // A model that still saw an entry which has been handed on would fill the next one with its values.
-    recent: isHandedOn ? [] : exchange ? withExchange(before.recent, exchange) : before.recent,
-    corrections: [...before.corrections, ...corrections].slice(-2 * SHOWN_CORRECTIONS),
-  };
-  const product = decision?.product;
-  const topic = after.topics.at(-1) ?? "";
-  const index = { ...house.index };
-  if (product) {
-    const { finished, latest } = own(index, name) ?? { finished: 0, latest: [] };
-    const entry = { ...(topic && { topic }), ...(room.fields && { fields: Object.keys(product.fields) }) };
-    index[name] = { finished: finished + 1, latest: [...latest, entry].slice(-INDEXED_PRODUCTS) };
-  }
-  // A room shares a value when it gets it, so an old one of its own does not undo another room's correction.
-  const values = Object.entries(product?.fields ?? after.fields).filter(
-    ([field, value]) => sharedOf(node).fields.includes(field) && value !== own(before.fields, field),
-  );
-  const rooms = { ...house.rooms, [name]: await store.put(after) };
-  return {
-    house: await store.put({ rooms, index, shared: { ...house.shared, ...Object.fromEntries(values) } }),
-    reply,
-    product: product ? await offload(product, store, inlineBytes) : null,
-    corrections,
-    topic,
-  };
 }

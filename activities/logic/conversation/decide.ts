@@ -10,11 +10,15 @@ import {
   type ReplyName,
   type Room,
 } from "../../../workflows/definition/nodes/conversation.ts";
-import type { Correction } from "../../../workflows/nodes/conversation/talk.ts";
-import { inLanguage, plainAnswer } from "../../../workflows/nodes/conversation/wording.ts";
+import type { Reading } from "../../../workflows/nodes/conversation/answers.ts";
+import type { Correction, RoomResult } from "../../../workflows/nodes/conversation/talk.ts";
+import { inLanguage } from "../../../workflows/nodes/conversation/wording.ts";
 import { failedChecks } from "../answers/answer.ts";
-import { type Filled, fill, labelOf, lackOf, problemText, summaryOf, withDefaults } from "./fields.ts";
-import type { RoomFile } from "./room-index.ts";
+import { joined } from "./consent-text.ts";
+import type { Clock } from "./dates.ts";
+import { valuesAfter } from "./entry.ts";
+import { type Filled, type Lack, labelOf, lackOf, problemText, summaryOf, withDefaults } from "./fields.ts";
+import type { Exchange, RoomFile } from "./room-index.ts";
 import { mayWrite, needsConfirming, type RoomAnswer } from "./room-prompt.ts";
 
 const TEXT_CHARS = 4000;
@@ -27,6 +31,13 @@ export interface Setting {
   room: Room;
   before: RoomFile;
   message: string;
+  /** The message as an answer to a question that asks for a yes. */
+  reading: Reading;
+  isRouted: boolean;
+  isUnasked: boolean;
+  clock: Clock;
+  /** Where else than from the room's talk a value may come. */
+  facts: string[];
   language: Language;
   /** What the keys of its corrections start with. */
   prefix: string;
@@ -40,28 +51,53 @@ export interface Decision {
   lines: string[];
   product?: { room: string; fields: JsonObject; text: string | null };
   corrections?: Correction[];
+  entry?: Exchange["entry"];
+  receipt?: RoomResult["receipt"];
+  tookNothing?: boolean;
+}
+
+export function isOffTopic({ room, before, reading, isRouted }: Setting, answer: RoomAnswer): boolean {
+  const isAwaited =
+    before.stage === "confirming" ? reading !== "other" && reading !== "yesAndMore" : isCancelled(before, reading);
+  // Against the router's word, only a topic room with nothing to write may refuse: the message is out of its bounds.
+  return Boolean(answer.offTopic) && !isAwaited && (!isRouted || (room.topic !== undefined && !answer.text?.trim()));
+}
+
+function isCancelled({ stage, asked }: RoomFile, reading: Reading): boolean {
+  return reading === "cancel" && (stage === "confirming" || asked !== null);
 }
 
 /** A `problem` is the model's to mend. What is wrong with the user's values is said to the user. */
 export function decide(setting: Setting, answer: RoomAnswer): Decision | { problem: string } {
-  const { room, before, say } = setting;
-  const isFresh = Boolean(room.fields && answer.startOver);
-  const filled = fill(room, isFresh ? {} : before.fields, answer.fields ?? {}, answer.clear ?? []);
-  if (isFresh && filled.changed.length === 0 && !filled.refused && before.stage !== "done" && hasValues(before.fields))
-    return { change: { stage: "open", fields: {}, asked: null }, lines: [say("dropped")] };
+  const { room, before, reading, say } = setting;
+  const { isFresh, ...filled } = valuesAfter(setting, answer);
+  const hasNews = filled.changed.length > 0 || filled.refused !== undefined;
+  // "Cancel" may also be the answer to "Do you want to cancel or to exchange?".
+  const isOption = filled.changed.some(
+    (field) => /cancel|取消/i.test(asText(filled.fields[field] ?? "")) && field === before.asked,
+  );
+  const isDropped = isFresh && !hasNews && before.stage !== "done" && hasValues(before.fields);
+  if (isDropped || (isCancelled(before, reading) && !isOption))
+    return { change: { stage: "open", fields: {}, asked: null }, lines: [say("dropped")], entry: "ends" };
 
   const isChanged = isFresh || filled.changed.length > 0;
   const decision =
     askFor(setting, filled) ?? (room.topic === undefined ? settle : write)(setting, answer, filled.fields, isChanged);
   if ("problem" in decision) return decision;
-  const aside = room.topic === undefined && mayWrite(room) ? excerpt(answer.text?.trim() ?? "", TEXT_CHARS) : "";
+  // What a model writes to a yes is "Done!", and nothing has been done yet.
+  const isAside = room.topic === undefined && mayWrite(room) && !decision.product && reading === "other";
+  const aside = isAside ? excerpt(answer.text?.trim() ?? "", TEXT_CHARS) : "";
+  // Values that have been handed on cannot be amended here, so the next entry starts empty.
+  const isHandedOn = decision.product !== undefined && room.next !== undefined;
   return {
     ...decision,
-    change: { fields: filled.fields, asked: null, ...decision.change },
+    change: { fields: filled.fields, asked: null, ...decision.change, ...(isHandedOn && { fields: {} }) },
     lines: [aside, ...decision.lines].filter(Boolean),
     corrections: [...(isFresh ? [] : fieldCorrections(setting, filled)), ...(decision.corrections ?? [])].filter(
       ({ value }) => jsonBytes(value) <= CORRECTION_BYTES,
     ),
+    ...((isHandedOn || isFresh) && { entry: isHandedOn ? "ends" : "begins" }),
+    tookNothing: !hasNews && before.stage !== "confirming",
   };
 }
 
@@ -74,9 +110,20 @@ function askFor({ room, language, say }: Setting, { fields, refused }: Filled): 
   const properties = propertiesOf(room);
   const [first = ""] = Object.keys(properties);
   const isEmpty = room.topic === undefined && !hasValues(fields);
-  const lack = refused ?? lackOf(room, withDefaults(room, fields)) ?? (isEmpty ? {} : undefined);
+  const lack: Lack | undefined = refused ?? lackOf(room, withDefaults(room, fields)) ?? (isEmpty ? {} : undefined);
   if (!lack) return undefined;
-  const { field = Object.keys(properties).find((one) => !Object.hasOwn(fields, one)) ?? first, problem } = lack;
+  const { field = Object.keys(properties).find((one) => !Object.hasOwn(fields, one)) ?? first, problem, either } = lack;
+  if (either) {
+    const alternatives = either.map((needed) =>
+      joined(
+        needed.map((one) => labelOf(room, one, language)),
+        language,
+      ),
+    );
+    const choices = alternatives.join(language === "zh" ? "，或者" : ", or the ");
+    const asked = either.map((needed) => needed.join(" and ")).join(", or ");
+    return { change: { stage: "open", asked }, lines: [say("askEither", { choices, fields })] };
+  }
   const property = own(properties, field);
   const names = { field: labelOf(room, field, language), fields };
   const question = inLanguage(property?.["x-ask"], language) ?? say("ask", names);
@@ -85,13 +132,26 @@ function askFor({ room, language, say }: Setting, { fields, refused }: Filled): 
   return { change: { stage: "open", asked: field }, lines: [...complaint, question] };
 }
 
-function isAccepted({ before, message }: Setting, answer: RoomAnswer): boolean {
-  return before.stage === "confirming" && (plainAnswer(message) ?? answer.confirmed === true);
+/** Code reads the yes. The model only vouches that the rest of "yes, and now a poem" is for another room. */
+function isAccepted({ before, reading, isUnasked }: Setting, answer: RoomAnswer): boolean {
+  if (before.stage !== "confirming" || isUnasked) return false;
+  return reading === "yes" || (reading === "yesAndMore" && answer.confirmed === true && answer.partlyOffTopic === true);
+}
+
+/** What to say to an answer that is no yes, and changes nothing. */
+function askAgain({ reading, say }: Setting, names: JsonObject): string[] {
+  return reading === "no" ? [say("change", names)] : [say("confirm", names), say("yesOrNo")];
+}
+
+function finished({ room, say }: Setting, names: JsonObject): Pick<Decision, "lines" | "receipt"> {
+  const done = say("done", names);
+  const receipt = room.next && { pending: say("pending", names), done, failed: say("failed", names) };
+  return { lines: [done], ...(receipt && { receipt }) };
 }
 
 /** A fields room that has all its values. */
 function settle(setting: Setting, answer: RoomAnswer, given: JsonObject, isChanged: boolean): Decision {
-  const { name, room, before, message, language, scope, say } = setting;
+  const { name, room, before, language, scope, say } = setting;
   const fields = withDefaults(room, given);
   const product = { room: name, fields, text: null };
   const names = { summary: summaryOf(room, fields, language), fields };
@@ -99,15 +159,10 @@ function settle(setting: Setting, answer: RoomAnswer, given: JsonObject, isChang
   const failed = failedChecks(room, { ...scope, fields, output: product });
   if (failed.length > 0) return { change: { stage: "open" }, lines: [...failed, say("change", names)] };
   if (needsConfirming(room) && (isChanged || !isAccepted(setting, answer))) {
-    const isRefused = before.stage === "confirming" && !isChanged && plainAnswer(message) === false;
-    return { change: { stage: "confirming" }, lines: [say(isRefused ? "change" : "confirm", names)] };
+    const isRepeated = before.stage === "confirming" && !isChanged;
+    return { change: { stage: "confirming" }, lines: isRepeated ? askAgain(setting, names) : [say("confirm", names)] };
   }
-  // Values that have been handed on cannot be amended here, so the next entry starts empty.
-  return {
-    change: room.next ? { stage: "open", fields: {} } : { stage: "done" },
-    lines: [say("done", names)],
-    product,
-  };
+  return { change: { stage: room.next ? "open" : "done" }, ...finished(setting, names), product };
 }
 
 /** A topic room that has all its values. */
@@ -117,20 +172,19 @@ function write(
   given: JsonObject,
   isChanged: boolean,
 ): Decision | { problem: string } {
-  const { name, room, before, message, prefix, scope, say } = setting;
+  const { name, room, before, reading, prefix, scope, say } = setting;
   const fields = withDefaults(room, given);
   const names = { summary: "", fields };
   if (!isChanged && isAccepted(setting, answer))
     return {
       change: { stage: "done" },
-      lines: [say("done", names)],
+      ...finished(setting, names),
       product: { room: name, fields, text: before.text },
     };
   const text = answer.text?.trim() ?? "";
-  if (text === "" && before.text !== null && !isChanged) {
-    const next = before.stage !== "confirming" ? "idle" : plainAnswer(message) === false ? "change" : "confirm";
-    return { change: {}, lines: [say(next, names)] };
-  }
+  const isAsked = before.stage === "confirming";
+  if ((text === "" || (isAsked && reading === "unclear")) && before.text !== null && !isChanged)
+    return { change: {}, lines: isAsked ? askAgain(setting, names) : [say("idle", names)] };
   const product = { room: name, fields, text };
   const failed = [...brokenBounds(room, text), ...failedChecks(room, { ...scope, fields, output: product })];
   if (failed.length > 0) return { problem: `The answer fails a check. ${failed.join(" ")}` };

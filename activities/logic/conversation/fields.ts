@@ -1,6 +1,7 @@
 /** Checks the values that a model has read from a message against a room's schema. For workers: it loads ajv. */
 import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
 import { isEqual, isObject, type Json, type JsonObject, jsonBytes, own } from "../../../workflows/contract/json.ts";
+import type { Problem } from "../../../workflows/contract/problems.ts";
 import { asText, listed } from "../../../workflows/contract/text.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import { type Language, propertiesOf, type Room } from "../../../workflows/definition/nodes/conversation.ts";
@@ -31,7 +32,7 @@ export function fill(room: Room, before: JsonObject, given: JsonObject, cleared:
         ? "is too long"
         : [
             ...inexactNumbers(value, [field]),
-            ...problemsAgainst(room.fields ?? {}, { ...before, ...given, [field]: value }),
+            ...problemsAgainst(withoutAlternatives(room.fields ?? {}), { ...before, ...given, [field]: value }),
           ].find(({ path }) => path[0] === field)?.message;
     if (problem === undefined) fields[field] = value;
     else refused ??= { field, problem };
@@ -57,25 +58,77 @@ export function withDefaults(room: Room, fields: JsonObject): JsonObject {
   );
 }
 
+/** `either` lists the fields of each alternative, if the user has begun none of them. */
+export type Lack = { field?: string; problem?: string; either?: string[][] };
+
 /** What keeps the values from fitting the whole schema. A field comes first, in the declared order. */
-export function lackOf(room: Room, fields: JsonObject): { field?: string; problem?: string } | undefined {
-  const problems = room.fields ? problemsAgainst(room.fields, fields) : [];
+export function lackOf(room: Room, fields: JsonObject): Lack | undefined {
+  const whole = room.fields ? problemsAgainst(room.fields, fields) : [];
+  if (whole.length === 0) return undefined;
+  const base = withoutAlternatives(room.fields ?? {});
+  const common = problemsAgainst(base, fields);
+  const { problems, either } = nearestAlternative(room.fields ?? {}, fields);
   for (const field of Object.keys(propertiesOf(room))) {
-    const found = problems.find(({ path }) => path[0] === field);
-    if (found)
-      return found.message === REQUIRED && found.path.length === 1 ? { field } : { field, problem: found.message };
+    const found = [...common, ...problems].find(({ path }) => path[0] === field);
+    if (!found) continue;
+    if (!isMissing(found)) return { field, problem: found.message };
+    return common.includes(found) || !either ? { field } : { field, either };
   }
-  return problems[0] && { problem: problems[0].message };
+  return { problem: whole[0]?.message };
+}
+
+function isMissing({ message, path }: Problem): boolean {
+  return message === REQUIRED && path.length === 1;
+}
+
+function withoutAlternatives({ anyOf, oneOf, allOf, ...rest }: JsonObject): JsonObject {
+  return Array.isArray(allOf)
+    ? { ...rest, allOf: allOf.map((one) => (isObject(one) ? withoutAlternatives(one) : one)) }
+    : rest;
+}
+
+function choicesIn({ anyOf, oneOf, allOf }: JsonObject): Json[][] {
+  const inner = Array.isArray(allOf) ? allOf.filter(isObject).flatMap(choicesIn) : [];
+  return [...[anyOf, oneOf].filter(Array.isArray), ...inner];
+}
+
+/** Of the first `anyOf` or `oneOf` that the values do not meet, the alternative that they have got furthest with. */
+function nearestAlternative(schema: JsonObject, fields: JsonObject): { problems: Problem[]; either?: string[][] } {
+  const { $defs = {}, definitions = {} } = schema;
+  for (const choice of choicesIn(schema)) {
+    const tried = choice.map((alternative) => {
+      const alone = { $defs, definitions, allOf: [alternative] };
+      const needed = problemsAgainst(alone, {})
+        .filter(isMissing)
+        .map(({ path }) => String(path[0]));
+      const problems = problemsAgainst(alone, fields);
+      const given = needed.filter((field) => Object.hasOwn(fields, field)).length;
+      return { needed, problems, given, isRuledOut: !problems.every(isMissing) };
+    });
+    if (tried.some(({ problems }) => problems.length === 0)) continue;
+    const open = tried.filter(({ isRuledOut }) => !isRuledOut);
+    const [nearest = tried[0]] = open.toSorted((a, b) => b.given - a.given);
+    const isUnbegun = open.length > 1 && nearest?.given === 0;
+    return { problems: nearest?.problems ?? [], ...(isUnbegun && { either: open.map(({ needed }) => needed) }) };
+  }
+  return { problems: [] };
+}
+
+/** `newItem` and `new_item` are "new item". */
+export function spaced(name: string): string {
+  return name.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/[_-]/g, " ");
+}
+
+export function labelIn(property: JsonObject | undefined, otherwise: string, language: Language): string {
+  return inLanguage(property?.["x-label"], language) ?? inLanguage(property?.title, language) ?? otherwise;
 }
 
 export function labelOf(room: Room, field: string, language: Language): string {
-  const property = own(propertiesOf(room), field);
-  const spaced = field.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/[_-]/g, " ");
-  return inLanguage(property?.["x-label"], language) ?? inLanguage(property?.title, language) ?? spaced;
+  return labelIn(own(propertiesOf(room), field), spaced(field), language);
 }
 
 /** A value as a person reads it: under its name in `x-options`, if it has one. */
-function shownAs(property: JsonObject | undefined, value: Json, language: Language): string {
+export function shownAs(property: JsonObject | undefined, value: Json, language: Language): string {
   const options = property?.["x-options"];
   return (isObject(options) && inLanguage(own(options, asText(value)), language)) || asText(value);
 }

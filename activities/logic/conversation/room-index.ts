@@ -1,21 +1,33 @@
 /** What a conversation keeps in files: one for each exchange in a room, and one that leads to every room's latest. */
 import type { ValueStore } from "../../../workflows/context/values.ts";
 import type { FileRef } from "../../../workflows/contract/files.ts";
-import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { excerpt } from "../../../workflows/contract/text.ts";
+import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 import type { Correction } from "../../../workflows/nodes/conversation/talk.ts";
 
-/** How much of its transcript a room's prompt holds. */
-const RECENT = { exchanges: 6, chars: 3000, charsEach: 600 };
+/** `text` is the result, or with `whole` only its start. */
+export type MadeCall = { name: string; arguments: string; text: string; whole?: Json };
+/** Calls are numbered through the whole room. */
+export type RememberedCall = MadeCall & { number: number };
 
-export type Exchange = { user: string; assistant: string };
+export type Exchange = {
+  user: string;
+  assistant: string;
+  calls?: RememberedCall[];
+  /** A new entry begins with it, or the entry is over after it. */
+  entry?: "begins" | "ends";
+  /** What it takes in a prompt. */
+  tokens?: number;
+};
 
 /** A room as one exchange left it. `earlier` chains these into its whole transcript. */
 export type RoomFile = {
   earlier: FileRef | null;
   /** The words of a message that was off topic are not this room's, so it keeps only the mark. */
   exchange: Exchange | { offTopic: true } | null;
+  /** Its memory, which `memory.ts` keeps: what the prompt holds, what has left it, and how many calls there have been. */
   recent: Exchange[];
+  leftOut?: FileRef | null;
+  calls?: number;
   stage: "open" | "confirming" | "done";
   fields: JsonObject;
   /** The field that was last asked for. */
@@ -50,11 +62,4 @@ export async function readRoom(ref: FileRef | undefined, store: ValueStore): Pro
     topics: [],
     corrections: [],
   };
-}
-
-export function withExchange(recent: Exchange[], { user, assistant }: Exchange): Exchange[] {
-  const latest = { user: excerpt(user, RECENT.charsEach), assistant: excerpt(assistant, RECENT.charsEach) };
-  const kept = [...recent, latest].slice(-RECENT.exchanges);
-  while (kept.length > 1 && JSON.stringify(kept).length > RECENT.chars) kept.shift();
-  return kept;
 }

@@ -1,6 +1,8 @@
 /** What a room tells its model, and the answer that it asks for. Both are fixed for a room, so providers can cache them. */
 import { type Json, type JsonObject, mapValues } from "../../../workflows/contract/json.ts";
+import { asText } from "../../../workflows/contract/text.ts";
 import { boundsOf, propertiesOf, type Room } from "../../../workflows/definition/nodes/conversation.ts";
+import { type Clock, datesText } from "./dates.ts";
 
 /** These are checked in code. A model that was held to them would bend a wrong value until it fitted. */
 const CHECKED_LATER = new Set(
@@ -15,6 +17,7 @@ export type RoomAnswer = {
   fields?: JsonObject | null;
   clear?: Json[] | null;
   startOver?: boolean | null;
+  amends?: boolean | null;
   confirmed?: boolean | null;
   topic?: string | null;
   text?: string | null;
@@ -35,27 +38,33 @@ export function answerSchema(room: Room): JsonObject {
   const text = (description: string): JsonObject => ({ type: "string", description });
   const isTopic = room.topic !== undefined;
   const properties: JsonObject = {
-    offTopic: flag("True if the message has nothing to do with this room's purpose."),
+    offTopic: flag("true if the user now asks for something other than this room's purpose, else false."),
     ...(room.fields && {
       fields: {
         type: "object",
-        description: "Only the values that the message gives or corrects.",
+        description:
+          "an object with only the values that the last message gives or corrects, in its own words. Leave out every other field, and never guess. The fields:",
         additionalProperties: false,
         properties: mapValues(propertiesOf(room), loosened),
       },
     }),
     ...(isTopic && {
-      topic: text("The subject of the text, in a few words."),
-      text: text("The text itself, in the user's language. Empty if there is nothing to write."),
-      correction: text("If the user corrects the last text: what they want, as a rule for next time."),
+      topic: text("the subject of the text, in a few words."),
+      text: text("the text itself, in the user's language. Empty if there is nothing to write."),
+      correction: text("if the user corrects the last text, what they want, as a rule for next time."),
     }),
-    ...(needsConfirming(room) && { confirmed: flag("True if the user agrees to what they were asked to confirm.") }),
-    ...(!isTopic && mayWrite(room) && { text: text("A short answer, only if the user has asked a question.") }),
+    ...(needsConfirming(room) && { confirmed: flag("true if the user agrees to what they were asked to confirm.") }),
+    ...(!isTopic && mayWrite(room) && { text: text("a short answer, only if the user has asked a question.") }),
     ...(room.fields && {
-      clear: { type: "array", description: "Fields that the user takes back.", items: { type: "string" } },
-      startOver: flag("True if the user drops the values so far, or begins a new entry."),
+      clear: {
+        type: "array",
+        description: "a list of the fields that the user takes back.",
+        items: { type: "string" },
+      },
+      startOver: flag("true if the user drops the values so far, or begins a new entry."),
     }),
-    partlyOffTopic: flag("True if the message also asks for something outside this room's purpose."),
+    ...(room.fields && !isTopic && !room.next && { amends: flag("true if the user changes the finished entry.") }),
+    partlyOffTopic: flag("true if the message is for this room and also asks for something else."),
   };
   const required = ["offTopic", ...(room.fields ? ["fields"] : []), ...(isTopic ? ["topic", "text"] : [])];
   const { $defs, definitions } = room.fields ?? {};
@@ -88,33 +97,56 @@ function loosened(property: JsonObject): JsonObject {
   };
 }
 
-export function roomSystem(name: string, room: Room): string {
+/** The model's words reach the user as they are, so they can be shown while they are written. */
+export function isSaidUnchecked(room: Room): boolean {
+  const { about, format, ...limits } = boundsOf(room) ?? {};
+  const isChecked = room.check !== undefined || room.minConfidence !== undefined || Object.keys(limits).length > 0;
+  // With fields, the text may be held back for a question.
+  return room.topic !== undefined && !room.fields && !isChecked;
+}
+
+/** What changes from day to day comes last. */
+export function roomSystem(name: string, room: Room, clock: Clock): string {
   const { about, format, avoid, minLines, maxLines, maxChars } = boundsOf(room) ?? {};
+  const asksForDate = /"format":"date|yyyy|\{4\}-/i.test(JSON.stringify(room.fields ?? {}));
   return [
     `You are in the room "${name}" of a conversation. Its purpose: ${room.purpose}`,
     ...[room.rules ?? []].flat(),
-    room.fields && "Read field values from the user's message. Never guess one: the user is asked for what is missing.",
     about && `Write only about: ${about}`,
     format && `The text's format: ${format}`,
     avoid && `The text must not mention: ${avoid.join(", ")}`,
     minLines && `The text has at least ${minLines} lines.`,
     maxLines && `The text has at most ${maxLines} lines.`,
     maxChars && `The text has at most ${maxChars} characters.`,
+    formText(answerSchema(room)),
+    (asksForDate || mayWrite(room)) && datesText(clock, asksForDate),
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-const DAY_MS = 86_400_000;
-const WEEKDAY = new Intl.DateTimeFormat("en", { weekday: "long", timeZone: "UTC" });
+/** The answer's schema in lines, which take half the tokens of its JSON and are easier on a small model. */
+function formText({ properties, required, $defs, definitions }: JsonObject): string {
+  const entries = Object.entries(properties as Record<string, JsonObject>);
+  const linesOf = (isRequired: boolean): string[] =>
+    entries
+      .filter(([key]) => (required as string[]).includes(key) === isRequired)
+      .flatMap(([key, { description, properties: fields }]) => [
+        `"${key}": ${description}`,
+        ...Object.entries((fields ?? {}) as Record<string, JsonObject>).map(fieldLine),
+      ]);
+  const shared = $defs ?? definitions;
+  return [
+    "Give your answer as one line of JSON alone, with these keys:",
+    ...linesOf(true),
+    "Add these keys only where they apply:",
+    ...linesOf(false),
+    ...(shared ? [`Definitions: ${JSON.stringify(shared)}`] : []),
+  ].join("\n");
+}
 
-/** Today's date in UTC. A small model cannot count days, so a room that asks for a date gets those around it too. */
-export function datesAround(room: Room, now: string): string {
-  const day = (offset: number): string => {
-    const date = new Date(Date.parse(now) + offset * DAY_MS);
-    return `${WEEKDAY.format(date)} ${date.toISOString().slice(0, 10)}`;
-  };
-  const today = `Today is ${day(0)}.`;
-  if (!/date|day|when/i.test(JSON.stringify(room.fields ?? {}))) return today;
-  return `${today} Yesterday was ${day(-1)}, and the day before ${day(-2)}. Tomorrow is ${day(1)}, and the day after ${day(2)}.`;
+function fieldLine([field, { description, type = "string", enum: options, ...rest }]: [string, JsonObject]): string {
+  const form = Array.isArray(options) ? options.map(asText).join(" | ") : type !== "string" && asText(type);
+  const parts = [description, form && `(${form})`, Object.keys(rest).length > 0 && JSON.stringify(rest)];
+  return [`- ${field}:`, ...parts].filter(Boolean).join(" ");
 }

@@ -84,7 +84,9 @@ export async function admitCaller(
   now: number,
 ): Promise<Caller> {
   const { form, other, inlineBytes } = request;
-  const actor = await personOf(directory, request.actor);
+  const profile = await directory.get(request.actor);
+  const actor = { id: request.actor, roles: profile?.roles ?? [] };
+  const timeZone = [request.timeZone, profile?.timeZone].find((zone) => zone !== undefined && isTimeZone(zone));
   const { comment = null, result = null, text = null } = request.values;
   const data = form
     ? filledIn(request.values.data, await resolve(request.defaults ?? null, store), form)
@@ -94,6 +96,7 @@ export async function admitCaller(
   const keep = (value: Json): Promise<Json> => offload(problems.length > 0 ? null : value, store, inlineBytes);
   return {
     ...actor,
+    ...(timeZone && { timeZone }),
     standsInFor: await representedBy(actor, request.seats, directory, now),
     ...(other !== undefined && {
       other: { ...(await personOf(directory, other)), ...(!(await isKnown(directory, other)) && { isUnknown: true }) },

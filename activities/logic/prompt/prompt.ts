@@ -54,7 +54,7 @@ export interface Contents {
   /** Those that HISTORY no longer has whole. */
   outputs: LatestOutput[];
   /** In a chat: the turns so far, and the message to answer, which takes the place of the node's `prompt`. */
-  chat?: { earlier: Said[]; message: string } | undefined;
+  chat?: { earlier: { content: string }[]; message: string; isRoom: boolean } | undefined;
 }
 
 export interface Brief extends Contents {
@@ -115,7 +115,7 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     store,
   );
   const repair = repairTurns(context.ephemeral);
-  const wordsOf = (turns: Said[]): string => paragraphs(turns.map(({ content }) => content));
+  const wordsOf = (turns: { content: string }[]): string => paragraphs(turns.map(({ content }) => content));
   const ownSystem = paragraphs([ask.system, brief.hasTools && TOOLS_RULE]);
   const fixed = Object.entries({
     SYSTEM: paragraphs([ownSystem, FENCE_RULE, UNFENCED_ANSWER]),
@@ -165,7 +165,8 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     wantsText && data.some((text) => text.startsWith("<data")) && UNFENCED_ANSWER,
     orders,
   ]);
-  const isAnyFenced = brief.hasTools || `${user}${wordsOf(rounds)}`.includes("<data");
+  // In a room the rule is there from the first message, so that the start of the prompt stays the same.
+  const isAnyFenced = brief.hasTools || chat?.isRoom || `${user}${wordsOf(rounds)}`.includes("<data");
   const paths = [...shown, ...(ask.reads ?? []).map(pathOf)];
   return {
     system: paragraphs([ownSystem, isAnyFenced && (wantsText ? `${FENCE_RULE} ${UNFENCED_ANSWER}` : FENCE_RULE)]),

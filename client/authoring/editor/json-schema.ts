@@ -73,6 +73,11 @@ function allowFiles(schema: JsonObject): void {
     const text = properties[key];
     if (text) properties[key] = { anyOf: [text, { ...structuredClone(file), additionalProperties: false }] };
   }
+  const room = properties.rooms?.additionalProperties;
+  if (isObject(room)) {
+    const rule = { anyOf: [{ type: "string" }, { ...structuredClone(file), additionalProperties: false }] };
+    propertiesOf(room).rules = { anyOf: [...rule.anyOf, { type: "array", items: structuredClone(rule) }] };
+  }
   if (properties.rules?.type !== "array") return;
   const workbook = {
     ...file,

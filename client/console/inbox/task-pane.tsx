@@ -12,6 +12,7 @@ import { personName } from "../server/people.ts";
 import { useProcess, useTask } from "../server/reads.ts";
 import { useMe } from "../server/session.ts";
 import { go, Link, pathTo } from "../shell/address.tsx";
+import { Transcript } from "../transcript/transcript.tsx";
 import { Changes } from "./changes.tsx";
 import { Decide, type Done } from "./decide.tsx";
 import { Opinions } from "./opinions.tsx";
@@ -54,6 +55,11 @@ function Task({ task, next }: { task: TaskView; next?: string }): ReactNode {
         <Changes task={task} process={process} />
         <Opinions task={task} />
         <Subject task={task} process={process} />
+        {task.details.conversation && (
+          <div className="chat in-task">
+            <Transcript id={task.instance} isReadOnly={done !== undefined || task.state !== "open"} />
+          </div>
+        )}
       </div>
       <section className="card decide" aria-label={t("Your decision")}>
         {done || task.state !== "open" ? (

@@ -56,7 +56,7 @@ const LINES: { [Type in EventType]?: Phrase | ((event: InstanceEvent<Type>) => s
   "message.unmatched": "A message from {name} did not fit",
   "message.dropped": "A message from {name} was dropped",
   "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),
-  "message.replied": "Answer",
+  "message.replied": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Answer")),
   "command.refused": "A command from {name} was refused",
 };
 

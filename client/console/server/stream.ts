@@ -13,6 +13,8 @@ export interface Stream {
   events: InstanceEvent[];
   /** What the model has written so far, by visit. */
   texts: Record<number, string>;
+  /** A conversation's next reply, as far as it is written. */
+  reply?: string | undefined;
   state: "connecting" | "live" | "reconnecting" | "ended";
   /** Why it has given up. */
   error?: Error;
@@ -25,6 +27,8 @@ function follow(id: string, show: (stream: Stream) => void): () => void {
   const segments = ["instances", id, "events"];
   const events: InstanceEvent[] = [];
   const texts: Record<number, string> = {};
+  let reply: string | undefined;
+  let replying: number | undefined;
   let pending: Pick<Stream, "state" | "error"> | undefined;
 
   /** Thousands of events may arrive in one piece, so they are shown together. */
@@ -33,12 +37,20 @@ function follow(id: string, show: (stream: Stream) => void): () => void {
     pending = { state, error };
   }
   function flush(): void {
-    if (pending) show({ events: [...events], texts: { ...texts }, ...pending });
+    if (pending) show({ events: [...events], texts: { ...texts }, reply, ...pending });
     pending = undefined;
   }
 
   function onMessage({ event, data }: EventSourceMessage): void {
     if (event === undefined) events.push(JSON.parse(data));
+    const last = event === undefined ? events.at(-1) : undefined;
+    // A greeting, or the last words of the node before, may be recorded while the reply is already being written.
+    if (last?.type === "message.replied" && last.visit === replying && last.data.room !== null) reply = undefined;
+    if (event === "reply") {
+      const { visit, offset, text } = JSON.parse(data);
+      replying = visit;
+      if (offset <= (reply ?? "").length) reply = (reply ?? "").slice(0, offset) + text;
+    }
     if (event === "text") {
       const { visit, offset, text } = JSON.parse(data);
       const shown = texts[visit] ?? "";

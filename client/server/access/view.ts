@@ -93,12 +93,14 @@ export async function viewOf(
   if (policy.mayInspect(caller, process, found?.root)) return "all";
   const ownTasks = (ids?: string[]): Promise<OwnTask[]> => tasksOf(stores.database, uid, people, ids);
   const isStarter = startedBy === actor;
-  const isParty = (isStarter && found?.isRoot === true) || (await ownTasks()).length > 0;
+  const isRootStarter = isStarter && found?.isRoot === true;
+  const tasks = isRootStarter ? [] : await ownTasks();
+  const isParty = isRootStarter || tasks.length > 0;
   return {
     ...{ actor, isStarter, isParty, ownTasks },
     seesRequest: isParty || policy.mayView(caller, process),
     seesIndex: policy.mayView(caller, process),
-    seesConversation: isStarter || found?.hasSpoken === true,
+    seesConversation: isStarter || found?.hasSpoken === true || tasks.some(({ details }) => "conversation" in details),
     definition:
       version === null ? undefined : await definitions.load((await definitions.find(`${process}@${version}`)).hash),
   };

@@ -4,7 +4,6 @@ system: You are a personal assistant. Write in the language that the user writes
 nodes:
   chat:
     type: conversation
-    maxVisits: 1000
     say:
       en: "{{ nodes.book == null ? 'Hello! I can record an expense or write a poem. 你好！我可以记账，也可以写诗。' : 'Booked as ' + nodes.book.id + '.' }}"
       zh: "{{ nodes.book == null ? '' : '已入账，编号 ' + nodes.book.id + '。' }}"

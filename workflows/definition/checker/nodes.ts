@@ -82,6 +82,10 @@ function checkerFor(definition: Definition, surroundings: Surroundings, report: 
       if (name !== undefined && name !== "default" && models?.includes(name) === false)
         report(path, `names "${name}", which is not a configured model.${suggest(name, models)}`);
     },
+    nodeOfType(type, id, path) {
+      const known = Object.keys(definition.nodes).filter((one) => definition.nodes[one]?.type === type);
+      if (!known.includes(id)) report(path, `names "${id}", which is not a ${type} node.${suggest(id, known)}`);
+    },
     process(name, path) {
       const known = callable();
       if (processes && !known.includes(name))

@@ -34,6 +34,7 @@ export function parseDefinition(source: unknown, options: ParseOptions): Parsed 
   const written = isObject(raw) && isObject(raw.nodes) ? raw.nodes : {};
   const broken = new Set<string>();
   for (const [id, value] of Object.entries(written)) {
+    readRoomRules(value, ["nodes", id], options, problems);
     const read = withRules(withTexts(value, ["nodes", id], options, problems), options);
     const node = "problems" in read ? read : parseNode(read.value);
     if ("problems" in node) {
@@ -79,20 +80,36 @@ function parseNode(value: Json): { value: Node } | { problems: Problem[] } {
   return { problems: [{ path: ["type"], message }] };
 }
 
-function withTexts(holder: Json, path: Path, { readText }: ParseOptions, problems: Problem[]): Json {
+function withTexts(holder: Json, path: Path, options: ParseOptions, problems: Problem[]): Json {
   if (!isObject(holder)) return holder;
   for (const key of ["system", "prompt"]) {
-    const text = holder[key];
-    if (!isObject(text) || typeof text.file !== "string" || Object.keys(text).length > 1) continue;
-    try {
-      if (!readText) throw new Error("there is no folder to read it from");
-      holder[key] = readText(text.file);
-    } catch (error) {
-      holder[key] = text.file;
-      problems.push({ path: [...path, key], message: `cannot read "${text.file}": ${(error as Error).message}` });
-    }
+    if (holder[key] !== undefined) holder[key] = textOf(holder[key], [...path, key], options, problems);
   }
   return holder;
+}
+
+/** A room's `rules` may be a `{ file }`, and so may each entry of a list of them. */
+function readRoomRules(node: Json, path: Path, options: ParseOptions, problems: Problem[]): void {
+  if (!isObject(node) || node.type !== "conversation" || !isObject(node.rooms)) return;
+  for (const [name, room] of Object.entries(node.rooms)) {
+    if (!isObject(room) || room.rules === undefined) continue;
+    const place = [...path, "rooms", name, "rules"];
+    room.rules = Array.isArray(room.rules)
+      ? room.rules.map((rule, at) => textOf(rule, [...place, at], options, problems))
+      : textOf(room.rules, place, options, problems);
+  }
+}
+
+/** The text that a `{ file }` names. Any other value stays as it is. */
+function textOf(value: Json, path: Path, { readText }: ParseOptions, problems: Problem[]): Json {
+  if (!isObject(value) || typeof value.file !== "string" || Object.keys(value).length > 1) return value;
+  try {
+    if (!readText) throw new Error("there is no folder to read it from");
+    return readText(value.file);
+  } catch (error) {
+    problems.push({ path, message: `cannot read "${value.file}": ${(error as Error).message}` });
+    return value.file;
+  }
 }
 
 /** A table's `rules: { file, sheet? }`, read in. */

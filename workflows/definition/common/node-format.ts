@@ -63,6 +63,7 @@ export interface NodeChecker {
   /** Each of these reports at `path` unless its argument is what its name says. Undefined passes. */
   jsonSchema(schema: JsonObject | undefined, path: Path): void;
   model(name: string | undefined, path: Path): void;
+  nodeOfType(type: string, id: string, path: Path): void;
   process(name: string, path: Path): void;
   tool(name: string, path: Path): void;
   toolArguments(name: string, args: Json | undefined, path: Path): void;

@@ -25,13 +25,19 @@ export const REPLY_CHARS = 16_000;
 /** What the engine says by itself, each with the names that its template can read besides the usual ones. */
 export const REPLY_NAMES = {
   ask: ["field", "fields"],
+  askEither: ["choices", "fields"],
   invalid: ["field", "problem", "fields"],
   confirm: ["summary", "fields"],
   change: ["summary", "fields"],
   done: ["summary", "fields"],
+  pending: ["summary", "fields"],
+  failed: ["summary", "fields"],
   idle: ["summary", "fields"],
   dropped: [],
-  consent: ["tool", "args"],
+  consent: ["tool", "args", "action", "summary"],
+  yesOrNo: [],
+  handedOver: [],
+  handedBack: [],
   unclear: ["purposes"],
   tooLong: [],
   fallback: [],
@@ -139,6 +145,11 @@ export function propertiesOf({ fields }: Room): Record<string, JsonObject> {
   return mapValues(isObject(fields?.properties) ? fields.properties : {}, (one) => (isObject(one) ? one : {}));
 }
 
+/** A room with nothing to collect or write only leads somewhere, such as to a person. No model is asked in it. */
+export function isExit({ fields, topic }: Room): boolean {
+  return !fields && topic === undefined;
+}
+
 export function boundsOf({ topic }: Room): Bounds | undefined {
   return typeof topic === "string" ? { about: topic } : topic;
 }
@@ -190,7 +201,11 @@ function replySites({ replies }: Pick<Room, "replies">, path: Path): Site[] {
 
 function checkRoom(room: Room, path: Path, checker: NodeChecker): void {
   const { report } = checker;
-  if (!room.fields && room.topic === undefined) report(path, "needs fields or a topic");
+  if (isExit(room) && !room.next) report(path, "needs fields or a topic, or else a next to lead to");
+  else if (isExit(room)) {
+    for (const key of Object.keys(room).filter((one) => !["purpose", "label", "next"].includes(one)))
+      report([...path, key], "has no effect in a room without fields or a topic");
+  }
   if (room.customer !== undefined && (room.learnCorrections ?? true) !== true)
     report([...path, "customer"], `has no effect under learnCorrections: ${room.learnCorrections}`);
   const { minLines = 0, maxLines = minLines } = boundsOf(room) ?? {};
@@ -222,6 +237,8 @@ function checkFields(room: Room, path: Path, checker: NodeChecker): void {
   for (const [name, property] of Object.entries(properties)) {
     for (const key of ["x-label", "x-ask", "x-invalid"])
       checker.wording(property[key], [...path, "properties", name, key]);
+    if (!["boolean", "undefined"].includes(typeof property["x-inferred"]))
+      report([...path, "properties", name, "x-inferred"], "must be true or false");
     checkOptions(property, [...path, "properties", name, "x-options"], checker);
   }
 }

@@ -34,6 +34,7 @@ export function humanSchema({
     selfApproval,
     cc: people.optional(),
     show: strings.optional(),
+    conversation: name.optional(),
     form: jsonObjectSchema.optional(),
     defaults: jsonSchema.optional(),
     decisions: z.record(name, decision).refine((all) => Object.keys(all).length > 0, "must name a decision"),
@@ -73,6 +74,7 @@ export const human: NodeFormat<typeof humanSchema> = {
     for (const [name, route] of Object.entries(node.decisions)) {
       if (typeof route === "object" && "form" in route) checker.jsonSchema(route.form, ["decisions", name, "form"]);
     }
+    if (node.conversation !== undefined) checker.nodeOfType("conversation", node.conversation, ["conversation"]);
     checkAssignees(node, checker);
     checkPasses(node, checker);
     checkTimeout(node, checker);

@@ -7,7 +7,6 @@ import { isWithin } from "../core/branches.ts";
 import type { Sender, State } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { isBusy } from "../core/work.ts";
-import type { Visit } from "../core/work-state.ts";
 import { descendantTasks } from "../tree/children.ts";
 
 /** Long ids and long refusals must not make the state too large to cross continue-as-new. */
@@ -52,20 +51,11 @@ export function answer(
   }
 }
 
-/** Gives the sender of a message its reply. A second reply to the same message follows the first. */
-export function replyTo({ state }: StepContext, visit: Visit, message: number, text: string): void {
-  const sender = state.messages.senders.find((one) => one.message === message);
-  if (sender)
-    sender.reply = {
-      text: sender.reply ? `${sender.reply.text}\n${text}` : text,
-      visit: visit.key,
-      branch: visit.branch,
-    };
-}
-
 /** Whether nothing in a branch will happen before a person acts, a message comes or time passes. */
 function isAtRest(state: State, branch: string): boolean {
   if (state.journal.awaited > state.journal.stored) return false;
+  // An instance that is ending has yet to say how an entry came out.
+  if (state.status.ending && state.messages.receipts?.length && state.tasks.open.length === 0) return false;
   return Object.values(state.works).every(
     (work) => !isWithin(work.branch, branch) || (work.kind === "child" ? work.interrupted : !isBusy(work)),
   );

@@ -18,6 +18,7 @@ import { isUserId } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
 import type { Visit } from "../core/work-state.ts";
 import { planHandledMessage } from "./handled-message.ts";
+import { planStaffMessage, withPerson } from "./staff-message.ts";
 
 /** Once this many messages wait, further ones go into files unless they are tiny. */
 const INLINE_MESSAGES = 8;
@@ -27,17 +28,30 @@ type Taker = Awaited & { node: string; visit: Visit | undefined };
 
 export function planMessage(ctx: StepContext, command: Command<"message">): Plan {
   const { state } = ctx;
-  const { actor, text, data, onlyIfNamed = false } = command;
+  const { actor, text, data, timeZone, onlyIfNamed = false, awaitReply = true } = command;
   const handler = own(ctx.definition.on, command.name ?? "");
   if (command.name !== undefined && handler?.from !== undefined)
     return planHandledMessage(ctx, command, command.name, handler);
   const takers = takersOf(ctx, command.name);
   const { earlyMessages, inlineValueBytes } = state.settings.limits;
+  const conversations = takers.filter(({ replies }) => replies).map(({ node }) => node);
+  const tasks = conversations.length > 0 ? state.tasks.open.filter(({ kind }) => kind === "human") : [];
   const inlineBytes = state.messages.inbox.length < INLINE_MESSAGES ? inlineValueBytes : REF_BYTES;
-  const caller = authorize(ctx, "sender", { actor, values: { text, data }, inlineBytes });
+  const caller = authorize(ctx, "sender", {
+    actor,
+    values: { text, data },
+    inlineBytes,
+    seats: tasks.flatMap(({ seats, details }) => (details.conversation ? seats : [])),
+    ...(timeZone !== undefined && { timeZone }),
+  });
+  if (timeZone !== undefined && caller.timeZone !== timeZone)
+    throw new StepwellError("INVALID_COMMAND", 'timeZone must be a time zone such as "Europe/Berlin" or "UTC".');
+  const asStaff = conversations.length > 0 && planStaffMessage(ctx, caller, conversations, tasks);
+  if (asStaff) return asStaff;
   const { roles, values } = caller;
   const name = takers[0]?.name ?? "";
   const message: Message = { id: state.counters.message + 1, name, actor, roles, text: values.text, data: values.data };
+  if (caller.timeZone) message.timeZone = caller.timeZone;
   requireSender(ctx, takers, message, onlyIfNamed);
   // One that is taken at once needs no room. Otherwise others could keep it out for ever.
   if (state.messages.inbox.length >= earlyMessages && !takers.some((taker) => takesNow(ctx, taker, message))) {
@@ -48,10 +62,11 @@ export function planMessage(ctx: StepContext, command: Command<"message">): Plan
   }
   return {
     caller,
-    awaitsReply: takers.some(({ replies }) => replies),
+    awaitsReply: awaitReply && conversations.length > 0,
     act: () => {
       state.counters.message++;
       state.messages.inbox.push(message);
+      if (conversations.length > 0) state.messages.users = withPerson(state.messages.users, actor);
       for (const work of Object.values(state.works)) work.asleep = false;
     },
   };
@@ -78,13 +93,14 @@ function takersOf(ctx: StepContext, given: string | undefined): Taker[] {
 /** A wait that has not been reached may yet come to name the sender. Then the message is kept, and judged there. */
 function requireSender(ctx: StepContext, takers: Taker[], message: Message, onlyIfNamed: boolean): void {
   const named: string[] = [];
-  const { startedBy } = ctx.state;
+  const { startedBy, messages } = ctx.state;
   for (const { from, node, visit, replies } of takers) {
-    // A conversation belongs to its starter, and does not judge a message again.
-    const owners = replies && startedBy !== null && isUserId(startedBy) ? [startedBy] : [];
+    // A conversation belongs to its starter, or if it names nobody to whoever writes first. It judges no message again.
+    const owner = startedBy ?? (from === undefined ? messages.users?.[0] : undefined);
+    const owners = replies && owner !== undefined && isUserId(owner) ? [owner] : [];
     const mayChange =
       !visit && !replies && citesOf(expressionsIn(from)).some(([root]) => root !== "input" && root !== "instance");
-    if (!onlyIfNamed && ((from === undefined && !(replies && startedBy)) || mayChange)) return;
+    if (!onlyIfNamed && ((from === undefined && !(replies && owner)) || mayChange)) return;
     named.push(...owners);
     const at = visit ?? { branch: ROOT, node, working: { previous: null, data: {} } };
     named.push(...peopleAhead(ctx, ctx.state.services.commands, at, "from", from));

@@ -28,13 +28,24 @@ export function promptBudget({ definition, state }: Instance): number {
   return definition.context?.maxTokens ?? state.settings.limits.promptTokens;
 }
 
+/**
+ * The default limits on visits and model calls stop a process that runs away by itself. One that waits for a user's
+ * next message does not, so each message starts them again. A node's own `maxVisits` and a `budget` go on counting.
+ */
+export function renewDefaultLimits({ state, definition }: StepContext): void {
+  state.budget.callsBefore = state.budget.usage.calls;
+  for (const [id, visits] of Object.entries(state.flow.visits)) {
+    if (own(definition.nodes, id)?.maxVisits === undefined) state.flow.visitLimitOffsets[id] = visits;
+  }
+}
+
 export function capsOf(ctx: StepContext): Caps {
   const { state, definition } = ctx;
   const { identity, ancestry, settings } = state;
   const { modelCalls } = settings.limits;
-  const { caps, today, raises } = state.budget;
+  const { caps, today, raises, callsBefore = 0 } = state.budget;
   // The default is for a whole tree. A child is held to the lower of its own budget and that of its call.
-  const stated: Budget = { ...(!ancestry && { calls: modelCalls }), ...definition.budget };
+  const stated: Budget = { ...(!ancestry && { calls: callsBefore + modelCalls }), ...definition.budget };
   for (const key of BUDGET_KEYS) {
     const granted = ancestry?.budget[key];
     if (granted !== undefined) stated[key] = Math.min(granted, stated[key] ?? granted);
@@ -50,7 +61,7 @@ export function capsOf(ctx: StepContext): Caps {
       definition.budget !== undefined ||
       isInTree ||
       raises > 0 ||
-      state.budget.usage.calls + Object.keys(state.works).length > modelCalls / 2,
+      state.budget.usage.calls - callsBefore + Object.keys(state.works).length > modelCalls / 2,
   };
 }
 

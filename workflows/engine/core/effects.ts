@@ -33,7 +33,15 @@ export interface Caps {
 }
 
 /** A call that a model made and that has passed the node's policy. `number` counts through the visit. */
-export type PlannedCall = { number: number; tool: string; args: Json; facts: ToolFacts; confirm: boolean | "user" };
+export type PlannedCall = {
+  number: number;
+  tool: string;
+  args: Json;
+  facts: ToolFacts;
+  confirm: boolean | "user";
+  /** Under `confirm: user`, what they are asked. */
+  question?: string;
+};
 
 export type CallResult = { number: number; result: Json } | { number: number; error: string };
 
@@ -68,7 +76,11 @@ export interface ModelRequest extends Metered {
 export interface SummaryRequest extends Metered {
   model: string;
   mostTokens: number;
-  of: { entries: Entry[] } | { transcript: FileRef; turns: number; task: string; earlier?: TranscriptSummary };
+  of:
+    | { entries: Entry[] }
+    | { transcript: FileRef; turns: number; task: string; earlier?: TranscriptSummary }
+    /** The exchanges that have just left a room's prompt, and the summary of those before them. */
+    | { talk: FileRef; before: string };
 }
 
 /** A summary that cannot be used has a `problem` and no `text`. */
@@ -142,6 +154,7 @@ export interface AuthorizeRequest {
   seats: string[];
   /** Somebody else whose roles matter. */
   other?: string;
+  timeZone?: string;
   values: { comment?: Json; data?: Json; result?: Json; text?: Json };
   form?: JsonObject;
   defaults?: Json;
@@ -153,6 +166,8 @@ export interface Caller extends Person {
   /** Those who are away and have named the actor as their substitute. */
   standsInFor: Person[];
   other?: Person & { isUnknown?: true };
+  /** The one in the request, or else the directory's. */
+  timeZone?: string;
   /** Why `data` does not fit the form. */
   problem?: string;
   values: { comment: Json; data: Json; result: Json; text: Json };

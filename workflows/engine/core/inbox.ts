@@ -80,3 +80,14 @@ export function dropMessages(ctx: StepContext, names: string[], reason: string):
     emit(ctx, "message.dropped", { actor }, { name, text, data, reason });
   messages.inbox = messages.inbox.filter(({ name }) => !names.includes(name));
 }
+
+/** Gives the sender of a message its reply. A second reply to the same message follows the first. */
+export function replyTo({ state }: StepContext, visit: Work, message: number, text: string): void {
+  const sender = state.messages.senders.find((one) => one.message === message);
+  if (sender)
+    sender.reply = {
+      text: sender.reply ? `${sender.reply.text}\n${text}` : text,
+      visit: visit.key,
+      branch: visit.branch,
+    };
+}

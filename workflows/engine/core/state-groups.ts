@@ -51,12 +51,39 @@ export interface MessageState {
   /** The messages that no visit has finished with yet. */
   inbox: Message[];
   senders: Sender[];
+  /** Who has written to a conversation as its user: the first to do so, and the latest others. */
+  users?: string[];
+  /** The language of the user's messages, which goes with them from node to node. */
+  language?: "en" | "zh";
+  /** The latest who have written to it for a task that took it over. */
+  staff?: string[];
+  /** What a user has asked for at a conversation node that had no room for it. The next such node gets it. */
+  wish?: Message & { text: string; node: string };
+  /** A task has given the conversation `node` back, with this note. */
+  handedBack?: { node: string; note: Json };
+  receipts?: Receipt[];
+}
+
+/** What a user is to be told once the steps after a finished entry are over. `core/receipts.ts` keeps it. */
+export interface Receipt {
+  node: string;
+  room: string;
+  branch: string;
+  /** The message that finished the entry. */
+  message: number;
+  texts: { done: string; failed: string };
+  /** `counters.sendBack` at that time. */
+  sendBacks: number;
+  hasWritten?: true;
+  hasFailed?: true;
+  /** A person or a condition has chosen the way since, so a write may as well be that of a refusal. */
+  hasChosen?: true;
 }
 
 export interface FlowState {
   /** How often each node has been entered. */
   visits: Record<string, number>;
-  /** The visits that no longer count against a node's `maxVisits`, after an admin has let it go on. */
+  /** The visits that no longer count against a node's `maxVisits`, after an admin has let it go on or a user has written. */
   visitLimitOffsets: Record<string, number>;
 }
 
@@ -137,6 +164,8 @@ export interface KnowledgeState {
 
 export interface BudgetState {
   usage: Usage;
+  /** The model calls before a conversation's latest message. The default cap counts from there. */
+  callsBefore?: number;
   /** How often admins have raised a cap. */
   raises: number;
   /** What they have raised the caps to, by the uid of the instance whose budget it is. */

@@ -184,6 +184,7 @@ export type Message = {
   data: Json;
   /** The sender's, when it was sent. */
   roles?: string[];
+  timeZone?: string;
   /** A wait has passed it over, and said so. */
   isUnmatched?: true;
 };

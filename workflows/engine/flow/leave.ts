@@ -16,6 +16,7 @@ import { evaluate, renderAll } from "../core/compute.ts";
 import { conflictsRead, resolveFirst } from "../core/conflicts.ts";
 import { type Extra, pathHashOf, workingLayer } from "../core/layers.ts";
 import { behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
+import { noteForReceipts } from "../core/receipts.ts";
 import { closeRegion, giveUpRegion, moveTo, openRegion } from "../core/regions.ts";
 import { emit, isoTime, type StepContext, warn } from "../core/step-context.ts";
 import { beginEnding, stopDependents } from "../core/stop.ts";
@@ -95,6 +96,10 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
   forget(ctx, visit);
   delete state.works[visit.key];
   notePassed(state, visit, output);
+  noteForReceipts(state, visit, {
+    hasFailed: error !== undefined,
+    hasChosen: Boolean(outcome.sender ?? outcome.timedOut) || ("route" in next && edgesOf(next.route).length > 1),
+  });
   if (error) giveUpRegion(ctx, branch);
   else closeRegion(state, branch);
 

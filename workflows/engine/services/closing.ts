@@ -8,7 +8,8 @@ import type { Json } from "../../contract/json.ts";
 import { counted } from "../../contract/text.ts";
 import { branchOf } from "../core/branches.ts";
 import { compute } from "../core/compute.ts";
-import { dropMessages, namesAwaitedBy } from "../core/inbox.ts";
+import { dropMessages, namesAwaitedBy, replyTo } from "../core/inbox.ts";
+import { takeReceipts } from "../core/receipts.ts";
 import { ROOT, type State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { awaitUndo, mayHaveWrites, WRITES_STANDING } from "../core/undo.ts";
@@ -46,6 +47,10 @@ export function advanceClosing(ctx: StepContext, ending: Ending): void {
     archiveLessons(ctx);
   }
   for (const service of ["spill", "summary", "children", "liveness"] as const) forget(ctx, state.services[service]);
+  for (const { node, room, message, text } of takeReceipts(state, ROOT, ending.status)) {
+    emit(ctx, "message.replied", { node }, { text, room });
+    replyTo(ctx, state.services.closing, message, text);
+  }
   const { usage } = state.budget;
   const { warnings } = state.status;
   const record = emit(ctx, `instance.${ending.status}`, {}, {

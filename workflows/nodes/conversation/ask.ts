@@ -1,11 +1,12 @@
 /** The two questions that a conversation puts to a model, from the workflow's side. */
 import { hashOf } from "../../contract/hash.ts";
-import { type Json, toJson, valueAt } from "../../contract/json.ts";
+import { type Json, own, toJson, valueAt } from "../../contract/json.ts";
 import { type Known, ROOM_KNOWLEDGE } from "../../contract/knowledge.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { commonSites, propertiesOf, type Room, roomSites } from "../../definition/nodes/conversation.ts";
-import { converse, evaluate, knowledgeOf, lookUp, overlaysOf } from "../../engine/node-api.ts";
+import { summarizerOf } from "../../definition/uses.ts";
+import { askSummary, converse, emit, evaluate, knowledgeOf, lookUp, overlaysOf } from "../../engine/node-api.ts";
 import { askConsent } from "./consent.ts";
 import { roomOf, type Scene, type Turn } from "./position.ts";
 import type { RoomResult, Talk, TalkQuestion } from "./talk.ts";
@@ -46,6 +47,12 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
     language: at.language,
     isRouted,
     prefix: prefixOf(name, owner ?? UNSHARED),
+    ...toJson({
+      isUnasked: isUnasked(scene, turn) || undefined,
+      timeZone: message.timeZone,
+      summary: own(at.summaries, name),
+      note: at.note,
+    }),
   };
   // `reads` only gets these values to the worker, which decides what the model is shown.
   const reads = [...commonSites(node), ...roomSites(room, [])].flatMap(({ form, text }) =>
@@ -66,6 +73,25 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
     retry: node.retry,
     confirmWithUser: (call) => askConsent(scene, turn, call),
   }) as RoomResult;
+}
+
+function isUnasked({ at: { addressed } }: Scene, { message, isRouted, isCarried }: Turn): boolean {
+  if (isRouted || isCarried) return true;
+  return addressed !== undefined && (addressed.actor !== message.actor || message.id <= addressed.after);
+}
+
+/** Adds what has left a room's prompt to its summary. If that fails, the room can still `recall` it. */
+export function summarizeTalk({ ctx, visit, at }: Scene): void {
+  const model = summarizerOf(ctx.definition);
+  if (at.toSummarize && model !== undefined) {
+    const { room, talk } = at.toSummarize;
+    const place = { node: visit.node, visit: visit.id };
+    const of = { talk, before: own(at.summaries, room) ?? "" };
+    const { text, problem, usage } = askSummary(ctx, visit, () => ({ ...place, model, of }));
+    emit(ctx, "context.summarized", place, { of: "room", room, usage, problem });
+    if (text) at.summaries = { ...at.summaries, [room]: text };
+  }
+  delete at.toSummarize;
 }
 
 /** A correction may hold a phone number or an address, so it stays in its conversation unless the room says whose it is. */

@@ -7,9 +7,9 @@ import {
   isStepwellError,
   type StepwellError,
 } from "../../contract/errors.ts";
-import { mapValues, own, valueAt } from "../../contract/json.ts";
+import { type Json, mapValues, own, valueAt } from "../../contract/json.ts";
 import { excerpt } from "../../contract/text.ts";
-import type { Conversation } from "../../definition/nodes/conversation.ts";
+import { type Conversation, isExit } from "../../definition/nodes/conversation.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import {
   ASLEEP,
@@ -23,11 +23,23 @@ import {
   timeoutOutcome,
   warn,
 } from "../../engine/node-api.ts";
-import { askIntent, askRoom, outlivesConversation } from "./ask.ts";
-import { discard, fixedReply, messageName, nextMessage, receive, rendered, reply } from "./messages.ts";
+import { askIntent, askRoom, outlivesConversation, summarizeTalk } from "./ask.ts";
+import { asksForSomething, carriedTurn, isWriteAhead, keepWish } from "./leaving.ts";
+import {
+  discard,
+  fixedReply,
+  latestMessage,
+  messageName,
+  nextMessage,
+  receive,
+  rendered,
+  reply,
+  sayReceipts,
+  waitingSender,
+} from "./messages.ts";
 import { type ConversationData, keep, roomOf, type Scene, sceneOf, type Turn } from "./position.ts";
 import type { RoomResult } from "./talk.ts";
-import { inLanguage, purposesOf } from "./wording.ts";
+import { inLanguage, purposesOf, replyTemplate } from "./wording.ts";
 
 const MESSAGE_BYTES = 16 * 1024;
 /** A visit hands on its latest corrections. */
@@ -60,6 +72,7 @@ function untilLeft(scene: Scene): Outcome {
   try {
     open(scene);
     for (;;) {
+      if (!at.turn) summarizeTalk(scene);
       at.turn ??= beginTurn(scene);
       const outcome = advance(scene, at.turn);
       if (outcome) return outcome;
@@ -89,10 +102,22 @@ function leaveByError(scene: Scene, error: StepwellError): Outcome {
 function open(scene: Scene): void {
   const { ctx, visit, node, at } = scene;
   if (visit.data.isOpen) return;
-  const text = rendered(scene, inLanguage(node.say, at.language) ?? "").trim();
-  if (text) reply(scene, at.answered, text, null);
+  const { messages } = ctx.state;
+  at.language = node.language ?? messages.language ?? at.language;
+  const isBack = messages.handedBack?.node === visit.node;
+  const templates = [
+    isBack && replyTemplate(node, undefined, "handedBack", at.language),
+    inLanguage(node.say, at.language),
+  ];
+  const text = rendered(scene, templates.filter(Boolean).join("\n")).trim();
+  sayReceipts(scene);
+  if (text) reply(scene, waitingSender(scene) ?? at.answered, text, null);
+  if (isBack) {
+    Object.assign(at, { note: messages.handedBack?.note ?? null, room: null });
+    delete messages.handedBack;
+  }
   // A send-back can bring back a turn whose message has been answered since.
-  if (!ctx.state.messages.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = null;
+  if (!messages.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = carriedTurn(scene);
   visit.data.isOpen = true;
 }
 
@@ -113,8 +138,14 @@ function advance(scene: Scene, turn: Turn): Outcome | undefined {
   if (turn.ending) {
     const { served } = turn;
     const names = { purposes: purposesOf(node, scene.at.language) };
-    endTurn(scene, turn, served?.reply ?? fixedReply(scene, turn.room, turn.ending, names), served?.room ?? turn.room);
+    const text = served?.reply ?? (turn.isCarried ? "" : fixedReply(scene, turn.room, turn.ending, names));
+    if (turn.ending === "unclear" && !served) keepWish(scene, turn);
+    endTurn(scene, turn, text, served?.room ?? turn.room);
     return undefined;
+  }
+  if (turn.room !== null && isExit(roomOf(node, turn.room))) {
+    endTurn(scene, turn, "", turn.room);
+    return leaveBy(scene, turn.room, { room: turn.room, fields: {}, text: null });
   }
   let outcome: Outcome | undefined;
   try {
@@ -135,7 +166,6 @@ function advance(scene: Scene, turn: Turn): Outcome | undefined {
 
 function takeResult(scene: Scene, turn: Turn, name: string, result: RoomResult): Outcome | undefined {
   const { node, at } = scene;
-  const { next } = roomOf(node, name);
   const hasOthers = Object.keys(node.rooms).length > 1;
   at.house = result.house;
   if (result.reply === null) {
@@ -143,24 +173,49 @@ function takeResult(scene: Scene, turn: Turn, name: string, result: RoomResult):
     if (turn.isRouted || !hasOthers) turn.ending = "unclear";
     return undefined;
   }
+  remember(scene, name, result);
+  const isFinished = result.product !== null;
+  const text = withoutPromise(scene, turn, name, result) ?? result.reply;
+  if (result.isPartly && !turn.isRouted && hasOthers) {
+    // A room that still has a question keeps it for when the user comes back.
+    if (isFinished && text) reply(scene, turn.replyTo, text, name);
+    Object.assign(turn, { room: null, served: { room: name, reply: isFinished ? "" : text } });
+  } else {
+    const mayHoldWish = !hasOthers && roomOf(node, name).topic === undefined && !turn.isCarried;
+    if (result.isPartly || (mayHoldWish && (result.tookNothing || asksForSomething(turn)))) keepWish(scene, turn);
+    endTurn(scene, turn, text, name);
+  }
+  return isFinished ? leaveBy(scene, name, result.product) : undefined;
+}
+
+function remember({ at }: Scene, name: string, result: RoomResult): void {
   at.room = name;
   if (result.topic) at.topics[name] = result.topic;
   const older = at.corrections.filter(({ key }) => !result.corrections.some((one) => one.key === key));
   at.corrections = [...older, ...result.corrections].slice(-MOST_CORRECTIONS);
+  if (result.isCleared) delete at.summaries?.[name];
+  if (result.leftOut) at.toSummarize = { room: name, talk: result.leftOut };
+}
 
-  const isFinished = result.product !== null;
-  if (result.isPartly && !turn.isRouted && hasOthers) {
-    // A room that still has a question keeps it for when the user comes back.
-    if (isFinished) reply(scene, turn.replyTo, result.reply, name);
-    Object.assign(turn, { room: null, served: { room: name, reply: isFinished ? "" : result.reply } });
-  } else endTurn(scene, turn, result.reply, name);
-  return isFinished && next
-    ? { output: result.product, next: { route: next }, reason: `"${name}" is done` }
-    : undefined;
+/** If a write is still ahead of a finished entry, `done` is put off until after it. This gives what is said instead. */
+function withoutPromise(scene: Scene, turn: Turn, room: string, { receipt }: RoomResult): string | undefined {
+  const { ctx, visit, node } = scene;
+  const { next } = roomOf(node, room);
+  if (!receipt || !next || !isWriteAhead(scene, next)) return undefined;
+  const { messages, counters } = ctx.state;
+  const { pending, ...texts } = receipt;
+  const place = { node: visit.node, room, branch: visit.branch, message: turn.replyTo };
+  messages.receipts = [...(messages.receipts ?? []), { ...place, texts, sendBacks: counters.sendBack }];
+  return pending;
+}
+
+function leaveBy({ node }: Scene, name: string, output: Json): Outcome | undefined {
+  const { next } = roomOf(node, name);
+  return next ? { output, next: { route: next }, reason: `"${name}" is done` } : undefined;
 }
 
 function endTurn(scene: Scene, turn: Turn, text: string, room: string | null): void {
   if (text) reply(scene, turn.replyTo, text, room);
   discard(scene, turn.message.id);
-  scene.at.turn = null;
+  Object.assign(scene.at, { turn: null, addressed: { actor: turn.message.actor, after: latestMessage(scene) } });
 }

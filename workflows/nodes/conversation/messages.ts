@@ -10,12 +10,17 @@ import {
   forget,
   type Message,
   openVisits,
+  renewDefaultLimits,
   replyTo,
   restartClock,
+  takeReceipts,
   type Visit,
 } from "../../engine/node-api.ts";
 import { type ConversationData, roomOf, type Scene } from "./position.ts";
 import { languageOf, replyTemplate } from "./wording.ts";
+
+/** A conversation's visit, or that of a task which has taken it over. */
+type Speaker = Pick<Scene, "ctx"> & { visit: Visit };
 
 export function messageName({ message = "chat" }: Conversation): string {
   return message;
@@ -34,10 +39,26 @@ export function nextMessage({ ctx: { state, definition }, visit, node }: Scene):
   return message;
 }
 
+/** The number of the latest message that has been sent, judged or not. No message up to it answers a new question. */
+export function latestMessage({ ctx: { state } }: Scene): number {
+  return state.counters.message + state.commands.queue.filter(({ name }) => name === "message").length;
+}
+
+/** The message whose reply has led to this visit, if its sender still waits. */
+export function waitingSender({ ctx, visit }: Speaker): number | undefined {
+  const { senders, inbox } = ctx.state.messages;
+  const isAnswered = (message: number): boolean => !inbox.some(({ id }) => id === message);
+  return senders.findLast(
+    ({ message, reply }) => isAnswered(message) && (reply?.branch ?? visit.branch) === visit.branch,
+  )?.message;
+}
+
 export function receive({ ctx, visit, node, at }: Scene, { text, data, actor }: Message): void {
   emit(ctx, "message.received", { node: visit.node, visit: visit.id, actor }, { text: text ?? data });
   if (!node.language && typeof text === "string") at.language = languageOf(text) ?? at.language;
+  ctx.state.messages.language = at.language;
   expireKnowledge(ctx.state);
+  renewDefaultLimits(ctx);
   // `timeout` measures silence.
   restartClock(ctx, visit);
 }
@@ -46,15 +67,25 @@ export function discard({ ctx: { state } }: Scene, message: number): void {
   state.messages.inbox = state.messages.inbox.filter(({ id }) => id !== message);
 }
 
-export function reply({ ctx, visit, at }: Scene, message: number, text: string, room: string | null): void {
+export function reply(scene: Scene, message: number, text: string, room: string | null): void {
+  say(scene, message, text, room);
+  scene.at.answered = message;
+}
+
+/** Tells the user how the steps after their last entry came out. */
+export function sayReceipts(speaker: Speaker): void {
+  for (const { message, text, room } of takeReceipts(speaker.ctx.state, speaker.visit.branch))
+    say(speaker, message, text, room);
+}
+
+export function say({ ctx, visit }: Speaker, message: number, text: string, room: string | null): void {
   emit(ctx, "message.replied", { node: visit.node, visit: visit.id }, { text, room });
   // The sender waits until this is stored. Otherwise a prompt next message would never leave a gap for continue-as-new.
   ctx.state.journal.awaited = ctx.state.journal.written;
   replyTo(ctx, visit, message, text);
-  at.answered = message;
 }
 
-export function rendered({ ctx, visit }: Scene, template: string, names: JsonObject = {}): string {
+export function rendered({ ctx, visit }: Speaker, template: string, names: JsonObject = {}): string {
   const operation = { kind: "inline", templates: { text: template }, mostChars: REPLY_CHARS } as const;
   const { text } = evaluate(ctx, visit, "reply", operation, { names, inlineBytes: 8 * REPLY_CHARS });
   forget(ctx, visit, ["reply"]);

@@ -1,6 +1,6 @@
 /** Where a conversation stands. This is all that the state holds of it: what was said is in files. */
 import type { FileRef } from "../../contract/files.ts";
-import { type JsonObject, own } from "../../contract/json.ts";
+import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import type { Conversation, Language, Room } from "../../definition/nodes/conversation.ts";
 import { keptBy, type Message, overlaysOf, type StepContext, type Visit } from "../../engine/node-api.ts";
 import type { Correction } from "./talk.ts";
@@ -11,6 +11,8 @@ export type Turn = {
   /** The room to ask, or null while the intent has to be named. */
   room: string | null;
   isRouted: boolean;
+  /** It was written at another node, which had no room for it. If none here is for it either, nothing is said. */
+  isCarried?: true;
   /** A room that has taken its part of the message, and what it has yet to reply. */
   served?: { room: string; reply: string };
   /** Set once it is clear that no room will answer. */
@@ -18,7 +20,7 @@ export type Turn = {
   /** The message that gets the reply. Once a tool's call has been put to the user, it is their answer. */
   replyTo: number;
   /** The call that the user has been asked about, and the latest message at that time (0 until it is asked). */
-  consent?: { call: number; after: number };
+  consent?: { call: number; after: number; isRepeated?: boolean };
 };
 
 export type Position = {
@@ -30,7 +32,14 @@ export type Position = {
   language: Language;
   /** The latest message that was replied to. */
   answered: number;
+  /** To whom a room last spoke, and the latest message at that time. Only a later one of theirs can confirm. */
+  addressed?: { actor: string; after: number };
   turn: Turn | null;
+  /** By room, the summary of what has left its prompt, and the part that has yet to be added to one. */
+  summaries?: Record<string, string>;
+  toSummarize?: { room: string; talk: FileRef };
+  /** What a person wrote for the rooms on handing the conversation back. */
+  note?: Json;
   /** Since the node was entered. */
   corrections: Correction[];
 };

@@ -14,6 +14,11 @@ export type Talk =
       house: FileRef | null;
       language: Language;
       isRouted: boolean;
+      /** It cannot answer the room's last question: it was sent before that, or by somebody else. */
+      isUnasked?: boolean;
+      timeZone?: string;
+      summary?: string;
+      note?: Json;
       /** What the keys of its corrections start with. */
       prefix: string;
     };
@@ -33,6 +38,14 @@ export type RoomResult = {
   reply: string | null;
   /** The message also holds something for another room. */
   isPartly: boolean;
+  /** The room took no value from the message, and had asked for no yes. */
+  tookNothing?: boolean;
+  /** With a product of a room that has `next`: what to say in place of `done` if a write is ahead, and after it. */
+  receipt?: { pending: string; done: string; failed: string };
+  /** The exchanges that have just left the room's prompt. */
+  leftOut?: FileRef;
+  /** The room has forgotten its talk, to begin a new entry. */
+  isCleared?: boolean;
   /** The node's output, if the room has just finished. Its values may be references. */
   product: Json;
   corrections: Correction[];

@@ -1,19 +1,25 @@
-/** What the engine says by itself, and the little that it understands without a model. */
+/** What the engine says by itself, and in which language. */
 import type { Json } from "../../contract/json.ts";
 import type { Conversation, Language, ReplyName, Room, Wording } from "../../definition/nodes/conversation.ts";
 
 const REPLIES: Record<ReplyName, Record<Language, string>> = {
   ask: { en: "What is the {{ field }}?", zh: "请问{{ field }}是什么？" },
+  askEither: { en: "Please give me the {{ choices }}.", zh: "请提供{{ choices }}。" },
   invalid: { en: "I cannot use that {{ field }}: {{ problem }}.", zh: "{{ field }}不符合要求：{{ problem }}。" },
   confirm: { en: "{{ summary }}\nIs that right?", zh: "{{ summary }}\n这样对吗？" },
   change: { en: "What should I change?", zh: "需要修改什么？" },
   done: { en: "Noted.\n{{ summary }}", zh: "好的，已记下。\n{{ summary }}" },
+  pending: { en: "Thank you. I am passing that on.", zh: "好的，正在为您办理。" },
+  failed: { en: "Sorry, something went wrong, and that was not completed.", zh: "抱歉，出了问题，这次没有办成。" },
   idle: { en: "Is there anything else?", zh: "还有别的需要吗？" },
   dropped: { en: "All right, I have dropped that.", zh: "好的，已取消。" },
   consent: {
-    en: "May I run {{ tool }} with {{ args }}? Answer yes or no.",
-    zh: "可以执行 {{ tool }}（{{ args }}）吗？请回答“是”或“否”。",
+    en: "I am about to {{ action }}{{ summary == '' ? '' : ', with ' + summary }}. Shall I go ahead?",
+    zh: "我将为您办理“{{ action }}”{{ summary == '' ? '' : '：' + summary }}。确认办理吗？",
   },
+  yesOrNo: { en: "Please answer yes or no.", zh: "请回答“是”或“否”。" },
+  handedOver: { en: "A colleague will take over, and answer you here.", zh: "已为您转接人工，请在这里稍候。" },
+  handedBack: { en: "You are back with the assistant.", zh: "人工服务已结束，现在由助手继续为您服务。" },
   unclear: {
     en: "I am not sure what you need. I can help with:\n{{ purposes }}",
     zh: "我不太明白您的意思。我可以帮您：\n{{ purposes }}",
@@ -24,11 +30,6 @@ const REPLIES: Record<ReplyName, Record<Language, string>> = {
     zh: "抱歉，我没能回答这个问题，请换个说法。",
   },
 };
-
-const YES =
-  /^(y|yes|yeah|yep|ok|okay|sure|right|correct|confirm|confirmed|approve|go ahead|do it|that['’]?s right|是|是的|对|对的|好|好的|可以|行|确认|确定|同意|没错|没问题)$/;
-const NO = /^(n|no|nope|don['’]?t|do not|cancel|stop|reject|wrong|否|不|不是|不对|不要|不用|不行|不可以|取消|算了)$/;
-const COURTESY = /\b(please|thanks|thank you)\b|谢谢/g;
 
 export function inLanguage(wording: Wording | Json | undefined, language: Language): string | undefined {
   if (typeof wording === "string") return wording;
@@ -54,19 +55,4 @@ export function languageOf(text: string): Language | undefined {
   const words = text.match(/[a-z]{2,}/gi)?.length ?? 0;
   if (characters > 0 && characters >= words) return "zh";
   return words > 2 ? "en" : undefined;
-}
-
-/** True or false for a message that is a yes or a no and nothing more. */
-export function plainAnswer(text: Json): boolean | undefined {
-  if (typeof text !== "string") return undefined;
-  const parts = text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(COURTESY, "")
-    .split(/[,.!。、~]+/)
-    .map((part) => part.trim())
-    .filter(Boolean);
-  if (parts.length === 0) return undefined;
-  if (parts.every((part) => YES.test(part))) return true;
-  return parts.every((part) => NO.test(part)) ? false : undefined;
 }

@@ -12,6 +12,7 @@ import {
   type Basis,
   closeTask,
   conflictsRead,
+  isUserId,
   type NodeBehaviour,
   type Outcome,
   outputOf,
@@ -26,6 +27,7 @@ import {
   timeoutOutcome,
   type Visit,
 } from "../../engine/node-api.ts";
+import { attend } from "../conversation/hand-over.ts";
 import { isSplit, openBallot, voteOf } from "./ballot.ts";
 import { chase, deadlinesOf, restartDeadlines } from "./chase.ts";
 import type { HumanData } from "./data.ts";
@@ -45,6 +47,7 @@ export const human: NodeBehaviour<Human, HumanData> = {
   approvalOf: (_instance, { assignees, exclude }) => ({ assignees, exclude }),
   perform(ctx, visit, node) {
     const reply = pollPerson(ctx, visit, TASK, () => orderOf(ctx, visit, node));
+    if (node.conversation !== undefined) attend(ctx, visit, node.conversation, reply);
     if (reply) return decided(node, reply);
     const task = taskOf(ctx.state, visit, TASK);
     if (!task) throw new Error(`visit ${visit.id} has neither a task nor its answer`);
@@ -106,7 +109,18 @@ function decided(node: Human, reply: Reply): Outcome {
 }
 
 /** A decision holds for the people who were asked and the values that they saw. Without `show`, that is everything. */
-function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decisions, title }: Human): Basis {
+function basisOf({
+  assignees,
+  exclude,
+  show,
+  defaults,
+  rule,
+  passes,
+  form,
+  decisions,
+  title,
+  conversation,
+}: Human): Basis {
   const inTitle = citedByTitle(title).filter(([root = ""]) => ["input", "vars", "nodes"].includes(root));
   return {
     kind: "decision",
@@ -118,7 +132,7 @@ function basisOf({ assignees, exclude, show, defaults, rule, passes, form, decis
       show: show && pathTemplates(show),
       title: inTitle.length > 0 ? inTitle.map(pathTemplate) : undefined,
     }),
-    seesAll: !show?.length,
+    seesAll: !show?.length || conversation !== undefined,
   };
 }
 
@@ -146,8 +160,9 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
   const details = toJson({
     title,
     show: given.show,
+    conversation: node.conversation,
     // With nothing listed in `show`, the person at least sees what they are deciding on.
-    previous: node.show ? undefined : (outputOf(overlays, visit.working.previous) ?? undefined),
+    previous: node.show || node.conversation ? undefined : (outputOf(overlays, visit.working.previous) ?? undefined),
     conflicts: Object.keys(conflicts).length > 0 ? conflicts : undefined,
     form: node.form,
     forms: forms.length > 0 ? Object.fromEntries(forms) : undefined,
@@ -162,7 +177,10 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
     node: visit.node,
     visit: visit.id,
     seats: ballot?.seats ?? seats,
-    exclude,
+    // Whoever has spoken as the user may hold the staff's role too, and must not serve themselves.
+    exclude: node.conversation
+      ? [...new Set([...exclude, ...(ctx.state.messages.users ?? []).filter(isUserId)])]
+      : exclude,
     barredStarter,
     addedBy,
     decisions: Object.keys(node.decisions),
