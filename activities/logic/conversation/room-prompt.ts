@@ -37,15 +37,21 @@ export function answerSchema(room: Room): JsonObject {
   const flag = (description: string): JsonObject => ({ type: "boolean", description });
   const text = (description: string): JsonObject => ({ type: "string", description });
   const isTopic = room.topic !== undefined;
+  // A server that enforces a schema lets no model go back to a key that it has passed over. So those that matter are
+  // always written, if only as null.
+  const needed = [room.fields?.required ?? []].flat();
   const properties: JsonObject = {
     offTopic: flag("true if the user now asks for something other than this room's purpose, else false."),
     ...(room.fields && {
       fields: {
         type: "object",
         description:
-          "an object with only the values that the last message gives or corrects, in its own words. Leave out every other field, and never guess. The fields:",
+          "an object with the values that the last message gives or corrects, in its own words. A field that it does not give is null. Never guess. The fields:",
         additionalProperties: false,
-        properties: mapValues(propertiesOf(room), loosened),
+        required: needed,
+        properties: mapValues(propertiesOf(room), (property, field) =>
+          needed.includes(field) ? { anyOf: [loosened(property), { type: "null" }] } : loosened(property),
+        ),
       },
     }),
     ...(isTopic && {
@@ -118,7 +124,7 @@ export function roomSystem(name: string, room: Room, clock: Clock): string {
     minLines && `The text has at least ${minLines} lines.`,
     maxLines && `The text has at most ${maxLines} lines.`,
     maxChars && `The text has at most ${maxChars} characters.`,
-    formText(answerSchema(room)),
+    formText(room),
     (asksForDate || mayWrite(room)) && datesText(clock, asksForDate),
   ]
     .filter(Boolean)
@@ -126,14 +132,15 @@ export function roomSystem(name: string, room: Room, clock: Clock): string {
 }
 
 /** The answer's schema in lines, which take half the tokens of its JSON and are easier on a small model. */
-function formText({ properties, required, $defs, definitions }: JsonObject): string {
+function formText(room: Room): string {
+  const { properties, required, $defs, definitions } = answerSchema(room);
   const entries = Object.entries(properties as Record<string, JsonObject>);
   const linesOf = (isRequired: boolean): string[] =>
     entries
       .filter(([key]) => (required as string[]).includes(key) === isRequired)
-      .flatMap(([key, { description, properties: fields }]) => [
+      .flatMap(([key, { description }]) => [
         `"${key}": ${description}`,
-        ...Object.entries((fields ?? {}) as Record<string, JsonObject>).map(fieldLine),
+        ...(key === "fields" ? Object.entries(mapValues(propertiesOf(room), loosened)).map(fieldLine) : []),
       ]);
   const shared = $defs ?? definitions;
   return [
