@@ -1,8 +1,8 @@
-/** The triage example over generated tickets, on the pure core. The model and the dispatcher are scripted. */
+/** The topics example over generated tickets, on the pure core. The model and the dispatcher are scripted. */
 import { readFileSync } from "node:fs";
 import { MemoryKnowledge } from "../client/testing/simulator/memory-knowledge.ts";
 import { definitionFrom, simulate } from "../client/testing/simulator/simulate.ts";
-import { scriptedModel } from "../examples/triage/scripted-model.ts";
+import { scriptedModel } from "../examples/topics/scripted-model.ts";
 import { INJECTED_FROM } from "../workflows/contract/knowledge.ts";
 import { seeded, zipf } from "./knowledge-random.ts";
 import type { Row } from "./measure.ts";
@@ -47,7 +47,7 @@ interface Ticket {
 }
 
 async function routeTickets(learns: boolean): Promise<Ticket[]> {
-  const file = new URL("../examples/triage/processes/triage.yaml", import.meta.url);
+  const file = new URL("../examples/topics/processes/topics.yaml", import.meta.url);
   const definition = definitionFrom(readFileSync(file, "utf8"));
   const pick = zipf(TEAMS.length, seeded(1));
   const shared = new MemoryKnowledge();

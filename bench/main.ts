@@ -12,6 +12,11 @@ import { dialogues } from "./dialogues.ts";
 import { gateways } from "./gateways.ts";
 import { inbox } from "./inbox.ts";
 import { knowledge } from "./knowledge.ts";
+import { backtest } from "./learning/backtest.ts";
+import { autonomy, drift, wordsAlone } from "./learning/banking.ts";
+import { bound } from "./learning/bound.ts";
+import { choosing } from "./learning/choosing.ts";
+import { examples } from "./learning/examples.ts";
 import type { Row } from "./measure.ts";
 import { quality } from "./quality/quality.ts";
 import { withRig } from "./rig.ts";
@@ -41,6 +46,13 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   context: contextSize,
   transcripts,
   knowledge: () => withRig(knowledge),
+  autonomy,
+  words: wordsAlone,
+  drift,
+  bound,
+  examples,
+  choosing,
+  backtest,
   dialogues,
   quality,
   inbox: () => withRig(inbox),
@@ -62,7 +74,21 @@ const asked = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
   if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
   if (
     numbers.length > 0 &&
-    !["bytes", "back", "waiting", "tree", "batch", "dialogues", "quality", "search"].includes(name)
+    ![
+      "bytes",
+      "back",
+      "waiting",
+      "tree",
+      "batch",
+      "autonomy",
+      "words",
+      "drift",
+      "examples",
+      "backtest",
+      "dialogues",
+      "quality",
+      "search",
+    ].includes(name)
   )
     throw new Error(`${name} takes no size.`);
   if (!numbers.every((size) => Number.isInteger(size) && size > 0))

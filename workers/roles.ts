@@ -3,6 +3,7 @@
 import type { Client } from "@temporalio/client";
 import type { WorkerOptions } from "@temporalio/worker";
 import { knowledgeActivities } from "../activities/knowledge/knowledge.ts";
+import { reviewActivities } from "../activities/learning/reviews.ts";
 import { modelActivities } from "../activities/model/model.ts";
 import { treeActivities } from "../activities/records/children.ts";
 import { asActivities } from "../activities/runtime.ts";
@@ -36,6 +37,7 @@ const ACTIVITIES: Record<Exclude<Role, "workflow">, Maker> = {
   // Its model calls are those that propose entries.
   knowledge: (stores, configuration, toolbox) => ({
     ...knowledgeActivities(stores, configuration),
+    ...reviewActivities(stores, configuration),
     model: modelActivities(stores, configuration, toolbox, runJob).model,
   }),
   tool: (stores, configuration, toolbox) => ({

@@ -20,6 +20,28 @@ export async function checkReadable(runJob: RunJob, file: NamedFile): Promise<vo
   if (kind) await naming(file, otherwise, async () => (kind === "text" ? textOf(file) : runJob("check", file)));
 }
 
+/** A file that goes to the model as it is has no `text`. `convert` is told whether PDFs inside an e-mail can stay PDFs. */
+export async function readableForm(
+  file: NamedFile,
+  takesPdfs: boolean,
+  convert: (takesPdfs: boolean) => Promise<Converted>,
+): Promise<Partial<Converted>> {
+  const kind = kindOf(file);
+  if (!kind)
+    throw new StepwellError(
+      "INVALID_INPUT",
+      `"${file.name}" is ${file.mediaType}. A model takes text, CSV, HTML, PDF, Word (.docx), Excel (.xlsx), ` +
+        "e-mail (.eml), PNG, JPEG, GIF and WebP. Save it as one of those.",
+    );
+  if (kind === "image" || (kind === "pdf" && takesPdfs))
+    return {
+      files: [{ name: file.name, mediaType: plainTypeOf(file), base64: Buffer.from(file.bytes).toString("base64") }],
+    };
+  return naming(file, "", async () =>
+    kind === "text" ? { text: textOf(file) } : convert(kind === "email" && takesPdfs),
+  );
+}
+
 export class AttachmentReader {
   readonly #stores: Stores;
   readonly #runJob: RunJob;
@@ -31,26 +53,10 @@ export class AttachmentReader {
     this.#runJob = runJob;
   }
 
-  /** A file that goes to the model as it is has no `text`. */
   async read(instance: Identity, ref: FileRef, takesPdfs: boolean): Promise<Partial<Converted>> {
     const { mediaType, bytes, files } = await readReferenced(this.#stores, instance, ref);
     const file = { name: ref.$file.slice(ref.$file.lastIndexOf("/") + 1), mediaType, bytes };
-    const kind = kindOf(file);
-    if (!kind)
-      throw new StepwellError(
-        "INVALID_INPUT",
-        `"${file.name}" is ${mediaType}. A model takes text, CSV, HTML, PDF, Word (.docx), Excel (.xlsx), ` +
-          "e-mail (.eml), PNG, JPEG, GIF and WebP. Save it as one of those.",
-      );
-    if (kind === "image" || (kind === "pdf" && takesPdfs))
-      return {
-        files: [{ name: file.name, mediaType: plainTypeOf(file), base64: Buffer.from(bytes).toString("base64") }],
-      };
-    return naming(file, "", async () =>
-      kind === "text"
-        ? { text: textOf(file) }
-        : this.#converted(files, ref.sha256, file, kind === "email" && takesPdfs),
-    );
+    return readableForm(file, takesPdfs, (withPdfs) => this.#converted(files, ref.sha256, file, withPdfs));
   }
 
   #converted(files: FileSystem, sha256: string, file: NamedFile, takesPdfs: boolean): Promise<Converted> {

@@ -1,10 +1,11 @@
+import { log } from "@temporalio/activity";
 import { LRUCache } from "lru-cache";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { RunJob } from "../../infra/conversion/jobs.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { resolve, type ValueStore } from "../../workflows/context/values.ts";
 import { paths } from "../../workflows/contract/files.ts";
-import type { Json } from "../../workflows/contract/json.ts";
+import { type Json, toJson } from "../../workflows/contract/json.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import type { Metered, Performer } from "../../workflows/engine/core/effects.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
@@ -13,8 +14,10 @@ import { meteredChat } from "../budgets/metered-chat.ts";
 import { FileSystem } from "../files/file-system.ts";
 import { AttachmentReader } from "../files/readable.ts";
 import { parseBytes, valueStoreOf } from "../files/value-store.ts";
+import { learningStores } from "../learning/stores.ts";
 import { writeSummary } from "../logic/agent/summarize.ts";
 import { type TurnPorts, takeTurn } from "../logic/agent/turn.ts";
+import { type LearningPort, learningPort } from "../logic/learning/learning.ts";
 import { pastOf } from "../logic/prompt/past.ts";
 import type { Toolbox } from "../logic/tools/toolbox.ts";
 import { endedVisits } from "../records/archive.ts";
@@ -39,6 +42,7 @@ export function modelActivities(
   const ledger = new Ledger(stores.database);
   const attachments = new AttachmentReader(stores, runJob);
   const values = new LRUCache<string, { value: Json }>({ maxSize: CACHED_VALUE_BYTES });
+  const learningFor = learningStores(stores.database, configuration, (message) => log.warn(message));
 
   /** Each turn reads the whole transcript, of which only the last link is new. */
   function cachingStore(files: FileSystem): ValueStore {
@@ -72,6 +76,16 @@ export function modelActivities(
     };
   }
 
+  function learningOf(instance: Identity, process: string, { caps }: Metered): LearningPort {
+    const port = learningPort(learningFor(instance.tenant, caps.payers), { ...instance, process });
+    return {
+      similar: (...given) => untilAvailable(() => port.similar(...given)),
+      retrieve: (...given) => untilAvailable(() => port.retrieve(...given)),
+      keep: (...given) => untilAvailable(() => port.keep(...given)),
+      noteShown: (...given) => untilAvailable(() => port.noteShown(...given)),
+    };
+  }
+
   return {
     summarize: (instance, request) => writeSummary(request, portsOf(instance, request)),
     async model(instance, request) {
@@ -79,14 +93,20 @@ export function modelActivities(
       const chained = await contexts.extend(instance, request.context);
       const context = contexts.keep(instance, request.context, chained);
       const ports = portsOf(instance, request);
+      const definition = await definitionOf(request.definition);
       const reply = await takeTurn({
         ...ports,
-        definition: await definitionOf(request.definition),
+        definition,
         request,
         parts: chained.parts,
         limits,
         definitionOf,
         toolbox,
+        learning: learningOf(instance, definition.name, request),
+        settingsOf(name) {
+          const { model, params, body } = configuration.models[name] ?? {};
+          return toJson({ model, params, body });
+        },
         readAttachment: (ref, model) => untilAvailable(() => attachments.read(instance, ref, gateway.takesPdfs(model))),
         async readOriginal(visit) {
           const { bytes } = await untilAvailable(() =>

@@ -1,35 +1,11 @@
-import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
-import {
-  checkingFor,
-  dataFilesIn,
-  definitionsOf,
-  type Loaded,
-  loadDefinitionFile,
-  loadProcesses,
-} from "../../infra/config/processes.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
+import { definitionsOf, loadDefinitionFile } from "../../infra/config/processes.ts";
 import { counted } from "../../workflows/contract/text.ts";
 import { findingText } from "../../workflows/definition/document.ts";
 import { mermaidOf } from "../authoring/mermaid.ts";
 import type { Options } from "./common/connect.ts";
+import { loadNamed } from "./common/load-named.ts";
 import { print, remark } from "./common/output.ts";
-
-/** The named files, or else the configuration's own. With no configuration file, tools and models are not checked. */
-export function loadNamed(files: string[], configuration: Configuration): Loaded[] {
-  const checking = configuration.file
-    ? checkingFor(configuration, files.flatMap(dataFilesIn))
-    : { limits: configuration.limits };
-  const loaded =
-    files.length > 0
-      ? files.flatMap(dataFilesIn).map((file) => loadDefinitionFile(file, checking))
-      : loadProcesses(configuration);
-  if (loaded.length > 0) return loaded;
-  throw new StepwellError(
-    "NOT_FOUND",
-    "No definition was found. Name a file, or set `processes` in the configuration.",
-  );
-}
 
 export async function validate(files: string[], options: Options): Promise<void> {
   const configuration = await loadConfiguration(options.config);

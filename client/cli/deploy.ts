@@ -4,8 +4,8 @@ import { definitionsOf } from "../../infra/config/processes.ts";
 import { openDatabase } from "../../infra/stores.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import { type Options, recordsFor } from "./common/connect.ts";
+import { loadNamed } from "./common/load-named.ts";
 import { print } from "./common/output.ts";
-import { loadNamed } from "./definitions.ts";
 
 /** Straight into the database for whoever has its URL, and otherwise through the HTTP server. */
 export async function deploy(files: string[], options: Options): Promise<void> {

@@ -7,6 +7,7 @@ import { addChanges } from "./change-commands.ts";
 import { actor, json, numberIn, paged, printing, runs } from "./common/flags.ts";
 import { addDocuments } from "./documents/commands.ts";
 import { addKnowledge } from "./knowledge/commands.ts";
+import { addLearning } from "./learning/commands.ts";
 import { addServices } from "./service-commands.ts";
 
 function addAuthoring(cli: Command): void {
@@ -183,7 +184,16 @@ export function program(): Command {
     // Or `--version`, and any value that begins with -V, would end a subcommand with success.
     .enablePositionalOptions()
     .exitOverride();
-  for (const add of [addServices, addAuthoring, addInstances, addChanges, addReading, addKnowledge, addDocuments])
+  for (const add of [
+    addServices,
+    addAuthoring,
+    addInstances,
+    addChanges,
+    addReading,
+    addKnowledge,
+    addLearning,
+    addDocuments,
+  ])
     add(cli);
   pointToHelp(cli, cli.name());
   return cli;

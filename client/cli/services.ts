@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
 import { DEFAULT_TEMPORAL_PORT, ROLES, type Role } from "../../workflows/contract/temporal.ts";
+import { reloadOnSave } from "../hosting/reload.ts";
 import { type Service, startService } from "../hosting/service.ts";
 import { startStack } from "../hosting/stack.ts";
 import type { MonitorFlags } from "../hosting/telemetry.ts";
@@ -53,7 +54,12 @@ export async function dev(options: Serving & { data?: string; temporalPort?: num
   say(
     `ready: Temporal ${stack.address}${stack.uiUrl ? `, Web UI ${stack.uiUrl}` : ""}, HTTP ${stack.records.url}/api (${accessText(configuration)})${monitorText(stack.monitorUrl)}`,
   );
-  await Promise.race([signalled, stack.stopped]).finally(stack.stop);
+  const stopping = new AbortController();
+  const reloading = reloadOnSave(configuration, stack.stores.database, say, stopping.signal);
+  await Promise.race([signalled, stack.stopped]).finally(() => {
+    stopping.abort();
+    return reloading.finally(stack.stop);
+  });
 }
 
 async function untilSignal(service: Service, what: string): Promise<void> {

@@ -7,9 +7,8 @@ import { operationPolicies } from "../../infra/config/openapi.ts";
 import { dataFilesIn, definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { readTextFile } from "../../infra/config/text-file.ts";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import { allEvents } from "../testing/scenarios/live.ts";
-import { suiteFrom, wholeValue } from "../testing/scenarios/record.ts";
+import { wholeEvents } from "../testing/scenarios/live.ts";
+import { suiteFrom } from "../testing/scenarios/record.ts";
 import { junitXml, type Outcome, reportOf, reportText } from "../testing/scenarios/report.ts";
 import { parseSuite, type Suite } from "../testing/scenarios/schema.ts";
 import { playSimulated } from "../testing/scenarios/simulated.ts";
@@ -87,10 +86,7 @@ export async function test(paths: string[], options: TestOptions): Promise<void>
 
 export async function record(id: string, options: Options & { out?: string }): Promise<void> {
   const records = await recordsOf(options);
-  const events: InstanceEvent[] = [];
-  for (const event of await allEvents(records, id))
-    events.push({ ...event, data: await wholeValue(records, id, event.data) } as InstanceEvent);
-  const suite = suiteFrom(id, events, await records.status(id));
+  const suite = suiteFrom(id, await wholeEvents(records, id), await records.status(id));
   const text = stringify(suite, { aliasDuplicateObjects: false, lineWidth: 120 });
   if (options.out === undefined) return print(options, suite, () => text.trimEnd());
   writeOut(options.out, options.json ? JSON.stringify(suite, null, 2) : text, "wx");

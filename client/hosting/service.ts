@@ -12,7 +12,8 @@ import type { Deployment } from "../../workflows/contract/records.ts";
 import type { Role } from "../../workflows/contract/temporal.ts";
 import { Stepwell } from "../sdk/stepwell.ts";
 import { startHttpServer } from "../server/server.ts";
-import { serveMonitor, serveScripts } from "./stack.ts";
+import { serveScripts } from "./scripts.ts";
+import { serveMonitor } from "./stack.ts";
 import { Teardown } from "./teardown.ts";
 import { type MonitorFlags, startTelemetry } from "./telemetry.ts";
 

@@ -4,7 +4,6 @@ import { Definitions } from "../../activities/records/definitions.ts";
 import { type Readiness, readinessOf } from "../../activities/telemetry/health.ts";
 import { clientOptions } from "../../infra/config/client-options.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
-import { servedAt } from "../../infra/config/model.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
 import { startTemporal } from "../../infra/local/temporal.ts";
 import { createLogger } from "../../infra/log.ts";
@@ -18,26 +17,9 @@ import { Records } from "../sdk/records.ts";
 import { Stepwell } from "../sdk/stepwell.ts";
 import { startMonitor } from "../server/monitor.ts";
 import { startHttpServer } from "../server/server.ts";
-import { startScriptedModel } from "../testing/scripted/scripted-model.ts";
+import { serveScripts } from "./scripts.ts";
 import { Teardown } from "./teardown.ts";
 import { type MonitorFlags, startTelemetry, type Telemetry } from "./telemetry.ts";
-
-/** Serves each model that has a `script` over HTTP, and points the configuration at it. */
-export async function serveScripts(
-  configuration: Configuration,
-  teardown: Teardown,
-  notify: (line: string) => void,
-): Promise<Configuration> {
-  const models = { ...configuration.models };
-  for (const [name, { script, ...settings }] of Object.entries(models)) {
-    if (!script) continue;
-    const { baseURL, stop } = await startScriptedModel(script);
-    teardown.add(stop);
-    models[name] = servedAt(baseURL, settings);
-    notify(`The model "${name}" is scripted: its answers come from the configuration, not from a language model.`);
-  }
-  return { ...configuration, models };
-}
 
 /** Serves health and metrics if a port is asked for, and gives the URL. */
 export async function serveMonitor(

@@ -38,6 +38,7 @@ export { Documents } from "./documents.ts";
 export { PayloadCipher } from "./encryption.ts";
 export { InstanceHandle } from "./instance.ts";
 export { Knowledge } from "./knowledge.ts";
+export { Learning } from "./learning.ts";
 export type { LiveText } from "./live-text.ts";
 export {
   defineProcess,

@@ -1,6 +1,7 @@
 /** Every route, behind the gate. */
 
 import { type Context, Hono } from "hono";
+import { learningStores } from "../../activities/learning/stores.ts";
 import { readinessOf } from "../../activities/telemetry/health.ts";
 import { COMMAND_NAMES } from "../../workflows/contract/commands.ts";
 import { isStepwellError } from "../../workflows/contract/errors.ts";
@@ -17,6 +18,7 @@ import { Gate } from "./gate.ts";
 import { insightRoutes } from "./insights.ts";
 import { instanceRoutes } from "./instances.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
+import { libraryRoutes } from "./libraries.ts";
 import { listRoutes } from "./lists.ts";
 import { meRoute } from "./me.ts";
 import { messagesRoute } from "./messages.ts";
@@ -25,6 +27,7 @@ import { observing } from "./observing.ts";
 import { originGuard } from "./origins.ts";
 import { peopleRoute } from "./people.ts";
 import { refuse } from "./requests.ts";
+import { reviewRoutes } from "./reviews.ts";
 import { type Route, route } from "./route.ts";
 import { shaped } from "./schemas.ts";
 import type { Services } from "./services.ts";
@@ -32,6 +35,9 @@ import { triggerRoute } from "./triggers.ts";
 
 function routesOf(services: Services, gate: Gate): Route[] {
   let document: object | undefined;
+  const learningFor = learningStores(services.stores.database, services.configuration, (line) =>
+    services.logger.warn(line),
+  );
   const routes: Route[] = [
     meRoute(services, gate),
     peopleRoute(services),
@@ -46,6 +52,8 @@ function routesOf(services: Services, gate: Gate): Route[] {
     exportRoute(services),
     ...codecRoutes(services),
     ...knowledgeRoutes(services),
+    ...reviewRoutes(services, learningFor),
+    ...libraryRoutes(services, learningFor),
     ...documentRoutes(services),
     ...insightRoutes(services),
     route({

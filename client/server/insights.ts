@@ -29,7 +29,7 @@ import type { Services } from "./services.ts";
 
 const versionQuery = z.strictObject({ version: cursor.min(1).max(999_999_999).optional() });
 
-function processNamed(name: string, version: number | undefined): string {
+export function processNamed(name: string, version: number | undefined): string {
   if (name.includes("@") || !PROCESS_FORM.test(name))
     throw new StepwellError("UNKNOWN_PROCESS", `${JSON.stringify(name)} is not the name of a process.`);
   return version === undefined ? name : `${name}@${version}`;

@@ -16,7 +16,7 @@ const MOST_WAITING = 32;
 /** What clients send when nobody has told them the type. */
 const UNSTATED = /^(application\/(octet-stream|x-www-form-urlencoded))?$/;
 
-const runUnlessBusy: RunJob = async (job, given) => {
+export const runUnlessBusy: RunJob = async (job, given) => {
   if (waitingJobs() >= MOST_WAITING)
     throw new StepwellError("BUSY", "Too many uploads are waiting to be read. Try again in a moment.");
   return runJob(job, given);

@@ -19,7 +19,10 @@ export interface Loaded {
   findings: Finding[];
 }
 
-export type Checking = Omit<ParseOptions, "readText" | "readSheets">;
+/** `onRead` hears of each prompt or table that a definition names, before it is read. */
+export type Checking = Omit<ParseOptions, "readText" | "readSheets"> & {
+  onRead?: ((path: string) => void) | undefined;
+};
 
 /** `others` are further definitions that may be called, or the files that hold them. */
 export function checkingFor(configuration: Configuration, others: unknown[] = []): Checking {
@@ -94,8 +97,16 @@ function sourcesOf(configuration: Configuration): (DefinitionSource | string)[] 
     );
 }
 
-function readingFrom(folder: string, checking: Checking): ParseOptions {
-  const pathOf = (file: string): string => resolve(folder, file.replaceAll("\\", "/"));
+export function definitionFilesOf(configuration: Configuration): string[] {
+  return sourcesOf(configuration).filter((source) => typeof source === "string");
+}
+
+function readingFrom(folder: string, { onRead, ...checking }: Checking): ParseOptions {
+  const pathOf = (file: string): string => {
+    const path = resolve(folder, file.replaceAll("\\", "/"));
+    onRead?.(path);
+    return path;
+  };
   return {
     ...checking,
     readText: (file) => readTextFile(pathOf(file), checking.limits.definitionBytes),
@@ -147,9 +158,9 @@ function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
-export function loadProcesses(configuration: Configuration): Loaded[] {
+export function loadProcesses(configuration: Configuration, onRead?: Checking["onRead"]): Loaded[] {
   const { folder, processes } = configuration;
-  const checking = checkingFor(configuration);
+  const checking = { ...checkingFor(configuration), onRead };
   const loaded = sourcesOf(configuration).map((source) =>
     typeof source === "string"
       ? loadDefinitionFile(source, checking)

@@ -1,5 +1,6 @@
 /** Small runs that between them emit every type of event that the simulator can. Each gives its simulation. */
 import { simulate } from "../../client/testing/index.ts";
+import { triage } from "../learning/desk.ts";
 import { calling, people } from "./cast.ts";
 
 const fails = () => {
@@ -182,4 +183,7 @@ nodes:
   done: { type: end }`);
 }
 
-export const RUNS = [handler, table, leftStanding, sendBacks, vote, tree, race, learning, conversation];
+const unattended = () =>
+  simulate(triage(), { input: { text: "Hello" }, answers: { classify: [{ team: "a" }] }, unattended: ["check"] });
+
+export const RUNS = [unattended, handler, table, leftStanding, sendBacks, vote, tree, race, learning, conversation];

@@ -50,6 +50,21 @@ describe("every route", () => {
     "PUT /documents/{id}/editors": { body: { editors: ["anyone"] } },
     "DELETE /documents/{id}": {},
   });
+  /** What these give to whom is tested in learning.test.ts. */
+  const OF_LEARNING = [
+    "GET /processes/{name}/reviews",
+    "PUT /processes/{name}/reviews/{node}/autonomy",
+    "GET /processes/{name}/reviews/{node}/cases",
+    "GET /processes/{name}/reviews/{node}/cases/{number}",
+    "GET /processes/{name}/reviews/{node}/cases/{number}/context",
+    "POST /processes/{name}/reviews/{node}/similar",
+    "GET /libraries",
+    "POST /libraries/{library}",
+    "DELETE /libraries/{library}",
+    "POST /libraries/{library}/search",
+    "GET /libraries/{library}/passages/{number}",
+    "GET /instances/{id}/passages/{library}/{number}",
+  ];
   const FOR_ADMINS = ["GET /processes/{name}/statistics", "POST /knowledge", "POST /knowledge/import"];
   const FOR_OPERATORS = ["POST /processes", "POST /codec/encode", "POST /codec/decode"];
   const PUBLIC = ["GET /me", "GET /openapi.json"];
@@ -100,7 +115,7 @@ describe("every route", () => {
 
   test("is known to this test", () => {
     const ofOne = Object.keys({ ...ofInstance(), ...ofKnowledge, ...ofDocument() });
-    const listed = [...ofOne, ...LISTS, ...FOR_ADMINS, ...FOR_OPERATORS];
+    const listed = [...ofOne, ...LISTS, ...OF_LEARNING, ...FOR_ADMINS, ...FOR_OPERATORS];
     expect(routes().sort()).toEqual([...listed, ...PUBLIC, ...OTHERS].sort());
   });
 

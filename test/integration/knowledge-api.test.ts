@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { knowledgeActivities } from "../../activities/knowledge/knowledge.ts";
 import { Knowledge } from "../../client/sdk/knowledge.ts";
 import { Records } from "../../client/sdk/records.ts";
-import { scriptedModel } from "../../examples/triage/scripted-model.ts";
+import { scriptedModel } from "../../examples/topics/scripted-model.ts";
 import { decide, useEngine } from "../setup/engine.ts";
 import { stepwell } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";
@@ -30,7 +30,7 @@ const form = {
 };
 
 const engine = useEngine({
-  processes: [join(import.meta.dirname, "../../examples/triage/processes/triage.yaml"), form],
+  processes: [join(import.meta.dirname, "../../examples/topics/processes/topics.yaml"), form],
   script: scriptedModel,
   people: (id, tenant) => ({ roles: roles[id], tenant }),
   auth: { apiKeys },
@@ -41,9 +41,9 @@ const as = (actor, tenant = "default") =>
 const cli = (tenant, ...args) =>
   stepwell(["knowledge", ...args], { STEPWELL_URL: engine.records.url, STEPWELL_API_KEY: keyOf("ops", tenant) }).ended;
 
-test("the triage example learns from a correction, and then does without the model and the person", async () => {
+test("the topics example learns from a correction, and then does without the model and the person", async () => {
   const ticket = (number) =>
-    engine.start("triage", { number, topic: "gift cards", text: "Help." }, { id: `t${number}` });
+    engine.start("topics", { number, topic: "gift cards", text: "Help." }, { id: `t${number}` });
   for (const number of [1, 2, 3, 4]) {
     const instance = await ticket(number);
     await (number === 1
@@ -54,7 +54,7 @@ test("the triage example learns from a correction, and then does without the mod
   expect(await (await ticket(6)).result()).toMatchObject({ result: { team: "billing" }, usage: { calls: 0 } });
 
   const { items } = await as("ops").list({ key: "team:*" });
-  expect(items).toMatchObject([{ key: "team:gift cards", process: "triage", confidence: 0.85, uses: 3 }]);
+  expect(items).toMatchObject([{ key: "team:gift cards", process: "topics", confidence: 0.85, uses: 3 }]);
   const latest = await as("ops").show(items[0].id, { limit: 3 });
   const oldest = await as("ops").show(items[0].id, { after: latest.historyNext });
   expect([...latest.history, ...oldest.history].map(({ source }) => source)).toEqual(
@@ -134,10 +134,10 @@ test("the command line imports all or nothing, reviews, and exports what it can 
     stderr: expect.stringMatching(/line 4: value is/),
   });
   writeFileSync(file, rows);
-  expect(await cli("files", "import", file, "--process", "triag")).toEqual({
+  expect(await cli("files", "import", file, "--process", "topcs")).toEqual({
     code: 0,
     stdout: "2 created, 0 replaced, 0 edited, 0 unchanged\n",
-    stderr: expect.stringContaining('Did you mean "triage"?'),
+    stderr: expect.stringContaining('Did you mean "topics"?'),
   });
 
   const [{ id }] = (await json("list", "--search", "工作日")).items;

@@ -11,6 +11,7 @@ import type { Failure } from "./errors.ts";
 import { TASK_KINDS, type Usage, type Warning } from "./instance.ts";
 import { jsonSchema as json, jsonObjectSchema as jsonObject } from "./json.ts";
 import { KNOWLEDGE_SCOPES } from "./knowledge.ts";
+import { assessmentSchema } from "./learning-shapes.ts";
 
 const object = z.strictObject;
 const text = z.string();
@@ -79,6 +80,8 @@ const departure = {
   back: text.optional(),
   branches: texts.optional(),
   timedOut: z.literal(true).optional(),
+  /** The agent whose output a reviewer has replaced with the `data` of this one. */
+  corrected: text.optional(),
   /** Only from release 0.1.0, where `then: return` ran its target by itself, in the place of its earlier visit. */
   alone: z.literal(true).optional(),
   ...changesContext,
@@ -157,6 +160,11 @@ const callEvents = {
     /** The numbers of the tool calls that it asked for, and what was wrong with those that could not be made. */
     calls: z.array(int).optional(),
     mistakes: texts.optional(),
+    /** The numbers of the reviewed cases that the prompt had as examples. */
+    examples: z.array(int).optional(),
+    /** The passages that the prompt had, and those that the answer cites, each as `library#number`. */
+    passages: texts.optional(),
+    citations: texts.optional(),
   }),
   /** Only a call that a model asked for has `call`, which is its number, and `result`. */
   "tool.completed": object({ tool: text, args: json, call: int.optional(), result: json.optional() }),
@@ -183,6 +191,8 @@ const reply = object({
 });
 
 const peopleEvents = {
+  /** Whether a review with `autonomy` needs a person, and why. `of` is the agent whose answer it is about. */
+  "review.assessed": assessmentSchema.extend({ of: text, maxError: z.number() }),
   "task.opened": offer,
   /** Somebody new is awaited: those in `added`, but for anybody in `exclude`. `assignees` has all who are awaited now. */
   "task.assigned": object({

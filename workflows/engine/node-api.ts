@@ -20,7 +20,7 @@ export {
   timeoutText,
   waitingSince,
 } from "./core/deadline.ts";
-export type { PlannedCall } from "./core/effects.ts";
+export type { CaseRequest, PlannedCall } from "./core/effects.ts";
 export { replyTo, takeMessage } from "./core/inbox.ts";
 export { expireKnowledge } from "./core/knowledge-epoch.ts";
 export { filesOf, keptBy, knowledgeOf, outputOf, pathHashOf, varsOf } from "./core/layers.ts";

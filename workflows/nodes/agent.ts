@@ -3,7 +3,7 @@ import { hasCode, isStepwellError } from "../contract/errors.ts";
 import type { Json } from "../contract/json.ts";
 import { checksOf, toolEntriesOf } from "../definition/common/tools-and-checks.ts";
 import { expressionsIn, pathTemplate, pathTemplates } from "../definition/expressions/template.ts";
-import { attachTemplates, workerExpressions } from "../definition/nodes/agent.ts";
+import { attachTemplates, searchTemplates, workerExpressions } from "../definition/nodes/agent.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
   type Basis,
@@ -53,6 +53,7 @@ export const agent: NodeBehaviour<Agent, AgentData> = {
     pathTemplates(node.reads ?? []),
     attachTemplates(node.attach),
     citedBy(node),
+    ...searchTemplates(node),
     "{{ knowledge }}",
   ],
 };
@@ -100,6 +101,7 @@ function basisOf({ definition }: Instance, node: Agent): Basis {
     tools,
     check,
     minConfidence,
+    ...[node.examples, node.retrieve].filter(Boolean),
   ];
   const common = { kind: "answer", fixed, readsFiles: Boolean(tools?.length) } as const;
   const knowledge = "{{ knowledge }}";
@@ -108,7 +110,11 @@ function basisOf({ definition }: Instance, node: Agent): Basis {
     return { ...common, seesAll: true, templates: { knowledge, moving: moving.map(pathTemplate) } };
   }
   const { checked, bound } = citedBy(node);
-  const templates = { prompt, reads: pathTemplates(reads), attach: attachTemplates(attach), checked, knowledge };
+  const searched = searchTemplates(node);
+  const templates = {
+    ...{ prompt, reads: pathTemplates(reads), attach: attachTemplates(attach), checked, knowledge },
+    ...(searched.length > 0 && { searched }),
+  };
   if (tools?.length) return { ...common, templates: { ...templates, bound } };
   return { ...common, templates, outlivesRedo: node.forEach === undefined };
 }

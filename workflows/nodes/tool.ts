@@ -3,7 +3,7 @@ import type { NodeOf } from "../definition/schema.ts";
 import { callTimeoutMs, callTool, type NodeBehaviour, renderAll, settleAsDone, toolFacts } from "../engine/node-api.ts";
 
 export const tool: NodeBehaviour<NodeOf<"tool">> = {
-  isWitness: true,
+  isWitness: () => true,
   basisOf: ({ state }, { tool: name, args = {} }) => ({
     kind: own(state.settings.tools, name)?.risk === "read" ? "read" : "write",
     fixed: [name],

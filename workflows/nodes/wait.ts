@@ -21,7 +21,7 @@ import {
 type Wait = NodeOf<"wait">;
 
 export const wait: NodeBehaviour<Wait> = {
-  isWitness: true,
+  isWitness: () => true,
   messageOf: awaitedBy,
   basisOf: (_instance, node) => basisOf(node),
   approvalOf: (_instance, { from }) =>

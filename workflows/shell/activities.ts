@@ -21,6 +21,8 @@ const ROLE_OF: Record<ActivityEffect["type"], Role> = {
   summarize: "compression",
   knowledge: "knowledge",
   archive: "knowledge",
+  assess: "knowledge",
+  review: "knowledge",
   checkTool: "tool",
   tool: "tool",
   toolFacts: "tool",

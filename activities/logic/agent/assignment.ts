@@ -5,14 +5,17 @@ import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { nodeOf } from "../../../workflows/definition/lookup.ts";
 import { workerExpressions } from "../../../workflows/definition/nodes/agent.ts";
 import type { Conversation } from "../../../workflows/definition/nodes/conversation.ts";
+import type { ModelReply } from "../../../workflows/engine/core/effects.ts";
 import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/talk.ts";
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";
 import { briefFor } from "../conversation/brief.ts";
 import type { MadeCall } from "../conversation/room-index.ts";
+import { needsGrounds } from "../learning/grounds.ts";
 import { latestOutputs, roundsOf } from "../prompt/past.ts";
 import { type Contents, scopeFor } from "../prompt/prompt.ts";
 import type { Material } from "./compose.ts";
+import { grounded } from "./grounded.ts";
 import { BUILT_IN, type Planning } from "./plan-calls.ts";
 import type { Transcript } from "./transcript.ts";
 import type { Setting } from "./turn.ts";
@@ -25,9 +28,11 @@ export interface Assignment extends Contents {
   chat?: Material["chat"];
   schema: JsonObject | undefined;
   /** An output is in the form in which it enters the instance. */
-  judge(reply: ChatReply, transcript: Transcript): Promise<Verdict>;
+  judge(reply: ChatReply, transcript: Transcript): Promise<Verdict & Pick<ModelReply, "sources">>;
   /** What the user is asked before a call under `confirm: user`. */
   questionFor?: Planning["questionFor"];
+  /** The turn's result, if precedents settle the case and no model has to be asked. */
+  settle?(): Promise<Omit<ModelReply, "context"> | undefined>;
 }
 
 export async function assignmentOf(setting: Setting): Promise<Assignment> {
@@ -44,7 +49,7 @@ export async function assignmentOf(setting: Setting): Promise<Assignment> {
 
   const isItem = "forEach" in node && node.forEach !== undefined;
   const asker = { node: request.node, visit: request.visit, working: context.working };
-  return {
+  const assignment: Assignment = {
     definition,
     ask,
     context,
@@ -59,6 +64,8 @@ export async function assignmentOf(setting: Setting): Promise<Assignment> {
       return "output" in verdict ? { output: await offload(verdict.output, store, limits.inlineValueBytes) } : verdict;
     },
   };
+  const isGrounded = !question && node.type === "agent" && needsGrounds(definition, request.node, node);
+  return isGrounded ? grounded(setting, node, assignment) : assignment;
 }
 
 async function chatAssignment(

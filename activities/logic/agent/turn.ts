@@ -16,6 +16,7 @@ import type { ModelReply, ModelRequest } from "../../../workflows/engine/core/ef
 import { incompleteness } from "../answers/answer.ts";
 import { withWrittenCalls } from "../answers/call-markup.ts";
 import type { ChatReply, ChatRequest } from "../answers/chat.ts";
+import type { LearningPort } from "../learning/learning.ts";
 import type { PastVisits } from "../prompt/past.ts";
 import type { ToolPolicy } from "../tools/policy.ts";
 import { processSource } from "../tools/process-source.ts";
@@ -46,6 +47,9 @@ export interface TurnPorts {
   past: PastVisits;
   definitionOf(hash: string): Promise<Definition>;
   toolbox: Toolbox;
+  learning: LearningPort;
+  /** Those of a configured model's settings that shape its answers. */
+  settingsOf(model: string): Json;
   chat(request: ChatRequest, report: PromptReport): Promise<ChatReply>;
   windowOf(model: string): number | undefined;
 }
@@ -60,7 +64,9 @@ export interface Setting extends TurnPorts {
 
 export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "context">> {
   const { definition, request, store, limits } = setting;
-  const { schema, judge, questionFor, ...contents } = await assignmentOf(setting);
+  const { schema, judge, settle, questionFor, ...contents } = await assignmentOf(setting);
+  const settled = await settle?.();
+  if (settled) return settled;
   const { ask, scope } = contents;
   const transcript = await readTranscript(request.transcript, store);
   const arrived = await Promise.all(request.results.map((result) => resultOf(result, store)));
@@ -105,7 +111,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     return { ...facts, answer, transcript: await extend(link), ...(summarize && { summarize }) };
   }
 
-  const verdict = await judge(reply, transcript);
+  const { sources, ...verdict } = await judge(reply, transcript);
   const answer =
     "output" in verdict ? verdict : { problem: excerpt(verdict.problem, 1000), text: excerpt(reply.text, 2000) };
   const confidence =
@@ -114,6 +120,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     ...facts,
     answer,
     confidence,
+    ...(sources && { sources }),
     ...(arrived.length > 0 && { transcript: await extend({ results: arrived }) }),
   };
 }

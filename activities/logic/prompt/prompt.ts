@@ -11,6 +11,7 @@ import { expressionsIn } from "../../../workflows/definition/expressions/templat
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { type LatestOutput, outputPieces } from "./earlier-outputs.ts";
 import { FENCE_RULE, fence, harmless, oneMessage, UNFENCED_ANSWER } from "./fence.ts";
+import type { GroundsTexts } from "./grounds-texts.ts";
 import { layerPieces, type Piece, PRIORITY, readPieces, visitRef } from "./pieces.ts";
 import { decisionRemark, type Round, roundTurns, type Said } from "./remarks.ts";
 import { type Line, SHARES, selectPieces, wholeValue } from "./selection.ts";
@@ -53,6 +54,7 @@ export interface Contents {
   rounds: Round[];
   /** Those that HISTORY no longer has whole. */
   outputs: LatestOutput[];
+  grounds?: GroundsTexts | undefined;
   /** In a chat: the turns so far, and the message to answer, which takes the place of the node's `prompt`. */
   chat?: { earlier: { content: string }[]; message: string; isRoom: boolean } | undefined;
 }
@@ -122,6 +124,7 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     prompt: orders,
     conversation: wordsOf([...(chat?.earlier ?? []), ...rounds]),
     attachedText: files,
+    ...brief.grounds,
     catalogue: tools,
     EPHEMERAL: wordsOf(repair),
   });
@@ -157,6 +160,8 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     files,
     ...layerTexts(pieces, lines, isTrusted),
     leftOutNote(absent, brief.hasTools || lacksData),
+    brief.grounds?.passages ?? "",
+    brief.grounds?.examples ?? "",
   ];
   const wantsText = !ask.output && !chat;
   const user = paragraphs([

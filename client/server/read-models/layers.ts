@@ -33,15 +33,7 @@ export async function layersOfVisit(
   limits: Limits,
 ): Promise<Layers> {
   const { database } = stores;
-  const entered = await enteredAt(database, instance.uid, visit);
-  const source = (await standsInFor(database, instance.uid, entered)) ?? entered;
-  const snapshots = loader(archiveOf(stores, instance));
-  const { branch, snapshot } = source.checkpoint;
-  const overlays = await Promise.all(
-    lineage(branch).map(async (id) =>
-      overlayAt(snapshots, id === branch ? snapshot : await snapshotBefore(database, instance.uid, id, source.at)),
-    ),
-  );
+  const { entered, overlays } = await overlaysOfVisit(stores, instance, visit);
   // Of an instance's state, the layers need only its limits.
   const limited = { behaviours: BEHAVIOURS, definition, state: { settings: { limits } } } as Instance;
   const working = await new FileSystem(stores, instance).read(paths.working(instance.id, entered.visit));
@@ -53,6 +45,25 @@ export async function layersOfVisit(
     WORKING: parseBytes(working.bytes),
     EPHEMERAL: {},
   };
+}
+
+/** The overlays that a past visit saw, the outermost first. */
+export async function overlaysOfVisit(
+  stores: Stores,
+  instance: Identity,
+  visit: number,
+): Promise<{ entered: Entered; overlays: Overlay[] }> {
+  const { database } = stores;
+  const entered = await enteredAt(database, instance.uid, visit);
+  const source = (await standsInFor(database, instance.uid, entered)) ?? entered;
+  const snapshots = loader(archiveOf(stores, instance));
+  const { branch, snapshot } = source.checkpoint;
+  const overlays = await Promise.all(
+    lineage(branch).map(async (id) =>
+      overlayAt(snapshots, id === branch ? snapshot : await snapshotBefore(database, instance.uid, id, source.at)),
+    ),
+  );
+  return { entered, overlays };
 }
 
 async function enteredAt(database: Database, uid: string, visit: number): Promise<Entered> {

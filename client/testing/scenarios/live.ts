@@ -19,6 +19,14 @@ export async function allEvents(records: Records, id: string): Promise<InstanceE
   return events;
 }
 
+/** With their references read in. */
+export async function wholeEvents(records: Records, id: string): Promise<InstanceEvent[]> {
+  const events: InstanceEvent[] = [];
+  for (const event of await allEvents(records, id))
+    events.push({ ...event, data: await wholeValue(records, id, event.data) } as InstanceEvent);
+  return events;
+}
+
 /** An instance on Temporal. `signal` bounds how long it may take to come to rest. */
 export function liveSubject(
   definition: Definition,

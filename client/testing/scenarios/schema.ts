@@ -54,6 +54,9 @@ const setting = {
   answers: script.optional(),
   results: script.optional(),
   knowledge: z.array(knowledgeSeedSchema).optional(),
+  reviewed: z.record(z.string(), z.array(z.strictObject({ like: z.string().min(1), answer: jsonSchema }))).optional(),
+  libraries: z.record(z.string(), z.record(z.string(), z.string())).optional(),
+  unattended: z.array(z.string()).optional(),
 };
 
 const scenarioSchema = z.strictObject({
@@ -132,7 +135,7 @@ export function parseSuite(file: string, text: string, definitions: readonly Def
 }
 
 function unknownNodes(
-  { answers = {}, results = {}, expect }: Partial<Scenario>,
+  { answers = {}, results = {}, reviewed = {}, unattended = [], expect }: Partial<Scenario>,
   path: Problem["path"],
   definition: Definition,
   definitions: readonly Definition[],
@@ -159,7 +162,10 @@ function unknownNodes(
   // Where a model has tools, a key may also be the name of one.
   const hasTools = all.some(([, node]) => toolHoldersOf(node).some(({ tools }) => tools));
   const calling = all.filter(([, { type }]) => type === "tool");
+  const autonomous = all.filter(([, node]) => node.type === "human" && node.autonomy);
   return [
+    ...Object.keys(reviewed).flatMap((id) => check(id, ["reviewed", id], "a node of type agent", asking)),
+    ...unattended.flatMap((id, at) => check(id, ["unattended", at], "a node with autonomy", autonomous)),
     ...Object.keys(answers).flatMap((id) => check(id, ["answers", id], "a node of type agent", asking)),
     ...Object.keys(hasTools ? {} : results).flatMap((id) => check(id, ["results", id], "a node of type tool", calling)),
     ...(expect?.path ?? []).flatMap((id, at) => check(id, ["expect", "path", at], "a node", own)),

@@ -33,7 +33,35 @@ export async function playSimulated(
   const answer = scriptOf(scenario.answers, "MODEL_FAILED");
   const { definitions = [] } = surroundings;
   const all = [definition, ...definitions, ...Object.values(PATTERNS)];
-  const named = all
+  const definitionAt = ({ process }: Place): Definition => all.find(({ name }) => name === process) ?? definition;
+  const tools = standInTools(all, surroundings, Object.keys(scenario.results ?? {}), (name, place) =>
+    result(resultKey(definitionAt(place), place.node, name), place.process),
+  );
+  const { input, actor, startAt, knowledge, reviewed, libraries, unattended } = scenario;
+  const simulation = await simulate(definition, {
+    ...surroundings,
+    tools,
+    input,
+    actor,
+    startAt,
+    knowledge,
+    learning: { reviewed, libraries },
+    unattended,
+    processes: definitions.filter(({ name }) => name !== definition.name),
+    model: ({ node, process }) => answer(node, process),
+  });
+  const outcome = await play(definition, scenario, subjectOf(simulation));
+  return { ...outcome, virtualMs: simulation.now - Date.parse(simulation.state.startedAt) };
+}
+
+/** A tool for each that is configured, that the definitions name or that `more` lists. None does anything but `run`. */
+export function standInTools(
+  definitions: readonly Definition[],
+  { tools: configured = [], packs = {} }: Pick<Surroundings, "tools" | "packs">,
+  more: string[],
+  run: (tool: string, place: Place) => unknown,
+): SimulatedTool[] {
+  const named = definitions
     .flatMap(({ nodes }) => Object.values(nodes))
     .flatMap((node) =>
       node.type === "tool"
@@ -42,35 +70,20 @@ export async function playSimulated(
             .flatMap(toolEntriesOf)
             .map(({ name }) => name),
     )
-    .filter((name) => name !== "recall" && !all.some((one) => one.name === name));
-  const definitionAt = ({ process }: Place): Definition => all.find(({ name }) => name === process) ?? definition;
+    .filter((name) => name !== "recall" && !definitions.some((one) => one.name === name));
   // A tool that the configuration cannot describe, such as one of an MCP server, gets the default policy.
-  const { tools: configured = [], packs = {} } = surroundings;
-  const others = [
-    ...new Set([...named, ...Object.values(packs).flat(), ...Object.keys(scenario.results ?? {})]),
-  ].filter((name) => !configured.some((tool) => tool.name === name));
-  const tools = [...configured, ...others.map((name) => ({ name }))].map((policy: ToolPolicy): SimulatedTool => {
+  const others = [...new Set([...named, ...Object.values(packs).flat(), ...more])].filter(
+    (name) => !configured.some((tool) => tool.name === name),
+  );
+  return [...configured, ...others.map((name) => ({ name }))].map((policy: ToolPolicy): SimulatedTool => {
     const { compensate, ...rest } = policy;
     const undoing = compensate === "none" ? "none" : (): void => undefined;
     return {
       ...rest,
-      run: (_args, place) => result(resultKey(definitionAt(place), place.node, policy.name), place.process),
+      run: (_args, place) => run(policy.name, place),
       ...(compensate !== undefined && { compensate: undoing }),
     };
   });
-  const { input, actor, startAt, knowledge } = scenario;
-  const simulation = await simulate(definition, {
-    ...surroundings,
-    tools,
-    input,
-    actor,
-    startAt,
-    knowledge,
-    processes: definitions.filter(({ name }) => name !== definition.name),
-    model: ({ node, process }) => answer(node, process),
-  });
-  const outcome = await play(definition, scenario, subjectOf(simulation));
-  return { ...outcome, virtualMs: simulation.now - Date.parse(simulation.state.startedAt) };
 }
 
 function subjectOf(simulation: Simulation): Subject {

@@ -17,6 +17,7 @@ import { requireExact, resultJson } from "../../../activities/logic/tools/result
 import { offload, resolve } from "../../../workflows/context/values.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
+import { reviewerOf } from "../../../workflows/definition/reviews.ts";
 import type { Performer, ToolRequest } from "../../../workflows/engine/core/effects.ts";
 import { type Actor, type Fakes, failingAs, fakeToolbox, placeOf, type SimulatedTool, type Trace } from "./fakes.ts";
 import { simulatedModel } from "./simulated-model.ts";
@@ -40,7 +41,7 @@ function keptResult({ name, risk }: SimulatedTool, returned: unknown): Json {
 }
 
 export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
-  const { limits, directory, tools, knowledge } = fakes;
+  const { limits, directory, tools, knowledge, learning } = fakes;
   const toolbox = fakeToolbox(fakes);
 
   async function check({ records }: Actor, request: ToolRequest): Promise<{ tool: SimulatedTool; args: Json }> {
@@ -78,6 +79,21 @@ export function fakeEffectsOf(fakes: Fakes, trace: Trace): FakeEffects {
       return hookReply(hook, event, await failingAs("HOOK_FAILED", () => run?.(event)));
     },
     knowledge: async ({ records }, query) => ({ entries: knowledge.lookUp(await withAboutAsText(query, records)) }),
+    async assess(actor, request) {
+      const { records, definition } = actor;
+      const answer = await resolve(request.answer, records);
+      const assessed = await learning.reviewing.assess(learning.identityOf(records), definition, {
+        ...request,
+        answer,
+      });
+      const review = { node: reviewerOf(definition, request.node)?.id ?? "", visit: request.reviewVisit };
+      const isSaidTo = fakes.goesUnattended(placeOf(actor, review), { ...request, ...assessed });
+      return isSaidTo ? { ...assessed, outcome: "unattended" } : assessed;
+    },
+    async review({ records, definition }, request) {
+      const [answer, data] = [await resolve(request.answer, records), await resolve(request.data, records)];
+      return learning.reviewing.review(learning.identityOf(records), definition, { ...request, answer, data });
+    },
     version: ({ records }, request) =>
       loadVersion(request, { catalogue: fakes.catalogue, store: records, limits, toolsNamed: async () => tools }),
     slot: async () => null,

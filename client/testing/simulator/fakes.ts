@@ -1,5 +1,6 @@
 /** Who plays the model, the tools and the people in a simulation, and what they were asked. */
 
+import type { TurnPorts } from "../../../activities/logic/agent/turn.ts";
 import type { ChatRequest, Price } from "../../../activities/logic/answers/chat.ts";
 import type { Catalogue } from "../../../activities/logic/effects/tree.ts";
 import { codeOfFailure, type ToolPolicy } from "../../../activities/logic/tools/policy.ts";
@@ -8,12 +9,14 @@ import { Toolbox } from "../../../activities/logic/tools/toolbox.ts";
 import { errorOf, failureOf, isNonRetryable, isStepwellError, messageOf } from "../../../workflows/contract/errors.ts";
 import type { EventOfHook, HookName } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
+import type { CaseOutcome } from "../../../workflows/contract/learning.ts";
 import type { Limits } from "../../../workflows/contract/limits.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { Calendars } from "../../../workflows/definition/time/calendar.ts";
 import type { State } from "../../../workflows/engine/core/state.ts";
 import type { MemoryKnowledge } from "./memory-knowledge.ts";
+import type { MemoryLearning } from "./memory-learning.ts";
 import type { MemoryRecords } from "./memory-records.ts";
 
 export interface Place {
@@ -52,6 +55,11 @@ export interface ModelCall extends Place {
 export interface Fakes {
   catalogue: Catalogue;
   knowledge: MemoryKnowledge;
+  learning: MemoryLearning;
+  /** Lets a review go unattended whatever the evidence. `isAllowed` is whether its `autonomy.when` holds. */
+  goesUnattended(review: Place, found: { outcome: CaseOutcome; isAllowed: boolean }): boolean;
+  /** For an evaluation: real parts in the place of the scripted ones. */
+  ports?: Partial<Pick<TurnPorts, "chat" | "windowOf" | "readAttachment" | "learning">> | undefined;
   limits: Limits;
   directory: Directory;
   calendars: Calendars;

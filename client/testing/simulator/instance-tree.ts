@@ -12,7 +12,9 @@ import type { HookName } from "../../../workflows/contract/events.ts";
 import { DEFAULT_TENANT, isClosed } from "../../../workflows/contract/instance.ts";
 import type { ChildReport, Effect, Request } from "../../../workflows/engine/core/effects.ts";
 import type { ChildStart, JournalRecord } from "../../../workflows/engine/core/journal.ts";
+import type { Behaviours } from "../../../workflows/engine/core/node-behaviour.ts";
 import { PARENT_SIGNALS } from "../../../workflows/engine/core/parent-signals.ts";
+import type { State } from "../../../workflows/engine/core/state.ts";
 import { publicTask } from "../../../workflows/engine/core/tasks.ts";
 import { statusName } from "../../../workflows/engine/queries.ts";
 import { initialState } from "../../../workflows/engine/step.ts";
@@ -22,8 +24,13 @@ import { MemoryCalls } from "./memory-calls.ts";
 import { MemoryRecords } from "./memory-records.ts";
 import { Simulation } from "./simulation.ts";
 
-type Start = Omit<ChildStart, "ancestry" | "processes" | "input"> &
-  Partial<Pick<ChildStart, "ancestry" | "processes" | "input">>;
+export type Start = Omit<ChildStart, "ancestry" | "processes" | "input"> &
+  Partial<Pick<ChildStart, "ancestry" | "processes" | "input">> & {
+    /** May change the state before the first step. */
+    prepare?: ((state: State) => void) | undefined;
+    /** In the place of the real ones. */
+    behaviours?: Behaviours | undefined;
+  };
 
 export class InstanceTree {
   /** By id, which is also the uid here. Each comes after its parent. */
@@ -63,7 +70,9 @@ export class InstanceTree {
     };
     const identity = { uid: id, id, tenant: DEFAULT_TENANT };
     const state = initialState({ identity, process, startedBy, settings, ...accepted, ancestry }, this.now);
+    start.prepare?.(state);
     const member = new Simulation({ definition, state, records, tree: this });
+    member.behaviours = start.behaviours ?? member.behaviours;
     this.members.set(id, member);
     member.feed({ type: "start", refusal });
     return member;

@@ -14,8 +14,9 @@ import type { Effect } from "../../../workflows/engine/core/effects.ts";
 import type { Pin } from "../../../workflows/engine/core/state.ts";
 import { PATTERNS } from "../../../workflows/patterns/patterns.ts";
 import type { Fakes, ModelCall } from "./fakes.ts";
-import { InstanceTree } from "./instance-tree.ts";
+import { InstanceTree, type Start } from "./instance-tree.ts";
 import { type KnowledgeSeed, MemoryKnowledge } from "./memory-knowledge.ts";
+import { type LearningSeed, MemoryLearning } from "./memory-learning.ts";
 import { nodeOfEffect, type Simulation } from "./simulation.ts";
 
 const INSTANCE_ID = "simulated";
@@ -27,6 +28,10 @@ export interface SimulateOptions
   processes?: readonly (string | DefinitionSource | Definition)[];
   /** What is known at the start, or a store that several simulations share. */
   knowledge?: KnowledgeSeed[] | MemoryKnowledge | undefined;
+  /** Reviewed cases and libraries at the start, or a store that several simulations share. */
+  learning?: LearningSeed | MemoryLearning | undefined;
+  /** The reviews that are taken to have earned their `autonomy`. */
+  unattended?: string[] | undefined;
   input?: Json | undefined;
   actor?: string | undefined;
   people?: Record<string, Profile>;
@@ -77,8 +82,19 @@ export async function simulate(
   source: string | DefinitionSource | Definition,
   options: SimulateOptions = {},
 ): Promise<Simulation> {
+  const { definition, fakes } = stageOf(source, options);
+  const simulation = await openOn(fakes, definition, options);
+  await simulation.settle();
+  return simulation;
+}
+
+/** The checked definition, and all that stands in for the world. Many instances can be opened on it. */
+export function stageOf(
+  source: string | DefinitionSource | Definition,
+  options: SimulateOptions,
+): { definition: Definition; fakes: Fakes } {
   const tools = options.tools ?? [];
-  const { packs = {}, hooks = {}, models = {}, hold = [] } = options;
+  const { packs = {}, hooks = {}, models = {} } = options;
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
   const onlyReads = (name: string): boolean =>
     (own(packs, name) ?? [name]).every((member) => tools.some((tool) => tool.name === member && tool.risk === "read"));
@@ -98,9 +114,11 @@ export async function simulate(
     [definition, ...others],
     (name) => name in packs || tools.some((tool) => tool.name === name),
   );
-  const fakes = {
+  const fakes: Fakes = {
     catalogue,
     knowledge,
+    learning: options.learning instanceof MemoryLearning ? options.learning : new MemoryLearning(options.learning),
+    goesUnattended: ({ node }, { outcome }) => outcome === "notEarned" && options.unattended?.includes(node) === true,
     limits,
     directory,
     calendars: calendarsFrom(options.calendars),
@@ -111,6 +129,18 @@ export async function simulate(
     summarize: options.summarize,
     models,
   };
+  return { definition, fakes };
+}
+
+/** Starts an instance, and does none of its effects yet. */
+export async function openOn(
+  fakes: Fakes,
+  definition: Definition,
+  options: Pick<SimulateOptions, "startAt" | "hold" | "roundTrips" | "input" | "actor"> &
+    Pick<Start, "prepare" | "behaviours"> & { id?: string },
+): Promise<Simulation> {
+  const { catalogue } = fakes;
+  const { hold = [], id = INSTANCE_ID, prepare, behaviours } = options;
   const startAt = parseInstant(options.startAt ?? STARTS_AT, definition.timeZone);
   if (startAt === undefined) throw new StepwellError("INVALID_INPUT", `startAt must be ${INSTANT_FORM}.`);
   const tree = new InstanceTree(fakes, startAt);
@@ -118,14 +148,14 @@ export async function simulate(
   tree.roundTrips = options.roundTrips ?? false;
   const process = await catalogue.find(`${definition.name}@1`);
   const processes = await pinProcesses(process, catalogue);
-  const simulation = await tree.open(INSTANCE_ID, {
+  return tree.open(id, {
     process,
     processes,
     input: options.input,
     startedBy: options.actor ?? null,
+    prepare,
+    behaviours,
   });
-  await simulation.settle();
-  return simulation;
 }
 
 function calendarsFrom(setting: CalendarsSetting = {}): Calendars {
@@ -135,7 +165,7 @@ function calendarsFrom(setting: CalendarsSetting = {}): Calendars {
 }
 
 /** Definitions with one name are its versions, in order. `name@version` stands for a hash. */
-function catalogueOf(definitions: Definition[], isTool: Catalogue["isTool"]): Catalogue {
+export function catalogueOf(definitions: Definition[], isTool: Catalogue["isTool"]): Catalogue {
   const versionsOf = (name: string): Definition[] => {
     const versions = definitions.filter((one) => one.name === name);
     return versions.length > 0 ? versions : [own(PATTERNS, name) ?? []].flat();

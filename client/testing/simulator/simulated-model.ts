@@ -85,6 +85,8 @@ export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor
         limits: fakes.limits,
         definitionOf: fakes.catalogue.load,
         toolbox: fakeToolbox(fakes),
+        learning: await fakes.learning.portFor(records, definition.name, request.node),
+        settingsOf: () => null,
         readAttachment: async () => ({ text: "(A simulation has no files.)" }),
         readOriginal: (of) =>
           resolve(
@@ -93,6 +95,7 @@ export function simulatedModel(fakes: Fakes, trace: Trace): Pick<Performer<Actor
           ),
         past: records.visitsBefore(request.visit),
         readHistory: () => pastOf(records.endedBefore(request.visit), request.branch, records),
+        ...fakes.ports,
       });
       return { ...reply, context };
     },

@@ -5,6 +5,7 @@ import { checkExpressions } from "./expressions.ts";
 import { checkFlow } from "./flow.ts";
 import { checkHandlerFlow, checkHandlerNames } from "./handlers.ts";
 import { checkNodes } from "./nodes.ts";
+import { checkReviews } from "./reviews.ts";
 import { checkRoutes } from "./routes.ts";
 
 /** What the configuration offers. Whatever is left out is not checked. */
@@ -47,7 +48,7 @@ export function checkDefinition(definition: Definition, surroundings: Surroundin
   const problems = [
     ...routes,
     ...checkNodes(definition, surroundings),
-    ...(connected ? checkFlow(definition) : []),
+    ...(connected ? [...checkFlow(definition), ...checkReviews(definition)] : []),
     ...checkExpressions(definition, ids, { ...surroundings, connected, allWritesKnown: extent.broken.size === 0 }),
   ];
   const isWrite = (tool: string): boolean => !surroundings.onlyReads?.(tool);

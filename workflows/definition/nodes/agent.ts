@@ -1,6 +1,7 @@
 /** `agent`: a model does the work, with tools if it has any. */
 import { z } from "zod";
 import { isObject, jsonObjectSchema, jsonSchema } from "../../contract/json.ts";
+import { LIBRARY_NAME } from "../../contract/learning.ts";
 import { suggest } from "../../contract/text.ts";
 import { checkForEach } from "../common/for-each.ts";
 import {
@@ -27,6 +28,7 @@ export function agentSchema({
   modelParams,
   selfApproval,
 }: Keys) {
+  const library = z.string().regex(LIBRARY_NAME, "must start with a letter and hold at most 40 of A-Z, 0-9, _ and -");
   return z.strictObject({
     type: z.literal("agent"),
     ...withOutput,
@@ -39,6 +41,24 @@ export function agentSchema({
     reads: strings.optional(),
     trusted: strings.optional(),
     attach: z.union([z.string(), strings], "must be an expression that gives a file, or a list of those").optional(),
+    examples: z
+      .strictObject({
+        like: z.string().min(1),
+        within: z.string().min(1).optional(),
+        limit: z.int().min(0).max(20).optional(),
+        skipModel: z
+          .union([z.boolean(), z.number().min(0.5).max(1)], "must be true, or a score from 0.5 to 1")
+          .optional(),
+      })
+      .optional(),
+    retrieve: z
+      .strictObject({
+        from: z.union([library, z.array(library).min(1).max(10)]),
+        query: z.string().min(1),
+        limit: count.max(20).optional(),
+        mustCite: z.boolean().optional(),
+      })
+      .optional(),
     tools: z.array(toolEntry).optional(),
     check: checks.optional(),
     minConfidence: z.number().min(0).max(1).optional(),
@@ -62,6 +82,9 @@ export const agent: NodeFormat<typeof agentSchema> = {
     ...pathSites("reads", node.reads),
     ...pathSites("trusted", node.trusted),
     { path: ["attach"], form: "template", text: attachTemplates(node.attach) },
+    { path: ["examples", "like"], form: "template", text: node.examples?.like },
+    { path: ["examples", "within"], form: "template", text: node.examples?.within },
+    { path: ["retrieve", "query"], form: "template", text: node.retrieve?.query },
     { path: ["fallback"], form: "template", text: node.fallback },
     ...checksOf(node).map(
       ({ that }, at): Site => ({ path: ["check", at], form: "condition", text: that, extra: ["output"] }),
@@ -78,12 +101,13 @@ export const agent: NodeFormat<typeof agentSchema> = {
     checkHistoryFields(node, checker);
     checkToolList(node, checker);
     checkFallback(node, checker);
+    checkExamples(node, checker);
     for (const [at, entry] of toolEntriesOf(node).entries()) checker.toolEntry(entry, ["tools", at]);
     checker.model(node.model, ["model"]);
     checkForEach(node, checker);
   },
   outputSchema: ({ forEach, output }) => (forEach === undefined ? output : undefined),
-  shows: ["prompt", "reads", "trusted", "label"],
+  shows: ["prompt", "reads", "trusted", "label", "examples", "retrieve"],
   toolHolders: (node) => [node],
 };
 
@@ -92,11 +116,17 @@ export function attachTemplates(attach: Agent["attach"] = []): string[] {
   return [attach].flat().map(asTemplate);
 }
 
+/** What its examples and passages are found by. */
+export function searchTemplates({ examples, retrieve }: Partial<Agent>): string[] {
+  return [examples?.like, examples?.within, retrieve?.query].filter((template) => template !== undefined);
+}
+
 /** Every expression that a model worker evaluates for this node. */
 export function workerExpressions(node: Partial<Agent>): string[] {
   const entries = toolEntriesOf(node);
   return [
     ...expressionsIn([node.prompt ?? "", ...attachTemplates(node.attach), ...entries.map(({ bind }) => bind ?? {})]),
+    ...expressionsIn(searchTemplates(node)),
     ...(node.reads ?? []),
     ...checksOf(node).map(({ that }) => that),
     ...entries.flatMap(({ when }) => when ?? []),
@@ -125,6 +155,16 @@ function checkToolList(node: Agent, { report }: NodeChecker): void {
     if (names.indexOf(name) < at) report(["tools", at], `lists "${name}" a second time`);
   for (const [at, { confirm }] of toolEntriesOf(node).entries())
     if (confirm === "user") report(["tools", at, "confirm"], "can be user only in a room of a conversation");
+}
+
+/** Fixed text would make all cases alike, or put them all under one key. */
+function checkExamples({ examples }: Agent, { report }: NodeChecker): void {
+  for (const key of ["like", "within"] as const)
+    if (examples?.[key]?.includes("{{") === false)
+      report(
+        ["examples", key],
+        `must cite a value inside {{ }}, as in "{{ input.${key === "like" ? "text" : "customer"} }}"`,
+      );
 }
 
 function checkFallback({ fallback, output }: Agent, { report, misfit }: NodeChecker): void {

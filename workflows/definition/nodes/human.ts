@@ -19,6 +19,7 @@ export function humanSchema({
   people,
   strings,
   count,
+  condition,
   deadline,
   waitingTime,
   decision,
@@ -45,6 +46,14 @@ export function humanSchema({
       )
       .optional(),
     passes: strings.min(1).optional(),
+    reviews: z.string().min(1).optional(),
+    autonomy: z
+      .strictObject({
+        maxError: z.number().gt(0).max(0.5, "is a share, and must be at most 0.5. Write 0.05 for 5%"),
+        audit: z.number().min(0.01).max(1, "is a share, and must be at most 1. Write 0.1 for 10%").optional(),
+        when: condition.optional(),
+      })
+      .optional(),
     remind: z.strictObject({ after: deadline, every: waitingTime.optional() }).optional(),
     escalate: z.strictObject({ after: deadline, to: people }).optional(),
     timeout,
@@ -57,7 +66,8 @@ type Human = NodeFrom<typeof humanSchema>;
 export const human: NodeFormat<typeof humanSchema> = {
   schema: humanSchema,
   templates: ["assignees", "exclude", "cc", "defaults", "timeout", "remind"],
-  sites: ({ show, escalate }) => [
+  sites: ({ show, escalate, autonomy }) => [
+    { path: ["autonomy", "when"], form: "condition", text: autonomy?.when },
     ...pathSites("show", show),
     { path: ["escalate", "after"], form: "template", text: escalate?.after },
     { path: ["escalate", "to"], form: "template", text: escalate?.to },
@@ -71,9 +81,8 @@ export const human: NodeFormat<typeof humanSchema> = {
   outputSchema: replySchema,
   check(node, checker) {
     checker.jsonSchema(node.form, ["form"]);
-    for (const [name, route] of Object.entries(node.decisions)) {
-      if (typeof route === "object" && "form" in route) checker.jsonSchema(route.form, ["decisions", name, "form"]);
-    }
+    for (const [name, route] of Object.entries(node.decisions))
+      checker.jsonSchema(formOf(route), ["decisions", name, "form"]);
     if (node.conversation !== undefined) checker.nodeOfType("conversation", node.conversation, ["conversation"]);
     checkAssignees(node, checker);
     checkPasses(node, checker);
@@ -81,15 +90,18 @@ export const human: NodeFormat<typeof humanSchema> = {
   },
 };
 
+/** The form of one decision alone. */
+export function formOf(route: Human["decisions"][string] | undefined): JsonObject | undefined {
+  return typeof route === "object" && "form" in route ? route.form : undefined;
+}
+
 /** So that the checker finds `nodes.claim.amount`, which would show null and let the decision stand for any amount. */
 function replySchema({ form, decisions }: Human): JsonObject {
-  const own = Object.values(decisions).map((route) =>
-    typeof route === "object" && "form" in route ? route.form : undefined,
-  );
-  const forms = [form, ...own].filter((one) => one !== undefined);
+  const forms = [form, ...Object.values(decisions).map(formOf)].filter((one) => one !== undefined);
   const data = forms.length > 1 ? {} : (forms[0] ?? {});
   const decision = { enum: Object.keys(decisions) };
-  return { properties: { decision, by: {}, comment: {}, data, for: {}, votes: {} }, additionalProperties: false };
+  const properties = { decision, by: {}, comment: {}, data, for: {}, votes: {}, corrected: {} };
+  return { properties, additionalProperties: false };
 }
 
 function checkAssignees(node: Human, { report }: NodeChecker): void {

@@ -58,7 +58,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
   state.calls.modelContext = sent ? { hash: reply.context, digests: sent.digests } : null;
   state.budget.usage = addUsage(state.budget.usage, reply.usage);
 
-  const { answer, model, usage, confidence, report } = reply;
+  const { answer, model, usage, confidence, report, sources } = reply;
   const place = { node: visit.node, visit: visit.id };
   emit(ctx, "context.selected", place, report);
   emit(ctx, "model.answered", place, {
@@ -66,6 +66,7 @@ export function askModel(ctx: StepContext, visit: Visit, asking: Asking, convers
     attempt: Number(visit.ephemeral.attempt),
     usage,
     confidence,
+    ...sources,
     ...(asking.answerIn && "output" in answer && { answer: asking.answerIn(answer.output) }),
     ...("problem" in answer && { problem: answer.problem }),
     ...("calls" in answer && { calls: answer.calls.map(({ number }) => number), mistakes: answer.mistakes }),

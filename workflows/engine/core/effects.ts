@@ -11,6 +11,7 @@ import type { FileRef } from "../../contract/files.ts";
 import type { StatusName, Task, Usage, Warning } from "../../contract/instance.ts";
 import type { Json, JsonObject } from "../../contract/json.ts";
 import type { Archived, KnowledgeQuery, Known } from "../../contract/knowledge.ts";
+import type { Assessment } from "../../contract/learning.ts";
 import type { PromptReport } from "../../contract/prompt-report.ts";
 import type { Proof } from "../../contract/signing.ts";
 import type { Role } from "../../contract/temporal.ts";
@@ -109,6 +110,8 @@ export interface ModelReply {
   model: string;
   usage: Usage;
   report: Omit<PromptReport, "included">;
+  /** The reviewed cases and the passages that were in the prompt, and the passages that the answer cites. */
+  sources?: { examples?: number[]; passages?: string[]; citations?: string[] };
   /** The hash under which the context is kept. */
   context: string;
 }
@@ -207,6 +210,33 @@ export type LeftCall = Pick<Call, "key" | "by" | "args" | "result"> & { label: s
 /** The writes of one tool at one node. `instance` is set if a descendant made them. */
 export type StandingWrites = { tool: string; node: string; count: number; instance?: string };
 
+/** Names the answer that a review is about: that of the agent `node` in its `visit`, as the instance has it now. */
+export interface CaseRequest {
+  /** The definition's hash. */
+  definition: string;
+  node: string;
+  visit: number;
+  reviewVisit: number;
+  answer: Json;
+}
+
+export interface AssessRequest extends CaseRequest {
+  maxError: number;
+  audit: number;
+  /** Whether `autonomy.when` holds. */
+  isAllowed: boolean;
+  wasSentBack: boolean;
+  startedBy: string | null;
+}
+
+export interface ReviewRequest extends CaseRequest {
+  decision: string;
+  /** It is the node's first decision. */
+  accepts: boolean;
+  by: string;
+  data: Json;
+}
+
 export type HookRequest = { hook: HookName; process: string; event: InstanceEvent | BeforeNodeEvent };
 
 export interface EffectTypes {
@@ -214,6 +244,9 @@ export interface EffectTypes {
   summarize: { request: SummaryRequest; reply: SummaryReply };
   knowledge: { request: KnowledgeQuery; reply: { entries: Known[] } };
   archive: { request: { process: string; withChildren?: true }; reply: Archived };
+  assess: { request: AssessRequest; reply: Assessment };
+  /** With `isCorrection`, the decision's data fits the agent's `output` and differs from its answer. */
+  review: { request: ReviewRequest; reply: { isCorrection: boolean } };
   /** For a foreign tool it gives the activity to run, as `compensate` does for a foreign compensation. */
   checkTool: { request: ToolRequest; reply: Foreign | null };
   foreign: { request: Foreign & { timeoutMs: number; failsAs: string }; reply: Json };

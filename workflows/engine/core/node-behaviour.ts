@@ -39,8 +39,8 @@ export interface NodeBehaviour<Type extends Node = Node, Data extends object = o
 
   // Context and knowledge
 
-  /** Its output comes from a person or a tool, and so can confirm knowledge. */
-  isWitness?: true;
+  /** Whether this output comes from a person or a tool, and so can confirm knowledge. */
+  isWitness?(output: Json): boolean;
   /** What the node adds to the SYSTEM layer. */
   systemOf?(node: Type): string | undefined;
   /** Whether its author has listed what its model may see. Then private knowledge is not shown unasked either. */

@@ -43,6 +43,8 @@ export interface Outcome {
   error?: Failure;
   /** Nor does it run after a timeout. */
   timedOut?: true;
+  /** Another node's output is replaced, along with the variables that it had set from it. */
+  corrects?: { node: string; output: Json };
   /** What else the context gains. */
   change?: Change;
   /** What the next visit's WORKING gains. */

@@ -11,8 +11,9 @@ import { expressionsIn } from "../../definition/expressions/template.ts";
 import { formatOf } from "../../definition/lookup.ts";
 import type { Node } from "../../definition/schema.ts";
 import { converse, restartConversation } from "../calls/model-loop.ts";
+import { overlaysOf } from "../core/branches.ts";
 import { evaluate } from "../core/compute.ts";
-import type { Extra } from "../core/layers.ts";
+import { type Extra, outputOf } from "../core/layers.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { renderTitle } from "../core/title.ts";
@@ -113,11 +114,11 @@ function stated(
   const inline = { ...extra, inlineBytes: KNOWLEDGE_VALUE_BYTES };
   const { key = null, value = null } = evaluate(ctx, visit, tag, { kind: "inline", templates }, inline);
   const keyed = expressionsIn(lesson.key).length > 0;
-  return [{ key, value, scope, visibility, proposed: false, keyed, source: sourceOf(ctx, node, lesson) }];
+  const source = hasWitness(ctx, visit, node, lesson, extra) ? witnessOf(ctx, node, lesson) : "model";
+  return [{ key, value, scope, visibility, proposed: false, keyed, source }];
 }
 
-function sourceOf(ctx: StepContext, node: Node, lesson: Stated[number]): Lesson["source"] {
-  if (!hasWitness(ctx, node, lesson)) return "model";
+function witnessOf(ctx: StepContext, node: Node, lesson: Stated[number]): Lesson["source"] {
   const cited = citesOf(expressionsIn(lesson.value)).flatMap(([root, id = ""]) =>
     root === "nodes" ? (own(ctx.definition.nodes, id) ?? []) : [],
   );
@@ -128,14 +129,23 @@ function sourceOf(ctx: StepContext, node: Node, lesson: Stated[number]): Lesson[
  * Whether the value comes from a person, a tool or the instance's input. If not, a model may only have repeated an
  * entry that it was shown, which must not count as confirming that entry.
  */
-function hasWitness(ctx: StepContext, node: Node, { value, when }: Stated[number]): boolean {
-  const isWitness = (one: Node | undefined): boolean => one !== undefined && behaviourOf(ctx, one).isWitness === true;
+function hasWitness(
+  ctx: StepContext,
+  visit: Visit,
+  node: Node,
+  { value, when }: Stated[number],
+  extra: Extra,
+): boolean {
+  const overlays = [...overlaysOf(ctx.state, visit.branch), ...(extra.overlay ? [extra.overlay] : [])];
+  const isWitness = (id: string): boolean => {
+    const one = own(ctx.definition.nodes, id);
+    return one !== undefined && behaviourOf(ctx, one).isWitness?.(outputOf(overlays, id)) === true;
+  };
   const cites = citesOf(expressionsIn(value)).filter(([root]) => !isHiddenName(root));
   // At a person's node any value counts, since they have seen it. At a tool's, it must be constant or depend on the result.
   const restsOnOutput = [...cites, ...citesOf(when === undefined ? [] : [when])].some(([root]) => root === "output");
-  if (isWitness(node) && (formatOf(node).asksPerson || restsOnOutput || cites.length === 0)) return true;
-  const isWitnessed = ([root, id = ""]: string[]): boolean =>
-    root === "input" || (root === "nodes" && isWitness(own(ctx.definition.nodes, id)));
+  if (isWitness(visit.node) && (formatOf(node).asksPerson || restsOnOutput || cites.length === 0)) return true;
+  const isWitnessed = ([root, id = ""]: string[]): boolean => root === "input" || (root === "nodes" && isWitness(id));
   return cites.length > 0 && cites.every(isWitnessed);
 }
 

@@ -9,6 +9,7 @@ import { type JsonObject, mapValues, own, toJson } from "../../contract/json.ts"
 import { expressionsIn, pathTemplate } from "../../definition/expressions/template.ts";
 import { isEnd } from "../../definition/graph.ts";
 import { formatOf } from "../../definition/lookup.ts";
+import { setFromOutput } from "../../definition/reviews.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { Edge, Node, Route } from "../../definition/schema.ts";
 import { branchOf, commitChange, overlaysOf } from "../core/branches.ts";
@@ -33,7 +34,7 @@ import { planLessons } from "./learn.ts";
 export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outcome): void {
   const { state } = ctx;
   const { output, next, error } = outcome;
-  const gained = withConflictsSettled(ctx, visit, node, outcome);
+  const gained = withCorrection(ctx, visit, outcome, withConflictsSettled(ctx, visit, node, outcome));
   // A node that has failed has no output, not even that of an earlier turn of a loop.
   if (error) Object.assign(gained, { error: { ...error, node: visit.node }, nodes: { [visit.node]: null } });
   const ownOutput = output === undefined ? {} : { [visit.node]: output };
@@ -84,6 +85,7 @@ export function leave(ctx: StepContext, visit: Visit, node: Node, outcome: Outco
       back: goingBack ? chosen?.edge.back : undefined,
       branches: "branches" in next ? next.branches : undefined,
       timedOut: outcome.timedOut,
+      corrected: outcome.corrects?.node,
     },
   );
   record.working = workingLayer(overlaysOf(state, branch.id), visit.working);
@@ -132,6 +134,15 @@ function withConflictsSettled(ctx: StepContext, visit: Visit, node: Node, outcom
     vars: { ...change.vars, ...settled.vars },
     unsettled: { ...change.unsettled, ...settled.unsettled },
   };
+}
+
+function withCorrection(ctx: StepContext, visit: Visit, { corrects }: Outcome, gained: Change): Change {
+  if (!corrects) return gained;
+  const { node, output } = corrects;
+  const nodes = { ...gained.nodes, [node]: output };
+  const extra = { names: { output }, overlay: flatten([{ ...gained, nodes }]) };
+  const vars = renderAll(ctx, visit, leavingTag(visit, "correction"), setFromOutput(ctx.definition, node), extra);
+  return { ...gained, nodes, vars: { ...gained.vars, ...vars } };
 }
 
 /** A send-back's comment goes on past nodes that cannot take it, and past a decision that stands. */

@@ -4,6 +4,7 @@ import { isValueRef } from "../../contract/files.ts";
 import { isObject, own, toJson, valueAt } from "../../contract/json.ts";
 import { asText, excerpt } from "../../contract/text.ts";
 import { pathTemplate, pathTemplates } from "../../definition/expressions/template.ts";
+import { formOf } from "../../definition/nodes/human.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { NodeOf, Route } from "../../definition/schema.ts";
 import { citedByTitle } from "../../definition/titles.ts";
@@ -31,24 +32,30 @@ import { attend } from "../conversation/hand-over.ts";
 import { isSplit, openBallot, voteOf } from "./ballot.ts";
 import { chase, deadlinesOf, restartDeadlines } from "./chase.ts";
 import type { HumanData } from "./data.ts";
-import { formOf, memoOf, roundOf } from "./round.ts";
+import { goesUnattended, recordReview } from "./review.ts";
+import { memoOf, roundOf } from "./round.ts";
 import { seatingOf } from "./seats.ts";
 
 type Human = NodeOf<"human">;
 
+/** A visit's output. `by` is null if nobody was asked. With `corrected`, `data` has replaced the answer under review. */
+type Decision = Omit<Reply, "by"> & { by: string | null; corrected?: boolean };
+
 const TASK = "task";
 
 export const human: NodeBehaviour<Human, HumanData> = {
-  isWitness: true,
+  isWitness: (output) => valueAt(output, ["by"]) !== null,
   takesFeedback: true,
   basisOf: (_instance, node) => basisOf(node),
-  keptOutcome: (node, output) => decided(node, output as Reply),
+  keptOutcome: (node, output) => decided(node, output as Decision),
   memoOf,
   approvalOf: (_instance, { assignees, exclude }) => ({ assignees, exclude }),
   perform(ctx, visit, node) {
+    if (goesUnattended(ctx, visit, node))
+      return decided(node, { decision: Object.keys(node.decisions)[0] ?? "", by: null, comment: null, data: null });
     const reply = pollPerson(ctx, visit, TASK, () => orderOf(ctx, visit, node));
     if (node.conversation !== undefined) attend(ctx, visit, node.conversation, reply);
-    if (reply) return decided(node, reply);
+    if (reply) return decided(node, { ...reply, corrected: recordReview(ctx, visit, node, reply) });
     const task = taskOf(ctx.state, visit, TASK);
     if (!task) throw new Error(`visit ${visit.id} has neither a task nor its answer`);
     if (isSplit(visit.data)) {
@@ -97,42 +104,45 @@ function routeOf(node: Human, decision: string): Route {
   return route;
 }
 
-function decided(node: Human, reply: Reply): Outcome {
-  const { decision, by, comment } = reply;
-  const said = comment === null || isValueRef(comment) ? "" : `: ${excerpt(asText(comment), 300)}`;
-  return {
-    output: reply,
+function decided(node: Human, { corrected = false, ...reply }: Decision): Outcome {
+  const { decision, by, comment, data } = reply;
+  const { reviews } = node;
+  const outcome = {
+    output: reviews === undefined ? reply : { ...reply, corrected },
     next: { route: routeOf(node, decision) },
-    sender: { by, comment },
-    reason: `${by} decided ${decision}${said}`,
+    ...(corrected && reviews !== undefined && { corrects: { node: reviews, output: data } }),
   };
+  if (by === null) return { ...outcome, reason: `${decision} was taken unattended` };
+  const said = comment === null || isValueRef(comment) ? "" : `: ${excerpt(asText(comment), 300)}`;
+  return { ...outcome, sender: { by, comment }, reason: `${by} decided ${decision}${said}` };
+}
+
+/** A reviewer is always shown the whole answer that their decision labels. */
+function shownBy({ show, reviews }: Human): string[] | undefined {
+  if (!show || reviews === undefined) return show;
+  return [...new Set([...show, /^\w+$/.test(reviews) ? `nodes.${reviews}` : `nodes[${JSON.stringify(reviews)}]`])];
 }
 
 /** A decision holds for the people who were asked and the values that they saw. Without `show`, that is everything. */
-function basisOf({
-  assignees,
-  exclude,
-  show,
-  defaults,
-  rule,
-  passes,
-  form,
-  decisions,
-  title,
-  conversation,
-}: Human): Basis {
+function basisOf(node: Human): Basis {
+  const { assignees, exclude, defaults, rule, passes, form, decisions, title, autonomy } = node;
+  const show = shownBy(node);
   const inTitle = citedByTitle(title).filter(([root = ""]) => ["input", "vars", "nodes"].includes(root));
   return {
     kind: "decision",
-    fixed: [rule, passes, form, Object.entries(decisions).map(([name, route]) => [name, formOf(route)])],
+    fixed: [
+      ...[rule, passes, form, Object.entries(decisions).map(([name, route]) => [name, formOf(route)])],
+      ...[node.reviews, autonomy].filter(Boolean),
+    ],
     templates: toJson({
       assignees,
       exclude,
       defaults,
       show: show && pathTemplates(show),
+      autonomy: autonomy?.when && citesOf([autonomy.when]).map(pathTemplate),
       title: inTitle.length > 0 ? inTitle.map(pathTemplate) : undefined,
     }),
-    seesAll: !show?.length || conversation !== undefined,
+    seesAll: !node.show?.length || node.conversation !== undefined,
   };
 }
 
@@ -140,10 +150,8 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
   const seating = seatingOf(ctx, visit, node);
   const { exclude, barredStarter, cc } = seating;
   const title = renderTitle(ctx, visit, node.title);
-  const given = renderAll(ctx, visit, "details", {
-    defaults: node.defaults,
-    show: node.show && pathTemplates(node.show),
-  });
+  const show = shownBy(node);
+  const given = renderAll(ctx, visit, "details", { defaults: node.defaults, show: show && pathTemplates(show) });
   const { memo, defaults, changes, votes } = roundOf(ctx, visit, node, seating, {
     shown: given.show,
     defaults: given.defaults,
@@ -162,7 +170,10 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
     show: given.show,
     conversation: node.conversation,
     // With nothing listed in `show`, the person at least sees what they are deciding on.
-    previous: node.show || node.conversation ? undefined : (outputOf(overlays, visit.working.previous) ?? undefined),
+    previous:
+      node.show || node.conversation
+        ? undefined
+        : (outputOf(overlays, node.reviews ?? visit.working.previous) ?? undefined),
     conflicts: Object.keys(conflicts).length > 0 ? conflicts : undefined,
     form: node.form,
     forms: forms.length > 0 ? Object.fromEntries(forms) : undefined,

@@ -2,6 +2,7 @@
 import { fingerprint } from "../../contract/hash.ts";
 import { isObject, type Json, type JsonObject, own, toJson } from "../../contract/json.ts";
 import { pathTemplate } from "../../definition/expressions/template.ts";
+import { formOf } from "../../definition/nodes/human.ts";
 import { edgesOf } from "../../definition/routes.ts";
 import type { NodeOf } from "../../definition/schema.ts";
 import { compute, type Earlier, earlierOf, evaluate, type StepContext, type Visit } from "../../engine/node-api.ts";
@@ -20,10 +21,6 @@ export interface Round {
   defaults: Json | undefined;
   changes: Json | undefined;
   votes: Cast[];
-}
-
-export function formOf(route: Human["decisions"][string] | undefined): JsonObject | undefined {
-  return typeof route === "object" && "form" in route ? route.form : undefined;
 }
 
 export function memoOf({ data, reassigned, outcome }: Visit<HumanData>): JsonObject {

@@ -1,0 +1,95 @@
+import type { Json } from "../../workflows/contract/json.ts";
+import type { CaseOutcome } from "../../workflows/contract/learning.ts";
+import type {
+  AddedDocument,
+  CaseContext,
+  CaseDetail,
+  CaseRow,
+  LibraryDocument,
+  PassageRow,
+  ReviewedNode,
+} from "../../workflows/contract/learning-shapes.ts";
+import type { Page } from "../../workflows/contract/records.ts";
+import type { Records } from "./records.ts";
+
+/** A reviewed agent. */
+export type NodeName = { process: string; node: string };
+export type SimilarCase = { id: number; text: string; label: Json; similarity: number; weight: number };
+
+const pathOf = ({ process, node }: NodeName): string =>
+  `/processes/${encodeURIComponent(process)}/reviews/${encodeURIComponent(node)}`;
+const libraryPath = (library: string): string => `/libraries/${encodeURIComponent(library)}`;
+
+/** Reviewed cases, autonomy and libraries, through the HTTP server. `tenant` and `actor` are for one without sign-in. */
+export class Learning {
+  readonly #records: Records;
+  readonly #who: { tenant?: string | undefined; actor?: string | undefined };
+
+  constructor(records: Records, { tenant, actor }: { tenant?: string | undefined; actor?: string | undefined } = {}) {
+    this.#records = records;
+    this.#who = { tenant, actor };
+  }
+
+  reviews(process: string): Promise<Page<ReviewedNode>> {
+    return this.#records.json(`/processes/${encodeURIComponent(process)}/reviews`, this.#who);
+  }
+
+  /** While it is stopped, every case goes to a person. */
+  setAutonomy(of: NodeName, change: { stopped: boolean }): Promise<ReviewedNode> {
+    return this.#send("PUT", `${pathOf(of)}/autonomy`, change);
+  }
+
+  cases(
+    of: NodeName,
+    query: { outcome?: CaseOutcome; reviewed?: boolean; after?: string; limit?: number } = {},
+  ): Promise<Page<CaseRow>> {
+    return this.#records.json(`${pathOf(of)}/cases`, { ...this.#who, ...query });
+  }
+
+  case(of: NodeName, number: number): Promise<CaseDetail> {
+    return this.#records.json(`${pathOf(of)}/cases/${number}`, this.#who);
+  }
+
+  context(of: NodeName, number: number): Promise<CaseContext> {
+    return this.#records.json(`${pathOf(of)}/cases/${number}/context`, this.#who);
+  }
+
+  similar(
+    of: NodeName,
+    question: { text: string; group?: string | undefined; except?: number | undefined },
+  ): Promise<Page<SimilarCase>> {
+    return this.#send("POST", `${pathOf(of)}/similar`, question);
+  }
+
+  documents(library?: string): Promise<Page<LibraryDocument>> {
+    return this.#records.json("/libraries", { ...this.#who, library });
+  }
+
+  /** The media type goes by the name, unless it is given. */
+  addDocument(
+    library: string,
+    bytes: Uint8Array,
+    { name, mediaType }: { name: string; mediaType?: string | undefined },
+  ): Promise<AddedDocument> {
+    const headers = { "content-type": mediaType ?? "application/octet-stream" };
+    return this.#records.json(libraryPath(library), { ...this.#who, name }, { method: "POST", headers, body: bytes });
+  }
+
+  /** Without a name, the whole library. */
+  remove(library: string, name?: string): Promise<{ removed: number }> {
+    return this.#records.json(libraryPath(library), { ...this.#who, name }, { method: "DELETE" });
+  }
+
+  search(library: string, query: string, limit?: number): Promise<Page<PassageRow & { similarity: number }>> {
+    return this.#send("POST", `${libraryPath(library)}/search`, { query, limit });
+  }
+
+  passage(library: string, number: number): Promise<PassageRow & { isCurrent: boolean }> {
+    return this.#records.json(`${libraryPath(library)}/passages/${number}`, this.#who);
+  }
+
+  #send<T>(method: string, path: string, body: object): Promise<T> {
+    const headers = { "content-type": "application/json" };
+    return this.#records.json(path, this.#who, { method, headers, body: JSON.stringify(body) });
+  }
+}

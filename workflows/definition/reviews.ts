@@ -1,0 +1,24 @@
+/** How an agent and the person who reviews it belong together. */
+import { type Json, type JsonObject, own } from "../contract/json.ts";
+import { expression } from "./expressions/expression.ts";
+import { expressionsIn } from "./expressions/template.ts";
+import type { Definition, NodeOf } from "./schema.ts";
+
+/** The `human` node that reviews this one, if any does. */
+export function reviewerOf({ nodes }: Definition, id: string): { id: string; node: NodeOf<"human"> } | undefined {
+  for (const [reviewer, node] of Object.entries(nodes))
+    if (node.type === "human" && node.reviews === id) return { id: reviewer, node };
+  return undefined;
+}
+
+/** The paths that a template reads. */
+export function citedIn(template: Json): string[][] {
+  return expressionsIn(template).flatMap((source) => expression(source).cites);
+}
+
+/** The entries of a node's `set` that are made from its output. They are worked out again when that is corrected. */
+export function setFromOutput({ nodes }: Definition, id: string): JsonObject {
+  const readsOutput = ([root, name]: string[]): boolean => root === "output" || (root === "nodes" && name === id);
+  const entries = Object.entries(own(nodes, id)?.set ?? {});
+  return Object.fromEntries(entries.filter(([, template]) => citedIn(template).some(readsOutput)));
+}
