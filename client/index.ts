@@ -6,6 +6,7 @@ export { sentencesOf, termsOf } from "../activities/logic/documents/wording.ts";
 export {
   type Draft,
   defineGate,
+  type ExportFile,
   type Format,
   type Gate,
   type GateContext,
@@ -13,7 +14,13 @@ export {
 } from "../infra/config/documents.ts";
 export type { Script } from "../infra/config/model.ts";
 export { type Config, defineConfig, type HookEvent } from "../infra/config/schema.ts";
-export { defineTool, type KnowledgeReading, type Tool, type ToolContext } from "../infra/config/tool.ts";
+export {
+  defineTool,
+  type KnowledgeReading,
+  type Tool,
+  type ToolContext,
+  type ToolKnowledge,
+} from "../infra/config/tool.ts";
 export { decodeText } from "../workflows/contract/decode.ts";
 export type {
   Block,
@@ -27,6 +34,7 @@ export type {
   Edit,
   Export,
   Finding,
+  Merge,
   Patch,
   Release,
   Report,

@@ -14,6 +14,11 @@ export interface Addition extends Content {
   request?: string | undefined;
 }
 
+export function versionIn(content: DocumentContent): Version {
+  const { id, title, folder, owner, editors, latest, updatedAt, blocks, sources, ...version } = content;
+  return version;
+}
+
 export class Chain {
   readonly #tx: Queryable;
   readonly #viewer: Viewer;
@@ -99,9 +104,7 @@ export class Chain {
   }
 
   async #version(number: number): Promise<Version> {
-    const { id, title, folder, owner, editors, latest, updatedAt, blocks, sources, ...version } =
-      await this.read(number);
-    return version;
+    return versionIn(await this.read(number));
   }
 
   #standsFor(version: number): Promise<number | undefined> {

@@ -19,6 +19,7 @@ export function documentsOf(database: Database, viewer: Viewer, settings: Docume
     write: writer.write.bind(writer),
     patch: writer.patch.bind(writer),
     rollback: writer.rollback.bind(writer),
+    merge: writer.merge.bind(writer),
     undo: writer.undo.bind(writer),
     share: writer.share.bind(writer),
     delete: writer.delete.bind(writer),

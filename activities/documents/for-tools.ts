@@ -1,17 +1,24 @@
-/** Documents on a tool's context. An instance reaches what its starter can, so naming a document in an input gains nothing. */
+/**
+ * Documents and knowledge on a tool's context. An instance may do what its starter may, so naming a document in an input
+ * gains nothing.
+ */
 import { setTimeout as delay } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import type { Configuration } from "../../infra/config/configuration.ts";
-import type { ToolDocuments } from "../../infra/config/tool.ts";
+import type { ToolDocuments, ToolKnowledge } from "../../infra/config/tool.ts";
 import type { Database } from "../../infra/database/database.ts";
 import type { Once } from "../../workflows/contract/documents.ts";
 import { isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
+import { importSchema } from "../../workflows/contract/knowledge-entries.ts";
 import { isAdmin } from "../../workflows/engine/core/rights.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
+import { KnowledgeEditor } from "../knowledge/editor.ts";
 import { seatsOf } from "../rights/read-scope.ts";
 import { untilAvailable } from "../runtime.ts";
 import { documentsOf } from "./documents.ts";
+import { knowledgeOf } from "./knowledge.ts";
 import type { Viewer } from "./reader.ts";
+import { checked } from "./writer.ts";
 
 /** An instance's row arrives with its first records, which may be a moment after its first tool call. */
 const FIRST_RECORDS = { polls: 600, everyMs: 50 };
@@ -36,6 +43,27 @@ async function viewerOf(database: Database, configuration: Configuration, instan
   return { tenant, actor, instance, seats: isAdmin(person) ? undefined : seatsOf(person) };
 }
 
+/** Waits out a store that is down. A refusal stands, however often the tool would be tried. */
+function inTool<T>(work: () => Promise<T>): Promise<T> {
+  return untilAvailable(work).catch((error) =>
+    Promise.reject(isStepwellError(error) ? Object.assign(error, { nonRetryable: true }) : error),
+  );
+}
+
+export function toolKnowledge(database: Database, configuration: Configuration, instance: Identity): ToolKnowledge {
+  const edit = <T>(work: (editor: KnowledgeEditor) => Promise<T>): Promise<T> =>
+    inTool(async () => {
+      const { tenant, actor, seats } = await viewerOf(database, configuration, instance);
+      if (seats) throw new StepwellError("FORBIDDEN", `Only an admin may change knowledge, and ${actor} is none.`);
+      return work(new KnowledgeEditor(database, tenant, actor));
+    });
+  return {
+    ...knowledgeOf(database, instance.tenant),
+    import: (entries) => edit((editor) => editor.import(checked(importSchema, { entries }).entries)),
+    delete: (id) => edit((editor) => editor.delete(id)),
+  };
+}
+
 export function toolDocuments(
   database: Database,
   configuration: Configuration,
@@ -45,10 +73,10 @@ export function toolDocuments(
   let viewer: Viewer | undefined;
   const once = (given?: Once): Once => ({ idempotencyKey: given?.idempotencyKey ?? callKey });
   const use = <T>(work: (documents: ToolDocuments) => Promise<T>): Promise<T> =>
-    untilAvailable(async () => {
+    inTool(async () => {
       viewer ??= await viewerOf(database, configuration, instance);
       return work(documentsOf(database, viewer, configuration.documents));
-    }).catch((error) => Promise.reject(isStepwellError(error) ? Object.assign(error, { nonRetryable: true }) : error));
+    });
   return {
     list: (query) => use((all) => all.list(query)),
     read: (id, version) => use((all) => all.read(id, version)),
@@ -58,6 +86,7 @@ export function toolDocuments(
     write: (id, rewrite, key) => use((all) => all.write(id, rewrite, once(key))),
     patch: (id, patch, key) => use((all) => all.patch(id, patch, once(key))),
     rollback: (id, rollback, key) => use((all) => all.rollback(id, rollback, once(key))),
+    merge: (id, request) => use((all) => all.merge(id, request)),
     undo: (written) => use((all) => all.undo(written)),
     share: (id, editors) => use((all) => all.share(id, editors)),
     delete: (id) => use((all) => all.delete(id)),

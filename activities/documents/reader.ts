@@ -4,6 +4,7 @@ import type { Queryable } from "../../infra/database/database.ts";
 import type {
   Difference,
   DocumentContent,
+  DocumentFilter,
   DocumentPaging,
   DocumentReading,
   DocumentRow,
@@ -36,6 +37,9 @@ const VERSION = `document, version, v.hash, nullif(version - 1, 0) as parent, ki
   r.hash is not null as released, created_at as "createdAt"`;
 const VERSIONS = `document_versions v left join document_origins using (tenant, document, version)
   left join document_releases r using (tenant, document, version) where tenant = $1 and document = $2`;
+/** Without accents, and with full-width letters as plain ones. */
+const SEARCHED = "regexp_replace(normalize(concat_ws(' ', title, id, folder), NFKD), '[\\u0300-\\u036f]', '', 'g')";
+const SEARCH_CHARS = 200;
 const PAGE = { usual: 100, most: 1000 };
 
 export class DocumentReader implements DocumentReading {
@@ -47,11 +51,12 @@ export class DocumentReader implements DocumentReading {
     this.#viewer = viewer;
   }
 
-  async list({ folder, ...paging }: { folder?: string | undefined } & DocumentPaging = {}): Promise<Page<DocumentRow>> {
+  async list({ folder, search = "", ...paging }: DocumentFilter = {}): Promise<Page<DocumentRow>> {
     const { after, limit } = pagingOf(paging);
     const where = this.#visible()
       .given(folder, (wanted) => `folder = ${wanted}`)
       .add(`number < ${after}`);
+    for (const pattern of patternsFor(search)) where.add(`${SEARCHED} ~ ${where.bind(pattern)}`);
     const rows = await this.#database.query<StoredDocument & { number: number }>(
       `select ${DOCUMENT}, number from documents where ${where} order by number desc limit ${limit + 1}`,
       where.values,
@@ -113,6 +118,19 @@ export function pagingOf({ after, limit = PAGE.usual }: DocumentPaging): { after
   if (Number.isSafeInteger(last) && Number.isInteger(limit) && limit >= 1 && limit <= PAGE.most)
     return { after: last, limit };
   throw new StepwellError("INVALID_INPUT", `after must be a page's next, and limit a number from 1 to ${PAGE.most}.`);
+}
+
+/** One for each word. It spells out both cases of a letter, since what the database folds depends on its locale. */
+function patternsFor(search: string): string[] {
+  const plain = search
+    .slice(0, SEARCH_CHARS)
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "");
+  const eitherCase = (char: string): string => {
+    if (!/[\p{L}\p{M}\p{N}]/u.test(char)) return /[!-~]/.test(char) ? `\\${char}` : char;
+    return `(?:${char}|${char.toLowerCase()}|${char.toUpperCase()})`;
+  };
+  return (plain.match(/\S+/g) ?? []).map((word) => [...word].map(eitherCase).join(""));
 }
 
 function documentOf(row: StoredDocument): DocumentRow {

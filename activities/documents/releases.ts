@@ -24,6 +24,9 @@ const FORMATS: Record<string, Format> = {
   html: { mediaType: "text/html", extension: "html", render: ({ blocks }) => pageOf(blocks) },
 };
 
+/** A path that cannot lead out of the folder that an export is saved in. */
+const INSIDE_FOLDER = /^(?:[\p{L}\p{N}_][\p{L}\p{M}\p{N}_. -]*(?:\/(?!$)|$))+$/u;
+
 export class Releases {
   readonly #database: Database;
   readonly #viewer: Viewer;
@@ -79,7 +82,19 @@ export class Releases {
     if (!isReleased) throw new StepwellError("NOT_RELEASED", `Version ${version} of "${id}" needs a release first.`);
     await this.#passed(draft);
     const name = `${id}-v${version}.${chosen.extension}`;
-    return { document: id, version, hash, format, name, mediaType: chosen.mediaType, text: await chosen.render(draft) };
+    const made = { document: id, version, hash, format, name, mediaType: chosen.mediaType };
+    const files = await this.#filesOf(draft, format);
+    return { ...made, text: await chosen.render(draft), ...(files.length > 0 && { files }) };
+  }
+
+  async #filesOf(draft: Draft, format: string): Promise<NonNullable<Export["files"]>> {
+    const documents = new DocumentReader(this.#database, { tenant: this.#viewer.tenant });
+    const given = (await this.#settings.exportFiles?.(draft, { format, documents })) ?? [];
+    return [...new Map(given.map((file) => [file.name, file])).values()].map(({ name, mediaType, content }) => {
+      if (!INSIDE_FOLDER.test(name))
+        throw new StepwellError("INVALID_CONFIG", `exportFiles gave "${name}", which is no path like media/oven.png.`);
+      return { name, mediaType, base64: Buffer.from(content).toString("base64") };
+    });
   }
 
   async #draft(id: string, version: number | undefined): Promise<Draft> {

@@ -8,6 +8,9 @@ import {
   creationSchema,
   type DocumentContent,
   type DocumentRow,
+  type Merge,
+  type MergeRequest,
+  mergeRequestSchema,
   type Once,
   type Patch,
   patchSchema,
@@ -20,10 +23,13 @@ import {
 } from "../../workflows/contract/documents.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { hashOf } from "../../workflows/contract/hash.ts";
+import { isEqual } from "../../workflows/contract/json.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import { patched, rewritten } from "../logic/documents/editing.ts";
+import { contentHash, markdownOf } from "../logic/documents/markdown.ts";
+import { merged } from "../logic/documents/merging.ts";
 import { storable } from "../sql/columns.ts";
-import { type Addition, Chain } from "./chain.ts";
+import { type Addition, Chain, versionIn } from "./chain.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";
 
 type Change = Pick<Addition, "kind" | "blocks"> & Partial<Addition>;
@@ -102,8 +108,23 @@ export class DocumentWriter {
     });
   }
 
+  /** It only reads. The caller writes the merged text on `latest`. */
+  async merge(id: string, given: MergeRequest): Promise<Merge> {
+    const { from, markdown } = checked(mergeRequestSchema, given);
+    for (const text of [from, markdown]) this.#checkSize([text]);
+    const head = await new DocumentReader(this.#database, this.#viewer).read(id);
+    const latest = { ...versionIn(head), markdown: markdownOf(head.blocks) };
+    return { latest, parts: merged(from, markdown, latest.markdown) };
+  }
+
   /** Taking back a first version deletes the document. One that is gone has nothing left to take back. */
-  async undo({ document, ...written }: Pick<Version, "document" | "version" | "hash">): Promise<void> {
+  async undo({
+    document,
+    unchanged,
+    ...written
+  }: Pick<Version, "document" | "version" | "hash" | "unchanged">): Promise<void> {
+    // That write made no version. The one that it names is an earlier write's.
+    if (unchanged) return;
     const request = hashOf(["undo", written.version]);
     // The write is taken back even if its author has since lost sight of the document.
     const viewer = { ...this.#viewer, seats: undefined };
@@ -153,7 +174,9 @@ export class DocumentWriter {
       if (made) return made;
       const head = await chain.headAt(asked.base);
       const { sources = head.sources, comment } = asked;
-      return chain.append({ sources, comment, request, ...(await change(head, chain)) });
+      const next = { sources, comment, request, ...(await change(head, chain)) };
+      const isSame = contentHash(next.blocks) === head.hash && isEqual(next.sources, head.sources);
+      return isSame ? { ...versionIn(head), unchanged: true } : chain.append(next);
     });
   }
 

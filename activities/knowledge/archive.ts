@@ -61,7 +61,9 @@ export function countLessons(
     ]);
     if (done) return done.archived;
     const keys = lessons.map(({ key }) => key);
-    const archived = await changeEntries(tx, instance, keys, (flywheel) => flywheel.learn(process, lessons));
+    const { result: archived } = await changeEntries(tx, instance, keys, (flywheel) =>
+      flywheel.learn(process, lessons),
+    );
     await tx.query("insert into knowledge_archives values ($1, $2, $3)", [uid, tenant, json(archived)]);
     return archived;
   });

@@ -6,7 +6,7 @@ import { ENTRY, lockKnowledge } from "./rows.ts";
 import { countWords } from "./word-index.ts";
 
 /** The changes that vouch for an entry's value. */
-const VOUCHING = "change in ('created', 'confirmed', 'edited', 'kept', 'promoted')";
+const VOUCHING = "change in ('created', 'confirmed', 'edited', 'kept', 'promoted', 'restored') and not undone";
 
 /** Notes who has been shown what other instances have learned, so that erasing those can say where copies stay. */
 export async function noteShown(database: Queryable, { uid, tenant }: Identity, entries: Known[]): Promise<void> {

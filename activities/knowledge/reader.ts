@@ -12,12 +12,12 @@ import type {
 } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import { type Entry, INJECTED_HUNDREDTHS } from "../logic/knowledge/entry.ts";
-import { queryWords } from "../logic/knowledge/words.ts";
 import { Conditions } from "../sql/conditions.ts";
 import { type Paging, pageOf } from "../sql/paging.ts";
 import { keyStartsWith } from "./offered.ts";
 import { ENTRY } from "./rows.ts";
-import { wordQuery } from "./word-index.ts";
+import { typedQuery } from "./typed-search.ts";
+import { isUndoable } from "./undo.ts";
 
 interface EntryRow extends Entry {
   number: number;
@@ -42,7 +42,8 @@ interface ChangeRow {
 }
 
 const ENTRIES = `select ${ENTRY}, number, created_at, updated_at,
-  (select id from knowledge as later where later.replaces = knowledge.id) as replaced_by,
+  (select id from knowledge as later where later.replaces = knowledge.id and knowledge.retired
+     order by number desc limit 1) as replaced_by,
   (select value::text from knowledge_changes where entry = knowledge.id and knowledge.mark in ('review', 'update')
      and change in ('disputed', 'overridden') order by number desc limit 1) as rival
   from knowledge`;
@@ -77,8 +78,8 @@ export class KnowledgeReader {
     if (key) where.add(key.endsWith("*") ? keyStartsWith(where, key.slice(0, -1)) : `key = ${where.bind(key)}`);
     if (mark) where.add(mark === "any" ? "mark is not null" : `mark = ${where.bind(mark)}`);
     if (search?.trim()) {
-      const words = queryWords(search);
-      where.add(words.length > 0 ? `words @@ ${where.bind(wordQuery(words, "&"))}::tsquery` : "false");
+      const query = await typedQuery(this.#database, this.#tenant, search);
+      where.add(query ? `words @@ ${where.bind(query)}::tsquery` : "false");
     }
     return pageOf(await this.#rows(where, limit + 1), limit, "number", (row) => this.#entryOf(row));
   }
@@ -92,14 +93,14 @@ export class KnowledgeReader {
 
   async detail(id: string, { after, limit }: Paging): Promise<KnowledgeDetail> {
     const entry = await this.entry(id);
-    if (this.#publicOnly) return { ...entry, history: [], historyNext: null };
+    if (this.#publicOnly) return { ...entry, history: [], historyNext: null, undoable: false };
     const rows = await this.#database.query<ChangeRow>(
       `select number, time, change, hundredths, value::text, instance, node, visit, actor, comment from knowledge_changes
        where entry = $1 and ($2::bigint is null or number < $2) order by number desc limit $3`,
       [id, after ?? null, limit + 1],
     );
     const { items, next } = pageOf(rows, limit, "number", changeOf);
-    return { ...entry, history: items, historyNext: next };
+    return { ...entry, history: items, historyNext: next, undoable: await isUndoable(this.#database, id) };
   }
 
   #rows(where: Conditions, limit: number): Promise<EntryRow[]> {

@@ -1,7 +1,7 @@
 /** Entries as rows: reading them, and saving what the flywheel did to them. */
 import { randomBytes } from "node:crypto";
 import type { Queryable, SqlValue } from "../../infra/database/database.ts";
-import type { Entry } from "../logic/knowledge/entry.ts";
+import { type Entry, type EntryState, stateOf } from "../logic/knowledge/entry.ts";
 import { type Change, Flywheel } from "../logic/knowledge/flywheel.ts";
 import { json, storable } from "../sql/columns.ts";
 import { countWords, indexedWords } from "./word-index.ts";
@@ -25,20 +25,39 @@ export async function lockKnowledge(tx: Queryable, tenant: string): Promise<void
   await tx.query("select pg_advisory_xact_lock(hashtext('stepwell knowledge'), hashtext($1))", [tenant]);
 }
 
-/** Runs `turn` on the entries that have one of `keys`, and saves its changes. The caller holds the lock. */
+/** The live entries that have one of `keys`, and those of `retiredIds`. */
+export function readEntries(
+  tx: Queryable,
+  tenant: string,
+  keys: readonly string[],
+  retiredIds: readonly string[] = [],
+): Promise<Entry[]> {
+  return tx.query<Entry>(
+    `select ${ENTRY} from knowledge where tenant = $1 and key = any($2) and not retired
+     union all select ${ENTRY} from knowledge where tenant = $1 and id = any($3) and retired`,
+    [tenant, [...new Set(keys)], [...retiredIds]],
+  );
+}
+
+export function newEntryId(): string {
+  return randomBytes(8).toString("hex");
+}
+
+/**
+ * Runs `turn` on the entries that have one of `keys`, and saves its changes. The caller holds the lock. `before` has the
+ * entries that it changed, as they were, and is undefined if it changed nothing.
+ */
 export async function changeEntries<T>(
   tx: Queryable,
   author: Author,
   keys: readonly string[],
   turn: (flywheel: Flywheel, entries: Entry[]) => T,
-): Promise<T> {
+  retiredIds: readonly string[] = [],
+): Promise<{ result: T; before: EntryState[] | undefined }> {
   const { tenant } = author;
-  const entries = await tx.query<Entry>(
-    `select ${ENTRY} from knowledge where tenant = $1 and key = any($2) and not retired`,
-    [tenant, [...new Set(keys)]],
-  );
+  const entries = await readEntries(tx, tenant, keys, retiredIds);
   const before = new Map(entries.map((entry) => [entry.id, { ...entry }]));
-  const flywheel = new Flywheel(entries, () => randomBytes(8).toString("hex"));
+  const flywheel = new Flywheel(entries, newEntryId);
   const result = turn(flywheel, entries);
 
   const changed = [...new Set(flywheel.changes.map(({ entry }) => entry))];
@@ -46,7 +65,16 @@ export async function changeEntries<T>(
   changed.sort((a, b) => Number(b.retired) - Number(a.retired));
   for (const batch of batches(changed)) await writeEntries(tx, tenant, batch, before);
   for (const batch of batches(flywheel.changes)) await writeChanges(tx, author, batch);
-  return result;
+  const were = changed.flatMap(({ id }) => before.get(id) ?? []);
+  for (const { id } of changed.filter((entry) => !entry.retired && before.get(entry.id)?.retired))
+    await renumber(tx, id);
+  return { result, before: changed.length > 0 ? were.map(stateOf) : undefined };
+}
+
+/** Entries are embedded in the order of their numbers, and one that was retired may have been passed over. */
+async function renumber(tx: Queryable, id: string): Promise<void> {
+  await tx.query("update knowledge set number = default where id = $1", [id]);
+  await tx.query("delete from knowledge_vectors where entry = $1", [id]);
 }
 
 function* batches<T>(items: readonly T[]): Generator<T[]> {
@@ -71,7 +99,8 @@ async function writeEntries(
        as batch (${fields}, hundredths, uses, retired, keyed, vouched, value, words)
      on conflict (id) do update set scope = excluded.scope, process = excluded.process, node = excluded.node,
        visibility = excluded.visibility, mark = excluded.mark, hundredths = excluded.hundredths, uses = excluded.uses,
-       retired = excluded.retired, keyed = excluded.keyed, vouched = excluded.vouched, words = excluded.words, updated_at = now()`,
+       retired = excluded.retired, keyed = excluded.keyed, vouched = excluded.vouched, words = excluded.words,
+       replaces = excluded.replaces, updated_at = greatest(now(), knowledge.updated_at + interval '1 millisecond')`,
     [
       tenant,
       ...columns,

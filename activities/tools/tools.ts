@@ -21,8 +21,7 @@ import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import type { Foreign, Performer, ToolReply, ToolRequest } from "../../workflows/engine/core/effects.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
-import { toolDocuments } from "../documents/for-tools.ts";
-import { knowledgeOf } from "../documents/knowledge.ts";
+import { toolDocuments, toolKnowledge } from "../documents/for-tools.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
@@ -87,7 +86,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
   ): Omit<ToolContext, "signal" | "warn"> {
     const { id, tenant } = instance;
     const documents = toolDocuments(stores.database, configuration, instance, idempotencyKey);
-    const knowledge = knowledgeOf(stores.database, tenant);
+    const knowledge = toolKnowledge(stores.database, configuration, instance);
     return { idempotencyKey, instanceId: id, tenant, node, files, documents, knowledge };
   }
 

@@ -3,9 +3,12 @@ import type {
   Difference,
   DocumentAccess,
   DocumentContent,
+  DocumentFilter,
   DocumentPaging,
   DocumentRow,
   Export,
+  Merge,
+  MergeRequest,
   Once,
   Patch,
   Release,
@@ -30,7 +33,7 @@ export class Documents implements DocumentAccess {
     this.#caller = caller;
   }
 
-  list(query: { folder?: string | undefined } & DocumentPaging = {}): Promise<Page<DocumentRow>> {
+  list(query: DocumentFilter = {}): Promise<Page<DocumentRow>> {
     return this.#get("/documents", query);
   }
 
@@ -60,6 +63,10 @@ export class Documents implements DocumentAccess {
 
   rollback(id: string, rollback: Rollback, once?: Once): Promise<Version> {
     return this.#send("POST", `${pathOf(id)}/rollback`, { ...rollback, base: refOf(rollback.base) }, once);
+  }
+
+  merge(id: string, request: MergeRequest): Promise<Merge> {
+    return this.#send("POST", `${pathOf(id)}/merge`, request);
   }
 
   check(id: string, version?: number): Promise<Report> {

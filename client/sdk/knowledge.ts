@@ -6,6 +6,7 @@ import type {
   KnowledgeEntry,
   Review,
   Statement,
+  Undo,
 } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import type { Records } from "./records.ts";
@@ -62,6 +63,11 @@ export class Knowledge {
   /** Gives the entry, or its successor if it now has one. */
   review(id: string, review: Review): Promise<KnowledgeEntry> {
     return this.#post(`/${encodeURIComponent(id)}/review`, review);
+  }
+
+  /** Takes back a person's latest review, correction or addition. Gives the entry that stood before it, if any did. */
+  undo(id: string, undo: Undo = {}): Promise<KnowledgeEntry> {
+    return this.#post(`/${encodeURIComponent(id)}/undo`, undo);
   }
 
   /** With its history, for good. The entries before and after it on its key stay. */

@@ -1,14 +1,19 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { documentsOf } from "../../activities/documents/documents.ts";
+import { markdownIn } from "../../activities/documents/importing.ts";
 import { seatsOf } from "../../activities/rights/read-scope.ts";
 import {
   contentSchema,
   creationSchema,
   type DocumentAccess,
   differenceSchema,
+  documentActionSchema,
+  documentName,
   documentSchema,
   exportSchema,
+  mergeRequestSchema,
+  mergeSchema,
   type Once,
   patchSchema,
   refSchema,
@@ -19,11 +24,14 @@ import {
   sharingSchema,
   versionSchema,
 } from "../../workflows/contract/documents.ts";
+import { excerpt } from "../../workflows/contract/text.ts";
 import { actorOf, type Caller } from "./caller.ts";
+import { listDocumentActions } from "./read-models/document-actions.ts";
 import { cursor, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { FORM_BYTES, fileIn, runUnlessBusy } from "./upload.ts";
 
 const version = cursor.min(1).optional();
 const pages = { after: z.string().optional(), limit: paging.limit };
@@ -33,7 +41,7 @@ function once(context: Context): Once {
   return { idempotencyKey: context.req.header("idempotency-key") || undefined };
 }
 
-export function documentRoutes({ stores: { database }, configuration }: Services): Route[] {
+export function documentRoutes({ stores: { database }, configuration, definitions, policies }: Services): Route[] {
   const settings = configuration.documents;
   const as = (caller: Caller, claimed?: string): DocumentAccess => {
     const { tenant, roles, isAdmin } = caller;
@@ -65,10 +73,21 @@ export function documentRoutes({ stores: { database }, configuration }: Services
     }),
     route({
       method: "get",
+      path: "/document-actions",
+      summary: "The processes that the caller may start from the page of documents",
+      access: "tenant",
+      returns: pageOf(documentActionSchema),
+      async handle({ caller }) {
+        const [actions, policy] = await Promise.all([listDocumentActions(definitions), policies.current()]);
+        return { items: actions.filter(({ process }) => policy.mayStart(caller, process)), next: null };
+      },
+    }),
+    route({
+      method: "get",
       path: "/documents",
       summary: "The documents that the caller owns or may edit, newest first. For an admin, all of the tenant's",
       access: "tenant",
-      query: z.strictObject({ folder: z.string().optional(), ...pages }),
+      query: z.strictObject({ folder: z.string().optional(), search: z.string().max(200).optional(), ...pages }),
       returns: pageOf(documentSchema),
       handle: ({ caller, query }) => reading(caller).list(query),
     }),
@@ -78,6 +97,19 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       summary: "Make a document from Markdown. Like each write, it honours the header Idempotency-Key",
       body: creationSchema.extend(acting),
       handle: ({ caller, context, body: { actor, ...creation } }) => as(caller, actor).create(creation, once(context)),
+    }),
+    route({
+      ...writing,
+      path: "/documents/import",
+      summary: "Make a document from a Markdown, text, Word or HTML file",
+      query: z.strictObject({ name: z.string().optional(), folder: documentName.optional() }),
+      takes: "file",
+      bodyBytes: configuration.limits.fileBytes + FORM_BYTES,
+      async handle({ caller, context, bytes, query: { name, folder } }) {
+        const file = await fileIn(bytes, context.req.header("content-type") ?? "", name);
+        const markdown = await markdownIn(runUnlessBusy, file, settings.maxBytes);
+        return as(caller).create({ folder, markdown, comment: excerpt(file.name, 200) }, once(context));
+      },
     }),
     route({
       method: "get",
@@ -124,6 +156,16 @@ export function documentRoutes({ stores: { database }, configuration }: Services
       body: rewriteSchema.extend(acting),
       handle: ({ caller, context, params, body: { actor, ...rewrite } }) =>
         as(caller, actor).write(params.id, rewrite, once(context)),
+    }),
+    route({
+      method: "post",
+      path: "/documents/{id}/merge",
+      summary: "Lay edits over the latest version, block by block, and list the conflicts. It changes nothing",
+      access: "tenant",
+      body: mergeRequestSchema,
+      bodyBytes: writing.bodyBytes,
+      returns: mergeSchema,
+      handle: ({ caller, params, body }) => as(caller).merge(params.id, body),
     }),
     route({
       ...writing,

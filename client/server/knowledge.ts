@@ -11,14 +11,17 @@ import {
   importSchema,
   reviewSchema,
   statementSchema,
+  undoSchema,
 } from "../../workflows/contract/knowledge-entries.ts";
 import type { Caller } from "./caller.ts";
+import { knowledgeImportRoute } from "./knowledge-import.ts";
 import { paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
 
-export function knowledgeRoutes({ stores: { database } }: Services): Route[] {
+export function knowledgeRoutes(services: Services): Route[] {
+  const { database } = services.stores;
   const readerFor = ({ tenant, seesAll }: Caller): KnowledgeReader =>
     new KnowledgeReader(database, tenant, { publicOnly: !seesAll });
   const editorFor = ({ tenant, actor }: Caller): KnowledgeEditor => new KnowledgeEditor(database, tenant, actor);
@@ -52,6 +55,7 @@ export function knowledgeRoutes({ stores: { database } }: Services): Route[] {
       returns: importedSchema,
       handle: ({ caller, body }) => editorFor(caller).import(body.entries),
     }),
+    knowledgeImportRoute(services),
     route({
       method: "get",
       path: "/knowledge/{id}",
@@ -84,11 +88,21 @@ export function knowledgeRoutes({ stores: { database } }: Services): Route[] {
     route({
       method: "post",
       path: "/knowledge/{id}/review",
-      summary: "Keep, replace, retire or promote an entry. Answers the entry, or its successor if it now has one",
+      summary:
+        "Keep, replace, retire, restore or promote an entry. Answers the entry, or its successor if it now has one",
       access: "admin",
       body: reviewSchema,
       returns: entrySchema,
       handle: ({ caller, params, body }) => editorFor(caller).review(params.id, body),
+    }),
+    route({
+      method: "post",
+      path: "/knowledge/{id}/undo",
+      summary: "Take back a person's latest change of an entry. Answers the entry that stood before it, if any did",
+      access: "admin",
+      body: undoSchema,
+      returns: entrySchema,
+      handle: ({ caller, params, body }) => editorFor(caller).undo(params.id, body),
     }),
   ];
 }

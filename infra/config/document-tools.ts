@@ -95,7 +95,8 @@ const exportDocument = defineTool({
   // A send-back restores the working files by itself.
   compensate: "none",
   async run({ document, ...options }, { documents, files }) {
-    const { text, mediaType, ...made } = await documents.export(document, options);
+    const { text, mediaType, files: beside = [], ...made } = await documents.export(document, options);
+    for (const one of beside) await files.write(one.name, Buffer.from(one.base64, "base64"), one.mediaType);
     return { ...made, file: await files.write(made.name, text, mediaType) };
   },
 });

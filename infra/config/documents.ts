@@ -47,6 +47,19 @@ export interface Format {
   render(draft: Draft): string | Promise<string>;
 }
 
+/** `name` is the path by which an export's text refers to it, such as `media/oven.png`. */
+export interface ExportFile {
+  name: string;
+  mediaType: string;
+  content: string | Uint8Array;
+}
+
+/** Like a gate, it can read all of the tenant's documents. */
+type ExportFiles = (
+  draft: Draft,
+  context: { format: string; documents: DocumentReading },
+) => ExportFile[] | Promise<ExportFile[]>;
+
 const BUILT_IN_GATES = ["personalData", "privateKnowledge", "bannedPhrases", "repetition", "grounding"];
 
 const severity = (usual: Severity): z.ZodDefault<z.ZodEnum<{ block: "block"; warn: "warn" }>> =>
@@ -95,6 +108,8 @@ export const documentSettingsSchema = z.strictObject({
     .default([]),
   gateTimeout: duration.default("30s"),
   formats: z.record(documentName, format).default({}),
+  /** The files that go with an export, such as its images. */
+  exportFiles: callable<ExportFiles>().optional(),
   /** Of one version's Markdown, and again of its sources. */
   maxBytes: z.int().min(1).default(1_048_576),
   maxVersions: z.int().min(1).default(10_000),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { DocumentAccess, DocumentPaging, Version } from "../../workflows/contract/documents.ts";
 import type { FileRef } from "../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject } from "../../workflows/contract/json.ts";
-import type { EntryFilter, KnowledgeEntry } from "../../workflows/contract/knowledge-entries.ts";
+import type { EntryFilter, Imported, KnowledgeEntry, Statement } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import { callable, duration } from "./forms.ts";
 
@@ -20,10 +20,19 @@ export interface KnowledgeReading {
   list(filter?: EntryFilter & DocumentPaging): Promise<Page<KnowledgeEntry>>;
 }
 
+/**
+ * A tool changes knowledge in the name of the instance's starter, who must be an admin where there is sign-in. The change
+ * holds at once, and no send-back takes it back.
+ */
+export interface ToolKnowledge extends KnowledgeReading {
+  import(entries: Statement[]): Promise<Imported>;
+  delete(id: string): Promise<void>;
+}
+
 /** The documents that the instance's starter may see. A repeated attempt at a call repeats none of its writes. */
 export interface ToolDocuments extends DocumentAccess {
   /** For `compensate`: takes back a write, or throws `VERSION_CONFLICT` if somebody has written since. */
-  undo(written: Pick<Version, "document" | "version" | "hash">): Promise<void>;
+  undo(written: Pick<Version, "document" | "version" | "hash" | "unchanged">): Promise<void>;
 }
 
 export interface ToolContext {
@@ -36,7 +45,7 @@ export interface ToolContext {
   node: string;
   files: WorkingFiles;
   documents: ToolDocuments;
-  knowledge: KnowledgeReading;
+  knowledge: ToolKnowledge;
   /** If `run` then succeeds, the instance will end as `completed_with_warnings`. */
   warn(code: string, message: string): void;
 }

@@ -8,8 +8,8 @@ describe.skipIf(lacksChromium)("the console", () => {
   const engine = useEngine(office().config);
   const open = useBrowser(() => engine.records.url);
 
-  test("takes a blocked document to its export, and writes over nobody unasked", async () => {
-    const { hash } = await policy(engine, "rules");
+  test("takes a blocked document to its export, and restores an earlier version", async () => {
+    await policy(engine, "rules");
     const page = await open("/documents", { as: "mia" });
     await press(page, /Travel policy/);
     const release = page.getByRole("region", { name: "Release" });
@@ -25,25 +25,17 @@ describe.skipIf(lacksChromium)("the console", () => {
     await press(page, "Edit…");
     const mine = "# Travel rules\n\n提前两周预订。\n";
     await page.getByLabel("Markdown").fill(mine);
-    await api(engine, "/documents/rules/versions?actor=sam", { base: { version: 2, hash }, markdown: "Sam's" });
     await press(page, "Save as a new version");
-    await see(page.getByRole("alert"), "Somebody else has changed it");
-    await page.reload();
-    await see(page.locator("ins"), "Sam's");
-    await press(page, "Edit…");
-    expect(await page.getByLabel("Markdown").inputValue()).toBe(mine);
-    await press(page, "Let my text replace it");
-    await press(page, "Save as a new version");
-    await press(release, "Release v4");
+    await press(release, "Release v3");
 
     const exported = async (format) => {
       await release.getByLabel("Format").selectOption(format);
       const [download] = await Promise.all([page.waitForEvent("download"), press(release, "Export")]);
       return [download.suggestedFilename(), await readFile(await download.path(), "utf8")];
     };
-    expect(await exported("Markdown")).toEqual(["rules-v4.md", mine]);
-    expect(await exported("HTML")).toEqual(["rules-v4.html", expect.stringContaining("<h1>Travel rules</h1>")]);
-    expect(await exported("Title")).toEqual(["rules-v4.txt", "Travel rules"]);
+    expect(await exported("Markdown")).toEqual(["rules-v3.md", mine]);
+    expect(await exported("HTML")).toEqual(["rules-v3.html", expect.stringContaining("<h1>Travel rules</h1>")]);
+    expect(await exported("Title")).toEqual(["rules-v3.txt", "Travel rules"]);
 
     await press(page, "v1 Created");
     await press(page, "Restore…");

@@ -1,8 +1,8 @@
 /** Inputs that are far beyond a limit, or that would run away without one. Each gives what the engine said to it. */
 import { valueStoreOf } from "../../activities/files/value-store.ts";
+import { readEntries } from "../../activities/knowledge/files/formats.ts";
 import { pageOf } from "../../activities/logic/documents/html.ts";
 import { piecesOf, plainText } from "../../activities/logic/documents/markdown.ts";
-import { readEntries } from "../../client/cli/knowledge/formats.ts";
 import { definitionFrom, simulate } from "../../client/testing/simulator/simulate.ts";
 import { DEFAULT_LIMITS } from "../../workflows/contract/limits.ts";
 import { render } from "../../workflows/definition/expressions/template.ts";

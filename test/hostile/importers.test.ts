@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readEntries, writeEntries } from "../../activities/knowledge/files/formats.ts";
 import { rewritten } from "../../activities/logic/documents/editing.ts";
 import { pageOf } from "../../activities/logic/documents/html.ts";
 import { plainText } from "../../activities/logic/documents/markdown.ts";
-import { readEntries, writeEntries } from "../../client/cli/knowledge/formats.ts";
 import { statementSchema } from "../../workflows/contract/knowledge-entries.ts";
 import { damagedText, damagedValue, NASTY, outcomeOf, runs, Tally, TIMEOUT_MS, wordsFrom } from "./inputs.ts";
 

@@ -36,6 +36,7 @@ describe("every route", () => {
     "DELETE /knowledge/{id}": undefined,
     "POST /knowledge/{id}/feedback": { match: "different" },
     "POST /knowledge/{id}/review": { decision: "retire" },
+    "POST /knowledge/{id}/undo": {},
   };
   const ofDocument = () => ({
     "GET /documents/{id}": { shows: SECRET },
@@ -45,6 +46,7 @@ describe("every route", () => {
     "GET /documents/{id}/export": { shows: SECRET },
     "POST /documents/{id}/versions": { body: { base: known.base, markdown: "theirs" } },
     "POST /documents/{id}/patch": { body: { base: known.base, edits: [{ op: "delete", block: "b1" }] } },
+    "POST /documents/{id}/merge": { body: { from: "", markdown: "theirs" } },
     "POST /documents/{id}/rollback": { body: { base: known.base, to: 1 } },
     "POST /documents/{id}/release": { body: known.base },
     "PUT /documents/{id}/editors": { body: { editors: ["anyone"] } },
@@ -65,7 +67,12 @@ describe("every route", () => {
     "GET /libraries/{library}/passages/{number}",
     "GET /instances/{id}/passages/{library}/{number}",
   ];
-  const FOR_ADMINS = ["GET /processes/{name}/statistics", "POST /knowledge", "POST /knowledge/import"];
+  const FOR_ADMINS = [
+    "GET /processes/{name}/statistics",
+    "POST /knowledge",
+    "POST /knowledge/import",
+    "POST /knowledge/import-file",
+  ];
   const FOR_OPERATORS = ["POST /processes", "POST /codec/encode", "POST /codec/decode"];
   const PUBLIC = ["GET /me", "GET /openapi.json"];
   /** They hold nothing of a tenant's, or have a test of their own below. */
@@ -80,6 +87,8 @@ describe("every route", () => {
     "GET /knowledge",
     "GET /documents",
     "POST /documents",
+    "POST /documents/import",
+    "GET /document-actions",
     "GET /formats",
     "POST /hooks/{name}",
   ];

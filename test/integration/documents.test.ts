@@ -45,6 +45,12 @@ const processes = [
     make: tool("createDocument", { id: document, markdown: "try {{ visits.make }}" }, "review"),
     review: review("make"),
   }),
+  processOf("rewrite", {
+    read: read("same"),
+    same: tool("writeDocument", { document, base: ref("read"), markdown: "as it was" }, "review"),
+    review: review("same"),
+  }),
+  processOf("teach", { teach: tool("teach", { key: document }, "done") }),
   processOf("flaky", { read: read("write"), write: tool("flaky", { document, base: ref("read") }, "done") }),
 ];
 
@@ -61,7 +67,7 @@ const flaky = {
 
 const engine = useEngine({
   processes,
-  tools: [flaky],
+  tools: [flaky, { name: "teach", run: ({ key }, { knowledge }) => knowledge.import([{ key, value: 1 }]) }],
   signingKey: "signing-key-".repeat(3),
   auth: { apiKeys },
   documents: {
@@ -127,6 +133,31 @@ describe.concurrent("versions", () => {
     await refused(as("ann").create({ id: one.document, markdown: "c" }, once), "ALREADY_EXISTS");
   });
 
+  test("a write that changes nothing makes no version, and a send-back past it takes none back", async () => {
+    const ann = as("ann");
+    const base = await ann.create({ id: "same", markdown: "as it was" });
+    expect(await ann.write("same", { base, markdown: "as it was\r\n\r\n" })).toEqual({ ...base, unchanged: true });
+    const instance = await start("rewrite", "same");
+    await decide(instance, "review", "again");
+    await decide(instance, "review", "ok");
+    expect([(await instance.result()).status, await kindsOf("same")]).toEqual(["completed", ["create"]]);
+    const sources = [{ id: "s", text: "t" }];
+    expect((await ann.write("same", { base, markdown: "as it was", sources })).version).toBe(2);
+  });
+
+  test("a search finds words of a title in any case, and takes signs as they are", async () => {
+    const ann = as("ann");
+    await ann.create({ folder: "sought", markdown: "# Отчёт (100%) ＱＡ 春节放假" });
+    const count = async (search) => (await ann.list({ folder: "sought", search })).items.length;
+    expect(await Promise.all(["отчёт qa", "(100%)", "放假", ".*", "\\", "\0"].map(count))).toEqual([1, 1, 1, 0, 0, 0]);
+  });
+
+  test("only an admin's instance changes knowledge through a tool", async () => {
+    await refused((await start("teach", "by ann")).result(), "FORBIDDEN");
+    await (await start("teach", "by ops", "ops")).result();
+    expect((await new Knowledge(recordsOf("ops")).list({ key: "by *" })).items).toMatchObject([{ key: "by ops" }]);
+  });
+
   test("limits and bad input are refused, and leave nothing behind", async () => {
     const ann = as("ann");
     await refused(ann.create({ id: "big", markdown: "茶".repeat(4000) }), "TOO_LARGE");
@@ -148,6 +179,7 @@ describe.concurrent("who sees a document", () => {
     await as("ann").release("own", base);
     const bodies = {
       versions: { base, markdown: "x" },
+      merge: { from: "", markdown: "x" },
       patch: { base, edits: [{ op: "delete", block: "b1" }] },
       rollback: { base, to: 1 },
       release: base,
@@ -159,7 +191,7 @@ describe.concurrent("who sees a document", () => {
       .flatMap((path) =>
         Object.keys(paths[path]).map((method) => [method.toUpperCase(), path.replace(/.*\{id\}/, "")]),
       );
-    expect(routes).toHaveLength(11);
+    expect(routes).toHaveLength(12);
     for (const name of ["eve", "rival"]) {
       for (const [method, rest] of routes) {
         const { json } = await call(

@@ -8,9 +8,10 @@ import { scriptedModel } from "../../examples/topics/scripted-model.ts";
 import { decide, useEngine } from "../setup/engine.ts";
 import { stepwell } from "../setup/programs.ts";
 import { tempDir } from "../setup/services.ts";
+import { workbookOf } from "../support/workbook.ts";
 
 const keyOf = (actor, tenant) => `${actor}-of-${tenant}-`.padEnd(40, "k");
-const apiKeys = ["default", "files", "copy", "dutch", "other"].flatMap((tenant) =>
+const apiKeys = ["default", "files", "copy", "dutch", "excel", "other"].flatMap((tenant) =>
   ["ops", "eve"].map((actor) => ({ actor, tenant, key: keyOf(actor, tenant) })),
 );
 const roles = { ops: ["admin"], eve: [], ann: ["dispatcher"] };
@@ -151,3 +152,24 @@ test("the command line imports all or nothing, reviews, and exports what it can 
   expect((await cli("copy", "import", exported)).code).toBe(0);
   expect((await cli("copy", "export", "--format", "md")).stdout).toBe(readFileSync(exported, "utf8"));
 }, 120_000);
+
+test("a workbook is read alike by the command and by the route, whose dry run stores nothing", async () => {
+  const rows = [
+    ["问题", "答案"],
+    ["限额", 5000],
+    ["退款", '第一行\n第二行, "引号"'],
+  ];
+  const bytes = workbookOf([
+    { name: "FAQ", rows },
+    { name: "Old", rows },
+  ]);
+  const records = new Records(engine.records.url, { token: keyOf("ops", "excel") });
+  const tryOut = () =>
+    records.json("/knowledge/import-file", { name: "faq.xlsx", dryRun: true }, { method: "POST", body: bytes });
+  const sample = rows.slice(1).map(([key, value]) => ({ key, value }));
+  expect(await tryOut()).toMatchObject({ created: 2, sample, skipped: ['the sheet "Old"'] });
+  const file = join(tempDir(), "faq.xlsx");
+  writeFileSync(file, bytes);
+  expect((await cli("excel", "import", file)).stdout).toContain("2 created");
+  expect(await tryOut()).toMatchObject({ created: 0, unchanged: 2 });
+});

@@ -142,15 +142,53 @@ describe.each(storeKinds.filter(({ available }) => available))("knowledge on the
     expect(await list()).toMatchObject([
       { key: "replace", value: "new", confidence: 0.7, replaces: replace.id },
       { id: promote.id, scope: "global", process: null, confidence: 0.9 },
-      { id: keep.id, confidence: 0.55 },
+      { id: keep.id, confidence: 0.7, status: "active" },
     ]);
     expect(await find({ process: "other", query: "old" })).toEqual(["promote"]);
     expect(await history(keep)).toMatchObject([
       { change: "created", confidence: 0.85, actor: "ann", source: null },
       { change: "disputed", confidence: 0.55, value: "new", source: { instance: "i", node: "check", visit: 4 } },
-      { change: "kept", confidence: 0.55, actor: "ann", comment: "so" },
+      { change: "kept", confidence: 0.7, actor: "ann", comment: "so" },
     ]);
     await expect(editor.feedBack(displaced.id, { match: "equal" })).rejects.toThrow(/is retired/);
+  });
+
+  test("each of a person's decisions can be undone, until something else has changed the entry", async () => {
+    const { editor, learn, list } = newTenant();
+    const standing = async () =>
+      (await list()).map(({ createdAt, updatedAt, ...entry }) => entry).sort((a, b) => a.id.localeCompare(b.id));
+    await editor.add({ key: "k", value: "everywhere" });
+    const { id } = await editor.add({ key: "k", value: { a: 1, b: 1 }, process: "desk", confidence: 1 });
+    await editor.feedBack(id, { value: { a: 1, b: 2 } });
+    const before = await standing();
+    for (const decision of ["keep", "replace", "retire", "promote"]) {
+      const now = await editor.review(id, { decision });
+      expect(await standing()).not.toEqual(before);
+      expect((await editor.undo(now.id, { seen: now.updatedAt })).id).toBe(id);
+      expect(await standing()).toEqual(before);
+    }
+    await expect(editor.undo(id)).rejects.toThrow(/cannot be undone/);
+
+    const retired = await editor.review(id, { decision: "retire" });
+    await learn("i", lesson("k", "learned"));
+    await expect(editor.undo(id)).rejects.toThrow(/another value since/);
+    await expect(editor.review(id, { decision: "restore", seen: "earlier" })).rejects.toThrow(/changed since/);
+    await editor.review(id, { decision: "restore", seen: retired.updatedAt });
+    await editor.review(id, { decision: "replace", value: "again" });
+    expect((await list({ process: "desk" })).map(({ value }) => value)).toEqual(["again"]);
+    expect(await list({ status: "retired" })).toContainEqual(expect.objectContaining({ value: "learned" }));
+  });
+
+  test("a person finds an entry by the start of a word, or by a part of one that mixes letters and digits", async () => {
+    const { editor, list } = newTenant();
+    const keys = ["iPhone15保修", "iPhone 14 Pro", "Refunds", "Shipping policy", "X200pro", "Carpet"];
+    await editor.import(keys.map((key) => ({ key, value: "" })));
+    const wanted = {
+      ...{ iphone: [0, 1], "iphone 15": [0], iphone14: [1], 15: [0], 保修: [0], pro: [1, 4], refu: [2] },
+      ...{ refunding: [2], shippi: [3], "ship polic": [3], cars: [], "'&|": [] },
+    };
+    for (const [search, places] of Object.entries(wanted))
+      expect([search, (await list({ search })).map(({ key }) => keys.indexOf(key)).sort()]).toEqual([search, places]);
   });
 
   test("tenants share nothing", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readEntries, writeEntries } from "../../client/cli/knowledge/formats.ts";
+import { readEntries, writeEntries } from "../../activities/knowledge/files/formats.ts";
 
 const pairs = (text, format) => readEntries(text, format).entries.map(({ key, value }) => [key, value]);
 

@@ -1,6 +1,6 @@
 /** Knowledge files as people have them: with their own headers, spellings and ways of writing a question. */
 import { describe, expect, test } from "vitest";
-import { readEntries } from "../../client/cli/knowledge/formats.ts";
+import { readEntries } from "../../activities/knowledge/files/formats.ts";
 
 const read = (text, format, options = {}) => readEntries(text, format, {}, options);
 const pairs = (text, format, options = {}) =>

@@ -1,5 +1,6 @@
 /** Documents, their versions, and what gates say of them. */
 import { z } from "zod";
+import { jsonObjectSchema } from "./json.ts";
 import type { Page } from "./records.ts";
 
 export const BLOCK_TYPES = [
@@ -96,6 +97,8 @@ export const versionSchema = z.object({
   comment: z.string().nullable(),
   released: z.boolean(),
   createdAt: z.string(),
+  /** Only in the answer to a write that would have changed nothing. It made no version, and this is the latest. */
+  unchanged: z.literal(true).optional(),
 });
 export type Version = z.infer<typeof versionSchema>;
 
@@ -131,6 +134,38 @@ export type BlockChange = z.infer<typeof blockChangeSchema>;
 export const differenceSchema = z.object({ from: z.int(), to: z.int(), blocks: z.array(blockChangeSchema) });
 export type Difference = z.infer<typeof differenceSchema>;
 
+/** `from` is the text that somebody began with, and `markdown` what they have made of it. */
+export const mergeRequestSchema = z.strictObject({ from: z.string(), markdown: z.string() });
+export type MergeRequest = z.infer<typeof mergeRequestSchema>;
+
+/** A passage that both have changed, each in their own way. An empty text stands for its removal. */
+const conflictSchema = z.object({ before: z.string(), mine: z.string(), theirs: z.string() });
+export type Conflict = z.infer<typeof conflictSchema>;
+
+export const mergeSchema = z.object({
+  /** The latest version, which is the base for writing the merged text. */
+  latest: versionSchema.extend({ markdown: z.string() }),
+  /** The merged text in order, to be joined with empty lines. */
+  parts: z.array(z.union([z.string(), conflictSchema])),
+});
+export type Merge = z.infer<typeof mergeSchema>;
+
+/** What a property of a process's input is filled with, under `x-document`, when it is started from a document. */
+export const DOCUMENT_FIELDS = ["id", "version", "hash", "selection", "none"] as const;
+export type DocumentField = (typeof DOCUMENT_FIELDS)[number];
+
+/** A process that the console offers on its page of documents. */
+export const documentActionSchema = z.object({
+  process: z.string(),
+  /** What its button reads, by language. */
+  label: z.object({ en: z.string(), zh: z.string() }),
+  description: z.string().nullable(),
+  input: jsonObjectSchema.meta({ type: "object" }),
+  /** The properties of the input that the console fills in. */
+  fields: z.record(z.string(), z.enum(DOCUMENT_FIELDS)),
+});
+export type DocumentAction = z.infer<typeof documentActionSchema>;
+
 /** As in an agent's `check`: `that` is what must hold, and `message` says what to do about it. */
 const findingSchema = z.object({
   that: z.string(),
@@ -162,16 +197,20 @@ export const exportSchema = z.object({
   name: z.string(),
   mediaType: z.string(),
   text: z.string(),
+  /** What the text refers to, such as its images. Each `name` is a path from the text's folder. */
+  files: z.array(z.object({ name: z.string(), mediaType: z.string(), base64: z.string() })).optional(),
 });
 export type Export = z.infer<typeof exportSchema>;
 
 export type DocumentPaging = { after?: string | undefined; limit?: number | undefined };
+/** `search` has words that must all be in the title, the id or the folder. */
+export type DocumentFilter = { folder?: string | undefined; search?: string | undefined } & DocumentPaging;
 /** The same key and request again give the first answer, and write nothing. */
 export type Once = { idempotencyKey?: string | undefined };
 
 export interface DocumentReading {
   /** The newest first. */
-  list(query?: { folder?: string | undefined } & DocumentPaging): Promise<Page<DocumentRow>>;
+  list(query?: DocumentFilter): Promise<Page<DocumentRow>>;
   /** Default: the latest version. */
   read(id: string, version?: number): Promise<DocumentContent>;
   /** The newest first. */
@@ -187,6 +226,8 @@ export interface DocumentAccess extends DocumentReading {
   write(id: string, rewrite: Rewrite, once?: Once): Promise<Version>;
   patch(id: string, patch: Patch, once?: Once): Promise<Version>;
   rollback(id: string, rollback: Rollback, once?: Once): Promise<Version>;
+  /** Lays somebody's edits over the latest version, block by block. It changes nothing. */
+  merge(id: string, request: MergeRequest): Promise<Merge>;
   /** Runs the gates, and stores nothing. */
   check(id: string, version?: number): Promise<Report>;
   /** Throws `RELEASE_BLOCKED`. */

@@ -11,7 +11,7 @@ export type Mark = (typeof MARKS)[number];
 export const MATCHES = ["equal", "partial", "different"] as const;
 export type Match = (typeof MATCHES)[number];
 
-export const DECISIONS = ["keep", "replace", "retire", "promote"] as const;
+export const DECISIONS = ["keep", "replace", "retire", "promote", "restore"] as const;
 
 export const CHANGES = [
   "created",
@@ -23,6 +23,9 @@ export const CHANGES = [
   "kept",
   "promoted",
   "retired",
+  "restored",
+  /** A person took back the change before it. */
+  "undone",
 ] as const;
 export type ChangeKind = (typeof CHANGES)[number];
 
@@ -87,14 +90,43 @@ export const feedbackSchema = z
   .refine((given) => (given.value === undefined) !== (given.match === undefined), "needs either a value or a match");
 export type Feedback = z.infer<typeof feedbackSchema>;
 
+/** The entry's `updatedAt` as the person saw it. If the entry has changed since, the answer is `VERSION_CONFLICT`. */
+const seen = z.string().max(40).optional();
+
 /** `replace` takes `value`, or else the entry's `rival`. */
 export const reviewSchema = z
-  .strictObject({ decision: z.enum(DECISIONS), value: value.optional(), comment })
-  .refine((given) => given.value === undefined || given.decision === "replace", "takes a value only to replace");
+  .strictObject({
+    decision: z.enum(DECISIONS),
+    value: value.optional(),
+    visibility: statementFields.visibility,
+    comment,
+    seen,
+  })
+  .refine((given) => given.value === undefined || given.decision === "replace", "takes a value only to replace")
+  .refine((given) => !given.visibility || given.decision === "replace", "takes a visibility only to replace");
 export type Review = z.infer<typeof reviewSchema>;
 
+export const undoSchema = z.strictObject({ seen });
+export type Undo = z.infer<typeof undoSchema>;
+
+/** What came of reading a file of entries. With a `problem`, nothing was imported. */
+export const fileImportSchema = importedSchema.extend({
+  problem: z.string().optional(),
+  /** How many rows are bad, where the others could be imported without them. */
+  badRows: z.int().optional(),
+  /** The names in the file's header. */
+  columns: z.array(z.string()),
+  /** The first entries, as they were read. */
+  sample: z.array(z.object({ key: z.string(), value: jsonSchema })),
+  /** What the file has besides rows, the bad rows that were left out, and values that could be read in another way. */
+  skipped: z.array(z.string()),
+  leftOut: z.array(z.string()),
+  notes: z.array(z.string()),
+});
+export type FileImport = z.infer<typeof fileImportSchema>;
+
 export const entryFilterSchema = z.strictObject({
-  /** Words that an entry must all have, in its key or its value. */
+  /** Words that an entry must all have, in its key or its value. The start of a word is enough. */
   search: z.string().max(1000).optional(),
   /** May end in `*`. */
   key: name.optional(),
@@ -153,5 +185,7 @@ export type KnowledgeChange = z.infer<typeof changeSchema>;
 export const entryDetailSchema = entrySchema.extend({
   history: z.array(changeSchema),
   historyNext: z.string().nullable(),
+  /** Whether its latest change can be taken back. */
+  undoable: z.boolean(),
 });
 export type KnowledgeDetail = z.infer<typeof entryDetailSchema>;

@@ -1,7 +1,7 @@
 import type { Block, BlockChange } from "../../../workflows/contract/documents.ts";
 
 /** The longest rising subsequence: the blocks that have stayed in order. */
-function inOrder(places: readonly number[]): Set<number> {
+export function inOrder(places: readonly number[]): Set<number> {
   const tails: number[] = [];
   const previous = new Map<number, number | undefined>();
   for (const place of places) {

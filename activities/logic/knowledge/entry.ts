@@ -32,6 +32,13 @@ export interface Entry extends Place {
   replaces: string | null;
 }
 
+/** All of an entry that a change can touch. It has no key or value, so that erasing an entry leaves none behind. */
+export type EntryState = Omit<Entry, "key" | "value" | "replaces">;
+
+export function stateOf({ key, value, replaces, ...state }: Entry): EntryState {
+  return state;
+}
+
 export const INJECTED_HUNDREDTHS = Math.round(INJECTED_FROM * 100);
 
 export function placeOf({ scope, process = "", node = "" }: Partial<Place>): Place {

@@ -10,7 +10,7 @@ import type {
   Review,
   Statement,
 } from "../../../workflows/contract/knowledge-entries.ts";
-import { type Entry, groupByKey, holdsIn, narrowestFirst, type Place, placeOf } from "./entry.ts";
+import { type Entry, type EntryState, groupByKey, holdsIn, narrowestFirst, type Place, placeOf } from "./entry.ts";
 import { markAt, matchOf, PROMOTABLE_FROM, PROPOSED, STATED, scored } from "./scoring.ts";
 
 export interface Change {
@@ -71,7 +71,7 @@ export class Flywheel {
       );
       return { entry, outcome: stored ? "replaced" : "created" };
     }
-    const hundredths = stated ?? stored.hundredths;
+    const hundredths = stated ?? inUse(stored);
     if (
       hundredths === stored.hundredths &&
       visibility === stored.visibility &&
@@ -91,15 +91,41 @@ export class Flywheel {
   }
 
   /** Gives the entry, or its successor if it now has one. */
-  review(entry: Entry, { decision, value }: Review): Entry {
-    if (decision === "keep") return this.#change(entry, "kept", { mark: null, vouched: true });
+  review(entry: Entry, { decision, value, visibility = entry.visibility }: Review): Entry {
+    if (decision === "restore") return this.#restore(entry);
+    if (decision === "keep") return this.#change(entry, "kept", vouchedFor(entry));
     if (decision === "retire") return this.#change(entry, "retired", { retired: true, mark: null });
     if (decision === "promote") return this.#promote(entry);
     if (value === undefined)
       throw new StepwellError("INVALID_INPUT", `No other value is on record for "${entry.key}". Give the new value.`);
-    if (isEqual(value, entry.value)) return this.review(entry, { decision: "keep" });
+    if (isEqual(value, entry.value))
+      return this.#change(entry, visibility === entry.visibility ? "kept" : "edited", {
+        ...vouchedFor(entry),
+        visibility,
+      });
     const { scope, process, node, key } = entry;
-    return this.state({ scope, process, node, key, value }).entry;
+    return this.state({ scope, process, node, key, value, visibility }).entry;
+  }
+
+  /** Puts entries back as they were before a change to `entry`. If that change made `entry`, it is retired. */
+  undo(entry: Entry, before: readonly EntryState[]): Entry {
+    const touched = this.#byKey.get(entry.key)?.filter(({ id }) => before.some((state) => state.id === id)) ?? [];
+    if (!touched.includes(entry)) this.#change(entry, "undone", { retired: true, mark: null, replaces: null });
+    for (const one of touched) this.#change(one, "undone", before.find(({ id }) => id === one.id) ?? {});
+    if (touched.some((one) => !one.retired && this.#allAt(one, one.key).length > 1))
+      throw new StepwellError(
+        "VERSION_CONFLICT",
+        `"${entry.key}" has been given another value since. To bring this one back in its place, restore it.`,
+      );
+    return entry.retired ? (touched.find(({ retired }) => !retired) ?? entry) : entry;
+  }
+
+  /** Whatever now stands on its key gives way. */
+  #restore(entry: Entry): Entry {
+    if (!entry.retired) throw new StepwellError("INVALID_TARGET", `"${entry.key}" is not retired.`);
+    const stored = this.#at(entry, entry.key);
+    if (stored) this.#change(stored, "retired", { retired: true, mark: null });
+    return this.#change(entry, "restored", { ...vouchedFor(entry), retired: false });
   }
 
   #learn(process: string, lesson: Lesson, confirmed: Set<Entry>): keyof Archived {
@@ -186,9 +212,22 @@ export class Flywheel {
     return this.#byKey.get(key)?.filter(({ retired }) => !retired) ?? [];
   }
 
-  #at({ scope, process, node }: Place, key: string): Entry | undefined {
-    return this.#live(key).find((entry) => entry.scope === scope && entry.process === process && entry.node === node);
+  #at(place: Place, key: string): Entry | undefined {
+    return this.#allAt(place, key)[0];
   }
+
+  #allAt({ scope, process, node }: Place, key: string): Entry[] {
+    return this.#live(key).filter((entry) => entry.scope === scope && entry.process === process && entry.node === node);
+  }
+}
+
+/** What a person stands behind is used, however it had been scored. */
+function inUse({ hundredths }: Entry): number {
+  return Math.max(hundredths, STATED);
+}
+
+function vouchedFor(entry: Entry): Partial<Entry> {
+  return { hundredths: inUse(entry), mark: null, vouched: true };
 }
 
 /** An instance has one say on each key: its last lesson, where one that may be an echo yields to one that is not. */

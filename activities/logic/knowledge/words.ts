@@ -17,6 +17,11 @@ const FILLERS = new Set(
    with would you your 的 了 是 在 和 与 我 你 他 她 它 我们 我的 这 那 吗 呢 吧 啊 请 也 都 就 把 被`.split(/\s+/),
 );
 
+/** English endings that the stemmer takes off or respells. */
+const ENDINGS = "ing ed ies y ly er al ive ment ation ion ness ity ance ence able ible ous ful ize ism ant ent".split(
+  " ",
+);
+
 /** The stretches of letters and digits, without case or accents. */
 export function runsOf(text: string): string[] {
   const plain = text
@@ -67,9 +72,21 @@ export function entryWords(entry: { key: string; value: Json }): string[] {
   return stems([...runs.flatMap((run) => (HAN.test(run) ? [] : wordsOf(run))), ...han]);
 }
 
-/** Fillers count only in a query that has nothing else, such as "IT". */
 export function queryWords(query: string, isWhole: boolean = false): string[] {
+  return stems(tellingWords(query, isWhole));
+}
+
+/** A query's words with their endings. Fillers count only in a query that has nothing else, such as "IT". */
+export function tellingWords(query: string, isWhole: boolean = false): string[] {
   const words = [...new Set(runsOf(isWhole ? query : query.slice(0, QUERY_CHARS)))].flatMap(wordsOf);
   const telling = words.filter((word) => !FILLERS.has(word));
-  return stems((telling.length > 0 ? telling : words).flatMap((word) => (HAN.test(word) ? pairsOf(word) : word)));
+  return (telling.length > 0 ? telling : words).flatMap((word) => (HAN.test(word) ? pairsOf(word) : word));
+}
+
+/** The stored forms of the words that `start` may be the beginning of: "shippi" gives "ship", for "shipping". */
+export function stemsBegunBy(start: string): string[] {
+  const completed = ENDINGS.flatMap((ending) =>
+    [...ending].flatMap((_, typed) => (start.endsWith(ending.slice(0, typed)) ? start + ending.slice(typed) : [])),
+  );
+  return stems([start, ...(/^[a-z]+$/.test(start) ? completed : [])]);
 }

@@ -1,10 +1,18 @@
-import { writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { readTextFile } from "../../../infra/config/text-file.ts";
-import type { BlockChange, DocumentPaging, Report, Version } from "../../../workflows/contract/documents.ts";
+import type {
+  BlockChange,
+  DocumentFilter,
+  DocumentPaging,
+  Export,
+  Report,
+  Version,
+} from "../../../workflows/contract/documents.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { Documents } from "../../sdk/documents.ts";
 import { type Options, recordsOf } from "../common/connect.ts";
-import { harmless, print, table, withNext } from "../common/output.ts";
+import { harmless, print, remark, table, withNext } from "../common/output.ts";
 
 type Calling = Options & { tenant?: string; actor?: string };
 type Versioned = Calling & { at?: number };
@@ -27,7 +35,8 @@ function markdownIn(file: string): string {
 }
 
 function printVersion(options: Options, made: Version): void {
-  print(options, made, () => `${made.document} is at version ${made.version} (${made.hash.slice(0, 12)}).`);
+  const state = made.unchanged ? "has this text already, and stays" : "is";
+  print(options, made, () => `${made.document} ${state} at version ${made.version} (${made.hash.slice(0, 12)}).`);
 }
 
 function reportText({ version, score, findings }: Report, verdict: string): string {
@@ -41,9 +50,9 @@ function changeText({ block, change, before, after }: BlockChange): string {
   return [`[${block}] ${change}`, ...lines("-", before), ...lines("+", after)].join("\n");
 }
 
-export async function list(options: Calling & DocumentPaging & { folder?: string }): Promise<void> {
-  const { folder, after, limit } = options;
-  const page = await (await documentsFor(options)).list({ folder, after, limit });
+export async function list(options: Calling & DocumentFilter): Promise<void> {
+  const { folder, search, after, limit } = options;
+  const page = await (await documentsFor(options)).list({ folder, search, after, limit });
   const rows = page.items.map((one) => [one.id, one.latest, one.folder, one.owner, one.title]);
   print(options, page, () =>
     withNext(table(["ID", "VERSION", "FOLDER", "OWNER", "TITLE"], rows, "No documents."), page.next),
@@ -106,20 +115,34 @@ export async function release(id: string, version: number, options: Calling): Pr
   print(options, made, () => reportText(made, "is released"));
 }
 
+/** Nothing is overwritten. An image that an earlier export left there is fine if it is the same. */
+async function saveExport(file: string, { text, files = [] }: Export): Promise<void> {
+  await writeFile(file, text, { flag: "wx" });
+  for (const { name, base64 } of files) {
+    const [path, bytes] = [join(dirname(file), name), Buffer.from(base64, "base64")];
+    await mkdir(dirname(path), { recursive: true });
+    if (!(await readFile(path).catch(() => undefined))?.equals(bytes)) await writeFile(path, bytes, { flag: "wx" });
+  }
+}
+
 export async function exportFile(
   id: string,
   file: string | undefined,
   options: Versioned & { format?: string },
 ): Promise<void> {
   const made = await (await documentsFor(options)).export(id, { version: options.at, format: options.format });
-  const { text, ...facts } = made;
+  const { text, files = [], ...facts } = made;
   if (file !== undefined) {
-    await writeFile(file, text, { flag: "wx" }).catch((error) => {
+    await saveExport(file, made).catch((error) => {
       throw new StepwellError("INVALID_INPUT", `${file} cannot be written: ${messageOf(error)}`);
     });
     print(options, { ...facts, file }, () => `Wrote version ${made.version} to ${file}.`);
   } else if (options.json) print(options, made, () => text);
-  else process.stdout.write(process.stdout.isTTY ? harmless(text) : text);
+  else {
+    process.stdout.write(process.stdout.isTTY ? harmless(text) : text);
+    if (files.length > 0)
+      remark(`The text refers to ${files.length} files. Name a file, and they are written beside it.`);
+  }
 }
 
 export async function remove(id: string, options: Calling): Promise<void> {

@@ -11,7 +11,10 @@ export function addDocuments(cli: Command): void {
   const versioned = (usage: string, description: string): Command =>
     command(usage, description).option("--at <version>", "default: the latest", number);
 
-  paged(command("list", "list documents, newest first")).option("--folder <name>").action(runs(actions, "list"));
+  paged(command("list", "list documents, newest first"))
+    .option("--folder <name>")
+    .option("--search <words>", "only those with all these in their title, id or folder")
+    .action(runs(actions, "list"));
   versioned("show <id>", "show a version's blocks with their ids").action(runs(actions, "show"));
   paged(command("versions <id>", "list its versions")).action(runs(actions, "versions"));
   versioned("diff <id>", "show what a version changed")

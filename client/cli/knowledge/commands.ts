@@ -1,8 +1,8 @@
 import { Argument, type Command, Option } from "commander";
+import { DATE_ORDERS, DECIMAL_MARKS, MARKDOWN_LAYOUTS } from "../../../activities/knowledge/files/import-options.ts";
 import { KNOWLEDGE_SCOPES, VISIBILITIES } from "../../../workflows/contract/knowledge.ts";
 import { DECISIONS, MARKS, MATCHES } from "../../../workflows/contract/knowledge-entries.ts";
 import { actor, numberIn, paged, printing, runs } from "../common/flags.ts";
-import { DATE_ORDERS, DECIMAL_MARKS, MARKDOWN_LAYOUTS } from "./import-options.ts";
 
 const VALUE = "JSON, or else text";
 
@@ -20,7 +20,7 @@ function placed(command: Command, scope: string, visibility: string): Command {
 
 function filtered(command: Command): Command {
   return placed(command, "only this scope", "only these")
-    .option("--search <words>", "only the entries that have all these words")
+    .option("--search <words>", "only the entries that have all these words, or words that begin so")
     .option("--key <key>", "only this key, which may end in *");
 }
 
@@ -37,7 +37,7 @@ export function addKnowledge(cli: Command): void {
   cli.commandsGroup("Knowledge:");
   const knowledge = cli
     .command("knowledge")
-    .description("list, show, add, import, export, delete, review or give feedback");
+    .description("list, show, add, import, export, delete, review, undo or give feedback");
   const command = (usage: string, description: string): Command =>
     printing(knowledge, usage, description).option("--tenant <id>");
 
@@ -49,7 +49,7 @@ export function addKnowledge(cli: Command): void {
     .argument("<key>")
     .argument("<value>", VALUE)
     .action(runs(managing, "add"));
-  stating(command("import <file>", "add all the entries of a CSV, JSON Lines or Markdown file, or none"))
+  stating(command("import <file>", "add all the entries of a CSV, Excel, JSON Lines or Markdown file, or none"))
     .addOption(format("default: by the file's name"))
     .option("--key-column <name>", "the column of keys (default: key, question or term)")
     .option("--value-column <name>", "the column of values (default: value, answer or definition)")
@@ -77,6 +77,9 @@ export function addKnowledge(cli: Command): void {
     .option("--comment <text>", "why")
     .addOption(actor())
     .action(runs(managing, "review"));
+  command("undo <id>", "take back the latest review, correction or addition of an entry")
+    .addOption(actor())
+    .action(runs(managing, "undo"));
   command("delete <id>", "delete an entry and its history, for good").action(runs(managing, "remove"));
   command("feedback <id>", "score an entry against what proved right")
     .option("--value <value>", `the right value: ${VALUE}`)

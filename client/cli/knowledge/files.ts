@@ -1,21 +1,35 @@
 /** The commands that read and write files of entries. */
 import { writeFile } from "node:fs/promises";
-import { readTextFile } from "../../../infra/config/text-file.ts";
+import { brief } from "../../../activities/knowledge/files/cells.ts";
+import {
+  type FileEntries,
+  type Format,
+  formatOf,
+  readInto,
+  writeEntries,
+} from "../../../activities/knowledge/files/formats.ts";
+import type { ImportOptions } from "../../../activities/knowledge/files/import-options.ts";
+import { BadRowsError, type Defaults, Sheet } from "../../../activities/knowledge/files/sheet.ts";
+import { WORKBOOK_NAME, workbookAsCsv } from "../../../activities/knowledge/files/workbook.ts";
+import { readBytes, readTextFile } from "../../../infra/config/text-file.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { type EntryFilter, IMPORT_BYTES, type KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import { listed } from "../../../workflows/contract/text.ts";
 import { print, remark, table } from "../common/output.ts";
-import { type FileEntries, type Format, formatOf, readEntries, writeEntries } from "./formats.ts";
-import type { ImportOptions } from "./import-options.ts";
 import { type Calling, knowledgeFor, ownFlags } from "./managing.ts";
-import { BadRowsError, type Defaults } from "./sheet.ts";
-import { brief, placeText } from "./views.ts";
+import { placeText } from "./views.ts";
 
 type Formatted = Calling & { format?: Format };
 
-function readFile(file: string, format: Format, defaults: Defaults, options: ImportOptions): FileEntries {
+async function textIn(file: string, sheet: Sheet): Promise<string> {
+  if (!WORKBOOK_NAME.test(file)) return readTextFile(file, IMPORT_BYTES);
+  const { runJob } = await import("../../../infra/conversion/run.ts");
+  return workbookAsCsv(runJob, readBytes(file, IMPORT_BYTES), sheet);
+}
+
+async function readFile(file: string, format: Format, sheet: Sheet): Promise<FileEntries> {
   try {
-    const read = readEntries(readTextFile(file, IMPORT_BYTES), format, defaults, options);
+    const read = readInto(sheet, await textIn(file, sheet), format);
     if (read.entries.length > 0) return read;
     throw new StepwellError("INVALID_INPUT", "it has no entries");
   } catch (error) {
@@ -47,7 +61,7 @@ export async function importFile(
     ...reading
   } = ownFlags(options);
   const defaults = { scope, process, node, visibility, confidence };
-  const { entries, skipped, leftOut, notes } = readFile(file, format, defaults, reading);
+  const { entries, skipped, leftOut, notes } = await readFile(file, format, new Sheet(defaults, reading));
   if (skipped.length > 0) remark(`Not imported: ${listed(skipped)}.`);
   if (notes.length > 0) remark(`Check how these were read:\n${indented(notes.join("\n"))}`);
   if (leftOut.length > 0) remark(`Left out:\n${indented(leftOut.join("\n"))}`);
@@ -66,6 +80,11 @@ export async function importFile(
 
 export async function exportFile(file: string | undefined, options: Formatted & EntryFilter): Promise<void> {
   const { format = file === undefined ? "jsonl" : formatOf(file), ...filter } = ownFlags(options);
+  if (file !== undefined && WORKBOOK_NAME.test(file))
+    throw new StepwellError(
+      "INVALID_INPUT",
+      "An export is not written as a workbook. Name a .csv file, which Excel opens.",
+    );
   const entries: KnowledgeEntry[] = [];
   for await (const entry of (await knowledgeFor(options)).entries(filter)) entries.push(entry);
   const text = writeEntries(entries.reverse(), format);

@@ -1,4 +1,7 @@
 /** The commands that look at entries, or change one. */
+
+import { valueIn } from "../../../activities/knowledge/files/cells.ts";
+import type { Defaults } from "../../../activities/knowledge/files/sheet.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type {
@@ -12,8 +15,6 @@ import { suggest } from "../../../workflows/contract/text.ts";
 import { Knowledge } from "../../sdk/knowledge.ts";
 import { type Options, recordsOf } from "../common/connect.ts";
 import { print, remark } from "../common/output.ts";
-import { valueIn } from "./cells.ts";
-import type { Defaults } from "./sheet.ts";
 import { detailText, entryText, listText, queueText } from "./views.ts";
 
 export type Calling = Options & { tenant?: string; actor?: string };
@@ -70,13 +71,20 @@ export async function review(
 ): Promise<void> {
   const { mark = "any", limit, after, comment } = options;
   if (decision === undefined && (options.value ?? comment) !== undefined)
-    throw new StepwellError("INVALID_INPUT", "Name the entry and the decision: keep, replace, retire or promote.");
+    throw new StepwellError(
+      "INVALID_INPUT",
+      "Name the entry and the decision: keep, replace, retire, restore or promote.",
+    );
   if (id !== undefined && decision === undefined) return show(id, options);
   const knowledge = await knowledgeFor(options);
   if (id !== undefined && decision !== undefined)
     return printEntry(options, await knowledge.review(id, { decision, value: givenValue(options), comment }));
   const page = await knowledge.list({ mark, limit, after });
   print(options, page, () => queueText(page));
+}
+
+export async function undo(id: string, options: Calling): Promise<void> {
+  printEntry(options, await (await knowledgeFor(options)).undo(id));
 }
 
 export async function remove(id: string, options: Calling): Promise<void> {

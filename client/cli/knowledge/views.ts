@@ -1,14 +1,8 @@
-import type { Json } from "../../../workflows/contract/json.ts";
+import { brief } from "../../../activities/knowledge/files/cells.ts";
 import type { KnowledgeDetail, KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
-import { asText, excerpt } from "../../../workflows/contract/text.ts";
+import { asText } from "../../../workflows/contract/text.ts";
 import { table, withNext } from "../common/output.ts";
-
-const CELL_CHARS = 48;
-
-export function brief(value: Json | undefined): string {
-  return value === undefined ? "" : excerpt(asText(value).replace(/\s+/g, " "), CELL_CHARS);
-}
 
 export function placeText({ process, node }: { process?: string | null; node?: string | null }): string {
   return [process ?? "(global)", node].filter(Boolean).join("/");

@@ -9,9 +9,11 @@ import { Dialog } from "../parts/dialog.tsx";
 import { Avatar } from "../parts/people.tsx";
 import { personName } from "../server/people.ts";
 import { signOut, useMe } from "../server/session.ts";
+import { discardUnsaved } from "../server/unsaved.ts";
 
 function leave(): void {
   discardDrafts();
+  discardUnsaved();
   signOut();
 }
 

@@ -1,7 +1,7 @@
 /** Markdown as elements of our own. Raw HTML stays text, and no link or image is followed. */
 import { decodeHTML } from "entities";
 import type { Token, Tokens } from "marked";
-import { Fragment, memo, type ReactNode, useMemo } from "react";
+import { Fragment, type MouseEvent, memo, type ReactNode, useMemo } from "react";
 import type { Block, Finding } from "../../../workflows/contract/documents.ts";
 import {
   type Definitions,
@@ -11,20 +11,49 @@ import {
 } from "../../../workflows/contract/markdown/tokens.ts";
 import { t } from "../language/language.ts";
 
-export function Prose({ blocks, findings }: { blocks: Block[]; findings: Finding[] }): ReactNode {
+interface ProseProps {
+  blocks: Block[];
+  findings: Finding[];
+  /** With it, each block has a box to tick. */
+  selection?: { ids: string[]; toggle(id: string): void };
+}
+
+/** A click on a paragraph selects it, unless it ends a drag over some of its words. */
+function isPlainClick({ target }: MouseEvent): boolean {
+  return target instanceof Element && !target.closest(".pick") && getSelection()?.isCollapsed !== false;
+}
+
+export function Prose({ blocks, findings, selection }: ProseProps): ReactNode {
   const byBlock = Map.groupBy(findings, ({ block }) => block);
   const definitions = useMemo(
     () => definitionsIn(blocks.flatMap(({ markdown }) => (markdown.includes("]:") ? markdown : [])).join("\n\n")),
     [blocks],
   );
   return (
-    <div className="prose">
+    <div className={selection ? "prose selectable" : "prose"}>
       {blocks.length === 0 && <p className="muted">{t("None")}</p>}
-      {blocks.map(({ id, type, markdown }) => {
+      {blocks.map(({ id, type, markdown }, place) => {
         const found = byBlock.get(id) ?? [];
         const tone = found.some(({ severity }) => severity === "block") ? "bad" : "wait";
         return (
-          <div key={id} id={`block-${id}`} className={found.length > 0 ? `flagged ${tone}` : undefined} dir="auto">
+          <div
+            key={id}
+            id={`block-${id}`}
+            className={found.length > 0 ? `flagged ${tone}` : undefined}
+            dir="auto"
+            tabIndex={-1}
+            onClickCapture={(event) => isPlainClick(event) && selection?.toggle(id)}
+          >
+            {selection && (
+              <label className="pick">
+                <input
+                  type="checkbox"
+                  aria-label={t("Select paragraph {n}", { n: place + 1 })}
+                  checked={selection.ids.includes(id)}
+                  onChange={() => selection.toggle(id)}
+                />
+              </label>
+            )}
             {type === "frontMatter" ? (
               <span className="text code">{markdown}</span>
             ) : (

@@ -2,7 +2,7 @@
 import { type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { DocumentContent, Export, Finding, Report } from "../../../workflows/contract/documents.ts";
+import type { Block, DocumentContent, Export, Finding, Report } from "../../../workflows/contract/documents.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import { percentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
@@ -13,10 +13,19 @@ import { cache } from "../server/cache.ts";
 import { get, post } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
 
-const SHOWN = 8;
+import { ToBlock } from "./holds.tsx";
 
-export function ReleaseCard(props: { content: DocumentContent; report: UseQueryResult<Report> }): ReactNode {
-  const { id, version, hash, released } = props.content;
+const SHOWN = 8;
+const NAME_CHARS = 60;
+
+interface ReleaseProps {
+  content: DocumentContent;
+  report: UseQueryResult<Report>;
+  mayRelease: boolean;
+}
+
+export function ReleaseCard(props: ReleaseProps): ReactNode {
+  const { id, version, hash, released, blocks } = props.content;
   const { actor } = useMe();
   const release = useMutation({
     mutationFn: () => post(["documents", id, "release"], { version, hash, actor }),
@@ -43,10 +52,10 @@ export function ReleaseCard(props: { content: DocumentContent; report: UseQueryR
               </small>
               <Bar share={score} />
             </div>
-            <Findings findings={findings} />
-            {blocked && <small>{t("Nobody can release or export this version. Mend it in a new one.")}</small>}
-            {!blocked && released && <Exports id={id} version={version} />}
-            {!blocked && !released && (
+            {findings.length === 0 && <p className="muted">{t("The gates found nothing.")}</p>}
+            <Warnings blocks={blocks} findings={findings.filter(({ severity }) => severity === "warn")} />
+            {!blocked && released && <Exports {...props.content} />}
+            {!blocked && !released && props.mayRelease && (
               <button
                 type="button"
                 className="button primary"
@@ -64,20 +73,21 @@ export function ReleaseCard(props: { content: DocumentContent; report: UseQueryR
   );
 }
 
-function Findings({ findings }: { findings: Finding[] }): ReactNode {
+/** The findings that block stand at the top of the page. */
+function Warnings({ blocks, findings }: { blocks: Block[]; findings: Finding[] }): ReactNode {
   const [shown, setShown] = useState(SHOWN);
-  if (findings.length === 0) return <p className="muted">{t("The gates found nothing.")}</p>;
-  const worstFirst = findings.toSorted((a, b) => Number(b.severity === "block") - Number(a.severity === "block"));
+  if (findings.length === 0) return null;
   return (
     <>
       <ul className="findings">
-        {[...worstFirst.slice(0, shown).entries()].map(([at, { gate, severity, message }]) => (
+        {[...findings.slice(0, shown).entries()].map(([at, { gate, block, message }]) => (
           <li key={at}>
             <span className="row apart">
               <b>{labelOf(gate)}</b>
-              {severity === "block" ? <Badge tone="bad">{t("Blocks")}</Badge> : <Badge tone="wait">{t("Warns")}</Badge>}
+              <Badge tone="wait">{t("Warns")}</Badge>
             </span>
             <small>{message}</small>
+            <ToBlock blocks={blocks} id={block} />
           </li>
         ))}
       </ul>
@@ -90,18 +100,33 @@ function Findings({ findings }: { findings: Finding[] }): ReactNode {
   );
 }
 
-function save({ name, text }: Export): void {
+/** The text alone, or a ZIP file of the text and what it refers to. An id that nobody chose gives way to the title. */
+async function packed({ name, text, files = [] }: Export, title: string): Promise<[name: string, content: BlobPart]> {
+  const words = title
+    .match(/[\p{L}\p{M}\p{N}]+/gu)
+    ?.join("-")
+    .slice(0, NAME_CHARS)
+    .toWellFormed();
+  const own = words ? name.replace(/^doc-[0-9a-f]{16}/, words) : name;
+  if (files.length === 0) return [own, text];
+  const { strToU8, zipSync } = await import("fflate/browser");
+  const beside = files.map((file) => [file.name, strToU8(atob(file.base64), true)]);
+  const zip = zipSync({ [own]: strToU8(text), ...Object.fromEntries(beside) });
+  return [own.replace(/\.\w+$/, ".zip"), new Uint8Array(zip)];
+}
+
+function save([name, content]: [string, BlobPart]): void {
   // The address of a blob has this page's origin, so it must never be a page.
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function Exports({ id, version }: { id: string; version: number }): ReactNode {
+function Exports({ id, version, title }: DocumentContent): ReactNode {
   const formats = useQuery({ queryKey: ["formats"], queryFn: () => get<Page<string>>(["formats"]) });
   const [format, setFormat] = useState("markdown");
   const exporting = useMutation({
-    mutationFn: () => get<Export>(["documents", id, "export"], { version, format }),
+    mutationFn: async () => packed(await get<Export>(["documents", id, "export"], { version, format }), title),
     onSuccess: save,
   });
   return (

@@ -1,131 +1,161 @@
-/** A person's own writes. Each names the version that they saw, so that it cannot overwrite a later one. */
-import { type UseMutationResult, useMutation } from "@tanstack/react-query";
+/** A person's own writes to a document. */
+import { useMutation } from "@tanstack/react-query";
 import { History, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { DocumentContent, Version, VersionRef } from "../../../workflows/contract/documents.ts";
+import type { DocumentContent, Version } from "../../../workflows/contract/documents.ts";
 import { CommentField } from "../forms/inputs.tsx";
 import { t } from "../language/language.ts";
 import { Ask } from "../parts/dialog.tsx";
+import { DraftNote, Opens } from "../parts/editing.tsx";
 import { cache } from "../server/cache.ts";
-import { post } from "../server/request.ts";
+import { randomId } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
+import { useUnsaved } from "../server/unsaved.ts";
 import { useAddress } from "../shell/address.tsx";
-import { kept, useKept } from "../shell/kept.ts";
+import { Conflicts } from "./conflicts.tsx";
+import { type Clash, type Draft, save, textOf, writeOnce } from "./saving.ts";
 
-interface Draft {
-  base: VersionRef;
-  markdown: string;
-}
-
-/** By person and document. A draft outlasts its dialog and a conflict, until it is saved or discarded. */
-const drafts = kept<Record<string, Draft | undefined>>("documentDrafts", {}, "sessionStorage");
-
-function refOf({ version, hash }: VersionRef): VersionRef {
-  return { version, hash };
-}
-
-function useWrite(id: string, route: string, onWritten: () => void): UseMutationResult<Version, Error, object> {
-  const { actor } = useMe();
-  const { refine } = useAddress();
-  return useMutation({
-    mutationFn: (body) => post<Version>(["documents", id, route], { ...body, actor }),
-    onSuccess() {
-      onWritten();
-      refine({ version: undefined, from: undefined });
-    },
-    onSettled: () => cache.invalidateQueries({ queryKey: ["documents"] }),
-  });
+export function refreshDocuments(): Promise<void> {
+  return cache.invalidateQueries({ queryKey: ["documents"] });
 }
 
 export function Revise({ content, latest }: { content: DocumentContent; latest: Version | undefined }): ReactNode {
-  const [open, setOpen] = useState<{ base: VersionRef; seen: DocumentContent }>();
-  const isLatest = content.version === content.latest;
-  const Dialog = open?.seen.version === open?.base.version ? Edit : Restore;
-  const base = isLatest ? content : latest;
+  const hasDraft = useUnsaved<Draft>("document", content.id).value !== undefined;
+  if (content.version < content.latest) {
+    return (
+      <Opens key="restore" dialog={(close) => latest && <Restore content={content} latest={latest} onClose={close} />}>
+        <History />
+        {t("Restore…")}
+      </Opens>
+    );
+  }
   return (
-    <>
-      <button type="button" className="button" onClick={() => base && setOpen({ base: refOf(base), seen: content })}>
-        {isLatest ? <Pencil /> : <History />}
-        {t(isLatest ? "Edit…" : "Restore…")}
-      </button>
-      {open && <Dialog {...open} latest={latest} onClose={() => setOpen(undefined)} />}
-    </>
+    <Opens
+      className={hasDraft ? "button primary" : "button"}
+      dialog={(close) => <Edit content={content} onClose={close} />}
+    >
+      <Pencil />
+      {t(hasDraft ? "Go on editing…" : "Edit…")}
+    </Opens>
   );
 }
 
-interface ReviseProps {
-  base: VersionRef;
-  seen: DocumentContent;
-  latest: Version | undefined;
-  onClose(): void;
-}
-
-function Edit({ base, seen: { id, blocks }, latest, onClose }: ReviseProps): ReactNode {
-  const key = JSON.stringify([useMe().actor, id]);
-  const unsaved = useKept(drafts)[key];
-  const [draft, setDraft] = useState(
-    unsaved ?? { base, markdown: blocks.map((one) => `${one.markdown}\n`).join("\n") },
-  );
-  const [comment, setComment] = useState("");
-  const change = (next: Draft): void => {
-    setDraft(next);
-    drafts.set({ ...drafts.get(), [key]: next });
+function Edit({ content, onClose }: { content: DocumentContent; onClose(): void }): ReactNode {
+  const { actor } = useMe();
+  const { path, refine } = useAddress();
+  const unsaved = useUnsaved<Draft>("document", content.id);
+  // What the editor shows while there is no draft. A newer version must not change the text under the cursor.
+  const [shown, setShown] = useState(() => textOf(content.blocks));
+  const draft = unsaved.value ?? { from: shown, markdown: shown, comment: "" };
+  const [clash, setClash] = useState<Clash>();
+  const change = (more: Partial<Draft>): void => {
+    const next = { ...draft, ...more };
+    const isUntouched = next.markdown === next.from && !next.comment && !next.sent && !saving.isPending;
+    setShown(next.markdown);
+    unsaved.set(isUntouched ? undefined : next);
   };
-  const drop = (): void => {
-    drafts.set({ ...drafts.get(), [key]: undefined });
-    onClose();
-  };
-  const write = useWrite(id, "versions", drop);
-  const newer = latest && latest.version > draft.base.version && !write.isPending ? latest : undefined;
+  const saving = useMutation({
+    mutationFn() {
+      setShown(unsaved.get()?.markdown ?? shown);
+      return save(content.id, actor, unsaved);
+    },
+    onSuccess(outcome) {
+      void refreshDocuments();
+      if (outcome && "parts" in outcome) return setClash(outcome);
+      if (location.pathname === path) refine({ version: undefined, from: undefined });
+    },
+  });
+  // This runs only while the dialog is open, so it cannot close one that has been opened since.
+  const submit = (): void => saving.mutate(undefined, { onSuccess: () => unsaved.get() ?? onClose() });
+  // Conflicts are about the text as it was sent. If more has been typed since, the next save finds them anew.
+  if (clash?.typed === draft.markdown) {
+    const settle = (markdown: string): void => {
+      unsaved.set({ ...draft, from: clash.latest.markdown, markdown });
+      setClash(undefined);
+      submit();
+    };
+    return <Conflicts clash={clash} onSettled={settle} onClose={() => setClash(undefined)} />;
+  }
+  const wasSaved = saving.isSuccess && saving.data !== null && "version" in saving.data;
+  const isBehind = saving.isIdle && !draft.sent && draft.from !== textOf(content.blocks);
   return (
     <Ask
       title={t("Edit the text")}
       wide
       action={t("Save as a new version")}
-      sending={write}
+      sending={saving}
       onClose={onClose}
-      onSubmit={() => write.mutate({ ...draft, comment: comment.trim() || undefined })}
+      onSubmit={submit}
     >
       <textarea
         className="source"
         aria-label="Markdown"
         value={draft.markdown}
-        onChange={(event) => change({ ...draft, markdown: event.target.value })}
+        onChange={(event) => change({ markdown: event.target.value })}
       />
-      {unsaved && (
-        <small className="row apart">
-          {t("Your draft is kept in this tab")}
-          <button type="button" className="link" onClick={drop}>
-            {t("Discard")}
-          </button>
-        </small>
-      )}
-      {newer && (
-        <div className="notice wait">
-          <div>{t("Somebody has written v{version} since you began.", { version: String(newer.version) })}</div>
-          <button type="button" className="link" onClick={() => change({ ...draft, base: refOf(newer) })}>
-            {t("Let my text replace it")}
-          </button>
+      <DraftNote draft={unsaved} onDiscard={onClose} />
+      {saving.isSuccess && unsaved.value && (
+        <div className="notice wait" role="status">
+          <div>{t(wasSaved ? "Saved. What you have typed since is not saved yet." : "Nothing is saved yet.")}</div>
         </div>
       )}
-      <CommentField label={t("Comment")} value={comment} onChange={setComment} />
+      {isBehind && (
+        <div className="notice" role="status">
+          <div>
+            {t("There is a newer version, v{version}. Your changes will be merged with it.", {
+              version: String(content.version),
+            })}
+          </div>
+        </div>
+      )}
+      <fieldset className="plain" disabled={saving.isPending}>
+        <CommentField label={t("Comment")} value={draft.comment} onChange={(comment) => change({ comment })} />
+      </fieldset>
     </Ask>
   );
 }
 
-function Restore({ base, seen: { id, version }, onClose }: ReviseProps): ReactNode {
-  const write = useWrite(id, "rollback", onClose);
-  const [comment, setComment] = useState("");
+function Restore({
+  content,
+  latest,
+  onClose,
+}: {
+  content: DocumentContent;
+  latest: Version;
+  onClose(): void;
+}): ReactNode {
+  const { id, version } = content;
+  const { actor } = useMe();
+  const { refine } = useAddress();
+  const comment = useUnsaved<string>("restore", id, String(version));
+  // The latest version that the person has seen, so that a later one is not replaced unseen.
+  const [{ base, key }] = useState({ base: { version: latest.version, hash: latest.hash }, key: randomId() });
+  const body = { base, to: version, comment: comment.value?.trim() || undefined, actor };
+  const restoring = useMutation({
+    mutationFn: () => writeOnce(["documents", id, "rollback"], { key, body }),
+    onSuccess: () => comment.set(undefined),
+    onSettled: () => void refreshDocuments(),
+  });
+  const showLatest = (): void => {
+    onClose();
+    refine({ version: undefined, from: undefined });
+  };
   return (
     <Ask
       title={t("Restore v{version}?", { version: String(version) })}
       action={t("Save as a new version")}
-      sending={write}
+      sending={restoring}
       onClose={onClose}
-      onSubmit={() => write.mutate({ base, to: version, comment: comment.trim() || undefined })}
+      onSubmit={() => restoring.mutate(undefined, { onSuccess: showLatest })}
     >
       <p>{t("Its text becomes the latest version. The versions in between are kept.")}</p>
-      <CommentField label={t("Comment")} value={comment} onChange={setComment} />
+      <fieldset className="plain" disabled={restoring.isPending}>
+        <CommentField
+          label={t("Comment")}
+          value={comment.value ?? ""}
+          onChange={(text) => comment.set(text || undefined)}
+        />
+      </fieldset>
     </Ask>
   );
 }

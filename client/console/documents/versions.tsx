@@ -6,6 +6,7 @@ import { Ago, Badge } from "../parts/marks.tsx";
 import { Listed } from "../parts/states.tsx";
 import { personName } from "../server/people.ts";
 import type { List } from "../server/reads.ts";
+import { seesAll, useMe } from "../server/session.ts";
 import { Link, pathTo, searchOf, useAddress } from "../shell/address.tsx";
 
 const KINDS: Record<Version["kind"], Phrase> = {
@@ -18,6 +19,8 @@ const KINDS: Record<Version["kind"], Phrase> = {
 
 export function Versions({ list, chosen }: { list: List<Version>; chosen: number }): ReactNode {
   const { path, query } = useAddress();
+  const me = useMe();
+  const mayFollow = (starter: string | null): boolean => seesAll(me) || starter === me.actor;
   return (
     <section className="card versions" aria-label={t("Versions")}>
       <h3>{t("Versions")}</h3>
@@ -39,7 +42,8 @@ export function Versions({ list, chosen }: { list: List<Version>; chosen: number
                 <small className="dotted">
                   {author && <span>{personName(author)}</span>}
                   <Ago time={createdAt} />
-                  {instance && (
+                  {instance && !mayFollow(author) && <span>{t("by a process")}</span>}
+                  {instance && mayFollow(author) && (
                     <Link to={pathTo(["instances", instance])}>
                       {t("by a process")}
                       <ArrowUpRight />

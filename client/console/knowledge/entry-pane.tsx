@@ -1,35 +1,29 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { ChangeKind, KnowledgeChange, KnowledgeDetail } from "../../../workflows/contract/knowledge-entries.ts";
+import type { KnowledgeChange, KnowledgeDetail } from "../../../workflows/contract/knowledge-entries.ts";
 import { numberText } from "../language/format.ts";
-import { type Phrase, t } from "../language/language.ts";
+import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Ago, BackLink, Facts } from "../parts/marks.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
 import { Loaded } from "../parts/states.tsx";
 import { Value } from "../parts/value.tsx";
 import { personName } from "../server/people.ts";
+import { REFRESH_MS } from "../server/reads.ts";
 import { get } from "../server/request.ts";
 import { mayChangeAll, useMe } from "../server/session.ts";
 import { Link, pathTo, useAddress } from "../shell/address.tsx";
 import { ConfidenceChart } from "./chart.tsx";
 import { Review } from "./review.tsx";
-import { confidenceText, Standing, scopeText } from "./standing.tsx";
-
-const CHANGES: Record<ChangeKind, Phrase> = {
-  created: "Learned",
-  confirmed: "Confirmed",
-  disputed: "Contradicted",
-  overridden: "Overridden by a process",
-  edited: "Edited",
-  kept: "Kept",
-  promoted: "Shared with every process",
-  retired: "Retired",
-};
+import { CHANGES, confidenceText, Standing, scopeText } from "./standing.tsx";
 
 export function EntryPane({ id }: { id: string }): ReactNode {
   const { query } = useAddress();
-  const entry = useQuery({ queryKey: ["knowledge", id], queryFn: () => get<KnowledgeDetail>(["knowledge", id]) });
+  const entry = useQuery({
+    queryKey: ["knowledge", id],
+    queryFn: () => get<KnowledgeDetail>(["knowledge", id]),
+    refetchInterval: REFRESH_MS,
+  });
   return (
     <>
       <BackLink to={pathTo(["knowledge"], query)}>{t("Knowledge")}</BackLink>
@@ -39,12 +33,13 @@ export function EntryPane({ id }: { id: string }): ReactNode {
 }
 
 function Entry({ entry }: { entry: KnowledgeDetail }): ReactNode {
-  const { key, value, rival, confidence, uses, visibility, history, historyNext, replaces, replacedBy, status } = entry;
-  const mayReview = mayChangeAll(useMe()) && status !== "retired";
+  const { key, value, rival, confidence, uses, visibility, history, historyNext, replaces, replacedBy } = entry;
+  const mayReview = mayChangeAll(useMe());
+  const { query } = useAddress();
   const linkTo = (id: string | null, text: string): ReactNode =>
-    id && <Link to={pathTo(["knowledge", id])}>{text}</Link>;
+    id && <Link to={pathTo(["knowledge", id], query)}>{text}</Link>;
   return (
-    <article className="task">
+    <article className="task entry">
       <div className="task-head stack">
         <div className="row">
           <h2>{key}</h2>
@@ -61,7 +56,7 @@ function Entry({ entry }: { entry: KnowledgeDetail }): ReactNode {
           ]}
         />
       </div>
-      <div className="stack">
+      <div className="stack known">
         <div className="card sections">
           <section>
             <h3>{t("What is known")}</h3>
@@ -74,20 +69,20 @@ function Entry({ entry }: { entry: KnowledgeDetail }): ReactNode {
             </section>
           )}
         </div>
-        {history.length > 0 && (
-          <section className="card stack">
-            <h3>{t("Confidence over time")}</h3>
-            <ConfidenceChart changes={history.toReversed()} />
-            <ol className="history">
-              {[...history.entries()].map(([at, change]) => (
-                <Change key={at} {...change} />
-              ))}
-            </ol>
-            {historyNext && <small>{t("Only the latest {n} changes are shown.", { n: history.length })}</small>}
-          </section>
-        )}
       </div>
       {mayReview && <Review entry={entry} />}
+      {history.length > 0 && (
+        <section className="card stack past">
+          <h3>{t("Confidence over time")}</h3>
+          {history.length > 1 && <ConfidenceChart changes={history.toReversed()} />}
+          <ol className="history">
+            {[...history.entries()].map(([at, change]) => (
+              <Change key={at} {...change} />
+            ))}
+          </ol>
+          {historyNext && <small>{t("Only the latest {n} changes are shown.", { n: history.length })}</small>}
+        </section>
+      )}
     </article>
   );
 }
@@ -98,7 +93,7 @@ function Change({ change, confidence, time, source, actor, comment, value }: Kno
       <b className="number">{confidenceText(confidence)}</b>
       <div>
         <p className="dotted">
-          <span>{t(CHANGES[change])}</span>
+          <span>{t(change === "created" && !source && actor ? "Added" : CHANGES[change])}</span>
           {actor && <span>{personName(actor)}</span>}
           {source && (
             <Link to={pathTo(["instances", source.instance], { tab: "visit", visit: source.visit })}>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { KnowledgeEntry, Mark } from "../../../workflows/contract/knowledge-entries.ts";
+import type { ChangeKind, KnowledgeEntry, Mark } from "../../../workflows/contract/knowledge-entries.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Badge, type Tone } from "../parts/marks.tsx";
@@ -12,6 +12,19 @@ export const MARKS: Record<Mark, { name: Phrase; tone: Tone; why: Phrase }> = {
     tone: "good",
     why: "It has been confirmed often enough to serve every process.",
   },
+};
+
+export const CHANGES: Record<ChangeKind, Phrase> = {
+  created: "Learned",
+  confirmed: "Confirmed",
+  disputed: "Contradicted",
+  overridden: "Overridden by a process",
+  edited: "Edited",
+  kept: "Kept",
+  promoted: "Shared with every process",
+  retired: "Retired",
+  restored: "Restored",
+  undone: "Undone",
 };
 
 export function confidenceText(confidence: number): string {

@@ -1,5 +1,8 @@
+import { EDITING } from "./chinese-editing.ts";
+
 /** Every phrase of the console, with its Simplified Chinese. */
 export const CHINESE = {
+  ...EDITING,
   Inbox: "待办",
   Instances: "实例",
   Processes: "流程",
@@ -412,7 +415,6 @@ export const CHINESE = {
 
   // Documents
   Documents: "文档",
-  "Name of a folder": "文件夹名称",
   "No folder": "未归类",
   "No documents yet": "还没有文档",
   "Those that you own or may edit are listed here.": "你拥有或可以编辑的文档会列在这里。",
@@ -442,7 +444,6 @@ export const CHINESE = {
   Released: "已放行",
   "Not released": "未放行",
   Blocked: "已拦截",
-  Blocks: "拦截",
   Warns: "提醒",
   Score: "得分",
   "The gates found nothing.": "各项检查均未发现问题。",
@@ -453,9 +454,6 @@ export const CHINESE = {
   "Edit…": "编辑…",
   "Edit the text": "编辑正文",
   "Save as a new version": "保存为新版本",
-  "Your draft is kept in this tab": "草稿已保存在此标签页",
-  "Somebody has written v{version} since you began.": "你开始编辑后，有人写入了 v{version}。",
-  "Let my text replace it": "用我的内容取代它",
   "Restore…": "恢复…",
   "Restore v{version}?": "要恢复 v{version} 吗？",
   "Its text becomes the latest version. The versions in between are kept.":

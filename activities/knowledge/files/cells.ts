@@ -3,9 +3,11 @@
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import { harmless } from "../common/output.ts";
+import { harmless } from "../../../workflows/contract/terminal-text.ts";
+import { asText, excerpt } from "../../../workflows/contract/text.ts";
 import { dateIn, isDate, isFigure, numberIn } from "./spellings.ts";
 
+const BRIEF_CHARS = 48;
 const MEANT_AS_JSON = /^(\{\s*["'“]|\[\s*["“{])/;
 /** What a spreadsheet would run as a formula, and what Markdown or a line break would garble. */
 const UNSAFE_BARE = /^[=+\-@*`\s]|\s$|^$|[|\\\n\t\u2028\u2029\p{Cs}]/u;
@@ -20,6 +22,11 @@ export function valueIn(text: string): Json {
     if (!MEANT_AS_JSON.test(text)) return text;
     throw new StepwellError("INVALID_INPUT", "value starts as JSON does, but is not JSON");
   }
+}
+
+/** The start of a value, on one line. */
+export function brief(value: Json | undefined): string {
+  return value === undefined ? "" : excerpt(asText(value).replace(/\s+/g, " "), BRIEF_CHARS);
 }
 
 export function isYesOrNo(text: string): boolean {

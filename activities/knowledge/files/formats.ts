@@ -3,7 +3,7 @@ import { extname } from "node:path";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
 import type { KnowledgeEntry, Statement } from "../../../workflows/contract/knowledge-entries.ts";
-import { harmless } from "../common/output.ts";
+import { harmless } from "../../../workflows/contract/terminal-text.ts";
 import { cellOf } from "./cells.ts";
 import { FIELDS } from "./columns.ts";
 import { csvLine, readCsv } from "./csv.ts";
@@ -18,6 +18,9 @@ type Exported = Pick<KnowledgeEntry, (typeof FIELDS)[number]>;
 const BY_EXTENSION: Record<string, Format> = {
   ".csv": "csv",
   ".tsv": "csv",
+  ".txt": "csv",
+  // Once `workbookAsCsv` has read it.
+  ".xlsx": "csv",
   ".jsonl": "jsonl",
   ".ndjson": "jsonl",
   ".json": "jsonl",
@@ -52,7 +55,11 @@ export function readEntries(
   defaults: Defaults = {},
   options: ImportOptions = {},
 ): FileEntries {
-  const sheet = new Sheet(defaults, options);
+  return readInto(new Sheet(defaults, options), text, format);
+}
+
+/** For a caller that wants to know what `sheet` has seen even if the file is refused. */
+export function readInto(sheet: Sheet, text: string, format: Format): FileEntries {
   if (text.trim() !== "") READERS[format](text, sheet);
   return { entries: sheet.statements(), skipped: [...sheet.skipped], leftOut: sheet.problems, notes: [...sheet.notes] };
 }

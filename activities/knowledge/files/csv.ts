@@ -79,5 +79,5 @@ function rowsOf(text: string, delimiter: string, above: number, lax = false): { 
 }
 
 export function csvLine(cells: readonly string[]): string {
-  return cells.map((cell) => (/[",;]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",");
+  return cells.map((cell) => (/[",;\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",");
 }

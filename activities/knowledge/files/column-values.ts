@@ -3,10 +3,9 @@
  * 25/12/2024 is in April. What the column leaves open is not guessed. It stays as it is, and a note names the flag.
  */
 import type { Json } from "../../../workflows/contract/json.ts";
-import { isYesOrNo, valueIn } from "./cells.ts";
+import { brief, isYesOrNo, valueIn } from "./cells.ts";
 import { DATE_ORDERS, DECIMAL_MARKS, type ImportOptions } from "./import-options.ts";
 import { dateIn, hasShortYear, isDate, isFigure, numberIn } from "./spellings.ts";
-import { brief } from "./views.ts";
 
 export interface Cell {
   at: string;

@@ -6,7 +6,10 @@ import type { ImportOptions } from "./import-options.ts";
 export const FIELDS = ["key", "value", "scope", "process", "node", "confidence", "visibility", "keyed"] as const;
 export type Field = (typeof FIELDS)[number];
 
-const ALIASES: Record<string, Field> = { question: "key", answer: "value", term: "key", definition: "value" };
+const ALIASES: Record<string, Field> = {
+  ...{ question: "key", answer: "value", term: "key", definition: "value" },
+  ...{ 问题: "key", 答案: "value", 回答: "value", 术语: "key", 定义: "value" },
+};
 /** What `list --json` prints besides, and `note`, which is no misspelling of `node`. */
 const NEVER_MEANT = /^(id|status|uses|mark|rival|replaces|notes?|score|code|mode|name|type)$/;
 const NAME_CHARS = 40;
@@ -22,6 +25,8 @@ export const tidy = (name: string): string =>
 const quoted = (name: string): string => `"${excerpt(name.trim(), NAME_CHARS)}"`;
 
 export class Columns {
+  /** The names in the last header that was read or refused, for somebody to choose among. */
+  header: readonly string[] = [];
   /** The columns that the flags name for the key and the value. */
   readonly #named: [Field, string][];
   readonly #ignored: Set<string>;
@@ -46,6 +51,7 @@ export class Columns {
 
   /** The field for each name. A near miss is refused: an entry that lost its `process` would hold everywhere. */
   fieldsOf(names: readonly string[]): (Field | undefined)[] {
+    this.header = names;
     const fields = names.map((name) => this.#fieldNamed(name));
     for (const [at, name] of names.entries()) {
       const field = fields[at];
@@ -61,6 +67,7 @@ export class Columns {
 
   /** What to tell somebody whose header, at `at`, names no key or no value. */
   advice(at: string, header: readonly string[]): string {
+    this.header = header;
     const names = header.filter((name) => name.trim() !== "");
     const has = `${at} has ${listed(names.map(quoted))}`;
     const missing = this.#named.find(([, named]) => !names.some((name) => tidy(name) === tidy(named)));
