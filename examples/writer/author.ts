@@ -1,4 +1,4 @@
-/** One identity's writing assistant. An identity is a tenant, so the engine itself keeps identities apart. */
+/** One author's writing assistant. Each author has a tenant, so the engine itself keeps authors apart. */
 import {
   Documents,
   type FileRef,
@@ -14,14 +14,24 @@ import {
 import type { Brief } from "./context/pack.ts";
 import type { ArticleFile } from "./corpus/article-file.ts";
 import { type Hiding, type Imported, importArticles } from "./corpus/importing.ts";
-import { articleOf, everyItem, FOLDERS } from "./corpus/library.ts";
-import { keyOf, type Memory, statementOf } from "./corpus/memories.ts";
+import { everyItem, FOLDERS } from "./corpus/library.ts";
+import { isMemoryKey, type Memory, remember } from "./corpus/memories.ts";
 import type { Platform } from "./editions/platforms.ts";
 import type { Review } from "./gates/review.ts";
-import { digestOf } from "./media/blocks.ts";
 import { refusal } from "./refusal.ts";
 
-const ACTOR = "author";
+const PROCESSES = ["import", "remember", "write", "edit", "illustrate", "editions"];
+
+export type Identity = { tenant: string; actor: string };
+/** Whom the console shows on a server without sign-in. */
+const USUAL: Identity = { tenant: "default", actor: "author" };
+const OWN_TENANT = "writer-";
+
+function identityNamed(name: string): Identity {
+  if (/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(name))
+    return { ...USUAL, tenant: OWN_TENANT + name.normalize("NFC") };
+  throw refusal("INVALID_INPUT", "An identity's name must have 1 to 64 letters, digits, _, . or -.");
+}
 
 export type Engine = { stepwell: Stepwell; records: Records };
 /** Answers the approval of an outline, or the confirmation of an image or embed. */
@@ -37,14 +47,20 @@ export class Author {
   readonly tenant: string;
   readonly documents: Documents;
   readonly knowledge: Knowledge;
+  readonly #actor: string;
   readonly #engine: Engine;
 
-  constructor(engine: Engine, name: string) {
-    if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(name))
-      throw refusal("INVALID_INPUT", "An identity's name must have 1 to 64 letters, digits, _, . or -.");
-    // With the prefix, erasing an identity cannot hit a tenant of something else.
-    this.tenant = `writer-${name.normalize("NFC")}`;
-    const caller = { tenant: this.tenant, actor: ACTOR };
+  /** The author whose work the console shows: the holder of the API key, or without sign-in the usual one. */
+  static async ofConsole(engine: Engine): Promise<Author> {
+    const { signedIn, tenant, actor } = await engine.records.json<Identity & { signedIn: boolean }>("/me");
+    return new Author(engine, signedIn ? { tenant, actor } : USUAL);
+  }
+
+  /** A name stands for a separate identity, in a tenant of its own. */
+  constructor(engine: Engine, who: string | Identity) {
+    const caller = typeof who === "string" ? identityNamed(who) : who;
+    this.tenant = caller.tenant;
+    this.#actor = caller.actor;
     this.documents = new Documents(engine.records, caller);
     this.knowledge = new Knowledge(engine.records, caller);
     this.#engine = engine;
@@ -55,10 +71,8 @@ export class Author {
   }
 
   /** Gives the memory's key. */
-  async remember(told: Omit<Memory, "source">): Promise<string> {
-    const memory = { ...told, source: `told/${digestOf(told.text).slice(0, 6)}` };
-    await this.knowledge.add(statementOf(memory));
-    return keyOf(memory);
+  remember(told: Omit<Memory, "source">): Promise<string> {
+    return remember(this.knowledge, told);
   }
 
   async forget(key: string): Promise<void> {
@@ -72,13 +86,11 @@ export class Author {
     return this.#run("write", { ...brief }, decide);
   }
 
-  async edit(document: string, turn: Turn): Promise<Result<Edited>> {
-    await this.#checkShowable(document);
+  edit(document: string, turn: Turn): Promise<Result<Edited>> {
     return this.#run("edit", { document, ...turn });
   }
 
-  async illustrate(document: string, request: string, decide: Decide): Promise<Result<{ reply: string }>> {
-    await this.#checkShowable(document);
+  illustrate(document: string, request: string, decide: Decide): Promise<Result<{ reply: string }>> {
     return this.#run("illustrate", { document, request }, decide);
   }
 
@@ -93,33 +105,40 @@ export class Author {
     return { version, files, warnings };
   }
 
-  /** Instances go first: they hold prompts and drafts, and a running one could write again. It can be repeated. */
+  /**
+   * Instances go first: they hold prompts and drafts, and a running one could write again. It can be repeated. Of a tenant
+   * that other work may share, it erases only what the writer makes.
+   */
   async erase(): Promise<{ instances: number; documents: number; memories: number }> {
     const { stepwell, records } = this.#engine;
     const { tenant } = this;
-    const instances = await everyItem((page) => records.instances({ tenant, ...page }));
+    const isOwn = tenant.startsWith(OWN_TENANT);
+    const instances = (await everyItem((page) => records.instances({ tenant, ...page }))).filter(
+      ({ process }) => isOwn || PROCESSES.includes(process),
+    );
     for (const { id } of instances.filter(({ closedAt }) => closedAt === null)) {
       const instance = stepwell.instance(id, { tenant });
       await instance.cancel();
       await instance.waitFor(() => false);
     }
     await Promise.all(instances.map(({ id }) => records.erase(id)));
-    const documents = await everyItem((page) => this.documents.list(page));
+    const documents = (await everyItem((page) => this.documents.list(page))).filter(
+      ({ folder }) => isOwn || Object.values(FOLDERS).some((own) => own === folder),
+    );
     for (const { id } of documents) await this.documents.delete(id);
-    const memories = await everyItem((page) => this.knowledge.list({ status: "all", ...page }));
+    const memories = (await everyItem((page) => this.knowledge.list({ status: "all", ...page }))).filter(
+      ({ key }) => isOwn || isMemoryKey(key),
+    );
     for (const { id } of memories) await this.knowledge.delete(id);
     return { instances: instances.length, documents: documents.length, memories: memories.length };
   }
 
-  async #checkShowable(document: string): Promise<void> {
-    const content = await this.documents.read(document);
-    if (content.folder === FOLDERS.articles && articleOf(content).visibility === "private")
-      throw refusal("FORBIDDEN", `"${document}" is a private article, which no model is shown.`);
-  }
-
   /** A spent budget or an incident fails the instance: nobody is there to attend to it. */
   async #run<Value>(process: string, input: Json, decide?: Decide): Promise<Result<Value> & { id: string }> {
-    const instance = await this.#engine.stepwell.start<Value>(process, input, { tenant: this.tenant, actor: ACTOR });
+    const instance = await this.#engine.stepwell.start<Value>(process, input, {
+      tenant: this.tenant,
+      actor: this.#actor,
+    });
     for (;;) {
       const task = await instance
         .nextTask()
@@ -127,7 +146,7 @@ export class Author {
       if (!task) return { ...(await instance.result()), id: instance.id };
       const isAuthors = task.kind === "human" || task.kind === "tool";
       const decision = isAuthors && decide ? await decide(task) : { decision: "fail" };
-      const answer = await instance.decide({ task: task.id, actor: ACTOR, ...decision });
+      const answer = await instance.decide({ task: task.id, actor: this.#actor, ...decision });
       if (!answer.ok && answer.code !== "TASK_CLOSED") throw refusal(answer.code, answer.message);
     }
   }

@@ -1,39 +1,28 @@
-/** `npm run writer`. Each command starts an engine of its own, unless STEPWELL_URL names a running one. */
+/** `npm run writer` */
 import { fileURLToPath } from "node:url";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import type { Dev } from "../../client/hosting/index.ts";
-import { Records, Stepwell } from "../../client/index.ts";
 import { Author } from "./author.ts";
 import * as actions from "./cli/actions.ts";
-import { say } from "./cli/terminal.ts";
+import { DATA, engineOn, serveConsole } from "./cli/engine.ts";
 import { MEMORY_KINDS } from "./corpus/memories.ts";
 import { TRAIT_NAMES } from "./corpus/profile.ts";
 import { PLATFORMS } from "./editions/platforms.ts";
 
 const cli = new Command("writer")
   .description("A writing assistant. Without a command, it takes sample articles from import to export.")
-  .option("--as <identity>", "whose articles and drafts (default: me, and for the demo: sample)")
+  .option("--as <identity>", "a separate author, whom the console does not show (the demo is: sample)")
   .option("--data <folder>", "where a started engine keeps its stores (default: examples/writer/.stepwell)");
-
-async function engine(data: string | undefined): Promise<Pick<Dev, "stepwell" | "records" | "stop">> {
-  if (process.env.STEPWELL_URL) {
-    const stepwell = await Stepwell.connect();
-    return { stepwell, records: new Records(), stop: () => stepwell.close() };
-  }
-  const { startDev } = await import("../../client/hosting/index.ts");
-  const config = fileURLToPath(new URL("stepwell.config.ts", import.meta.url));
-  return startDev(config, { data, notify: say, logLevel: "error" });
-}
 
 function forAuthor<Args extends unknown[]>(
   action: (author: Author, ...args: Args) => Promise<unknown>,
-  usual: string = "me",
+  usual?: string,
 ): (...args: Args) => Promise<void> {
   return async (...args) => {
     const options = cli.opts<{ as?: string; data?: string }>();
-    const running = await engine(options.data);
+    const running = await engineOn(options.data ?? DATA);
+    const name = options.as ?? usual;
     try {
-      await action(new Author(running, options.as ?? usual), ...args);
+      await action(name === undefined ? await Author.ofConsole(running) : new Author(running, name), ...args);
     } finally {
       await running.stop();
     }
@@ -43,6 +32,11 @@ function forAuthor<Args extends unknown[]>(
 function versionIn(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It must be the number of a version.");
+}
+
+function portIn(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
+  throw new InvalidArgumentError("It must be a number from 0 to 65535.");
 }
 
 const command = (usage: string, description: string): Command => cli.command(usage).description(description);
@@ -56,6 +50,9 @@ cli
   .option("--out <folder>", "for the editions", fileURLToPath(new URL(".stepwell/editions", import.meta.url)))
   .option(...yes)
   .action(forAuthor(actions.demo, "sample"));
+command("console", "serve the console, for doing all of this in a browser")
+  .option("--port <number>", "0 takes any that is free", portIn, 7280)
+  .action(({ port }) => serveConsole(cli.opts<{ data?: string }>().data ?? DATA, port));
 command("import <paths...>", "import Markdown and HTML files, or folders of them")
   .option(...hidden)
   .option("--no-private", "undo an earlier --private, so that the front matter decides again")
@@ -90,7 +87,7 @@ command("export <document>", "release a version, and write its editions")
   .option("--at <version>", "default: the latest", versionIn)
   .option("--out <folder>", "for the editions", "editions")
   .action(forAuthor(actions.exportEditions));
-command("erase", "remove everything of the identity, for good")
+command("erase", "remove the articles, drafts and memories, for good")
   .option(...yes)
   .action(forAuthor(actions.erase));
 

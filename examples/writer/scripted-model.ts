@@ -64,7 +64,7 @@ function edit(prompt: string): Json {
   if (!target || kept.length === 0 || /[?？]$/.test(given<Pack>(prompt, "nodes.gather").brief.notes))
     return { reply: `It has ${blocks.length} blocks.`, edits: [] };
   return {
-    reply: `I have shortened ${target.id}.`,
+    reply: "I have dropped the last sentence.",
     edits: [{ op: "replace", block: target.id, markdown: kept.join(" ") }],
   };
 }
@@ -86,7 +86,7 @@ function illustrate(prompt: string, results: string[]): Json {
   }
   const result = JSON.parse(last);
   if (result[0]) return calling("addImage", { after, id: result[0].id, page: result[0].page, alt: query ?? "" });
-  return result.version ? `I have added it after ${after}.` : `I have added nothing: ${last}`;
+  return result.version ? "I have added it before the ending." : `I have added nothing: ${last}`;
 }
 
 export const scriptedModel: Script = ({ messages }) => {

@@ -1,5 +1,7 @@
 import { defineConfig } from "../../client/index.ts";
 import { gatherContext } from "./context/tool.ts";
+import { importUploads, keepMemory, readForModel } from "./corpus/tools.ts";
+import { mediaFiles } from "./editions/files.ts";
 import { editionFormats } from "./editions/platforms.ts";
 import { exportEditions } from "./editions/tool.ts";
 import { GATES, reviewDraft } from "./gates/review.ts";
@@ -14,7 +16,7 @@ export default defineConfig({
   models: { default: hasModel ? {} : { script: scriptedModel } },
   // Each identity is a tenant, in which its author is the only person.
   people: { author: { roles: ["author", "admin"] } },
-  tools: [gatherContext, reviewDraft, exportEditions, ...mediaTools(media)],
+  tools: [gatherContext, importUploads, keepMemory, readForModel, reviewDraft, exportEditions, ...mediaTools(media)],
   packs: MEDIA_PACKS,
-  documents: { ...GATES, formats: editionFormats(media), maxBytes: 1.5 * MOST_IMAGE_BYTES },
+  documents: { ...GATES, formats: editionFormats(media), exportFiles: mediaFiles, maxBytes: 1.5 * MOST_IMAGE_BYTES },
 });

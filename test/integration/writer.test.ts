@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { startDev } from "../../client/hosting/index.ts";
-import { markdownOf } from "../../client/index.ts";
+import { Documents, Knowledge, markdownOf } from "../../client/index.ts";
 import { Author } from "../../examples/writer/author.ts";
 import { memoriesOf } from "../../examples/writer/corpus/memories.ts";
 import { lockTrait, profileOf } from "../../examples/writer/corpus/profile.ts";
@@ -119,6 +119,13 @@ describe.concurrent("the writer", { timeout: 120_000 }, () => {
     expect((await author.knowledge.list({ status: "all" })).items).toMatchObject([
       { value: { text: "I baked a rye loaf today." } },
     ]);
+    const [memory] = (await author.knowledge.list()).items;
+    await author.knowledge.review(memory.id, {
+      decision: "replace",
+      value: { ...memory.value, text: "It was spelt." },
+    });
+    await outcome("I baked a rye loaf today.");
+    expect(await memoriesOf(author.knowledge)).toMatchObject([{ text: "It was spelt." }]);
     for (const visibility of ["private", "public"]) {
       await outcome(`---\nvisibility: ${visibility}\n---\nI baked a rye loaf today.`);
       expect(await memoriesOf(author.knowledge)).toMatchObject([{ visibility }]);
@@ -163,6 +170,19 @@ describe.concurrent("the writer", { timeout: 120_000 }, () => {
     const base = await author.documents.read("d");
     await author.documents.write("d", { base, markdown: markdownOf(base.blocks).replace("Sample Maker", "me") });
     await refused(author.editions("d", ["zhihu"]), "RELEASE_BLOCKED");
+  });
+
+  test("without a name it works where the console does, and erases only its own work there", async () => {
+    const run = (...args) =>
+      launch("npm", ["run", "-s", "writer", "--", ...args], { ...env, STEPWELL_URL: engine.records.url }).ended;
+    const [documents, knowledge] = [new Documents(engine.records), new Knowledge(engine.records)];
+    await documents.create({ id: "policy", markdown: "Not the writer's." });
+    await knowledge.add({ key: "limit", value: 5 });
+    expect(await run("import", "examples/writer/samples/one-flour.md")).toMatchObject({ code: 0 });
+    const ids = async () => (await documents.list()).items.map(({ id }) => id);
+    expect(await ids()).toEqual(["profile", "article-one-flour", "policy"]);
+    await (await Author.ofConsole(engine)).erase();
+    expect([await ids(), (await knowledge.list()).items.map(({ key }) => key)]).toEqual([["policy"], ["limit"]]);
   });
 
   test("identities share nothing, and erasing one leaves nothing of it", async () => {

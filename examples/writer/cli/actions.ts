@@ -129,7 +129,7 @@ export async function exportEditions(
 }
 
 export async function erase(author: Author, options: Approving): Promise<void> {
-  const question = `Erase everything of ${author.tenant}, for good? Type yes: `;
+  const question = `Erase the articles, drafts and memories of the tenant ${author.tenant}, for good? Type yes: `;
   if (!options.yes && !(process.stdin.isTTY && (await ask(question)) === "yes"))
     throw refusal("INVALID_INPUT", "Nothing was erased. Confirm at a terminal, or with --yes.");
   const { instances, documents, memories } = await author.erase();

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Editions } from "../author.ts";
-import { ARTICLE_FILE, type ArticleFile, articleIn } from "../corpus/article-file.ts";
+import { ARTICLE_FILE, type ArticleFile, articlesIn } from "../corpus/article-file.ts";
 import { refusal } from "../refusal.ts";
 
 function filesAt(path: string): string[] {
@@ -19,16 +19,7 @@ function filesAt(path: string): string[] {
 
 /** All of them, or an error that names each bad file. */
 export function articlesAt(paths: string[]): ArticleFile[] {
-  const problems: string[] = [];
-  const articles = paths.flatMap(filesAt).flatMap((file) => {
-    try {
-      return articleIn(file, readFileSync(file));
-    } catch (error) {
-      problems.push(error instanceof Error ? error.message : String(error));
-      return [];
-    }
-  });
-  if (problems.length > 0) throw refusal("INVALID_INPUT", `${problems.join("\n")}\nNothing was imported.`);
+  const articles = articlesIn(paths.flatMap(filesAt).map((path) => ({ path, bytes: readFileSync(path) })));
   if (articles.length === 0) throw refusal("NOT_FOUND", `There is no Markdown or HTML file in ${paths.join(", ")}.`);
   return articles;
 }

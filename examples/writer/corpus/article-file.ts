@@ -94,6 +94,21 @@ export function articleIn(path: string, bytes: Uint8Array): ArticleFile {
   }
 }
 
+/** All of them, or an error that names each bad file. */
+export function articlesIn(files: { path: string; bytes: Uint8Array }[]): ArticleFile[] {
+  const problems: string[] = [];
+  const articles = files.flatMap(({ path, bytes }) => {
+    try {
+      return articleIn(path, bytes);
+    } catch (error) {
+      problems.push(error instanceof Error ? error.message : String(error));
+      return [];
+    }
+  });
+  if (problems.length > 0) throw refusal("INVALID_INPUT", `${problems.join("\n")}\nNothing was imported.`);
+  return articles;
+}
+
 /** Private whatever its file says. The front matter records that, for later imports. */
 export function hidden({ id, markdown }: ArticleFile): ArticleFile {
   return { id, visibility: "private", markdown: markdown.replace(/^---\n.*\n---/, HIDDEN) };

@@ -1,5 +1,5 @@
 /** Stores articles, and brings the memories and the profile into line with them. Doing it again changes nothing. */
-import { type DocumentAccess, type DocumentContent, type Knowledge, markdownOf } from "../../../client/index.ts";
+import { type DocumentAccess, type DocumentContent, markdownOf, type ToolKnowledge } from "../../../client/index.ts";
 import { refusal } from "../refusal.ts";
 import { type ArticleFile, hidden, isHidden } from "./article-file.ts";
 import { chunksOf } from "./chunks.ts";
@@ -58,7 +58,7 @@ async function planned(
 
 export async function importArticles(
   documents: DocumentAccess,
-  knowledge: Knowledge,
+  knowledge: ToolKnowledge,
   files: ArticleFile[],
   hiding: Hiding,
 ): Promise<Imported[]> {
@@ -72,10 +72,16 @@ export async function importArticles(
     const article = articleOf(await documents.read(id));
     const memories = memoriesIn(article);
     const wanted = new Map(memories.map((memory) => [keyOf(memory), statementOf(memory)]));
-    for (const entry of known.filter(({ key }) => key.includes(`:${id}#`))) {
-      const isSame = JSON.stringify(wanted.get(entry.key)?.value) === JSON.stringify(entry.value);
-      // An entry that the author has since retired or made private stays so, until the article itself is made public.
-      if (isSame && !isOpened && (visibility === "public" || entry.visibility === "private")) wanted.delete(entry.key);
+    const own = known.filter(({ key }) => key.includes(`:${id}#`));
+    const unchanged = new Set(
+      own
+        .filter(({ key, value }) => JSON.stringify(wanted.get(key)?.value) === JSON.stringify(value))
+        .map(({ key }) => key),
+    );
+    for (const entry of own) {
+      // What the author has since corrected, retired or made private stays so, until the article itself is made public.
+      if (unchanged.has(entry.key) && !isOpened && (visibility === "public" || entry.visibility === "private"))
+        wanted.delete(entry.key);
       else await knowledge.delete(entry.id);
     }
     if (wanted.size > 0) await knowledge.import([...wanted.values()]);

@@ -1,6 +1,7 @@
 /** An author's opinions and experiences, as knowledge entries. */
 import { z } from "zod";
-import type { KnowledgeReading, Statement } from "../../../client/index.ts";
+import type { KnowledgeReading, Statement, ToolKnowledge } from "../../../client/index.ts";
+import { digestOf } from "../media/blocks.ts";
 import { chunksOf } from "./chunks.ts";
 import { type Article, everyItem, type Visibility } from "./library.ts";
 import { sentencesIn } from "./prose.ts";
@@ -20,6 +21,17 @@ export function keyOf({ kind, source }: Memory): string {
 export function statementOf(memory: Memory): Statement {
   const { visibility, ...value } = memory;
   return { key: keyOf(memory), value, visibility };
+}
+
+/** Keeps what the author tells directly, and gives its key. */
+export async function remember(knowledge: ToolKnowledge, told: Omit<Memory, "source">): Promise<string> {
+  const memory = { ...told, source: `told/${digestOf(told.text).slice(0, 6)}` };
+  await knowledge.import([statementOf(memory)]);
+  return keyOf(memory);
+}
+
+export function isMemoryKey(key: string): boolean {
+  return MEMORY_KINDS.some((kind) => key.startsWith(`${kind}:article-`) || key.startsWith(`${kind}:told/`));
 }
 
 /** An experience keeps its whole chunk, since the sentences around it tell the rest. Quotations are nobody's memory. */

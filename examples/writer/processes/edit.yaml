@@ -1,24 +1,35 @@
 name: edit
-description: One turn of a chat about a document. A question gets an answer, and a request a patch of the selected blocks.
+description: Answers a question about a document, or changes it as asked. Only the selected blocks can change.
 system: >-
   You edit for one author, in their voice. Answer a question without edits. For a request, change as little as it needs.
   Add only experiences and figures that the context pack holds, and leave the credits of images and embeds as they are.
+title: "{{ input.message }}"
+access: { start: "role:author" }
 input:
   type: object
+  x-action: { en: Ask for a change, zh: 请求修改 }
   required: [document, message]
   properties:
-    document: { type: string }
+    document: { type: string, x-document: id }
     message: { type: string, minLength: 1, maxLength: 4000 }
     selection:
-      { type: array, items: { type: string }, description: "Block ids. Default: all. Empty: nothing may change." }
-    history: { type: array, maxItems: 20, items: { type: object }, description: The earlier turns of this chat. }
+      type: array
+      items: { type: string }
+      description: "Block ids. Default: all. Empty: nothing may change."
+      x-document: selection
+    history:
+      type: array
+      maxItems: 20
+      items: { type: object }
+      description: The earlier turns of this chat.
+      x-document: none
 budget: { calls: 2 }
 context: { maxTokens: 24000 }
 onError: fail
 nodes:
   read:
     type: tool
-    tool: readDocument
+    tool: readForModel
     args: { document: "{{ input.document }}" }
     set: { selection: "{{ input.?selection.orValue(output.blocks.map(block, block.id)) }}" }
     next: gather
@@ -62,7 +73,9 @@ nodes:
       selection: "{{ vars.selection }}"
       edits: "{{ nodes.answer.edits }}"
     onError: refused
-    next: review
+    next:
+      - { when: "output.version == nodes.read.version", to: answered } # The edits changed nothing.
+      - { to: review }
   refused:
     type: choice
     set: { refusal: "{{ error.message }}" }

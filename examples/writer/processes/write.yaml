@@ -5,10 +5,15 @@ system: >-
   examples to learn the voice from but not to copy. Tell only experiences that the pack's `experiences` or `brief` hold,
   close to their wording, and give only figures that the pack holds. Where the pack says that something is missing, do
   without it.
+title: "{{ input.topic }}"
+access: { start: "role:author" }
 input:
   type: object
+  x-action: { en: Ask for a draft, zh: 请求初稿 }
   required: [topic]
-  properties: { topic: { type: string, minLength: 1, maxLength: 500 }, notes: { type: string, maxLength: 20000 } }
+  properties:
+    topic: { type: string, minLength: 1, maxLength: 500 }
+    notes: { type: string, maxLength: 20000, description: Facts and experiences for this article. }
 selfApproval: allow # the author starts it, and approves the outline
 budget: { calls: 20 }
 context: { maxTokens: 24000 } # the pack's 12,000, a draft, and the answer
@@ -51,12 +56,19 @@ nodes:
       message: >-
         A section with the role "experience" has no source, or one that is no id from `experiences`. Give it such an id, or
         another role.
+    set:
+      # For the author, who is shown each experience itself and not its id.
+      outline:
+        title: "{{ output.title }}"
+        sections: >-
+          {{ output.sections.map(section, section.point + nodes.gather.experiences.filter(told, told.id in
+          section.sources).map(told, " (from: “" + told.text + "”)").join("")) }}
     next: approve
   approve:
     type: human
     title: Write the article from this outline?
     assignees: ["role:author"]
-    show: [nodes.outline, nodes.gather.missing]
+    show: [vars.outline, nodes.gather.missing]
     decisions: { approve: draft, revise: { back: outline }, reject: dropped }
   draft:
     type: agent

@@ -20,6 +20,10 @@ scenarios:
     answers: { answer: { reply: No., edits: [] } }
     expect: { path: [read, gather, answer, answered], result: { reply: No., version: null } }
 
+  - name: edits that change nothing make none either
+    results: { apply: { version: 1, unchanged: true } }
+    expect: { path: [read, gather, answer, apply, answered], result: { version: null } }
+
   - name: with nothing selected, edits are not applied
     input: { document: d, message: "Is it too long?", selection: [] }
     expect: { path: [read, gather, answer, answered], result: { version: null } }
