@@ -28,6 +28,7 @@ async function shares(tickets: Ticket[], seeds: number[], embedder: Embedder | u
   for (const seed of seeds.length > 0 ? seeds : SEEDS) {
     const last = (await stream(shuffled(tickets, seeded(seed)), seed, embedder)).slice(-LAST);
     const unattended = unattendedIn(last);
+    console.error(`seed ${seed}: ${unattended.length} unattended, ${wrongIn(unattended)} wrong`);
     rows.push(
       {
         what: `seed ${seed}: unattended among the last ${LAST} (scripted)`,
@@ -55,11 +56,11 @@ export async function autonomy(...seeds: number[]): Promise<Row[]> {
   const teams = [...new Set(tickets.map(({ team }) => team))];
   const random = seeded(0);
   const guess = (): { team: string } => ({ team: teams[Math.floor(random() * teams.length)] ?? "" });
-  const guessed = unattendedIn(await stream(shuffled(tickets, random), 0, embedder, guess)).length;
+  const guessed = unattendedIn(await stream(shuffled(tickets, random).slice(0, LAST), 0, embedder, guess)).length;
   const guessing: Row = {
     what: "unattended with a model that guesses (scripted)",
     measured: String(guessed),
-    baseline: `${tickets.length} tickets`,
+    baseline: `${LAST} tickets`,
     ratio: guessed,
     goal: [0, 0],
   };

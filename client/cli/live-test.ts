@@ -14,6 +14,8 @@ import { NO_USAGE } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import { type Stack, startStack } from "../hosting/stack.ts";
+import { Knowledge } from "../sdk/knowledge.ts";
+import { Learning } from "../sdk/learning.ts";
 import { liveSubject } from "../testing/scenarios/live.ts";
 import { play } from "../testing/scenarios/play.ts";
 import type { Outcome, Run } from "../testing/scenarios/report.ts";
@@ -95,6 +97,7 @@ export async function playLive(
       const outcome: Outcome = { suite, scenario, runs: [] };
       outcomes.push(outcome);
       if (virtualMs > LONGEST_WAIT_MS) outcome.skipped = "it needs virtual time";
+      else if (scenario.reviewed || scenario.unattended) outcome.skipped = "it needs reviewed cases";
       else for (let run = 0; run < runs; run++) outcome.runs.push(await playOnce(stack, scripts, outcome));
     }
     return outcomes;
@@ -105,7 +108,25 @@ export async function playLive(
   }
 }
 
-async function playOnce({ stepwell, records }: Stack, scripts: Scripts, { suite, scenario }: Outcome): Promise<Run> {
+/** Each run starts with the scenario's knowledge and libraries, and with nothing that an earlier run has learned. */
+async function seed(
+  { records, stores }: Stack,
+  { suite, scenario }: Pick<Outcome, "suite" | "scenario">,
+): Promise<void> {
+  const { knowledge: entries = [], libraries = {} } = scenario;
+  const [knowledge, learning] = [new Knowledge(records), new Learning(records)];
+  for await (const { id } of knowledge.entries()) await knowledge.delete(id);
+  await stores.database.script("delete from cases; delete from library_documents");
+  for (const entry of entries)
+    await knowledge.add({ ...(entry.scope !== "global" && { process: suite.definition.name }), ...entry });
+  for (const [library, documents] of Object.entries(libraries))
+    for (const [name, text] of Object.entries(documents))
+      await learning.addDocument(library, Buffer.from(text), { name, mediaType: "text/markdown" });
+}
+
+async function playOnce(stack: Stack, scripts: Scripts, { suite, scenario }: Outcome): Promise<Run> {
+  const { stepwell, records } = stack;
+  await seed(stack, { suite, scenario });
   const id = `run-${scripts.size + 1}`;
   scripts.set(id, {
     definition: suite.definition,

@@ -84,6 +84,10 @@ export function progressText({ type, node = "", actor, data }: InstanceEvent): s
         "·",
         `${data.rules.length > 0 ? `rule ${data.rules.join(", ")}` : "no rule"} holds for ${brief(data.inputs)}`,
       );
+    case "review.assessed":
+      return data.outcome === "unattended"
+        ? line("·", `needs nobody: its score is ${data.score?.toFixed(3)}`)
+        : undefined;
     case "tool.leftStanding":
       return line("!", `a call of ${data.tool} is left standing`);
     case "tool.kept":

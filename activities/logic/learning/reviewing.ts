@@ -47,7 +47,7 @@ export class Reviewing {
     const earned = isCurrent ? await this.#earnedBy(of, found.setup, state, request) : undefined;
     const { threshold = null, evidence = null } = earned ?? {};
     const outcome = reasonForPerson(found, request, state, threshold) ?? (await this.#draw(of, found, request));
-    const weight = outcome === "audit" ? 1 / audit : Number(isCurrent && IS_EVIDENCE.includes(outcome));
+    const weight = isCurrent ? weightOf(outcome, audit) : 0;
     const assessment = { outcome, case: found.number, score: found.score, threshold, evidence };
     return this.#cases.assess(found.number, assessment, { reviewVisit, weight, startedBy });
   }
@@ -100,8 +100,15 @@ export class Reviewing {
   }
 }
 
-/** These were sure to come before a person, and could have gone unattended with another threshold. */
-const IS_EVIDENCE: CaseOutcome[] = ["notEarned", "belowThreshold", "stopped", "auditOwed"];
+/**
+ * How much a case's review counts as evidence. While there is a threshold, people see every case under it and only the
+ * share `audit` of those above it, so an audit must count for 1 / `audit` of the others. While people see all cases, each
+ * is as much of a random sample as an audit is.
+ */
+function weightOf(outcome: CaseOutcome, audit: number): number {
+  if (outcome === "belowThreshold" || outcome === "auditOwed") return audit;
+  return Number(outcome === "audit" || outcome === "notEarned" || outcome === "stopped");
+}
 
 function reasonForPerson(
   { score }: FoundCase,

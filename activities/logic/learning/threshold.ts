@@ -9,7 +9,7 @@
 import type { Evidence } from "../../../workflows/contract/learning.ts";
 import { atMost, upperBound } from "./binomial.ts";
 
-/** A reviewed case. `weight` is 1 over the chance that it had of coming before a person. */
+/** A reviewed case. `weight` makes up for some cases being likelier than others to come before a person. */
 export interface Observation {
   case: number;
   score: number;

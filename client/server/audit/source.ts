@@ -23,7 +23,7 @@ export interface Services {
 
 const AT_ONCE = { events: 500, modelCalls: 20 };
 
-/** The events in which a person, a table or a handler of `on` has settled something. */
+/** The events in which a person, a table, earned autonomy or a handler of `on` has settled something. */
 const DECISIONS: EventType[] = [
   "task.closed",
   "task.voted",
@@ -33,6 +33,7 @@ const DECISIONS: EventType[] = [
   "routed.to",
   "routed.back",
   "table.decided",
+  "review.assessed",
   "handler.fired",
 ];
 

@@ -24,6 +24,9 @@ export function suiteFrom(id: string, events: InstanceEvent[], status: Status): 
     error: status.error?.code,
     tasks: status.tasks.length > 0 ? status.tasks.flatMap(({ node }) => node ?? []) : undefined,
   });
+  const unattended = events
+    .filter(ofType("review.assessed"))
+    .flatMap(({ node = "", data }) => (data.outcome === "unattended" ? node : []));
   const scenario = toJson({
     name: `as recorded from ${id}`,
     startAt: started?.time,
@@ -31,6 +34,7 @@ export function suiteFrom(id: string, events: InstanceEvent[], status: Status): 
     input: started?.data.input,
     answers: scriptFor("model", events),
     results: scriptFor("tool", events),
+    unattended: unattended.length > 0 ? [...new Set(unattended)] : undefined,
     steps: stepsOf(events),
     expect,
   });

@@ -23,7 +23,7 @@ create table cases (
   vector text,
   signs text,
 
-  -- Under `autonomy`. `weight` is 1 over its chance of coming before a person, and 0 if it is no evidence.
+  -- Under `autonomy`. `weight` is how much its review counts as evidence, from 0 to 1.
   review_visit integer,
   outcome text,
   assessment json,
