@@ -8,13 +8,12 @@ import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { asText } from "../../workflows/contract/text.ts";
-import type { Definition } from "../../workflows/definition/schema.ts";
 import { isTimeZone } from "../../workflows/definition/time/zone.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
 import type { Records } from "../sdk/records.ts";
 import type { Stepwell } from "../sdk/stepwell.ts";
 import { Replies } from "./chat-replies.ts";
-import { type Options, recordsFor, withStepwell } from "./common/connect.ts";
+import { deployedDefinition, type Options, recordsFor, withStepwell } from "./common/connect.ts";
 import { remark, say } from "./common/output.ts";
 import { taskText } from "./views.ts";
 
@@ -53,10 +52,7 @@ async function existing(instance: InstanceHandle, process: string | undefined): 
 }
 
 async function begin(stepwell: Stepwell, records: Records, name: string, options: Chatting): Promise<InstanceHandle> {
-  const [bare = name, version] = name.split("@");
-  const { definition } = await records.json<{ definition: Definition }>(`/processes/${encodeURIComponent(bare)}`, {
-    version,
-  });
+  const definition = await deployedDefinition(records, name);
   if (!Object.values(definition.nodes).some(({ type }) => type === "conversation"))
     throw new StepwellError("INVALID_COMMAND", `"${name}" has no conversation node. Use stepwell run.`);
   return stepwell.start(name, options.input, options);

@@ -217,11 +217,11 @@ const peopleEvents = {
   "task.escalated": object({ task: text, to: texts, assignees: texts }),
   /** It was either answered or withdrawn, and `withdrawn` gives the reason. */
   "task.closed": z.union([reply, object({ task: text, withdrawn: text })]),
-  /** `text` is the message's `data` if it had no text. */
   /** A handler of `on` has acted, on a message or a timer. `set` names the variables that it wrote. */
   "handler.fired": object({ name: text, set: texts.optional(), to: text.optional(), back: text.optional() }),
   /** A handler has written variables, which this branch now sees. */
   "context.written": object({ branch: text }),
+  /** `text` is the message's `data` if it had no text. */
   "message.received": object({ text: json }),
   "message.replied": object({ text, room: text.nullable() }),
   /** A wait has passed it over. It is kept, since a later visit may take it. */

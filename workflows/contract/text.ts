@@ -11,6 +11,11 @@ export function excerpt(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** The start of a value, as one line of at most `length` UTF-16 units. */
+export function asLine(value: Json, length: number): string {
+  return excerpt(asText(value).replace(/\s+/g, " "), length);
+}
+
 export function likelySpelling(word: string, known: Iterable<string>): string | undefined {
   if (word.length > 100) return undefined;
   let best: string | undefined;

@@ -18,7 +18,6 @@ export {
   timeoutOf,
   timeoutOutcome,
   timeoutText,
-  waitingSince,
 } from "./core/deadline.ts";
 export type { CaseRequest, PlannedCall } from "./core/effects.ts";
 export { replyTo, takeMessage } from "./core/inbox.ts";
@@ -35,7 +34,6 @@ export { emit, type Instance, isoTime, type StepContext, warn } from "./core/ste
 export { stopDependents } from "./core/stop.ts";
 export {
   ADMINS,
-  askPerson,
   closeTask,
   emitTask,
   isUserId,

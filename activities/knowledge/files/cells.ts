@@ -4,7 +4,7 @@ import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import { harmless } from "../../../workflows/contract/terminal-text.ts";
-import { asText, excerpt } from "../../../workflows/contract/text.ts";
+import { asLine } from "../../../workflows/contract/text.ts";
 import { dateIn, isDate, isFigure, numberIn } from "./spellings.ts";
 
 const BRIEF_CHARS = 48;
@@ -26,7 +26,7 @@ export function valueIn(text: string): Json {
 
 /** The start of a value, on one line. */
 export function brief(value: Json | undefined): string {
-  return value === undefined ? "" : excerpt(asText(value).replace(/\s+/g, " "), BRIEF_CHARS);
+  return value === undefined ? "" : asLine(value, BRIEF_CHARS);
 }
 
 export function isYesOrNo(text: string): boolean {

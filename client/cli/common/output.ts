@@ -1,7 +1,7 @@
 import { remark, say } from "../../../infra/system/terminal.ts";
 import type { Failure } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import { asText, excerpt } from "../../../workflows/contract/text.ts";
+import { asLine } from "../../../workflows/contract/text.ts";
 
 export { harmless, remark, say } from "../../../infra/system/terminal.ts";
 
@@ -25,7 +25,7 @@ export function printError({ code, message }: Failure, json: boolean): void {
 
 /** A value as one line of at most `chars` characters. It is empty for no value. */
 export function brief(value: Json | undefined, chars: number = 140): string {
-  return excerpt(asText(value ?? "").replace(/\s+/g, " "), chars);
+  return asLine(value ?? "", chars);
 }
 
 /** Wide East Asian characters take two columns. */

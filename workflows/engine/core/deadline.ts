@@ -18,7 +18,7 @@ const TEXT = "deadline's text";
 const INSTANT = "deadline's instant";
 
 /** When the visit began to wait. Its timeouts and reminders count from then, also after an upgrade has restarted it. */
-export function waitingSince(ctx: StepContext, visit: Visit): number {
+function waitingSince(ctx: StepContext, visit: Visit): number {
   visit.since ??= ctx.now;
   return visit.since;
 }
