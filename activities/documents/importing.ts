@@ -19,8 +19,7 @@ function withRules(text: string): string {
 
 async function textIn(runJob: RunJob, file: NamedFile): Promise<string> {
   if (MARKDOWN_NAME.test(file.name)) return decodeText(file.bytes, charsetOf(file.mediaType));
-  if (["word", "html"].includes(kindOf(file) ?? ""))
-    return withRules((await runJob("convert", { ...file, takesPdfs: false })).text);
+  if (["word", "html"].includes(kindOf(file) ?? "")) return withRules(await runJob("markdown", file));
   throw new StepwellError("INVALID_INPUT", "it must be Markdown (.md), text (.txt), Word (.docx) or HTML");
 }
 

@@ -25,6 +25,8 @@ export interface PdfSize {
 export interface Jobs {
   /** `takesPdfs` says that the model reads PDFs and pictures by itself. */
   convert: { given: NamedFile & { takesPdfs: boolean }; result: Converted };
+  /** A Word or HTML file, in which no sign of the text itself can be taken for markup. */
+  markdown: { given: NamedFile; result: string };
   /** Refuses a file that no model could be given. */
   check: { given: NamedFile; result: null };
   measurePdf: { given: { bytes: Uint8Array }; result: PdfSize };

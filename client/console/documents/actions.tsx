@@ -26,9 +26,8 @@ interface Target {
 }
 
 export function useActions(on: "page" | "document"): DocumentAction[] {
-  const { actor } = useMe();
   const { data } = useQuery({
-    queryKey: ["document actions", actor],
+    queryKey: ["document actions"],
     queryFn: () => get<Page<DocumentAction>>(["document-actions"]),
     staleTime: 60_000,
   });

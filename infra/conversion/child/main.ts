@@ -8,6 +8,7 @@ import { startWatchdog } from "./watchdog.ts";
 
 const JOBS: { [Name in JobName]: (given: Limited<Name>) => Promise<Result<Name>> } = {
   convert: async (given) => (await import("../formats/any-file.ts")).convert(given, given),
+  markdown: async (given) => (await import("../formats/any-file.ts")).markdown(given, given.limits),
   check: async (given) => (await import("../formats/any-file.ts")).check(given, given.limits),
   measurePdf: async ({ bytes }) => (await import("../formats/pdf.ts")).measurePdf(bytes),
   cells: async ({ bytes, limits }) => (await import("../formats/workbook.ts")).cellsOf(bytes, limits),

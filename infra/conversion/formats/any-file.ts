@@ -21,6 +21,15 @@ export async function convert(file: NamedFile, setting: Setting, depth = 1): Pro
   return converted;
 }
 
+export async function markdown(file: NamedFile, limits: ConversionLimits): Promise<string> {
+  const text =
+    kindOf(file) === "word"
+      ? await (await import("./word.ts")).wordText(file.bytes, limits, { asMarkdown: true })
+      : await (await import("./html.ts")).pageText(file, { asMarkdown: true });
+  checkLength(text.length, limits);
+  return text;
+}
+
 /** A scan passes, since some models read one. */
 export async function check(file: NamedFile, limits: ConversionLimits): Promise<null> {
   const kind = kindOf(file);

@@ -80,15 +80,20 @@ const OPTIONS: HtmlToTextOptions = {
   ],
 };
 
-export function htmlText(html: string, { hasLayoutTables = true } = {}): string {
+/** Otherwise 2*3*4 would be shown as 234, with the 3 in italics. An address is left as it is, since it is read as one. */
+function escapeMarkdown(word: string): string {
+  return /^https?:\/\//.test(word) ? word : word.replace(/[\\`*_[\]<~$]|^[#>]|&(?=#?\w+;)/g, "\\$&");
+}
+
+export function htmlText(html: string, { hasLayoutTables = true, asMarkdown = false } = {}): string {
   const formatters = { ownHeading: heading, ownTable: hasLayoutTables ? dataOrLayoutTable : dataTable, picture, input };
-  return convert(html, { ...OPTIONS, formatters }).trim();
+  return convert(html, { ...OPTIONS, formatters, ...(asMarkdown && { encodeCharacters: escapeMarkdown }) }).trim();
 }
 
 /** The encoding is that of the byte order mark, the media type or the page's `<meta>`, and otherwise UTF-8. */
-export function pageText(file: NamedFile): Promise<string> {
+export function pageText(file: NamedFile, { asMarkdown = false } = {}): Promise<string> {
   const charset = charsetOf(file.mediaType) ?? declaredEncodingOf(file.bytes, { defaultEncoding: "UTF-8" });
-  return parsing("an HTML page", () => htmlText(textOf(file, charset)));
+  return parsing("an HTML page", () => htmlText(textOf(file, charset), { asMarkdown }));
 }
 
 function isCell({ name }: DomNode): boolean {

@@ -18,12 +18,12 @@ const OPTIONS = {
   })),
 };
 
-export function wordText(bytes: Uint8Array, limits: ConversionLimits): Promise<string> {
+export function wordText(bytes: Uint8Array, limits: ConversionLimits, { asMarkdown = false } = {}): Promise<string> {
   return parsing(KIND, async () => {
     checkArchive(bytes, KIND, limits);
     const { value: html } = await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, OPTIONS);
     // Each note ends in a link back to its place, which is of no use in text.
-    const body = htmlText(html.replace(/ <a href="#\w+-ref-\d+">↑<\/a>/g, ""), { hasLayoutTables: false });
+    const body = htmlText(html.replace(/ <a href="#\w+-ref-\d+">↑<\/a>/g, ""), { hasLayoutTables: false, asMarkdown });
     return [...marginTexts(bytes, "header"), body, ...marginTexts(bytes, "footer")].join("\n\n");
   });
 }
