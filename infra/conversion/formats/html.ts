@@ -87,7 +87,9 @@ function escapeMarkdown(word: string): string {
 
 export function htmlText(html: string, { hasLayoutTables = true, asMarkdown = false } = {}): string {
   const formatters = { ownHeading: heading, ownTable: hasLayoutTables ? dataOrLayoutTable : dataTable, picture, input };
-  return convert(html, { ...OPTIONS, formatters, ...(asMarkdown && { encodeCharacters: escapeMarkdown }) }).trim();
+  // The library takes a function here too, which its types leave out.
+  const escaping: object = asMarkdown ? { encodeCharacters: escapeMarkdown } : {};
+  return convert(html, { ...OPTIONS, formatters, ...escaping }).trim();
 }
 
 /** The encoding is that of the byte order mark, the media type or the page's `<meta>`, and otherwise UTF-8. */
