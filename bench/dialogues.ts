@@ -48,21 +48,18 @@ function messageOf({ text, after }: UserTurn): string {
 
 /**
  * It takes the shortest dialogues after the first `skipped`, so that a model on a CPU can finish. One call is made at a
- * time, and one side after the other, so that the server's prefix cache holds.
+ * time, so that the server's prefix cache holds.
  */
 async function onRealModel(sample: Sample, count: number, skipped: number): Promise<Row[]> {
   const [rooms, flat] = [noScore(), noScore()];
   const chosen = sample.dialogues.toSorted((a, b) => a.turns.length - b.turns.length).slice(skipped, skipped + count);
   for (const dialogue of chosen) {
-    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
-    console.error(`flat: ${JSON.stringify(flat)}`);
-  }
-  for (const dialogue of chosen) {
     const tracked = await replay(sample, dialogue, messageOf, async ({ messages, output }) => ({
       $reply: await complete(messages, output, rooms),
     }));
     addScore(rooms, dialogue, tracked);
-    console.error(`rooms: ${JSON.stringify(rooms)}`);
+    addScore(flat, dialogue, await inOnePrompt(sample, dialogue, messageOf, (...asked) => complete(...asked, flat)));
+    console.error(`${flat.turns} turns: ${JSON.stringify({ rooms, flat })}`);
   }
   const row = (what: string, text: (score: Score) => string, figure: (score: Score) => number, goal = ANY): Row => ({
     what: `${chosen.length} dialogues, real model: ${what}`,
