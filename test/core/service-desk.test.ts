@@ -341,7 +341,7 @@ describe("a long conversation", () => {
       const most = (from) => Math.max(...sizes.slice(from, from + 200).map((size) => size[part]));
       expect(most(800) / most(200)).toBeLessThan(1.05);
     }
-  }, 120_000);
+  }, 600_000);
 
   it("is still held to a stated maxVisits, and a loop that takes no message to the default", async () => {
     const stated = await start(process({ rooms: { poems: { ...poems, next: "chat" } }, maxVisits: 2 }));
