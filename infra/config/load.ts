@@ -14,7 +14,9 @@ export async function loadConfiguration(named?: string): Promise<Configuration> 
   const { createJiti } = await import("jiti");
   let exported: { default?: unknown };
   try {
-    exported = await createJiti(import.meta.url, { interopDefault: false }).import(path);
+    // Without `interopDefault`, a tool's `import x from "a-commonjs-package"` can be undefined. With it, a module that
+    // has no default export stands in for one, so only the file's own exports are copied out.
+    exported = { ...(await createJiti(import.meta.url, { interopDefault: true }).import<object>(path)) };
   } catch (error) {
     throw new StepwellError("INVALID_CONFIG", `${file} cannot be loaded: ${messageOf(error)}`, { cause: error });
   }

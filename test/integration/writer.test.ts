@@ -181,6 +181,10 @@ describe.concurrent("the writer", { timeout: 120_000 }, () => {
     expect(await run("import", "examples/writer/samples/one-flour.md")).toMatchObject({ code: 0 });
     const ids = async () => (await documents.list()).items.map(({ id }) => id);
     expect(await ids()).toEqual(["profile", "article-one-flour", "policy"]);
+    // The console's import runs in a worker, which has loaded the configuration from its file.
+    const articles = [await engine.records.upload(Buffer.from("<h1>Rye</h1><p>I baked it.</p>"), { name: "rye.html" })];
+    const instance = await engine.stepwell.start("import", { articles }, { actor: "author" });
+    expect((await instance.result()).result).toMatchObject([{ article: "Rye", outcome: "created" }]);
     await (await Author.ofConsole(engine)).erase();
     expect([await ids(), (await knowledge.list()).items.map(({ key }) => key)]).toEqual([["policy"], ["limit"]]);
   });
