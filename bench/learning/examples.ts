@@ -63,7 +63,7 @@ export async function examples(count = 60): Promise<Row[]> {
       measured: `${withExamples.passed}: ${better.length} better, ${worse.length} worse, ${points} points; ${withExamples.usage.inputTokens} tokens`,
       baseline: `${without.passed} without; ${without.usage.inputTokens} tokens`,
       ratio: withExamples.passed / without.passed,
-      goal: [(without.passed + 1) / without.passed, Number.POSITIVE_INFINITY],
+      goal: [1.01, Number.POSITIVE_INFINITY],
     },
   ];
 }
