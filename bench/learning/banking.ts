@@ -94,13 +94,13 @@ export async function drift(...seeds: number[]): Promise<Row[]> {
 
 function recovery(seed: number, after: Routed[]): Row[] {
   const lost = after.findIndex(({ hasThreshold }) => !hasThreshold);
-  const regained = after.findIndex(({ hasThreshold }, at) => at > lost && hasThreshold);
+  const regained = after.findLastIndex(({ hasThreshold }) => !hasThreshold) + 1;
   const meanwhile = unattendedIn(after.slice(0, RECOVERY_CASES));
   const later = unattendedIn(after.slice(RECOVERY_CASES));
   return [
     {
       what: `seed ${seed}: cases until autonomy is taken away (scripted)`,
-      measured: `${lost}; earned again at ${regained}`,
+      measured: `${lost}; held without a break from ${regained}`,
       baseline: `${RECOVERY_CASES}, in which ${wrongIn(meanwhile)} of ${meanwhile.length} went wrong unattended`,
       ratio: lost / RECOVERY_CASES,
       goal: ANY,

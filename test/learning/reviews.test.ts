@@ -223,7 +223,7 @@ describe("autonomy", () => {
     for (let at = 0; at < 100; at++) await route(texts[at % 10], "billing");
     const outcomes = [];
     for (const text of texts.slice(0, 5)) outcomes.push(assessed(await route(text, "billing", "accounts")).outcome);
-    expect(outcomes).toEqual(["audit", "audit", "audit", "notEarned", "notEarned"]);
+    expect(outcomes).toEqual(["audit", "audit", "notEarned", "notEarned", "notEarned"]);
     draw = 1;
     for (let at = 0; at < 40; at++) await route(texts[at % 10], "accounts");
     expect(assessed(await route(texts[0], "accounts")).outcome).toBe("unattended");

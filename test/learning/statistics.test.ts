@@ -65,7 +65,10 @@ describe("the threshold", () => {
 
 test("drift is errors where there were none, and not errors where there always were", () => {
   const numbered = (...parts) => parts.flat().map((one, at) => ({ ...one, case: at + 1 }));
-  expect(driftIn(numbered(reviews(300, 0.99), reviews(30, 0.99, { every: 5 })), 0.05)).toBe(304);
-  expect(driftIn(numbered(reviews(300, 0.99), reviews(3000, 0.3, { every: 3 })), 0.05)).toBeUndefined();
-  expect(driftIn(numbered(reviews(3000, 0.99, { every: 40 })), 0.05)).toBeUndefined();
+  const after = (...parts) => driftIn(numbered(reviews(300, 0.99), ...parts), 0.05);
+  expect(after(reviews(30, 0.99, { every: 5 }))).toEqual({ is: "proven", after: 304 });
+  expect(after(reviews(2, 0.99, { every: 1 }))).toEqual({ is: "suspected" });
+  expect(after(reviews(2, 0.99, { every: 1 }), reviews(20, 0.99))).toEqual({ is: "absent" });
+  expect(after(reviews(3000, 0.3, { every: 3 }))).toEqual({ is: "absent" });
+  expect(driftIn(numbered(reviews(3000, 0.99, { every: 40 })), 0.05)).toEqual({ is: "absent" });
 });

@@ -5,13 +5,20 @@
  */
 import { logOdds, type Observation } from "./threshold.ts";
 
-/** The alarm is raised once the latest reviews are e^8, or about 3,000, times as likely with drift as without. */
-const ALARM = 8;
+/**
+ * How many times as likely the latest reviews are with drift as without, as a power of e. While drift is suspected, people
+ * see every case, so the matter is soon settled and a false suspicion costs little. Only a proven one discards evidence.
+ */
+const SUSPECTED = 4.5;
+const PROVEN = 12;
 /** The drift that is looked for makes this many times `maxError` of the right answers wrong. */
 const SHIFT = 2;
 
-/** `observations` are in the order of their cases. Gives the last case from before the drift, if there is one. */
-export function driftIn(observations: readonly Observation[], maxError: number): number | undefined {
+/** `after` is the last case from before the drift. */
+export type Drift = { is: "absent" | "suspected" } | { is: "proven"; after: number };
+
+/** `observations` are in the order of their cases. */
+export function driftIn(observations: readonly Observation[], maxError: number): Drift {
   const shift = Math.min(0.5, SHIFT * maxError);
   const bands = new Map<number, { reviews: number; errors: number }>();
   let sum = 0;
@@ -22,8 +29,8 @@ export function driftIn(observations: readonly Observation[], maxError: number):
     const expected = (band.errors + 1) / (band.reviews + 2);
     sum = Math.max(0, sum + Math.log(isWrong ? (expected + shift * (1 - expected)) / expected : 1 - shift));
     if (sum === 0) lastCalm = number;
-    if (sum >= ALARM) return lastCalm;
+    if (sum >= PROVEN) return { is: "proven", after: lastCalm };
     bands.set(key, { reviews: band.reviews + 1, errors: band.errors + Number(isWrong) });
   }
-  return undefined;
+  return { is: sum >= SUSPECTED ? "suspected" : "absent" };
 }

@@ -89,12 +89,12 @@ export class Reviewing {
     if (kept?.revision === state.revision && ++kept.uses < KEPT.cases) return kept;
     const latest = Math.min(MOST_CASES_IN_EVIDENCE, Math.round(ERRORS_IN_EVIDENCE / (maxError * audit)));
     const observations = await this.#cases.observations(of, { setup, after: state.evidenceAfter, latest });
-    const driftAfter = driftIn(observations, maxError);
-    if (driftAfter !== undefined) {
-      await this.#cases.noteDrift(of, driftAfter);
+    const drift = driftIn(observations, maxError);
+    if (drift.is === "proven") {
+      await this.#cases.noteDrift(of, drift.after);
       return earnedBy([], maxError);
     }
-    const earned = earnedBy(observations, maxError);
+    const earned = { ...earnedBy(observations, maxError), ...(drift.is === "suspected" && { threshold: null }) };
     this.#earned.set(key, { ...earned, revision: state.revision, uses: 0 });
     return earned;
   }
