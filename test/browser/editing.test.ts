@@ -194,6 +194,8 @@ describe.skipIf(lacksChromium)("in the browser alone", { timeout: 240_000 }, asy
     ]);
     await dialog.getByLabel("Files").setInputFiles([fileOf("rules.docx", word), fileOf("old.txt", [0xe9, 0x20])]);
     await press(dialog, "Import");
+    // A Word file is read in a child process, which is slow to start on a busy machine.
+    await dialog.getByRole("alert").waitFor({ timeout: 90_000 });
     await see(dialog.getByRole("alert"), /old.txt.*UTF-8/);
     await look(page, "documents-import");
     await page.keyboard.press("Escape");
