@@ -5,9 +5,8 @@ import { failureOf, hasCode, isStepwellError, StepwellError } from "../workflows
 import { isObject } from "../workflows/contract/json.ts";
 import { ENGINE } from "../workflows/contract/temporal.ts";
 import { excerpt } from "../workflows/contract/text.ts";
+import { type Heartbeats, showWaiting } from "./heartbeats.ts";
 
-/** An activity hears of its cancellation only in the answer to a heartbeat. */
-export const HEARTBEAT_MS = 500;
 const STORE_RETRY_MS = 1000;
 /** Node fires a longer timer at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -34,12 +33,16 @@ function checkEngine(caller: unknown): void {
     );
 }
 
-export function asActivities(functions: object, redact: (text: string) => string): Record<string, Activity> {
+export function asActivities(
+  functions: object,
+  redact: (text: string) => string,
+  heartbeats: Heartbeats,
+): Record<string, Activity> {
   const wrap =
     (run: Activity): Activity =>
     async (...args) => {
       const context = Context.current();
-      const beating = context.info.isLocal ? undefined : setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+      const stopBeating = heartbeats.keep(context);
       try {
         checkEngine(args[0]);
         return await run(...args);
@@ -58,7 +61,7 @@ export function asActivities(functions: object, redact: (text: string) => string
           ...(code === "QUEUED" && { category: "BENIGN" }),
         });
       } finally {
-        clearInterval(beating);
+        stopBeating();
       }
     };
   return Object.fromEntries(Object.entries(functions).map(([name, run]) => [name, wrap(run)]));
@@ -89,14 +92,16 @@ export async function withDeadline<T>(ms: number, what: string, work: (signal: A
 
 /** Waits out a store that is down. An outage must use up none of a step's attempts, nor lose what a call returned. */
 export async function untilAvailable<T>(operation: () => Promise<T>): Promise<T> {
-  for (;;) {
+  for (let waiting: Context | undefined; ; ) {
     try {
-      return await operation();
+      const result = await operation();
+      if (waiting) showWaiting(waiting);
+      return result;
     } catch (error) {
       if (!hasCode(error, "UNAVAILABLE")) throw error;
-      const { cancellationSignal, heartbeat } = Context.current();
-      heartbeat(error.message);
-      await delay(STORE_RETRY_MS, undefined, { signal: cancellationSignal });
+      waiting = Context.current();
+      showWaiting(waiting, error.message);
+      await delay(STORE_RETRY_MS, undefined, { signal: waiting.cancellationSignal });
     }
   }
 }

@@ -4,9 +4,11 @@
  */
 import { cpus } from "node:os";
 import { say, table } from "../client/cli/common/output.ts";
+import { actions } from "./actions.ts";
 import { attachments } from "./attachments.ts";
 import { batch } from "./batch.ts";
 import { checker } from "./checker.ts";
+import { commands } from "./commands.ts";
 import { contextSize } from "./context-size.ts";
 import { dialogues } from "./dialogues.ts";
 import { gateways } from "./gateways.ts";
@@ -23,6 +25,7 @@ import { withRig } from "./rig.ts";
 import { scaling } from "./scaling.ts";
 import { search } from "./search.ts";
 import { longWayBack, reuse } from "./send-back.ts";
+import { start } from "./start.ts";
 import { longRuns } from "./state-size.ts";
 import { localStepTime, stepTime, throughput } from "./step-time.ts";
 import { storedBytes } from "./stored-bytes.ts";
@@ -34,6 +37,9 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   steps: () => withRig(stepTime),
   local: () => withRig(localStepTime),
   throughput: () => withRig(throughput),
+  actions,
+  commands: () => withRig(commands),
+  start,
   gateways: () => withRig(gateways),
   bytes: (longer) => withRig((rig) => storedBytes(rig, longer)),
   reuse: () => withRig(reuse),

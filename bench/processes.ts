@@ -60,6 +60,7 @@ export const PROCESSES: DefinitionSource[] = [
   gateways(GATEWAYS),
   reviewed(REVIEW),
   { name: "longWay", nodes: { first: asking("work"), work: looping("local", "last"), last: asking("done"), done } },
+  { name: "mailbox", nodes: { ask: asking("read"), read: { type: "wait", message: "note", next: "done" }, done } },
   { name: "approval", nodes: { ask: asking("done"), done: { type: "end", result: "{{ nodes.ask.by }}" } } },
   {
     name: "parent",

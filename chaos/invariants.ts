@@ -44,7 +44,7 @@ function endedAsUndisturbed({ end, expected, tree, deeds }: Evidence): string[] 
 /** Either kill makes Temporal miss the heartbeats of a call. */
 const LOSES_CALLS: Victim[] = ["model and tool worker", "Temporal"];
 /** A call that a dead worker's last poll took is noticed only this much later. */
-const NOTICE_MS = 20_000;
+const NOTICE_MS = 35_000;
 
 export function incidentsOf({ events }: Member): { code: string; event: Member["events"][number] }[] {
   return events

@@ -2,6 +2,7 @@
 
 import type { Client } from "@temporalio/client";
 import type { WorkerOptions } from "@temporalio/worker";
+import { Heartbeats } from "../activities/heartbeats.ts";
 import { knowledgeActivities } from "../activities/knowledge/knowledge.ts";
 import { reviewActivities } from "../activities/learning/reviews.ts";
 import { modelActivities } from "../activities/model/model.ts";
@@ -78,10 +79,11 @@ export async function roleOptions(
   toolbox: WorkerToolbox,
 ): Promise<Partial<WorkerOptions>> {
   const { slots, ratePerSecond, cachedInstances = CACHED_INSTANCES } = configuration.workers[role] ?? {};
+  const heartbeats = new Heartbeats(client);
   if (role === "workflow") {
     return {
       workflowBundle: await workflowBundle(configuration.encryptionKeys),
-      activities: asActivities(localActivities(stores, configuration, toolbox), configuration.redact),
+      activities: asActivities(localActivities(stores, configuration, toolbox), configuration.redact, heartbeats),
       enableNonLocalActivities: false,
       // The SDK needs two, to poll both its own queue and the shared one.
       maxConcurrentWorkflowTaskExecutions: Math.max(2, Math.min(slots ?? 40, cachedInstances)),
@@ -94,7 +96,7 @@ export async function roleOptions(
   const own = ACTIVITIES[role](stores, configuration, toolbox, client);
   return {
     // Every queue answers `ping`, which shows that a worker is polling it.
-    activities: asActivities({ ...own, ping: async () => role }, configuration.redact),
+    activities: asActivities({ ...own, ping: async () => role }, configuration.redact, heartbeats),
     maxConcurrentActivityTaskExecutions: slots ?? 100,
     ...(ratePerSecond && { maxTaskQueueActivitiesPerSecond: ratePerSecond }),
   };

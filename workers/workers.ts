@@ -2,8 +2,8 @@ import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import type { Client } from "@temporalio/client";
 import { Worker } from "@temporalio/worker";
+import { HEARTBEAT_THROTTLE_MS } from "../activities/heartbeats.ts";
 import { Speaker } from "../activities/live/speaker.ts";
-import { HEARTBEAT_MS } from "../activities/runtime.ts";
 import type { Instrument } from "../activities/telemetry/instrument.ts";
 import { toolboxOf } from "../activities/tools/sources/table.ts";
 import type { Logger } from "../infra/log.ts";
@@ -60,7 +60,7 @@ export async function startWorkers(options: WorkersOptions): Promise<Workers> {
       identity: [`${process.pid}@${hostname()}`, label].filter(Boolean).join(" "),
       taskQueue: TASK_QUEUES[role],
       shutdownGraceTime: configuration.shutdownGraceMs,
-      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+      maxHeartbeatThrottleInterval: HEARTBEAT_THROTTLE_MS,
       ...(await roleOptions(role, options, toolbox)),
       ...encryptionOptions(role, configuration),
       ...observingOptions(role, role === "model" ? [liveText, ...instruments] : instruments),

@@ -1,8 +1,9 @@
 /** Connecting to Temporal, and saying why that failed. */
-import { Connection, type ConnectionOptions, isGrpcServiceError } from "@temporalio/client";
+import { Connection, type ConnectionOptions, isGrpcServiceError, makeGrpcRetryInterceptor } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { translate, unreachable } from "./failures.ts";
+import { retryOptions } from "./turns.ts";
 
 const CONNECT_MS = 5000;
 const PROBE_MS = 10_000;
@@ -21,7 +22,8 @@ export function temporalEnvironment(): ReturnType<typeof loadClientConnectConfig
 export async function openConnection(settings: Settings): Promise<Connection> {
   const { address, tls, apiKey } = settings;
   try {
-    return await Connection.connect({ connectTimeout: CONNECT_MS, ...settings });
+    const interceptors = [makeGrpcRetryInterceptor(retryOptions())];
+    return await Connection.connect({ connectTimeout: CONNECT_MS, interceptors, ...settings });
   } catch (cause) {
     const answer = (cause as Error).cause;
     if (isGrpcServiceError(answer) && REFUSED.includes(answer.code)) throw translate(cause, address, "");

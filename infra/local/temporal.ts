@@ -14,6 +14,8 @@ export interface TemporalOptions extends ServiceOptions {
   ui?: boolean;
   /** Where the Web UI has payloads decrypted. */
   codecUrl?: string | undefined;
+  /** Where it serves its metrics, for Prometheus. */
+  metricsPort?: number;
   /** For a server whose data is thrown away: it does not wait for the disk, and runs no batch jobs or deployments. */
   isThrowaway?: boolean;
 }
@@ -62,6 +64,7 @@ export async function startTemporal(options: TemporalOptions): Promise<LocalTemp
     ...["server", "start-dev", "--ip", LOOPBACK, "--port", String(port), "--db-filename", database],
     ...(ui ? ["--ui-port", String(uiPort)] : ["--headless"]),
     ...(ui && options.codecUrl ? ["--ui-codec-endpoint", options.codecUrl] : []),
+    ...(options.metricsPort ? ["--metrics-port", String(options.metricsPort)] : []),
     ...["--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", `synchronous=${isThrowaway ? "off" : "full"}`],
     ...Object.entries(settings).flatMap(([key, value]) => ["--dynamic-config-value", `${key}=${value}`]),
   ];

@@ -63,7 +63,7 @@ function optionsFor(role: Role, summary: string, attempts: number | undefined, t
     taskQueue: TASK_QUEUES[role],
     summary: summaryText(summary),
     startToCloseTimeout: isStorage ? "5m" : timeoutMs + STORE_OUTAGE_MS,
-    heartbeatTimeout: isStorage ? "10s" : "15s",
+    heartbeatTimeout: isStorage ? "10s" : "45s",
     cancellationType: "TRY_CANCEL",
     retry: {
       initialInterval: "1s",

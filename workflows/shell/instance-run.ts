@@ -100,7 +100,7 @@ export class InstanceRun implements Instance {
     const may = ({ id, type }: Effect): boolean => mayAll || type === "signal" || id.startsWith("commands.");
     const startedAll = this.#dispatcher.start(this.#allowance, may);
     const sent = this.#outbox.send(this.state, this.#allowance, draining);
-    if (typeof sent === "object") this.#visibility?.show(sent, this.state);
+    if (this.#outbox.isEmpty || (typeof sent === "object" && sent.standing)) this.#visibility?.show(this.state);
     if (!startedAll || sent === "later") this.#nextTask.set(1, "go on in the next workflow task", () => this.#stir());
   }
 
