@@ -1,10 +1,11 @@
-/** Temporal, PostgreSQL, MinIO and the workers of one run. Nothing is killed but these, by the ids that they got here. */
+/** Temporal, PostgreSQL, MinIO, the workers and the HTTP server of one run. Nothing is killed but these, by the ids that they got here. */
 import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { startMinio } from "../infra/local/minio.ts";
 import { poll } from "../infra/local/poll.ts";
+import { freePort, LOOPBACK } from "../infra/local/ports.ts";
 import { startPostgres } from "../infra/local/postgres.ts";
 import type { Service } from "../infra/local/service.ts";
 import { startTemporal } from "../infra/local/temporal.ts";
@@ -12,13 +13,14 @@ import { tether } from "../infra/local/tether.ts";
 import { identityOf, isRunning } from "../infra/system/processes.ts";
 import { SEARCH_ATTRIBUTES } from "../workflows/contract/temporal.ts";
 
-const ROLES_OF = {
-  "workflow worker": "workflow",
-  "model and tool worker": "model,tool",
-  "storage worker": "storage,knowledge,compression",
+const COMMAND_OF = {
+  "workflow worker": "worker --role workflow",
+  "model and tool worker": "worker --role model,tool",
+  "storage worker": "worker --role storage,knowledge,compression",
+  "HTTP server": "serve",
 };
-type WorkerName = keyof typeof ROLES_OF;
-const WORKERS = Object.keys(ROLES_OF) as WorkerName[];
+type WorkerName = keyof typeof COMMAND_OF;
+const WORKERS = Object.keys(COMMAND_OF) as WorkerName[];
 
 export const VICTIMS = [...WORKERS, "Temporal", "PostgreSQL", "MinIO"] as const;
 export type Victim = (typeof VICTIMS)[number];
@@ -43,9 +45,15 @@ export class Cluster {
     this.env = { PATH, HOME, XDG_CACHE_HOME, STEPWELL_CACHE, STEPWELL_LOG: "warn", ...env };
   }
 
+  get serverUrl(): string {
+    return `http://${LOOPBACK}:${this.#ports.get("HTTP server")}`;
+  }
+
+  /** All but the workflow worker, whose place an older one takes at first. */
   async start(): Promise<void> {
+    this.#ports.set("HTTP server", await freePort());
     await Promise.all(VICTIMS.slice(WORKERS.length).map((victim) => this.revive(victim)));
-    await Promise.all(WORKERS.map((victim) => this.revive(victim)));
+    await Promise.all(WORKERS.filter((name) => name !== "workflow worker").map((victim) => this.revive(victim)));
   }
 
   /** The processes that have ended without being told to. */
@@ -109,8 +117,9 @@ export class Cluster {
     mkdirSync(dir, { recursive: true });
     const logFile = join(dir, "worker.log");
     const args = [
-      ...["--import", import.meta.resolve("tsx"), pathOf("../client/cli/main.ts"), "worker"],
-      ...["--role", ROLES_OF[name], "--config", pathOf("stepwell.config.ts")],
+      ...["--import", import.meta.resolve("tsx"), pathOf("../client/cli/main.ts"), ...COMMAND_OF[name].split(" ")],
+      ...(name === "HTTP server" ? ["--port", String(this.#ports.get(name))] : []),
+      ...["--config", pathOf("stepwell.config.ts")],
     ];
     const giveUpAt = Date.now() + WORKER_START_MS;
     for (;;) {

@@ -10,7 +10,10 @@ import { isObject, type Json } from "../workflows/contract/json.ts";
 import type { Identity } from "../workflows/engine/core/state.ts";
 import type { Outage } from "./kills.ts";
 import type { Sent } from "./office.ts";
+import type { Order } from "./orders.ts";
 import type { Request } from "./provider.ts";
+import type { Heard } from "./receiver.ts";
+import { isOnThisEngine } from "./sealed.ts";
 import type { Ending } from "./undisturbed.ts";
 import type { Deed } from "./world.ts";
 
@@ -37,6 +40,9 @@ export interface ModelCall {
 
 export interface Evidence {
   order: string;
+  messages: Order["messages"];
+  /** Only of an order that was to begin on the sealed engine: whether its first run was there, and its last on today's. */
+  wasHandedOver: boolean | undefined;
   expected: Ending;
   /** From Temporal. Undefined if the workflow has not ended. */
   end: Result | { code: string } | undefined;
@@ -51,9 +57,12 @@ export interface Evidence {
   requests: Request[];
   deeds: Deed[];
   outages: Outage[];
+  heard: Heard;
 }
 
-export interface Sources extends Pick<Evidence, "sent" | "requests" | "deeds" | "outages"> {
+export interface Sources extends Pick<Evidence, "sent" | "requests" | "deeds" | "outages" | "heard"> {
+  /** By order, the id of its instance. */
+  ids: Map<string, string>;
   stores: Stores;
   stepwell: Stepwell;
 }
@@ -61,18 +70,23 @@ export interface Sources extends Pick<Evidence, "sent" | "requests" | "deeds" | 
 /** The final event is stored a moment before the workflow ends. */
 const END_MS = 60_000;
 
-export async function gather(order: string, expected: Ending, sources: Sources): Promise<Evidence> {
-  const { stores, stepwell, outages } = sources;
+export async function gather(
+  { id: order, begins, messages }: Order,
+  expected: Ending,
+  sources: Sources,
+): Promise<Evidence> {
+  const { stores, stepwell, outages, heard } = sources;
+  const id = sources.ids.get(order) ?? order;
   const { database } = stores;
   const tree = await database.query<Member>(
     `select uid, id, tenant, status, usage, events as "eventCount", ancestors[cardinality(ancestors)] as parent from instances
      where id = $1 or ancestors[1] = (select uid from instances where id = $1) order by cardinality(ancestors)`,
-    [order],
+    [id],
   );
   const files = new Map<string, string>();
   for (const member of tree) {
     member.events = await database.query(
-      `select seq, core_seq as "coreSeq", type, time, node, visit, data, link from events where uid = $1 order by seq`,
+      `select seq, core_seq as "coreSeq", type, time, node, visit, actor, data, link from events where uid = $1 order by seq`,
       [member.uid],
     );
     const [system, packs] = [new FileSystem(stores, member), new Map() as PackCache];
@@ -89,10 +103,15 @@ export async function gather(order: string, expected: Ending, sources: Sources):
     [uids[0] ?? ""],
   );
   const hasEnded = /^completed|failed|cancelled|terminated/.test(tree[0]?.status ?? "");
-  const result = (): Promise<Result> => stepwell.instance(order).result();
+  const result = (): Promise<Result> => stepwell.instance(id).result();
   const isMine = (one: { order: string }): boolean => one.order === order;
+  const crossed = async (): Promise<boolean> =>
+    !(await isOnThisEngine(stepwell, id, uids[0])) && (await isOnThisEngine(stepwell, id));
   return {
     order,
+    messages,
+    wasHandedOver: begins === "sealed" ? await crossed() : undefined,
+    heard,
     expected,
     end: hasEnded ? await stepwell.temporal.withDeadline(Date.now() + END_MS, result).catch(failureOf) : undefined,
     tree,

@@ -6,10 +6,15 @@ import { excerpt } from "../workflows/contract/text.ts";
 import type { Victim } from "./cluster.ts";
 import type { Evidence, Member } from "./evidence.ts";
 import { ATTEMPTS } from "./orders.ts";
+import { everybodyWasTold, messagesActedOnce, moneyMovedAsApproved, olderOrdersCrossed } from "./promises.ts";
 import { standing } from "./world.ts";
 
 export const INVARIANTS = {
   "it ended as in the undisturbed run": endedAsUndisturbed,
+  "money moved only as approved": moneyMovedAsApproved,
+  "each message acted once": messagesActedOnce,
+  "every webhook and notification arrived": everybodyWasTold,
+  "the sealed engine handed it over": olderOrdersCrossed,
   "every incident was honest": incidentsWereHonest,
   "no accepted command was lost": commandsWereKept,
   "no side effect happened twice": nothingHappenedTwice,
@@ -44,7 +49,7 @@ function endedAsUndisturbed({ end, expected, tree, deeds }: Evidence): string[] 
 /** Either kill makes Temporal miss the heartbeats of a call. */
 const LOSES_CALLS: Victim[] = ["model and tool worker", "Temporal"];
 /** A call that a dead worker's last poll took is noticed only this much later. */
-const NOTICE_MS = 35_000;
+const NOTICE_MS = 50_000;
 
 export function incidentsOf({ events }: Member): { code: string; event: Member["events"][number] }[] {
   return events

@@ -8,13 +8,24 @@ export type ModelFault = (typeof MODEL_FAULTS)[number];
 export interface Order {
   id: string;
   input: JsonObject;
+  /** Through the SDK, by a trigger, or on the sealed engine of release 0.1.0. */
+  begins: "directly" | "by trigger" | "sealed";
+  /** What the portal sends it through a trigger, each after a pause and wherever the work then stands. */
+  messages: { name: "note" | "withdraw"; afterMs: number }[];
   /** By node, the decisions on its tasks in turn. After these it is `approve`. */
   decisions: Record<string, string[]>;
   /** What happens to its requests to the model, in turn. Null: it is answered. */
   modelFaults: (ModelFault | null)[];
 }
 
-export const PEOPLE = { clerk: { roles: ["finance", "legal"] }, ops: { roles: ["admin"] } };
+/** Starts every order, and has the role that approves them. */
+export const REQUESTER = "requester";
+export const PEOPLE = {
+  [REQUESTER]: { roles: ["finance"] },
+  clerk: { roles: ["finance", "legal"] },
+  portal: {},
+  ops: { roles: ["admin"] },
+};
 
 /** These come round in turn, so that a short run has them all. */
 const COURSES: Order["decisions"][] = [
@@ -34,8 +45,21 @@ export const ATTEMPTS = 4;
 /** One order in so many meets as many faults in a row as a step has attempts. A rate limit uses up none. */
 const UNLUCKY_EVERY = 25;
 
+const WITHDRAWN_EVERY = 8;
+/** Those that begin on the sealed engine all begin first, so there are only a few: one in each of the first rounds of courses. */
+const SEALED = { course: 4, below: 70 };
+const LONGEST_PAUSE_MS = 3000;
+
+export function processOf({ begins }: Order): string {
+  return begins === "sealed" ? "older-order" : "order";
+}
+
+export function isWithdrawn({ messages }: Order): boolean {
+  return messages.some(({ name }) => name === "withdraw");
+}
+
 export function ordersOf(seed: number, count: number): Order[] {
-  return Array.from({ length: count }, (_, at) => {
+  return Array.from({ length: count }, (_, at): Order => {
     const dice = new Dice(seed, "order", at);
     const id = `o${at}`;
     const decisions = COURSES[at % COURSES.length] ?? {};
@@ -46,7 +70,12 @@ export function ordersOf(seed: number, count: number): Order[] {
       at % UNLUCKY_EVERY === MODEL_FAULTS.length
         ? Array.from({ length: ATTEMPTS }, (): ModelFault => dice.pick(["stall", "cut"]))
         : [MODEL_FAULTS[at] ?? null, ...Array.from({ length: 6 }, () => (dice.between(0, 1) < 0.15 ? fault() : null))];
-    return { id, input, decisions, modelFaults };
+    if (at % COURSES.length === SEALED.course && at < SEALED.below)
+      return { id, input, decisions, modelFaults, begins: "sealed", messages: [] };
+    const names = Array<"note" | "withdraw">((at + 1) % 3).fill("note");
+    if ((at + 1) % WITHDRAWN_EVERY === 0) names.push("withdraw");
+    const messages = names.map((name) => ({ name, afterMs: dice.between(0, LONGEST_PAUSE_MS) }));
+    return { id, input, decisions, modelFaults, begins: at % 2 === 1 ? "by trigger" : "directly", messages };
   });
 }
 

@@ -2,6 +2,7 @@
 import type { Evidence } from "./evidence.ts";
 import { INVARIANTS, type Invariant, incidentsOf } from "./invariants.ts";
 import type { Outage } from "./kills.ts";
+import { REQUESTER } from "./orders.ts";
 
 const SHOWN_FINDINGS = 10;
 
@@ -32,6 +33,12 @@ export class Report {
     this.#count("instances, with subagents", tree.length);
     this.#count("events", events.length);
     this.#count("send-backs", events.filter(({ type }) => type === "routed.back").length);
+    this.#count("messages through a trigger", evidence.messages.length);
+    this.#count("orders handed over from the sealed engine", Number(evidence.wasHandedOver ?? 0));
+    this.#count(
+      "approvals refused to the requester",
+      events.filter(({ type, actor }) => type === "command.refused" && actor === REQUESTER).length,
+    );
     this.#count("commands", sent.length);
     this.#count("files", files.size);
     this.#count("file references", references.length);

@@ -7,16 +7,19 @@ import { say } from "../client/cli/common/output.ts";
 import type { Teardown } from "../client/hosting/teardown.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";
+import { poll } from "../infra/local/poll.ts";
 import { openStores } from "../infra/stores.ts";
 import { messageOf } from "../workflows/contract/errors.ts";
 import { Cluster, VICTIMS } from "./cluster.ts";
 import { type Evidence, gather } from "./evidence.ts";
 import { type KillPlan, killInTurn, type Outage } from "./kills.ts";
 import { Office } from "./office.ts";
-import { ordersOf } from "./orders.ts";
+import { type Order, ordersOf } from "./orders.ts";
 import { startProvider } from "./provider.ts";
+import { startReceiver } from "./receiver.ts";
 import { Report } from "./report.ts";
 import { blindChecks } from "./sabotage.ts";
+import { olderOrder, onSealedEngine } from "./sealed.ts";
 import config from "./stepwell.config.ts";
 import { type Ending, undisturbed } from "./undisturbed.ts";
 import { deedsIn } from "./world.ts";
@@ -30,18 +33,27 @@ export interface Plan extends KillPlan {
 
 const PROGRESS_MS = 15_000;
 const LOOKS_AT_ONCE = 8;
+/** For the orders on the sealed engine to get under way, and for the last webhooks, whose sender may have been killed. */
+const PATIENCE_MS = 180_000;
 
 export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Promise<Report> {
   const orders = ordersOf(plan.seed, plan.instances);
   const world = join(dir, "world.jsonl");
   const provider = await startProvider(orders);
   teardown.add(provider.stop);
-  const cluster = new Cluster(dir, { OPENAI_BASE_URL: provider.baseURL, CHAOS_WORLD: world });
+  const receiver = await startReceiver();
+  teardown.add(receiver.stop);
+  const cluster = new Cluster(dir, {
+    OPENAI_BASE_URL: provider.baseURL,
+    CHAOS_WORLD: world,
+    CHAOS_RECEIVER: receiver.url,
+  });
   teardown.add(() => cluster.stop());
   await cluster.start();
 
   const configuration = configure(config, fileURLToPath(new URL(".", import.meta.url)), undefined, cluster.env);
   const definitions = definitionsOf(loadProcesses(configuration));
+  definitions.push(...definitions.filter(({ name }) => name === "order").map(olderOrder));
   const expected = new Map<string, Ending>();
   let modelCalls = 0;
   for (const order of orders) {
@@ -58,7 +70,14 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
   const over = new AbortController();
   const deadline = setTimeout(() => over.abort(), plan.minutes * 60_000).unref();
   teardown.add(() => over.abort());
-  const office = new Office(stepwell, stores.database, world, over.signal);
+  const office = new Office(stepwell, stores.database, world, cluster.serverUrl, over.signal);
+  const sealed = orders.filter(({ begins }) => begins === "sealed");
+  await onSealedEngine(String(cluster.env.TEMPORAL_ADDRESS), async () => {
+    await Promise.all(sealed.map((order) => office.start(order)));
+    // Each is then in its parallel region, with its first write made.
+    await poll(() => sealed.every(({ id }) => deedsIn(world).some(({ order }) => order === id)), PATIENCE_MS);
+  });
+  await cluster.revive("workflow worker");
   const outages: Outage[] = [];
   const progress = (): number => provider.requests.filter(({ fault }) => fault === null).length / modelCalls;
   const telling = setInterval(() => say(`${office.ended} ended, ${outages.length} kills`), PROGRESS_MS).unref();
@@ -71,18 +90,35 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
   if (office.ended < orders.length)
     say(`Time is up. The last request that was repeated: ${office.lastTrouble || "none"}`);
 
-  const sources = { stores, stepwell, outages, sent: office.sent, requests: provider.requests, deeds: deedsIn(world) };
-  const look = (id: string): Promise<Evidence> => gather(id, expected.get(id) as Ending, sources);
+  const isAllSent = (): Promise<boolean> =>
+    stores.database.query("select 1 from deliveries limit 1").then(
+      (rows) => rows.length === 0,
+      () => false,
+    );
+  await poll(isAllSent, PATIENCE_MS);
+
+  const { sent, ids } = office;
+  const sources = {
+    stores,
+    stepwell,
+    outages,
+    sent,
+    ids,
+    heard: receiver.heard,
+    requests: provider.requests,
+    deeds: deedsIn(world),
+  };
+  const look = (order: Order): Promise<Evidence> => gather(order, expected.get(order.id) as Ending, sources);
   const report = new Report();
   report.countKills(outages);
   for (let at = 0; at < orders.length; at += LOOKS_AT_ONCE)
-    await Promise.all(orders.slice(at, at + LOOKS_AT_ONCE).map(async ({ id }) => report.judge(await look(id))));
+    await Promise.all(orders.slice(at, at + LOOKS_AT_ONCE).map(async (order) => report.judge(await look(order))));
   const missed = plan.rounds * VICTIMS.length - outages.length;
   report.note("every kill struck while orders were open", missed > 0 ? [`${missed} did not`] : []);
   report.note("no process ended by itself", cluster.crashes());
   if (report.hasPassed) {
     // The first order is approved and paid.
-    const victim = String(orders[0]?.id);
+    const victim = orders[0] as Order;
     const blind = await blindChecks(sources, () => look(victim)).catch((error) => [messageOf(error)]);
     await cluster.kill("MinIO", false);
     if (cluster.crashes().length === 0) blind.push("no process ended by itself");

@@ -2,7 +2,7 @@
 import { NO_USAGE } from "../workflows/contract/instance.ts";
 import type { Evidence, Member, Sources } from "./evidence.ts";
 import { INVARIANTS, type Invariant } from "./invariants.ts";
-import { ATTEMPTS, type ModelFault } from "./orders.ts";
+import { ATTEMPTS, type ModelFault, REQUESTER } from "./orders.ts";
 import type { Deed } from "./world.ts";
 
 type Damage = (sources: Sources, uid: string, deed: Deed) => unknown;
@@ -11,7 +11,7 @@ function sql(statement: string): Damage {
   return ({ stores }, uid) => stores.database.query(statement, [uid]);
 }
 
-const DAMAGE: Record<Invariant, Damage> = {
+const DAMAGE: Partial<Record<Invariant, Damage>> = {
   "it ended as in the undisturbed run": ({ deeds }, _uid, deed) => deeds.push({ ...deed, what: "something else" }),
   "every incident was honest": sql(
     `update events set data = '{ "kind": "incident", "details": { "code": "INTERNAL" } }' where uid = $1 and type = 'task.opened'`,
@@ -66,6 +66,28 @@ const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknow
     "another result": ({ end }) => change([end], { result: "another" }),
     "a warning": ({ end }) => change([end], { warnings: [{ message: "Mind." }] }),
   },
+  "money moved only as approved": {
+    "another amount": ({ deeds }) => change(deeds, { what: "9 euros" }),
+    "no approval": (evidence) =>
+      change(
+        rootOf(evidence).events.filter(({ node }) => node === "review"),
+        { node: "other" },
+      ),
+    "a withdrawal": (evidence) =>
+      change(rootOf(evidence).events.slice(0, 1), { type: "handler.fired", data: { name: "withdraw" } }),
+    "the requester's own approval": (evidence) => change(rootOf(evidence).events, { actor: REQUESTER }),
+  },
+  "each message acted once": {
+    "a lost message": ({ messages }) => messages.push({ name: "note", afterMs: 0 }),
+    "a message that acted twice": ({ messages }) => messages.pop(),
+  },
+  "every webhook and notification arrived": {
+    "no webhook": ({ heard }) => heard.webhooks.clear(),
+    "no notification": ({ heard }) => heard.endings.clear(),
+  },
+  "the sealed engine handed it over": {
+    "an order that stayed there": (evidence) => change([evidence], { wasHandedOver: false }),
+  },
   "every incident was honest": {
     "OUTCOME_UNKNOWN with no outage": (evidence) => forgeIncident(evidence, "OUTCOME_UNKNOWN"),
     "TIMEOUT with no outage": (evidence) => forgeIncident(evidence, "TIMEOUT"),
@@ -112,7 +134,7 @@ export async function blindChecks(sources: Sources, look: () => Promise<Evidence
   }
   for (const name of Object.keys(DAMAGE) as Invariant[]) {
     const before = await look();
-    await DAMAGE[name](sources, String(before.tree[0]?.uid), before.deeds[0] as Deed);
+    await DAMAGE[name]?.(sources, String(before.tree[0]?.uid), before.deeds[0] as Deed);
     if (INVARIANTS[name](before).length > 0 || INVARIANTS[name](await look()).length === 0) blind.push(name);
   }
   return blind;

@@ -6,7 +6,7 @@ import type { ToolContext, WorkingFiles } from "../infra/config/tool.ts";
 import type { FileRef } from "../workflows/contract/files.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { Definition } from "../workflows/definition/schema.ts";
-import { answerTo, decisionOf, type Order, PEOPLE } from "./orders.ts";
+import { answerTo, decisionOf, isWithdrawn, type Order, PEOPLE, processOf, REQUESTER } from "./orders.ts";
 import { type Deed, standing, toolsFor } from "./world.ts";
 
 export interface Ending {
@@ -26,9 +26,20 @@ export async function undisturbed(order: Order, definitions: Definition[]): Prom
       ...(typeof compensate === "function" && { compensate: (args, result) => compensate(args, result, context) }),
     }),
   );
-  const root = definitions.find(({ name }) => name === "order") as Definition;
+  const root = definitions.find(({ name }) => name === processOf(order)) as Definition;
   const processes = definitions.filter((definition) => definition !== root);
-  const simulation = await simulate(root, { processes, tools, people: PEOPLE, input: order.input, model: answerTo });
+  const simulation = await simulate(root, {
+    processes,
+    tools,
+    people: PEOPLE,
+    actor: REQUESTER,
+    input: order.input,
+    model: answerTo,
+  });
+  for (const { name } of order.messages) {
+    const answer = await simulation.send("message", { name, actor: "portal" });
+    if (!answer?.ok) throw new Error(`${order.id} does not hear ${name} undisturbed: ${JSON.stringify(answer)}`);
+  }
 
   const asked: string[] = [];
   for (let [task] = simulation.status().tasks; task; [task] = simulation.status().tasks) {
@@ -43,7 +54,8 @@ export async function undisturbed(order: Order, definitions: Definition[]): Prom
   return {
     outcome: error ? { code: error.code } : { result: simulation.result ?? null },
     effects: standing(deeds),
-    modelCalls: simulation.trace.modelCalls.length,
+    // A withdrawal may come before the first of them.
+    modelCalls: isWithdrawn(order) ? 0 : simulation.trace.modelCalls.length,
   };
 }
 

@@ -1,5 +1,11 @@
 name: order
 description: An order with a parallel region, subagents, approvals, send-backs, files and writes.
+key: "{{ input.order }}"
+vars:
+  notes: { initial: 0 }
+on:
+  note: { from: portal, set: { notes: "{{ vars.notes + 1 }}" } }
+  withdraw: { from: portal, until: pay, compensate: true, to: withdrawn }
 nodes:
   extract:
     type: agent
@@ -21,6 +27,7 @@ nodes:
   counsel:
     type: human
     assignees: ["role:legal"]
+    show: [nodes.terms]
     decisions: { approve: checked, revise: { back: extract } }
 
   hold:
@@ -55,5 +62,7 @@ nodes:
     result:
       paid: "{{ nodes.pay }}"
       terms: "{{ nodes.terms }}"
+      heard: "{{ vars.notes }}"
       notes: "{{ nodes.parts.map(part, part.note) }}"
+  withdrawn: { type: end, result: withdrawn }
   refused: { type: end, error: REJECTED }
