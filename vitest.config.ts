@@ -29,6 +29,8 @@ const shared = {
   // More than there are cores, because the integration tests spend much of their time waiting.
   maxWorkers: Math.min(availableParallelism() + 2, 6),
   execArgv: SHORT_LIVED,
+  // No test may ask the machine that it runs on for a cloud's credentials.
+  env: { AWS_EC2_METADATA_DISABLED: "true" },
   testTimeout: 120_000,
   hookTimeout: 240_000,
 };

@@ -1,4 +1,4 @@
-/** The `fetch` for models, embeddings, APIs and MCP servers: it heeds the proxy variables, and has no timeouts of its own. */
+/** The `fetch` for all that is outside the deployment: it heeds the proxy variables, and has no timeouts of its own. */
 import { Agent, Dispatcher, EnvHttpProxyAgent, getGlobalDispatcher } from "undici";
 
 /** Matches a hostname as `URL` writes it. */

@@ -11,15 +11,17 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
-import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import {
   BasicTracerProvider,
   BatchSpanProcessor,
+  ParentBasedSampler,
   RandomIdGenerator,
+  type Sampler,
+  type SpanExporter,
   TraceIdRatioBasedSampler,
 } from "@opentelemetry/sdk-trace-base";
-import type { TraceSettings } from "../../infra/config/operations.ts";
+import type { TraceSettings } from "../../infra/config/traces.ts";
 import { isFinalEvent } from "../../workflows/contract/events.ts";
 import { sha256Of } from "../files/file-system.ts";
 import { presetNameOf } from "../model/endpoints/presets.ts";
@@ -31,8 +33,8 @@ function idsOf({ instance: { uid } }: Attempt): Ids {
   return { traceId: uid.replaceAll("-", ""), spanId: sha256Of(uid).slice(0, 16) };
 }
 
-function under(ids: Ids): Context {
-  return trace.setSpanContext(ROOT_CONTEXT, { ...ids, traceFlags: TraceFlags.SAMPLED, isRemote: true });
+function under(ids: Ids, traceFlags: number = TraceFlags.SAMPLED): Context {
+  return trace.setSpanContext(ROOT_CONTEXT, { ...ids, traceFlags, isRemote: true });
 }
 
 function placeOf({ instance, request }: Attempt): Attributes {
@@ -56,15 +58,29 @@ function describe({ type, request: { tool, node, visit, call } }: Attempt): [str
   return [`execute_tool ${tool}`, { "gen_ai.operation.name": "execute_tool", ...names }];
 }
 
-export function startTraces({ url, headers, ratio }: TraceSettings): Instrument & { stop(): Promise<void> } {
+/** An instance's spans name a parent that nobody has sampled, so only an HTTP request can go by its caller. */
+function samplerOf({ ratio, followsCaller }: TraceSettings): Sampler {
+  const byRatio = new TraceIdRatioBasedSampler(ratio);
+  if (!followsCaller) return byRatio;
+  const [byCaller, byOwnParent] = [
+    new ParentBasedSampler({ root: byRatio }),
+    new ParentBasedSampler({ root: byRatio, remoteParentSampled: byRatio }),
+  ];
+  return {
+    shouldSample: (parent, traceId, name, kind, ...rest) =>
+      (kind === SpanKind.SERVER ? byCaller : byOwnParent).shouldSample(parent, traceId, name, kind, ...rest),
+  };
+}
+
+export function startTraces(settings: TraceSettings, exporter: SpanExporter): Instrument & { stop(): Promise<void> } {
   const random = new RandomIdGenerator();
   let fixed: Ids | undefined;
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": "stepwell" }).merge(
       detectResources({ detectors: [envDetector] }),
     ),
-    sampler: new TraceIdRatioBasedSampler(ratio),
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter({ url, headers }))],
+    sampler: samplerOf(settings),
+    spanProcessors: [new BatchSpanProcessor(exporter)],
     idGenerator: {
       generateTraceId: () => fixed?.traceId ?? random.generateTraceId(),
       generateSpanId: () => fixed?.spanId ?? random.generateSpanId(),
@@ -145,9 +161,10 @@ export function startTraces({ url, headers, ratio }: TraceSettings): Instrument 
     },
 
     request({ method, route, traceparent }, run) {
-      const [, traceId, spanId] = /^00-([0-9a-f]{32})-([0-9a-f]{16})-/.exec(traceparent ?? "") ?? [];
+      const [, traceId, spanId, flags = ""] =
+        /^00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})/.exec(traceparent ?? "") ?? [];
       const options = { kind: SpanKind.SERVER, attributes: { "http.request.method": method, "http.route": route } };
-      const parent = traceId && spanId ? under({ traceId, spanId }) : ROOT_CONTEXT;
+      const parent = traceId && spanId ? under({ traceId, spanId }, Number.parseInt(flags, 16)) : ROOT_CONTEXT;
       return tracer.startActiveSpan(`${method} ${route}`, options, parent, async (span) => {
         const status = await run();
         if (status >= 500) fail(span, String(status));
@@ -156,6 +173,7 @@ export function startTraces({ url, headers, ratio }: TraceSettings): Instrument 
       });
     },
 
-    stop: () => provider.shutdown(),
+    // The exporter has reported a failure already, and it must not keep the rest from stopping.
+    stop: () => provider.shutdown().catch(() => undefined),
   };
 }

@@ -2,6 +2,7 @@ import type { Registry } from "prom-client";
 import type { Instrument } from "../../activities/telemetry/instrument.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Database } from "../../infra/database/database.ts";
+import { createLogger } from "../../infra/log.ts";
 
 export interface MonitorFlags {
   monitorPort?: number | undefined;
@@ -15,14 +16,23 @@ export interface Telemetry {
   stop(): Promise<void>;
 }
 
+async function tracing({
+  traces,
+  redact,
+}: Configuration): Promise<(Instrument & { stop(): Promise<void> }) | undefined> {
+  if (!traces) return undefined;
+  const logger = createLogger(redact, "warn");
+  const exporter = await (await import("./trace-exporter.ts")).traceExporter(traces, (line) => logger.warn(line));
+  return (await import("../../activities/telemetry/traces.ts")).startTraces(traces, exporter);
+}
+
 /** Loads only what is asked for. With a database, the metrics count what is open there. */
 export async function startTelemetry(
   configuration: Configuration,
   { monitorPort }: MonitorFlags,
   database: Database | undefined,
 ): Promise<Telemetry> {
-  const traces =
-    configuration.traces && (await import("../../activities/telemetry/traces.ts")).startTraces(configuration.traces);
+  const traces = await tracing(configuration);
   const metrics =
     monitorPort === undefined
       ? undefined

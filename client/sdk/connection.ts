@@ -11,6 +11,8 @@ const PROBE_MS = 10_000;
 const REFUSED: number[] = [7, 16];
 const NOBODY_THERE = /ECONNREFUSED|ENOTFOUND|UNREACH|ETIMEDOUT|Name resolution|Deadline exceeded/i;
 
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
+
 type Settings = ConnectionOptions & { address: string };
 
 /** Temporal's standard variables. An empty one counts as not set, which is how Compose passes on a missing one. */
@@ -19,7 +21,14 @@ export function temporalEnvironment(): ReturnType<typeof loadClientConnectConfig
   return loadClientConnectConfig({ overrideEnvVars: Object.fromEntries(set) });
 }
 
-export async function openConnection(settings: Settings): Promise<Connection> {
+/** gRPC's client would send even these through `https_proxy`, although the workers' own connection never goes there. */
+function withoutProxyIfNear(settings: Settings): Settings {
+  const isNear = !(settings.tls ?? settings.apiKey) || LOOPBACK.test(settings.address);
+  return isNear ? { ...settings, channelArgs: { "grpc.enable_http_proxy": 0, ...settings.channelArgs } } : settings;
+}
+
+export async function openConnection(given: Settings): Promise<Connection> {
+  const settings = withoutProxyIfNear(given);
   const { address, tls, apiKey } = settings;
   try {
     const interceptors = [makeGrpcRetryInterceptor(retryOptions())];

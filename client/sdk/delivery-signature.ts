@@ -14,8 +14,8 @@ interface Stamp {
 
 interface Format extends Pick<HmacHeader, "algorithm"> {
   encoding: "hex" | "base64";
-  keyOf?(secret: string): Uint8Array | string;
-  write(stamp: Required<Stamp>, signature: string): Record<string, string>;
+  keysOf?(secret: string): (string | Buffer)[];
+  write(stamp: Required<Stamp>, ...signatures: string[]): Record<string, string>;
   /** `header` throws for one that is missing. */
   read(header: (name: string) => string): Stamp & { signatures: string[] };
 }
@@ -24,13 +24,22 @@ function afterPrefix(prefix: string, items: string[]): string[] {
   return items.flatMap((item) => (item.trim().startsWith(prefix) ? item.trim().slice(prefix.length) : []));
 }
 
+/**
+ * The keys that a secret may stand for. Standard Webhooks' libraries decode one without `whsec_` as base64 too, unless
+ * they are told that it is raw, so it counts both ways.
+ */
+function standardKeysOf(secret: string): (string | Buffer)[] {
+  if (secret.startsWith("whsec_")) return [Buffer.from(secret.slice("whsec_".length), "base64")];
+  return /^[A-Za-z0-9+/]{22,}=*$/.test(secret) ? [secret, Buffer.from(secret, "base64")] : [secret];
+}
+
 const STANDARD: Format = {
   encoding: "base64",
-  keyOf: (secret) => (secret.startsWith("whsec_") ? Buffer.from(secret.slice("whsec_".length), "base64") : secret),
-  write: ({ id, timestamp }, signature) => ({
+  keysOf: standardKeysOf,
+  write: ({ id, timestamp }, ...signatures) => ({
     "webhook-id": id,
     "webhook-timestamp": timestamp,
-    "webhook-signature": `v1,${signature}`,
+    "webhook-signature": signatures.map((signature) => `v1,${signature}`).join(" "),
   }),
   read: (header) => ({
     signatures: afterPrefix("v1,", header("webhook-signature").split(" ")),
@@ -73,8 +82,8 @@ function formatOf(scheme: SignatureScheme): Format {
   };
 }
 
-function macOf(format: Format, secret: string, { id, timestamp }: Stamp, body: Uint8Array): Buffer {
-  const hmac = createHmac(format.algorithm ?? "sha256", format.keyOf?.(secret) ?? secret);
+function macOf(format: Format, key: string | Buffer, { id, timestamp }: Stamp, body: Uint8Array): Buffer {
+  const hmac = createHmac(format.algorithm ?? "sha256", key);
   for (const part of [id, timestamp]) if (part !== undefined) hmac.update(`${part}.`);
   return hmac.update(body).digest();
 }
@@ -90,7 +99,8 @@ export function signedHeaders(
   // Reading the headers back leaves that part of the stamp which this scheme signs.
   const unsigned = format.write(stamp, "");
   const signed = format.read((name) => unsigned[name] ?? "");
-  return format.write(stamp, macOf(format, secret, signed, body).toString(format.encoding));
+  const signatureBy = (key: string | Buffer): string => macOf(format, key, signed, body).toString(format.encoding);
+  return format.write(stamp, ...(format.keysOf?.(secret) ?? [secret]).map(signatureBy));
 }
 
 export interface Signed {
@@ -114,7 +124,8 @@ export function readSignature(scheme: SignatureScheme, headers: Headers): Signed
     verify(secrets, body) {
       const fits = (mac: Buffer): boolean =>
         given.some((one) => one.length === mac.length && timingSafeEqual(one, mac));
-      if (!secrets.some((secret) => fits(macOf(format, secret, stamp, body))))
+      const keys = secrets.flatMap((secret) => format.keysOf?.(secret) ?? secret);
+      if (!keys.some((key) => fits(macOf(format, key, stamp, body))))
         refuse("The signature does not fit. Check the secret, and sign the very bytes that are sent.");
     },
   };

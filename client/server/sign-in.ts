@@ -2,6 +2,7 @@
 
 import type { JWTPayload, JWTVerifyGetKey } from "jose";
 import { sha256Of } from "../../activities/files/file-system.ts";
+import { patientFetch } from "../../activities/patient-fetch.ts";
 import type { TokenProfile } from "../../activities/rights/sign-ins.ts";
 import { type AuthSettings, type OidcSettings, providerUrl } from "../../infra/config/access.ts";
 import { idSchema } from "../../workflows/contract/commands.ts";
@@ -63,7 +64,10 @@ function tokenVerifier(settings: OidcSettings): (token: string) => Promise<Ident
       return await (await keys)(header, token);
     } catch (error) {
       if (NO_SUCH_KEY.includes((error as { code?: string }).code ?? "")) throw error;
-      throw new StepwellError("UNAVAILABLE", `The keys of ${issuer} cannot be fetched: ${messageOf(error)}.`);
+      throw new StepwellError(
+        "UNAVAILABLE",
+        `The keys of ${issuer} cannot be fetched: ${messageOf(error)}. Check auth.oidc.issuer, and any HTTPS_PROXY.`,
+      );
     }
   };
   return async (token) => {
@@ -124,15 +128,16 @@ function idIn(payload: JWTPayload, claim: string): string {
 }
 
 async function keySetOf({ issuer, jwksUrl }: OidcSettings): Promise<JWTVerifyGetKey> {
-  const { createRemoteJWKSet } = await import("jose");
-  if (jwksUrl) return createRemoteJWKSet(new URL(jwksUrl));
+  const { createRemoteJWKSet, customFetch } = await import("jose");
+  const options = { [customFetch]: patientFetch };
+  if (jwksUrl) return createRemoteJWKSet(new URL(jwksUrl), options);
   const where = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
-  const response = await fetch(where, { redirect: "error", signal: AbortSignal.timeout(DISCOVERY_MS) });
+  const response = await patientFetch(where, { redirect: "error", signal: AbortSignal.timeout(DISCOVERY_MS) });
   if (!response.ok) throw new Error(`${where} answered ${response.status}`);
   const found = (await response.json()) as { issuer?: unknown; jwks_uri?: unknown };
   if (found.issuer !== issuer)
     throw new Error(`it calls itself ${JSON.stringify(found.issuer)}; set auth.oidc.issuer to that`);
   const url = providerUrl.safeParse(found.jwks_uri).data;
   if (!url) throw new Error(`${where} gives no https jwks_uri`);
-  return createRemoteJWKSet(new URL(url));
+  return createRemoteJWKSet(new URL(url), options);
 }

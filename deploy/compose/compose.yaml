@@ -1,6 +1,7 @@
 # The whole engine on one machine. Run ./new-env.sh once, then `docker compose up --build`. See docs/deployment.md.
 name: stepwell
 
+# Only what always has a value belongs here: even an empty one would replace that of the project's .env.
 x-environment: &environment
   TEMPORAL_ADDRESS: temporal:7233
   TEMPORAL_NAMESPACE: stepwell
@@ -12,11 +13,6 @@ x-environment: &environment
   S3_SECRET_KEY: ${S3_SECRET_KEY:?run ./new-env.sh}
   STEPWELL_URL: http://server:7280
   STEPWELL_API_KEY: ${STEPWELL_API_KEY:?run ./new-env.sh}
-  STEPWELL_SIGNING_KEY: ${STEPWELL_SIGNING_KEY:-}
-  STEPWELL_ENCRYPTION_KEY: ${STEPWELL_ENCRYPTION_KEY:-}
-  OPENAI_API_KEY: ${OPENAI_API_KEY:-}
-  OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
-  STEPWELL_MODEL: ${STEPWELL_MODEL:-}
 
 x-engine: &engine
   image: stepwell:0.1.0
@@ -27,8 +23,9 @@ x-engine: &engine
   cap_drop: [ALL]
   volumes: ["${STEPWELL_PROJECT:-../project}:/srv/project:ro"]
   environment: *environment
-  # Whatever else the project's own tools need.
-  env_file: [{ path: "${STEPWELL_PROJECT:-../project}/.env", required: false }]
+  env_file:
+    - { path: "${STEPWELL_PROJECT:-../project}/.env", required: false }
+    - optional.env
 
 x-service: &service
   <<: *engine

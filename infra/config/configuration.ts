@@ -20,13 +20,15 @@ import type { McpSettings } from "./mcp.ts";
 import { hasOwnProvider, type ModelSettings } from "./model.ts";
 import type { NotifySettings } from "./notify.ts";
 import { type Api, readApis, withApiPacks } from "./openapi.ts";
-import type { TraceSettings, WebhookSettings } from "./operations.ts";
+import type { WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
+import { s3Of } from "./s3.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
 import { redactor, secretsOf } from "./secrets.ts";
 import { type TemporalSettings, temporalOf } from "./temporal.ts";
 import type { Tool } from "./tool.ts";
 import { toolProblems } from "./tool-names.ts";
+import { type TraceSettings, tracesOf } from "./traces.ts";
 import type { TriggerSettings } from "./triggers.ts";
 
 export interface Configuration {
@@ -174,21 +176,4 @@ function keysOf(stated: string | string[] | undefined, env: Environment, variabl
   const [problem] = keys.flatMap((key) => secretKey.safeParse(key).error?.issues ?? []);
   if (problem) throw new StepwellError("INVALID_CONFIG", `Each key in ${variable} ${problem.message}.`);
   return keys;
-}
-
-/** The exporter reads OpenTelemetry's standard variables by itself. */
-function tracesOf(stated: TraceSettings | undefined, env: Environment): TraceSettings | undefined {
-  if (env.OTEL_SDK_DISABLED === "true" || env.OTEL_TRACES_EXPORTER === "none") return undefined;
-  return (
-    stated ?? ((env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? env.OTEL_EXPORTER_OTLP_ENDPOINT) ? { ratio: 1 } : undefined)
-  );
-}
-
-function s3Of(stated: Partial<S3Settings>, env: Environment): S3Settings | undefined {
-  const { endpoint = env.S3_ENDPOINT, accessKey = env.S3_ACCESS_KEY, secretKey = env.S3_SECRET_KEY } = stated;
-  const { bucket = env.S3_BUCKET ?? "stepwell", region = env.S3_REGION } = stated;
-  if (endpoint === undefined) return undefined;
-  if (!accessKey || !secretKey)
-    throw new StepwellError("INVALID_CONFIG", "S3_ENDPOINT is set, so S3_ACCESS_KEY and S3_SECRET_KEY are needed too.");
-  return { endpoint, bucket, accessKey, secretKey, ...(region && { region }) };
 }

@@ -1,4 +1,4 @@
-/** The settings of what the engine tells the outside: webhooks and traces. */
+/** The settings of webhooks. */
 import { z } from "zod";
 import { idSchema } from "../../workflows/contract/commands.ts";
 import { hasNoCredentials, httpUrl, secretKey } from "./forms.ts";
@@ -29,10 +29,3 @@ export const webhooksSchema = z
     (all) => new Set(all.map(({ url, tenant }) => `${url} ${tenant ?? ""}`)).size === all.length,
     "lists one url twice for the same tenant",
   );
-
-export const tracesSchema = z.strictObject({
-  url: httpUrl.optional(),
-  headers: z.record(z.string(), z.string()).optional(),
-  ratio: z.number().min(0).max(1).default(1),
-});
-export type TraceSettings = z.infer<typeof tracesSchema>;

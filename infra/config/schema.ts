@@ -14,9 +14,10 @@ import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
 import { notifySchema } from "./notify.ts";
 import { openApiSchema } from "./openapi-settings.ts";
-import { tracesSchema, webhooksSchema } from "./operations.ts";
+import { webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
+import { tracesSchema } from "./traces.ts";
 import { triggersSchema } from "./triggers.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
@@ -95,7 +96,9 @@ export const configSchema = z.strictObject({
       bucket: z.string(),
       accessKey: z.string(),
       secretKey: z.string(),
+      credentials: z.literal("role"),
       region: z.string(),
+      addressing: z.enum(["path", "virtual"]),
     })
     .partial()
     .optional(),

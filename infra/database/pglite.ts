@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { PGlite, Transaction } from "@electric-sql/pglite";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { lockFolder } from "../system/lock.ts";
@@ -12,7 +12,7 @@ const LOCK_WAIT_MS = 1_000;
 
 /**
  * PostgreSQL inside this process, on the files in `dir`. Throws `BUSY` if they are open already.
- * Commits survive a kill of the process but not a power cut: PGlite does not fsync.
+ * A commit is on the disk before it is acknowledged.
  */
 export async function openPglite(dir: string): Promise<Database> {
   const home = resolve(dir);
@@ -55,15 +55,18 @@ export async function openPglite(dir: string): Promise<Database> {
 
 async function start(home: string): Promise<PGlite> {
   const { PGlite, types } = await import("@electric-sql/pglite");
+  const { syncFolder, syncingOptions, syncTree } = await import("./pglite-sync.ts");
   const data = join(home, "data");
   if (!existsSync(data)) {
     // Built aside and moved into place: PGlite takes a half-made folder for a database, and cannot start on it.
     const staging = join(home, "initialising");
     await rm(staging, { recursive: true, force: true });
     await (await PGlite.create(staging)).close();
+    await syncTree(staging);
     await rename(staging, data);
+    for (const folder of [home, dirname(home)]) syncFolder(folder);
   }
-  return PGlite.create(data, { parsers: { [types.INT8]: Number } });
+  return PGlite.create({ ...syncingOptions(data), parsers: { [types.INT8]: Number } });
 }
 
 function queryable(session: Pick<Transaction, "query" | "exec">): Queryable {

@@ -2,6 +2,7 @@ import pg from "pg";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Database, Queryable, SqlValue } from "./database.ts";
 import { listenOn } from "./listener.ts";
+import { adviceOn, secured } from "./tls.ts";
 import { runTransactionBody } from "./transaction.ts";
 
 const CONNECT_TIMEOUT_SECONDS = 10;
@@ -22,7 +23,7 @@ const SESSION_ENDED = /^(080|57P|25P0[34])/;
 export function openPostgres(url: string): Database {
   const { place, connectTimeoutMs } = readUrl(url);
   const settings = {
-    connectionString: url,
+    ...secured(url),
     connectionTimeoutMillis: connectTimeoutMs,
     query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
@@ -103,10 +104,12 @@ function readUrl(url: string): { place: string; connectTimeoutMs: number } {
   try {
     if (!/^postgres(ql)?:\/\//.test(url)) throw new TypeError("Wrong scheme");
     // A client that is never connected, for the host and port as `pg` works them out.
-    const { host, port } = new pg.Client({ connectionString: url });
+    const { host, port } = new pg.Client(secured(url));
     const seconds = Number(/[?&]connect_timeout=(\d+)/.exec(url)?.[1]) || CONNECT_TIMEOUT_SECONDS;
     return { place: `${host}:${port}`, connectTimeoutMs: seconds * 1000 };
   } catch (error) {
+    if (error instanceof Error && "syscall" in error)
+      throw new StepwellError("INVALID_CONFIG", `DATABASE_URL names a file that cannot be read: ${error.message}.`);
     // Not kept as the cause, which may hold the URL.
     throw new StepwellError(
       "INVALID_CONFIG",
@@ -135,9 +138,7 @@ function isConnectionFault(error: unknown): boolean {
 function unavailable(place: string, error: unknown): StepwellError {
   // A name with several addresses fails as an AggregateError that has no message.
   const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  return new StepwellError(
-    "UNAVAILABLE",
-    `PostgreSQL at ${place} is unavailable: ${cause}. Check the server and DATABASE_URL.`,
-    { cause: error },
-  );
+  return new StepwellError("UNAVAILABLE", `PostgreSQL at ${place} is unavailable: ${cause}. ${adviceOn(cause)}`, {
+    cause: error,
+  });
 }

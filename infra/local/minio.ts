@@ -10,7 +10,7 @@ import { environmentWithout, type Service, type ServiceOptions, startService } f
 
 export interface LocalMinio extends Service {
   /** The bucket exists. The same again after a restart on the same folder and port. */
-  settings: S3Settings;
+  settings: S3Settings & { accessKey: string; secretKey: string };
   port: number;
 }
 

@@ -1,5 +1,6 @@
 import http from "node:http";
 import https from "node:https";
+import { httpsAgentFor } from "../system/proxy.ts";
 
 export interface S3Transport {
   agent: http.Agent;
@@ -13,9 +14,10 @@ const UNREAD_STATUSES = new Set([408, 429, 499, 500, 502, 503, 504, 520]);
 const MAX_CONNECTIONS = 64;
 
 /** HTTP for the `minio` client, which has no timeout: a request fails after `silenceMs` without a byte either way. */
-export function s3Transport(secure: boolean, silenceMs: number): S3Transport {
-  const protocol = secure ? https : http;
-  const agent = new protocol.Agent({ keepAlive: true, maxSockets: MAX_CONNECTIONS, timeout: silenceMs });
+export function s3Transport(url: URL, silenceMs: number): S3Transport {
+  const protocol = url.protocol === "https:" ? https : http;
+  const pooling = { keepAlive: true, maxSockets: MAX_CONNECTIONS, timeout: silenceMs };
+  const agent = protocol === https ? httpsAgentFor(url, pooling) : new http.Agent(pooling);
   function request(
     options: http.RequestOptions,
     onResponse: (response: http.IncomingMessage) => void,

@@ -5,15 +5,21 @@ import { type BucketItem, Client } from "minio";
 import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { checkKey, checkPrefix } from "./keys.ts";
 import type { ObjectStore } from "./object-store.ts";
+import { busyStatus, codeOf, explain } from "./s3-failures.ts";
+import { roleCredentials } from "./s3-role.ts";
 import { s3Transport } from "./s3-transport.ts";
 
 export interface S3Settings {
   /** A URL, or `host:port`. Without a scheme, HTTPS is used when the port is 443 or absent. */
   endpoint: string;
   bucket: string;
-  accessKey: string;
-  secretKey: string;
+  accessKey?: string;
+  secretKey?: string;
+  /** In the place of the two keys: those of the platform's role. */
+  credentials?: "role";
   region?: string;
+  /** Whether the bucket's name goes in the path or before the host. Default: as the endpoint's provider needs it. */
+  addressing?: "path" | "virtual";
 }
 
 const SILENCE_MS = 30_000;
@@ -21,21 +27,27 @@ const BUSY_PAUSE_MS = 100;
 const MAX_BUCKET_TRIES = 5;
 
 const RESET = ["ECONNRESET", "EPIPE"];
-const REFUSED = ["AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"];
+/** Alibaba OSS and Tencent COS. */
+const ONLY_VIRTUAL = /\.(aliyuncs|myqcloud)\.com$/;
+/** Asking for the region would need one more permission. */
+const AMAZON_REGION = /\.([a-z]{2}(?:-[a-z]+)+-\d)\.(?:vpce\.)?amazonaws\.com(?:\.cn)?$/;
 const BUCKET_RACED = ["BucketAlreadyOwnedByYou", "BucketAlreadyExists", "OperationAborted"];
 
 /** Makes the bucket if it is missing. A request fails once the store has been silent for `silenceMs`. */
 export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_MS): Promise<ObjectStore> {
-  const { bucket, accessKey, secretKey, region } = settings;
+  const { bucket, accessKey, secretKey } = settings;
   const url = endpointUrl(settings.endpoint);
-  const useSSL = url.protocol === "https:";
-  const transport = s3Transport(useSSL, silenceMs);
+  const { region, isVirtual } = addressingOf(settings);
+  const role = settings.credentials === "role" ? await roleCredentials() : undefined;
+  const transport = s3Transport(url, silenceMs);
   let client: Client;
   try {
     client = new Client({
       endPoint: url.hostname.replace(/^\[|\]$/g, ""),
       port: Number(url.port),
-      useSSL,
+      useSSL: url.protocol === "https:",
+      pathStyle: !isVirtual,
+      credentialsProvider: role,
       accessKey,
       secretKey,
       region,
@@ -51,6 +63,8 @@ export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_M
   /** `run` may be called twice, and the first call may have taken effect. */
   async function attempt<T>(run: () => Promise<T>): Promise<T> {
     try {
+      // The client would ask too, but hides why that fails.
+      await role?.getCredentials();
       return await run().catch(async (error: unknown) => {
         if (RESET.includes(codeOf(error))) transport.dropIdleConnections();
         else if (busyStatus(error) !== undefined) await sleep(BUSY_PAUSE_MS);
@@ -58,7 +72,7 @@ export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_M
         return run();
       });
     } catch (error) {
-      throw explain(error, url, bucket);
+      throw explain(error, { url, bucket, isVirtual, hasRole: role !== undefined });
     }
   }
 
@@ -96,6 +110,17 @@ export async function openS3(settings: S3Settings, silenceMs: number = SILENCE_M
   };
 }
 
+export function addressingOf({ endpoint, region, addressing }: S3Settings): {
+  region: string | undefined;
+  isVirtual: boolean;
+} {
+  const { hostname } = endpointUrl(endpoint);
+  return {
+    region: region ?? AMAZON_REGION.exec(hostname)?.[1],
+    isVirtual: addressing === undefined ? ONLY_VIRTUAL.test(hostname) : addressing === "virtual",
+  };
+}
+
 function endpointUrl(endpoint: string): URL {
   const scheme = endpoint.includes("://") ? "" : /:(?!443\b)\d+\/?$/.test(endpoint) ? "http://" : "https://";
   const url = URL.canParse(scheme + endpoint) ? new URL(scheme + endpoint) : undefined;
@@ -117,29 +142,4 @@ async function ensureBucket(client: Client, bucket: string, region: string | und
       await sleep(BUSY_PAUSE_MS * tries);
     }
   }
-}
-
-function explain(error: unknown, url: URL, bucket: string): StepwellError {
-  if (error instanceof Error && error.name === "InvalidBucketNameError") {
-    const rule = "3 to 63 lower-case letters, digits, dots and hyphens";
-    return new StepwellError("INVALID_CONFIG", `S3_BUCKET is ${JSON.stringify(bucket)}, but must be ${rule}.`);
-  }
-  const store = `The object store at ${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`;
-  const code = codeOf(error);
-  if (REFUSED.includes(code)) {
-    const advice = `Check S3_ACCESS_KEY and S3_SECRET_KEY, and that they may use the bucket ${bucket}.`;
-    return new StepwellError("UNAVAILABLE", `${store} refused the credentials (${code}). ${advice}`);
-  }
-  const cause = busyStatus(error) ?? (messageOf(error) || code || "its answer was not S3");
-  const advice = `Check the server, S3_ENDPOINT and the bucket ${bucket}.`;
-  return new StepwellError("UNAVAILABLE", `${store} is unavailable: ${cause}. ${advice}`, { cause: error });
-}
-
-/** The client reports 408, 429 and 5xx only in the text of a plain error. */
-function busyStatus(error: unknown): string | undefined {
-  return /Retryable (HTTP status: \d+)/.exec(messageOf(error))?.[1];
-}
-
-function codeOf(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
 }

@@ -1,7 +1,8 @@
-import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "yaml";
 import { configure } from "../../infra/config/configuration.ts";
 import { FILE_TOOLS } from "../../infra/config/file-tools.ts";
 import { loadProcesses } from "../../infra/config/processes.ts";
@@ -33,4 +34,9 @@ test("the pages of readFile end between characters, and add up to the file", asy
   const first = await page(0);
   expect(first.text.isWellFormed()).toBe(true);
   expect(first.text + (await page(first.nextOffset)).text).toBe(whole);
+});
+
+test("the Compose file puts no value that may be empty in the place of the project's own", () => {
+  const { "x-environment": shared } = parse(readFileSync("deploy/compose/compose.yaml", "utf8"), { merge: true });
+  expect(Object.values(shared).filter((value) => /\$\{\w+(:?-)?\}/.test(value))).toEqual([]);
 });

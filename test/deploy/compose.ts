@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { migrate } from "../../infra/database/migrate.ts";
@@ -27,6 +27,20 @@ test("Compose accepts the file, and reads it as the topology test does", () => {
   expect(engineServices(theirs)).toEqual(engineServices(ours).sort());
   for (const name of engineServices(ours)) {
     expect(theirs[name]).toMatchObject({ command: ours[name].command.split(" "), environment: ours[name].environment });
+  }
+});
+
+test("the keys in the project's .env reach every service, unless Compose's own .env has others", () => {
+  const project = tempDir();
+  const own = { STEPWELL_ENCRYPTION_KEY: "e".repeat(40), OPENAI_API_KEY: "of the project", STEPWELL_MODEL: "small" };
+  const lines = Object.entries(own).map(([name, value]) => `${name}=${value}\n`);
+  writeFileSync(join(project, ".env"), `${lines.join("")}STEPWELL_SIGNING_KEY=\n`);
+  const given = { ...variables, STEPWELL_PROJECT: project, STEPWELL_MODEL: "large" };
+  const { services } = JSON.parse(config(read("compose.yaml"), given).stdout);
+  for (const name of engineServices(services)) {
+    const { STEPWELL_SIGNING_KEY } = variables;
+    expect(services[name].environment).toMatchObject({ ...own, STEPWELL_MODEL: "large", STEPWELL_SIGNING_KEY });
+    expect(services[name].environment).not.toHaveProperty("POSTGRES_PASSWORD");
   }
 });
 

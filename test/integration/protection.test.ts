@@ -34,7 +34,7 @@ const engine = useEngine(
       { url: `${hooks.url}/all`, secret: HOOK_SECRET },
       { url: `${hooks.url}/acme`, secret: HOOK_SECRET, tenant: "acme", events: ["instance.terminated"] },
     ],
-    traces: { url: `${collector.url}/v1/traces` },
+    traces: { url: `${collector.url}/v1/traces`, protocol: "http/json" },
     limits: { eventsPerRun: 30 },
     script: () => `About ${PRIVATE}`,
     tools: [

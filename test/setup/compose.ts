@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseEnv } from "node:util";
 import { parse } from "yaml";
 import { tempDir } from "./services.ts";
 
@@ -16,6 +17,7 @@ export function newVariables(folder = tempDir()) {
   return Object.fromEntries(lines.map((line) => line.split("=")));
 }
 
+/** The engine's `environment` includes optional.env, as for a project without a `.env` of its own. */
 export function composeServices(variables) {
   const fill = (_all, name, kind, rest) => {
     if (!variables[name] && kind === "?") throw new Error(`${name} is not set: ${rest}`);
@@ -23,6 +25,9 @@ export function composeServices(variables) {
   };
   const filled = (_key, value) => (typeof value === "string" ? value.replace(/\$\{(\w+):([-?])(.*?)\}/g, fill) : value);
   const { services } = parse(readFileSync(join(COMPOSE_FOLDER, "compose.yaml"), "utf8"), { merge: true });
+  const optional = parseEnv(readFileSync(join(COMPOSE_FOLDER, "optional.env"), "utf8"));
+  for (const name of engineServices(services))
+    services[name].environment = { ...optional, ...services[name].environment };
   return JSON.parse(JSON.stringify(services), filled);
 }
 

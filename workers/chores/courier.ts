@@ -1,6 +1,7 @@
 /** Sends webhooks from the `deliveries` table, at least once each, signed as Standard Webhooks specifies. */
 
 import { sha256Of } from "../../activities/files/file-system.ts";
+import { patientFetch } from "../../activities/patient-fetch.ts";
 import { signedHeaders } from "../../client/sdk/delivery-signature.ts";
 import type { WebhookSettings } from "../../infra/config/operations.ts";
 import type { Database } from "../../infra/database/database.ts";
@@ -74,8 +75,12 @@ export class Courier {
         wait,
       ]);
     if (problem === undefined) return;
-    if (wait === undefined) this.#logger.error({ instance, seq, attempts }, `A webhook is given up: ${problem}`);
-    else this.#logger.warn({ instance, seq, attempts }, `A webhook is tried again in ${wait} s: ${problem}`);
+    const advice = /answered 40[013]$/.test(problem)
+      ? "Check that the receiver has the secret in webhooks."
+      : "Check the receiver, its url in webhooks, and any HTTPS_PROXY.";
+    if (wait === undefined)
+      this.#logger.error({ instance, seq, attempts }, `A webhook is given up: ${problem}. ${advice}`);
+    else this.#logger.warn({ instance, seq, attempts }, `A webhook is tried again in ${wait} s: ${problem}. ${advice}`);
   }
 
   /** Gives what went wrong, if anything did. */
@@ -83,7 +88,7 @@ export class Courier {
     const { url, secret } = this.#webhook;
     const body = Buffer.from(JSON.stringify({ type, time, ...(withoutNulls(event) as object) }));
     const id = `msg_${sha256Of(`${uid} ${event.seq} ${this.#id}`).slice(0, 32)}`;
-    const response = await fetch(url, {
+    const response = await patientFetch(url, {
       method: "POST",
       headers: { "content-type": "application/json", ...signedHeaders("standard", secret, id, body) },
       body,

@@ -1,5 +1,6 @@
 /** One message for each event to a shared channel, through the incoming webhook of Slack, Teams or Feishu. */
 import { createHmac } from "node:crypto";
+import { patientFetch } from "../../activities/patient-fetch.ts";
 import type { ChatService, ChatSettings, Language } from "../../infra/config/notify.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
 import { type Channel, RateLimited } from "./channel.ts";
@@ -84,7 +85,7 @@ export function chatChannel(
   const { bodyOf, isTaken } = FORMATS[service];
 
   async function post({ headline, lines, ...rest }: Message, signal: AbortSignal): Promise<void> {
-    const response = await fetch(url, {
+    const response = await patientFetch(url, {
       method: "POST",
       headers: { "content-type": "application/json; charset=utf-8" },
       body: JSON.stringify(bodyOf({ ...rest, headline: defused(headline), lines: lines.map(defused) }, secret)),
