@@ -11,7 +11,7 @@ import {
   WorkflowUpdateFailedError,
 } from "@temporalio/client";
 import type { Answer, Command, CommandName } from "../../workflows/contract/commands.ts";
-import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
 import {
   DEFAULT_TENANT,
   isClosed,
@@ -26,12 +26,11 @@ import { commandDigest } from "../../workflows/contract/signing.ts";
 import { ownerOfTask } from "../../workflows/contract/tree.ts";
 import { translate } from "./failures.ts";
 import { signatureOf } from "./signature.ts";
-import { foundNoRoom, type Traffic, Turns } from "./turns.ts";
+import { foundNoRoom, type Insist, NO_ROOM, Turns } from "./turns.ts";
 
 const QUERY_MS = 20_000;
 const ASK_AGAIN_MS = 2000;
 const COMMAND_MS = 60_000;
-const ANSWER_POLL_MS = 500;
 const POLL_MS = { first: 20, longest: 500 };
 
 /** All handles on one connection take turns, whatever key they sign with. */
@@ -109,27 +108,24 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
   async send<Name extends CommandName>(name: Name, command: Naming<Name, Id>): Promise<Answer> {
     const owner = ownerOf(command) ?? this.id;
     if (owner !== this.id) return new InstanceHandle(this.#link, owner, await this.#tenantToSign()).send(name, command);
-    return turnsOf(this.#link.client).take(this.id, (traffic) => this.#sendNow(name, command, traffic));
+    return turnsOf(this.#link.client).take(this.id, (insist) => this.#sendNow(name, command, insist));
   }
 
-  async #sendNow<Name extends CommandName>(name: Name, command: Naming<Name, Id>, traffic: Traffic): Promise<Answer> {
+  async #sendNow<Name extends CommandName>(name: Name, command: Naming<Name, Id>, insist: Insist): Promise<Answer> {
     const tenant = await this.#tenantToSign();
     // A signature that came with the command covers it as it is.
     const commandId = command.commandId ?? (command.signature ? undefined : randomUUID());
     const argument = { ...command, commandId };
     argument.signature ??= signatureOf(this.#link.signingKey, { tenant, id: this.id }, name, argument);
     const asked = { commandId, digest: commandDigest(name, JSON.parse(JSON.stringify(argument))) };
-    const update = (): Promise<Answer | "no room" | undefined> =>
-      this.#workflow.executeUpdate<Answer, [unknown]>(name, { args: [argument] }).catch((error) => {
+    // With one id for all its tries, Temporal cannot take it twice.
+    const options = { args: [argument] as [unknown], updateId: randomUUID() };
+    const update = (): Promise<Answer | typeof NO_ROOM | undefined> =>
+      this.#workflow.executeUpdate<Answer, [unknown]>(name, options).catch((error) => {
         if (error instanceof WorkflowNotFoundError || error instanceof WorkflowUpdateFailedError) return undefined;
-        if (foundNoRoom(error)) return "no room" as const;
-        throw error;
+        return foundNoRoom(error) ? NO_ROOM : Promise.reject(error);
       });
-    let answer = traffic.isCrowded && commandId !== undefined ? "no room" : await this.#call(COMMAND_MS, update);
-    if (answer === "no room") {
-      traffic.isCrowded = true;
-      answer = await this.#signalAndAsk(name, argument, asked);
-    }
+    const answer = await insist(() => this.#call(COMMAND_MS, update));
     if (answer) return answer;
     const { status } = await this.status();
     const first =
@@ -229,29 +225,6 @@ export class InstanceHandle<Value = Json, Id extends string = string> {
       "INSTANCE_CLOSED",
       `The instance has ended as ${status.status}${status.error ? `: ${status.error.message}` : "."}`,
     );
-  }
-
-  /** Temporal takes any number of signals, and the answer is then found by the command's id. Undefined if the instance has ended. */
-  async #signalAndAsk(
-    name: CommandName,
-    argument: object,
-    asked: { commandId: string | undefined },
-  ): Promise<Answer | undefined> {
-    if (asked.commandId === undefined)
-      throw new StepwellError("BUSY", `Instance "${this.id}" is busy with other commands. Send this one again.`);
-    const unlessBusy = (error: unknown): null | Promise<never> =>
-      hasCode(error, "BUSY") ? null : Promise.reject(error);
-    await this.#call(QUERY_MS, () => this.#workflow.signal(name, argument)).catch((error) => {
-      if (!hasCode(error, "NOT_FOUND")) throw error;
-    });
-    for (const deadline = Date.now() + COMMAND_MS; Date.now() < deadline; ) {
-      await delay(ANSWER_POLL_MS);
-      const { status } = await this.#call(QUERY_MS, () => this.#workflow.describe());
-      if (status.name !== "RUNNING") return undefined;
-      const answer = await this.#query<Answer | null>("command", asked).catch(unlessBusy);
-      if (answer) return answer;
-    }
-    throw new StepwellError("UNAVAILABLE", `Instance "${this.id}" has the command, but did not answer in time.`);
   }
 
   async #tenantToSign(): Promise<string | undefined> {
