@@ -12,6 +12,7 @@ import { type Batch1, readBatch } from "../logic/effects/format-1.ts";
 import { writeListing } from "../search/write.ts";
 import { json, storable } from "../sql/columns.ts";
 import { writeCalls } from "./calls.ts";
+import { nameCanceller } from "./canceller.ts";
 import { abandonFrom, withdrawOpenTasks, writeEvents, writeTasks, writeVisits } from "./rows.ts";
 
 interface Head {
@@ -52,6 +53,7 @@ export async function syncBatch(stores: Stores, instance: Identity, sent: Batch 
 
     const { standing } = batch;
     const final = records.find(({ event }) => isFinalEvent(event.type))?.event;
+    if (final?.type === "instance.cancelled") await nameCanceller(tx, instance.uid, place.firstSeq);
     await tx.query(
       `with noted as (insert into batches (uid, tenant, hash, diverged) values ($1, $2, $3, $4))
        update instances set head = $3, epoch = $5, events = events + $6, status = coalesce($7, 'running'),

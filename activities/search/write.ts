@@ -6,6 +6,7 @@ import type { Listing } from "../../workflows/contract/listing.ts";
 import type { JournalRecord } from "../../workflows/engine/core/journal.ts";
 import { json } from "../sql/columns.ts";
 import { comparable } from "./index-values.ts";
+import { summaryOf } from "./summary.ts";
 import { vectorOf, WEIGHTS } from "./words.ts";
 
 type Owner = { uid: string; tenant: string };
@@ -21,8 +22,8 @@ export async function writeListing(tx: Queryable, owner: Owner, records: Journal
 
 export async function writeInputWords(tx: Queryable, uid: string, input: Json, isWhole: boolean): Promise<void> {
   await tx.query(
-    "update instance_words set words = ts_filter(words, '{b,c}') || $2::tsvector, has_input = $3 where uid = $1",
-    [uid, vectorOf(input, WEIGHTS.input), isWhole],
+    "update instance_words set words = ts_filter(words, '{b,c}') || $2::tsvector, has_input = $3, summary = $4 where uid = $1",
+    [uid, vectorOf(input, WEIGHTS.input), isWhole, summaryOf(input)],
   );
 }
 

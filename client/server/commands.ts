@@ -17,7 +17,6 @@ import {
 import { failureOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
-import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { commandDigest } from "../../workflows/contract/signing.ts";
 import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
@@ -25,8 +24,8 @@ import { newId } from "../sdk/stepwell.ts";
 import { shownAnswer } from "./access/shown.ts";
 import type { View } from "./access/view.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
+import { cancel } from "./cancel.ts";
 import { startUnderKey } from "./keyed-start.ts";
-import { listAncestors } from "./read-models/ancestors.ts";
 import { jsonIn, parsed, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
@@ -148,8 +147,7 @@ export function commandRoutes(services: Services): Route[] {
           "The body",
         );
         if (undoes) return answering(context, view, await send(services, caller, instance, "compensate", command));
-        if (!caller.isAdmin) await requireRootStarter(services, caller, await instance.record());
-        const answer = await unlessGone(instance, () => stepwell.instance(instance.id).cancel());
+        const answer = await cancel(services, caller, instance, actorOf(caller, command.actor));
         return answering(context, view, answer ?? (await answerOfClosed(services, instance)));
       },
     }),
@@ -174,22 +172,6 @@ export async function sendMessage(
   // Only somebody who is named gets as far as BUSY, and has to know that the message is still to be sent.
   if (!answer.ok && !(answer.code === "BUSY" && answer.message.includes("earlyMessages"))) throw missing(named);
   return shownAnswer(view, answer);
-}
-
-/** Cancelling a child alone would take its parent past the child's approvals. */
-async function requireRootStarter(
-  { stores }: Services,
-  { actor }: Caller,
-  { uid, startedBy }: InstanceRow,
-): Promise<void> {
-  if (startedBy !== actor)
-    throw new StepwellError("FORBIDDEN", "Only an admin, or whoever started an instance, may cancel it.");
-  const [root] = await listAncestors(stores.database, uid);
-  if (root)
-    throw new StepwellError(
-      "FORBIDDEN",
-      `Only an admin may cancel a part of an instance. Cancel "${root.id}" instead.`,
-    );
 }
 
 /** Whether they would see the instance even without `access` or the role of auditor. */

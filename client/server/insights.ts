@@ -5,10 +5,12 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { type Layers, PROCESS_FORM } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
-import { pick, shownTask } from "./access/shown.ts";
+import { pick, shownRow, shownTask } from "./access/shown.ts";
 import { shownProcess } from "./access/shown-process.ts";
+import { peopleFor } from "./caller.ts";
 import { listAncestors } from "./read-models/ancestors.ts";
 import { listCatalogue } from "./read-models/catalogue.ts";
+import { chargesOfVisit } from "./read-models/charges.ts";
 import { layersOfVisit } from "./read-models/layers.ts";
 import { viewProcess } from "./read-models/process.ts";
 import {
@@ -24,8 +26,9 @@ import { viewTask } from "./read-models/task.ts";
 import { listVisits } from "./read-models/visits.ts";
 import { cursor, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
-import { pageOf } from "./schemas.ts";
+import { chargesSchema, instanceRowSchema, pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
+import { missing } from "./subject.ts";
 
 const versionQuery = z.strictObject({ version: cursor.min(1).max(999_999_999).optional() });
 
@@ -73,9 +76,14 @@ export function insightRoutes(services: Services): Route[] {
       query: versionQuery,
       returns: processViewSchema,
       async handle({ caller, params, query }) {
-        const view = await viewProcess(database, definitions, processNamed(params.name, query.version));
+        const found = await viewProcess(database, definitions, processNamed(params.name, query.version));
         const policy = await policies.current();
-        return policy.mayInspect(caller, view.name) ? view : shownProcess(view, policy.mayStart(caller, view.name));
+        const mayStart = policy.mayStart(caller, found.name);
+        const view = {
+          ...found,
+          mayStart: mayStart && (caller.isAdmin || found.version === found.versions[0]?.version),
+        };
+        return policy.mayInspect(caller, view.name) ? view : shownProcess(view, mayStart);
       },
     }),
 
@@ -95,6 +103,30 @@ export function insightRoutes(services: Services): Route[] {
           );
         return statisticsOf(database, { tenant: caller.tenant, process: name, version });
       },
+    }),
+
+    route({
+      method: "get",
+      path: "/instances/{id}/record",
+      summary: "An instance as the list gives it, with its summary, its end and its charges",
+      access: "instance",
+      showsPart: true,
+      returns: instanceRowSchema,
+      async handle({ caller, instance, view }) {
+        const row = await services.reader.listed(instance.uid, view === "all" ? undefined : caller.readScope);
+        if (!row) throw missing(instance.id);
+        return view === "all" ? row : shownRow(row);
+      },
+    }),
+
+    route({
+      method: "get",
+      path: "/instances/{id}/charges",
+      summary: "What a visit has cost, with its items and the children that it called",
+      access: "instance",
+      query: z.strictObject({ visit: cursor.min(1).max(999_999_999) }),
+      returns: chargesSchema,
+      handle: ({ instance, query }) => chargesOfVisit(database, instance.uid, query.visit),
     }),
 
     route({
@@ -124,16 +156,24 @@ export function insightRoutes(services: Services): Route[] {
     route({
       method: "get",
       path: "/instances/{id}/tasks/{task}",
-      summary: "A task, open or not, with its send-back targets and the round before",
+      summary: "A task, open or not, with its send-back targets, the round before, and what the caller may do with it",
       access: "instance",
       returns: taskViewSchema,
       showsPart: true,
-      async handle({ instance, view, params }) {
+      async handle({ caller, instance, view, params }) {
+        const { actor, roles, readScope } = caller;
+        const people =
+          actor === undefined
+            ? undefined
+            : (readScope?.people ?? (await peopleFor(services.configuration, instance.tenant, actor)));
+        // The caller's own token may give them further roles.
+        if (people && caller.signedIn) people[0].roles = roles;
         const { earlierTask, ...task } = await viewTask(
           database,
           instance,
           await definitionOf(services, instance),
           params.task,
+          people,
         );
         return shownTask(view, task, earlierTask);
       },

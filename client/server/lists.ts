@@ -3,7 +3,7 @@ import { z } from "zod";
 import { normalKey } from "../../activities/logic/effects/key.ts";
 import { parseWhere } from "../../activities/search/where.ts";
 import type { Paging } from "../../activities/sql/paging.ts";
-import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import { hasCode } from "../../workflows/contract/errors.ts";
 import { LISTING_CHARS } from "../../workflows/contract/listing.ts";
 import type { InstanceRow, Page, TaskRow } from "../../workflows/contract/records.ts";
 import { INSTANT_FORM, parseEnd, parseInstant } from "../../workflows/definition/time/instant.ts";
@@ -11,7 +11,7 @@ import { shownDetails, shownRow, shownTasks } from "./access/shown.ts";
 import { viewOf } from "./access/view.ts";
 import { actorOf, type Caller, peopleFor } from "./caller.ts";
 import { csvResponse, instanceTable, taskTable } from "./csv.ts";
-import { closedTasks } from "./read-models/task-search.ts";
+import { answeredTasks } from "./read-models/task-search.ts";
 import { cursor, flag, paging } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import { instanceRowSchema, pageOf, statusNameSchema, taskKindSchema, taskRowSchema } from "./schemas.ts";
@@ -43,12 +43,9 @@ const taskQuery = z.strictObject({
   process: z.string().optional(),
   kind: taskKindSchema.optional(),
   state: z.enum(["open", "closed"]).default("open"),
-  decidedBy: z.string().optional().describe("For closed tasks."),
+  decidedBy: z.string().optional().describe("Those that this person has decided, voted on or advised on."),
   q: words.describe("Words of the task's title and answer, or of its instance's title, key and input."),
-  order: z
-    .enum(["oldest", "newest"])
-    .optional()
-    .describe("Default: the oldest open task first, or the newest closed one."),
+  order: z.enum(["oldest", "newest"]).optional().describe("Default: the oldest open task first, or the last to close."),
   format,
 });
 
@@ -111,8 +108,6 @@ export function listRoutes(services: Services): Route[] {
       query: taskQuery,
       returns: pageOf(taskRowSchema),
       async handle({ caller, context, query: { after, limit, format, ...query } }) {
-        if (query.decidedBy !== undefined && query.state === "open")
-          throw new StepwellError("INVALID_INPUT", "decidedBy needs state=closed.");
         const read = (page: Paging): Promise<Page<TaskRow>> =>
           listTasks(services, caller, { ...query, actor: context.req.query("actor") }, page).catch((error) =>
             hasCode(error, "NOT_FOUND") ? { items: [], next: null } : Promise.reject(error),
@@ -135,15 +130,16 @@ async function listTasks(
   const record = instance === undefined ? undefined : await recordOf(services, caller, instance);
   const view = record && (await viewOf(services, caller, async () => record));
   // Of other people's tasks, somebody who sees only their part gets the open ones, and cannot search them.
-  const showsOthers = view === "all" || (view !== undefined && state === "open" && where.q === undefined);
+  const isPlain = state === "open" && where.q === undefined && where.decidedBy === undefined;
+  const showsOthers = view === "all" || (view !== undefined && isPlain);
   const actor = caller.seesAll || showsOthers ? named : caller.actor;
   const people = actor === undefined ? undefined : await peopleFor(services.configuration, caller.tenant, actor);
   // The caller's own token may give them further roles.
   if (people && actor === caller.actor) people[0].roles = caller.roles;
   const filter = { ...where, order, tree: record?.uid, people, tenant: caller.readScope?.tenant };
-  const { items, next } = await (state === "open"
+  const { items, next } = await (state === "open" && where.decidedBy === undefined
     ? services.reader.tasks(filter, page)
-    : closedTasks(services.stores.database, filter, page));
+    : answeredTasks(services.stores.database, { ...filter, state }, page));
   const tasks = items.map(({ startedBy, ...task }) => {
     const isStarter = !caller.seesAll && startedBy === caller.actor;
     return { ...task, details: shownDetails(isStarter, true, task.details) };

@@ -24,6 +24,13 @@ export const taskKindSchema = z.enum(["human", "tool", "incident", "conflict", "
 
 const spending = { calls: number, inputTokens: number, outputTokens: number, cost: number };
 const usage = z.object({ ...spending, cachedTokens: number }).meta({ id: "Usage" });
+export const chargesSchema = z
+  .object({
+    ...spending,
+    estimated: z.object(spending).optional().describe("The part of it for calls that were cut off."),
+  })
+  .meta({ id: "Charges" });
+const incident = z.literal(true).optional().describe("It or a descendant has an open incident.");
 const warnings = z.array(z.object({ code: text, message: text, node: text.optional() }));
 const listing = {
   key: text.optional(),
@@ -57,6 +64,7 @@ export const taskRowSchema = task
     process: text,
     key: text.optional().describe("Of its instance."),
     title: text.optional().describe("Of its instance."),
+    summary: text.optional().describe("Of its instance's input."),
     openedAt: time,
     state: z.enum(["decided", "withdrawn"]).optional().describe("This and what follows are for a closed task."),
     closedAt: time.optional(),
@@ -88,6 +96,11 @@ export const instanceRowSchema = z
     startedAt: time,
     closedAt: time.nullable(),
     ...outcome,
+    summary: text.optional().describe("The first few things that its input says."),
+    resultSummary: text.optional(),
+    end: text.optional().describe("The end node that it has reached."),
+    incident,
+    charges: chargesSchema.optional(),
   })
   .meta({ id: "InstanceRow" });
 
@@ -112,7 +125,8 @@ export const treeRowSchema = z
         usage: z.object(spending),
       }),
     ),
-    usage: z.object(spending),
+    usage: chargesSchema,
+    incident,
   })
   .meta({ id: "TreeRow" });
 

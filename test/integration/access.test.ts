@@ -19,6 +19,8 @@ describe("every route", () => {
     "GET /instances/{id}/prompts": { query: "?visit=draft", shows: SECRET },
     "GET /instances/{id}/tree": { shows: known.id },
     "GET /instances/{id}/ancestors": { shows: '"items":[]' },
+    "GET /instances/{id}/record": { shows: known.id },
+    "GET /instances/{id}/charges": { query: "?visit=1", shows: "inputTokens" },
     "GET /instances/{id}/visits": { shows: "draft" },
     "GET /instances/{id}/tasks/{task}": { shows: SECRET },
     "GET /instances/{id}/files": { shows: "snapshots" },

@@ -5,7 +5,7 @@ import type { Database } from "../../infra/database/database.ts";
 import type { EventType, InstanceEvent } from "../../workflows/contract/events.ts";
 import type { TaskKind } from "../../workflows/contract/instance.ts";
 import { type JsonObject, own } from "../../workflows/contract/json.ts";
-import { plainTitle } from "../../workflows/definition/titles.ts";
+import { plainTitle } from "../../workflows/contract/listing.ts";
 
 export const EVENTS_OF_OCCASION = {
   assigned: ["task.assigned"],

@@ -12,3 +12,8 @@ export interface Listing {
 /** The most characters of a key, a title or an index value. */
 export const LISTING_CHARS = 200;
 export const MOST_INDEX_FIELDS = 20;
+
+/** A title where its values are not known: `Approve {{ vars.amount }} EUR` reads `Approve … EUR`. */
+export function plainTitle(title: string): string {
+  return title.replace(/\{\{.*?\}\}+/gs, "…");
+}

@@ -4,6 +4,7 @@ import type { Failure } from "./errors.ts";
 import type { StatusName, Task, Usage, Warning } from "./instance.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Listing } from "./listing.ts";
+import type { Charges } from "./tree.ts";
 
 /** `next` is the `after` for the following page, or null on the last. */
 export interface Page<Item> {
@@ -27,6 +28,15 @@ export interface InstanceRow extends Listing {
   closedAt: string | null;
   result?: Json;
   error?: Failure;
+  /** The rest is only in lists. These two are the first few things that its input and its result say. */
+  summary?: string;
+  resultSummary?: string;
+  /** The `end` node that it has reached. */
+  end?: string;
+  /** It or a descendant has an open incident. */
+  incident?: true;
+  /** With its descendants'. Unlike `usage`, it also counts embeddings and calls that gave no answer. */
+  charges?: Charges;
 }
 
 export interface TaskRow extends Task {
@@ -35,6 +45,7 @@ export interface TaskRow extends Task {
   /** Those of its instance. */
   key?: string;
   title?: string;
+  summary?: string;
   openedAt: string;
   /** The rest is for a closed task. */
   state?: "decided" | "withdrawn";

@@ -21,12 +21,17 @@ export interface TreeRow {
   /** Of each `forEach` that it is in or has been through, by node. */
   progress: Record<string, Progress>;
   /** With its descendants', also of those that are still running. */
-  usage: Spent;
+  usage: Charges;
+  /** It or a descendant has an open incident. */
+  incident?: true;
   /** Those of its items that have a label or have failed. The item of a `call` is a row of its own instead. */
   items: TreeItem[];
 }
 
 export type Spent = Omit<Usage, "cachedTokens">;
+
+/** What the ledger has charged. `estimated` is the part of it for calls that were cut off, and so were charged in full. */
+export type Charges = Spent & { estimated?: Spent };
 
 export type TreeStatus = "pending" | "in progress" | "completed" | "blocked";
 

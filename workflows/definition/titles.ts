@@ -12,8 +12,3 @@ export function citedByTitle(title: string | undefined): string[][] {
     return [];
   }
 }
-
-/** A title where its values are not known: `Approve {{ vars.amount }} EUR` reads `Approve … EUR`. */
-export function plainTitle(title: string): string {
-  return title.replace(/\{\{.*?\}\}+/gs, "…");
-}

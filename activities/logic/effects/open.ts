@@ -7,6 +7,7 @@ import type { Limits } from "../../../workflows/contract/limits.ts";
 import { type Problem, problemsText } from "../../../workflows/contract/problems.ts";
 import { admitted } from "../../../workflows/definition/json-schema.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { withoutEmptiedDefaults } from "./emptied.ts";
 import { keyOf } from "./key.ts";
 
 /** The input with its schema's defaults. Throws `INVALID_INPUT` or `TOO_LARGE`. */
@@ -16,7 +17,8 @@ export function checkInput(definition: Definition, given: Json | undefined, limi
     throw new StepwellError("TOO_LARGE", `The input is nested deeper than ${limits.nestingLevels} levels.`);
   if (jsonBytes(input) > limits.inputBytes)
     throw new StepwellError("TOO_LARGE", `The input has more than ${limits.inputBytes} bytes.`);
-  const { value, problems } = admitted(definition.input ?? {}, input);
+  const schema = definition.input ?? {};
+  const { value, problems } = withoutEmptiedDefaults(schema, admitted(schema, input));
   requireFit(definition, problems);
   return value;
 }

@@ -1,9 +1,9 @@
 /** The `admit` and `people` effects, over any directory. */
 
-import { offload, resolve, type ValueStore, without } from "../../../workflows/context/values.ts";
+import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { inexactNumbers } from "../../../workflows/contract/exact-numbers.ts";
-import { isObject, type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
+import { isObject, type Json, type JsonObject } from "../../../workflows/contract/json.ts";
 import type { Directory, Profile } from "../../../workflows/contract/people.ts";
 import { problemsText } from "../../../workflows/contract/problems.ts";
 import { seatsWith } from "../../../workflows/definition/access.ts";
@@ -14,6 +14,7 @@ import { isTimeZone } from "../../../workflows/definition/time/zone.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isAdmin, isExcluded } from "../../../workflows/engine/core/rights.ts";
 import { isUserId } from "../../../workflows/engine/core/tasks.ts";
+import { withoutEmptied } from "./emptied.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
   return { id, roles: (await directory.get(id))?.roles ?? [] };
@@ -127,13 +128,7 @@ function filledIn(data: Json | undefined, defaults: Json, form: JsonObject): Jso
     ([key]) => !isObject(properties) || Object.hasOwn(properties, key),
   );
   const filled: JsonObject = { ...Object.fromEntries([...declared, ...given]), ...(isObject(data) && data) };
-  return withoutEmptied(fitted(form, filled).value as JsonObject, form);
-}
-
-/** Leaves out each field that is null, at any depth, unless its schema takes null for a value. */
-function withoutEmptied(data: JsonObject, form: JsonObject): JsonObject {
-  const emptied = problemsAgainst(form, data).filter(({ path }) => valueAt(data, path.map(String)) === null);
-  return emptied.reduce((rest, { path }) => without(rest, path.map(String)) as JsonObject, data);
+  return withoutEmptied(fitted(form, filled));
 }
 
 /** A start without an actor is a system's that can reach Temporal itself, which no rule could hold back. */

@@ -8,6 +8,7 @@ import { isStepwellError } from "../../../workflows/contract/errors.ts";
 import { type FileRef, hasValueRef } from "../../../workflows/contract/files.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
+import { votesIn } from "../read-models/task.ts";
 import { inputOf } from "../read-models/visits.ts";
 import { refersTo, shownDetails } from "./shown.ts";
 import type { Part } from "./view.ts";
@@ -18,10 +19,10 @@ export async function mayOpen(
   instance: InstanceRow,
   file: FileRef,
 ): Promise<boolean> {
-  const seen: Json[] = (await part.ownTasks()).flatMap(({ details, reply }) => [
-    shownDetails(part.isStarter, true, details),
-    reply,
-  ]);
+  const tasks = await part.ownTasks();
+  const seen: Json[] = tasks.flatMap(({ details, reply }) => [shownDetails(part.isStarter, true, details), reply]);
+  for (const { task, data } of await votesIn(stores.database, instance.uid))
+    if (tasks.some(({ id }) => id === task)) seen.push(data);
   if (part.seesRequest) seen.push(await inputOf(stores.database, instance.uid), instance.result ?? null);
   if (refersTo(seen, file)) return true;
   // The reference may itself be inside a value that was too large to stay inline.

@@ -1,8 +1,8 @@
 /** What is shown of a definition to somebody who may not inspect it: its outline, and the form that starts it. */
 
 import { mapValues, own, toJson } from "../../../workflows/contract/json.ts";
+import { plainTitle } from "../../../workflows/contract/listing.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { plainTitle } from "../../../workflows/definition/titles.ts";
 import { labelsIn } from "../read-models/labels.ts";
 import type { ProcessView } from "../read-models/shapes.ts";
 import { pick } from "./shown.ts";
@@ -14,7 +14,7 @@ export function shownProcess(view: ProcessView, mayStart: boolean): ProcessView 
     return node?.type === "human" && Object.hasOwn(node.decisions, label);
   };
   return {
-    ...pick(view, "name", "version", "versions", "start"),
+    ...pick(view, "name", "version", "versions", "start", "mayStart"),
     partial: true,
     definition: toJson({
       name,

@@ -56,7 +56,7 @@ export function shownAnswer(view: View, answer: Answer): Answer {
  * have changed, and the comment of a send-back by a route, which quotes its condition and the values.
  */
 export function shownDetails(isStarter: boolean, isOwn: boolean, details: JsonObject): JsonObject {
-  if (!isOwn) return pick(details, "title");
+  if (!isOwn) return pick(details, "title", "rule");
   if (!isStarter) return details;
   const { changes, feedback, ...rest } = details;
   const shown = Array.isArray(changes) ? changes.filter((change) => isObject(change) && "path" in change) : [];
@@ -98,7 +98,7 @@ export function shownRow(row: InstanceRow): InstanceRow {
   return {
     ...pick(row, "id", "uid", "tenant", "process", "version", "status", "nodes", "startedBy", "startedAt", "closedAt"),
     // The list has these only where the caller may see them.
-    ...pick(row, "key", "title", "index"),
+    ...pick(row, "key", "title", "index", "summary", "resultSummary", "end", "incident"),
     usage: NO_USAGE,
     warnings: [],
   };
@@ -107,7 +107,7 @@ export function shownRow(row: InstanceRow): InstanceRow {
 export function shownTree(view: View, rows: TreeRow[]): TreeRow[] {
   if (view === "all") return rows;
   return rows.map((row) => ({
-    ...pick(row, "id", "parent", "node", "process", "status", "nodes", "progress"),
+    ...pick(row, "id", "parent", "node", "process", "status", "nodes", "progress", "incident"),
     label: null,
     items: [],
     usage: pick(NO_USAGE, "calls", "inputTokens", "outputTokens", "cost"),
@@ -123,9 +123,10 @@ export async function shownTask(view: View, task: TaskView, earlier: string | un
   const isAddressed = (sendBack?.to === task.node && sendBack.by !== null) || sendBack?.by === view.actor;
   return {
     ...pick(task, "id", "kind", "node", "visit", "state", "assignees", "decisions", "openedAt", "closedAt"),
-    ...pick(task, "instance", "process", "version", "startedBy", "round"),
+    ...pick(task, "instance", "process", "version", "startedBy", "round", "may", "delegations"),
+    ...(view.seesRequest && pick(task, "title")),
     ...(isOwn
-      ? pick(task, "reply", "backTargets", "handovers", "labels")
+      ? pick(task, "reply", "backTargets", "handovers", "labels", "skipForm")
       : { reply: null, backTargets: [], handovers: [], labels: {} }),
     details: shownDetails(view.isStarter, isOwn, task.details),
     partial: true,

@@ -12,7 +12,8 @@ const NEWEST = 2500;
 /** Words with at most so many matches are rare. */
 const RARE = 1000;
 
-const HAS_INCIDENT = `select unnest(stuck.ancestors || stuck.uid) from tasks join instances stuck using (uid)
+/** SQL for the uids of the instances that have an open incident, or a descendant with one. */
+export const HAS_INCIDENT = `select unnest(stuck.ancestors || stuck.uid) from tasks join instances stuck using (uid)
   where state = 'open' and kind = 'incident'`;
 
 export interface InstanceFilter

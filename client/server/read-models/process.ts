@@ -9,7 +9,11 @@ import type { ProcessView } from "./shapes.ts";
 const MOST_VERSIONS = 100;
 
 /** `process` reads `name` or `name@version`. Throws `UNKNOWN_PROCESS`. */
-export async function viewProcess(database: Database, definitions: Definitions, process: string): Promise<ProcessView> {
+export async function viewProcess(
+  database: Database,
+  definitions: Definitions,
+  process: string,
+): Promise<Omit<ProcessView, "mayStart">> {
   const { name, version, hash } = await definitions.find(process);
   const definition = await definitions.load(hash);
   const versions = await database.query<{ version: number; deployed_at: Date }>(

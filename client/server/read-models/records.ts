@@ -1,5 +1,6 @@
 import { seesIndex, seesRequest } from "../../../activities/rights/own-tasks.ts";
 import { isVisible, type ReadScope, seatsOf } from "../../../activities/rights/read-scope.ts";
+import { summaryOf } from "../../../activities/search/summary.ts";
 import { storable } from "../../../activities/sql/columns.ts";
 import { Conditions } from "../../../activities/sql/conditions.ts";
 import { type Paging, pageOf } from "../../../activities/sql/paging.ts";
@@ -11,11 +12,13 @@ import { withoutNulls } from "../../../workflows/contract/json.ts";
 import type { Listing } from "../../../workflows/contract/listing.ts";
 import type { InstanceRow, Page } from "../../../workflows/contract/records.ts";
 import { usedCommandId } from "../../../workflows/contract/signing.ts";
-import { findInstances, type InstanceFilter } from "./instance-search.ts";
+import { chargesOf } from "./charges.ts";
+import { findInstances, HAS_INCIDENT, type InstanceFilter } from "./instance-search.ts";
 import {
   type ListedTask,
   listedTask,
   type StoredTask,
+  SUMMARY,
   TASK_COLUMNS,
   type TaskFilter,
   taskConditions,
@@ -39,6 +42,22 @@ type StoredInstance = Omit<InstanceRow, "startedAt" | "closedAt" | "usage" | key
 
 const INSTANCE = `select number, id, uid, tenant, process, version, status, nodes, usage, warnings,
   started_by as "startedBy", started_at as "startedAt", closed_at as "closedAt"`;
+
+type ListColumns = {
+  isNamed: boolean | null;
+  isStuck: boolean;
+  summary: string | null;
+  end: string | null;
+  shortOutcome: StoredInstance["outcome"];
+};
+
+/** A list does not read a longer result just to give its first words. */
+const SUMMARIZED_CHARS = 4000;
+
+/** Nothing is entered after an `end`, so only the latest visit can be one. */
+const END = `case when closed_at is not null then (
+  select case when readable(data) ->> 'type' = 'end' then node end from events
+  where events.uid = instances.uid and type = 'node.started' order by seq desc limit 1) end`;
 
 function instanceRow({ number, outcome, key, title, index, ...row }: StoredInstance): InstanceRow {
   return {
@@ -70,21 +89,38 @@ export class RecordReader {
     return row && instanceRow(row);
   }
 
-  /** Newest first. A key, a title or an index that the reader may not see is left out. */
+  /** Newest first. */
   async instances(filter: InstanceFilter, paging: Paging): Promise<Page<InstanceRow>> {
-    const sql = new Conditions().given(
-      await findInstances(this.#database, filter, paging),
-      (uids) => `uid = any(${uids})`,
-    );
-    const isNamed = seesRequest(sql, filter.readScope);
-    const rows = await this.#database.query<StoredInstance>(
-      `${INSTANCE}, case when key is not null and ${isNamed} then key end as key,
-         case when title is not null and ${isNamed} then title end as title,
-         case when ${seesIndex(sql, filter.readScope)} then index end as index
-       from instances where ${sql} order by number desc`,
-      sql.values,
-    );
+    const rows = await this.#listed(await findInstances(this.#database, filter, paging), filter.readScope);
     return pageOf(rows, paging.limit, "number", instanceRow);
+  }
+
+  /** One instance, as a list would give it. */
+  async listed(uid: string, readScope: ReadScope | undefined): Promise<InstanceRow | undefined> {
+    return (await this.#listed([uid], readScope)).map(instanceRow)[0];
+  }
+
+  /** A key, a title, a summary or an index that the reader may not see is left out. */
+  async #listed(uids: string[], readScope: ReadScope | undefined): Promise<StoredInstance[]> {
+    const sql = new Conditions().given(uids, (all) => `uid = any(${all})`);
+    const statement = `${INSTANCE}, key, title, case when ${seesIndex(sql, readScope)} then index end as index,
+         ${seesRequest(sql, readScope)} as "isNamed", ${SUMMARY}, ${END} as "end",
+         case when length(outcome::text) < ${SUMMARIZED_CHARS} then outcome end as "shortOutcome",
+         closed_at is null and uid in (${HAS_INCIDENT}) as "isStuck"
+       from instances where ${sql} order by number desc`;
+    const [rows, charges] = await Promise.all([
+      this.#database.query<StoredInstance & ListColumns>(statement, sql.values),
+      chargesOf(this.#database, uids),
+    ]);
+    return rows.map(({ isNamed, isStuck, summary, end, shortOutcome, ...row }) => {
+      const words = isNamed ? { summary, resultSummary: summaryOf(shortOutcome?.result ?? null) } : {};
+      return {
+        ...row,
+        ...(!isNamed && { key: null, title: null }),
+        ...(withoutNulls({ ...words, end, incident: isStuck || null }) as Partial<StoredInstance>),
+        charges: charges.get(row.uid),
+      };
+    });
   }
 
   /** Those of these instances that may be seen. Without a sight, all that exist. */

@@ -23,6 +23,7 @@ export const processViewSchema = z.object({
   versions: z.array(z.object({ version: z.int(), deployedAt: time })).describe("Newest first, 100 at most."),
   definition: object,
   partial: z.literal(true).optional().describe("The caller may not inspect it, and gets its outline."),
+  mayStart: z.boolean().describe("Whether the caller may start this version."),
   start: z.string(),
   arcs: z.array(
     z.object({
@@ -35,13 +36,16 @@ export const processViewSchema = z.object({
 });
 export type ProcessView = z.infer<typeof processViewSchema>;
 
+const estimatedCost = z.number().describe("The part of the cost that is for calls which were cut off.");
+
 const nodeFiguresSchema = z.object({
   node: z.string(),
   visits: count,
   open: count.describe("The visits that are still under way."),
   completed: count,
   medianMs: z.number().nullable().describe("From entry to completion."),
-  cost: z.number(),
+  cost: z.number().describe("With that of the children that it called."),
+  estimatedCost,
   sentBackFrom: count,
   sentBackTo: count,
 });
@@ -52,7 +56,8 @@ export const statisticsSchema = z.object({
   ended: count,
   completed: count,
   medianMs: z.number().nullable().describe("From start to end, of those that completed."),
-  cost: z.number(),
+  cost: z.number().describe("With that of their descendants."),
+  estimatedCost,
   sendBacks: count,
   nodes: z.array(nodeFiguresSchema),
 });
@@ -70,6 +75,14 @@ export const visitSchema = z.object({
 });
 export type VisitView = z.infer<typeof visitSchema>;
 
+const rightsSchema = z.object({
+  decisions: z.array(z.string()).describe("Those that they may choose now."),
+  sendBack: z.boolean(),
+  reassign: z.array(z.enum(["transfer", "delegate", "add", "remove"])),
+  retract: z.boolean(),
+});
+export type TaskRights = z.infer<typeof rightsSchema>;
+
 export const taskViewSchema = z.object({
   id: z.string(),
   kind: z.enum(["human", "tool", "incident", "conflict", "budget"]),
@@ -86,7 +99,11 @@ export const taskViewSchema = z.object({
   process: z.string(),
   version: z.int().nullable(),
   startedBy: z.string().nullable(),
+  title: z.string().optional().describe("Its instance's title, or else the first few things that the input says."),
   input: jsonSchema,
+  may: rightsSchema.describe("What the caller can do with it, as far as the records tell."),
+  delegations: z.array(z.object({ from: z.string(), to: z.string() })).describe("Advice that is still awaited."),
+  skipForm: object.optional().describe("For an incident: what a skip has to give, so that later steps can go on."),
   backTargets: z.array(z.object({ node: z.string(), visit: z.int() })).describe("From this task, oldest first."),
   handovers: z.array(object).describe("The `task.reassigned` events of this task, as `by` with their data."),
   partial: z.literal(true).optional().describe("The caller may not inspect its instance."),

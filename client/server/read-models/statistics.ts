@@ -1,6 +1,8 @@
 /** How a process has fared lately, as a whole and node by node. */
 import type { Database } from "../../../infra/database/database.ts";
 import type { EventData } from "../../../workflows/contract/events.ts";
+import type { Charges } from "../../../workflows/contract/tree.ts";
+import { chargesByNode, chargesOf, totalOf } from "./charges.ts";
 import type { NodeFigures, Statistics } from "./shapes.ts";
 
 const LATEST_INSTANCES = 1000;
@@ -8,6 +10,10 @@ const MOST_SEND_BACKS = 20_000;
 
 function medianMs(from: string, to: string): string {
   return `percentile_cont(0.5) within group (order by extract(epoch from ${to} - ${from})::float8 * 1000)`;
+}
+
+function costOf(charges: Charges | undefined): Pick<Statistics, "cost" | "estimatedCost"> {
+  return { cost: charges?.cost ?? 0, estimatedCost: charges?.estimated?.cost ?? 0 };
 }
 
 export async function statisticsOf(
@@ -20,28 +26,28 @@ export async function statisticsOf(
     [tenant, process, version ?? null, LATEST_INSTANCES],
   );
   const uids = latest.map(({ uid }) => uid);
-  const [[whole], visited, costs, sendBacks] = await Promise.all([
+  const [[whole], visited, charges, byNode, sendBacks] = await Promise.all([
     database.query<Pick<Statistics, "ended" | "completed" | "medianMs">>(
       `select count(closed_at) as ended, count(*) filter (where starts_with(status, 'completed')) as completed,
          ${medianMs("started_at", "closed_at")} filter (where starts_with(status, 'completed')) as "medianMs"
        from instances where uid = any($1::text[])`,
       [uids],
     ),
+    // An `end` at which the instance failed has not completed.
     database.query<Pick<NodeFigures, "node" | "visits" | "open" | "completed" | "medianMs">>(
       `select node, count(*) as visits, count(*) filter (where not has_left and closed_at is null) as open,
-         count(done) as completed, ${medianMs("began", "done")} as "medianMs" from (
+         count(done) filter (where not (is_end and status = 'failed')) as completed,
+         ${medianMs("began", "done")} as "medianMs" from (
          select uid, node, min(time) as began, max(time) filter (where type = 'node.completed') as done,
-           bool_or(type <> 'node.started') as has_left from events
+           bool_or(type <> 'node.started') as has_left,
+           bool_or(type = 'node.started' and data::text like '%"type":"end"%') as is_end from events
          where uid = any($1::text[]) and type in ('node.started', 'node.completed', 'node.failed', 'node.cancelled')
          group by uid, visit, node
        ) as visit join instances using (uid) group by node order by node`,
       [uids],
     ),
-    database.query<{ node: string; cost: number }>(
-      `select node, sum(cost)::float8 as cost from model_calls
-       where uid = any($1::text[]) and state in ('settled', 'estimated') group by node`,
-      [uids],
-    ),
+    chargesOf(database, uids),
+    chargesByNode(database, uids),
     // The target is in the event's data, which SQL must not look into.
     database.query<{ node: string | null; data: EventData<"routed.back"> }>(
       "select node, data from events where uid = any($1::text[]) and type = 'routed.back' limit $2",
@@ -49,22 +55,23 @@ export async function statisticsOf(
     ),
   ]);
 
-  const nodes = new Map(visited.map((row) => [row.node, { ...row, cost: 0, sentBackFrom: 0, sentBackTo: 0 }]));
-  const add = (node: string | null, figure: "cost" | "sentBackFrom" | "sentBackTo", amount: number): void => {
+  const nodes = new Map(
+    visited.map((row) => [row.node, { ...row, ...costOf(byNode.get(row.node)), sentBackFrom: 0, sentBackTo: 0 }]),
+  );
+  const add = (node: string | null, figure: "sentBackFrom" | "sentBackTo"): void => {
     const figures = nodes.get(node ?? "");
-    if (figures) figures[figure] += amount;
+    if (figures) figures[figure]++;
   };
-  for (const { node, cost } of costs) add(node, "cost", cost);
   for (const { node, data } of sendBacks) {
-    add(node, "sentBackFrom", 1);
-    add(data.to, "sentBackTo", 1);
+    add(node, "sentBackFrom");
+    add(data.to, "sentBackTo");
   }
   return {
     instances: uids.length,
     ended: whole?.ended ?? 0,
     completed: whole?.completed ?? 0,
     medianMs: whole?.medianMs ?? null,
-    cost: costs.reduce((sum, { cost }) => sum + cost, 0),
+    ...costOf(totalOf([...charges.values()])),
     sendBacks: sendBacks.length,
     nodes: [...nodes.values()],
   };

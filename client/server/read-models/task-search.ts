@@ -19,25 +19,30 @@ export interface TaskFilter extends Partial<Record<"tenant" | "process" | "kind"
 
 export type ListedTask = TaskRow & { startedBy: string | null };
 
-export type StoredTask = Omit<ListedTask, "openedAt" | "closedAt" | "key" | "title"> & {
+export type StoredTask = Omit<ListedTask, "openedAt" | "closedAt" | "key" | "title" | "summary"> & {
   number: number;
   openedAt: Date;
   closedAt?: Date;
   key: string | null;
   title: string | null;
+  summary: string | null;
 };
+
+/** Of a row of `instances`. */
+export const SUMMARY = "(select summary from instance_words where instance_words.uid = instances.uid) as summary";
 
 /** Of `tasks` joined with `instances`. */
 export const TASK_COLUMNS = `tasks.id, kind, node, assignees, decisions, details, instances.id as instance, process,
-  opened_at as "openedAt", started_by as "startedBy", key, title`;
+  opened_at as "openedAt", started_by as "startedBy", key, title, ${SUMMARY}`;
 
-export function listedTask({ number, openedAt, closedAt, key, title, ...task }: StoredTask): ListedTask {
+export function listedTask({ number, openedAt, closedAt, key, title, summary, ...task }: StoredTask): ListedTask {
   return {
     ...task,
     openedAt: openedAt.toISOString(),
     ...(closedAt && { closedAt: closedAt.toISOString() }),
     ...(key !== null && { key }),
     ...(title !== null && { title }),
+    ...(summary !== null && { summary }),
   };
 }
 
@@ -63,24 +68,43 @@ export function taskConditions(
   return { sql, direction, first: `order by number ${direction} limit ${sql.bind(limit + 1)}` };
 }
 
-/** With `people`, only those that the first of them was given or has answered. */
-export async function closedTasks(
+/** SQL for: this person has decided the task `found`, voted on it, or advised on it. */
+function isAnsweredBy(actor: string): string {
+  const own = `jsonb_build_array(jsonb_build_object('by', ${actor}::text))`;
+  const among = (list: string): string =>
+    `strpos(found.details::text, '"${list}":') > 0 and readable(found.details) -> '${list}' @> ${own}`;
+  return `(readable(found.reply) ->> 'by' = ${actor} or ${among("votes")} or ${among("advice")})`;
+}
+
+/**
+ * Closed tasks in the order in which they closed, or open ones that `decidedBy` has already answered. With `people`, only
+ * those that the first of them was given or has answered.
+ */
+export async function answeredTasks(
   database: Database,
-  filter: TaskFilter & { decidedBy?: string },
-  paging: Paging,
+  filter: TaskFilter & { state: "open" | "closed"; decidedBy?: string },
+  { after, limit }: Paging,
 ): Promise<Page<ListedTask>> {
-  const { sql, first, direction } = taskConditions(filter, paging);
   const { tenant, people } = filter;
-  sql.add("found.state <> 'open'").given(filter.decidedBy, (actor) => `readable(found.reply) ->> 'by' = ${actor}`);
+  const isOpen = filter.state === "open";
+  const { sql, first, direction } = taskConditions(filter, { after: isOpen ? after : undefined, limit });
+  sql.add(isOpen ? "found.state = 'open'" : "found.state <> 'open'").given(filter.decidedBy, isAnsweredBy);
+  if (!isOpen && after !== undefined) {
+    const last = new Conditions().add("state <> 'open'").add(`number = ${sql.bind(after)}`);
+    if (tenant !== undefined) last.add(`tenant = ${sql.bind(tenant)}`);
+    const beyond = direction === "desc" ? "<" : ">";
+    sql.add(`(found.closed_at, found.number) ${beyond} (select closed_at, number from tasks where ${last})`);
+  }
   if (people) sql.add(isOwnTask(sql, "found", [people[0]]));
   // This adds nothing to who sees what, but has an index, for somebody with few tasks among many.
   if (people && tenant !== undefined)
     sql.add(`found.uid in (select uid from instances where ${isVisible(sql, { tenant, people: [people[0]] })})`);
+  const firstClosed = first.replace("order by", `order by closed_at ${direction},`);
   const rows = await database.query<StoredTask>(
-    `select page.number, ${TASK_COLUMNS}, state, reply, tasks.closed_at as "closedAt"
-     from (select uid, id, number from tasks found where ${sql} ${first}) as page
-     join tasks using (uid, id) join instances using (uid) order by page.number ${direction}`,
+    `select page.number, ${TASK_COLUMNS} ${isOpen ? "" : ', state, reply, tasks.closed_at as "closedAt"'}
+     from (select uid, id, number from tasks found where ${sql} ${isOpen ? first : firstClosed}) as page
+     join tasks using (uid, id) join instances using (uid) order by tasks.closed_at ${direction}, page.number ${direction}`,
     sql.values,
   );
-  return pageOf(rows, paging.limit, "number", listedTask);
+  return pageOf(rows, limit, "number", listedTask);
 }

@@ -106,7 +106,10 @@ export type Standing =
   | { as: "delegate"; for: string }
   | { as: "admin" };
 
-export function standingOf(task: OpenTask, caller: Caller): Standing | undefined {
+export function standingOf(
+  task: Bars & Pick<OpenTask, "seats" | "delegations">,
+  caller: Pick<Caller, "id" | "roles" | "standsInFor">,
+): Standing | undefined {
   if (isExcluded(task, caller)) return undefined;
   const advised = task.delegations.find(({ to }) => to === caller.id);
   if (advised) return { as: "delegate", for: advised.from };

@@ -1,8 +1,7 @@
 import { isStepwellError } from "../../contract/errors.ts";
 import type { Json } from "../../contract/json.ts";
-import { LISTING_CHARS } from "../../contract/listing.ts";
+import { LISTING_CHARS, plainTitle } from "../../contract/listing.ts";
 import { asText, excerpt } from "../../contract/text.ts";
-import { plainTitle } from "../../definition/titles.ts";
 import { evaluate } from "./compute.ts";
 import type { StepContext } from "./step-context.ts";
 import type { Visit } from "./work-state.ts";

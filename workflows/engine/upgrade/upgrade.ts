@@ -3,11 +3,11 @@
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { mapValues, own, toJson } from "../../contract/json.ts";
+import { plainTitle } from "../../contract/listing.ts";
 import { isJoin } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import type { Definition } from "../../definition/schema.ts";
-import { plainTitle } from "../../definition/titles.ts";
 import { branchOf, commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
