@@ -36,7 +36,8 @@ describe.skipIf(lacksChromium)("the graph", () => {
   test("fits a phone, lets a finger scroll the page, and can be shown at full size", async () => {
     const { page, graph } = await openGraph({ viewport: { ...PHONE, height: 600 }, hasTouch: true, isMobile: true });
     const overflow = () => graph.locator(".viewport").evaluate((box) => box.scrollWidth - box.clientWidth);
-    expect(await overflow()).toBe(0);
+    await press(graph, "Fit to the width");
+    await eventually(overflow).toBe(0);
 
     await graph.evaluate((card) => card.scrollIntoView());
     const before = await page.evaluate("scrollY");

@@ -40,7 +40,7 @@ function Frame(): ReactNode {
   const { path } = useAddress();
   const found = usePageAt(path);
   const section = found?.page.under ?? `/${path.split("/")[1]}`;
-  const inbox = useInbox("mine");
+  const inbox = useInbox();
   const waiting = inbox.data?.length ?? 0;
   const main = useRef<HTMLElement>(null);
   const shown = useRef(path);

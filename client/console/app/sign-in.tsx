@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useId, useState } from "react";
+import { hasCode } from "../../../workflows/contract/errors.ts";
 import { t } from "../language/language.ts";
 import { Refusal } from "../parts/states.tsx";
 import { type Me, signIn } from "../server/session.ts";
@@ -12,7 +13,11 @@ export function SignIn({ me }: { me: Me }): ReactNode {
   const redirect = useMutation({
     mutationFn: async () => oidc && (await import("../server/oidc.ts")).leaveToSignIn(oidc),
   });
-  const problem = withKey.error ?? redirect.error ?? (me.problem && { code: "UNAUTHENTICATED", message: me.problem });
+  const isWrong = hasCode(withKey.error, "UNAUTHENTICATED");
+  const wrongText = apiKey ? "That API key is not known." : "That access token is not valid.";
+  const ended = me.problem && withKey.isIdle && { code: "UNAUTHENTICATED", message: me.problem };
+  // Why a token is refused helps whoever set sign-in up.
+  const problem = (isWrong && apiKey ? null : withKey.error) ?? redirect.error ?? ended;
   return (
     <section className="card stack">
       <h1>{t("Sign in")}</h1>
@@ -24,6 +29,7 @@ export function SignIn({ me }: { me: Me }): ReactNode {
       {(apiKey || !oidc?.clientId) && (
         <form
           className="stack"
+          noValidate
           onSubmit={(event) => {
             event.preventDefault();
             withKey.mutate();
@@ -31,7 +37,23 @@ export function SignIn({ me }: { me: Me }): ReactNode {
         >
           <div className="field">
             <label htmlFor={id}>{t(apiKey ? "API key" : "Access token")}</label>
-            <input id={id} type="password" required value={key} onChange={(event) => setKey(event.target.value)} />
+            <input
+              id={id}
+              type="password"
+              required
+              aria-invalid={isWrong}
+              aria-describedby={`${id}problem`}
+              value={key}
+              onChange={(event) => {
+                setKey(event.target.value);
+                withKey.reset();
+              }}
+            />
+            {isWrong && (
+              <small id={`${id}problem`} className="problem" role="alert">
+                {t(key.trim() ? wrongText : "This is required.")}
+              </small>
+            )}
           </div>
           <button type="submit" className={oidc?.clientId ? "button" : "button primary"}>
             {t("Sign in")}

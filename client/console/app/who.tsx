@@ -2,7 +2,7 @@
 
 import { ChevronsUpDown, UserRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { discardDrafts } from "../inbox/drafts.ts";
+import { discardDrafts } from "../forms/drafts.ts";
 import { t } from "../language/language.ts";
 import { ChoosePerson } from "../parts/choose-person.tsx";
 import { Dialog } from "../parts/dialog.tsx";

@@ -56,9 +56,9 @@ export function ChatPage({ id }: { id?: string }): ReactNode {
 }
 
 function Chats({ process, chosen }: { process: ProcessSummary; chosen: string | undefined }): ReactNode {
-  const { name, version, description, needsInput } = process;
+  const { name, description, needsInput } = process;
   const list = useList<InstanceRow>(["instances"], { process: name, startedBy: useMe().actor, limit: 10 });
-  const start = useStart(name, version, (id) => go(pathTo(["chat", id])));
+  const start = useStart(name, undefined, (id) => go(pathTo(["chat", id])));
   const begin = (): void => {
     if (needsInput) go(pathTo(["processes", name, "start"], { then: "chat" }));
     else if (!start.isPending) start.mutate({});

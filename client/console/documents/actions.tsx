@@ -6,6 +6,7 @@ import type { Block, DocumentAction, DocumentContent } from "../../../workflows/
 import { type Json, type JsonObject, mapValues, toJson } from "../../../workflows/contract/json.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import type { Answer } from "../forms/answers.ts";
+import type { Typed } from "../forms/drafts.ts";
 import { useForm } from "../forms/form.tsx";
 import { t } from "../language/language.ts";
 import { ChoosePerson } from "../parts/choose-person.tsx";
@@ -75,7 +76,7 @@ async function uploaded(files: File[]): Promise<Json[]> {
 }
 
 interface Begun {
-  answer?: Answer;
+  typed?: Typed;
   /** A start that has had no answer yet. With the same id and input, it starts nothing new. */
   sent?: { id: string; input: string };
 }
@@ -94,7 +95,7 @@ function Start({ action, target, onClose }: { action: DocumentAction; target?: T
       properties: Object.fromEntries(asked.map((key) => [key, fieldOf(schema, key)])),
       required: listIn(schema.required).filter((key) => asked.includes(String(key))),
     },
-    { draft: unsaved.value?.answer, onChange: (answer) => unsaved.set({ ...unsaved.get(), answer }) },
+    { typed: unsaved.value?.typed, onTyped: (typed) => unsaved.set({ ...unsaved.get(), typed }) },
   );
   const [files, setFiles] = useState<Record<string, File[]>>({});
   const [isTried, setTried] = useState(false);

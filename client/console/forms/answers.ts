@@ -57,7 +57,8 @@ export function finalAnswer(schema: JsonObject, value: Answer, required: boolean
     return Object.keys(fields(false)).length > 0 ? null : undefined;
   }
   if (kind === "list" || kind === "several") {
-    const items = listIn(value).map((item) => finalAnswer(itemOf(schema), item ?? undefined, true) ?? null);
+    const fresh = initialAnswer(itemOf(schema));
+    const items = listIn(value).map((item) => finalAnswer(itemOf(schema), item ?? undefined, true, fresh) ?? null);
     return required || items.length > 0 || listIn(initial).length > 0 ? items : undefined;
   }
   if (kind === "yesNo") return value ?? (required ? false : undefined);

@@ -63,12 +63,24 @@ export function Field(props: FieldProps): ReactNode {
   const control = { id, "aria-describedby": describedBy, "aria-invalid": Boolean(problem), "aria-required": required };
   // An earlier answer that is kept in a file cannot be edited in place.
   const isStored = isFile(value) && kind !== "file";
+  // A phone's date picker has no way back to no date.
+  const canClear = !required && (isStored || (Boolean(value) && String(schema.format).startsWith("date")));
   return (
     <div className="field" data-kind={kind}>
       <label htmlFor={id}>{name}</label>
       {hint}
       {isStored && <Value value={value} />}
       <Input {...{ schema, kind, label, control, onChange }} value={isStored ? undefined : value} />
+      {canClear && (
+        <button
+          type="button"
+          className="link"
+          aria-label={t("Clear {name}", { name: label })}
+          onClick={() => onChange(undefined)}
+        >
+          {t("Clear")}
+        </button>
+      )}
       {complaint}
     </div>
   );

@@ -91,7 +91,11 @@ function ParsedInput({ kind, control, value, onChange }: InputProps): ReactNode 
       onChange(parse(target.value));
     },
   };
-  return kind === "number" ? <input {...shared} inputMode="decimal" autoComplete="off" /> : <textarea {...shared} />;
+  return kind === "number" ? (
+    <input {...shared} inputMode="decimal" autoComplete="off" />
+  ) : (
+    <textarea {...shared} className="line" />
+  );
 }
 
 function FileInput({ schema, control, value, onChange }: InputProps): ReactNode {

@@ -23,7 +23,10 @@ import { t } from "../language/language.ts";
 import { type Arc, arrange, type Layout, type Size } from "./layout.ts";
 
 const LABEL_CHARS = 28;
-const SMALLEST_ZOOM = 0.35;
+const SMALLEST_ZOOM = 0.1;
+/** A graph opens no smaller than this, at which the name of a step has 10 pixels. */
+const READABLE_ZOOM = 0.8;
+const EDGE_PIXELS = 30;
 /** Room under the last node for React Flow's credit. */
 const FOOT_PIXELS = 12;
 
@@ -58,25 +61,56 @@ const READ_ONLY = {
   zoomActivationKeyCode: null,
 } satisfies ReactFlowProps<FlowNode, FlowEdge>;
 
-export function Canvas({ nodes, arcs }: { nodes: CanvasNode[]; arcs: CanvasArc[] }): ReactNode {
+interface CanvasProps {
+  nodes: CanvasNode[];
+  arcs: CanvasArc[];
+  /** The node to have in view when the graph does not fit. */
+  focus: string;
+}
+
+export function Canvas({ nodes, arcs, focus }: CanvasProps): ReactNode {
   const layout = useLayout(nodes, arcs);
   const box = useRef<HTMLDivElement>(null);
   const room = useWidth(box) ?? layout.width;
-  const [isFitted, setFitted] = useState(true);
-  const zoom = isFitted ? Math.max(Math.min(1, room / layout.width), SMALLEST_ZOOM) : 1;
+  const [chosen, choose] = useState<"whole" | "full">();
+  const whole = Math.max(Math.min(1, room / layout.width), SMALLEST_ZOOM);
+  const zoom = { whole, full: 1, readable: Math.max(whole, READABLE_ZOOM) }[chosen ?? "readable"];
   const width = Math.max(room, Math.floor(layout.width * zoom));
+  const { x = 0, y = 0 } = layout.nodes.get(focus) ?? {};
+  // The corner of a large graph is usually empty.
+  useLayoutEffect(() => {
+    const view = box.current;
+    if (!view) return;
+    const isInView =
+      y * zoom > view.scrollTop + EDGE_PIXELS && y * zoom < view.scrollTop + view.clientHeight - EDGE_PIXELS;
+    view.scrollTo(x * zoom - room / 2, isInView ? view.scrollTop : y * zoom - view.clientHeight / 2);
+  }, [x, y, zoom, room]);
   return (
     <>
-      {room < layout.width && (
-        <button
-          type="button"
-          className="button icon zoom"
-          aria-label={t(isFitted ? "Show at full size" : "Fit to the width")}
-          onClick={() => setFitted(!isFitted)}
-        >
-          {isFitted ? <Maximize2 /> : <Minimize2 />}
-        </button>
-      )}
+      <div className="row tight zoom">
+        {zoom > whole && (
+          <button
+            type="button"
+            className="button icon"
+            aria-label={t("Fit to the width")}
+            title={t("Fit to the width")}
+            onClick={() => choose("whole")}
+          >
+            <Minimize2 />
+          </button>
+        )}
+        {zoom < 1 && (
+          <button
+            type="button"
+            className="button icon"
+            aria-label={t("Show at full size")}
+            title={t("Show at full size")}
+            onClick={() => choose("full")}
+          >
+            <Maximize2 />
+          </button>
+        )}
+      </div>
       <div className="viewport" ref={box}>
         <div style={{ width, height: layout.height * zoom + FOOT_PIXELS }}>
           <ReactFlow

@@ -17,19 +17,23 @@ const Canvas = lazy(async () => ({ default: (await import("./canvas.tsx")).Canva
 const MOST_NODES = 300;
 const SIZES = { step: { least: 156, most: 230, height: 46 }, small: { least: 96, most: 180, height: 30 } };
 
-export type NodeState = "done" | "running" | "waiting" | "failed" | "abandoned";
+export type NodeState = "done" | "running" | "waiting" | "paused" | "failed" | "cancelled" | "abandoned";
 
 export const STATE_NAMES: Record<NodeState, Phrase> = {
   done: "Done",
   running: "Running",
   waiting: "Waiting",
+  paused: "Paused",
   failed: "Failed",
+  cancelled: "Cancelled",
   abandoned: "Superseded",
 };
 
 /** What an instance has done on the graph. Arcs are named by `arcKey`. */
 export interface Trace {
-  nodes: Map<string, { state: NodeState; visits: number }>;
+  nodes: Map<string, { state: NodeState; visits: number; title?: string | undefined }>;
+  /** The node of its latest visit. */
+  latest?: string;
   taken: Map<string, "live" | "abandoned">;
   sentBack: Map<string, { from: string; to: string }>;
 }
@@ -80,7 +84,8 @@ export function Graph(props: GraphProps): ReactNode {
     <div className={trace ? "graph traced" : "graph"}>
       <Suspense fallback={<Loading />}>
         <Canvas
-          nodes={ids.map((id) => ({ id, size: sizeOf(process, id), content: buttonOf(id) }))}
+          focus={props.chosen ?? trace?.latest ?? process.start}
+          nodes={ids.map((id) => ({ id, size: sizeOf(props, id), content: buttonOf(id) }))}
           arcs={arcsOf(process, trace).map((arc) => ({ ...arc, state: stateOf(arc, trace) }))}
         />
       </Suspense>
@@ -93,11 +98,16 @@ function isSmall(process: ProcessView, id: string): boolean {
   return type === "end" || nodeTypeOf(type).onlyRoutes === true;
 }
 
-function sizeOf(process: ProcessView, id: string): Size {
+/** A title with values in it is known only once a visit has worked them out. */
+function nameOf({ process, trace }: Pick<GraphProps, "process" | "trace">, id: string): string {
+  return trace?.nodes.get(id)?.title ?? nodeName(process, id);
+}
+
+function sizeOf({ process, trace }: GraphProps, id: string): Size {
   const { least, most, height } = isSmall(process, id) ? SIZES.small : SIZES.step;
   const caption = isSmall(process, id) ? "" : `${t(nodeTypeOf(nodeIn(process, id).type).name)} · ${t("Waiting")}`;
-  const text = Math.max(widthOf(nodeName(process, id), 13), widthOf(caption, 11));
-  return { width: Math.min(Math.max(text + 58, least), most), height };
+  const text = Math.max(widthOf(nameOf({ process, trace }, id), 13), widthOf(caption, 11));
+  return { width: Math.min(Math.max(text + 66, least), most), height };
 }
 
 function NodeButton({ id, process, trace, chosen, onChoose }: GraphProps & { id: string }): ReactNode {
@@ -109,7 +119,7 @@ function NodeButton({ id, process, trace, chosen, onChoose }: GraphProps & { id:
     <button
       type="button"
       className={`node ${small ? "small" : ""} ${state ?? "unvisited"}`}
-      title={nodeName(process, id)}
+      title={nameOf({ process, trace }, id)}
       aria-pressed={id === chosen}
       disabled={trace && !state}
       onClick={() => onChoose(id)}
@@ -118,7 +128,7 @@ function NodeButton({ id, process, trace, chosen, onChoose }: GraphProps & { id:
         <Icon />
       </i>
       <span>
-        <b>{nodeName(process, id)}</b>
+        <b>{nameOf({ process, trace }, id)}</b>
         <small className={small ? "unseen" : undefined}>
           {t(type.name)}
           {state && <span className={state === "done" ? "unseen" : undefined}> · {t(STATE_NAMES[state])}</span>}

@@ -1,188 +1,166 @@
-/** The form, and the ways to answer a task. */
-import { Check, Undo2, UsersRound } from "lucide-react";
+/** The form, and the ways in which this person can answer a task. */
+import { Undo2, UsersRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { isObject, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import type { Answer } from "../forms/answers.ts";
+import { DraftNote } from "../forms/draft-note.tsx";
+import { type Drafting, taskDraftKey, useDraft } from "../forms/drafts.ts";
 import { useForm } from "../forms/form.tsx";
 import { CommentField } from "../forms/inputs.tsx";
 import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { decisionName, nodeName } from "../language/names.ts";
-import { Ask } from "../parts/dialog.tsx";
-import { asksNothing, listIn, objectIn, simplified } from "../parts/json-schema.ts";
+import { listIn, objectIn } from "../parts/json-schema.ts";
 import { Refusal } from "../parts/states.tsx";
-import { type Sender, useCommand } from "../server/commands.ts";
+import { useCommand } from "../server/commands.ts";
+import { personName } from "../server/people.ts";
 import { useMe } from "../server/session.ts";
-import { useKept } from "../shell/kept.ts";
-import { type Draft, draftKey, drafts, saveDraft } from "./drafts.ts";
+import { Confirm, needsConfirming, WasItDone } from "./confirm.tsx";
+import { Retract } from "./outcome.tsx";
 import { Reassign } from "./reassign.tsx";
 import { SendBack } from "./send-back.tsx";
+import { doubtOf, NEGATIVE, ownFormOf, sharedFormOf } from "./tasks.ts";
 import type { TaskProps } from "./why.tsx";
 
-export type Done = { text: string; canRetract?: boolean };
+export type Done = { text: string };
 export type ActionProps = TaskProps & { onDone(done: Done): void };
+export type AsideProps = ActionProps & { drafting: Drafting; onClose(): void };
 
-const NEGATIVE = /^(reject|refuse|deny|decline|fail|cancel|拒绝|驳回)$/;
-
-/** Discarding a draft starts the form afresh. */
 export function Decide(props: ActionProps): ReactNode {
-  const [discards, setDiscards] = useState(0);
-  return <Answering key={discards} {...props} onDiscard={() => setDiscards(discards + 1)} />;
+  const { task } = props;
+  const drafting = useDraft(taskDraftKey(useMe().actor, task));
+  const [dialog, setDialog] = useState<"sendBack" | "reassign">();
+  const aside = { ...props, drafting, onClose: () => setDialog(undefined) };
+  const maySendBack = task.may.sendBack && task.backTargets.length > 0;
+  return (
+    <div className="stack">
+      {task.may.decisions.length > 0 ? <Answering {...props} drafting={drafting} /> : <NotNow {...props} />}
+      {(maySendBack || task.may.reassign.length > 0) && (
+        <div className="other-ways">
+          {maySendBack && (
+            <button type="button" className="button quiet" onClick={() => setDialog("sendBack")}>
+              <Undo2 />
+              {t("Send back…")}
+            </button>
+          )}
+          <button type="button" className="button quiet" onClick={() => setDialog("reassign")}>
+            <UsersRound />
+            {t("Reassign…")}
+          </button>
+        </div>
+      )}
+      {dialog === "sendBack" && <SendBack {...aside} />}
+      {dialog === "reassign" && <Reassign {...aside} />}
+    </div>
+  );
 }
 
-function Answering({ task, process, onDone, onDiscard }: ActionProps & { onDiscard(): void }): ReactNode {
-  const { actor } = useMe();
-  const key = draftKey(actor, task);
-  const draft = own(useKept(drafts), key);
-  const [isSaved, setSaved] = useState(true);
-  const [dialog, setDialog] = useState<"sendBack" | "reassign" | { decision: string }>();
-  const save = (more: Draft): void => setSaved(saveDraft(key, { ...own(drafts.get(), key), ...more }));
-  const { form: shared, forms, defaults, votes } = task.details;
-  const schema = isObject(shared) && !asksNothing(simplified(shared)) ? shared : undefined;
-  const form = useForm(schema, { defaults, draft: draft?.data, onChange: (data) => save({ data }) });
-  const sender = useCommand(task.instance);
-  const comment = draft?.comment ?? "";
+/** Where a decision sends the work back to, if that is all that it can do. */
+function backOf({ task, process }: TaskProps, decision: string): string[] {
+  const arcs = process?.arcs.filter(({ from, label }) => from === task.node && label.split(": ")[0] === decision) ?? [];
+  return task.kind === "human" && arcs.every(({ kind }) => kind === "back") ? arcs.map(({ to }) => to) : [];
+}
 
-  const finish = (done: Done): void => {
-    saveDraft(key);
-    onDone(done);
-  };
+function Answering({ drafting, onDone, ...props }: ActionProps & { drafting: Drafting }): ReactNode {
+  const { task, process } = props;
+  const [asked, setAsked] = useState<string>();
+  const sender = useCommand(task.instance);
+  const error = asked ? null : sender.error;
+  const form = useForm(sharedFormOf(task), { defaults: task.details.defaults, ...drafting.form(""), error });
+  const comment = drafting.text("comment");
+  const isInDoubt = doubtOf(task) !== undefined;
+
   const send = (decision: string, data: Answer): void => {
     if (sender.isPending) return;
-    const done = {
-      text: t("You chose “{decision}”.", { decision: decisionName(decision) }),
-      canRetract: backOf(decision).length === 0,
+    const onSuccess = (): void => {
+      // The shared form is not sent with work that goes back, so it is kept for the next round.
+      const shared = backOf(props, decision).length > 0 ? drafting.form("").typed : undefined;
+      drafting.change({ texts: undefined, forms: shared && { "": shared } });
+      onDone({ text: t("You chose “{decision}”.", { decision: decisionName(decision) }) });
     };
-    const order = { command: "decide", task: task.id, decision, data, comment: comment.trim() || undefined } as const;
-    sender.mutate(order, { onSuccess: () => finish(done) });
+    sender.mutate(
+      { command: "decide", task: task.id, decision, data, comment: comment.value.trim() || undefined },
+      { onSuccess },
+    );
   };
-  /** Where a decision sends the work back to, if that is all that it can do. */
-  const backOf = (decision: string): string[] => {
-    const arcs =
-      process?.arcs.filter(({ from, label }) => from === task.node && label.split(": ")[0] === decision) ?? [];
-    return task.kind === "human" && arcs.every(({ kind }) => kind === "back") ? arcs.map(({ to }) => to) : [];
-  };
-  const formOf = (decision: string): JsonObject | undefined => own(objectIn(forms), decision) as JsonObject | undefined;
   const choose = (decision: string): void => {
-    const specific = formOf(decision);
+    if (sender.isPending) return;
     sender.reset();
-    if (decision === "fail" || (specific && !asksNothing(simplified(specific)))) setDialog({ decision });
-    else if (specific || backOf(decision).length > 0) send(decision, undefined);
+    if (needsConfirming(task, decision)) setAsked(decision);
+    else if (ownFormOf(task, decision) === null || backOf(props, decision).length > 0) send(decision, undefined);
     else {
       const checked = form.check();
       if (checked) send(decision, checked.data);
     }
   };
-  const close = (): void => setDialog(undefined);
-  const more = { task, process, comment, onDone: finish, onClose: close };
-
-  if (listIn(votes).some((vote) => objectIn(vote).by === actor) && !task.assignees.includes(actor ?? ""))
-    return <Voted task={task.id} sender={sender} />;
-  return (
-    <div className="stack">
-      {form.fields}
-      <CommentField label={t("Comment")} value={comment} onChange={(text) => save({ comment: text })} />
-      {draft && (
-        <small className="row apart">
-          <span role="status">
-            <Check /> {t(isSaved ? "Draft saved on this device" : "This browser cannot keep the draft")}
-          </span>
-          <button
-            type="button"
-            className="link"
-            onClick={() => {
-              saveDraft(key);
-              onDiscard();
-            }}
-          >
-            {t("Discard")}
-          </button>
-        </small>
-      )}
-      <div className="decisions">
-        {task.decisions.map((decision, at) => (
-          <button
-            key={decision}
-            type="button"
-            className={`button ${at === 0 ? "primary" : NEGATIVE.test(decision) ? "negative" : ""}`}
-            aria-busy={sender.isPending && sender.variables.decision === decision}
-            onClick={() => choose(decision)}
-          >
-            {decisionName(decision)}
-            {backOf(decision).length > 0 && (
-              <small>
-                {t("back to {step}", {
-                  step: listText(
-                    backOf(decision).map((node) => nodeName(process, node)),
-                    "disjunction",
-                  ),
-                })}
-              </small>
-            )}
-          </button>
-        ))}
-      </div>
-      {!dialog && <Refusal error={sender.error} />}
-      <div className="other-ways">
-        {task.backTargets.length > 0 && (
-          <button type="button" className="button quiet" onClick={() => setDialog("sendBack")}>
-            <Undo2 />
-            {t("Send back…")}
-          </button>
-        )}
-        <button type="button" className="button quiet" onClick={() => setDialog("reassign")}>
-          <UsersRound />
-          {t("Reassign…")}
-        </button>
-      </div>
-      {dialog === "sendBack" && <SendBack {...more} />}
-      {dialog === "reassign" && <Reassign {...more} />}
-      {typeof dialog === "object" && (
-        <Confirm {...dialog} schema={formOf(dialog.decision)} {...{ defaults, sender, send }} onClose={close} />
-      )}
-    </div>
-  );
-}
-
-function Voted({ task, sender }: { task: string; sender: Sender }): ReactNode {
-  return (
-    <div className="stack">
-      <p>{t("You have voted. The task stays open for the others.")}</p>
-      <button type="button" className="button" onClick={() => sender.mutate({ command: "retract", task })}>
-        {t("Take my decision back")}
-      </button>
-      <Refusal error={sender.error} />
-    </div>
-  );
-}
-
-interface ConfirmProps {
-  decision: string;
-  schema: JsonObject | undefined;
-  defaults: Answer;
-  sender: Sender;
-  send(decision: string, data: Answer): void;
-  onClose(): void;
-}
-
-/** For a decision that has a form of its own, or that ends the instance. */
-function Confirm({ decision, schema, defaults, sender, send, onClose }: ConfirmProps): ReactNode {
-  const form = useForm(schema, { defaults });
-  const submit = (): void => {
-    const checked = form.check({ mayBeEmpty: schema?.["x-optional"] === true });
-    if (checked) send(decision, checked.data);
+  const close = (): void => {
+    setAsked(undefined);
+    if (!sender.isPending) sender.reset();
   };
-  const name = decisionName(decision);
   return (
-    <Ask
-      title={name}
-      action={name}
-      danger={NEGATIVE.test(decision)}
-      sending={sender}
-      onSubmit={submit}
-      onClose={onClose}
-    >
-      {form.fields ?? <p>{t("This ends the instance, and cannot be undone.")}</p>}
-    </Ask>
+    <>
+      {isInDoubt && <WasItDone task={task} onChoose={choose} />}
+      {form.fields}
+      <CommentField label={t("Comment")} {...comment} />
+      <DraftNote drafting={drafting} />
+      <div className="decisions">
+        {task.may.decisions
+          .filter((decision) => !isInDoubt || decision === "fail")
+          .map((decision, at) => {
+            const steps = backOf(props, decision).map((node) => nodeName(process, node));
+            return (
+              <button
+                key={decision}
+                type="button"
+                className={`button ${at === 0 && !isInDoubt ? "primary" : NEGATIVE.test(decision) ? "negative" : ""}`}
+                aria-busy={sender.isPending && sender.variables.decision === decision}
+                onClick={() => choose(decision)}
+              >
+                {decisionName(decision)}
+                {steps.length > 0 && <small>{t("back to {step}", { step: listText(steps, "disjunction") })}</small>}
+              </button>
+            );
+          })}
+      </div>
+      <Refusal error={form.error} />
+      {asked && <Confirm decision={asked} {...{ task, drafting, sender, send }} onClose={close} />}
+    </>
+  );
+}
+
+/** For somebody who has no decision to make just now. */
+function NotNow({ task }: TaskProps): ReactNode {
+  const { actor } = useMe();
+  const withdraw = useCommand(task.instance);
+  const adviser = task.delegations.find(({ from }) => from === actor)?.to;
+  if (adviser === undefined) {
+    const hasVoted = listIn(task.details.votes).some((vote) => objectIn(vote).by === actor);
+    return (
+      <>
+        <p>
+          {t(
+            hasVoted
+              ? "You have voted. The task stays open for the others."
+              : "This task is for somebody else to decide.",
+          )}
+        </p>
+        <Retract task={task} />
+      </>
+    );
+  }
+  return (
+    <>
+      <p role="status">
+        {t("You have asked {name} for advice. Once it has come, you decide here.", { name: personName(adviser) })}
+      </p>
+      <button
+        type="button"
+        className="button"
+        aria-busy={withdraw.isPending}
+        onClick={() => withdraw.mutate({ command: "reassign", task: task.id, mode: "remove", to: adviser })}
+      >
+        {t("Withdraw the request")}
+      </button>
+      <Refusal error={withdraw.error} />
+    </>
   );
 }

@@ -1,16 +1,17 @@
 /** What others have said on a task: votes, advice, and the notes of those who passed it on. */
 
 import type { ReactNode } from "react";
-import type { JsonObject } from "../../../workflows/contract/json.ts";
+import { isEqual, type JsonObject } from "../../../workflows/contract/json.ts";
 import type { TaskView } from "../../server/read-models/shapes.ts";
 import { listText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { decisionName, seatName } from "../language/names.ts";
-import { listIn, objectIn } from "../parts/json-schema.ts";
+import { listIn, objectIn, simplified } from "../parts/json-schema.ts";
 import { Bar } from "../parts/marks.tsx";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";
 import { personName } from "../server/people.ts";
+import { ownFormOf, sharedFormOf } from "./tasks.ts";
 
 const HANDOVERS: Record<string, Phrase> = {
   transfer: "{name} handed it over to {other}",
@@ -25,6 +26,22 @@ export function handoverText(name: string, { mode, to }: JsonObject): string {
 
 export function choiceText(phrase: Phrase, { by, decision }: JsonObject): string {
   return t(phrase, { name: personName(String(by)), decision: decisionName(String(decision)) });
+}
+
+function hasWords({ comment, data = null }: JsonObject): boolean {
+  return Boolean(comment) || (data !== null && !isEqual(data, {}));
+}
+
+/** The comment and the filled-in form of a decision, a vote or a piece of advice. */
+export function Said({ task, answer }: { task: TaskView; answer: JsonObject }): ReactNode {
+  const { decision, comment, data } = answer;
+  const form = ownFormOf(task, String(decision)) ?? sharedFormOf(task);
+  return (
+    <div className="stack close said">
+      {comment && <Value value={comment} />}
+      {hasWords({ data: data ?? null }) && <Value value={data} schema={form && simplified(form)} />}
+    </div>
+  );
 }
 
 export function Opinions({ task }: { task: TaskView }): ReactNode {
@@ -55,13 +72,15 @@ export function Opinions({ task }: { task: TaskView }): ReactNode {
           </p>
           <Bar share={inFavour / needed} />
           {task.state === "open" && awaited.length > 0 && (
-            <small>{t("Yet to vote: {people}", { people: listText(awaited.map(String)) })}</small>
+            <small>
+              {t("Yet to vote: {people}", { people: listText(awaited.map((one) => seatName(String(one)))) })}
+            </small>
           )}
         </div>
       )}
       {[...said.entries()].map(([at, { one, did }]) => (
         <Remark key={at} by={String(one.by)} did={did}>
-          {one.comment && <Value value={one.comment} />}
+          {hasWords(one) && <Said task={task} answer={one} />}
         </Remark>
       ))}
     </section>

@@ -6,8 +6,8 @@ import { Ask } from "../parts/dialog.tsx";
 import { listIn } from "../parts/json-schema.ts";
 import { useCommand } from "../server/commands.ts";
 import { useMe } from "../server/session.ts";
+import type { AsideProps } from "./decide.tsx";
 import { handoverText } from "./opinions.tsx";
-import type { AsideProps } from "./send-back.tsx";
 import { seatOf } from "./why.tsx";
 
 const MODES = {
@@ -18,51 +18,68 @@ const MODES = {
 } as const satisfies Record<string, readonly [Phrase, Phrase]>;
 type Mode = keyof typeof MODES;
 
-export function Reassign({ task, onDone, onClose }: AsideProps): ReactNode {
+/** The refusals that are about the person who was named. */
+const PROBLEMS: [RegExp, Phrase][] = [
+  [/is not in the directory|must be one person/, "Nobody has this user id."],
+  [/may not be given task/, "This person may not decide this task."],
+  [/is already on task/, "This person is on the task already."],
+  [/is not on task/, "This person is not on the task."],
+];
+
+export function Reassign({ task, drafting, onDone, onClose }: AsideProps): ReactNode {
   const me = useMe();
   const sender = useCommand(task.instance);
   const [mode, setMode] = useState<Mode>("transfer");
-  const [to, setTo] = useState("");
-  const [comment, setComment] = useState("");
+  const { value: to, onChange: setTo } = drafting.text("to");
+  const note = drafting.text("note");
   const [isMissing, setMissing] = useState(false);
   const seats = task.details.voters ? listIn(task.details.voters).map(String) : task.assignees;
   const [from, setFrom] = useState(task.assignees[0]);
   const id = useId();
   const isSeated = seatOf(task, me) !== undefined;
   const asksWhose = mode === "transfer" && !isSeated && task.assignees.length > 1;
-  const modes = (Object.keys(MODES) as Mode[]).filter(
-    (one) => (one !== "delegate" || isSeated) && (one !== "remove" || seats.length > 1),
-  );
+  const refused = PROBLEMS.find(([pattern]) => pattern.test(sender.error?.message ?? ""))?.[1];
+  const problem = isMissing ? "This is required." : refused;
   const suggested = mode === "remove" ? seats : me.people.map((person) => person.id).filter((one) => one !== me.actor);
 
   const submit = (): void => {
     setMissing(to.trim() === "");
     if (to.trim() === "") return;
     const change = { mode, to: to.trim() };
-    const keepsIt = mode === "add" || mode === "remove";
+    const onSuccess = (): void => {
+      drafting.change({ texts: { ...drafting.draft?.texts, to: "", note: "" } });
+      if (mode === "transfer" && isSeated) onDone({ text: handoverText(t("You"), change) });
+      onClose();
+    };
     sender.mutate(
       {
         command: "reassign",
         task: task.id,
         ...change,
         from: asksWhose ? from : undefined,
-        comment: comment.trim() || undefined,
+        comment: note.value.trim() || undefined,
       },
-      { onSuccess: () => (keepsIt ? onClose() : onDone({ text: handoverText(t("You"), change) })) },
+      { onSuccess },
     );
   };
   return (
-    <Ask title={t("Reassign")} action={t("Reassign")} sending={sender} onSubmit={submit} onClose={onClose}>
+    <Ask
+      title={t("Reassign")}
+      action={t("Reassign")}
+      sending={{ isPending: sender.isPending, error: refused ? null : sender.error }}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <Options
         legend={t("How?")}
-        options={modes.map((key) => ({ key, title: t(MODES[key][0]), text: t(MODES[key][1]) }))}
+        options={task.may.reassign.map((key) => ({ key, title: t(MODES[key][0]), text: t(MODES[key][1]) }))}
         chosen={mode}
         onChoose={setMode}
       />
       {asksWhose && (
         <Options
           legend={t("In whose place?")}
-          options={task.assignees.map((key) => ({ key, title: key }))}
+          options={task.assignees.map((key) => ({ key, title: seatName(key) }))}
           chosen={from}
           onChoose={setFrom}
         />
@@ -73,23 +90,27 @@ export function Reassign({ task, onDone, onClose }: AsideProps): ReactNode {
           id={id}
           list={`${id}people`}
           placeholder={t("User id")}
-          aria-invalid={isMissing}
+          aria-invalid={problem !== undefined}
           autoComplete="off"
           value={to}
-          onChange={(event) => setTo(event.target.value)}
+          onChange={({ target }) => {
+            setTo(target.value);
+            setMissing(false);
+            if (refused) sender.reset();
+          }}
         />
         <datalist id={`${id}people`}>
           {suggested.map((one) => (
             <option key={one} value={one} label={seatName(one)} />
           ))}
         </datalist>
-        {isMissing && (
+        {problem && (
           <small className="problem" role="alert">
-            {t("This is required.")}
+            {t(problem)}
           </small>
         )}
       </div>
-      <CommentField label={t("A note for them")} value={comment} onChange={setComment} />
+      <CommentField label={t("A note for them")} {...note} />
     </Ask>
   );
 }

@@ -7,11 +7,9 @@ import { nodeIn, nodeName } from "../language/names.ts";
 import { Ask } from "../parts/dialog.tsx";
 import { useCommand } from "../server/commands.ts";
 import { isAdmin, useMe } from "../server/session.ts";
-import type { ActionProps } from "./decide.tsx";
+import type { AsideProps } from "./decide.tsx";
 
-export type AsideProps = ActionProps & { comment: string; onClose(): void };
-
-export function SendBack({ task, process, comment: begun, onDone, onClose }: AsideProps): ReactNode {
+export function SendBack({ task, process, drafting, onDone, onClose }: AsideProps): ReactNode {
   const me = useMe();
   const sender = useCommand(task.instance);
   const targets = task.backTargets
@@ -24,17 +22,20 @@ export function SendBack({ task, process, comment: begun, onDone, onClose }: Asi
   const [showsAll, setShowsAll] = useState(working.length === 0);
   const [visit, setVisit] = useState((usual ?? working[0] ?? targets[0])?.visit);
   const [then, setThen] = useState<"redo" | "return">("redo");
-  const [comment, setComment] = useState(begun);
+  const comment = drafting.text("comment");
   const [force, setForce] = useState<boolean>();
   const target = targets.find((one) => one.visit === visit);
 
   const submit = (): void => {
-    const how = { then, force: force || undefined, comment: comment.trim() || undefined };
+    const how = { then, force: force || undefined, comment: comment.value.trim() || undefined };
     sender.mutate(
       { command: "routeBack", task: task.id, to: visit, ...how },
       {
-        onSuccess: () =>
-          onDone({ text: t("You sent it back to “{step}”.", { step: nodeName(process, target?.node ?? "") }) }),
+        onSuccess() {
+          // The forms are kept for the next round.
+          drafting.change({ texts: undefined });
+          onDone({ text: t("You sent it back to “{step}”.", { step: nodeName(process, target?.node ?? "") }) });
+        },
         onError: (error) => hasCode(error, "IRREVERSIBLE") && isAdmin(me) && setForce(false),
       },
     );
@@ -59,7 +60,7 @@ export function SendBack({ task, process, comment: begun, onDone, onClose }: Asi
           {t("Also show the steps that only route")}
         </button>
       )}
-      <CommentField label={t("What should change?")} value={comment} onChange={setComment} />
+      <CommentField label={t("What should change?")} {...comment} />
       <Options
         legend={t("And then?")}
         options={[

@@ -11,11 +11,14 @@ const PROSE_CHARS = 40;
 
 function sectionsFor({ task, process }: TaskProps): Section[] {
   const { kind, details } = task;
-  const { message, args, why, earlier, conflicts, budget, usage } = details;
+  const { message, tool, args, item, result, why, earlier, conflicts, budget, usage } = details;
   const others: [string, Json | undefined][] = [
     [t("What happened"), message],
     [t("Why it must be confirmed"), why],
-    [t("What it will be given"), args],
+    [t("Tool"), kind === "incident" ? tool : undefined],
+    [t(kind === "incident" ? "What it was given" : "What it will be given"), args],
+    [t("What it had answered"), result ?? undefined],
+    [t("The item"), item],
     [t("The earlier call"), earlier],
     [t("The values in dispute"), conflicts],
     [t("The budget"), budget],

@@ -4,9 +4,8 @@ import { Signpost } from "lucide-react";
 import type { ReactNode } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { ProcessView, TaskView } from "../../server/read-models/shapes.ts";
-import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";
-import { conditionText, decisionName, nodeIn, seatName } from "../language/names.ts";
+import { awaitedText, conditionText, decisionName, nodeIn, seatName } from "../language/names.ts";
 import { listIn, objectIn } from "../parts/json-schema.ts";
 import { personName } from "../server/people.ts";
 import { useLayers } from "../server/reads.ts";
@@ -23,7 +22,7 @@ export function seatOf({ assignees }: TaskView, { actor, roles }: Me): string | 
 
 function groundOf(task: TaskView, me: Me): string {
   const seat = seatOf(task, me);
-  if (!seat) return t("Waiting for {people}.", { people: listText(task.assignees.map(seatName), "disjunction") });
+  if (!seat) return awaitedText(task);
   const handover = task.handovers.findLast(({ to }) => to === seat);
   const name = personName(String(handover?.by));
   if (handover?.mode === "delegate") return t("{name} asks for your advice, and will then decide.", { name });

@@ -9,7 +9,8 @@ import { useCommand } from "../server/commands.ts";
 import { isAdmin, seesAll, useMe } from "../server/session.ts";
 import { pathTo } from "../shell/address.tsx";
 
-export function Controls({ id, status, startedBy }: { id: string; status: StatusName; startedBy?: string }): ReactNode {
+/** `isOwn`: the person started this very instance, and no other instance called it. */
+export function Controls({ id, status, isOwn }: { id: string; status: StatusName; isOwn: boolean }): ReactNode {
   const me = useMe();
   const [hold, cancel] = [useCommand(id), useCommand(id)];
   const [isAsking, setAsking] = useState(false);
@@ -29,7 +30,7 @@ export function Controls({ id, status, startedBy }: { id: string; status: Status
           {t(isPaused ? "Resume" : "Pause")}
         </button>
       )}
-      {!isClosed(status) && (isAdmin(me) || me.actor === startedBy) && (
+      {!isClosed(status) && (isAdmin(me) || isOwn) && (
         <button type="button" className="button" onClick={() => setAsking(true)}>
           <Ban />
           {t("Cancel…")}

@@ -4,19 +4,21 @@ import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import type { Ancestor, ProcessView, VisitView } from "../../server/read-models/shapes.ts";
 import { Graph } from "../graph/graph.tsx";
-import { costText, durationText, momentText, numberText } from "../language/format.ts";
+import { durationText, momentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
-import { labelOf } from "../language/names.ts";
+import { instanceName, labelOf, nodeName } from "../language/names.ts";
 import { FilesOf } from "../parts/file.tsx";
 import { Badge, Facts, PageHead, StatusBadge } from "../parts/marks.tsx";
 import { Failed, Loaded, Loading } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { personName } from "../server/people.ts";
-import { useProcess, useStatus } from "../server/reads.ts";
+import { useProcess, useRecord, useStatus } from "../server/reads.ts";
 import { get } from "../server/request.ts";
+import { useMe } from "../server/session.ts";
 import { type Stream, useStream } from "../server/stream.ts";
 import { Link, pathTo, useAddress } from "../shell/address.tsx";
 import { Attention } from "./attention.tsx";
+import { costOf, tokensOf } from "./charges.ts";
 import { Controls } from "./controls.tsx";
 import { Files } from "./files.tsx";
 import { traceOf, type Visit, visitsOf } from "./story.ts";
@@ -59,6 +61,8 @@ function useVisits(id: string, { events }: Stream): Map<number, Visit> {
 function Instance({ id }: { id: string }): ReactNode {
   const stream = useStream(id);
   const query = useStatus(id);
+  const record = useRecord(id).data;
+  const { actor } = useMe();
   const process = useProcess(query.data?.version ? query.data.process : undefined, query.data?.version);
   const visits = useVisits(id, stream);
   const parent = useQuery({
@@ -73,22 +77,24 @@ function Instance({ id }: { id: string }): ReactNode {
     <div className="page">
       <Loaded query={query} level={1}>
         {(status) => {
-          const { usage, version } = status;
+          const { version } = status;
+          const name = instanceName({ ...record, ...status });
           const ended = isClosed(status.status) && first && last;
           const badges = (
             <span className="row tight" role="status">
-              <StatusBadge status={status.status} />
+              <StatusBadge status={status.status} incident={status.tasks.some(({ kind }) => kind === "incident")} />
               {stream.state === "reconnecting" && <Badge tone="bad">{t("Reconnecting…")}</Badge>}
             </span>
           );
           return (
             <>
-              <PageHead title={status.title || labelOf(status.process)} back={back} beside={badges}>
-                <Controls id={id} status={status.status} startedBy={first?.actor} />
+              <PageHead title={name} back={back} beside={badges}>
+                <Controls id={id} status={status.status} isOwn={!parent && first?.actor === actor} />
               </PageHead>
               <Facts
                 facts={[
-                  [t("Process"), status.title && labelOf(status.process)],
+                  [t("Process"), name !== labelOf(status.process) && labelOf(status.process)],
+                  [t("Outcome"), record?.end && nodeName(process.data, record.end)],
                   [t("Key"), status.key],
                   [t("Id"), id],
                   [
@@ -102,8 +108,8 @@ function Instance({ id }: { id: string }): ReactNode {
                   [t("Started by"), first?.actor && personName(first.actor)],
                   [t("Started"), first && momentText(first.time)],
                   [t("Took"), ended && durationText(Date.parse(last.time) - Date.parse(first.time))],
-                  [t("Tokens"), usage.calls > 0 && numberText(usage.inputTokens + usage.outputTokens)],
-                  [t("Cost"), usage.cost > 0 && costText(usage.cost)],
+                  [t("Tokens"), tokensOf(record?.charges, "inputTokens", "outputTokens")],
+                  [t("Cost"), costOf(record?.charges)],
                 ]}
               />
               <Attention id={id} status={status} />

@@ -20,6 +20,7 @@ const LAYERS: Record<keyof Layers, Phrase> = {
 
 const OTHER_PARTS: Record<string, Phrase> = {
   prompt: "The step's prompt",
+  conversation: "Earlier turns",
   tools: "Tools",
   catalogue: "The list of tools",
   attachments: "Attachments",
@@ -35,8 +36,11 @@ function sizeOf(value: Json): number {
 export function LayerList({
   layers,
   report,
+  caption,
 }: {
   layers: Layers;
+  /** What to say if there is no report. */
+  caption: Phrase;
   report: EventData<"context.selected"> | undefined;
 }): ReactNode {
   const sent = report?.tokens ?? {};
@@ -58,7 +62,7 @@ export function LayerList({
               n: report.total,
               budget: report.budget,
             })
-          : t("No model was asked. The tokens are estimates of what each layer held.")}
+          : t(caption)}
       </p>
       {rows.map(({ name, tokens }) => (
         <details key={name} data-layer={name}>
@@ -70,9 +74,13 @@ export function LayerList({
             <Bar share={tokens / most} />
             <span className="number">{numberText(tokens)}</span>
           </summary>
-          <ExactKeys value>
-            <Value value={layers[name]} />
-          </ExactKeys>
+          {tokens > 0 && sizeOf(layers[name]) === 0 ? (
+            <p className="muted">{t("The engine wrote this part. It is in the exact prompt below.")}</p>
+          ) : (
+            <ExactKeys value>
+              <Value value={layers[name]} />
+            </ExactKeys>
+          )}
         </details>
       ))}
       {others.map(([name, tokens]) => {

@@ -1,12 +1,12 @@
 /** A visit's requests to a model, word for word. */
-import { useQuery } from "@tanstack/react-query";
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { ModelCallRow, Page } from "../../../workflows/contract/records.ts";
 import { costText, durationText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { listIn, objectIn } from "../parts/json-schema.ts";
-import { Loaded } from "../parts/states.tsx";
+import { Badge } from "../parts/marks.tsx";
 import { Text } from "../parts/value.tsx";
 import { get } from "../server/request.ts";
 import type { Visit } from "./story.ts";
@@ -14,37 +14,34 @@ import type { Visit } from "./story.ts";
 /** A conversation makes all of its calls in one visit. */
 const SHOWN = 25;
 
-export function ModelCalls({ id, visit }: { id: string; visit: Visit }): ReactNode {
-  const [shown, setShown] = useState(SHOWN);
-  const query = useQuery({
-    queryKey: ["prompts", id, visit.visit, visit.usage.calls, visit.state],
-    queryFn: async () => (await get<Page<ModelCallRow>>(["instances", id, "prompts"], { visit: visit.visit })).items,
+/** From the ledger, which also has the calls that gave no answer. */
+export function useModelCalls(id: string, { visit, attempts, state }: Visit): UseQueryResult<ModelCallRow[]> {
+  return useQuery({
+    queryKey: ["prompts", id, visit, attempts, state],
+    queryFn: async () => (await get<Page<ModelCallRow>>(["instances", id, "prompts"], { visit })).items,
+    placeholderData: (earlier, query) => (query?.queryKey[2] === visit ? earlier : undefined),
   });
+}
+
+export function ModelCalls({ calls }: { calls: ModelCallRow[] }): ReactNode {
+  const [shown, setShown] = useState(SHOWN);
   return (
     <section className="stack">
       <h3>{t("The exact prompt and answer")}</h3>
-      {(query.data?.length ?? 0) > shown && (
+      {calls.length > shown && (
         <button type="button" className="link" onClick={() => setShown(shown * 4)}>
           {t("Show more")}
         </button>
       )}
-      <Loaded query={query}>
-        {(calls) =>
-          calls.length === 0 ? (
-            <p className="muted">{t("None")}</p>
-          ) : (
-            [...calls.entries()]
-              .slice(-shown)
-              .map(([at, call]) => <Call key={at} call={call} number={at + 1} isLast={at === calls.length - 1} />)
-          )
-        }
-      </Loaded>
+      {[...calls.entries()].slice(-shown).map(([at, call]) => (
+        <Call key={at} call={call} number={at + 1} isLast={at === calls.length - 1} />
+      ))}
     </section>
   );
 }
 
 function Call({ call, number, isLast }: { call: ModelCallRow; number: number; isLast: boolean }): ReactNode {
-  const { request, answer, error, ms, inputTokens, outputTokens, cost } = call;
+  const { request, answer, error, ms, inputTokens, outputTokens, cost, state } = call;
   const { messages, ...settings } = request ?? {};
   return (
     <details className="call" open={isLast}>
@@ -55,7 +52,9 @@ function Call({ call, number, isLast }: { call: ModelCallRow; number: number; is
           {ms !== undefined && <span>{durationText(ms)}</span>}
           <span>{t("{in} tokens in, {out} out", { in: inputTokens, out: outputTokens })}</span>
           {cost > 0 && <span>{`${t("Cost")} ${costText(cost)}`}</span>}
-        </small>
+        </small>{" "}
+        {error && <Badge tone="bad">{t("Failed")}</Badge>}{" "}
+        {(state === "estimated" || state === "reserved") && <Badge tone="wait">{t("Estimated")}</Badge>}
       </summary>
       {[...listIn(messages).map(objectIn).entries()].map(([at, { role, content, ...rest }]) => (
         <Message key={at} from={String(role)} text={String(content ?? "")} more={rest} />

@@ -1,7 +1,7 @@
 /** An instance for somebody who sees only their part of it: what was asked for, and the steps so far. */
 import { Check, CircleAlert, Hourglass, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { ofType } from "../../../workflows/contract/events.ts";
+import { isFinalEvent, ofType } from "../../../workflows/contract/events.ts";
 import { sectionAt } from "../inbox/sections.ts";
 import { momentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
@@ -21,13 +21,14 @@ const STANDINGS = {
   "node.cancelled": [Undo2, "Withdrawn"],
 } as const;
 
-export function Summary({ process, stream: { events, error } }: ProgressProps): ReactNode {
+export function Summary({ process, visits, stream: { events, error } }: ProgressProps): ReactNode {
   if (error) return <Failed error={error} />;
   const input = events.find(ofType("instance.started"))?.data.input ?? null;
   const request = sectionAt(process, "input", input);
   const ends = new Map(
     events.filter(ofType("node.completed", "node.failed", "node.cancelled")).map((event) => [event.visit, event]),
   );
+  const hasEnded = events.some(({ type }) => isFinalEvent(type));
   const steps = events.filter(ofType("node.started")).filter(({ data }) => !PLUMBING.includes(data.type));
   return (
     <div className="card sections">
@@ -42,11 +43,11 @@ export function Summary({ process, stream: { events, error } }: ProgressProps): 
         <ol className="steps">
           {steps.slice(-SHOWN).map(({ seq, node = "", visit, time }) => {
             const end = ends.get(visit);
-            const [Icon, standing] = STANDINGS[end?.type ?? "open"];
+            const [Icon, standing] = STANDINGS[end?.type ?? (hasEnded ? "node.cancelled" : "open")];
             return (
               <li key={seq}>
                 <Icon />
-                <b>{nodeName(process, node)}</b>
+                <b>{visits.get(visit ?? 0)?.title ?? nodeName(process, node)}</b>
                 <small className="dotted">
                   <span>{t(standing)}</span>
                   <time dateTime={end?.time ?? time}>{momentText(end?.time ?? time)}</time>

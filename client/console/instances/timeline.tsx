@@ -1,20 +1,20 @@
 /** The instance's story, in order: its visits, and what people did. A send-back begins a new round. */
 
-import { Check, CircleDot, type LucideIcon, MessageSquare, Pause, Play, Reply, Undo2, X } from "lucide-react";
+import { Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { EventType, InstanceEvent } from "../../../workflows/contract/events.ts";
-import type { Json } from "../../../workflows/contract/json.ts";
+import type { InstanceEvent } from "../../../workflows/contract/events.ts";
 import { STATE_NAMES } from "../graph/graph.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
-import { choiceText, handoverText } from "../inbox/opinions.tsx";
-import { clockText, durationText, listText, momentText } from "../language/format.ts";
-import { type Phrase, t } from "../language/language.ts";
-import { labelOf, nodeName, seatName } from "../language/names.ts";
+import { choiceText } from "../inbox/opinions.tsx";
+import { clockText, durationText, momentText } from "../language/format.ts";
+import { t } from "../language/language.ts";
+import { awaitedText, nodeName } from "../language/names.ts";
 import { objectIn } from "../parts/json-schema.ts";
 import { Badge, type Tone } from "../parts/marks.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
 import { Text, Value } from "../parts/value.tsx";
 import { personName } from "../server/people.ts";
+import { linesOf } from "./event-lines.ts";
 import type { ProgressProps } from "./instance-page.tsx";
 import type { Visit } from "./story.ts";
 
@@ -24,68 +24,11 @@ const TONES: Record<Visit["state"], Tone> = {
   done: "good",
   running: "busy",
   waiting: "wait",
+  paused: "plain",
   failed: "bad",
+  cancelled: "plain",
   abandoned: "plain",
 };
-
-/** The events that get a line of their own. */
-const LINES: { [Type in EventType]?: Phrase | ((event: InstanceEvent<Type>) => string | undefined) } = {
-  "instance.started": ({ actor }) => (actor ? t("Started by {name}", { name: actor }) : t("It started")),
-  "instance.paused": ({ actor }) => (actor ? t("Paused by {name}", { name: actor }) : t("Paused with its caller")),
-  "instance.resumed": ({ actor }) => (actor ? t("Resumed by {name}", { name: actor }) : t("Resumed with its caller")),
-  "instance.reset": "Reset by an operator",
-  "instance.upgraded": "Moved to a newer version of the process",
-  "instance.completed": "Completed",
-  "instance.failed": "Failed",
-  "instance.cancelled": "Cancelled",
-  "instance.terminated": "Terminated",
-  "task.voted": ({ data }) => choiceText("{name} voted “{decision}”", data),
-  "task.advised": ({ data }) => choiceText("{name} advises “{decision}”", data),
-  "task.retracted": "{name} took a vote back",
-  "task.reassigned": ({ actor = "", data }) => handoverText(actor, data),
-  "task.reminded": "A reminder was due",
-  "task.escalated": "Escalated",
-  "routed.to": ({ actor = "", data }) =>
-    t("{name} moved the work to “{step}”", { name: actor, step: labelOf(data.to) }),
-  "tool.compensated": ({ data }) => (data.skipped ? undefined : t("“{tool}” was undone", { tool: labelOf(data.tool) })),
-  "tool.leftStanding": ({ data }) => t("“{tool}” was left standing", { tool: labelOf(data.tool) }),
-  "handler.fired": ({ actor, data }) =>
-    actor
-      ? t("{name} sent “{message}”", { name: actor, message: labelOf(data.name) })
-      : t("“{timer}” was due", { timer: labelOf(data.name) }),
-  "message.unmatched": "A message from {name} did not fit",
-  "message.dropped": "A message from {name} was dropped",
-  "message.received": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Message")),
-  "message.replied": ({ actor }) => (actor ? t("{name} wrote", { name: actor }) : t("Answer")),
-  "command.refused": "A command from {name} was refused",
-};
-
-const ICONS: Partial<Record<EventType, LucideIcon>> = {
-  "instance.started": Play,
-  "instance.paused": Pause,
-  "instance.resumed": Play,
-  "instance.completed": Check,
-  "instance.failed": X,
-  "instance.cancelled": X,
-  "instance.terminated": X,
-  "message.received": MessageSquare,
-  "message.replied": Reply,
-};
-
-function lineOf<Type extends EventType>(type: Type, event: InstanceEvent<Type>): string | undefined {
-  const line: Phrase | ((event: InstanceEvent<Type>) => string | undefined) | undefined = LINES[type];
-  const named = { ...event, actor: event.actor && personName(event.actor) };
-  return typeof line === "function" ? line(named) : line && t(line, { name: named.actor ?? "?" });
-}
-
-/** What was said or given with an event, which is shown under its line. */
-function noteOf({ type, data }: InstanceEvent): Json | undefined {
-  if (type === "instance.started") return data.input;
-  if (type === "command.refused") return data.message;
-  if (type === "message.unmatched" || type === "message.dropped") return data.reason;
-  if (type === "message.received" || type === "message.replied") return data.text;
-  return "comment" in data ? data.comment : undefined;
-}
 
 export function StateBadge({ state }: Pick<Visit, "state">): ReactNode {
   return <Badge tone={TONES[state]}>{t(STATE_NAMES[state])}</Badge>;
@@ -102,8 +45,9 @@ export function Timeline({
   onOpen,
 }: ProgressProps & { onOpen(visit: number): void }): ReactNode {
   const [shown, setShown] = useState(SHOWN);
-  const isListed = ({ type, visit = 0 }: InstanceEvent): boolean => {
-    if (type !== "node.started") return type === "routed.back" || Object.hasOwn(LINES, type);
+  const lines = linesOf(stream.events);
+  const isListed = ({ seq, type, visit = 0 }: InstanceEvent): boolean => {
+    if (type !== "node.started") return type === "routed.back" || lines.has(seq);
     const { type: nodeType, state } = visits.get(visit) ?? {};
     return !nodeTypeOf(nodeType).onlyRoutes || state === "failed" || state === "waiting";
   };
@@ -121,7 +65,7 @@ export function Timeline({
           const { seq, type, actor, data, time } = event;
           const visit = type === "node.started" ? visits.get(event.visit ?? 0) : undefined;
           if (visit) {
-            const name = nodeName(process, visit.node);
+            const name = visit.title ?? nodeName(process, visit.node);
             return <VisitLine key={seq} {...{ visit, name, onOpen }} text={stream.texts[visit.visit]} />;
           }
           if (type === "routed.back") {
@@ -136,14 +80,12 @@ export function Timeline({
               </Line>
             );
           }
-          const text = lineOf(type, event);
-          const note = summaryOf(noteOf(event));
-          const Icon = ICONS[type] ?? CircleDot;
+          const line = lines.get(seq);
           return (
-            text && (
-              <Line key={seq} icon={<Icon />} className="minor" time={time}>
-                <p>{text}</p>
-                {note && <span className="gist">{note}</span>}
+            line && (
+              <Line key={seq} icon={<line.icon />} className={line.isBad ? "minor bad" : "minor"} time={time}>
+                <p>{line.text}</p>
+                <span className="gist">{summaryOf(line.note)}</span>
               </Line>
             )
           );
@@ -165,9 +107,9 @@ function Line(props: { icon: ReactNode; className: string; time: string; childre
   );
 }
 
-function gistOf({ type, output, error, assignees }: Visit): string {
+function gistOf({ type, output, error, task }: Visit): string {
   if (error) return error.message;
-  if (assignees) return t("Waiting for {people}.", { people: listText(assignees.map(seatName), "disjunction") });
+  if (task) return awaitedText(task);
   const { decision, comment } = objectIn(output);
   if (type !== "human" || !decision) return summaryOf(output);
   return `${choiceText("{name} chose “{decision}”.", objectIn(output))} ${summaryOf(comment)}`;
@@ -192,6 +134,7 @@ function VisitLine({
           {name}
         </button>
         {visit.state !== "done" && <StateBadge state={visit.state} />}
+        {visit.skippedBy && <Badge tone="wait">{t(visit.output === null ? "Skipped" : "Typed in by hand")}</Badge>}
         {visit.reused && <Badge tone="good">{t("Answer reused")}</Badge>}
         {visit.kept && <Badge tone="good">{t("Kept")}</Badge>}
         {visit.branch !== "main" && <small>{t("in branch {name}", { name: visit.branch })}</small>}

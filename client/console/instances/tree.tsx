@@ -6,7 +6,6 @@ import { type ReactNode, useState } from "react";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import type { Progress, TreeRow } from "../../../workflows/contract/tree.ts";
-import { costText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Bar, StatusBadge } from "../parts/marks.tsx";
@@ -14,6 +13,7 @@ import { Empty, Loaded } from "../parts/states.tsx";
 import { REFRESH_MS } from "../server/reads.ts";
 import { get } from "../server/request.ts";
 import { Link, pathTo } from "../shell/address.tsx";
+import { costOf } from "./charges.ts";
 
 const SHOWN = 25;
 
@@ -47,7 +47,7 @@ function Branches({ rows, parent }: { rows: TreeRow[]; parent: string | null }):
   if (children.length === 0) return null;
   return (
     <ul className="tree">
-      {children.slice(0, shown).map(({ id, label, process, node, status, usage, progress }) => (
+      {children.slice(0, shown).map(({ id, label, process, node, nodes, status, incident, usage, progress }) => (
         <li key={id}>
           <div className="twig">
             <div>
@@ -57,13 +57,23 @@ function Branches({ rows, parent }: { rows: TreeRow[]; parent: string | null }):
               <small className="dotted">
                 {node && <span>{t("from “{step}”", { step: labelOf(node) })}</span>}
                 <span>{t("{n} model call|{n} model calls", { n: usage.calls })}</span>
-                {usage.cost > 0 && <span>{`${t("Cost")} ${costText(usage.cost)}`}</span>}
+                {usage.cost > 0 && <span>{`${t("Cost")} ${costOf(usage)}`}</span>}
               </small>
               {Object.entries(progress).map(([at, counts]) => (
-                <Items key={at} node={at} counts={counts} />
+                <Items
+                  key={at}
+                  node={at}
+                  counts={counts}
+                  isOver={isClosed(status) || !nodes.includes(at)}
+                  paused={
+                    status === "paused"
+                      ? counts.running
+                      : rows.filter((row) => row.parent === id && row.node === at && row.status === "paused").length
+                  }
+                />
               ))}
             </div>
-            <StatusBadge status={status} />
+            <StatusBadge status={status} incident={incident} />
           </div>
           <Branches rows={rows} parent={id} />
         </li>
@@ -79,16 +89,29 @@ function Branches({ rows, parent }: { rows: TreeRow[]; parent: string | null }):
   );
 }
 
-function Items({ node, counts }: { node: string; counts: Progress }): ReactNode {
+interface ItemsProps {
+  node: string;
+  /** As they last stood. They know nothing of a pause, or that the work has been cut off. */
+  counts: Progress;
+  isOver: boolean;
+  paused: number;
+}
+
+function Items({ node, counts, isOver, paused }: ItemsProps): ReactNode {
   const { pending, running, completed, blocked } = counts;
   const total = pending + running + completed + blocked;
+  const figures = [
+    ["{n} running", isOver ? 0 : running - paused],
+    ["{n} paused", isOver ? 0 : Math.min(paused, running)],
+    ["{n} cancelled", isOver ? running + pending : 0],
+    [isOver ? "{n} not finished" : "{n} held up", blocked],
+  ] as const;
   return (
     <div className="tally">
       <Bar share={completed / Math.max(total, 1)} />
       <small className="dotted">
         <span>{t("{step}: {n} of {total} done", { step: labelOf(node), n: completed, total })}</span>
-        {running > 0 && <span>{t("{n} running", { n: running })}</span>}
-        {blocked > 0 && <span>{t("{n} held up", { n: blocked })}</span>}
+        {figures.map(([phrase, n]) => n > 0 && <span key={phrase}>{t(phrase, { n })}</span>)}
       </small>
     </div>
   );

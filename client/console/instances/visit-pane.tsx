@@ -1,18 +1,24 @@
 /** One visit: what it made, what it was shown, and what it cost. */
+
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import type { JsonObject } from "../../../workflows/contract/json.ts";
+import type { Charges } from "../../../workflows/contract/tree.ts";
 import { STATE_NAMES } from "../graph/graph.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
-import { costText, numberText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";
 import { objectIn, simplified } from "../parts/json-schema.ts";
 import { Facts } from "../parts/marks.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { Text, Value } from "../parts/value.tsx";
+import { personName } from "../server/people.ts";
 import { useLayers } from "../server/reads.ts";
+import { get } from "../server/request.ts";
+import { costOf, tokensOf } from "./charges.ts";
 import type { ProgressProps } from "./instance-page.tsx";
 import { LayerList } from "./layers.tsx";
-import { ModelCalls } from "./model-calls.tsx";
+import { ModelCalls, useModelCalls } from "./model-calls.tsx";
 import type { Visit } from "./story.ts";
 import { StateBadge, tookText } from "./timeline.tsx";
 
@@ -27,13 +33,25 @@ export function VisitPane({
   visit,
   onOpen,
 }: ProgressProps & { visit: Visit; onOpen(visit: number): void }): ReactNode {
-  const { node, type, state, usage, output, error, report, ruling } = visit;
+  const { node, type, state, output, error, ruling, skippedBy, objections } = visit;
+  const calls = useModelCalls(id, visit);
+  const { data: charges } = useQuery({
+    queryKey: ["instance", id, "charges", visit.visit],
+    queryFn: () => get<Charges>(["instances", id, "charges"], { visit: visit.visit }),
+  });
+  // A call that gave no answer left no event.
+  const report = visit.report ?? (calls.data?.findLast((call) => call.report)?.report as Visit["report"]);
+  const hasAsked = Boolean(calls.data?.length || charges?.calls) || (type === "agent" && state === "running");
+  const caption = hasAsked
+    ? "The tokens are estimates of what each layer held."
+    : "No model was asked. The tokens are estimates of what each layer held.";
+  const ephemeral: JsonObject = objections?.sent ? { lastError: objections.sent } : {};
   const layers = useLayers(id, visit.visit);
   const nearby = [...visits.values()].filter((other) => Math.abs(other.visit - visit.visit) <= NEARBY);
   const nameOf = (one: Visit): string =>
     one.item
       ? t("{step}, item {n}", { step: nodeName(process, one.node), n: one.item.index + 1 })
-      : nodeName(process, one.node);
+      : (one.title ?? nodeName(process, one.node));
   const writing = state === "running" && stream.texts[visit.visit];
   return (
     <div className="sections">
@@ -56,11 +74,16 @@ export function VisitPane({
             [t("Type"), t(nodeTypeOf(type).name)],
             [t("Branch"), visit.branch !== "main" && visit.branch],
             [t("Took"), tookText(visit)],
-            [t("Tokens in"), usage.calls > 0 && numberText(usage.inputTokens)],
-            [t("Tokens out"), usage.calls > 0 && numberText(usage.outputTokens)],
-            [t("Cost"), usage.cost > 0 && costText(usage.cost)],
+            [t("Tokens in"), tokensOf(charges, "inputTokens")],
+            [t("Tokens out"), tokensOf(charges, "outputTokens")],
+            [t("Cost"), costOf(charges)],
           ]}
         />
+        {skippedBy && (
+          <p className="muted">
+            {t("{name} skipped this step, and gave its output.", { name: personName(skippedBy) })}
+          </p>
+        )}
         {visit.kept && <p className="muted">{t("What it was made from had not changed, so it stands.")}</p>}
         {visit.reused && (
           <p className="muted">{t("Its input had not changed, so its earlier answer was used again.")}</p>
@@ -86,9 +109,15 @@ export function VisitPane({
       )}
       <section>
         <h3>{t("The six layers")}</h3>
-        <Loaded query={layers}>{(found) => <LayerList layers={found} report={report} />}</Loaded>
+        <Loaded query={calls}>
+          {() => (
+            <Loaded query={layers}>
+              {(found) => <LayerList layers={{ ...found, EPHEMERAL: ephemeral }} {...{ report, caption }} />}
+            </Loaded>
+          )}
+        </Loaded>
       </section>
-      {(report || (type === "agent" && error)) && <ModelCalls id={id} visit={visit} />}
+      {calls.data && calls.data.length > 0 && <ModelCalls calls={calls.data} />}
     </div>
   );
 }

@@ -23,6 +23,14 @@ export function costText(cost: number): string {
   return cost.toLocaleString(locale(), cost < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 });
 }
 
+/** The cost of the calls that were answered, and apart from it what has been estimated for those that were cut off. */
+export function chargedText(cost: number, estimated = 0): string {
+  if (estimated === 0) return costText(cost);
+  const known = Math.round((cost - estimated) * 1e9) / 1e9;
+  const values = { cost: costText(known), estimate: costText(estimated) };
+  return t(known > 0 ? "{cost} + {estimate} estimated" : "{estimate} estimated", values);
+}
+
 export function percentText(share: number): string {
   return share.toLocaleString(locale(), { style: "percent" });
 }

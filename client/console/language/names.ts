@@ -2,8 +2,11 @@
 
 import type { Task } from "../../../workflows/contract/instance.ts";
 import { isObject, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
+import { plainTitle } from "../../../workflows/contract/listing.ts";
+import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
 import { personName } from "../server/people.ts";
+import { listText } from "./format.ts";
 import { type Phrase, t } from "./language.ts";
 
 const DECISIONS: Record<string, Phrase> = {
@@ -45,12 +48,25 @@ export function nodeIn(process: ProcessView | undefined, node: string | null | u
 
 export function nodeName(process: ProcessView | undefined, node: string): string {
   const { title } = nodeIn(process, node);
-  return typeof title === "string" ? title : labelOf(node);
+  return typeof title === "string" ? plainTitle(title) : labelOf(node);
 }
 
 export function seatName(seat: string): string {
   if (seat === "anyone") return t("anyone");
   return seat.startsWith("role:") ? t("the role {role}", { role: seat.slice("role:".length) }) : personName(seat);
+}
+
+/** In a vote each of them is awaited. Otherwise one of them is enough. */
+export function awaitedText({ assignees, details: { rule } }: Pick<Task, "assignees" | "details">): string {
+  const names = assignees.map(seatName);
+  if (rule === undefined || names.length < 2)
+    return t("Waiting for {people}.", { people: listText(names, "disjunction") });
+  return t(rule === "all" ? "Waiting for {people}." : "Waiting for votes from {people}.", { people: listText(names) });
+}
+
+/** What an instance is called: its title, or else what its input says, or else its process. */
+export function instanceName({ title, summary, process }: Pick<InstanceRow, "title" | "summary" | "process">): string {
+  return title || summary || labelOf(process);
 }
 
 export function taskTitle({ kind, node, details }: Pick<Task, "kind" | "node" | "details">): string {

@@ -24,8 +24,9 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Rea
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function StatusBadge({ status }: { status: StatusName }): ReactNode {
-  const [phrase, tone] = STATUSES[status];
+/** An instance that an incident holds up must not look like one that waits for an approval. */
+export function StatusBadge({ status, incident }: { status: StatusName; incident?: boolean | undefined }): ReactNode {
+  const [phrase, tone] = incident && status !== "paused" ? (["Incident", "bad"] as const) : STATUSES[status];
   return <span className={`badge dot ${tone}`}>{t(phrase)}</span>;
 }
 
@@ -51,6 +52,16 @@ export function Facts({ facts, large }: { facts: [string, ReactNode][]; large?: 
           ),
       )}
     </dl>
+  );
+}
+
+/** For what may be wider than the screen. */
+export function Scrolls({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+    <figure className="scrolls" tabIndex={0} aria-label={label}>
+      {children}
+    </figure>
   );
 }
 

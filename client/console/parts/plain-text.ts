@@ -6,8 +6,9 @@ import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import type { Choice } from "./json-schema.ts";
 
-/** Numbers that name something, and are not amounts. */
-const UNGROUPED = /\b(id|year|code|number|no|zip|phone|port|version)$/i;
+/** A whole number may be a postcode or an account. So its thousands are set apart only under the name of an amount. */
+const AMOUNT =
+  /(\b(amount|(sub)?total|sum|price|cost|fee|budget|limit|balance|salary|payout|revenue|tax|net|gross|quantity|count|token|eur|usd|gbp|cny)s?|[额价费]|价格|费用|预算|数量|合计)$/i;
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
 const SUMMARY = { fields: 4, characters: 200 };
 
@@ -24,7 +25,8 @@ export function fileName({ $file }: FileRef): string {
 
 export function scalarText(value: string | number | boolean, name = ""): string {
   if (typeof value === "boolean") return t(value ? "Yes" : "No");
-  if (typeof value === "number") return UNGROUPED.test(labelOf(name)) ? String(value) : numberText(value);
+  if (typeof value === "number")
+    return Number.isInteger(value) && !AMOUNT.test(labelOf(name)) ? String(value) : numberText(value);
   return INSTANT.test(value) && Date.parse(value) ? momentText(value) : value;
 }
 

@@ -3,7 +3,7 @@ import { CircleAlert, CloudOff, type LucideIcon, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { type Failure, failureOf } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
-import { type Phrase, t } from "../language/language.ts";
+import { language, type Phrase, t } from "../language/language.ts";
 import type { List } from "../server/reads.ts";
 import { Link } from "../shell/address.tsx";
 
@@ -19,6 +19,8 @@ const HEADLINES: Record<string, Phrase> = {
   TASK_CLOSED: "It is too late for that",
   INSTANCE_CLOSED: "The instance has ended",
   INVALID_INPUT: "Something is not filled in correctly",
+  INVALID_COMMAND: "That is not possible here",
+  ALREADY_EXISTS: "That exists already",
   INVALID_TARGET: "The work cannot go there",
   MAX_SEND_BACKS: "The work cannot be sent back again",
   IRREVERSIBLE: "Something has been done that cannot be undone",
@@ -41,9 +43,21 @@ export function Refusal({ error }: { error: Error | Failure | null | undefined }
       <CircleAlert />
       <div>
         <b>{headline}</b>
-        {message && <p>{message}</p>}
+        <ServerMessage message={message} />
       </div>
     </div>
+  );
+}
+
+/** The server writes English. On a screen in another language its words are folded away, for whoever is asked for help. */
+function ServerMessage({ message }: { message: string }): ReactNode {
+  if (!message) return null;
+  if (language.get() === "en") return <p>{message}</p>;
+  return (
+    <details>
+      <summary>{t("Technical details")}</summary>
+      <p lang="en">{message}</p>
+    </details>
   );
 }
 
@@ -82,7 +96,8 @@ export function Failed({ error, retry, level }: { error: Error; retry?: () => vo
   const isMissing = code === "NOT_FOUND" || code === "UNKNOWN_PROCESS";
   return (
     <div role="alert">
-      <Empty icon={isMissing ? SearchX : CloudOff} title={headline} text={message} level={level}>
+      <Empty icon={isMissing ? SearchX : CloudOff} title={headline} level={level}>
+        <ServerMessage message={message} />
         {retry && !isMissing && (
           <button type="button" className="button" onClick={retry}>
             {t("Try again")}

@@ -5,10 +5,12 @@ import { isObject, type Json, type JsonObject, own } from "../../../workflows/co
 import { t } from "../language/language.ts";
 import { FileLink, useFile } from "./file.tsx";
 import { choicesOf, fieldOf, itemOf, titleOf } from "./json-schema.ts";
+import { Scrolls } from "./marks.tsx";
 import { choiceName, isFile, scalarText } from "./plain-text.ts";
 import { Loaded } from "./states.tsx";
 
 const SHOWN = { entries: 25, characters: 1500, columns: 6, valueBytes: 256 * 1024 };
+const SHORT_CHARS = 20;
 
 /** Whether keys are shown as expressions name them, for builders. */
 export const ExactKeys = createContext(false);
@@ -97,32 +99,37 @@ function Items({ items, schema, name }: { items: Json[]; schema: JsonObject; nam
   const columns = items.length > 1 ? columnsOf(items.slice(0, shown)) : undefined;
   const align = (key: string): string | undefined =>
     typeof own(items[0] as JsonObject, key) === "number" ? "number" : undefined;
+  // A number, a date or a code must stay on one line.
+  const isShort = (value: Json | undefined): boolean =>
+    typeof value !== "object" && String(value).length <= SHORT_CHARS;
   if (items.length === 1) return <Value value={items[0]} schema={schema} name={name} />;
   return (
     <>
       {columns ? (
-        <table className="data">
-          <thead>
-            <tr>
-              {columns.map((key) => (
-                <th key={key} className={align(key)}>
-                  <Key name={key} schema={schema} />
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map(([at, item]) => (
-              <tr key={at}>
+        <Scrolls label={t("Table")}>
+          <table className="data">
+            <thead>
+              <tr>
                 {columns.map((key) => (
-                  <td key={key} className={align(key)}>
-                    <Value value={own(item as JsonObject, key)} schema={fieldOf(schema, key)} name={key} />
-                  </td>
+                  <th key={key} className={align(key)}>
+                    <Key name={key} schema={schema} />
+                  </th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        </table>
+            </thead>
+            <tbody>
+              {rows.map(([at, item]) => (
+                <tr key={at}>
+                  {columns.map((key) => (
+                    <td key={key} className={align(key)} data-short={isShort(own(item as JsonObject, key))}>
+                      <Value value={own(item as JsonObject, key)} schema={fieldOf(schema, key)} name={key} />
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </Scrolls>
       ) : (
         <ul className={items.some(isObject) ? "items blocks" : "items"}>
           {rows.map(([at, item]) => (

@@ -3,17 +3,20 @@ import { useQuery } from "@tanstack/react-query";
 import { ChartNoAxesColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ProcessView, Statistics } from "../../server/read-models/shapes.ts";
-import { costText, durationText, numberText, percentText } from "../language/format.ts";
+import { chargedText, costText, durationText, numberText, percentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { nodeName } from "../language/names.ts";
+import { Filter } from "../parts/filters.tsx";
 import { objectIn } from "../parts/json-schema.ts";
-import { Bar, Facts } from "../parts/marks.tsx";
+import { Bar, Facts, Scrolls } from "../parts/marks.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { get } from "../server/request.ts";
+import { useAddress } from "../shell/address.tsx";
 
 const NOTHING = "–";
 
-export function Figures({ process, version }: { process: ProcessView; version: number | undefined }): ReactNode {
+export function Figures({ process }: { process: ProcessView }): ReactNode {
+  const version = useAddress().query.figures === "all" ? undefined : process.version;
   const isAllowed = !process.partial;
   const query = useQuery({
     queryKey: ["statistics", process.name, version],
@@ -23,6 +26,17 @@ export function Figures({ process, version }: { process: ProcessView; version: n
   const empty = (title: string): ReactNode => <Empty icon={ChartNoAxesColumn} title={title} />;
   return (
     <section className="card stack" aria-label={t("Figures")}>
+      {isAllowed && process.versions.length > 1 && (
+        <div className="row apart">
+          <h2>{t("Figures")}</h2>
+          <Filter
+            name="figures"
+            label={t("Figures of")}
+            any={`v${process.version}`}
+            options={[["all", t("All versions")]]}
+          />
+        </div>
+      )}
       {isAllowed ? (
         <Loaded query={query}>
           {(figures) =>
@@ -49,7 +63,7 @@ function Table({
   figures: Statistics;
   version: number | undefined;
 }): ReactNode {
-  const { instances, ended, completed, medianMs, cost, sendBacks } = figures;
+  const { instances, ended, completed, medianMs, cost, estimatedCost, sendBacks } = figures;
   const order = Object.keys(objectIn(process.definition.nodes));
   const rank = (node: string): number => (order.includes(node) ? order.indexOf(node) : order.length);
   const nodes = figures.nodes.toSorted((a, b) => rank(a.node) - rank(b.node));
@@ -61,7 +75,8 @@ function Table({
         facts={[
           [t("Completion rate"), ended > 0 ? percentText(completed / ended) : NOTHING],
           [t("Median time"), medianMs === null ? NOTHING : durationText(medianMs)],
-          [t("Cost of each"), costText(cost / instances)],
+          [t("Cost of each"), costText((cost - estimatedCost) / instances)],
+          [t("Estimated besides"), estimatedCost > 0 && costText(estimatedCost / instances)],
           [t("Send-backs"), numberText(sendBacks)],
         ]}
       />
@@ -73,8 +88,7 @@ function Table({
           { n: instances, ended },
         )}
       </small>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-      <section className="scrolls" tabIndex={0} aria-label={t("Figures by step")}>
+      <Scrolls label={t("Figures by step")}>
         <table className="data figures">
           <thead>
             <tr>
@@ -99,14 +113,14 @@ function Table({
                   {node.medianMs === null ? NOTHING : durationText(node.medianMs)}
                   <Bar share={(node.medianMs ?? 0) / slowest} />
                 </td>
-                <td className="number">{node.cost > 0 ? costText(node.cost) : NOTHING}</td>
+                <td className="number">{node.cost > 0 ? chargedText(node.cost, node.estimatedCost) : NOTHING}</td>
                 <td className="number">{node.sentBackFrom || NOTHING}</td>
                 <td className="number">{node.sentBackTo || NOTHING}</td>
               </tr>
             ))}
           </tbody>
         </table>
-      </section>
+      </Scrolls>
     </>
   );
 }

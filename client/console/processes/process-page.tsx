@@ -13,6 +13,7 @@ import { Text } from "../parts/value.tsx";
 import { useProcess } from "../server/reads.ts";
 import { Link, pathTo, useAddress } from "../shell/address.tsx";
 import { Figures } from "./figures.tsx";
+import { VersionChanges } from "./version-changes.tsx";
 
 export function useChosenVersion(): number | undefined {
   return Number(useAddress().query.version) || undefined;
@@ -41,23 +42,29 @@ function Process({ process, version }: { process: ProcessView; version: number |
       >
         <Filter
           name="version"
+          resets={["since"]}
           label={t("Version")}
           any={t("Latest (v{version})", { version: versions[0]?.version ?? 1 })}
           options={versions.map((one) => [String(one.version), `v${one.version} · ${momentText(one.deployedAt)}`])}
         />
-        <Link to={pathTo(["instances"], { process: name })} className="button">
+        <Link to={pathTo(["instances"], { process: name, version })} className="button">
           {t("Instances")}
         </Link>
-        <Link to={pathTo(["processes", name, "start"], { version })} className="button primary">
-          <Play />
-          {t("Start")}
-        </Link>
+        {process.mayStart && (
+          <Link to={pathTo(["processes", name, "start"], { version })} className="button primary">
+            <Play />
+            {t("Start")}
+          </Link>
+        )}
       </PageHead>
       <div className="beside">
         <section className="card flush" aria-label={t("Graph")}>
           <Graph process={process} chosen={query.node} onChoose={(node) => refine({ node })} />
         </section>
-        <Figures process={process} version={version} />
+        <div className="stack">
+          <Figures process={process} />
+          {!process.partial && process.version > 1 && <VersionChanges process={process} />}
+        </div>
       </div>
       {query.node && (
         <Dialog title={nodeName(process, query.node)} onClose={() => refine({ node: undefined })}>

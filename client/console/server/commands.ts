@@ -21,32 +21,47 @@ export function useCommand(instance: string): Sender {
       const order = JSON.stringify([instance, command, actor, body]);
       if (unanswered.current?.order !== order) unanswered.current = { order, commandId: randomId() };
       const { commandId } = unanswered.current;
-      return post<Answer>(["instances", instance, command], command === "cancel" ? {} : { ...body, actor, commandId });
+      return post<Answer>(
+        ["instances", instance, command],
+        command === "cancel" ? { actor } : { ...body, actor, commandId },
+      );
     },
     onSettled(_answer, error) {
       if (!isPassing(error)) unanswered.current = undefined;
-      const refresh = (): void => {
-        for (const queryKey of [["tasks"], ["instance"]]) void cache.invalidateQueries({ queryKey });
-      };
-      refresh();
-      setTimeout(refresh, RECORDS_LAG_MS);
+      refreshAfterCommand();
     },
   });
 }
 
-/** The page chooses the id, so that a start whose answer was lost can be sent again without starting a second. */
+export function refreshAfterCommand(): void {
+  const refresh = (): void => {
+    for (const queryKey of [["tasks"], ["instance"]]) void cache.invalidateQueries({ queryKey });
+  };
+  refresh();
+  setTimeout(refresh, RECORDS_LAG_MS);
+}
+
+export function newInstanceId(process: string): string {
+  return `${process}-${randomId(5)}`;
+}
+
+/**
+ * The page chooses the id, so that a start whose answer was lost can be sent again without starting a second. Without a
+ * version, the server takes the latest. `idOf` is for a page that keeps the id across a reload.
+ */
 export function useStart(
   name: string,
-  version: number,
+  version: number | undefined,
   onStarted: (id: string) => void,
+  idOf?: () => string,
 ): UseMutationResult<{ id: string }, Error, Json | undefined> {
   const actor = useMe().actor ?? undefined;
-  const unique = useRef(randomId(5));
+  const own = useRef(newInstanceId(name));
+  const process = version === undefined ? name : `${name}@${version}`;
   return useMutation({
-    mutationFn: (input) =>
-      post(["instances"], { id: `${name}-${unique.current}`, process: `${name}@${version}`, input, actor }),
+    mutationFn: (input) => post(["instances"], { id: idOf?.() ?? own.current, process, input, actor }),
     onSuccess({ id }) {
-      unique.current = randomId(5);
+      own.current = newInstanceId(name);
       onStarted(id);
     },
   });

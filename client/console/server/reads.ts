@@ -8,7 +8,7 @@ import {
 } from "@tanstack/react-query";
 import type { Layers, Status } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import type { Page, TaskRow } from "../../../workflows/contract/records.ts";
+import type { InstanceRow, Page, TaskRow } from "../../../workflows/contract/records.ts";
 import type { ProcessSummary, ProcessView, TaskView } from "../../server/read-models/shapes.ts";
 import type { Query } from "../shell/address.tsx";
 import { get } from "./request.ts";
@@ -31,9 +31,17 @@ export function useList<Item>(segments: string[], query: Query = {}, key: string
   });
 }
 
-export function useInbox(whose: "mine" | "all"): List<TaskRow> {
-  const { actor } = useMe();
-  return useList(["tasks"], { actor: whose === "mine" ? actor : undefined });
+export function useInbox(): List<TaskRow> {
+  return useList(["tasks"], { actor: useMe().actor });
+}
+
+/** What the lists know of an instance. Its descendants' charges and incidents are no events of its own. */
+export function useRecord(id: string): UseQueryResult<InstanceRow> {
+  return useQuery({
+    queryKey: ["instance", id, "record"],
+    queryFn: () => get<InstanceRow>(["instances", id, "record"]),
+    refetchInterval: ({ state }) => state.data?.closedAt === null && REFRESH_MS,
+  });
 }
 
 export function useStatus(id: string): UseQueryResult<Status & { result?: Json; partial?: true }> {
@@ -41,10 +49,11 @@ export function useStatus(id: string): UseQueryResult<Status & { result?: Json; 
 }
 
 export function useTask(instance: string, task: string): UseQueryResult<TaskView> {
+  const { actor } = useMe();
   return useQuery({
-    queryKey: ["instance", instance, "tasks", task],
-    queryFn: () => get<TaskView>(["instances", instance, "tasks", task]),
-    refetchInterval: ({ state }) => state.data?.state === "open" && REFRESH_MS,
+    queryKey: ["instance", instance, "tasks", task, actor],
+    queryFn: () => get<TaskView>(["instances", instance, "tasks", task], { actor }),
+    refetchInterval: ({ state: { data } }) => (data?.state === "open" || data?.may.retract === true) && REFRESH_MS,
   });
 }
 
@@ -55,12 +64,12 @@ export function useLayers(id: string, visit: number | null): UseQueryResult<Laye
   });
 }
 
-/** Without a version, the latest. */
+/** Without a version, the latest. That may change at any time, so it is never taken from an earlier page. */
 export function useProcess(name: string | undefined, version?: number | null): UseQueryResult<ProcessView> {
   return useQuery({
     queryKey: ["process", name, version ?? null],
     queryFn: name === undefined ? skipToken : () => get<ProcessView>(["processes", name], { version }),
-    staleTime: 60_000,
+    ...(version ? { staleTime: 60_000 } : { gcTime: 0, refetchInterval: 5 * REFRESH_MS }),
   });
 }
 
@@ -68,5 +77,6 @@ export function useProcesses(): UseQueryResult<ProcessSummary[]> {
   return useQuery({
     queryKey: ["processes"],
     queryFn: async () => (await get<Page<ProcessSummary>>(["catalogue"])).items,
+    refetchInterval: 5 * REFRESH_MS,
   });
 }
