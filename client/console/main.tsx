@@ -16,6 +16,7 @@ import "./styles/instance.css";
 import "./styles/graph.css";
 import "./styles/pages.css";
 import "./styles/documents.css";
+import "./styles/learning.css";
 import "./styles/editing.css";
 
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -5,7 +5,7 @@ import { reloadOnSave } from "../../client/hosting/reload.ts";
 import { Learning } from "../../client/sdk/learning.ts";
 import { Records } from "../../client/sdk/records.ts";
 import { configure } from "../../infra/config/configuration.ts";
-import { TEAM, triage } from "../learning/desk.ts";
+import { copyReviews, TEAM, triage } from "../learning/desk.ts";
 import { EMBEDDING_KEY, startEmbeddings } from "../setup/embeddings.ts";
 import { decide, eventually, ofType, useEngine } from "../setup/engine.ts";
 import { callApi } from "../setup/http.ts";
@@ -100,15 +100,7 @@ describe.concurrent("on Temporal", { timeout: 180_000 }, () => {
     const second = await assess();
     expect(second.outcome).toBe("notEarned");
     await decide(second.instance, "check", "agree").then(() => second.instance.result());
-    // Copies stand for twenty more such reviews.
-    const columns =
-      "uid, tenant, process, node, setup, answer, digest, score, precedents, text, words, embedder, vector, signs, label, is_right, reviewed_at";
-    await engine.sql(
-      `with copies as (
-         insert into cases (${columns}, visit, revision) select ${columns}, 0, revision + copy from cases, generate_series(1, 20) as copy where number = $1
-       ) update reviewed_nodes set revision = revision + 20 where process = 'earning'`,
-      second.case,
-    );
+    await copyReviews(engine, second.instance, 20);
 
     const unattended = await until("unattended");
     const why = await as("ops").case(of, unattended.case);

@@ -58,3 +58,17 @@ export function desk(definition = triage(), seed = {}) {
   }
   return { learning, start, route, earn };
 }
+
+/** On a real engine: copies of an instance's reviewed case stand for so many more like it. */
+export function copyReviews(engine, { id }, copies) {
+  const columns =
+    "uid, tenant, process, node, setup, answer, digest, score, precedents, text, words, embedder, vector, signs, label, is_right, reviewed_at";
+  return engine.sql(
+    `with made as (
+       insert into cases (${columns}, visit, revision) select ${columns}, 0, revision + copy from cases, generate_series(1, $2::integer) as copy
+       where uid = (select uid from instances where id = $1) returning process
+     ) update reviewed_nodes set revision = revision + $2 where process in (select process from made)`,
+    id,
+    copies,
+  );
+}

@@ -2,6 +2,7 @@
 import type { ReactNode } from "react";
 import { isObject, type Json } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
+import { Citations } from "../learning/citations.tsx";
 import { isFile } from "../parts/plain-text.ts";
 import { Value } from "../parts/value.tsx";
 import { type Section, sectionAt, sectionsOf } from "./sections.ts";
@@ -53,6 +54,7 @@ export function Subject(props: TaskProps): ReactNode {
           <Value value={value} schema={schema} name={key.split(".").at(-1)} />
         </section>
       ))}
+      <Citations instance={props.task.instance} value={sections.map(({ value }) => value ?? null)} />
     </div>
   );
 }

@@ -9,6 +9,7 @@ import { DecideSeveral } from "../inbox/decide-several.tsx";
 import { isSafeToRetry, taskPath } from "../inbox/tasks.ts";
 import { t } from "../language/language.ts";
 import { awaitedText, taskTitle } from "../language/names.ts";
+import { Citations } from "../learning/citations.tsx";
 import { Refusal } from "../parts/states.tsx";
 import { Value } from "../parts/value.tsx";
 import { useCommand } from "../server/commands.ts";
@@ -50,6 +51,7 @@ export function Attention({
           <div>
             <b>{t("Result")}</b>
             <Value value={result} />
+            <Citations instance={id} value={result} />
           </div>
         </div>
       )}

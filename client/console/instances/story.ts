@@ -22,6 +22,8 @@ export interface Visit {
   kept?: boolean;
   /** For a decision table: the rules that held, and its inputs. */
   ruling?: EventData<"table.decided">;
+  /** For a review with `autonomy`: whether it needed a person, and why. */
+  assessed?: EventData<"review.assessed">;
   /** With its values, once a task has shown it. */
   title?: string;
   /** Who skipped it at an incident, and so gave its output. */
@@ -60,6 +62,7 @@ function apply(visit: Visit, event: InstanceEvent): void {
   else if (type === "node.reused") visit.reused = true;
   else if (type === "node.kept" || type === "tool.kept") visit.kept = true;
   else if (type === "table.decided") visit.ruling = data;
+  else if (type === "review.assessed") visit.assessed = data;
   else if (type === "context.selected") visit.report = data;
   else if (type === "model.answered") visit.objections = { pending: data.problem, sent: visit.objections?.pending };
   // A task about a visit that has ended concerns the undoing of its write.

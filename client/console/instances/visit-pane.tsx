@@ -8,6 +8,8 @@ import { STATE_NAMES } from "../graph/graph.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";
+import { VisitReasons } from "../learning/case-reasons.tsx";
+import { Citations } from "../learning/citations.tsx";
 import { objectIn, simplified } from "../parts/json-schema.ts";
 import { Facts } from "../parts/marks.tsx";
 import { Loaded } from "../parts/states.tsx";
@@ -99,6 +101,8 @@ export function VisitPane({
           )}
         </section>
       )}
+      <Citations instance={id} value={output} />
+      {visit.assessed && process && <VisitReasons process={process.name} assessed={visit.assessed} />}
       {ruling && (
         <section>
           <h3>{ruling.rules.length > 0 ? t("Rule {n} held", { n: ruling.rules.join(", ") }) : t("No rule held")}</h3>

@@ -1,8 +1,10 @@
 import { EDITING } from "./chinese-editing.ts";
+import { LEARNING } from "./chinese-learning.ts";
 
 /** Every phrase of the console, with its Simplified Chinese. */
 export const CHINESE = {
   ...EDITING,
+  ...LEARNING,
   Inbox: "待办",
   Instances: "实例",
   Processes: "流程",

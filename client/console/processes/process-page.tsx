@@ -5,6 +5,7 @@ import { Graph } from "../graph/graph.tsx";
 import { momentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { labelOf, nodeIn, nodeName } from "../language/names.ts";
+import { Reviews } from "../learning/reviews.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { Filter } from "../parts/filters.tsx";
 import { PageHead } from "../parts/marks.tsx";
@@ -66,6 +67,7 @@ function Process({ process, version }: { process: ProcessView; version: number |
           {!process.partial && process.version > 1 && <VersionChanges process={process} />}
         </div>
       </div>
+      <Reviews process={process} />
       {query.node && (
         <Dialog title={nodeName(process, query.node)} onClose={() => refine({ node: undefined })}>
           <dl className="fields">
