@@ -21,6 +21,30 @@ describe("the answer to a question", () => {
     expect(read.filter(([, one]) => one !== reading)).toEqual([]);
   });
 
+  it.each([
+    [
+      "unclear",
+      "yeah, right.|Yeah, sure...|oh great|great, just great|ok, and|please confirm|confirm the order|it's fine, thanks|~~yes~~|对吧|是吧|请确认|行了行了|嗯……",
+    ],
+    ["no", "don't cancel|I don't want to cancel it|不要取消|别取消"],
+    ["other", "yes, also it must be free|这样啊"],
+    [
+      "yes",
+      "Yes, that is what I want|Yes, I'd like that|Oh yes, great|Yes, that's fine, thanks|对，就是这样|那就这么办吧|好嘞|好吧|確認|沒問題",
+    ],
+  ])("is %s by its meaning, whatever its single words say", (reading, texts) => {
+    expect(texts.split("|").filter((text) => readAnswer(text, question) !== reading)).toEqual([]);
+  });
+
+  it("is a yes to cancelling only where that is the deed", () => {
+    const texts = ["ok, cancel it", "go ahead and cancel", "确认取消", "是的，取消"];
+    const yeses = (asked) => texts.filter((text) => readAnswer(text, asked) === "yes");
+    for (const asked of ["I am about to cancel order, with order 7.", "即将取消订单：订单 7。"])
+      expect(yeses(asked)).toEqual(texts);
+    for (const asked of ["Shall I book it? Say yes, or cancel it.", "确认或取消预约？"])
+      expect(yeses(asked)).toEqual([]);
+  });
+
   it("may repeat the question's own deed, also when that is to cancel", () => {
     const read = (text) => readAnswer(text, "I am about to cancel order, with order 7. Shall I go ahead?");
     expect(["Yes, cancel it", "Yes, cancel the order", "Cancel", "No, cancel it"].map(read)).toEqual([
@@ -77,6 +101,8 @@ describe("a value", () => {
     [number, "I bought a lunch", 1],
     [number, "I bought lunch", "0"],
     [number, "order 3124", 12],
+    [number, "一百五", 105],
+    [date, "下个月31号", "2026-05-01"],
     [{ enum: ["1", "2", "3"] }, "some tickets", "2"],
     [text, "I am John", "John Smith"],
     [text, "I am Ann", "ann@example.com"],
@@ -96,8 +122,27 @@ describe("a value", () => {
     ["昨天的午饭", "2026-03-09", "2026-03-10"],
     ["the day before yesterday", "2026-03-10", "2026-03-09"],
     ["lunch yesterday", "yesterday", "2026-03-10"],
+    ["day before yesterday", "2026-03-10", "2026-03-09"],
+    ["a week from tomorrow", "2026-03-12", "2026-03-19"],
+    ["a week ago yesterday", "2026-03-10", "2026-03-03"],
+    ["tomorrow week", "2026-03-12", "2026-03-19"],
+    ["Friday next week", "2026-03-13", "2026-03-20"],
+    ["Friday after next", "2026-03-13", "2026-03-27"],
+    ["下下周一", "2026-03-16", "2026-03-23"],
+    ["上周日", "2026-03-01", "2026-03-08"],
+    ["这周一", "2026-03-16", "2026-03-09"],
+    ["下个月5号", "2026-03-05", "2026-04-05"],
+    ["明年今天", "2026-03-11", "2027-03-11"],
+    ["一周后", "2026-03-17", "2026-03-18"],
+    ["三天前", "2026-03-09", "2026-03-08"],
   ])("is the day that code reads in %j, where the model has %j", (message, value, day) => {
     expect(taken(date, message, value)).toBe(day);
+  });
+
+  it("is not given the day that belongs to another field", () => {
+    const room = { purpose: "p", fields: { properties: { from: date, until: date } } };
+    const sources = { message: "a room from tomorrow", earlier: [], facts: [], clock };
+    expect(givenValues(room, { from: "2026-03-12", until: "2026-03-15" }, {}, sources)).toEqual({ from: "2026-03-12" });
   });
 });
 

@@ -97,6 +97,27 @@ describe("a form's confirmation", () => {
     expect(run.result.fields.amount).toBe(3);
   });
 
+  it.each([
+    ["the question what to change", "no", [given({})]],
+    ["the list of rooms", "how is the weather", [OFF, to("none")]],
+    ["what the node says on being entered again", "show me the menu", [OFF, to("menu")]],
+  ])("is not given by an ok to %s", async (_, text, answers) => {
+    const rooms = { books: { ...books, next: "done" }, menu: { purpose: "Menu", next: "chat" } };
+    const { run, say } = await start(process({ rooms, say: "Anything else?" }));
+    await say("tea 3", to("books"), TEA);
+    await say(text, ...answers);
+    expect(await say("ok", given({}, { confirmed: true }))).toMatch(/item: tea.*Is that right/s);
+    await say("ok", given({}));
+    expect(run.status().status).toBe("completed");
+  });
+
+  it.each(["ok, cancel it", "ok, move it"])("is not given by %j, which is another deed of the room", async (text) => {
+    const { run, say } = await start(leaving({ purpose: "Record, move or cancel an expense" }));
+    await say("tea 3", to("books"), TEA);
+    await say(text, given({}));
+    expect(run.status().status).toBe("running");
+  });
+
   it("is not given by a yes from before the question, or from somebody else", async () => {
     const { run, script } = await start(leaving({}, { from: "anyone" }));
     script.push(to("books"), TEA, given({}), given({}));
@@ -289,6 +310,13 @@ describe("a hand-over", () => {
     const plain = await start(desk({ conversation: undefined }, { from: "role:support" }), { people, actor: "ann" });
     await plain.say("a person!", to("person"));
     expect((await write(plain.run, "sam", "Sam here")).message).toMatch(/needs conversation: chat/);
+  });
+
+  it("tells the user that they are back when nobody has taken the task in time", async () => {
+    const { run, say } = await start(desk({ timeout: "1h", onTimeout: "chat" }), { people });
+    await say("a person!", to("person"));
+    await run.wait("2h");
+    expect(replies(run).at(-1)).toBe("You are back with the assistant.");
   });
 
   it("must name a conversation", () => {

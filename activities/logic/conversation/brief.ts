@@ -8,7 +8,7 @@ import { asText } from "../../../workflows/contract/text.ts";
 import { expression } from "../../../workflows/definition/expressions/expression.ts";
 import { renderText } from "../../../workflows/definition/expressions/template.ts";
 import { NO_ROOM, propertiesOf, REPLY_CHARS, sharedOf } from "../../../workflows/definition/nodes/conversation.ts";
-import { readAnswer } from "../../../workflows/nodes/conversation/answers.ts";
+import { offersChoice, readAnswer } from "../../../workflows/nodes/conversation/answers.ts";
 import { roomOf } from "../../../workflows/nodes/conversation/position.ts";
 import type { Correction, RoomResult, Talk } from "../../../workflows/nodes/conversation/talk.ts";
 import { replyTemplate } from "../../../workflows/nodes/conversation/wording.ts";
@@ -98,12 +98,10 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
   const isCorrection = ({ key }: Known): boolean => key.startsWith(ROOM_KNOWLEDGE);
   const knowledge = sources.knowledge.filter((entry) => !isCorrection(entry));
   const note = asText((await resolve(talk.note ?? null, store)) ?? "");
+  const question = [offersChoice(room.purpose) ? "" : room.purpose, before.recent.at(-1)?.assistant ?? ""].join("\n");
   const setting: Setting = {
     ...{ name, room, before, message, language, prefix, scope },
-    reading: readAnswer(
-      message,
-      before.stage === "confirming" ? `${room.purpose} ${before.recent.at(-1)?.assistant ?? ""}` : "",
-    ),
+    reading: readAnswer(message, before.stage === "confirming" ? question : ""),
     isRouted: talk.isRouted,
     isUnasked: talk.isUnasked === true,
     clock: { now: String(scope.now), zone: talk.timeZone ?? sources.timeZone },

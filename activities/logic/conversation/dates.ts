@@ -2,6 +2,7 @@
 import { en, type ParsedResult, zh } from "chrono-node";
 import { DateTime } from "luxon";
 import { zoneOf } from "../../../workflows/definition/time/zone.ts";
+import { countedDays } from "./counted-days.ts";
 
 /** The user's clock. */
 export interface Clock {
@@ -16,7 +17,7 @@ export type Mention = string[];
 const REWORDED: [RegExp, string][] = [
   [/大前天/g, " 3 days ago "],
   [/大后天/g, " in 3 days "],
-  [/(\d{1,3})\s*天[以之]?前/g, " $1 days ago "],
+  [/(?<!\b(?:the|a|one|1) )\bday (before yesterday|after tomorrow)\b/gi, "the day $1"],
   [/\blast night\b/gi, "yesterday"],
   [/\b(this (morning|afternoon|evening)|tonight)\b/gi, "today"],
   [/\b(for \w+ (days?|weeks?|months?|years?|nights?)|now|sat|sun)\b/gi, " "],
@@ -31,8 +32,9 @@ export function daysIn(text: string, clock: Clock): Mention[] {
   const today = todayOf(clock);
   // The library reads its reference in this machine's zone. Noon of the user's date is the same day in any.
   const noon = new Date(today.year, today.month - 1, today.day, 12);
-  let rest = REWORDED.reduce((reworded, [from, to]) => reworded.replace(from, to), text);
-  const mentions: Mention[] = [];
+  const counted = countedDays(text, today);
+  let rest = REWORDED.reduce((reworded, [from, to]) => reworded.replace(from, to), counted.rest);
+  const mentions: Mention[] = counted.days.map((day) => [day]);
   for (const parser of [zh.casual, en.casual]) {
     for (const result of parser.parse(rest, noon)) {
       const dayFirst = /^\d+[/.]\d+/.test(result.text) ? en.GB.parse(result.text, noon) : [];

@@ -91,7 +91,13 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
   const isHandedOn = decision.product !== undefined && room.next !== undefined;
   return {
     ...decision,
-    change: { fields: filled.fields, asked: null, ...decision.change, ...(isHandedOn && { fields: {} }) },
+    change: {
+      fields: filled.fields,
+      asked: null,
+      isDeclined: false,
+      ...decision.change,
+      ...(isHandedOn && { fields: {} }),
+    },
     lines: [aside, ...decision.lines].filter(Boolean),
     corrections: [...(isFresh ? [] : fieldCorrections(setting, filled)), ...(decision.corrections ?? [])].filter(
       ({ value }) => jsonBytes(value) <= CORRECTION_BYTES,
@@ -134,13 +140,14 @@ function askFor({ room, language, say }: Setting, { fields, refused }: Filled): 
 
 /** Code reads the yes. The model only vouches that the rest of "yes, and now a poem" is for another room. */
 function isAccepted({ before, reading, isUnasked }: Setting, answer: RoomAnswer): boolean {
-  if (before.stage !== "confirming" || isUnasked) return false;
+  if (before.stage !== "confirming" || before.isDeclined || isUnasked) return false;
   return reading === "yes" || (reading === "yesAndMore" && answer.confirmed === true && answer.partlyOffTopic === true);
 }
 
 /** What to say to an answer that is no yes, and changes nothing. */
-function askAgain({ reading, say }: Setting, names: JsonObject): string[] {
-  return reading === "no" ? [say("change", names)] : [say("confirm", names), say("yesOrNo")];
+function askAgain({ reading, say }: Setting, names: JsonObject): Decision {
+  if (reading === "no") return { change: { isDeclined: true }, lines: [say("change", names)] };
+  return { change: {}, lines: [say("confirm", names), say("yesOrNo")] };
 }
 
 function finished({ room, say }: Setting, names: JsonObject): Pick<Decision, "lines" | "receipt"> {
@@ -160,7 +167,7 @@ function settle(setting: Setting, answer: RoomAnswer, given: JsonObject, isChang
   if (failed.length > 0) return { change: { stage: "open" }, lines: [...failed, say("change", names)] };
   if (needsConfirming(room) && (isChanged || !isAccepted(setting, answer))) {
     const isRepeated = before.stage === "confirming" && !isChanged;
-    return { change: { stage: "confirming" }, lines: isRepeated ? askAgain(setting, names) : [say("confirm", names)] };
+    return isRepeated ? askAgain(setting, names) : { change: { stage: "confirming" }, lines: [say("confirm", names)] };
   }
   return { change: { stage: room.next ? "open" : "done" }, ...finished(setting, names), product };
 }
@@ -184,7 +191,7 @@ function write(
   const text = answer.text?.trim() ?? "";
   const isAsked = before.stage === "confirming";
   if ((text === "" || (isAsked && reading === "unclear")) && before.text !== null && !isChanged)
-    return { change: {}, lines: isAsked ? askAgain(setting, names) : [say("idle", names)] };
+    return isAsked ? askAgain(setting, names) : { change: {}, lines: [say("idle", names)] };
   const product = { room: name, fields, text };
   const failed = [...brokenBounds(room, text), ...failedChecks(room, { ...scope, fields, output: product })];
   if (failed.length > 0) return { problem: `The answer fails a check. ${failed.join(" ")}` };

@@ -22,6 +22,8 @@ interface Said extends Sources {
   compact: string;
   words: Set<string>;
   numbers: Set<number>;
+  /** The days that the model has given, for any field. */
+  days: string[];
 }
 
 /** Of a longer text, such as a reason that the model has shortened, this share of the words must have been said. */
@@ -50,6 +52,7 @@ export function givenValues(room: Room, values: JsonObject, known: JsonObject, s
     compact: compacted(text),
     words: new Set(wordsOf(text)),
     numbers: numbersIn(text),
+    days: Object.values(values).flatMap((value) => (typeof value === "string" && ISO_DATE.exec(value)?.[0]) || []),
   };
   return Object.fromEntries(
     Object.entries(propertiesOf(room)).flatMap(([field, property]) => {
@@ -115,10 +118,11 @@ function isTimeGiven(text: string, { numbers, text: said }: Said): boolean {
 }
 
 /** The model's date if it is a reading of what was said. If it has miscounted the one day in the message, that day. */
-function dayGiven(value: string, { text, message, earlier, clock }: Said): Json {
+function dayGiven(value: string, { text, message, earlier, clock, days }: Said): Json {
   const day = value.slice(0, 10);
   if (text.includes(day)) return value;
   const [only, another] = daysIn(message, clock);
   if (daysIn([message, ...earlier].join("\n;\n"), clock).some((readings) => readings.includes(day))) return value;
-  return only && !another ? `${only[0]}${value.slice(10)}` : null;
+  // A day that another field has taken is not this one's: "from tomorrow" does not say until when.
+  return only && !another && !only.some((one) => days.includes(one)) ? `${only[0]}${value.slice(10)}` : null;
 }

@@ -60,7 +60,7 @@ function readingsOf(digits: string): number[] {
   return readings.length > 0 ? readings : digits.split(/[.,]/).map(Number);
 }
 
-/** "two hundred five" is 205. "两百五" is 250, so a last digit after a unit is read that way too. */
+/** "two hundred five" is 205. "两百五" is 250, since a last digit after a Chinese unit counts in the next lower one. */
 function valuesOf(run: string[]): number[] {
   const parts: number[] = [];
   let lastUnit = 1;
@@ -77,5 +77,5 @@ function valuesOf(run: string[]): number[] {
   const sum = parts.reduce((a, b) => a + b, 0);
   const last = parts.at(-1) ?? 0;
   const isShortened = /^[百千万]$/.test(run.at(-2) ?? "") && last < 10;
-  return isShortened ? [sum, sum - last + (last * lastUnit) / 10] : [sum];
+  return isShortened ? [sum - last + (last * lastUnit) / 10] : [sum];
 }

@@ -29,6 +29,8 @@ export type RoomFile = {
   leftOut?: FileRef | null;
   calls?: number;
   stage: "open" | "confirming" | "done";
+  /** The user has said no, and was last asked what to change. An "ok" to that accepts nothing. */
+  isDeclined?: boolean;
   fields: JsonObject;
   /** The field that was last asked for. */
   asked: string | null;

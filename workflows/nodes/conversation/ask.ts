@@ -75,8 +75,8 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
   }) as RoomResult;
 }
 
-function isUnasked({ at: { addressed } }: Scene, { message, isRouted, isCarried }: Turn): boolean {
-  if (isRouted || isCarried) return true;
+function isUnasked({ at: { addressed, isInterrupted } }: Scene, { message, isRouted, isCarried }: Turn): boolean {
+  if (isRouted || isCarried || isInterrupted) return true;
   return addressed !== undefined && (addressed.actor !== message.actor || message.id <= addressed.after);
 }
 

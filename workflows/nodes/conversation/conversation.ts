@@ -118,6 +118,7 @@ function open(scene: Scene): void {
   }
   // A send-back can bring back a turn whose message has been answered since.
   if (!messages.inbox.some(({ id }) => id === at.turn?.message.id)) at.turn = carriedTurn(scene);
+  at.isInterrupted = true;
   visit.data.isOpen = true;
 }
 
@@ -217,5 +218,6 @@ function leaveBy({ node }: Scene, name: string, output: Json): Outcome | undefin
 function endTurn(scene: Scene, turn: Turn, text: string, room: string | null): void {
   if (text) reply(scene, turn.replyTo, text, room);
   discard(scene, turn.message.id);
+  scene.at.isInterrupted = turn.ending !== undefined && !turn.served;
   Object.assign(scene.at, { turn: null, addressed: { actor: turn.message.actor, after: latestMessage(scene) } });
 }

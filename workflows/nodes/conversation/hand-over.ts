@@ -24,6 +24,8 @@ export function attend(ctx: StepContext, visit: Visit, id: string, decision: Rep
     return;
   }
   once(visit, "announced", () => {
+    // The user is also told that they are back if the task ends without a decision, as by its timeout.
+    messages.handedBack = { node: id, note: null };
     const language = node.language ?? messages.language ?? "en";
     const text = rendered({ ctx, visit }, replyTemplate(node, undefined, "handedOver", language)).trim();
     sayReceipts({ ctx, visit });

@@ -34,6 +34,8 @@ export type Position = {
   answered: number;
   /** To whom a room last spoke, and the latest message at that time. Only a later one of theirs can confirm. */
   addressed?: { actor: string; after: number };
+  /** Something else has been said since a room last spoke, so a yes may be the answer to that. */
+  isInterrupted?: boolean;
   turn: Turn | null;
   /** By room, the summary of what has left its prompt, and the part that has yet to be added to one. */
   summaries?: Record<string, string>;
