@@ -1,5 +1,5 @@
 /** How an agent and the person who reviews it belong together. */
-import { type Json, type JsonObject, own } from "../contract/json.ts";
+import { isObject, type Json, type JsonObject, own } from "../contract/json.ts";
 import { expression } from "./expressions/expression.ts";
 import { expressionsIn } from "./expressions/template.ts";
 import type { Definition, NodeOf } from "./schema.ts";
@@ -9,6 +9,21 @@ export function reviewerOf({ nodes }: Definition, id: string): { id: string; nod
   for (const [reviewer, node] of Object.entries(nodes))
     if (node.type === "human" && node.reviews === id) return { id: reviewer, node };
   return undefined;
+}
+
+/** The `output` of the agent that this node reviews, which a correction has to fit. */
+export function reviewedOutput({ nodes }: Definition, id: string): JsonObject | undefined {
+  const review = own(nodes, id);
+  const agent = review?.type === "human" && review.reviews !== undefined ? own(nodes, review.reviews) : undefined;
+  return agent?.type === "agent" ? agent.output : undefined;
+}
+
+export function fieldsOf(schema: JsonObject | undefined): string[] {
+  return isObject(schema?.properties) ? Object.keys(schema.properties) : [];
+}
+
+export function requiredOf(schema: JsonObject | undefined): string[] {
+  return Array.isArray(schema?.required) ? schema.required.map(String) : [];
 }
 
 /** The paths that a template reads. */

@@ -14,6 +14,7 @@ import { isTimeZone } from "../../../workflows/definition/time/zone.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isAdmin, isExcluded } from "../../../workflows/engine/core/rights.ts";
 import { isUserId } from "../../../workflows/engine/core/tasks.ts";
+import { problemsAsAnswer } from "../learning/corrections.ts";
 import { withoutEmptied } from "./emptied.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
@@ -84,7 +85,7 @@ export async function admitCaller(
   store: ValueStore,
   now: number,
 ): Promise<Caller> {
-  const { form, other, inlineBytes } = request;
+  const { form, corrects, other, inlineBytes } = request;
   const profile = await directory.get(request.actor);
   const actor = { id: request.actor, roles: profile?.roles ?? [] };
   const timeZone = [request.timeZone, profile?.timeZone].find((zone) => zone !== undefined && isTimeZone(zone));
@@ -94,6 +95,7 @@ export async function admitCaller(
     : (request.values.data ?? null);
   const inexact = inexactNumbers([data, result]).map(({ path, message }) => ({ path: path.slice(1), message }));
   const problems = inexact.length === 0 && form ? problemsAgainst(form, data) : inexact;
+  if (problems.length === 0 && form && corrects) problems.push(...problemsAsAnswer(data, form, corrects));
   const keep = (value: Json): Promise<Json> => offload(problems.length > 0 ? null : value, store, inlineBytes);
   return {
     ...actor,

@@ -1,14 +1,16 @@
 /** What a worker does for a review: it says whether a case needs a person, and keeps what that person has decided. */
 import { LRUCache } from "lru-cache";
 import { fingerprint } from "../../../workflows/contract/hash.ts";
-import { isEqual, isObject, type Json, type JsonObject, jsonBytes } from "../../../workflows/contract/json.ts";
+import { jsonBytes, own } from "../../../workflows/contract/json.ts";
 import type { Assessment, CaseOutcome } from "../../../workflows/contract/learning.ts";
-import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
 import { nodeOf } from "../../../workflows/definition/lookup.ts";
+import { formOf } from "../../../workflows/definition/nodes/human.ts";
+import { reviewerOf } from "../../../workflows/definition/reviews.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { AssessRequest, CaseRequest, ReviewRequest } from "../../../workflows/engine/core/effects.ts";
 import type { Identity } from "../../../workflows/engine/core/state.ts";
 import type { CaseStore, FoundCase, NodeState, Reviewed } from "./cases.ts";
+import { correctionIn } from "./corrections.ts";
 import { driftIn } from "./drift.ts";
 import { designOf } from "./setup.ts";
 import { type Earned, earnedBy } from "./threshold.ts";
@@ -56,8 +58,10 @@ export class Reviewing {
     const { of, found } = await this.#find(instance, definition, request);
     const { answer, data, accepts, decision, by } = request;
     const agent = nodeOf(definition, request.node);
-    const given = answerIn(data, agent.type === "agent" ? agent.output : undefined);
-    const isCorrection = given !== undefined && !isEqual(given, answer);
+    const reviewer = reviewerOf(definition, request.node)?.node;
+    const form = reviewer && (formOf(own(reviewer.decisions, decision)) ?? reviewer.form);
+    const given = correctionIn(data, answer, form, agent.type === "agent" ? agent.output : undefined);
+    const isCorrection = given !== undefined;
     const isRight = accepts && !isCorrection;
     const label = isCorrection ? given : isRight ? answer : null;
     if (found)
@@ -121,17 +125,4 @@ function reasonForPerson(
   if (isStopped) return "stopped";
   if (threshold === null) return "notEarned";
   return score < threshold ? "belowThreshold" : undefined;
-}
-
-/**
- * The answer that a decision's data gives, without the form's other fields. Undefined if it does not fit the agent's
- * `output`. A loose schema would let any form fit, so the data must also have one of its fields.
- */
-function answerIn(data: Json, schema: JsonObject | undefined): Json | undefined {
-  if (!schema) return typeof data === "string" && data.trim() !== "" ? data : undefined;
-  if (data === null || problemsAgainst(schema, data).length > 0) return undefined;
-  const { properties } = schema;
-  if (!isObject(data) || !isObject(properties)) return data;
-  const fields = Object.entries(data).filter(([name]) => Object.hasOwn(properties, name));
-  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
 }

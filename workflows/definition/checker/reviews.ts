@@ -1,10 +1,10 @@
 /** What must hold between an agent, the node that reviews it, and the nodes between them. */
-import { isObject, type JsonObject, own } from "../../contract/json.ts";
+import { own } from "../../contract/json.ts";
 import type { Path, Problem } from "../../contract/problems.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { onwardFrom, successorsOf } from "../graph.ts";
 import { formOf } from "../nodes/human.ts";
-import { citedIn, reviewerOf, setFromOutput } from "../reviews.ts";
+import { citedIn, fieldsOf, requiredOf, reviewerOf, setFromOutput } from "../reviews.ts";
 import { edgesOf } from "../routes.ts";
 import type { Definition, NodeOf } from "../schema.ts";
 
@@ -86,12 +86,4 @@ function checkVariables(
         `could not put vars.${name} right after a correction, since more than the answer goes into it. Set it here, from nodes.${reviewed}`,
       );
   }
-}
-
-function fieldsOf(schema: JsonObject | undefined): string[] {
-  return isObject(schema?.properties) ? Object.keys(schema.properties) : [];
-}
-
-function requiredOf(schema: JsonObject | undefined): string[] {
-  return Array.isArray(schema?.required) ? schema.required.map(String) : [];
 }

@@ -4,6 +4,7 @@ import { StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
 import { suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
+import { reviewedOutput } from "../../definition/reviews.ts";
 import type { Edge } from "../../definition/schema.ts";
 import type { Caller } from "../core/effects.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
@@ -47,12 +48,14 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
   }
   const edges = edgesOfDecision(ctx, task, decision);
   const form = formFor(task, decision, edges, data);
+  const corrects = task.kind === "human" && task.node !== null && reviewedOutput(ctx.definition, task.node);
   const caller = authorize(ctx, `${task.id} ${decision}`, {
     actor,
     seats: task.seats,
     values: { comment, data },
     ...((voteOf(ctx, task)?.voters.length ?? 0) > INLINE_VOTES && { inlineBytes: REF_BYTES }),
     ...(form && { form, defaults: task.details.defaults }),
+    ...(form && corrects && { corrects }),
   });
   const standing = requireStanding(task, caller);
   const skipped = decision === "skip" && task.kind === "incident" ? ctx.state.works[task.work] : undefined;

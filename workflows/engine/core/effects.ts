@@ -160,6 +160,8 @@ export interface AuthorizeRequest {
   timeZone?: string;
   values: { comment?: Json; data?: Json; result?: Json; text?: Json };
   form?: JsonObject;
+  /** The `output` of the agent whose answer the form's data may replace. */
+  corrects?: JsonObject;
   defaults?: Json;
   inlineBytes: number;
   proof: Proof;
