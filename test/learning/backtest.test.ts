@@ -96,3 +96,77 @@ test("other arguments, assignees, deadlines and checks are differences", async (
 test("an instance that its own version does not repeat is not judged", async () => {
   expect(await differences("", "", CLAIM.replace("> 1000", "> 500"))).toEqual({ medium: "unrepeatable" });
 });
+
+const ORDER = `
+name: order
+on:
+  amended: { from: anyone, back: vet }
+nodes:
+  vet: { type: call, process: vetting, next: approve }
+  approve: { type: human, assignees: ann, timeout: 2d, onTimeout: late, decisions: { yes: ship } }
+  ship: { type: tool, tool: ship, forEach: [a, b], args: { part: "{{ item }}" }, next: sign }
+  sign: { type: human, assignees: ops, decisions: { ok: done } }
+  done: { type: end }
+  late: { type: end }
+`;
+const VETTING = "{ name: vetting, nodes: { slow: { type: wait, for: 3d, next: done }, done: { type: end } } }";
+const TALK = `
+name: talk
+nodes:
+  chat: { type: conversation, timeout: 1h, onTimeout: gone, rooms: { bye: { purpose: Leave, next: done } } }
+  done: { type: end }
+  gone: { type: end }
+`;
+
+/** Plays one instance, and gives what a changed definition makes of it. */
+async function played(text, play) {
+  const options = { people, processes: [VETTING], tools: [{ name: "ship", run: () => 1, compensate: "none" }] };
+  const run = await simulate(text, options);
+  await play(run);
+  const [{ fakes }, recording] = [stageOf(text, options), recordingOf("one", run.events)];
+  return async (from = "", to = "") => {
+    const found = await backtestOne(fakes, recording, definitionFrom(text), definitionFrom(text.replace(from, to)));
+    return found.verdict === "changed" ? found.differences : found.verdict;
+  };
+}
+
+async function approveOnDayFour(run) {
+  await run.wait("4d");
+  await run.decide("approve", "yes", "ann");
+}
+
+test("a deadline counts from the real end of the slow step before it", async () => {
+  const under = await played(ORDER, approveOnDayFour);
+  expect(await under()).toBe("same");
+  expect(await under("timeout: 2d", "timeout: 30h")).toBe("same");
+  expect(await under("timeout: 2d", "timeout: 20h")).toContain("after approve comes late, where it was ship, sign");
+});
+
+test("a forEach that makes fewer calls is a difference", async () => {
+  const under = await played(ORDER, approveOnDayFour);
+  expect(await under("[a, b]", "[a]")).toEqual(["ship makes 1 call, where it was 2"]);
+});
+
+test("a decision that was taken back is replayed", async () => {
+  const under = await played(ORDER, async (run) => {
+    await run.wait("4d");
+    const { id } = run.task("approve");
+    await run.decide("approve", "yes", "ann");
+    expect(await run.send("retract", { task: id, actor: "ann" })).toEqual({ ok: true });
+    await run.decide("approve", "yes", "ann");
+  });
+  expect(await under()).toBe("same");
+});
+
+test("a step that a handler restarted is replayed", async () => {
+  const under = await played(ORDER, async (run) => {
+    await run.wait("1d");
+    expect(await run.send("message", { name: "amended", actor: "ann" })).toMatchObject({ ok: true });
+    await approveOnDayFour(run);
+  });
+  expect(await under()).toBe("same");
+});
+
+test("a conversation that timed out is replayed", async () => {
+  expect(await (await played(TALK, (run) => run.wait("2h")))()).toBe("same");
+});

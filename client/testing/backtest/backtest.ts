@@ -6,7 +6,7 @@
  * happened is reported as such, and not judged.
  */
 import { canonicalJson, isEqual, type Json } from "../../../workflows/contract/json.ts";
-import { excerpt, listed } from "../../../workflows/contract/text.ts";
+import { counted, excerpt, listed } from "../../../workflows/contract/text.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import type { Fakes } from "../simulator/fakes.ts";
 import type { Recording } from "./recording.ts";
@@ -52,6 +52,10 @@ function differencesOf(before: Course, after: Course): string[] {
   );
   const askedAt = ({ asked: all }: Course, node: string): number => all.filter((one) => one.node === node).length;
   const nodes = isSamePath ? [...new Set(after.path)] : [];
+  const callsAt = ({ calls: all }: Course, node: string): number => all.filter((one) => one.node === node).length;
+  const otherCounts = nodes
+    .filter((node) => callsAt(after, node) !== callsAt(before, node))
+    .map((node) => `${node} makes ${counted(callsAt(after, node), "call")}, where it was ${callsAt(before, node)}`);
   const isSameEnding = ending(before) === ending(after);
   return [
     ...(isSamePath
@@ -62,6 +66,7 @@ function differencesOf(before: Course, after: Course): string[] {
     ...nodes.flatMap((node) => (askedAt(after, node) > askedAt(before, node) ? `${node} needs a person` : [])),
     ...asked,
     ...calls,
+    ...otherCounts,
     ...after.obstacles.filter((one) => !before.obstacles.includes(one)),
     ...(isSameEnding ? [] : [`it is ${ending(after)}, where it was ${ending(before)}`]),
     ...(isSameEnding && !isEqual(before.result, after.result)

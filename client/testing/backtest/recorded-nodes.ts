@@ -10,6 +10,7 @@ import {
   ASLEEP,
   type Behaviours,
   evaluate,
+  isDue,
   type NodeBehaviour,
   once,
   renderAll,
@@ -31,22 +32,22 @@ export interface RecordedNodes {
   unrecorded: Set<string>;
 }
 
-export function recordedNodes({ came }: Recording): RecordedNodes {
+export function recordedNodes(recording: Recording): RecordedNodes {
   const calls: Called[] = [];
   const unrecorded = new Set<string>();
-  /** By node, its visits so far. The items of a `forEach` share one. */
-  const visits = new Map<string, number[]>();
+  /** By node, when each of its visits so far began. The items of a `forEach` share one. */
+  const begun = new Map<string, Map<number, number>>();
 
-  function cameOf({ node, id, item }: Visit, collects: boolean): Came | undefined {
-    const known = visits.get(node) ?? [];
+  /** A step takes as long as it really took, since deadlines and messages may fall before or after its end. */
+  function endOf({ node, id, item }: Visit, now: number): { came: Came; at: number } | undefined {
+    const visits = begun.get(node) ?? new Map<number, number>();
     const visit = item?.of ?? id;
-    if (!known.includes(visit)) visits.set(node, [...known, visit]);
-    const whole = came.get(node)?.[visits.get(node)?.indexOf(visit) ?? 0];
-    if (!item || !whole || "error" in whole) return whole;
-    const output = Array.isArray(whole.output) ? whole.output[item.index] : undefined;
-    if (!collects || !isObject(output)) return output === undefined ? undefined : { output };
-    const { code, message } = isObject(output.error) ? output.error : {};
-    return output.ok ? { output: output.result ?? null } : { error: { code: String(code), message: String(message) } };
+    const startedAt = visits.get(visit) ?? now;
+    begun.set(node, visits.set(visit, startedAt));
+    // A `forEach` over an empty list has no item, and so never comes here.
+    const real = recording.visits.get(node)?.filter(({ end }) => !(item && end && isEmptyList(end.came)));
+    const end = real?.[[...visits.keys()].indexOf(visit)]?.end;
+    return end && { came: end.came, at: startedAt + end.tookMs };
   }
 
   const recorded = <Node extends Outside>(real: NodeBehaviour<Node>): NodeBehaviour<Node> => ({
@@ -58,13 +59,17 @@ export function recordedNodes({ came }: Recording): RecordedNodes {
         const { args = null } = renderAll(ctx, visit, "args", { args: given });
         once(visit, "called", () => calls.push({ node: visit.node, name, args }));
       }
-      const outcome = cameOf(visit, "onItemError" in node && node.onItemError === "collect");
-      if (!outcome) {
+      const end = endOf(visit, ctx.now);
+      const outcome = end && partOf(end.came, visit, "onItemError" in node && node.onItemError === "collect");
+      if (!end || !outcome) {
         unrecorded.add(visit.node);
         throw ASLEEP;
       }
+      if (!isDue(ctx, visit, "recorded end", end.at, `${visit.node}: take as long as it took`)) throw ASLEEP;
       if ("error" in outcome) throw errorOf(outcome.error);
-      const { output } = outcome;
+      const { output, timedOut } = outcome;
+      if (timedOut && node.type === "conversation" && node.onTimeout !== undefined)
+        return { output, timedOut, next: { route: node.onTimeout } };
       if (node.type === "agent") requireAcceptable(ctx, visit, node, output);
       return { output, next: { route: real.routeOf?.(node as Node, output) ?? sharedKeysOf(node).next ?? [] } };
     },
@@ -82,6 +87,19 @@ export function recordedNodes({ came }: Recording): RecordedNodes {
     calls,
     unrecorded,
   };
+}
+
+function isEmptyList(came: Came): boolean {
+  return "output" in came && Array.isArray(came.output) && came.output.length === 0;
+}
+
+/** An item's part of what its `forEach` gave. */
+function partOf(whole: Came, { item }: Visit, collects: boolean): Came | undefined {
+  if (!item || "error" in whole) return whole;
+  const output = Array.isArray(whole.output) ? whole.output[item.index] : undefined;
+  if (!collects || !isObject(output)) return output === undefined ? undefined : { output };
+  const { code, message } = isObject(output.error) ? output.error : {};
+  return output.ok ? { output: output.result ?? null } : { error: { code: String(code), message: String(message) } };
 }
 
 /** A changed `output` or `check` may refuse the answer that was taken then. A fallback never had to pass. */

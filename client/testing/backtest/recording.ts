@@ -4,7 +4,13 @@ import type { Failure } from "../../../workflows/contract/errors.ts";
 import { type InstanceEvent, isFinalEvent, ofType } from "../../../workflows/contract/events.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";
 
-export type Came = { output: Json } | { error: Failure };
+export type Came = { output: Json; timedOut?: boolean } | { error: Failure };
+
+export interface RecordedVisit {
+  startedAt: number;
+  /** Absent if the visit was withdrawn, or is still open. */
+  end?: { came: Came; tookMs: number };
+}
 
 export interface Act {
   at: number;
@@ -22,8 +28,8 @@ export interface Recording {
   /** The time of its last event. */
   until: number;
   isOpen: boolean;
-  /** By node, how each of its visits came out, in turn. One that was kept after a send-back has no entry. */
-  came: Map<string, Came[]>;
+  /** By node, its visits in turn. One that was kept after a send-back has no entry. */
+  visits: Map<string, RecordedVisit[]>;
   /** By review, whether each of its visits went unattended. */
   unattended: Map<string, boolean[]>;
   acts: Act[];
@@ -41,6 +47,33 @@ function push<T>(lists: Map<string, T[]>, key: string, item: T): void {
   lists.set(key, [...(lists.get(key) ?? []), item]);
 }
 
+function visitsIn(events: InstanceEvent[]): Map<string, RecordedVisit[]> {
+  const kept = new Set(
+    events.filter(ofType("node.reused", "node.kept")).flatMap(({ data, visit }) => ("items" in data ? [] : visit)),
+  );
+  const lastFailure = events.some(ofType("instance.failed")) && events.findLast(ofType("node.failed"));
+  const byNode = new Map<string, RecordedVisit[]>();
+  const byNumber = new Map<number | undefined, RecordedVisit>();
+  for (const event of events) {
+    const { type, data, node = "", visit } = event;
+    const at = Date.parse(event.time);
+    const end = (came: Came): void => {
+      const begun = byNumber.get(visit);
+      if (begun) begun.end = { came, tookMs: at - begun.startedAt };
+    };
+    if (type === "node.started" && !kept.has(visit)) {
+      const begun = { startedAt: at };
+      byNumber.set(visit, begun);
+      push(byNode, node, begun);
+    }
+    if (type === "node.completed") end({ output: data.output ?? null, timedOut: data.timedOut === true });
+    // A failure that led to an incident is followed by the outcome of the retry.
+    if (type === "node.failed" && (data.to !== undefined || data.back !== undefined || event === lastFailure))
+      end({ error: data.error });
+  }
+  return byNode;
+}
+
 /** `events` must have their references read in. Undefined for an instance that has stored no start. */
 export function recordingOf(id: string, events: InstanceEvent[], knowledge: JsonObject[] = []): Recording | undefined {
   const started = events.find(ofType("instance.started"));
@@ -49,20 +82,12 @@ export function recordingOf(id: string, events: InstanceEvent[], knowledge: Json
     ...{ id, events, knowledge, input: started.data.input, startedBy: started.actor, startedAt: started.time },
     until: Date.parse(events.at(-1)?.time ?? started.time),
     isOpen: !events.some(({ type }) => isFinalEvent(type)),
-    ...{ came: new Map(), unattended: new Map(), acts: [], roles: new Map() },
+    ...{ visits: visitsIn(events), unattended: new Map(), acts: [], roles: new Map() },
   };
   const tasks = new Map(events.filter(ofType("task.opened")).map((event) => [event.data.task, event]));
-  const kept = new Set(
-    events.filter(ofType("node.reused", "node.kept")).flatMap(({ data, visit }) => ("items" in data ? [] : visit)),
-  );
-  const lastFailure = events.some(ofType("instance.failed")) && events.findLast(ofType("node.failed"));
   for (const event of events) {
-    const { type, data, node = "", visit, actor } = event;
+    const { type, data, node = "", actor } = event;
     const at = Date.parse(event.time);
-    if (type === "node.completed" && !kept.has(visit)) push(recording.came, node, { output: data.output ?? null });
-    // A failure that led to an incident is followed by the outcome of the retry.
-    if (type === "node.failed" && (data.to !== undefined || data.back !== undefined || event === lastFailure))
-      push(recording.came, node, { error: data.error });
     if (type === "review.assessed") push(recording.unattended, node, data.outcome === "unattended");
     if (type === "instance.cancelled") recording.acts.push({ at, name: "cancel", body: {}, node: undefined });
     if (type !== "command.accepted" || data.command === "upgrade") continue;

@@ -3,7 +3,7 @@ import { resolve } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { type InstanceEvent, ofType } from "../../../workflows/contract/events.ts";
 import { isClosed } from "../../../workflows/contract/instance.ts";
-import type { Json } from "../../../workflows/contract/json.ts";
+import { type Json, own } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
 import { namesCalledBy } from "../../../workflows/definition/access.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
@@ -94,8 +94,10 @@ export async function replay(stage: Fakes, definition: Definition, recording: Re
 async function playActs(run: Simulation, { acts, until, isOpen }: Recording): Promise<string[]> {
   const refused: string[] = [];
   const due: Act[] = [];
-  const taskFor = ({ node }: Act): string | undefined =>
-    run.state.tasks.open.find((task) => task.node === node && task.kind !== "incident")?.id;
+  // A decision is taken back after its task has closed.
+  const taskFor = ({ name, node = "" }: Act): string | undefined =>
+    run.state.tasks.open.find((task) => task.node === node && task.kind !== "incident")?.id ??
+    (name === "retract" ? own(run.state.tasks.lastDecisions, node)?.task : undefined);
   async function sendDue(): Promise<void> {
     for (;;) {
       const act = due.find((one) => one.node === undefined || taskFor(one));
