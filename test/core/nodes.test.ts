@@ -112,6 +112,18 @@ nodes:
     expect(run.status().status).toBe("interrupted");
   });
 
+  test.each([
+    ["nodes.call.ref", refused("INVALID_INPUT"), "interrupted"],
+    ["has(nodes.call.ref)", OK, "completed"],
+    ["nodes.call == null ? 0 : nodes.call.ref", OK, "completed"],
+    ["1", OK, "completed"],
+  ])("is skipped without a value only if `%s` can do without one", async (read, answer, status) => {
+    const nodes = { call: { type: "tool", tool: "t", next: "done" }, done: { type: "end", result: `{{ ${read} }}` } };
+    const run = await simulate({ name: "p", nodes }, { people, tools: [{ name: "t", run: fails }] });
+    expect(await run.decide("call", "skip", "ops")).toEqual(answer);
+    expect(run.status().status).toBe(status);
+  });
+
   test("is retried by an admin with the same arguments, skipped with an output, or failed", async () => {
     const tools = [{ name: "t", run: fails }];
     const run = await simulate(process(), { people, tools });

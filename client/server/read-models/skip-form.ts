@@ -1,33 +1,18 @@
-/** What to ask an admin for who skips a step. The engine takes any value, and a later step then fails on a missing field. */
+/** What to ask an admin for who skips a step. Otherwise a later step may fail on a missing field. */
 import { isObject, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
-import { handlerSites } from "../../../workflows/definition/handlers.ts";
+import { optionalFields, readsOf } from "../../../workflows/definition/output-reads.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { citedBy, sitesOf } from "../../../workflows/definition/sites.ts";
 import type { TaskView } from "./shapes.ts";
 
-/** The paths inside a node's output that expressions read. An empty one stands for all of it. */
-function readsOf(definition: Definition, id: string): string[][] {
-  const within = (cites: string[][], ...start: string[]): string[][] =>
-    cites.filter((path) => start.every((key, at) => path[at] === key)).map((path) => path.slice(start.length));
-  // Titles only name something, so they never stop any work. One from release 0.1.0 may not even parse.
-  const sitesAt = Object.entries(definition.nodes).map(
-    ([name, node]) => [name, sitesOf(node).filter(({ path }) => path[0] !== "title")] as const,
-  );
-  const everywhere = [...sitesAt.flatMap(([, sites]) => sites), ...handlerSites(definition)];
-  const ownSites = sitesAt.flatMap(([name, sites]) => (name === id ? sites : []));
-  return [...within(citedBy(everywhere), "nodes", id), ...within(citedBy(ownSites), "output")];
-}
-
-/** An object with these paths as its fields. `source` is the definition's text, in which `has(…)` marks a field as optional. */
-function formFor(paths: string[][], source: string): JsonObject {
+/** An object with these paths as its fields. Those named in `tested` are optional. */
+function formFor(paths: string[][], tested: string[]): JsonObject {
   const keys = [...new Set(paths.flatMap(([key]) => key ?? []))];
   if (keys.length === 0 || keys.some((key) => /^\d+$/.test(key))) return {};
   const inside = (key: string): string[][] => paths.filter(([first]) => first === key).map((path) => path.slice(1));
-  const tested = [...source.matchAll(/has\([^()]*\.([^().]+)\)|\.\?([\p{L}\p{N}_]+)/gu)].map(([, a, b]) => a ?? b);
   return {
     type: "object",
     required: keys.filter((key) => !tested.includes(key)),
-    properties: Object.fromEntries(keys.map((key) => [key, formFor(inside(key), source)])),
+    properties: Object.fromEntries(keys.map((key) => [key, formFor(inside(key), tested)])),
   };
 }
 
@@ -53,5 +38,5 @@ export function skipFormOf(
   const isList = "forEach" in node && node.forEach !== undefined;
   if (node.type === "agent" && (!isList || "index" in details)) return { type: "string", ...optional };
   if (node.type === "wait" && reads.length === 0) return undefined;
-  return { ...(isList ? {} : formFor(reads, JSON.stringify(definition))), ...optional };
+  return { ...(isList ? {} : formFor(reads, optionalFields(definition))), ...optional };
 }

@@ -2,8 +2,9 @@ import { REF_BYTES } from "../../context/values.ts";
 import type { Command } from "../../contract/commands.ts";
 import { StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
-import { suggest } from "../../contract/text.ts";
+import { listed, suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
+import { neededFields } from "../../definition/output-reads.ts";
 import { reviewedOutput } from "../../definition/reviews.ts";
 import type { Edge } from "../../definition/schema.ts";
 import type { Caller } from "../core/effects.ts";
@@ -64,6 +65,7 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
     requireMayPass(ctx, caller, skipped, [skipped.node], "skip");
   if (caller.problem)
     throw new StepwellError("INVALID_INPUT", `The form is not filled in correctly: ${caller.problem}`);
+  if (skipped?.kind === "visit" && (data ?? null) === null) requireNoResultNeeded(ctx, task, skipped.node);
   const reply: Reply = { decision, by: actor, comment: caller.values.comment, data: caller.values.data };
   if (standing.as === "delegate") return { caller, act: () => advise(ctx, task, reply, standing.for) };
   if (standing.as === "substitute") reply.for = standing.for;
@@ -90,6 +92,18 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
       settle();
     },
   };
+}
+
+/** A tool that is skipped without a value would strand the step that reads a field of its result. */
+function requireNoResultNeeded(ctx: StepContext, { details }: OpenTask, id: string): void {
+  // For a call of unknown outcome, no value means that it was not done. The other two are about an undoing and one item.
+  if (details.code === "OUTCOME_UNKNOWN" || "result" in details || "index" in details) return;
+  const needed = nodeOf(ctx.definition, id).type === "tool" ? neededFields(ctx.definition, id) : [];
+  if (needed.length === 0) return;
+  throw new StepwellError(
+    "INVALID_INPUT",
+    `To skip "${id}", give its result as data. The process reads these fields of it: ${listed(needed)}.`,
+  );
 }
 
 /** The shared form need not be filled in just to send work back, nor need anything be given for a plain `skip`. */
