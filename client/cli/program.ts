@@ -115,7 +115,9 @@ function addInstances(cli: Command): void {
     .option("--command-id <id>", "makes it safe to send again")
     .addOption(actor())
     .action(runs(() => import("./messages.ts"), "message"));
-  printing(cli, "cancel <id>", "cancel an instance").action(runs(steering, "cancel"));
+  printing(cli, "cancel <id>", "cancel an instance")
+    .option("--actor <id>", "record who cancelled it, by way of the HTTP server")
+    .action(runs(steering, "cancel"));
   printing(
     cli,
     "compensate <id>",

@@ -12,7 +12,7 @@ import type { Task } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
-import { type Options, recordsFor, withStepwell } from "./common/connect.ts";
+import { type Options, recordsFor, recordsOf, withStepwell } from "./common/connect.ts";
 import { print, remark, say } from "./common/output.ts";
 import { askAtTerminal, type Decision, follow } from "./follow.ts";
 import { usageText } from "./views.ts";
@@ -137,6 +137,11 @@ export function compensate(id: string, options: Commanding & { tenant?: string }
   });
 }
 
-export function cancel(id: string, options: Options): Promise<void> {
-  return answered(id, options, (instance) => instance.cancel());
+/** Temporal's cancellation names nobody, so one with an actor goes by way of the HTTP server, which records the name. */
+export async function cancel(id: string, options: Options & { actor?: string }): Promise<void> {
+  const { actor } = options;
+  if (actor === undefined) return answered(id, options, (instance) => instance.cancel());
+  const answer = await (await recordsOf(options)).send(id, "cancel", { actor });
+  if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+  print(options, answer, () => "ok");
 }

@@ -97,8 +97,9 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
     expect([forbidden.code, JSON.parse(forbidden.stdout)]).toMatchObject([1, { ok: false, code: "FORBIDDEN" }]);
     expect(unknown).toMatchObject({ code: 1, stderr: expect.stringMatching(/^UNKNOWN_PROCESS: .*purchase/) });
     expect(missing).toMatchObject({ code: 1, stderr: expect.stringMatching(/^NOT_FOUND/) });
-    await succeeds("cancel", id);
+    await succeeds("cancel", id, "--actor", "ops");
     expect(await succeeds("events", id, "--follow")).toContain("instance.cancelled");
+    expect(await succeeds("events", id, "--json")).toMatch(/"actor": ?"ops"/);
     expect(await succeeds("erase", id)).toBe(`erased ${id} (instances: 1, Temporal runs: 1)\n`);
     expect(await cli("status", id)).toMatchObject({ code: 1, stderr: expect.stringMatching(/^NOT_FOUND/) });
   });
