@@ -179,6 +179,9 @@ describe.skipIf(lacksChromium)("a day at the desk", { timeout: 240_000 }, () => 
     await press(page, "Reassign…");
     await page.getByLabel("Ask for advice").check();
     await page.getByLabel("Who?").fill("nobody");
+    await page.keyboard.press("Escape");
+    await press(page, /^Reassign/);
+    expect(await page.getByLabel("Ask for advice").isChecked()).toBe(true);
     await press(dialogOf(page), "Reassign");
     await see(fieldOf(page, "Who?"), "Nobody has this user id.");
     await page.getByLabel("Who?").fill("bob");

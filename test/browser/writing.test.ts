@@ -98,8 +98,13 @@ describe.skipIf(lacksChromium)("the console", () => {
     await see(log, "Allow this booking?");
 
     const transcript = ["Hello!", ...said].map((text) => expect.stringContaining(text));
+    await page.getByLabel("Message", { exact: true }).fill("Not sent yet");
     await page.reload();
     await see(log, "Waiting for mia.");
+    expect(await page.getByLabel("Message", { exact: true }).inputValue()).toBe("Not sent yet");
+    const onlooker = await open(new URL(page.url()).pathname, { as: "ops" });
+    await see(onlooker.getByRole("log"), "Waiting for mia.");
+    await onlooker.locator(".composer").waitFor({ state: "detached" });
     const instance = engine.stepwell.instance(new URL(page.url()).pathname.split("/")[2]);
     await decide(instance, "allow", "approve", { actor: "mia" });
     await see(page, "This conversation has ended.");

@@ -2,7 +2,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { finalAnswer, initialAnswer, numberFrom, problemsOf } from "../../client/console/forms/answers.ts";
+import {
+  anythingFrom,
+  finalAnswer,
+  initialAnswer,
+  numberFrom,
+  problemsOf,
+} from "../../client/console/forms/answers.ts";
 import { arrange } from "../../client/console/graph/layout.ts";
 import { changesBetween } from "../../client/console/inbox/sections.ts";
 import { CHINESE } from "../../client/console/language/chinese.ts";
@@ -79,6 +85,18 @@ describe("forms", () => {
     const paths = problemsAgainst(schema, data).map(({ path }) => `/${path.join("/")}`);
     expect([...problemsOf(schema, data, true).keys()]).toEqual(paths);
   });
+});
+
+test.each([
+  ['{"days": 10', 1],
+  ["{days: 10}", 1],
+  ['[{"days": 10},]', 1],
+  ["{“天数”：10}", 1],
+  ['{"days": 10}', 0],
+  ["[draft] Terms", 0],
+  ["{name} is a placeholder", 0],
+])("%s in a field of no stated type has %i problems", (typed, count) => {
+  expect(problemsOf({}, anythingFrom(typed), true).size).toBe(count);
 });
 
 test("names and values read as people write them, and an amount keeps every digit", () => {

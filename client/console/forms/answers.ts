@@ -42,6 +42,14 @@ export function anythingFrom(typed: string): Answer {
   }
 }
 
+/** How an object, or a list of objects or texts, begins. Prose such as "[draft] Terms" does not. */
+const OPENS_AS_JSON = /^\s*(\[\s*["“]|[\s[]*\{\s*(["'“]|[\p{L}\p{N}_]+\s*[:：]))/u;
+
+/** Mistyped JSON would otherwise be sent as text, and only a later step would notice. */
+function isMistypedJson(value: Json): boolean {
+  return typeof value === "string" && OPENS_AS_JSON.test(value) && anythingFrom(value) === value;
+}
+
 /**
  * What is sent. An optional field that is empty is left out, unless it came filled in: then it is null, or the
  * server would put its default back. A required box that is not ticked is false.
@@ -79,6 +87,8 @@ function mayMatch(pattern: string, text: string): boolean {
 function problemOf(schema: JsonObject, value: Json): string | undefined {
   const kind = kindOf(schema);
   if (kind === "yesNo") return schema.const === true && !value ? t("Tick this to go on.") : undefined;
+  if (kind === "anything" && isMistypedJson(value))
+    return t("This is not valid JSON. Check its brackets, quotes and commas.");
   if (kind === "number") {
     if (typeof value === "string" && losesDigits(value)) return t("This number has too many digits.");
     if (typeof value !== "number") return t("Enter a number, such as 1250.5.");

@@ -29,7 +29,10 @@ const PROBLEMS: [RegExp, Phrase][] = [
 export function Reassign({ task, drafting, onDone, onClose }: AsideProps): ReactNode {
   const me = useMe();
   const sender = useCommand(task.instance);
-  const [mode, setMode] = useState<Mode>("transfer");
+  // The choice is kept with the name, or a request for advice would come back from a reload as a handover.
+  const { value: keptMode, onChange: setMode } = drafting.text("mode");
+  const modes = task.may.reassign;
+  const mode: Mode = modes.find((one) => one === keptMode) ?? modes[0] ?? "transfer";
   const { value: to, onChange: setTo } = drafting.text("to");
   const note = drafting.text("note");
   const [isMissing, setMissing] = useState(false);
@@ -47,7 +50,7 @@ export function Reassign({ task, drafting, onDone, onClose }: AsideProps): React
     if (to.trim() === "") return;
     const change = { mode, to: to.trim() };
     const onSuccess = (): void => {
-      drafting.change({ texts: { ...drafting.draft?.texts, to: "", note: "" } });
+      drafting.change({ texts: { ...drafting.draft?.texts, mode: "", to: "", note: "" } });
       if (mode === "transfer" && isSeated) onDone({ text: handoverText(t("You"), change) });
       onClose();
     };
@@ -72,7 +75,7 @@ export function Reassign({ task, drafting, onDone, onClose }: AsideProps): React
     >
       <Options
         legend={t("How?")}
-        options={task.may.reassign.map((key) => ({ key, title: t(MODES[key][0]), text: t(MODES[key][1]) }))}
+        options={modes.map((key) => ({ key, title: t(MODES[key][0]), text: t(MODES[key][1]) }))}
         chosen={mode}
         onChoose={setMode}
       />

@@ -97,6 +97,7 @@ export const CHINESE = {
   "This does not have the expected form.": "格式不正确。",
   "Give at least {n}.": "至少需要 {n} 项。",
   "Give at most {n}.": "最多 {n} 项。",
+  "This is not valid JSON. Check its brackets, quotes and commas.": "这不是有效的 JSON。请检查括号、引号和逗号。",
   "Enter a JSON object.": "请输入 JSON 对象。",
   Clear: "清除",
   "Clear {name}": "清除{name}",

@@ -1,5 +1,6 @@
 import { ArrowUp, MessagesSquare } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { drafts, useDraft } from "../forms/drafts.ts";
 import { t } from "../language/language.ts";
 import { AsSomebody } from "../parts/choose-person.tsx";
 import { Empty, Failed, Loading, Refusal } from "../parts/states.tsx";
@@ -24,7 +25,8 @@ export function Transcript({ id, isReadOnly, children }: Props): ReactNode {
   const status = useStatus(id).data;
   const { actor } = useMe();
   const sender = useCommand(id);
-  const [text, setText] = useState("");
+  const draftKey = JSON.stringify([actor, id, "chat", "unsent"]);
+  const { value: text, onChange: setText } = useDraft(draftKey).text("message");
   const [shown, setShown] = useState(SHOWN);
   const [sent, setSent] = useState<Sent[]>([]);
   const messages = stream.events.filter(isMessage);
@@ -49,7 +51,8 @@ export function Transcript({ id, isReadOnly, children }: Props): ReactNode {
     setSent(ahead.length > 0 ? [...sent, one] : [one]);
     const onError = (): void => {
       setSent((all) => all.filter((other) => other !== one));
-      setText((typed) => (typed ? `${said}\n${typed}` : said));
+      const typed = drafts.get()[draftKey]?.texts?.message;
+      setText(typed ? `${said}\n${typed}` : said);
     };
     // The reply comes as an event, however long the model takes.
     sender.mutate({ command: "message", text: said, awaitReply: false, timeZone: ownZone() }, { onError });
