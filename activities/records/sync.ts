@@ -21,10 +21,18 @@ interface Head {
   head: string | null;
 }
 
-export async function syncBatch(stores: Stores, instance: Identity, sent: Batch | Batch1): Promise<Receipt> {
+export async function syncBatch(
+  stores: Stores,
+  instance: Identity,
+  sent: Batch | Batch1,
+  run?: string,
+): Promise<Receipt> {
   // The hash is of the batch as it was sent, because its retry may reach a worker of another release.
   const hash = sha256Of(JSON.stringify(sent));
   const batch = readBatch(instance, sent);
+  // A run has only one batch that follows a given one. It knows a repeat even if a replay has changed the events' times,
+  // which happens when Temporal's SDK has given a workflow task the time of the one before.
+  const turn = run === undefined ? null : `${run} ${batch.previous}`;
   const records = unpackRecords(batch.journal);
   // Of two files with one path, the later stands.
   const files = new Map(records.flatMap((record) => filesOf(instance, record)).map((file) => [file.path, file]));
@@ -34,10 +42,10 @@ export async function syncBatch(stores: Stores, instance: Identity, sent: Batch 
     const before = await lockInstance(tx, instance, batch);
     const diverged = before.head !== batch.previous;
     if (diverged) {
-      const [repeat] = await tx.query<Receipt>("select hash, diverged from batches where uid = $1 and hash = $2", [
-        instance.uid,
-        hash,
-      ]);
+      const [repeat] = await tx.query<Receipt>(
+        "select hash, diverged from batches where uid = $1 and (hash = $2 or turn = $3)",
+        [instance.uid, hash, turn],
+      );
       if (repeat) return repeat;
       await withdrawOpenTasks(tx, instance.uid);
       await abandonFrom(tx, instance, records[0]?.event.seq ?? 0);
@@ -55,7 +63,7 @@ export async function syncBatch(stores: Stores, instance: Identity, sent: Batch 
     const final = records.find(({ event }) => isFinalEvent(event.type))?.event;
     if (final?.type === "instance.cancelled") await nameCanceller(tx, instance.uid, place.firstSeq);
     await tx.query(
-      `with noted as (insert into batches (uid, tenant, hash, diverged) values ($1, $2, $3, $4))
+      `with noted as (insert into batches (uid, tenant, hash, diverged, turn) values ($1, $2, $3, $4, $15))
        update instances set head = $3, epoch = $5, events = events + $6, status = coalesce($7, 'running'),
          nodes = coalesce($8, nodes), usage = coalesce($9, usage), warnings = coalesce($10, warnings), closed_at = $11, outcome = $12,
          progress = coalesce($13, progress), irreversible = coalesce($14, irreversible), checked_at = now()
@@ -64,7 +72,7 @@ export async function syncBatch(stores: Stores, instance: Identity, sent: Batch 
         ...[instance.uid, instance.tenant, hash, diverged, place.epoch, records.length, standing?.status ?? null],
         ...[json(standing?.nodes), json(standing?.usage), json(standing?.warnings)],
         ...[final?.time ?? null, json(final && outcomeOf(final))],
-        ...[json(standing?.progress), standing?.irreversible ?? null],
+        ...[json(standing?.progress), standing?.irreversible ?? null, turn],
       ],
     );
     return { hash, diverged };

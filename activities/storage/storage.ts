@@ -164,8 +164,8 @@ export function storageActivities(
     },
     definition: (_instance, hash) => definitions.load(hash),
     // Whatever goes wrong, the records must not be given up.
-    sync: (instance, batch) =>
-      syncBatch(stores, instance, batch).catch((error) =>
+    sync: (instance, batch, run) =>
+      syncBatch(stores, instance, batch, run).catch((error) =>
         Promise.reject(new PassingFault("UNAVAILABLE", messageOf(error))),
       ),
     async slot(instance, { user }) {

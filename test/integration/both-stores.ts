@@ -75,12 +75,21 @@ export class BothStores {
       const previous = this.#heads.get(member) ?? null;
       if (ancestry && !previous) await claimStart(this.stores, identity, ancestry.ancestors.at(-1).id);
       const header = { process, startedBy, startedAt, ancestors: ancestry?.ancestors.map(({ uid }) => uid) };
-      const receipt = await syncBatch(
-        this.stores,
-        { ...identity, engine: ENGINE },
-        copy({ header, previous, journal: packRecords(records) }),
-      );
+      const send = (some) =>
+        syncBatch(
+          this.stores,
+          { ...identity, engine: ENGINE },
+          copy({ header, previous, journal: packRecords(some) }),
+          "run",
+        );
+      const receipt = await send(records);
       expect(receipt.diverged).toBe(false);
+      // A replay may give a repeat other times. That is no reset.
+      const later = records.map((record) => ({
+        ...record,
+        event: { ...record.event, time: "2040-01-01T00:00:00.000Z" },
+      }));
+      if (!previous) expect(await send(later)).toEqual(receipt);
       this.#heads.set(member, receipt.hash);
     }
   }

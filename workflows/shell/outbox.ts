@@ -1,7 +1,8 @@
+import { workflowInfo } from "@temporalio/workflow";
 import { jsonBytes } from "../contract/json.ts";
 import type { JournalRecord } from "../engine/core/journal.ts";
 import type { State } from "../engine/core/state.ts";
-import { type Batch, packRecords, type Receipt } from "../engine/core/storage.ts";
+import { type Batch, packRecords, type Receipt, type StorageActivities } from "../engine/core/storage.ts";
 import { openVisits } from "../engine/core/waiting.ts";
 import { progressByNode, statusName } from "../engine/queries.ts";
 import { activityFailure, callStorage } from "./activities.ts";
@@ -99,9 +100,9 @@ export class Outbox {
   async #store({ identity }: State, batch: Batch): Promise<void> {
     const [first = 0, last = 0] = [batch.journal.at(0)?.event.seq, batch.journal.at(-1)?.event.seq];
     const [summary, began] = [`store events ${first} to ${last}`, Date.now()];
-    let receipt = await callStorage("sync", [identity, batch], summary, FIRST_TRY).catch((error) => this.#note(error));
-    while (!receipt)
-      receipt = await callStorage("sync", [identity, batch], `${summary}, again`).catch((error) => this.#note(error));
+    const sent: Parameters<StorageActivities["sync"]> = [identity, batch, workflowInfo().runId];
+    let receipt = await callStorage("sync", sent, summary, FIRST_TRY).catch((error) => this.#note(error));
+    while (!receipt) receipt = await callStorage("sync", sent, `${summary}, again`).catch((error) => this.#note(error));
     this.#pace.note(Date.now() - began);
     [this.head, this.error, this.#sending] = [receipt.hash, undefined, false];
     this.#listener.stored(last, receipt);

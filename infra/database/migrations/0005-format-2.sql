@@ -121,3 +121,6 @@ insert into knowledge_shown
 select distinct events.uid, events.tenant, made.uid
 from events, regexp_matches(data::text, '"id":"([0-9a-f]{16})"', 'g') as hit, knowledge_changes made
 where type = 'knowledge.injected' and made.entry = hit[1] and made.change = 'created' and made.uid is not null;
+
+-- The run that sent the batch, and the hash of the batch before.
+alter table batches add column turn text;

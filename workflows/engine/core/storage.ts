@@ -64,7 +64,8 @@ export interface StorageActivities {
   open(instance: Identity, start: Start, origin: Origin): Promise<Opened>;
   definition(instance: Identity, hash: string): Promise<Definition>;
   /** Ordered and idempotent: the same batch again changes nothing, and gets the same receipt. */
-  sync(instance: Identity, batch: Batch): Promise<Receipt>;
+  /** `run` is the id of the run that sends it. Engine 1 gives none. */
+  sync(instance: Identity, batch: Batch, run?: string): Promise<Receipt>;
 }
 
 const SHARED_CHARS = 40;
