@@ -47,7 +47,9 @@ describe.skipIf(lacksChromium)("every page", () => {
 
   async function claims() {
     const [fresh, voted] = [await claim(engine, "claim-88"), await claim(engine, "claim-87")];
-    at.form = `/tasks/claim-88/${(await fresh.nextTask("manager")).id}`;
+    const { id: task } = await fresh.nextTask("manager");
+    expect(await fresh.send("reassign", { task, actor: "mia", mode: "transfer", to: "ann" })).toEqual({ ok: true });
+    at.form = `/tasks/claim-88/${task}`;
     await decide(voted, "manager", "approve", { actor: "mia", data: { costCentre: "CC-410", billable: false } });
     const { id } = await decide(voted, "finance", "approve", { actor: "bob", comment: "Within the travel policy." });
     at.vote = `/tasks/claim-87/${id}`;
@@ -153,8 +155,10 @@ describe.skipIf(lacksChromium)("every page", () => {
         await goWithin(page, "/nowhere");
         await see(page, t("There is no such page"));
         await goWithin(page, path);
-        await see(page, text);
-        await step?.(page);
+        // One view that does not open must not hide what is wrong with the others.
+        await see(page, text)
+          .then(() => step?.(page))
+          .catch((error) => flaws.push(`${view}: ${error.message}`));
         await page.locator(".loading").first().waitFor({ state: "detached" });
         const fullPage = (await page.getByRole("dialog").count()) === 0;
         if (folder) {
