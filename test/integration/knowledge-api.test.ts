@@ -142,7 +142,7 @@ test("the command line imports all or nothing, reviews, and exports what it can 
   });
 
   const [{ id }] = (await json("list", "--search", "工作日")).items;
-  expect((await cli("files", "review")).stdout).toMatch(new RegExp(`${id} +triag +退款 .* 0.90 +promotion`));
+  expect((await cli("files", "review")).stdout).toMatch(new RegExp(`${id} +topcs +退款 .* 0.90 +promotion`));
   expect(await json("review", id, "promote")).toMatchObject({ scope: "global" });
   expect(await json("feedback", id, "--match", "partial")).toMatchObject({ confidence: 0.8, mark: "update" });
   expect((await cli("files", "show", id)).stdout).toMatch(/disputed +0.80 +ops\n.*promoted +0.90 +ops\n.*created/);
