@@ -2,6 +2,7 @@
 import { Connection, type ConnectionOptions, isGrpcServiceError, makeGrpcRetryInterceptor } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
 import { StepwellError } from "../../workflows/contract/errors.ts";
+import { closable } from "./closable.ts";
 import { translate, unreachable } from "./failures.ts";
 import { retryOptions } from "./turns.ts";
 
@@ -31,7 +32,7 @@ export async function openConnection(given: Settings): Promise<Connection> {
   const settings = withoutProxyIfNear(given);
   const { address, tls, apiKey } = settings;
   try {
-    const interceptors = [makeGrpcRetryInterceptor(retryOptions())];
+    const interceptors = [closable(makeGrpcRetryInterceptor(retryOptions()))];
     return await Connection.connect({ connectTimeout: CONNECT_MS, interceptors, ...settings });
   } catch (cause) {
     const answer = (cause as Error).cause;

@@ -5,7 +5,7 @@ import { exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
 
 /** Stepwell allows 30 s for clocks that differ, so the tokens are dated back to be refused after this long. */
-const GOOD_FOR_SECONDS = 8;
+const GOOD_FOR_SECONDS = 12;
 const LOGIN = '<!doctype html><form><label>User <input name="user"></label><button>Log in</button></form>';
 
 export async function startProvider(consoleUrl: () => string) {

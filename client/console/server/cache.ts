@@ -9,7 +9,9 @@ export function isPassing(error: unknown): boolean {
 }
 
 export function noticeSignOut(error: unknown): void {
-  if (isStepwellError(error) && error.code === "UNAUTHENTICATED") void cache.invalidateQueries({ queryKey: ["me"] });
+  // A renewal that is under way must not be begun again: a provider ends the grant if a refresh token is used twice.
+  if (isStepwellError(error) && error.code === "UNAUTHENTICATED")
+    void cache.invalidateQueries({ queryKey: ["me"] }, { cancelRefetch: false });
 }
 
 export const cache: QueryClient = new QueryClient({
