@@ -37,10 +37,10 @@ async function store(database: Database, cases: Made[], embedder: string): Promi
 }
 
 export async function choosing(): Promise<Row[]> {
-  const tickets = shuffled(readTickets(), seeded(1));
+  const tickets = readTickets();
   const embedder = tickets.length > 0 && (await embedderFor(tickets));
   if (!embedder) return [];
-  const texts = tickets.map(({ text }) => text);
+  const texts = shuffled(tickets, seeded(1)).map(({ text }) => text);
   const vectors = (await embedder.embed(texts)) ?? [];
   // Each ticket is there about eight times, each with a number of its own and a little noise on its embedding.
   const cases = Array.from({ length: CASES }, (_, at): Made => {

@@ -33,6 +33,8 @@ export class TextIndex {
   readonly #slots: (Slot | undefined)[] = [];
   readonly #slotOf = new Map<number, number>();
   readonly #words = new Map<string, Word>();
+  /** By slot, what its sum of shared words is divided by, so that a long text does not win by its length. */
+  readonly #lengths: number[] = [];
   #signs = new Int32Array(0);
   #width = 0;
 
@@ -52,6 +54,7 @@ export class TextIndex {
       return word;
     });
     this.#slotOf.set(id, slot);
+    this.#lengths.push(Math.sqrt(known.length + 1));
     this.#slots.push({ id, group, words: known, hasSigns: signs !== null && this.#putSigns(slot, unpackSigns(signs)) });
   }
 
@@ -72,11 +75,15 @@ export class TextIndex {
       for (const slot of word.slots) sums[slot] = (sums[slot] ?? 0) + weight;
     }
     const bits = signs === undefined ? undefined : unpackSigns(signs);
+    const [lengths, all] = [this.#lengths, this.#signs];
+    const isInGroup = (slot: Slot): boolean => group === undefined || slot.group === group;
     const found = [
-      ...this.#best(BY_WORDS, group, (slot, at) => (sums[at] ?? 0) / Math.sqrt(slot.words.length + 1)),
+      ...this.#best(BY_WORDS, (at) => (sums[at] ?? 0) / (lengths[at] ?? 1), isInGroup),
       ...(bits?.length === this.#width
-        ? this.#best(BY_SIGNS, group, (slot, at) =>
-            slot.hasSigns ? 32 * bits.length - differingSigns(bits, this.#signs, at * bits.length) : 0,
+        ? this.#best(
+            BY_SIGNS,
+            (at) => 32 * bits.length - differingSigns(bits, all, at * bits.length),
+            (slot) => slot.hasSigns && isInGroup(slot),
           )
         : []),
     ];
@@ -95,14 +102,14 @@ export class TextIndex {
   }
 
   /** Those that rate highest and above 0. Of equals, the newer. */
-  #best(most: number, group: string | undefined, rate: (slot: Slot, at: number) => number): Slot[] {
+  #best(most: number, rate: (at: number) => number, counts: (slot: Slot) => boolean): Slot[] {
     const best: { slot: Slot; rating: number }[] = [];
     let least = 0;
     for (let at = this.#slots.length - 1; at >= 0; at--) {
-      const slot = this.#slots[at];
-      if (!slot || (group !== undefined && slot.group !== group)) continue;
-      const rating = rate(slot, at);
-      if (rating <= least) continue;
+      // Ratings come from flat arrays. Most slots are then never read, which would cost more than rating them.
+      const rating = rate(at);
+      const slot = rating > least ? this.#slots[at] : undefined;
+      if (!slot || !counts(slot)) continue;
       best.splice(best.findLastIndex((other) => other.rating >= rating) + 1, 0, { slot, rating });
       if (best.length > most) best.pop();
       if (best.length === most) least = best.at(-1)?.rating ?? 0;
