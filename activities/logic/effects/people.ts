@@ -14,8 +14,8 @@ import { isTimeZone } from "../../../workflows/definition/time/zone.ts";
 import type { AuthorizeRequest, Caller, Person, ReplyTo, Request } from "../../../workflows/engine/core/effects.ts";
 import { fills, isAdmin, isExcluded } from "../../../workflows/engine/core/rights.ts";
 import { isUserId } from "../../../workflows/engine/core/tasks.ts";
-import { problemsAsAnswer } from "../learning/corrections.ts";
 import { withoutEmptied } from "./emptied.ts";
+import { problemsAsAnswer } from "./review-corrections.ts";
 
 async function personOf(directory: Directory, id: string): Promise<Person> {
   return { id, roles: (await directory.get(id))?.roles ?? [] };
