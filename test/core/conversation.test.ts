@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { readRoom, readRoomIndex } from "../../activities/logic/conversation/room-index.ts";
 import { MemoryKnowledge } from "../../client/testing/simulator/memory-knowledge.ts";
 import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
 import { languageOf } from "../../workflows/nodes/conversation/wording.ts";
 import { books, given, leaving, OFF, poem, poems, process, start, TEA, to } from "./rooms.ts";
 
@@ -144,6 +145,15 @@ describe("rooms", () => {
     expect(run.trace.modelCalls.at(-2).output.properties.intent.enum).toEqual(["poems", "none"]);
   });
 
+  it("have the intent named when one between entries finds nothing in a message", async () => {
+    const { say, prompt } = await start(process({ rooms: { books: { ...books, confirm: false }, poems } }));
+    await say("tea for 3", to("books"), TEA);
+    expect(await say("ok, thanks", given({}))).toBe("Is there anything else?");
+    expect(await say("was that a lot?", given({}), to("books"))).toBe("Is there anything else?");
+    expect(prompt()).toContain("books: Record an expense (item, amount, currency)");
+    expect(await say("rhyme on rain", given({}), to("poems"), poem("rain", "Rain again."))).toBe("Rain again.");
+  });
+
   it("share only what `shared` lists", async () => {
     const tips = { purpose: "Tip", fields: { required: ["amount"], properties: { amount: { type: "number" } } } };
     const chat = { rooms: { books, tips }, shared: ["amount", "input.name"] };
@@ -240,17 +250,34 @@ describe("confirm: user", () => {
     expect(await say("pay", pay(1, 2))).toBe("I am about to pay, with sum 1. Shall I go ahead?");
     expect(await say("No.")).toContain("sum 2");
     expect(run.trace.toolCalls).toEqual([]);
-    expect(await say("Yes, please!", poem("pay", "One paid."))).toBe("One paid.");
+    expect(await say("Yes, please!", poem("pay", "One paid."))).toBe("One paid.\nI did not pay, with sum 1.");
     expect(run.trace.toolCalls).toMatchObject([{ args: { sum: 2 } }]);
   });
 
   it("takes anything else for a no, and answers it next", async () => {
     const { run, say } = await start(process({ rooms }), { tools });
     await say("pay", pay(1, 2));
-    expect(await say("yes if it is free", poem("pay", "Not paid."), poem("pay", "It is not."))).toBe(
-      "Not paid.\nIt is not.",
+    expect(await say("yes if it is free", poem("pay", "Paid!"), poem("pay", "It is not."))).toBe(
+      "I did not pay, with sum 1.\nI did not pay, with sum 2.\nIt is not.",
     );
     expect(run.trace.toolCalls).toEqual([]);
+  });
+
+  it("has the last word on a write that failed, unless the model has put it right", async () => {
+    const refuse = ({ sum }) => (sum > 5 ? Promise.reject(new StepwellError("TOOL_FAILED", "Too much.")) : "paid");
+    const free = { poems: { ...poems, tools: ["pay"] } };
+    const { say } = await start(process({ rooms: free }), { tools: [{ ...tools[0], run: refuse }] });
+    expect(await say("pay 9", pay(9), poem("pay", "Paid!"))).toBe("Paid!\nI did not pay, with sum 9.");
+    expect(await say("pay what you can", pay(9), pay(5), poem("pay", "Paid 5."))).toBe("Paid 5.");
+  });
+
+  it("lets the user ask for a person in place of an answer", async () => {
+    const { run, say } = await start(process({ rooms: { ...rooms, person: { purpose: "A person", next: "done" } } }), {
+      tools,
+    });
+    await say("pay", to("poems"), pay(1));
+    await say("Person!", poem("pay", "Paid!"), OFF, to("person"));
+    expect([run.status().status, run.trace.toolCalls]).toEqual(["completed", []]);
   });
 
   it("does not count a yes from before the question, or from somebody else", async () => {
@@ -260,7 +287,9 @@ describe("confirm: user", () => {
     await run.settle();
     await say("pay", pay(1));
     script.push(poem("pay", "c"), poem("pay", "d"));
-    expect(await run.send("message", { actor: "bob", text: "yes" })).toMatchObject({ reply: "c\nd" });
+    expect(await run.send("message", { actor: "bob", text: "yes" })).toMatchObject({
+      reply: "I did not pay, with sum 1.\nd",
+    });
     expect(run.trace.toolCalls).toEqual([]);
   });
 });

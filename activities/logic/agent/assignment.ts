@@ -10,12 +10,14 @@ import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/t
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";
 import { briefFor } from "../conversation/brief.ts";
+import { writesIn } from "../conversation/not-done.ts";
 import type { MadeCall } from "../conversation/room-index.ts";
 import { needsGrounds } from "../learning/grounds.ts";
 import { latestOutputs, roundsOf } from "../prompt/past.ts";
 import { type Contents, scopeFor } from "../prompt/prompt.ts";
 import type { Material } from "./compose.ts";
 import { grounded } from "./grounded.ts";
+import type { Listed } from "./offer.ts";
 import { BUILT_IN, type Planning } from "./plan-calls.ts";
 import type { Transcript } from "./transcript.ts";
 import type { Setting } from "./turn.ts";
@@ -28,7 +30,7 @@ export interface Assignment extends Contents {
   chat?: Material["chat"];
   schema: JsonObject | undefined;
   /** An output is in the form in which it enters the instance. */
-  judge(reply: ChatReply, transcript: Transcript): Promise<Verdict & Pick<ModelReply, "sources">>;
+  judge(reply: ChatReply, transcript: Transcript, listed: Listed[]): Promise<Verdict & Pick<ModelReply, "sources">>;
   /** What the user is asked before a call under `confirm: user`. */
   questionFor?: Planning["questionFor"];
   /** The turn's result, if precedents settle the case and no model has to be asked. */
@@ -97,11 +99,11 @@ async function chatAssignment(
     rounds: [],
     outputs: [],
     schema: brief.schema,
-    async judge(reply, transcript) {
+    async judge(reply, transcript, listed) {
       const calls = callsIn(transcript);
       const text = brief.asJson?.(reply.text, calls) ?? reply.text;
       const verdict = checkAnswer({ ...reply, text }, { ...ask, output: brief.envelope }, scope, limits.nestingLevels);
-      return "output" in verdict ? brief.accept(verdict.output, calls) : verdict;
+      return "output" in verdict ? brief.accept(verdict.output, calls, writesIn(transcript, listed)) : verdict;
     },
   };
 }

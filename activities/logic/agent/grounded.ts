@@ -23,8 +23,8 @@ export async function grounded(setting: Setting, agent: NodeOf<"agent">, plain: 
     ...plain,
     grounds: grounds.texts,
 
-    async judge(reply, transcript) {
-      const verdict = await plain.judge(reply, transcript);
+    async judge(reply, transcript, listed) {
+      const verdict = await plain.judge(reply, transcript, listed);
       if (!("output" in verdict)) return { ...verdict, sources };
       const answer = await resolve(verdict.output, store);
       const cited = grounds.check(answer);

@@ -4,7 +4,7 @@ import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import type { FileRef } from "../../../workflows/contract/files.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
-import type { CallResult } from "../../../workflows/engine/core/effects.ts";
+import type { CallResult, Miss } from "../../../workflows/engine/core/effects.ts";
 import type { ChatReply, ProviderState, ToolCall } from "../answers/chat.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
 
@@ -23,7 +23,7 @@ export type Turn = {
   tokens: number;
 };
 
-export type Result = { number: number; text: string; tokens: number; whole?: Json };
+export type Result = { number: number; text: string; tokens: number; whole?: Json; miss?: Miss };
 
 /** What one model call added. `loaded` names the tools whose definitions it asked for. */
 export type Link = { parent: FileRef | null; results: Result[]; turn?: Turn; loaded?: string[] };
@@ -49,12 +49,12 @@ export function textResult(number: number, text: string): Result {
   return { number, text, tokens: countTokens(text) };
 }
 
-export function errorResult(number: number, error: string): Result {
-  return textResult(number, JSON.stringify({ error }));
+export function errorResult(number: number, error: string, miss?: Miss): Result {
+  return { ...textResult(number, JSON.stringify({ error })), ...(miss && { miss }) };
 }
 
 export async function resultOf(outcome: CallResult, store: ValueStore): Promise<Result> {
-  if ("error" in outcome) return errorResult(outcome.number, outcome.error);
+  if ("error" in outcome) return errorResult(outcome.number, outcome.error, outcome.miss);
   const text = asText(await resolve(outcome.result, store));
   if (text.length <= KEPT_CHARS) return textResult(outcome.number, minified(text));
   return { ...textResult(outcome.number, excerpt(text, KEPT_CHARS)), whole: outcome.result };

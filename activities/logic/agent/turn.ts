@@ -111,7 +111,7 @@ export async function takeTurn(setting: Setting): Promise<Omit<ModelReply, "cont
     return { ...facts, answer, transcript: await extend(link), ...(summarize && { summarize }) };
   }
 
-  const { sources, ...verdict } = await judge(reply, transcript);
+  const { sources, ...verdict } = await judge(reply, transcript, listed);
   const answer =
     "output" in verdict ? verdict : { problem: excerpt(verdict.problem, 1000), text: excerpt(reply.text, 2000) };
   const confidence =
@@ -140,6 +140,8 @@ async function chatWithin(
   const model = ask.model ?? "default";
   const window = setting.windowOf(model) ?? UNKNOWN_WINDOW_TOKENS;
   const size = { budget: Math.min(setting.request.budgetTokens, window), window };
+  // After a call that did not go through, code may put other words in place of the model's.
+  const isReply = material.chat?.isReply && ![...material.transcript.results.values()].some(({ miss }) => miss);
   let refusedAt = Number.POSITIVE_INFINITY;
   for (let trims = 0; ; trims++) {
     let composed = await compose(setting, material, size);
@@ -165,7 +167,7 @@ async function chatWithin(
         maxTokens: ask.maxTokens,
         params: ask.params,
         logprobs: ask.minConfidence !== undefined,
-        ...(material.chat?.isReply && { isReply: true }),
+        ...(isReply && { isReply }),
       };
       // A node that lists only `recall` is not offered it until something is left out, but may call it.
       const tools = chat.tools ?? (ask.tools?.length ? [RECALL] : []);

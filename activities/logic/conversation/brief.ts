@@ -20,13 +20,15 @@ import { isEmpty } from "../prompt/pieces.ts";
 import type { ToolPolicy } from "../tools/policy.ts";
 import { consentNames } from "./consent-text.ts";
 import { decide, isOffTopic, type Setting } from "./decide.ts";
-import { fill } from "./fields.ts";
+import { fill, spaced } from "./fields.ts";
 import { messagesOf, type Recallable, recallable } from "./memory.ts";
+import { type Writes, withNotDone } from "./not-done.ts";
 import { type Exchange, type MadeCall, readRoom, readRoomIndex } from "./room-index.ts";
 import { answerSchema, envelopeOf, isSaidUnchecked, type RoomAnswer, roomSystem } from "./room-prompt.ts";
 import { type Keeping, record } from "./room-record.ts";
 
 const SHOWN_CORRECTIONS = 10;
+const SHOWN_FIELDS = 6;
 
 export interface Brief {
   system: string;
@@ -47,7 +49,7 @@ export interface Brief {
   questionFor?(tool: ToolPolicy, args: Json): string;
   /** The answer that a text stands for, if it is prose that can be taken as one. */
   asJson?(text: string, calls: MadeCall[]): string | undefined;
-  accept(answer: Json, calls: MadeCall[]): Promise<Verdict>;
+  accept(answer: Json, calls: MadeCall[], writes: Writes): Promise<Verdict>;
 }
 
 interface Sources extends Keeping {
@@ -66,13 +68,18 @@ export async function briefFor(talk: Talk, sources: Sources): Promise<Brief> {
 
 function intentBrief(rooms: string[], message: string, { node }: Sources): Brief {
   const intent = { type: "string", enum: [...rooms, NO_ROOM] };
-  const purposes = rooms.map((name) => `${name}: ${roomOf(node, name).purpose}`);
+  // What a room collects says more of it than one line does: "directed by" is for the room that has a director.
+  const purposes = rooms.map((name) => {
+    const room = roomOf(node, name);
+    const fields = Object.keys(propertiesOf(room)).slice(0, SHOWN_FIELDS).map(spaced);
+    return `${name}: ${room.purpose}${fields.length > 0 ? ` (${fields.join(", ")})` : ""}`;
+  });
   const envelope = { type: "object", required: ["intent"], properties: { intent } };
   return {
     system: [
       "Name the intent of the user's message: what they want now. The intents:",
       ...purposes,
-      `${NO_ROOM}: anything else`,
+      `${NO_ROOM}: only if the message has nothing to do with any of these`,
       'Answer with JSON alone, on one line: {"intent":"NAME"}',
     ].join("\n"),
     chat: { earlier: [], message },
@@ -160,7 +167,7 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
       talksWithTools && (talk.isRouted || calls.length > 0) && /^\s*[^\s{`[<][^{]*$/.test(text)
         ? JSON.stringify({ offTopic: false, text })
         : undefined,
-    async accept(given, calls) {
+    async accept(given, calls, writes) {
       const answer = given as RoomAnswer;
       // A correction gives its new value only to a message that has the old one.
       const taught = corrections.filter((one) =>
@@ -170,8 +177,9 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
         ...calls.map(({ text }) => text),
         ...[Object.values(shared), taught, knowledge.map(({ value }) => value), summary ?? "", note].map(asText),
       ];
-      const decision = isOffTopic(setting, answer) ? undefined : decide({ ...setting, facts }, answer);
-      if (decision && "problem" in decision) return decision;
+      const decided = isOffTopic(setting, answer) ? undefined : decide({ ...setting, facts }, answer);
+      if (decided && "problem" in decided) return decided;
+      const decision = decided && withNotDone(setting, decided, answer.text?.trim() ?? "", writes);
       const result = await record({ ...setting, before: decision ? before : stored }, house, decision, calls, sources);
       const held = await offload(given, store, sources.inlineBytes);
       const isPartly = answer.partlyOffTopic === true && !["yes", "no", "cancel"].includes(setting.reading);

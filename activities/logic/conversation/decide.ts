@@ -54,6 +54,7 @@ export interface Decision {
   entry?: Exchange["entry"];
   receipt?: RoomResult["receipt"];
   tookNothing?: boolean;
+  isIdle?: boolean;
 }
 
 export function isOffTopic({ room, before, reading, isRouted }: Setting, answer: RoomAnswer): boolean {
@@ -89,6 +90,8 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
   const aside = isAside ? excerpt(answer.text?.trim() ?? "", TEXT_CHARS) : "";
   // Values that have been handed on cannot be amended here, so the next entry starts empty.
   const isHandedOn = decision.product !== undefined && room.next !== undefined;
+  const tookNothing = !hasNews && before.stage !== "confirming";
+  const isBetweenEntries = room.topic === undefined && (before.stage === "done" || !hasValues(before.fields));
   return {
     ...decision,
     change: {
@@ -103,7 +106,8 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
       ({ value }) => jsonBytes(value) <= CORRECTION_BYTES,
     ),
     ...((isHandedOn || isFresh) && { entry: isHandedOn ? "ends" : "begins" }),
-    tookNothing: !hasNews && before.stage !== "confirming",
+    tookNothing,
+    isIdle: tookNothing && isBetweenEntries && !aside && (reading === "other" || reading === "yesAndMore"),
   };
 }
 

@@ -37,9 +37,6 @@ export function answerSchema(room: Room): JsonObject {
   const flag = (description: string): JsonObject => ({ type: "boolean", description });
   const text = (description: string): JsonObject => ({ type: "string", description });
   const isTopic = room.topic !== undefined;
-  // A server that enforces a schema lets no model go back to a key that it has passed over. So those that matter are
-  // always written, if only as null.
-  const needed = [room.fields?.required ?? []].flat();
   const properties: JsonObject = {
     offTopic: flag("true if the user now asks for something other than this room's purpose, else false."),
     ...(room.fields && {
@@ -48,10 +45,10 @@ export function answerSchema(room: Room): JsonObject {
         description:
           "an object with the values that the last message gives or corrects, in its own words. A field that it does not give is null. Never guess. The fields:",
         additionalProperties: false,
-        required: needed,
-        properties: mapValues(propertiesOf(room), (property, field) =>
-          needed.includes(field) ? { anyOf: [loosened(property), { type: "null" }] } : loosened(property),
-        ),
+        // A server that enforces a schema lets no model go back to a key that it has passed over. So every field is
+        // written, if only as null.
+        required: Object.keys(propertiesOf(room)),
+        properties: mapValues(propertiesOf(room), (property) => ({ anyOf: [loosened(property), { type: "null" }] })),
       },
     }),
     ...(isTopic && {
@@ -143,11 +140,14 @@ function formText(room: Room): string {
         ...(key === "fields" ? Object.entries(mapValues(propertiesOf(room), loosened)).map(fieldLine) : []),
       ]);
   const shared = $defs ?? definitions;
+  // It shows a small model that null will do, where it would make a value up.
+  const nothing = { offTopic: false, fields: mapValues(propertiesOf(room), () => null) };
   return [
     "Give your answer as one line of JSON alone, with these keys:",
     ...linesOf(true),
     "Add these keys only where they apply:",
     ...linesOf(false),
+    ...(room.topic === undefined ? [`For a message that gives nothing: ${JSON.stringify(nothing)}`] : []),
     ...(shared ? [`Definitions: ${JSON.stringify(shared)}`] : []),
   ].join("\n");
 }

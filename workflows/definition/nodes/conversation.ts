@@ -35,6 +35,7 @@ export const REPLY_NAMES = {
   idle: ["summary", "fields"],
   dropped: [],
   consent: ["tool", "args", "action", "summary"],
+  notDone: ["tool", "args", "action", "summary"],
   yesOrNo: [],
   handedOver: [],
   handedBack: [],

@@ -198,7 +198,8 @@ function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall,
       emit(ctx, "tool.failed", { node: visit.node, visit: visit.id }, { tool, args, call: number, error: failure });
     }
     const isUnknown = hasCode(error, "OUTCOME_UNKNOWN");
-    if (!isUnknown && (visit.abandoned || !isConfigurationFault(error))) return { number, error: failure.message };
+    if (!isUnknown && (visit.abandoned || !isConfigurationFault(error)))
+      return { number, error: failure.message, miss: hasCode(error, "TOOL_REJECTED") ? "rejected" : "failed" };
 
     const incident = {
       node: visit.node,

@@ -44,7 +44,9 @@ export type PlannedCall = {
   question?: string;
 };
 
-export type CallResult = { number: number; result: Json } | { number: number; error: string };
+/** Why a call was not carried out. An error without one leaves open whether it was. */
+export type Miss = "rejected" | "failed";
+export type CallResult = { number: number; result: Json } | { number: number; error: string; miss?: Miss };
 
 /** What the ledger needs to know of a model call. */
 export interface Metered {

@@ -80,6 +80,8 @@ const DOUBTFUL = [
   // Declining politely.
   /^(?:it|that)(?:'?s| is) (?:ok|okay|fine|alright|all right)\W+thank/,
 ];
+/** Any other unknown word is asked about, as it may be a mistyped yes. */
+const ASKS_FOR_PERSON = /^(?:person|human|agent|operator|representative|staff|colleague|人工|客服|真人)\P{L}*$/u;
 /** "Proceed with the exchange", "exchange it", "确认换货". Its words must be the question's own. */
 const NAMES_THE_DEED =
   /^(?:(?:with|to) )?(?:(?:the|this|that|my) ([a-z]+)|(?!make \w+ \w)([a-z]+) (?:it|them|that)|(cancel)(?= (?:the|this|my) |\W*$))(?![a-z'])|^(\p{Script=Han}{2})/u;
@@ -95,6 +97,7 @@ export function readAnswer(text: Json, question = ""): Reading {
     if (has("yes")) return DOUBTFUL.some((pattern) => pattern.test(whole)) ? "unclear" : "yes";
     return has("cancel") ? "cancel" : "no";
   }
+  if (ASKS_FOR_PERSON.test(rest)) return "other";
   const isOneWord = /^(?:[a-z']+|\p{Script=Han}{1,2})?[^\p{L}\p{N}]*$/u.test(rest);
   if (isOneWord && (!has("no") || !/\p{L}/u.test(rest))) return "unclear";
   const isYes = has("yes") && kinds.every((kind) => kind === "yes" || kind === "filler");

@@ -23,14 +23,14 @@ function answerIn(output: Json): Json | undefined {
 
 /** The room for a message, if there is one. */
 export function askIntent({ ctx, visit, node }: Scene, { message, served }: Turn): string | undefined {
-  const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room);
+  const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room || served.isIdle);
   const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms };
   const question = { talk, reads: [], ...toJson({ model: node.model, minConfidence: node.minConfidence }) };
   const intent = valueAt(converse(ctx, visit, { question, answerIn, known: [], retry: node.retry }), [
     "answer",
     "intent",
   ]);
-  return rooms.find((name) => name === intent);
+  return rooms.find((name) => name === intent && name !== served?.room);
 }
 
 export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {

@@ -177,10 +177,12 @@ function takeResult(scene: Scene, turn: Turn, name: string, result: RoomResult):
   remember(scene, name, result);
   const isFinished = result.product !== null;
   const text = withoutPromise(scene, turn, name, result) ?? result.reply;
-  if (result.isPartly && !turn.isRouted && hasOthers) {
+  // A room's model often misses a change of topic that the one which names intents sees.
+  const isIdle = result.isIdle === true && !result.isPartly;
+  if ((result.isPartly || isIdle) && !turn.isRouted && hasOthers) {
     // A room that still has a question keeps it for when the user comes back.
     if (isFinished && text) reply(scene, turn.replyTo, text, name);
-    Object.assign(turn, { room: null, served: { room: name, reply: isFinished ? "" : text } });
+    Object.assign(turn, { room: null, served: { room: name, reply: isFinished ? "" : text, isIdle } });
   } else {
     const mayHoldWish = !hasOthers && roomOf(node, name).topic === undefined && !turn.isCarried;
     if (result.isPartly || (mayHoldWish && (result.tookNothing || asksForSomething(turn)))) keepWish(scene, turn);

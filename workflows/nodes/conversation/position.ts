@@ -13,8 +13,8 @@ export type Turn = {
   isRouted: boolean;
   /** It was written at another node, which had no room for it. If none here is for it either, nothing is said. */
   isCarried?: true;
-  /** A room that has taken its part of the message, and what it has yet to reply. */
-  served?: { room: string; reply: string };
+  /** A room that has taken its part of the message, and what it has yet to reply. With `isIdle` it found none. */
+  served?: { room: string; reply: string; isIdle?: boolean };
   /** Set once it is clear that no room will answer. */
   ending?: "unclear" | "tooLong" | "fallback";
   /** The message that gets the reply. Once a tool's call has been put to the user, it is their answer. */

@@ -40,6 +40,8 @@ export type RoomResult = {
   isPartly: boolean;
   /** The room took no value from the message, and had asked for no yes. */
   tookNothing?: boolean;
+  /** Nor has it an entry under way or anything to tell, though the message said something. It may be another room's. */
+  isIdle?: boolean;
   /** With a product of a room that has `next`: what to say in place of `done` if a write is ahead, and after it. */
   receipt?: { pending: string; done: string; failed: string };
   /** The exchanges that have just left the room's prompt. */

@@ -17,6 +17,10 @@ const REPLIES: Record<ReplyName, Record<Language, string>> = {
     en: "I am about to {{ action }}{{ summary == '' ? '' : ', with ' + summary }}. Shall I go ahead?",
     zh: "我将为您办理“{{ action }}”{{ summary == '' ? '' : '：' + summary }}。确认办理吗？",
   },
+  notDone: {
+    en: "I did not {{ action }}{{ summary == '' ? '' : ', with ' + summary }}.",
+    zh: "“{{ action }}”未办理{{ summary == '' ? '' : '：' + summary }}。",
+  },
   yesOrNo: { en: "Please answer yes or no.", zh: "请回答“是”或“否”。" },
   handedOver: { en: "A colleague will take over, and answer you here.", zh: "已为您转接人工，请在这里稍候。" },
   handedBack: { en: "You are back with the assistant.", zh: "人工服务已结束，现在由助手继续为您服务。" },
