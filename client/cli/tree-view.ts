@@ -1,6 +1,6 @@
 /** A tree's rows as the nested nodes that a person reads, and as text. */
-import type { StatusName } from "../../workflows/contract/instance.ts";
-import type { Progress, Spent, TreeItem, TreeRow, TreeStatus } from "../../workflows/contract/tree.ts";
+import type { Progress, StatusName } from "../../workflows/contract/instance.ts";
+import type { Spent, TreeItem, TreeRow, TreeStatus } from "../../workflows/contract/tree.ts";
 import { brief, harmless, table } from "./common/output.ts";
 
 const NAME_CHARS = 60;

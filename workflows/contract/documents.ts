@@ -152,7 +152,6 @@ export type Merge = z.infer<typeof mergeSchema>;
 
 /** What a property of a process's input is filled with, under `x-document`, when it is started from a document. */
 export const DOCUMENT_FIELDS = ["id", "version", "hash", "selection", "none"] as const;
-export type DocumentField = (typeof DOCUMENT_FIELDS)[number];
 
 /** A process that the console offers on its page of documents. */
 export const documentActionSchema = z.object({

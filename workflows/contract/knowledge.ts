@@ -56,9 +56,12 @@ export type Lesson = {
   proposed: boolean;
   /** It may only repeat an injected entry, with no person or tool behind it. Then an equal value confirms nothing. */
   mayEcho: boolean;
-  /** Its key is a template, so it may be about one customer. See `Entry.keyed`. Release 0.1.0 did not say. */
+  /**
+   * Its key is a template, so it may be about one customer, and only a node that asks for that key gets it. A lesson
+   * that release 0.1.0 stored has neither this nor `source`.
+   */
   keyed?: boolean;
-  /** Whose word the value is. `other` is a tool's or the input's. Release 0.1.0 did not say. */
+  /** Whose word the value is. `other` is a tool's or the input's. */
   source?: "person" | "model" | "other";
   node: string;
   visit: number;

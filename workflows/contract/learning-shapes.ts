@@ -74,19 +74,17 @@ export type ReviewedNode = z.infer<typeof reviewedNodeSchema>;
 export const passageSchema = z.object({ citation: text, document: text, heading: text, page: int.nullable(), text });
 export type PassageRow = z.infer<typeof passageSchema>;
 
+const documentHead = { library: text, name: text, passages: int };
+
 export const libraryDocumentSchema = z.object({
-  library: text,
-  name: text,
-  passages: int,
+  ...documentHead,
   addedBy: text.nullable(),
   addedAt: text,
 });
 export type LibraryDocument = z.infer<typeof libraryDocumentSchema>;
 
 export const addedDocumentSchema = z.object({
-  library: text,
-  name: text,
-  passages: int,
+  ...documentHead,
   changed: z.boolean(),
   unembedded: int.describe("The library's passages that are found by words alone, because the embeddings failed."),
 });

@@ -12,7 +12,7 @@ import { canonicalJson, withoutNulls } from "./json.ts";
 
 /** What a signature vouches for, besides the tenant, the instance's id and its own expiry. */
 export interface Claim {
-  /** A command's name, or "start". */
+  /** A command's name, "start" or "schedule". */
   action: string;
   /** Of the whole argument, with its `actor` and `commandId`. */
   digest: string;

@@ -47,5 +47,3 @@ export interface TreeItem {
   /** With that of its earlier runs under the same label. */
   usage: Spent;
 }
-
-export type { Progress };

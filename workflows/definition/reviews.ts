@@ -1,7 +1,6 @@
 /** How an agent and the person who reviews it belong together. */
-import { isObject, type Json, type JsonObject, own } from "../contract/json.ts";
-import { expression } from "./expressions/expression.ts";
-import { expressionsIn } from "./expressions/template.ts";
+import { isObject, type JsonObject, own } from "../contract/json.ts";
+import { citedIn } from "./expressions/template.ts";
 import type { Definition, NodeOf } from "./schema.ts";
 
 /** The `human` node that reviews this one, if any does. */
@@ -24,11 +23,6 @@ export function fieldsOf(schema: JsonObject | undefined): string[] {
 
 export function requiredOf(schema: JsonObject | undefined): string[] {
   return Array.isArray(schema?.required) ? schema.required.map(String) : [];
-}
-
-/** The paths that a template reads. */
-export function citedIn(template: Json): string[][] {
-  return expressionsIn(template).flatMap((source) => expression(source).cites);
 }
 
 /** The entries of a node's `set` that are made from its output. They are worked out again when that is corrected. */

@@ -1,5 +1,6 @@
 import { own } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
+import { optionalRoute } from "./common/node-format.ts";
 import { formatOf } from "./lookup.ts";
 import type { Definition, Edge, Node, Route } from "./schema.ts";
 
@@ -17,10 +18,12 @@ export function errorPolicy(definition: Definition, id: string): ErrorPolicy {
   return stated === undefined && edgesOf(policy).some((edge) => edge.to === id) ? "incident" : { route: policy };
 }
 
+/** The route that an `onError` gives. Its two words, `incident` and `fail`, are no node ids. */
+export function errorRouteOf({ onError }: { onError?: Route | undefined }): Route | undefined {
+  return onError === "incident" || onError === "fail" ? undefined : onError;
+}
+
 /** The routes that a node itself declares, each with its path inside the node. A split's branches are not routes. */
 export function routesOf(node: Node): { path: Path; route: Route }[] {
-  const { onError } = node;
-  const routes = formatOf(node).routes(node);
-  const isRouted = onError && onError !== "incident" && onError !== "fail";
-  return isRouted ? [...routes, { path: ["onError"], route: onError }] : routes;
+  return [...formatOf(node).routes(node), ...optionalRoute(["onError"], errorRouteOf(node))];
 }

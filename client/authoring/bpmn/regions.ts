@@ -103,11 +103,7 @@ class Pairing {
 
   /** Settles one join that only these branches lead to. Gives the branches that are then left, if there is more to do. */
   #narrow(split: Step, branches: Branch[]): Branch[] | undefined {
-    const comers = new Map<Step, Set<Branch>>();
-    for (const branch of branches) {
-      for (const { to } of branch.toJoins) comers.set(to, (comers.get(to) ?? new Set<Branch>()).add(branch));
-    }
-    for (const [join, group] of comers) {
+    for (const [join, group] of branchesByTarget(branches, "toJoins")) {
       const members = [...group];
       const own = new Set(members.flatMap(({ toJoins }) => toJoins));
       if (this.#settled.has(join) || !this.#arrivals.get(join)?.every((arc) => own.has(arc))) continue;
@@ -138,12 +134,8 @@ class Pairing {
     const graph = this.#graph;
     join.remarks.push("The branches end on their own in the model. This waits for all of them.");
     join.arcs.push(arcTo(graph.add("end", ["end"])));
-    const comers = new Map<Step, Set<Branch>>();
-    for (const branch of branches) {
-      for (const { to } of branch.toEnds) comers.set(to, (comers.get(to) ?? new Set<Branch>()).add(branch));
-    }
     const moved = new Map<Step, Step>();
-    for (const [end, { size }] of comers) {
+    for (const [end, { size }] of branchesByTarget(branches, "toEnds")) {
       const step = graph.add("passage", [], { keys: end.keys, elements: end.elements, arcs: [arcTo(join)] });
       if (size > 1) {
         // As a node in two branches, it is found by the checker.
@@ -163,6 +155,15 @@ class Pairing {
       arc.to = graph.add("choice", ["last branch"], { arcs, remarks });
     }
   }
+}
+
+/** For each join or each end, the branches that can reach it. */
+function branchesByTarget(branches: Branch[], arcs: "toJoins" | "toEnds"): Map<Step, Set<Branch>> {
+  const groups = new Map<Step, Set<Branch>>();
+  for (const branch of branches) {
+    for (const { to } of branch[arcs]) groups.set(to, (groups.get(to) ?? new Set<Branch>()).add(branch));
+  }
+  return groups;
 }
 
 function isOptional({ when }: Arc): boolean {

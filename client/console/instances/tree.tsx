@@ -3,9 +3,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { Network } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import type { Progress } from "../../../workflows/contract/instance.ts";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
-import type { Progress, TreeRow } from "../../../workflows/contract/tree.ts";
+import type { TreeRow } from "../../../workflows/contract/tree.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Bar, StatusBadge } from "../parts/marks.tsx";

@@ -1,5 +1,5 @@
 import type { Problem } from "../../contract/problems.ts";
-import { type Arc, arcsOf, areSiblings, type Placement, placementOf, type Region } from "../graph.ts";
+import { type Arc, arcsOf, areSiblings, type Placement, placementOf, type Region, regionOpenedBy } from "../graph.ts";
 import { formatOf, nodeOf, startOf } from "../lookup.ts";
 import { branchesOf } from "../nodes/split.ts";
 import type { Definition } from "../schema.ts";
@@ -101,8 +101,7 @@ function checkArrivals(definition: Definition, placement: Placement): Problem[] 
   }
   return Object.entries(definition.nodes).flatMap(([id, node]): Problem[] => {
     if (node.type !== "split" || !placement.regions.has(node.join)) return [];
-    const join = nodeOf(definition, node.join);
-    const wait = (join.type === "join" && join.wait) || "all";
+    const wait = regionOpenedBy(definition, id)?.wait;
     const branches = branchesOf(node);
     const astray = branches.filter(({ name }) => !arrivals.has(`${name}>${node.join}`));
     const isShort = typeof wait === "number" && branches.length - astray.length < wait;

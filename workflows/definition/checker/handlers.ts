@@ -1,8 +1,8 @@
 /** What the checker finds in a definition's `on`. */
-import type { Path, Problem } from "../../contract/problems.ts";
+import type { Problem } from "../../contract/problems.ts";
 import { suggest } from "../../contract/text.ts";
 import type { Handler } from "../common/handler-schema.ts";
-import type { NodeChecker } from "../common/node-format.ts";
+import type { NodeChecker, Report } from "../common/node-format.ts";
 import { heardAt, isEnd, isJoin, onwardFrom, placementOf } from "../graph.ts";
 import { duringOf, handlersOf } from "../handlers.ts";
 import { formatOf, startOf } from "../lookup.ts";
@@ -28,7 +28,7 @@ export function checkHandlerNames(definition: Definition, ids: string[]): Proble
 export function checkHandlerKeys(definition: Definition, checker: NodeChecker): void {
   const awaited = Object.values(definition.nodes).flatMap((node) => formatOf(node).messageName?.(node) ?? []);
   for (const [name, handler] of handlersOf(definition)) {
-    const report = (path: Path, message: string): void => checker.report(["on", name, ...path], message);
+    const report: Report = (path, message) => checker.report(["on", name, ...path], message);
     const { from, after, to, back, call, set, data } = handler;
     if ((from === undefined) === (after === undefined))
       report([], "needs exactly one of from (who may send it, which may be anyone) and after (a timer)");

@@ -3,7 +3,7 @@ import { type Path, type Problem, problemsText } from "../../contract/problems.t
 import { likelySpelling, listed, suggest } from "../../contract/text.ts";
 import { PATTERNS } from "../../patterns/patterns.ts";
 import { type ToolEntry, wording } from "../common/keys.ts";
-import type { NodeChecker } from "../common/node-format.ts";
+import type { NodeChecker, Report } from "../common/node-format.ts";
 import { onwardFrom, successorsOf } from "../graph.ts";
 import { problemsAgainst, schemaFault } from "../json-schema.ts";
 import { formatOf } from "../lookup.ts";
@@ -12,8 +12,6 @@ import { mayWrite, unguardedDecisions } from "../writes.ts";
 import type { Surroundings } from "./check.ts";
 import { citesData, namesAt, shapeOfTemplate } from "./expressions.ts";
 import { checkHandlerKeys } from "./handlers.ts";
-
-type Report = (path: Path, message: string) => void;
 
 /** What must hold between the keys of one node, and between a node and the configuration. */
 export function checkNodes(definition: Definition, surroundings: Surroundings): Problem[] {

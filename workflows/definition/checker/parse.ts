@@ -1,3 +1,4 @@
+import { messageOf } from "../../contract/errors.ts";
 import { isDeeperThan, isObject, type Json, jsonBytes, own } from "../../contract/json.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { type Path, type Problem, parseWith } from "../../contract/problems.ts";
@@ -107,7 +108,7 @@ function textOf(value: Json, path: Path, { readText }: ParseOptions, problems: P
     if (!readText) throw new Error("there is no folder to read it from");
     return readText(value.file);
   } catch (error) {
-    problems.push({ path, message: `cannot read "${value.file}": ${(error as Error).message}` });
+    problems.push({ path, message: `cannot read "${value.file}": ${messageOf(error)}` });
     return value.file;
   }
 }
@@ -130,6 +131,6 @@ function withRules(node: Json, { readText, readSheets }: ParseOptions): { value:
     if (isWorkbook || !readText) throw new Error("there is no folder to read it from");
     return { value: { ...node, rules: rulesFromCsv(readText(file), inputs) } };
   } catch (error) {
-    return { problems: [{ path: ["rules"], message: `cannot read "${file}": ${(error as Error).message}` }] };
+    return { problems: [{ path: ["rules"], message: `cannot read "${file}": ${messageOf(error)}` }] };
   }
 }

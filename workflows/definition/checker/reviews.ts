@@ -1,14 +1,15 @@
 /** What must hold between an agent, the node that reviews it, and the nodes between them. */
 import { own } from "../../contract/json.ts";
-import type { Path, Problem } from "../../contract/problems.ts";
+import type { Problem } from "../../contract/problems.ts";
 import { listed, suggest } from "../../contract/text.ts";
+import type { Report } from "../common/node-format.ts";
+import { citedIn } from "../expressions/template.ts";
 import { onwardFrom, successorsOf } from "../graph.ts";
 import { formOf } from "../nodes/human.ts";
-import { citedIn, fieldsOf, requiredOf, reviewerOf, setFromOutput } from "../reviews.ts";
+import { fieldsOf, requiredOf, reviewerOf, setFromOutput } from "../reviews.ts";
 import { edgesOf } from "../routes.ts";
 import type { Definition, NodeOf } from "../schema.ts";
 
-type Report = (path: Path, message: string) => void;
 type Human = NodeOf<"human">;
 
 export function checkReviews(definition: Definition): Problem[] {

@@ -1,7 +1,7 @@
 import type { Path, Problem } from "../../contract/problems.ts";
 import { suggest } from "../../contract/text.ts";
 import { arcsOf } from "../graph.ts";
-import { edgesOf, routesOf } from "../routes.ts";
+import { edgesOf, errorRouteOf, routesOf } from "../routes.ts";
 import type { Definition, Edge, Route } from "../schema.ts";
 
 /** Each route is well formed, and each node that is named exists. */
@@ -13,8 +13,8 @@ export function checkRoutes(definition: Definition, ids: string[]): Problem[] {
   };
 
   if (definition.start !== undefined) mustExist(definition.start, ["start"]);
-  const { onError } = definition;
-  if (onError && onError !== "incident" && onError !== "fail") {
+  const onError = errorRouteOf(definition);
+  if (onError) {
     problems.push(...checkRoute(onError, ["onError"]));
     for (const edge of edgesOf(onError)) {
       for (const id of [edge.to, edge.back, edge.else]) if (id !== undefined) mustExist(id, ["onError"]);

@@ -57,9 +57,11 @@ export interface Site {
   extra?: string[];
 }
 
+export type Report = (path: Path, message: string) => void;
+
 /** The checks that need the configuration or a library that the workflow must not load. The checker supplies them. */
 export interface NodeChecker {
-  report(path: Path, message: string): void;
+  report: Report;
   /** Each of these reports at `path` unless its argument is what its name says. Undefined passes. */
   jsonSchema(schema: JsonObject | undefined, path: Path): void;
   model(name: string | undefined, path: Path): void;

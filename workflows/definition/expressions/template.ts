@@ -52,6 +52,11 @@ export function expressionsIn(template: Json | undefined): string[] {
   return typeof template === "object" && template !== null ? Object.values(template).flatMap(expressionsIn) : [];
 }
 
+/** The paths that a template reads. */
+export function citedIn(template: Json | undefined): string[][] {
+  return expressionsIn(template).flatMap((source) => expression(source).cites);
+}
+
 /** What an expression yields is never read as a template again. `quote` sees each value on its way into the text. */
 export function renderText(
   text: string,

@@ -1,7 +1,7 @@
 /** What the checker finds in a decision table. */
 import { isObject, type JsonObject, own } from "../../contract/json.ts";
 import { likelySpelling, suggest } from "../../contract/text.ts";
-import type { NodeChecker } from "../common/node-format.ts";
+import type { NodeChecker, Report } from "../common/node-format.ts";
 import { folded } from "./cells.ts";
 import { type Column, columnOf } from "./columns.ts";
 import { coverageOf } from "./coverage.ts";
@@ -11,7 +11,7 @@ const MOST_OF_A_KIND = 10;
 
 export function checkTable(table: Rules, checker: NodeChecker): void {
   let faults = 0;
-  const report: NodeChecker["report"] = (path, message) => {
+  const report: Report = (path, message) => {
     if (++faults <= MOST_OF_A_KIND) checker.report(path, message);
   };
   const columns = Object.keys(table.inputs).map((name) =>
@@ -41,7 +41,7 @@ export function checkTable(table: Rules, checker: NodeChecker): void {
 }
 
 /** Any key that is not an input is an output, so a misspelt condition would silently stop being one. */
-function checkNames(table: Rules, report: NodeChecker["report"]): void {
+function checkNames(table: Rules, report: Report): void {
   const { inputs, rules, otherwise, hit } = table;
   const [names, outputs] = [Object.keys(inputs), outputNamesOf(table)];
   for (const name of names)
@@ -66,11 +66,7 @@ function checkNames(table: Rules, report: NodeChecker["report"]): void {
     if (!outputs.includes(name)) report(["otherwise", name], `is not an output of the rules.${suggest(name, outputs)}`);
 }
 
-function checkValues(
-  { name, cells, kind }: Column,
-  schema: JsonObject | undefined,
-  report: NodeChecker["report"],
-): void {
+function checkValues({ name, cells, kind }: Column, schema: JsonObject | undefined, report: Report): void {
   const allowed = Array.isArray(schema?.enum) ? schema.enum.map((value) => folded(String(value))) : undefined;
   const isNumeric = schema?.type === "number" || schema?.type === "integer";
   for (const [rule, cell] of cells.entries())

@@ -1,5 +1,5 @@
 /** From what a node says about time to the instant at which it is up. */
-import { StepwellError } from "../../contract/errors.ts";
+import { messageOf, StepwellError } from "../../contract/errors.ts";
 import { excerpt } from "../../contract/text.ts";
 import { addSpan, type Calendars, calendarFor, type TimeSettings } from "./calendar.ts";
 import { isBusinessTime, LONGEST_MS, msOf, parseSpan, SPAN_FORM } from "./duration.ts";
@@ -34,7 +34,7 @@ export function instantOf({ key, form, text, from }: Deadline, settings: TimeSet
     try {
       return addSpan(from, span, isBusinessTime(span) ? calendarFor(settings, calendars) : {});
     } catch (error) {
-      throw new StepwellError("EXPRESSION_FAILED", `${key} is ${text}, but ${(error as Error).message}`);
+      throw new StepwellError("EXPRESSION_FAILED", `${key} is ${text}, but ${messageOf(error)}`);
     }
   }
   const instant = form === "for" ? undefined : (form === "by" ? parseEnd : parseInstant)(text, settings.timeZone);
