@@ -54,6 +54,8 @@ const extending = (keys) => ({ name: "p", extends: "task-tree", ...keys });
 test.each([
   [true, { ...withNode({}), $schema: "../definition.schema.json", name: "采购" }],
   [true, withNode({ prompt: { file: "ask.md" }, timeout: "1h30m", learn: "auto" })],
+  [true, withNode({ timeout: "PT1H30M" })],
+  [false, withNode({ timeout: "P1M" })],
   [true, extending({})],
   [true, extending({ vars: { depth: { initial: 2 } }, nodes: { work: { system: null, prompt: { file: "a.md" } } } })],
   [false, withNode({ promt: "Go." })],

@@ -19,7 +19,10 @@ const LONGEST_TEXT = 100;
 export const LONGEST_MS: number = 100 * 365 * 86_400_000;
 const MOST_BUSINESS_UNITS = 5000;
 
-export const DURATION_PATTERN: string = `^(${PART.source})+$`;
+/** `P3DT12H`, which is what a schema's `format: duration` gives. Months and years have no fixed length. */
+const ISO = /^P(\d+W)?(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?$/;
+
+export const DURATION_PATTERN: string = `^(${PART.source})+$|${ISO.source}`;
 export const DURATION_FORM = 'a duration such as "30s", "5m", "2h", "3d" or "1h30m"';
 export const SPAN_FORM = 'a duration such as "30s", "2h", "3d" or "1h30m", or business time such as "5bd" or "4bh"';
 
@@ -45,9 +48,8 @@ export function parseSpan(written: string): Span | undefined {
   return Number.isInteger(span.businessDays) && units <= MOST_BUSINESS_UNITS ? span : undefined;
 }
 
-/** `P3DT12H`, which is what a schema's `format: duration` gives. Months and years have no fixed length. */
 function fromIso(text: string): string {
-  const isIso = text.length <= LONGEST_TEXT && /^P(\d+W)?(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?$/.test(text);
+  const isIso = text.length <= LONGEST_TEXT && ISO.test(text);
   return isIso ? text.replace(/[PT]/g, "").toLowerCase() : text;
 }
 
