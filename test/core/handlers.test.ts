@@ -287,6 +287,26 @@ describe("a requester who is out for themselves", () => {
   });
 });
 
+test("knowledge is looked up for a handler and for the definition's onError, though no node reads it", async () => {
+  const knowledge = [{ key: "limit", value: 500 }];
+  const nodes = { hold: { type: "wait", for: "1d", next: "done" }, done };
+  const on = { note: { after: "1h", set: { limit: "{{ knowledge.limit }}" } } };
+  const timed = await simulate({ name: "timed", on, nodes }, { knowledge });
+  await timed.wait("2d");
+  expect(timed.result).toEqual({ limit: 500 });
+
+  const failing = {
+    name: "failing",
+    onError: [{ when: "knowledge.limit == 500", to: "known" }, "done"],
+    nodes: {
+      first: { type: "choice", set: { share: "{{ 1 / 0 }}" }, next: "done" },
+      known: { type: "end", result: "known" },
+      done,
+    },
+  };
+  expect((await simulate(failing, { knowledge })).result).toBe("known");
+});
+
 describe("the checker", () => {
   const amount = { from: "{{ instance.startedBy }}", set: { amount: "{{ message.data.amount }}" } };
   const payment = (correct, approve = { show: ["vars.amount"] }) => ({
@@ -352,6 +372,12 @@ describe("the checker", () => {
     [claim({ x: { after: "1d", set: { a: "{{ message.data }}" } } }), "not in scope"],
     [claim({ paid: { from: "ann", to: "done" } }), "a message that a node waits for"],
   ])("finds fault %#", (definition, finding) => expect(() => definitionFrom(definition)).toThrow(finding));
+
+  test("counts a value in a task's title as shown", () => {
+    const { nodes, ...rest } = payment(amount, { title: "Pay {{ vars.amount }}", show: ["input"] });
+    const { guard: _, ...unguarded } = nodes;
+    expect(() => definitionFrom({ ...rest, nodes: unguarded })).toThrow('after "approve" has gone by the old value');
+  });
 
   test("passes a change that is judged again", () => {
     expect(definitionFrom(payment({ ...amount, back: "guard" })).name).toBe("payment");

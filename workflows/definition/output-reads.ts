@@ -1,17 +1,13 @@
 /** What a definition reads of a node's output, and so what a value that stands in for that output has to hold. */
-import { handlerSites } from "./handlers.ts";
 import type { Definition } from "./schema.ts";
-import { citedBy, sitesOf } from "./sites.ts";
+import { citedBy, instanceSites, sitesOf } from "./sites.ts";
 
 /** The paths inside a node's output that expressions read. An empty one stands for all of it. */
 export function readsOf(definition: Definition, id: string): string[][] {
   const within = (cites: string[][], ...start: string[]): string[][] =>
     cites.filter((path) => start.every((key, at) => path[at] === key)).map((path) => path.slice(start.length));
-  // Titles only name something, so they never stop any work. One from release 0.1.0 may not even parse.
-  const sitesAt = Object.entries(definition.nodes).map(
-    ([name, node]) => [name, sitesOf(node).filter(({ path }) => path[0] !== "title")] as const,
-  );
-  const everywhere = [...sitesAt.flatMap(([, sites]) => sites), ...handlerSites(definition)];
+  const sitesAt = Object.entries(definition.nodes).map(([name, node]) => [name, sitesOf(node)] as const);
+  const everywhere = [...sitesAt.flatMap(([, sites]) => sites), ...instanceSites(definition)];
   const ownSites = sitesAt.flatMap(([name, sites]) => (name === id ? sites : []));
   return [...within(citedBy(everywhere), "nodes", id), ...within(citedBy(ownSites), "output")];
 }

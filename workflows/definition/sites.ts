@@ -1,18 +1,25 @@
-/** Every place in a node that holds expressions. */
+/** Every place in a definition that holds expressions. */
 
 import type { Json } from "../contract/json.ts";
 import type { Path } from "../contract/problems.ts";
 import type { Site } from "./common/node-format.ts";
 import { expression } from "./expressions/expression.ts";
 import { asTemplate, expressionsIn } from "./expressions/template.ts";
+import { handlerSites } from "./handlers.ts";
 import { formatOf } from "./lookup.ts";
 import { edgesOf, routesOf } from "./routes.ts";
-import type { Node, Route } from "./schema.ts";
+import type { Definition, Node, Route } from "./schema.ts";
 
-export function conditionsOf(route: Route, path: Path, extra: string[]): Site[] {
+function conditionsOf(route: Route, path: Path, extra: string[]): Site[] {
   return edgesOf(route).map(({ when }, at) => ({ path: [...path, at, "when"], form: "condition", text: when, extra }));
 }
 
+/** The sites that belong to no node: the conditions of the definition's own `onError`, and all of its handlers'. */
+export function instanceSites(definition: Definition): Site[] {
+  return [...conditionsOf(definition.onError ?? [], ["onError"], []), ...handlerSites(definition)];
+}
+
+/** A node's `title` is not among them, since one that cannot be evaluated stops no work. */
 export function sitesOf(node: Node): Site[] {
   const working = workSites(node);
   if (!("forEach" in node) || node.forEach === undefined) return [...working, ...leavingSites(node)];
@@ -35,7 +42,7 @@ export function listTemplate(forEach: string | Json[]): Json {
   return typeof forEach === "string" ? asTemplate(forEach) : forEach;
 }
 
-/** The paths that a node's expressions read. For a definition that has been checked. */
+/** The paths that their expressions read. For a definition that has been checked. */
 export function citedBy(sites: Site[]): string[][] {
   const sources = sites.flatMap(({ form, text }) =>
     form === "template" || text === undefined ? expressionsIn(text) : String(text),

@@ -1,25 +1,37 @@
 /** Which nodes use knowledge and summaries, so that a process which uses neither pays for neither. */
+import type { Site } from "./common/node-format.ts";
 import type { Definition } from "./schema.ts";
-import { citedBy, sitesOf } from "./sites.ts";
+import { citedBy, instanceSites, sitesOf } from "./sites.ts";
 
 interface Uses {
   /** By node that needs knowledge, the keys that its expressions name. */
   cited: Map<string, string[]>;
+  /** The keys that handlers and the definition's `onError` name. */
+  citedEverywhere: string[];
   readsHistory: boolean;
 }
 
 const known = new WeakMap<Definition, Uses>();
 
+function knowledgeReadBy(part: object, sites: () => Site[]): string[][] {
+  // Parsing every expression of a large definition would hold up the first step.
+  if (!/\bknowledge\b/.test(JSON.stringify(part))) return [];
+  return citedBy(sites()).filter(([root]) => root === "knowledge");
+}
+
+function keysOf(paths: string[][]): string[] {
+  return [...new Set(paths.flatMap(([, key]) => key ?? []))];
+}
+
 function usesOf(definition: Definition): Uses {
   let uses = known.get(definition);
   if (uses) return uses;
-  uses = { cited: new Map(), readsHistory: false };
+  // A handler or the definition's `onError` can be evaluated at any node, so every node looks up what they read.
+  const shared = knowledgeReadBy([definition.on, definition.onError], () => instanceSites(definition));
+  uses = { cited: new Map(), citedEverywhere: keysOf(shared), readsHistory: false };
   for (const [id, node] of Object.entries(definition.nodes)) {
-    // Parsing every expression of a large definition would hold up the first step.
-    const cites = /\bknowledge\b/.test(JSON.stringify(node)) ? citedBy(sitesOf(node)) : [];
-    const paths = cites.filter(([root]) => root === "knowledge");
-    if (node.type === "agent" || node.knowledge || paths.length > 0)
-      uses.cited.set(id, [...new Set(paths.flatMap(([, key]) => key ?? []))]);
+    const paths = [...knowledgeReadBy(node, () => sitesOf(node)), ...shared];
+    if (node.type === "agent" || node.knowledge || paths.length > 0) uses.cited.set(id, keysOf(paths));
     if (node.type === "agent" && !node.reads) uses.readsHistory = true;
   }
   known.set(definition, uses);
@@ -27,7 +39,7 @@ function usesOf(definition: Definition): Uses {
 }
 
 export function citedKeys(definition: Definition, node: string): string[] {
-  return usesOf(definition).cited.get(node) ?? [];
+  return usesOf(definition).cited.get(node) ?? usesOf(definition).citedEverywhere;
 }
 
 /** The nodes that share one look-up, since they have no `knowledge` of their own. */

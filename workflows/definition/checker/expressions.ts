@@ -7,10 +7,9 @@ import { parseTree } from "../expressions/cel.ts";
 import { expression } from "../expressions/expression.ts";
 import { isHiddenName } from "../expressions/runtime/hidden-names.ts";
 import { asTemplate, expressionsIn, soleExpression } from "../expressions/template.ts";
-import { handlerSites } from "../handlers.ts";
 import { formatOf, variablesOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
-import { conditionsOf, sitesOf } from "../sites.ts";
+import { instanceSites, sitesOf } from "../sites.ts";
 import type { Surroundings } from "./check.ts";
 import { type ListingSite, listingSites, titleSite } from "./listing.ts";
 import { failingLiterals } from "./literals.ts";
@@ -77,10 +76,9 @@ export function checkExpressions(
     return [...new Set(faults)].map((message) => ({ path, message }));
   };
   return [
-    ...(definition.onError ? conditionsOf(definition.onError, ["onError"], []) : []).flatMap((site) => checkSite(site)),
     ...listingSites(definition).flatMap((site) => checkSite(site)),
     ...nodes.flatMap(([id, node]) => [...sitesOf(node), titleSite(node)].flatMap((site) => checkSite(site, id))),
-    ...handlerSites(definition).flatMap((site) => checkSite(site)),
+    ...instanceSites(definition).flatMap((site) => checkSite(site)),
   ];
 }
 

@@ -10,6 +10,7 @@ import { formatOf } from "../lookup.ts";
 import type { Definition } from "../schema.ts";
 import { citedBy, sitesOf } from "../sites.ts";
 import { type IsWrite, mayWrite } from "../writes.ts";
+import { titleSite } from "./listing.ts";
 import { precedence } from "./reach.ts";
 
 export type Fault = [key: string, message: string] | undefined;
@@ -46,8 +47,10 @@ function readersOf(definition: Definition, variable: string, except: string, isW
   const writeFollows = (id: string): boolean =>
     [...onwardFrom(definition, [id])].some((one) => mayWrite(definition, one, isWrite));
   const ofNodes = Object.entries(definition.nodes).flatMap(([id, node]): Reader[] => {
-    const sites = sitesOf(node).filter((site) => reads([site], "vars", variable));
     const { asksPerson } = formatOf(node);
+    // A person decides on what the task's title says, too.
+    const all = asksPerson ? [...sitesOf(node), titleSite(node)] : sitesOf(node);
+    const sites = all.filter((site) => reads([site], "vars", variable));
     const isShown = ({ path }: Site): boolean => asksPerson === true && (path[0] === "show" || path[0] === "title");
     const reader = { name: id, at: [id], leadsToWrite: writeFollows(id) };
     if (sites.length === 0)
