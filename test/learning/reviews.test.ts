@@ -171,6 +171,14 @@ describe("autonomy", () => {
     expect(assessed(await start(INVOICE, "", { model: () => "no JSON" })).outcome).toBe("noModelAnswer");
   });
 
+  test("compares whole inputs where the prompt cites nothing, even if a check cites one field", async () => {
+    const classify = { prompt: "Which team?", examples: undefined, check: "output.team != input.from" };
+    const { route } = desk(triage({ classify }));
+    await route({ ...INVOICE, from: "web" }, "billing");
+    const unlike = await route({ text: "Nobody can sign in since Monday", from: "web" }, "billing");
+    expect(assessed(unlike).score).toBeLessThan(0.7);
+  });
+
   test("is not held back by a field of free text", async () => {
     const output = { type: "object", properties: { ...TEAM.properties, reason: { type: "string" } } };
     const { start } = desk(triage({ classify: { output } }));

@@ -4,6 +4,7 @@ import { NO_USAGE } from "../../../workflows/contract/instance.ts";
 import { PRECEDENTS } from "../../../workflows/contract/learning.ts";
 import { expressionsIn } from "../../../workflows/definition/expressions/template.ts";
 import { problemsAgainst } from "../../../workflows/definition/json-schema.ts";
+import { workerExpressions } from "../../../workflows/definition/nodes/agent.ts";
 import type { NodeOf } from "../../../workflows/definition/schema.ts";
 import { failedChecks } from "../answers/answer.ts";
 import { groundsOf, likeTemplates } from "../learning/grounds.ts";
@@ -13,8 +14,8 @@ import type { Setting } from "./turn.ts";
 
 export async function grounded(setting: Setting, agent: NodeOf<"agent">, plain: Assignment): Promise<Assignment> {
   const { definition, request, store, limits } = setting;
-  const { context, rounds } = plain;
-  const scope = { ...(await scopeFor(expressionsIn(likeTemplates(agent)), context, store)), ...plain.scope };
+  const { ask, context, rounds } = plain;
+  const scope = await scopeFor([...workerExpressions(ask), ...expressionsIn(likeTemplates(agent))], context, store);
   const hasFeedback = rounds.length > 0 || Boolean(context.working._feedback);
   const { node, visit } = request;
   const grounds = await groundsOf(setting.learning, { definition, node, agent, visit, scope, hasFeedback });
