@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 import type { RunJob } from "../../infra/conversion/jobs.ts";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { sha256Of } from "../files/file-system.ts";
-import type { Attachment, ChatRequest } from "../logic/answers/chat.ts";
+import { type Attachment, attachmentsIn, type ChatMessage } from "../logic/answers/chat.ts";
 import { countTokens } from "../logic/prompt/tokenizer.ts";
 
 /**
@@ -32,10 +32,10 @@ const sizes = new LRUCache<string, Size, { runJob: RunJob; file: Attachment }>({
 });
 
 /** `model` is the provider's name for it. Throws `INVALID_INPUT` for a file that cannot be measured. */
-export async function attachmentBound(runJob: RunJob, messages: ChatRequest["messages"], model = ""): Promise<number> {
+export async function attachmentBound(runJob: RunJob, messages: ChatMessage[], model = ""): Promise<number> {
   const picture = COSTLY_PICTURES.model.test(model) ? COSTLY_PICTURES.tokens : PICTURE_TOKENS;
   let tokens = 0;
-  for (const file of messages.flatMap((message) => (message.role === "user" && message.attachments) || [])) {
+  for (const file of attachmentsIn(messages)) {
     const size = await sizes.forceFetch(`${file.mediaType} ${sha256Of(file.base64)}`, { context: { runJob, file } });
     tokens += "pages" in size ? size.pages * picture + TEXT_MARGIN * size.textTokens : Math.max(picture, size.patches);
   }

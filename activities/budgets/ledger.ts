@@ -3,6 +3,7 @@ import type { Database, SqlValue } from "../../infra/database/database.ts";
 import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
 import { isEqual, type JsonObject } from "../../workflows/contract/json.ts";
 import type { ModelCallRow } from "../../workflows/contract/records.ts";
+import type { Payer } from "../../workflows/engine/core/state.ts";
 import { json, storable } from "../sql/columns.ts";
 
 export interface LedgerEntry {
@@ -65,9 +66,14 @@ function rowOf(entry: LedgerEntry, state: string, record?: object): SqlValue[] {
   ];
 }
 
-export function highest(a: Budget, b: Budget): Budget {
+function highest(a: Budget, b: Budget): Budget {
   const keys = BUDGET_KEYS.filter((key) => (a[key] ?? b[key]) !== undefined);
   return Object.fromEntries(keys.map((key) => [key, Math.max(a[key] ?? 0, b[key] ?? 0)]));
+}
+
+/** `raises` are by uid, as `Ledger.raises` gives them. */
+export function withRaises(payers: Payer[], raises: Record<string, Budget>): Payer[] {
+  return payers.map((payer) => ({ ...payer, caps: highest(payer.caps, raises[payer.uid] ?? {}) }));
 }
 
 export class Ledger {
@@ -98,11 +104,11 @@ export class Ledger {
    * Charges `most` to every payer, or to none and gives the cap that it would pass. It counts as no call and leaves no
    * record of its own, so after a crash it simply stays charged.
    */
-  prepay<Payer extends { scope: string; caps: Budget }>(
+  prepay<Account extends { scope: string; caps: Budget }>(
     tenant: string,
-    payers: Payer[],
+    payers: Account[],
     most: InputCharge,
-  ): Promise<{ payer: Payer; key: keyof InputCharge } | undefined> {
+  ): Promise<{ payer: Account; key: keyof InputCharge } | undefined> {
     return this.#database.transaction(async (tx) => {
       // This also takes the tenant's lock.
       await tx.query("select expire_reservations($1, null, 0)", [tenant]);

@@ -13,7 +13,7 @@ import type { Gateway } from "../model/gateway/gateway.ts";
 import { waitOutRateLimits } from "../model/gateway/rate-limits.ts";
 import { untilAvailable, withDeadline } from "../runtime.ts";
 import { attachmentBound } from "./attachment-bound.ts";
-import { highest, type Ledger, type LedgerEntry, type Settlement, today } from "./ledger.ts";
+import { type Ledger, type LedgerEntry, type Settlement, today, withRaises } from "./ledger.ts";
 
 /**
  * Reserved for an answer whose node gives no `maxTokens`. Under a cap on output or cost it is also the answer's limit.
@@ -37,7 +37,7 @@ export interface Metering {
   providerModelOf(model: string): string | undefined;
 }
 
-/** Whose budget a call counts against. The day has no `id`. */
+/** Whose budget a call counts against. The last is the tenant's day, which has the date as its `uid` and no `id`. */
 type Scopes = { uid: string; id?: string; caps: Budget }[];
 
 export async function meteredChat(metering: Metering, chat: ChatRequest, report: PromptReport): Promise<ChatReply> {
@@ -86,13 +86,12 @@ async function scopesOf({ ledger, instance, request, perDay }: Metering): Promis
   const { payers, raised, today: raisedToday } = request.caps;
   const uids = payers.map(({ uid }) => uid);
   const raises = raised ? await untilAvailable(() => ledger.raises(instance.tenant, uids, raised)) : {};
-  // An instance outside a tree keeps its raises to itself. Its embeddings learn of them from the ledger.
-  for (const { uid, caps } of raised ? [] : payers.filter((payer) => capsInput(payer.caps)))
-    await untilAvailable(() => ledger.raises(instance.tenant, uids, { [uid]: caps }));
-  return [
-    ...payers.map((payer) => ({ ...payer, caps: highest(payer.caps, raises[payer.uid] ?? {}) })),
-    { uid: today(), caps: { ...perDay, ...raisedToday } },
-  ];
+  // An instance outside a tree sends no `raised`, since its caps have the raises already. They are noted in the ledger
+  // all the same, because that is where its requests for embeddings look them up.
+  if (!raised)
+    for (const { uid, caps } of payers.filter((payer) => capsInput(payer.caps)))
+      await untilAvailable(() => ledger.raises(instance.tenant, uids, { [uid]: caps }));
+  return [...withRaises(payers, raises), { uid: today(), caps: { ...perDay, ...raisedToday } }];
 }
 
 /** The longest answer that the caps on output and cost still allow, so that the reservation is a true bound. */

@@ -4,7 +4,7 @@ import { BUDGET_KEYS, type Budget } from "../../workflows/contract/budget.ts";
 import type { ChildStart } from "../../workflows/engine/core/journal.ts";
 import type { Identity, Payer } from "../../workflows/engine/core/state.ts";
 import { Definitions } from "../records/definitions.ts";
-import { highest, Ledger } from "./ledger.ts";
+import { Ledger, withRaises } from "./ledger.ts";
 
 export class Payers {
   readonly #database: Database;
@@ -35,7 +35,6 @@ export class Payers {
     }
     const payers = [...(ancestry?.ancestors ?? []), { uid, id, caps }];
     const uids = payers.map((payer) => payer.uid);
-    const raises = await this.#ledger.raises(tenant, uids, {});
-    return payers.map((payer) => ({ ...payer, caps: highest(payer.caps, raises[payer.uid] ?? {}) }));
+    return withRaises(payers, await this.#ledger.raises(tenant, uids, {}));
   }
 }

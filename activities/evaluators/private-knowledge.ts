@@ -1,16 +1,11 @@
 import type { DocumentSettings, Gate, Verdict } from "../../infra/config/documents.ts";
-import type { Json } from "../../workflows/contract/json.ts";
 import { runsOf, termsOf } from "../logic/documents/wording.ts";
+import { stringsIn } from "../logic/knowledge/words.ts";
 import { everyItem } from "./pages.ts";
 
 /** So many terms in a row are a quotation. A shorter value counts only whole, and one too short to be a secret never. */
 const QUOTATION_TERMS = 8;
 const LEAST = { terms: 4, chars: 12 };
-
-function stringsIn(value: Json): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
-}
 
 function tellingRuns(text: string): string[] {
   const terms = termsOf(text);

@@ -1,3 +1,4 @@
+/** The activities that call a model. They connect the logic of a turn to the stores, the gateway and the budgets. */
 import { log } from "@temporalio/activity";
 import { LRUCache } from "lru-cache";
 import type { Configuration } from "../../infra/config/configuration.ts";
@@ -16,7 +17,7 @@ import { AttachmentReader } from "../files/readable.ts";
 import { parseBytes, valueStoreOf } from "../files/value-store.ts";
 import { learningStores } from "../learning/stores.ts";
 import { writeSummary } from "../logic/agent/summarize.ts";
-import { type TurnPorts, takeTurn } from "../logic/agent/turn.ts";
+import { type ChatPorts, takeTurn } from "../logic/agent/turn.ts";
 import { type LearningPort, learningPort } from "../logic/learning/learning.ts";
 import { pastOf } from "../logic/prompt/past.ts";
 import type { Toolbox } from "../logic/tools/toolbox.ts";
@@ -58,7 +59,7 @@ export function modelActivities(
     };
   }
 
-  function portsOf(instance: Identity, request: Metered): Pick<TurnPorts, "store" | "chat" | "windowOf"> {
+  function portsOf(instance: Identity, request: Metered): ChatPorts {
     const metering = {
       ledger,
       gateway,

@@ -25,7 +25,7 @@ import { toolDocuments, toolKnowledge } from "../documents/for-tools.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
-import { makerOf } from "../logic/effects/calls.ts";
+import { callKeyOf, makerOf } from "../logic/effects/calls.ts";
 import { checkPolicy, checkScopes, codeOfFailure, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
 import { Refusal } from "../logic/tools/refusal.ts";
 import { requireExact, resultJson } from "../logic/tools/result.ts";
@@ -97,12 +97,10 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
   }
 
   /** The result of a call that was made before a reset, if it is on record and still stands. */
-  async function madeBeforeReset(
-    { uid }: Identity,
-    { visit, call, tool, args }: ToolRequest,
-  ): Promise<ToolReply | undefined> {
+  async function madeBeforeReset({ uid }: Identity, request: ToolRequest): Promise<ToolReply | undefined> {
+    const { tool, args } = request;
     const { body, compensated } =
-      (await untilAvailable(() => recordedCall(stores.database, uid, `${visit}:${call}`))) ?? {};
+      (await untilAvailable(() => recordedCall(stores.database, uid, callKeyOf(request)))) ?? {};
     if (!body || compensated || body.tool !== tool || fingerprint(body.args) !== fingerprint(args)) return undefined;
     return { result: body.result, ...(body.files.length > 0 && { files: body.files }), wasMadeBefore: true };
   }
@@ -113,7 +111,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
     async checkTool(instance, request) {
       const { tool, given, args } = await check(instance, request);
       if ((await note(instance, request))?.wasBegunBeforeReset && !tool.idempotent) throw begunBeforeReset();
-      const idempotencyKey = keyOf(instance, `${request.visit}:${request.call}`, given);
+      const idempotencyKey = idempotencyKeyOf(instance, callKeyOf(request), given);
       return tool.activity ? foreign(tool.activity, { args, idempotencyKey }) : null;
     },
 
@@ -137,12 +135,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
         if (!tool.idempotent) throw begunBeforeReset();
       }
       const files = new VisitFiles(stores, instance, request.visit, request.files, limits.fileBytes);
-      const context = contextFor(
-        instance,
-        request.node,
-        keyOf(instance, `${request.visit}:${request.call}`, given),
-        files,
-      );
+      const context = contextFor(instance, request.node, idempotencyKeyOf(instance, callKeyOf(request), given), files);
       const warnings: NonNullable<ToolReply["warnings"]> = [];
       const warn = (code: string, message: string): void => {
         const kept = (text: string, length: number): string => excerpt(redact(String(text)), length);
@@ -172,7 +165,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
         resolve(call.result, storeOf(instance)),
       ]);
       const args = await parseArguments(tool, given);
-      const idempotencyKey = keyOf(instance, `${call.key}:compensate`, given);
+      const idempotencyKey = idempotencyKeyOf(instance, `${call.key}:compensate`, given);
       if (typeof compensate === "object") return foreign(compensate, { args, result, idempotencyKey });
       const files = new VisitFiles(stores, instance, makerOf(call), call.files, limits.fileBytes);
       const context = contextFor(instance, node, idempotencyKey, files);
@@ -206,7 +199,7 @@ async function failureAfter(note: Note | undefined, error: unknown): Promise<nev
   throw error;
 }
 
-function keyOf({ uid }: Identity, call: string, args: Json): string {
+function idempotencyKeyOf({ uid }: Identity, call: string, args: Json): string {
   return `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`;
 }
 

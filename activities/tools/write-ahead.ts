@@ -6,6 +6,7 @@ import { Context } from "@temporalio/activity";
 import type { Database } from "../../infra/database/database.ts";
 import type { ToolRequest } from "../../workflows/engine/core/effects.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
+import { callKeyOf } from "../logic/effects/calls.ts";
 import { untilAvailable } from "../runtime.ts";
 
 export interface Note {
@@ -18,7 +19,7 @@ export interface Note {
 }
 
 export async function noteWrite(database: Database, { uid, tenant }: Identity, request: ToolRequest): Promise<Note> {
-  const key = `${request.visit}:${request.call}`;
+  const key = callKeyOf(request);
   const { workflowExecution, attempt } = Context.current().info;
   const run = workflowExecution?.runId ?? "";
   const isNewTry = "begun_calls.tries < excluded.tries";

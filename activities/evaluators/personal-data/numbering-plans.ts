@@ -10,7 +10,7 @@ import {
 export const digitsOf = (text: string): string => text.replace(/\D/g, "");
 
 /** For "(415) 555-2671", this is "3 3 4". */
-export function groupingOf(text: string): string {
+function groupingOf(text: string): string {
   return (text.match(/\d+/g) ?? []).map(({ length }) => length).join(" ");
 }
 

@@ -6,6 +6,7 @@
 import { resolve, resolvedBytes, type ValueStore } from "../../../workflows/context/values.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
 import type { ChatMessage } from "../answers/chat.ts";
+import { BYTES_PER_TOKEN } from "../prompt/tokenizer.ts";
 import { errorResult, type Result, type Transcript, type Turn, textResult } from "./transcript.ts";
 
 /** For the newest results to be read whole, a prompt may pass its budget by this many budgets. */
@@ -18,8 +19,6 @@ const OVERSIZED_SHARE = 0.75;
 const CROWDED = { from: 0.8, downTo: 0.4, leastTurns: 3 };
 const PREVIEW_CHARS = 60;
 const NOTE_TOKENS = 30;
-/** A token is rarely more than this many bytes, so a larger result cannot fit and is not read. */
-const BYTES_PER_TOKEN = 8;
 
 export interface Room {
   /** What the prompt's budget leaves for the conversation. */

@@ -6,6 +6,7 @@ import { excerpt } from "../../../workflows/contract/text.ts";
 import type { ToolEntry } from "../../../workflows/definition/common/keys.ts";
 import { parametersOf } from "../../../workflows/definition/parameters.ts";
 import { type ToolSpec, wireName } from "../answers/chat.ts";
+import { splitCamelCase } from "../knowledge/words.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
 import type { ToolPolicy } from "../tools/policy.ts";
 
@@ -123,10 +124,7 @@ export function offerOf(listed: Listed[], requested: string[], budgetTokens: num
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 
 function wordsOf(text: string): Set<string> {
-  const spaced = text
-    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
-    .replace(/[_.-]/g, " ")
-    .toLowerCase();
+  const spaced = splitCamelCase(text).replace(/[_.-]/g, " ").toLowerCase();
   return new Set(
     [...segmenter.segment(spaced)]
       .filter(({ isWordLike }) => isWordLike)

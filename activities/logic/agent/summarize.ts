@@ -1,18 +1,17 @@
-/** The `summarize` effect: a model's account of old HISTORY or old turns, and whether it can be used. */
+/** The `summarize` effect: a model's account of old HISTORY, tool calls or conversation, and whether it can be used. */
 
 import type { ValueStore } from "../../../workflows/context/values.ts";
 import { addUsage } from "../../../workflows/contract/instance.ts";
-import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import type { SummaryReply, SummaryRequest } from "../../../workflows/engine/core/effects.ts";
 import { hasCallMarkup } from "../answers/call-markup.ts";
-import type { ChatReply, ChatRequest } from "../answers/chat.ts";
 import { linesLeftOut } from "../conversation/memory.ts";
 import { FENCE_RULE, fence, harmless, UNFENCED_ANSWER, unfenced } from "../prompt/fence.ts";
 import { historyLines } from "../prompt/selection.ts";
 import { countTokens } from "../prompt/tokenizer.ts";
 import { readTranscript } from "./transcript.ts";
+import type { ChatPorts } from "./turn.ts";
 
 const SYSTEM =
   "You write the running summary of a process. Whoever goes on with the work will see your summary in the place of " +
@@ -26,13 +25,10 @@ const BUDGETS_READ = 3;
 const ANSWER_SLACK = 4;
 const REASONING_TOKENS = 8000;
 
-interface Ports {
-  store: ValueStore;
-  chat(request: ChatRequest, report: PromptReport): Promise<ChatReply>;
-  windowOf(model: string): number | undefined;
-}
-
-export async function writeSummary(request: SummaryRequest, { store, chat, windowOf }: Ports): Promise<SummaryReply> {
+export async function writeSummary(
+  request: SummaryRequest,
+  { store, chat, windowOf }: ChatPorts,
+): Promise<SummaryReply> {
   const { model, mostTokens, budgetTokens } = request;
   const window = windowOf(model) ?? Number.POSITIVE_INFINITY;
   const maxTokens = Math.floor(Math.min(mostTokens * ANSWER_SLACK, window / 4));

@@ -6,12 +6,10 @@ import type { Json } from "../../../workflows/contract/json.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
 import type { CallResult } from "../../../workflows/engine/core/effects.ts";
 import type { ChatReply, ProviderState, ToolCall } from "../answers/chat.ts";
-import { countTokens } from "../prompt/tokenizer.ts";
+import { countTokens, MESSAGE_TOKENS } from "../prompt/tokenizer.ts";
 
 /** Of a longer result the transcript keeps the start, and a reference to the whole. */
 const KEPT_CHARS = 64_000;
-/** What a provider adds around each message. */
-const MESSAGE_TOKENS = 4;
 const JSON_STRING_OR_SPACES = /("(?:[^"\\]|\\.)*")| +/g;
 
 /** One of the model's turns that called tools. Calls are numbered through the whole visit. */

@@ -37,8 +37,14 @@ const TRIM = { share: 0.6, times: 3, leastGain: 0.9 };
 /** For a model whose settings give no window. No provider takes much more, and one that takes less says so. */
 const UNKNOWN_WINDOW_TOKENS = 1_000_000;
 
-export interface TurnPorts {
+/** What any effect needs that calls a model. */
+export interface ChatPorts {
   store: ValueStore;
+  chat(request: ChatRequest, report: PromptReport): Promise<ChatReply>;
+  windowOf(model: string): number | undefined;
+}
+
+export interface TurnPorts extends ChatPorts {
   readAttachment: ReadAttachment;
   /** The whole output behind an entry of HISTORY. */
   readOriginal(visit: number): Promise<Json>;
@@ -50,8 +56,6 @@ export interface TurnPorts {
   learning: LearningPort;
   /** Those of a configured model's settings that shape its answers. */
   settingsOf(model: string): Json;
-  chat(request: ChatRequest, report: PromptReport): Promise<ChatReply>;
-  windowOf(model: string): number | undefined;
 }
 
 export interface Setting extends TurnPorts {

@@ -25,6 +25,10 @@ export type ChatMessage =
   | { role: "assistant"; content: string; reasoning?: string; toolCalls?: ToolCall[]; providerState?: ProviderState }
   | { role: "tool"; content: string; toolCallId: string };
 
+export function attachmentsIn(messages: ChatMessage[]): Attachment[] {
+  return messages.flatMap((message) => (message.role === "user" && message.attachments) || []);
+}
+
 /** `name` is in the form that `wireName` gives, so that a model meets one name in its tools and in its prompt. */
 export type ToolSpec = { name: string; description: string; parameters: JsonObject };
 

@@ -2,11 +2,16 @@
 import { offload, resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { fingerprint } from "../../../workflows/contract/hash.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
-import type { LeftCall } from "../../../workflows/engine/core/effects.ts";
+import type { LeftCall, ToolRequest } from "../../../workflows/engine/core/effects.ts";
 import type { Call, CallScope } from "../../../workflows/engine/core/journal.ts";
 
 /** The most groups of writes that an ending names. */
 export const STANDING_GROUPS = 100;
+
+/** A call's key in the record of writes. */
+export function callKeyOf({ visit, call }: Pick<ToolRequest, "visit" | "call">): string {
+  return `${visit}:${call}`;
+}
 
 /** The visit or the item that made a call. */
 export function makerOf({ key }: Pick<Call, "key">): number {

@@ -1,23 +1,17 @@
 /** What a node gets without asking. A scope that is small enough goes in whole, and of a larger one only what is relevant. */
 import { resolve, resolvedBytes, type ValueStore } from "../../../workflows/context/values.ts";
 import { hasCode } from "../../../workflows/contract/errors.ts";
-import type { Json } from "../../../workflows/contract/json.ts";
 import type { KnowledgeQuery } from "../../../workflows/contract/knowledge.ts";
 import { estimateTokens } from "../../../workflows/contract/tokens.ts";
 import type { Entry } from "./entry.ts";
 import { type Found, isOffered, mostTrustedFirst, type Ranked } from "./selection.ts";
-import { entryWords, queryWords, textOf } from "./words.ts";
+import { entryWords, queryWords, stringsIn, textOf } from "./words.ts";
 
 /** An entry bears on a text that has this share of the words of its key, or of its value. */
 const SHARE = { key: 1 / 3, value: 1 / 4 };
 
-/** A larger value is not read for this, and of the rest so many characters are. */
+/** For each part of `about`: one with more `bytes` is not read, and only its first `chars` are compared. */
 const MOST = { bytes: 2 * 1024 * 1024, chars: 100_000 };
-
-function textsIn(value: Json): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
-}
 
 /** The same query, with `about` read from its files and made into one text. */
 export async function withAboutAsText(query: KnowledgeQuery, store: ValueStore): Promise<KnowledgeQuery> {
@@ -27,7 +21,7 @@ export async function withAboutAsText(query: KnowledgeQuery, store: ValueStore):
   const read = parts.map((part) =>
     resolve(part, store).catch((error) => (hasCode(error, "DAMAGED", "NOT_FOUND") ? null : Promise.reject(error))),
   );
-  const about = (await Promise.all(read)).map((part) => textsIn(part).join("\n").slice(0, MOST.chars)).join("\n");
+  const about = (await Promise.all(read)).map((part) => stringsIn(part).join("\n").slice(0, MOST.chars)).join("\n");
   return { ...query, unasked: { ...query.unasked, about } };
 }
 

@@ -50,6 +50,17 @@ function stems(words: string[]): string[] {
   ];
 }
 
+/** Turns `orderNumber` into two words, as a sentence would have them. */
+export function splitCamelCase(text: string): string {
+  return text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
+}
+
+/** The strings in a value, at any depth, without the keys. */
+export function stringsIn(value: Json): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
 /** What an entry says, without the punctuation of JSON. */
 export function textOf({ key, value }: { key: string; value: Json }): string {
   const flat = (part: Json): string => {
@@ -72,6 +83,7 @@ export function entryWords(entry: { key: string; value: Json }): string[] {
   return stems([...runs.flatMap((run) => (HAN.test(run) ? [] : wordsOf(run))), ...han]);
 }
 
+/** Only the start of a long query counts, unless `isWhole` is set. */
 export function queryWords(query: string, isWhole: boolean = false): string[] {
   return stems(tellingWords(query, isWhole));
 }

@@ -10,10 +10,9 @@ import { isEqual, type Json, own } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
 import { areSiblings } from "../../../workflows/definition/graph.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
-import { entryWords, queryWords } from "../knowledge/words.ts";
+import { entryWords, queryWords, splitCamelCase } from "../knowledge/words.ts";
 import { isEmpty, type Piece, PRIORITY } from "./pieces.ts";
-import { BYTES_PER_TOKEN } from "./selection.ts";
-import { countTokens } from "./tokenizer.ts";
+import { BYTES_PER_TOKEN, countTokens } from "./tokenizer.ts";
 
 /** Of a prompt's budget. With more, the prompts of a long process would all be as large as the budget allows. */
 const OUTPUTS_SHARE = 0.25;
@@ -106,11 +105,12 @@ export async function outputPieces(
 }
 
 function relevanceOf(outputs: LatestOutput[], task: string): number[] {
-  // Splits `orderNumber`, which a task would call the order number.
-  const spaced = (text: string): string => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
   const words = outputs.map(
-    ({ node, output }) => new Set(entryWords({ key: spaced(node), value: spaced(asText(output)) })),
+    ({ node, output }) => new Set(entryWords({ key: splitCamelCase(node), value: splitCamelCase(asText(output)) })),
   );
-  const asked = queryWords(spaced(task)).map((word) => ({ word, count: words.filter((one) => one.has(word)).length }));
+  const asked = queryWords(splitCamelCase(task)).map((word) => ({
+    word,
+    count: words.filter((one) => one.has(word)).length,
+  }));
   return words.map((has) => asked.reduce((sum, { word, count }) => sum + (has.has(word) ? 1 / count : 0), 0));
 }

@@ -50,6 +50,11 @@ export function isEmpty(value: Json | undefined): boolean {
   return typeof value === "object" && Object.keys(value).length === 0;
 }
 
+/** The paths of those expressions that are nothing but a path, such as `input.order.id`. */
+export function pathsOf(sources: readonly string[]): string[][] {
+  return sources.map((source) => expression(source).path ?? []).filter(({ length }) => length > 0);
+}
+
 /** In the order of the look-up, which puts the most relevant first. */
 function knowledgePieces({ knowledge }: ModelContext, shown: string[][]): Piece[] {
   const isShown = (key: string): boolean =>
@@ -69,7 +74,7 @@ export function readPieces(reads: string[], scope: JsonObject, context: ModelCon
     })
     // An empty list of orders is a finding. An empty variable has only not been set yet.
     .filter(({ name, value }) => (name.startsWith("vars") ? !isEmpty(value) : value !== null));
-  return [...knowledgePieces(context, [...shown, ...reads.map((source) => expression(source).path ?? [])]), ...listed];
+  return [...knowledgePieces(context, [...shown, ...pathsOf(reads)]), ...listed];
 }
 
 /**

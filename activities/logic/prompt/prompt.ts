@@ -6,13 +6,12 @@ import { resolve, type ValueStore } from "../../../workflows/context/values.ts";
 import { type Json, type JsonObject, valueAt } from "../../../workflows/contract/json.ts";
 import type { PromptReport } from "../../../workflows/contract/prompt-report.ts";
 import { excerpt, listed } from "../../../workflows/contract/text.ts";
-import { expression } from "../../../workflows/definition/expressions/expression.ts";
 import { expressionsIn } from "../../../workflows/definition/expressions/template.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { type LatestOutput, outputPieces } from "./earlier-outputs.ts";
 import { FENCE_RULE, fence, harmless, oneMessage, UNFENCED_ANSWER } from "./fence.ts";
 import type { GroundsTexts } from "./grounds-texts.ts";
-import { layerPieces, type Piece, PRIORITY, readPieces, visitRef } from "./pieces.ts";
+import { layerPieces, type Piece, PRIORITY, pathsOf, readPieces, visitRef } from "./pieces.ts";
 import { decisionRemark, type Round, roundTurns, type Said } from "./remarks.ts";
 import { type Line, SHARES, selectPieces, wholeValue } from "./selection.ts";
 import { type Trust, taskText, trustOf } from "./task.ts";
@@ -97,10 +96,7 @@ export async function scopeFor(sources: string[], context: ModelContext, store: 
 export async function buildPrompt(brief: Brief, sources: Sources): Promise<Prompt> {
   const { definition, ask, context, scope, catalogue, chat } = brief;
   const { store } = sources;
-  const shown = expressionsIn(ask.prompt).flatMap((source) =>
-    [expression(source).path ?? []].filter(({ length }) => length),
-  );
-  const pathOf = (source: string): string[] => expression(source).path ?? [];
+  const shown = pathsOf(expressionsIn(ask.prompt));
   const isTrusted = trustOf(definition, ask.trusted);
 
   const task = chat ? harmless(chat.message) : taskText(ask.prompt, scope, isTrusted);
@@ -117,16 +113,16 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     store,
   );
   const repair = repairTurns(context.ephemeral);
-  const wordsOf = (turns: { content: string }[]): string => paragraphs(turns.map(({ content }) => content));
+  const contentOf = (turns: { content: string }[]): string => paragraphs(turns.map(({ content }) => content));
   const ownSystem = paragraphs([ask.system, brief.hasTools && TOOLS_RULE]);
   const fixed = Object.entries({
     SYSTEM: paragraphs([ownSystem, FENCE_RULE, UNFENCED_ANSWER]),
     prompt: orders,
-    conversation: wordsOf([...(chat?.earlier ?? []), ...rounds]),
+    conversation: contentOf([...(chat?.earlier ?? []), ...rounds]),
     attachedText: files,
     ...brief.grounds,
     catalogue: tools,
-    EPHEMERAL: wordsOf(repair),
+    EPHEMERAL: contentOf(repair),
   });
   const tokens = Object.fromEntries(fixed.filter(([, text]) => text).map(([name, text]) => [name, countTokens(text)]));
   const sum = (): number => Object.values(tokens).reduce((a, b) => a + b, 0);
@@ -171,8 +167,8 @@ export async function buildPrompt(brief: Brief, sources: Sources): Promise<Promp
     orders,
   ]);
   // In a room the rule is there from the first message, so that the start of the prompt stays the same.
-  const isAnyFenced = brief.hasTools || chat?.isRoom || `${user}${wordsOf(rounds)}`.includes("<data");
-  const paths = [...shown, ...(ask.reads ?? []).map(pathOf)];
+  const isAnyFenced = brief.hasTools || chat?.isRoom || `${user}${contentOf(rounds)}`.includes("<data");
+  const paths = [...shown, ...pathsOf(ask.reads ?? [])];
   return {
     system: paragraphs([ownSystem, isAnyFenced && (wantsText ? `${FENCE_RULE} ${UNFENCED_ANSWER}` : FENCE_RULE)]),
     user,

@@ -5,12 +5,10 @@ import { resolve, resolvedBytes, type ValueStore } from "../../../workflows/cont
 import { isEqual, isObject, type Json, jsonBytes } from "../../../workflows/contract/json.ts";
 import { harmless, harmlessJson } from "./fence.ts";
 import { historyPieces, type Piece, PRIORITY } from "./pieces.ts";
-import { countTokens } from "./tokenizer.ts";
+import { BYTES_PER_TOKEN, countTokens } from "./tokenizer.ts";
 
 /** What each layer is sure of. Room that one does not use goes to the others. The order is that of the prompt. */
 export const SHARES = { KNOWLEDGE: 0.15, PROCESS: 0.3, HISTORY: 0.25, WORKING: 0.3 } as const;
-/** A token is rarely more than this many bytes, so a larger file cannot fit and is not read. */
-export const BYTES_PER_TOKEN = 8;
 /** A value that the prompt quotes is not sent a second time, unless it is smaller than this. */
 const REPEATED_BYTES = 200;
 /** A step whose subject fills the budget still gets this share of it for the rest of its context. */

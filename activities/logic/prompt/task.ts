@@ -5,6 +5,7 @@ import { expression } from "../../../workflows/definition/expressions/expression
 import { renderText, soleExpression } from "../../../workflows/definition/expressions/template.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { fenceInline, harmless } from "./fence.ts";
+import { pathsOf } from "./pieces.ts";
 
 /** Text that is long enough to hold an order. A name, a number or an id is not, and reads better without a fence. */
 const SENTENCE = /\S\s+\S+\s+\S+\s+\S|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{8}|\n|.{60}/u;
@@ -14,7 +15,7 @@ export type Trust = (path: readonly string[]) => boolean;
 
 /** What a person wrote with a decision is trusted, and so is what the node lists in `trusted`. */
 export function trustOf({ nodes }: Definition, listed: readonly string[] = []): Trust {
-  const roots = listed.flatMap((source) => [expression(source).path ?? []].filter(({ length }) => length > 0));
+  const roots = pathsOf(listed);
   return (path) => {
     const [root, name = "", field] = path;
     const isDecision =

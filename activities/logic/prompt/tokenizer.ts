@@ -1,6 +1,11 @@
-/** Real token counts, for workers. The workflow never loads this: it has `tokens.ts`. */
+/** Real token counts, for workers. The workflow never loads this: it has `estimateTokens`. */
 import { countTokens as count } from "gpt-tokenizer/encoding/o200k_base";
 import { LRUCache } from "lru-cache";
+
+/** A token is rarely more than this many bytes. So a stored value can be known not to fit without being read. */
+export const BYTES_PER_TOKEN = 8;
+/** The role and the marks that a chat template puts around a message. */
+export const MESSAGE_TOKENS = 4;
 
 /** The library takes quadratic time on one long run of letters, so long text is counted in pieces. */
 const PIECE_CHARS = 2000;

@@ -1,10 +1,16 @@
 /** Turns a request into the body that one provider takes. What differs between APIs is left to them. */
 
-import type { ApiName } from "../../../infra/config/model.ts";
+import { type ApiName, OUTPUT_CAPS } from "../../../infra/config/model.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
-import { type ChatMessage, type ChatRequest, type ToolCall, wireName } from "../../logic/answers/chat.ts";
+import {
+  attachmentsIn,
+  type ChatMessage,
+  type ChatRequest,
+  type ToolCall,
+  wireName,
+} from "../../logic/answers/chat.ts";
 import type { ApiRequest, ChatApi, Downgrade } from "../apis/chat-api.ts";
 import { parsed } from "../apis/fields.ts";
 import { APIS } from "../apis/registry.ts";
@@ -22,8 +28,6 @@ export interface Prepared {
   /** Marks the `providerState` of its reply. No other API, server or model would accept that state. */
   stateOwner: string;
 }
-
-const OUTPUT_CAPS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
 /** Throws a final `MODEL_FAILED` if the request has something that the provider would leave out in silence. */
 export function prepare(chat: ChatRequest, configured: Endpoint, downgrades: Downgrades): Prepared {
@@ -68,8 +72,7 @@ function apisThatTake(params: ModelParams, endpoint: Endpoint): Endpoint["apis"]
 /** Such a model is given a PDF's text, so it meets the file only when it stands in for one that takes PDFs. */
 function checkPdfs(messages: ChatMessage[], { name, takesPdfs }: Endpoint): void {
   if (takesPdfs) return;
-  const attachments = messages.flatMap((message) => (message.role === "user" && message.attachments) || []);
-  if (attachments.every(({ mediaType }) => mediaType.startsWith("image/"))) return;
+  if (attachmentsIn(messages).every(({ mediaType }) => mediaType.startsWith("image/"))) return;
   throw new StepwellError(
     "MODEL_FAILED",
     `The model "${name}" takes no PDFs. Set pdf: "text" on the model that fails over to it.`,

@@ -1,12 +1,9 @@
 import type { Usage } from "../../../workflows/contract/instance.ts";
 import { ATTACHMENT_TOKENS, type ChatMessage, type ChatRequest, usageOf } from "../../logic/answers/chat.ts";
-import { countTokens } from "../../logic/prompt/tokenizer.ts";
+import { countTokens, MESSAGE_TOKENS } from "../../logic/prompt/tokenizer.ts";
 import type { ChatApi } from "../apis/chat-api.ts";
 import type { Draft } from "../apis/draft.ts";
 import type { Endpoint } from "../endpoints/endpoint.ts";
-
-/** The role and the marks that a chat template puts around a message. */
-const MESSAGE_TOKENS = 4;
 
 export function promptTokensOf({ messages, tools }: ChatRequest): number {
   const definitions = tools?.length ? countTokens(JSON.stringify(tools)) : 0;
