@@ -9,7 +9,7 @@ import { FileSystem } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { hookReply } from "../logic/effects/hooks.ts";
 import { untilAvailable } from "../runtime.ts";
-import { calling } from "./tools.ts";
+import { calling } from "./calling.ts";
 
 const HOOK_TIMEOUT_MS = 30_000;
 

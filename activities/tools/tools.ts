@@ -8,14 +8,7 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Activity, Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { offload, resolve, type ValueStore } from "../../workflows/context/values.ts";
-import {
-  failureOf,
-  hasCode,
-  isNonRetryable,
-  messageOf,
-  misconfigured,
-  StepwellError,
-} from "../../workflows/contract/errors.ts";
+import { failureOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { fingerprint } from "../../workflows/contract/hash.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
@@ -26,11 +19,11 @@ import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
 import { callKeyOf, makerOf } from "../logic/effects/calls.ts";
-import { checkPolicy, checkScopes, codeOfFailure, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
-import { Refusal } from "../logic/tools/refusal.ts";
+import { checkPolicy, checkScopes, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
 import { requireExact, resultJson } from "../logic/tools/result.ts";
 import { recordedCall } from "../records/calls.ts";
-import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
+import { PassingFault, untilAvailable } from "../runtime.ts";
+import { calling } from "./calling.ts";
 import type { WorkerToolbox } from "./sources/table.ts";
 import { type Note, noteWrite } from "./write-ahead.ts";
 
@@ -211,26 +204,4 @@ function foreign({ type, taskQueue }: Activity, argument: object): Foreign {
       `The argument of the activity ${type} may have ${FOREIGN_ARGUMENT_BYTES} bytes at most.`,
     );
   return { type, taskQueue, argument: JSON.parse(text) };
-}
-
-/** Whether there is another attempt is for the workflow to say, unless the error has `nonRetryable: true`. */
-export function calling(
-  what: string,
-  timeoutMs: number,
-  code: string,
-  run: (signal: AbortSignal) => unknown,
-  isWrite = false,
-): Promise<unknown> {
-  return withDeadline(timeoutMs, what, async (signal) => {
-    try {
-      return await run(signal);
-    } catch (error) {
-      const reported = codeOfFailure(error, code, isWrite);
-      const message = `${what} failed: ${messageOf(error)}`;
-      const refusal = error instanceof Refusal ? error : undefined;
-      if (refusal?.isMisconfigured && code === "TOOL_FAILED") throw misconfigured(code, message);
-      if (isNonRetryable(error)) throw new StepwellError(reported, message);
-      throw new PassingFault(reported, message, refusal?.retryAfterMs);
-    }
-  });
 }

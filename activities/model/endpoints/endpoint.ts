@@ -3,9 +3,9 @@ import { misconfigured, type StepwellError } from "../../../workflows/contract/e
 import type { JsonObject } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
 import { durationMs } from "../../../workflows/definition/time/duration.ts";
+import { fitsInHeader } from "../../http-headers.ts";
 import { LONGEST_TIMER_MS } from "../../runtime.ts";
 import { type Format, type Preset, presetOf } from "./presets.ts";
-import { fitsInHeader } from "./secrets.ts";
 
 const DEFAULT_TIMEOUT = "10m";
 

@@ -1,5 +1,6 @@
 /** The key and the secret headers of one request. A provider may quote them, so they are cut from all that it says. */
 import { messageOf } from "../../../workflows/contract/errors.ts";
+import { fitsInHeader } from "../../http-headers.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 const SECRET_HEADER = /key|token|secret|password|auth|credential|cookie|signature/i;
@@ -41,10 +42,6 @@ export class Secrets {
     const long = this.#values.filter(({ length }) => length >= leastLength);
     return long.reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text);
   }
-}
-
-export function fitsInHeader(value: string): boolean {
-  return !/[^ -~]/.test(value);
 }
 
 async function fetched(apiKey: () => unknown): Promise<string> {

@@ -1,8 +1,7 @@
 import { isObject, type Json, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
+import { retryAfterOf } from "../../http-headers.ts";
 import { numberAt, textAt } from "../apis/fields.ts";
-
-const LONGEST_RETRY_AFTER_MS = 600_000;
 
 /** An error as a provider reported it, with an HTTP status or inside a 200. It never leaves the gateway. */
 export class ProviderError extends Error {
@@ -36,11 +35,4 @@ export function reportsError(body: Json): boolean {
   return (
     Boolean(body.error || valueAt(body, ["response", "error"])) || body.object === "error" || body.type === "error"
   );
-}
-
-export function retryAfterOf(headers: Headers): number | undefined {
-  const given = headers.get("retry-after") ?? "";
-  const stated = Number.isNaN(Number(given)) ? Date.parse(given) - Date.now() : Number(given) * 1000;
-  const ms = Number(headers.get("retry-after-ms")) || stated;
-  return ms > 0 ? Math.min(Math.ceil(ms), LONGEST_RETRY_AFTER_MS) : undefined;
 }

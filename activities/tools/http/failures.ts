@@ -1,8 +1,8 @@
 /** What an HTTP failure says about the work: that nothing was done, or that nobody knows. */
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { isLostConnection } from "../../../workflows/contract/lost-connection.ts";
+import { retryAfterOf } from "../../http-headers.ts";
 import { Refusal } from "../../logic/tools/refusal.ts";
-import { retryAfterOf } from "../../model/gateway/provider-error.ts";
 
 const TRY_LATER = [408, 425, 429, 503];
 /** Envoy answers 503 also when the service had the request, and then hung up. */

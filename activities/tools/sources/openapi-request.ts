@@ -7,7 +7,7 @@ import { fileRefSchema } from "../../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject, own, valueAt } from "../../../workflows/contract/json.ts";
 import { asText } from "../../../workflows/contract/text.ts";
 import { sha256Of } from "../../files/file-system.ts";
-import { fitsInHeader } from "../../model/endpoints/secrets.ts";
+import { fitsInHeader } from "../../http-headers.ts";
 import { encoded, joined, jsonOf, pairsOf, queryOf } from "./openapi-values.ts";
 
 export interface HttpRequest {
