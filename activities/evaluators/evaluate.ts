@@ -1,4 +1,4 @@
-/** Runs every gate on a version. Which gates those are is the configuration's affair alone. */
+/** Runs every gate on a version. Only the configuration says which gates there are, so no definition can skip one. */
 
 import { z } from "zod";
 import type { DocumentSettings, Draft, Gate, GateContext } from "../../infra/config/documents.ts";

@@ -18,6 +18,7 @@ export function keyOf({ tenant, process, node }: Reviewed): string[] {
   return [tenant, process, node];
 }
 
+/** Locks the node, and gives the first of `count` new revisions. */
 async function revise(tx: Queryable, of: Reviewed, count: number): Promise<number> {
   const [row] = await tx.query<{ revision: number }>(
     `insert into reviewed_nodes (tenant, process, node, revision) values ($1, $2, $3, $4)
@@ -51,19 +52,8 @@ export function sqlCases(database: Database): CaseStore {
          insert into cases (tenant, process, node, uid, visit, setup, answer, digest, score, precedents, text, words, within, embedder, vector, signs)
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
         [
-          ...[
-            ...keyOf(of),
-            uid,
-            visit,
-            setup,
-            json(answer),
-            digest,
-            score,
-            json(precedents),
-            storable(text),
-            words,
-            group,
-          ],
+          ...keyOf(of),
+          ...[uid, visit, setup, json(answer), digest, score, json(precedents), storable(text), words, group],
           ...[embedded?.embedder ?? null, embedded?.vector ?? null, embedded?.signs ?? null],
         ],
       );

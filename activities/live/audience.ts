@@ -5,7 +5,7 @@ const UIDS_AT_ONCE = 150;
 
 type Watcher = (piece: Omit<Piece, "uid">) => void;
 
-/** The HTTP server's side. */
+/** The HTTP server's side of live text: it tells workers what is being watched, and hands their text to the watchers. */
 export class Audience {
   readonly #channels: ReturnType<typeof channelsOf>;
   readonly #watchers = new Map<string, Set<Watcher>>();

@@ -19,7 +19,7 @@ interface Answer {
   isPlain: boolean;
 }
 
-/** The model worker's side. While nobody watches, a call only enters a set and leaves it. */
+/** The model worker's side of live text. It sends the answers of watched instances, and nothing while nobody watches. */
 export class Speaker {
   readonly #pieces: Broadcast<Piece>;
   readonly #watchedUntil = new Map<string, number>();

@@ -1,4 +1,7 @@
-/** The first three stages of checking an answer. No model judges another. The fourth, `fallback`, is the node's. */
+/**
+ * Checks a model's answer: that it is complete, fits the `output` schema, passes each `check`, and reaches
+ * `minConfidence`. No model judges another. Asking again and `fallback` are left to the workflow.
+ */
 
 import { hasCode } from "../../../workflows/contract/errors.ts";
 import type { Json, JsonObject } from "../../../workflows/contract/json.ts";

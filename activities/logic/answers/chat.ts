@@ -59,7 +59,7 @@ export interface ChatReply {
   reasoning?: string;
   toolCalls: ToolCall[];
   providerState?: ProviderState;
-  /** As the provider gave it. Only `stop` and `tool_calls` are success. */
+  /** In the words of Chat Completions, or else the provider's own. Only `stop` and `tool_calls` are success. */
   finishReason: string;
   /** The provider refused what the model wrote, such as a malformed tool call. That goes back to the model. */
   mistake?: string;

@@ -13,14 +13,17 @@ export type Piece = Omit<Block, "id">;
 
 const TITLE_CHARS = 200;
 
-/** Each block keeps its text as it was written. Only line endings and the blank lines between blocks are made alike. */
-export function piecesOf(given: string, isWhole: boolean = true): Piece[] {
+/**
+ * Each block keeps its text as it was written. Only line endings and the blank lines between blocks are made alike.
+ * `mayHaveFrontMatter` is false for text from the middle of a document, where `---` is a rule.
+ */
+export function piecesOf(given: string, mayHaveFrontMatter: boolean = true): Piece[] {
   const markdown = given
     .toWellFormed()
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n")
     .replaceAll("\0", "\ufffd");
-  const front = isWhole ? frontMatterOf(markdown).raw : "";
+  const front = mayHaveFrontMatter ? frontMatterOf(markdown).raw : "";
   const pieces: Piece[] = front ? [{ type: "frontMatter", markdown: front }] : [];
   for (const { type, raw } of tokensOf(markdown.slice(front.length))) {
     const text = raw.replace(/^\n+/, "").trimEnd();

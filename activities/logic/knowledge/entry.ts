@@ -19,7 +19,7 @@ export interface Entry extends Place {
   id: string;
   key: string;
   value: Json;
-  /** The confidence, as a whole number, so that sums are exact. */
+  /** The confidence, from 0 to 100. It is a whole number, so that sums are exact. */
   hundredths: number;
   visibility: Visibility;
   /** It may be about one customer, so it reaches only a node that asks for its key. */

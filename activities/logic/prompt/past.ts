@@ -35,7 +35,8 @@ export async function pastOf(ended: Ended[], branch: string, store: ValueStore):
   let chars = 0;
   for (const { event, link, branch: where, live } of ended.toReversed()) {
     if (!live && !event.data.alone) continue;
-    // In the records of release 0.1.0, a visit that was redone alone stands for its node's earlier rounds, back to the one on the live path.
+    // Release 0.1.0 could redo a node without the steps after it, and marked that visit `alone`. Such a visit stands for
+    // its node's earlier rounds, back to the one on the live path.
     const isReplaced = redone.has(event.node);
     if (event.data.alone) redone.add(event.node);
     else redone.delete(event.node);
