@@ -17,7 +17,7 @@ export type Script = (request: {
 const HOSTED_PRESETS = ["openai", "azure", "anthropic", "gemini", "deepseek", "qwen"] as const;
 /** The gateway relies on what it puts in these. */
 const OWN_FIELDS = ["model", "messages", "input", "system", "tools", "stream"];
-export const OUTPUT_CAPS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+const OUTPUT_CAPS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 /** `fetch` refuses or overwrites these. */
 const OWN_HEADERS = /^(host|content-length|connection|keep-alive|transfer-encoding|upgrade|expect)$/i;
 

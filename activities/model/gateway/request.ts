@@ -1,6 +1,6 @@
 /** Turns a request into the body that one provider takes. What differs between APIs is left to them. */
 
-import { type ApiName, OUTPUT_CAPS } from "../../../infra/config/model.ts";
+import type { ApiName } from "../../../infra/config/model.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
 import type { ModelParams } from "../../../workflows/definition/common/model-params.ts";
@@ -28,6 +28,8 @@ export interface Prepared {
   /** Marks the `providerState` of its reply. No other API, server or model would accept that state. */
   stateOwner: string;
 }
+
+const OUTPUT_CAPS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
 /** Throws a final `MODEL_FAILED` if the request has something that the provider would leave out in silence. */
 export function prepare(chat: ChatRequest, configured: Endpoint, downgrades: Downgrades): Prepared {
