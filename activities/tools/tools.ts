@@ -8,14 +8,7 @@ import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Activity, Tool, ToolContext } from "../../infra/config/tool.ts";
 import type { Stores } from "../../infra/stores.ts";
 import { offload, resolve, type ValueStore } from "../../workflows/context/values.ts";
-import {
-  failureOf,
-  hasCode,
-  isNonRetryable,
-  messageOf,
-  misconfigured,
-  StepwellError,
-} from "../../workflows/contract/errors.ts";
+import { failureOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { fingerprint } from "../../workflows/contract/hash.ts";
 import { isDeeperThan, type Json } from "../../workflows/contract/json.ts";
 import { excerpt } from "../../workflows/contract/text.ts";
@@ -25,12 +18,12 @@ import { toolDocuments, toolKnowledge } from "../documents/for-tools.ts";
 import { FileSystem, sha256Of } from "../files/file-system.ts";
 import { valueStoreOf } from "../files/value-store.ts";
 import { VisitFiles } from "../files/working-files.ts";
-import { makerOf } from "../logic/effects/calls.ts";
-import { checkPolicy, checkScopes, codeOfFailure, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
-import { Refusal } from "../logic/tools/refusal.ts";
+import { callKeyOf, makerOf } from "../logic/effects/calls.ts";
+import { checkPolicy, checkScopes, factsNamed, factsOf, parseArguments } from "../logic/tools/policy.ts";
 import { requireExact, resultJson } from "../logic/tools/result.ts";
 import { recordedCall } from "../records/calls.ts";
-import { PassingFault, untilAvailable, withDeadline } from "../runtime.ts";
+import { PassingFault, untilAvailable } from "../runtime.ts";
+import { calling } from "./calling.ts";
 import type { WorkerToolbox } from "./sources/table.ts";
 import { type Note, noteWrite } from "./write-ahead.ts";
 
@@ -97,12 +90,10 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
   }
 
   /** The result of a call that was made before a reset, if it is on record and still stands. */
-  async function madeBeforeReset(
-    { uid }: Identity,
-    { visit, call, tool, args }: ToolRequest,
-  ): Promise<ToolReply | undefined> {
+  async function madeBeforeReset({ uid }: Identity, request: ToolRequest): Promise<ToolReply | undefined> {
+    const { tool, args } = request;
     const { body, compensated } =
-      (await untilAvailable(() => recordedCall(stores.database, uid, `${visit}:${call}`))) ?? {};
+      (await untilAvailable(() => recordedCall(stores.database, uid, callKeyOf(request)))) ?? {};
     if (!body || compensated || body.tool !== tool || fingerprint(body.args) !== fingerprint(args)) return undefined;
     return { result: body.result, ...(body.files.length > 0 && { files: body.files }), wasMadeBefore: true };
   }
@@ -113,7 +104,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
     async checkTool(instance, request) {
       const { tool, given, args } = await check(instance, request);
       if ((await note(instance, request))?.wasBegunBeforeReset && !tool.idempotent) throw begunBeforeReset();
-      const idempotencyKey = keyOf(instance, `${request.visit}:${request.call}`, given);
+      const idempotencyKey = idempotencyKeyOf(instance, callKeyOf(request), given);
       return tool.activity ? foreign(tool.activity, { args, idempotencyKey }) : null;
     },
 
@@ -137,12 +128,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
         if (!tool.idempotent) throw begunBeforeReset();
       }
       const files = new VisitFiles(stores, instance, request.visit, request.files, limits.fileBytes);
-      const context = contextFor(
-        instance,
-        request.node,
-        keyOf(instance, `${request.visit}:${request.call}`, given),
-        files,
-      );
+      const context = contextFor(instance, request.node, idempotencyKeyOf(instance, callKeyOf(request), given), files);
       const warnings: NonNullable<ToolReply["warnings"]> = [];
       const warn = (code: string, message: string): void => {
         const kept = (text: string, length: number): string => excerpt(redact(String(text)), length);
@@ -172,7 +158,7 @@ export function toolActivities(stores: Stores, configuration: Configuration, too
         resolve(call.result, storeOf(instance)),
       ]);
       const args = await parseArguments(tool, given);
-      const idempotencyKey = keyOf(instance, `${call.key}:compensate`, given);
+      const idempotencyKey = idempotencyKeyOf(instance, `${call.key}:compensate`, given);
       if (typeof compensate === "object") return foreign(compensate, { args, result, idempotencyKey });
       const files = new VisitFiles(stores, instance, makerOf(call), call.files, limits.fileBytes);
       const context = contextFor(instance, node, idempotencyKey, files);
@@ -206,7 +192,7 @@ async function failureAfter(note: Note | undefined, error: unknown): Promise<nev
   throw error;
 }
 
-function keyOf({ uid }: Identity, call: string, args: Json): string {
+function idempotencyKeyOf({ uid }: Identity, call: string, args: Json): string {
   return `${uid}:${call}:${sha256Of(JSON.stringify(args)).slice(0, 16)}`;
 }
 
@@ -218,26 +204,4 @@ function foreign({ type, taskQueue }: Activity, argument: object): Foreign {
       `The argument of the activity ${type} may have ${FOREIGN_ARGUMENT_BYTES} bytes at most.`,
     );
   return { type, taskQueue, argument: JSON.parse(text) };
-}
-
-/** Whether there is another attempt is for the workflow to say, unless the error has `nonRetryable: true`. */
-export function calling(
-  what: string,
-  timeoutMs: number,
-  code: string,
-  run: (signal: AbortSignal) => unknown,
-  isWrite = false,
-): Promise<unknown> {
-  return withDeadline(timeoutMs, what, async (signal) => {
-    try {
-      return await run(signal);
-    } catch (error) {
-      const reported = codeOfFailure(error, code, isWrite);
-      const message = `${what} failed: ${messageOf(error)}`;
-      const refusal = error instanceof Refusal ? error : undefined;
-      if (refusal?.isMisconfigured && code === "TOOL_FAILED") throw misconfigured(code, message);
-      if (isNonRetryable(error)) throw new StepwellError(reported, message);
-      throw new PassingFault(reported, message, refusal?.retryAfterMs);
-    }
-  });
 }

@@ -25,6 +25,10 @@ export type ChatMessage =
   | { role: "assistant"; content: string; reasoning?: string; toolCalls?: ToolCall[]; providerState?: ProviderState }
   | { role: "tool"; content: string; toolCallId: string };
 
+export function attachmentsIn(messages: ChatMessage[]): Attachment[] {
+  return messages.flatMap((message) => (message.role === "user" && message.attachments) || []);
+}
+
 /** `name` is in the form that `wireName` gives, so that a model meets one name in its tools and in its prompt. */
 export type ToolSpec = { name: string; description: string; parameters: JsonObject };
 
@@ -55,7 +59,7 @@ export interface ChatReply {
   reasoning?: string;
   toolCalls: ToolCall[];
   providerState?: ProviderState;
-  /** As the provider gave it. Only `stop` and `tool_calls` are success. */
+  /** In the words of Chat Completions, or else the provider's own. Only `stop` and `tool_calls` are success. */
   finishReason: string;
   /** The provider refused what the model wrote, such as a malformed tool call. That goes back to the model. */
   mistake?: string;
