@@ -127,6 +127,58 @@ test("an incident in a route is mended by the new version, with no second call",
   expect([p.task().node, p.trace.toolCalls.length]).toEqual(["review", 1]);
 });
 
+describe("a node with a new id", () => {
+  const renaming = async (version, options = {}) =>
+    office.start(version("old"), {
+      ...options,
+      processes: [office.process(version("fresh")), ...(options.processes ?? [])],
+    });
+  const rename = async (run) => expect(await upgrade(run, { map: { old: "fresh" } })).toEqual(OK);
+  const failingOnce = (name, when = () => true) => {
+    let hasFailed = false;
+    const run = (args) => {
+      if (hasFailed || !when(args)) return "ok";
+      hasFailed = true;
+      throw Object.assign(new Error("no"), { nonRetryable: true });
+    };
+    return { name, run };
+  };
+
+  test("does not repeat the writes that it made before it failed", async () => {
+    const each = { forEach: [1, 2], concurrency: 1, onItemError: "fail", onError: "ask" };
+    const version = (id) => ({ [id]: office.tool("pay", "{{ item }}", "done", each), ask: office.human("mgr", id) });
+    const run = await renaming(version, { tools: [failingOnce("pay", (item) => item === 2)] });
+    await rename(run);
+    await run.decide("ask", "ok", "mgr");
+    expect([office.made(run, "pay"), run.status().status]).toEqual([[1, 2, 2], "completed"]);
+  });
+
+  test("does not repeat the writes of its child that failed", async () => {
+    const steps = { pay: office.tool("pay", 5, "ship"), ship: office.tool("ship", {}, "done") };
+    const child = office.process(steps, { name: "child", onError: "fail" });
+    const version = (id) => ({ [id]: { type: "call", process: "child", next: "done" } });
+    const run = await renaming(version, { tools: [failingOnce("ship")], processes: [child] });
+    await rename(run);
+    await run.decide("fresh", "retry", "ops");
+    expect([office.made(run, "pay"), run.status().status]).toEqual([[5], "completed"]);
+  });
+});
+
+test.each([
+  ["is renamed", "fresh", "mgr"],
+  ["starts again", "old", "cfo"],
+])("a handler's timer keeps running when its node %s", async (_, id, assignee) => {
+  const on = (during) => ({ on: { slow: { after: "2d", during, set: { slow: true } } } });
+  const run = await office.start(
+    { old: office.human("mgr", "done") },
+    { top: on("old"), processes: [office.process({ [id]: office.human(assignee, "done") }, on(id))] },
+  );
+  await run.wait("1d");
+  expect(await upgrade(run, { map: { old: id } })).toEqual(OK);
+  await run.wait("25h");
+  expect(eventsOf(run, "handler.fired").map(({ node }) => node)).toEqual([id]);
+});
+
 describe("what lies ahead", () => {
   const guarded = (when) => ({
     review: office.human("mgr", { ok: [{ when, to: "done" }, "pay"] }),

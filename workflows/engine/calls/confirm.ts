@@ -19,8 +19,8 @@ import { keyOf } from "./compensate.ts";
 const MOST_TAKEN_OVER = 500;
 
 /** The labels under which a write of this visit may have been left standing before. */
-function labelsFor({ calls, ancestry }: State, { node }: Visit): string[] {
-  return [...(ancestry?.left ?? []), ...leftLabelsAt(calls, node)];
+function labelsFor(state: State, { node }: Visit): string[] {
+  return [...(state.ancestry?.left ?? []), ...leftLabelsAt(state, node)];
 }
 
 /** A write that was left standing, and that this call would repeat. */

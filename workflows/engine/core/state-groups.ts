@@ -144,7 +144,7 @@ export interface HandlerState {
   counts: Record<string, number>;
   /** Those whose `until` has been reached. */
   expired: string[];
-  /** How often each node has been entered again only because a handler changed what it shows. */
+  /** How often each node has been entered again only because a handler or an upgrade restarted its visit. */
   reopened: Record<string, number>;
   /** Each variable as a handler last wrote it, and the event that did. A send-back writes it again. */
   written: Record<string, { value: Json; seq: number }>;

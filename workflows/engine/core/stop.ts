@@ -1,5 +1,6 @@
 /** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
 
+import { own, toJson } from "../../contract/json.ts";
 import type { Branch } from "./branch-state.ts";
 import { branchOf, childId, isWithin, lineage } from "./branches.ts";
 import type { CallScope } from "./journal.ts";
@@ -74,6 +75,15 @@ export function stopOwnWork(ctx: StepContext, branch: Branch, reason: string, ca
   const work = branch.at.kind === "busy" ? ctx.state.works[branch.at.work] : undefined;
   if (work) stopWork(ctx, work, reason, cancelMode);
   branch.at = { kind: "stopped" };
+}
+
+/** Has a visit's node entered again. Its deadlines and the timers of handlers keep running. */
+export function restartVisit(ctx: StepContext, { branch: id, node, working, since }: Visit, reason: string): void {
+  const { handlers } = ctx.state;
+  if (handlers) handlers.reopened[node] = (own(handlers.reopened, node) ?? 0) + 1;
+  const branch = branchOf(ctx.state, id);
+  stopOwnWork(ctx, branch, reason, "awaitAll");
+  branch.at = { kind: "entering", node, working, ...toJson({ since }) };
 }
 
 /** Stops a branch and removes all that are open inside it. Its own overlay stays. */

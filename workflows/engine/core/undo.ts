@@ -1,6 +1,7 @@
 /** Asking for writes to be compensated. `calls/compensate.ts` does the work. */
 import { own } from "../../contract/json.ts";
 import { isWithin } from "./branches.ts";
+import { firstIdOf } from "./first-id.ts";
 import type { CallScope, JournalRecord } from "./journal.ts";
 import { ROOT, type Span, type State } from "./state.ts";
 import { BLOCKED, newWork } from "./work.ts";
@@ -18,16 +19,18 @@ export const FAILED_CHILD = `${FAILED}child `;
 export const FAILED_VISIT = `${FAILED}visit `;
 
 /** The labels under which a node's writes stand for nothing. */
-export function leftLabelsAt({ left }: State["calls"], node: string): string[] {
-  return [node, FAILED_VISIT + node].flatMap((key) => own(left, key) ?? []);
+export function leftLabelsAt(state: State, node: string): string[] {
+  return [node, FAILED_VISIT + firstIdOf(state, node)].flatMap((key) => own(state.calls.left, key) ?? []);
 }
 
 /** The ending will name them, unless the node runs again and comes to the same calls. */
-export function strandWrites({ calls, identity }: State, { node, id }: Visit, record: JournalRecord): void {
+export function strandWrites(state: State, visit: Visit, record: JournalRecord): void {
+  const { calls, identity } = state;
+  const node = firstIdOf(state, visit.node);
   const label = `${FAILED_VISIT}${identity.uid} ${node}`;
   calls.left[FAILED_VISIT + node] = label;
   calls.hasStranded = true;
-  record.failed = { visit: id, label };
+  record.failed = { visit: visit.id, label };
 }
 
 export const ALL_WRITES: CallScope = { spans: [{ branch: ROOT, from: 0 }] };

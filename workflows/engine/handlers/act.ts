@@ -18,7 +18,7 @@ import { behaviourOf } from "../core/node-behaviour.ts";
 import { giveUpRegion, moveTo } from "../core/regions.ts";
 import { ROOT } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { stopBranch, stopChildrenBeside, stopOwnWork } from "../core/stop.ts";
+import { restartVisit, stopBranch, stopChildrenBeside } from "../core/stop.ts";
 import { ALL_WRITES, abandonedWithin, beginUndo, isSweeping, mayHaveWrites } from "../core/undo.ts";
 import { openVisits } from "../core/waiting.ts";
 import { BLOCKED, isBusy } from "../core/work.ts";
@@ -93,13 +93,8 @@ function showsOlder(ctx: StepContext, visit: Visit, values: JsonObject): boolean
 
 /** Its people stay and its deadlines keep running, so that a sender can shake off neither. */
 function reopen(ctx: StepContext, visit: Visit, handler: string): void {
-  const { branch: id, node, working, since } = visit;
-  const { reopened } = handlerStateOf(ctx.state);
-  reopened[node] = (own(reopened, node) ?? 0) + 1;
   putOpenVisitAside(ctx, visit);
-  const branch = branchOf(ctx.state, id);
-  stopOwnWork(ctx, branch, `"${handler}" has changed what it shows`, "awaitAll");
-  branch.at = { kind: "entering", node, working, ...toJson({ since }) };
+  restartVisit(ctx, visit, `"${handler}" has changed what it shows`);
 }
 
 /** Undefined if the work has not come that far, and so will find the new values by itself. */

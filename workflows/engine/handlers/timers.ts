@@ -6,6 +6,7 @@ import { excerpt } from "../../contract/text.ts";
 import type { Handler } from "../../definition/common/handler-schema.ts";
 import { duringOf, handlersOf } from "../../definition/handlers.ts";
 import { deadlineAt } from "../core/deadline.ts";
+import { firstIdOf } from "../core/first-id.ts";
 import { handlerStateOf } from "../core/handler-writes.ts";
 import { decideIncident } from "../core/incidents.ts";
 import { isoTime, type StepContext } from "../core/step-context.ts";
@@ -28,10 +29,10 @@ function wantedTimers(ctx: StepContext): Timer[] {
         : [{ ...newWork(key), handler: name, since: Date.parse(state.startedAt) }];
     return duringOf(handler).flatMap((node) => {
       const visit = visitsUnder(state, handler).find((one) => one.node === node);
-      // A task that is opened again with new values is the same entry, also while a pause holds it back.
+      // A visit that a handler or an upgrade starts again is the same entry, also while a pause holds it back.
       const entry = (own(state.flow.visits, node) ?? 0) - (own(state.handlers?.reopened, node) ?? 0) + (visit ? 0 : 1);
       const timer = {
-        ...newWork(`${key} ${node} ${entry}`),
+        ...newWork(`${key} ${firstIdOf(state, node)} ${entry}`),
         handler: name,
         during: node,
         since: visit?.since ?? ctx.now,

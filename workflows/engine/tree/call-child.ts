@@ -4,13 +4,13 @@ import { errorOf, StepwellError } from "../../contract/errors.ts";
 import { fingerprint, hashOf } from "../../contract/hash.ts";
 import { type Json, own } from "../../contract/json.ts";
 import { capsOf } from "../core/budget.ts";
+import { firstIdOf } from "../core/first-id.ts";
 import { type Pin, ROOT } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { ALL_WRITES, awaitUndo, FAILED_CHILD, leftLabelsAt } from "../core/undo.ts";
 import { widthFor } from "../core/waiting.ts";
 import { ASLEEP, BLOCKED, dependentsOf, newWork, placeOf, waitIfPaused } from "../core/work.ts";
 import type { Child, Visit } from "../core/work-state.ts";
-
 import { childrenOf } from "./children.ts";
 
 const MOST_BESIDE = 20;
@@ -38,8 +38,8 @@ function begin(ctx: StepContext, visit: Visit, tag: string, order: ChildOrder): 
   const { state } = ctx;
   waitIfPaused(state);
   const pin = pinOf(ctx, order.process);
-  const purpose = fingerprint([visit.node, order.process, order.input]);
-  const left = [...leftLabelsAt(state.calls, visit.node), undoFailedChild(ctx, visit, tag, purpose) ?? []].flat();
+  const purpose = fingerprint([firstIdOf(state, visit.node), order.process, order.input]);
+  const left = [...leftLabelsAt(state, visit.node), undoFailedChild(ctx, visit, tag, purpose) ?? []].flat();
   const caller = { node: visit.node, branch: visit.branch, owner: visit.key, tag, place: placeOf(visit), purpose };
   start(ctx, pin, order, caller, { visit: visit.id, left, width: visit.item?.width });
 }

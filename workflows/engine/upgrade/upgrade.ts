@@ -8,7 +8,7 @@ import { isJoin } from "../../definition/graph.ts";
 import { nodeOf } from "../../definition/lookup.ts";
 import { errorPolicy } from "../../definition/routes.ts";
 import type { Definition } from "../../definition/schema.ts";
-import { branchOf, commitBase, labelOf } from "../core/branches.ts";
+import { commitBase, labelOf } from "../core/branches.ts";
 import type { ReplyTo } from "../core/effects.ts";
 import { expireKnowledge } from "../core/knowledge-epoch.ts";
 import { behaviourOf, sharedKeysOf } from "../core/node-behaviour.ts";
@@ -16,7 +16,7 @@ import { passedByJump, requireMayPass, viewpointOf } from "../core/passing.ts";
 import { authorize, type Plan, requireAdmin } from "../core/rights.ts";
 import type { State, Upgrade } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
-import { stopOwnWork } from "../core/stop.ts";
+import { restartVisit } from "../core/stop.ts";
 import { taskRecord } from "../core/tasks.ts";
 import { openVisits } from "../core/waiting.ts";
 import { ask, dependentsOf, forget } from "../core/work.ts";
@@ -125,11 +125,7 @@ function checkRestart(state: State, visit: Visit): void {
 
 function move(ctx: StepContext, next: ReplyTo<"version">, fit: Fit, restarted: Visit[], actor: string): void {
   const { state } = ctx;
-  for (const { branch: id, node, working, since } of restarted) {
-    const branch = branchOf(state, id);
-    stopOwnWork(ctx, branch, `the instance was upgraded, and "${node}" has changed`, "awaitAll");
-    branch.at = { kind: "entering", node, working, ...toJson({ since }) };
-  }
+  for (const visit of restarted) restartVisit(ctx, visit, `the instance was upgraded, and "${visit.node}" has changed`);
   const upgrade: Upgrade = { ...fit, seq: state.journal.written, visit: state.counters.visit };
   const data = {
     from: state.process.version,
@@ -204,7 +200,10 @@ function renameState(ctx: StepContext, upgrade: Upgrade): void {
     handlers.written = renameKeys({ renamed: upgrade.vars ?? {} }, handlers.written);
     handlers.reopened = renameKeys(upgrade, handlers.reopened);
     if (handlers.leftAt) handlers.leftAt = handlers.leftAt.map((id) => renamed(upgrade, id));
+    for (const timer of Object.values(handlers.timers)) timer.during &&= renamed(upgrade, timer.during);
   }
+  const { wish, handedBack, receipts = [] } = state.messages;
+  for (const one of [wish, handedBack, ...receipts]) if (one) one.node = renamed(upgrade, one.node);
   state.calls.modelContext = null;
   expireKnowledge(state);
 }
