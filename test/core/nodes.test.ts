@@ -249,3 +249,21 @@ nodes:
     expect(run.result).toBe(5);
   });
 });
+
+test.each([
+  ["an agent", {}, "nodes.ask", refused("INVALID_INPUT")],
+  ["an agent", {}, "nodes.ask == null ? 'none' : nodes.ask", OK],
+  ["an agent", {}, "1", OK],
+  ["an agent with a schema", { output: { type: "object" } }, "nodes.ask.n", refused("INVALID_INPUT")],
+  ["an agent with a schema", { output: { type: "object" } }, "has(nodes.ask.n)", OK],
+  ["an item", { forEach: [1] }, "nodes.ask.join(', ')", refused("INVALID_INPUT")],
+  ["an item", { forEach: [1] }, "nodes.ask.filter(one, one != null)", OK],
+])("%s with %j is skipped without a value only if `%s` can do without one", async (_, keys, read, answer) => {
+  const nodes = {
+    ask: { type: "agent", prompt: "{{ input.missing }}", ...keys, next: "done" },
+    done: { type: "end", result: `{{ ${read} }}` },
+  };
+  const run = await simulate({ name: "p", nodes }, { people });
+  expect(await run.decide("ask", "skip", "ops")).toEqual(answer);
+  expect(run.status().status).toBe(answer.ok ? "completed" : "interrupted");
+});

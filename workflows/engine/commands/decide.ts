@@ -4,10 +4,11 @@ import { StepwellError } from "../../contract/errors.ts";
 import { isObject, type Json, type JsonObject, own } from "../../contract/json.ts";
 import { listed, suggest } from "../../contract/text.ts";
 import { nodeOf } from "../../definition/lookup.ts";
-import { neededFields } from "../../definition/output-reads.ts";
+import { neededFields, readsOf } from "../../definition/output-reads.ts";
 import { reviewedOutput } from "../../definition/reviews.ts";
-import type { Edge } from "../../definition/schema.ts";
+import type { Definition, Edge } from "../../definition/schema.ts";
 import type { Caller } from "../core/effects.ts";
+import { INCIDENT } from "../core/incidents.ts";
 import { behaviourOf } from "../core/node-behaviour.ts";
 import { requireMayPass } from "../core/passing.ts";
 import { authorize, type Plan, requireStanding, type Standing } from "../core/rights.ts";
@@ -15,6 +16,7 @@ import { dropUnknownWarning } from "../core/seats.ts";
 import type { OpenTask, Reply } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { closeTask, emitTask } from "../core/tasks.ts";
+import type { Visit } from "../core/work-state.ts";
 import { planEdgeBack, withinMax } from "../send-back/plan.ts";
 import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
 
@@ -65,7 +67,7 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
     requireMayPass(ctx, caller, skipped, [skipped.node], "skip");
   if (caller.problem)
     throw new StepwellError("INVALID_INPUT", `The form is not filled in correctly: ${caller.problem}`);
-  if (skipped?.kind === "visit" && (data ?? null) === null) requireNoResultNeeded(ctx, task, skipped.node);
+  if (skipped?.kind === "visit" && (data ?? null) === null) requireNoResultNeeded(ctx, task, skipped);
   const reply: Reply = { decision, by: actor, comment: caller.values.comment, data: caller.values.data };
   if (standing.as === "delegate") return { caller, act: () => advise(ctx, task, reply, standing.for) };
   if (standing.as === "substitute") reply.for = standing.for;
@@ -94,16 +96,26 @@ export function planDecision(ctx: StepContext, task: OpenTask, { actor, decision
   };
 }
 
-/** A tool that is skipped without a value would strand the step that reads a field of its result. */
-function requireNoResultNeeded(ctx: StepContext, { details }: OpenTask, id: string): void {
-  // For a call of unknown outcome, no value means that it was not done. The other two are about an undoing and one item.
-  if (details.code === "OUTCOME_UNKNOWN" || "result" in details || "index" in details) return;
-  const needed = nodeOf(ctx.definition, id).type === "tool" ? neededFields(ctx.definition, id) : [];
-  if (needed.length === 0) return;
-  throw new StepwellError(
-    "INVALID_INPUT",
-    `To skip "${id}", give its result as data. The process reads these fields of it: ${listed(needed)}.`,
-  );
+/** A step that is skipped without a value would strand the steps that read its output, or have them work on nothing. */
+function requireNoResultNeeded({ definition }: StepContext, task: OpenTask, { node: id, item }: Visit): void {
+  // A call of unknown outcome may have no value to give. Of a call that a model made, only the model reads the result.
+  if (task.details.code === "OUTCOME_UNKNOWN" || task.tag !== INCIDENT) return;
+  const refusal = (why: string): StepwellError =>
+    new StepwellError(
+      "INVALID_INPUT",
+      `To skip ${item ? "this item of " : ""}"${id}", give its result as data. ${why}`,
+    );
+  const fields = item ? [] : neededFields(definition, id);
+  if (fields.length > 0) throw refusal(`The process reads these fields of it: ${listed(fields)}.`);
+  // A whole tool, child or message can give null by itself, so passing that on is nothing new.
+  if ((item || nodeOf(definition, id).type === "agent") && isReadUntested(definition, id, item !== undefined))
+    throw refusal("The process reads it, and never tests for null.");
+}
+
+/** Whether all of a node's output, or an item of it, is read. A test for null counts anywhere, since a variable may carry it there. */
+function isReadUntested(definition: Definition, id: string, isItem: boolean): boolean {
+  const isRead = readsOf(definition, id).some((path) => isItem || path.length === 0);
+  return isRead && !/[=!]=\s*null\b|\bnull\s*[=!]=/.test(JSON.stringify(definition));
 }
 
 /** The shared form need not be filled in just to send work back, nor need anything be given for a plain `skip`. */

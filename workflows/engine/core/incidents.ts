@@ -7,6 +7,9 @@ import { askPerson } from "./tasks.ts";
 import { forget } from "./work.ts";
 import type { Work } from "./work-state.ts";
 
+/** The tag of an incident that is about a piece of work as a whole. */
+export const INCIDENT = "incident";
+
 interface Incident {
   node: string | null;
   visit: number | null;
@@ -19,7 +22,7 @@ interface Incident {
 
 /** Asks the admins what to do about a failure. Gives their `retry` or `skip`; on `fail` it ends the instance. */
 export function decideIncident(ctx: StepContext, work: Work, error: Failure, incident: Incident): Reply | undefined {
-  const { tag = "incident" } = incident;
+  const { tag = INCIDENT } = incident;
   const reply = askPerson(ctx, work, tag, () => ({
     kind: "incident",
     node: incident.node,
