@@ -8,13 +8,14 @@ import { DEFAULT_ATTEMPTS, DEFAULT_TOOL_TIMEOUT_MS } from "../core/defaults.ts";
 import type { Foreign, ToolReply, ToolRequest } from "../core/effects.ts";
 import { holdAfterReset } from "../core/incidents.ts";
 import { filesOf } from "../core/layers.ts";
-import type { State, ToolFacts } from "../core/state.ts";
+import type { ToolFacts } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { taskOf } from "../core/tasks.ts";
 import { ask, forget, once, placeOf, recall, waitIfPaused } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 import { callChild } from "../tree/call-child.ts";
 import { confirm, isKeptUnasked, leftCallLike, takeOver } from "./confirm.ts";
+import { countIrreversible, uncountIrreversible } from "./irreversible.ts";
 
 /**
  * A model's call gives its result to the transcript, which is a file. So little of it need pass through the workflow.
@@ -228,30 +229,6 @@ function call(
     if (isStepwellError(error) && !recall(visit, `unknown ${number}`)) uncountIrreversible(ctx, visit, number);
     throw error;
   }
-}
-
-/** The visit that counts the irreversible calls. The items of a `forEach` share the count of their owner. */
-function holderOf(state: State, visit: Visit): Visit {
-  const owner = state.works[visit.owner ?? ""];
-  return owner?.kind === "visit" ? owner : visit;
-}
-
-function countIrreversible(state: State, visit: Visit, { tool, call: number }: ToolRequest): void {
-  const holder = holderOf(state, visit);
-  const count = holder.irreversibleCount ?? { calls: 0, before: own(state.calls.irreversible, visit.node) ?? null };
-  holder.irreversibleCount = count;
-  once(visit, `in ledger ${number}`, () => ++count.calls);
-  state.calls.irreversible[visit.node] = { tool, ...placeOf(visit) };
-}
-
-function uncountIrreversible(ctx: StepContext, visit: Visit, number: number): void {
-  const { state } = ctx;
-  const count = holderOf(state, visit).irreversibleCount;
-  if (!count || !recall(visit, `in ledger ${number}`)) return;
-  forget(ctx, visit, [`in ledger ${number}`]);
-  if (--count.calls > 0) return;
-  if (count.before) state.calls.irreversible[visit.node] = count.before;
-  else delete state.calls.irreversible[visit.node];
 }
 
 /** A `tool` node that only reads needs no record beyond its visit's. */

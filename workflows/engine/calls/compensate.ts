@@ -8,6 +8,7 @@ import { decideIncident } from "../core/incidents.ts";
 import type { Call } from "../core/journal.ts";
 import type { State } from "../core/state.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
+import { noteUndone } from "../core/undo.ts";
 import { isCompensating } from "../core/waiting.ts";
 import { ask, awaitStored, BLOCKED, forget, forgetFailures, once, recall, waitIfPaused, workOf } from "../core/work.ts";
 import type { SendBack, Undo, UndoOrder } from "../core/work-state.ts";
@@ -26,8 +27,7 @@ export function advanceUndo(ctx: StepContext, work: Undo): void {
   runUndoing(ctx, work, work.node, () => {
     compensateAll(ctx, work, work);
     if (work.abandoned) return;
-    for (const earlier of Object.values(state.sendBack.earlier).flat())
-      if (work.unreached?.includes(earlier.visit)) delete earlier.mayStand;
+    noteUndone(state, work.unreached ?? []);
     const owner = workOf(state, work.owner ?? "");
     if (owner && work.tag) once(owner, work.tag, () => true);
   });

@@ -21,7 +21,7 @@ import { decideIncident } from "../core/incidents.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { closeTask, taskOf } from "../core/tasks.ts";
 import type { Loop } from "../core/visit-parts.ts";
-import { ASLEEP, BLOCKED, forget, isBusy, once } from "../core/work.ts";
+import { ASLEEP, BLOCKED, forget, isBusy, isWaiting, once, tagsOf } from "../core/work.ts";
 import type { Visit } from "../core/work-state.ts";
 import { askSummary } from "../services/compression.ts";
 import { type Asking, askModel } from "./ask-model.ts";
@@ -112,7 +112,7 @@ function summarizeTurns(ctx: StepContext, visit: Visit, loop: Loop, asking: Aski
     delete loop.toSummarize;
     return true;
   } catch (signal) {
-    if (signal !== ASLEEP && signal !== BLOCKED) throw signal;
+    if (!isWaiting(signal)) throw signal;
     return false;
   }
 }
@@ -147,18 +147,20 @@ function runCalls(ctx: StepContext, visit: Visit, loop: Loop, asking: Asking): v
       forget(
         ctx,
         visit,
-        Object.keys({ ...visit.results, ...visit.waiting }).filter((tag) => tag.endsWith(` ${call.number}`)),
+        tagsOf(visit).filter((tag) => tag.endsWith(` ${call.number}`)),
       );
     } catch (signal) {
-      if ((signal !== ASLEEP && signal !== BLOCKED) || !ctx.state.works[visit.key]) throw signal;
+      if (!isWaiting(signal) || !ctx.state.works[visit.key]) throw signal;
       isHeld ||= signal === BLOCKED;
     }
   }
   if (loop.calls.length > 0) throw isHeld ? BLOCKED : ASLEEP;
 }
 
-/** Whatever goes wrong with a call is the model's to hear of, except an unknown outcome or a fault of the
- * configuration. Those take a person. */
+/**
+ * Whatever goes wrong with a call is the model's to hear of, except an unknown outcome or a fault of the
+ * configuration. Those take a person.
+ */
 function resultOf(ctx: StepContext, visit: Visit, loop: Loop, call: PlannedCall, asking: Asking): CallResult {
   const { title, retry, confirmWithUser } = asking;
   const { number, tool, args } = call;

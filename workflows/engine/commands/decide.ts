@@ -17,7 +17,7 @@ import type { OpenTask, Reply } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
 import { closeTask, emitTask } from "../core/tasks.ts";
 import type { Visit } from "../core/work-state.ts";
-import { planEdgeBack, withinMax } from "../send-back/plan.ts";
+import { planEdgeBack, withinMax } from "../send-back/declared.ts";
 import { taskById, taskByNode, visitOf, voteOf } from "./find-task.ts";
 
 /** A task keeps every vote. With more voters than this, comments and forms go into files unless they are tiny. */
@@ -107,7 +107,7 @@ function requireNoResultNeeded({ definition }: StepContext, task: OpenTask, { no
     );
   const fields = item ? [] : neededFields(definition, id);
   if (fields.length > 0) throw refusal(`The process reads these fields of it: ${listed(fields)}.`);
-  // A whole tool, child or message can give null by itself, so passing that on is nothing new.
+  // A tool, a child or a message can give null anyway, so a step that reads all of such an output has to allow for that.
   if ((item || nodeOf(definition, id).type === "agent") && isReadUntested(definition, id, item !== undefined))
     throw refusal("The process reads it, and never tests for null.");
 }

@@ -9,6 +9,7 @@ import { listed, suggest } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { handlersOf } from "../../definition/handlers.ts";
 import { isFrom, objectionTo } from "../core/inbox.ts";
+import { viewpointAt } from "../core/layers.ts";
 import { type Awaited, behaviourOf } from "../core/node-behaviour.ts";
 import { authorize, type Plan } from "../core/rights.ts";
 import { peopleAhead } from "../core/seats.ts";
@@ -102,7 +103,7 @@ function requireSender(ctx: StepContext, takers: Taker[], message: Message, only
       !visit && !replies && citesOf(expressionsIn(from)).some(([root]) => root !== "input" && root !== "instance");
     if (!onlyIfNamed && ((from === undefined && !(replies && owner)) || mayChange)) return;
     named.push(...owners);
-    const at = visit ?? { branch: ROOT, node, working: { previous: null, data: {} } };
+    const at = visit ?? viewpointAt(ROOT, node);
     named.push(...peopleAhead(ctx, ctx.state.services.commands, at, "from", from));
   }
   if (isFrom(message, named)) return;

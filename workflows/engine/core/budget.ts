@@ -5,10 +5,10 @@ import type { Failure } from "../../contract/errors.ts";
 import { isObject, own, toJson } from "../../contract/json.ts";
 import type { Caps } from "./effects.ts";
 import type { Payer } from "./state.ts";
-import { emit, type Instance, isoTime, type StepContext } from "./step-context.ts";
+import { type Instance, isoTime, type StepContext } from "./step-context.ts";
 import { beginEnding } from "./stop.ts";
 import { askPerson, taskOf } from "./tasks.ts";
-import { ask, BLOCKED, forget } from "./work.ts";
+import { BLOCKED, forget } from "./work.ts";
 import type { Visit } from "./work-state.ts";
 
 const CAPS_FORM = {
@@ -105,16 +105,4 @@ export function awaitRaise(ctx: StepContext, visit: Visit, { message, about }: F
     caps: { ...state.budget.caps, [payer.uid]: { ...own(state.budget.caps, payer.uid), ...caps } },
     today: today ? { day: dayOf(ctx), caps: today } : state.budget.today,
   };
-}
-
-/** Keeps the instance queued until its tenant and its starter have room for one more. */
-export function acquireSlot(ctx: StepContext): void {
-  const { state } = ctx;
-  ask(ctx, state.services.admission, "slot", () => ({
-    type: "slot",
-    request: { user: state.startedBy },
-    summary: "queued: wait for room to run",
-  }));
-  state.status.queued = false;
-  emit(ctx, "instance.admitted", {}, {});
 }

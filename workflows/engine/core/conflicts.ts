@@ -17,7 +17,7 @@ export function resolutionForm(conflicts: Conflicts): JsonObject {
   return { type: "object", required: Object.keys(conflicts), properties, additionalProperties: false };
 }
 
-/** Then choosing a value may overrule somebody's "no", or change what they have approved. */
+/** In a process with approvals, choosing a value may overrule somebody's "no", or change what they have approved. */
 function hasApprovals(ctx: StepContext): boolean {
   return Object.values(ctx.definition.nodes).some((node) => behaviourOf(ctx, node).approvalOf?.(ctx, node));
 }
@@ -46,7 +46,7 @@ export function chosenValues(
   return renderAll(ctx, visit, tag, templates, { names: { output: answer } });
 }
 
-/** Those of the variables in dispute that `cites` reads. It is called only if there are any, since it parses. */
+/** The variables in dispute that are among `cites`. That parses expressions, so it is called only if there are any. */
 export function conflictsRead(overlays: readonly Change[], cites: () => string[][]): Conflicts {
   if (!overlays.some(({ unsettled = {} }) => Object.values(unsettled).some(Boolean))) return {};
   const { unsettled, conflicts } = flatten(

@@ -9,7 +9,7 @@ import { lacksOffset } from "../../definition/time/instant.ts";
 import { compute, evaluateAt } from "./compute.ts";
 import { scopeOf, type Viewpoint } from "./layers.ts";
 import { isoTime, type StepContext } from "./step-context.ts";
-import { forget, isDue, once } from "./work.ts";
+import { forget, isDue, once, tagsOf } from "./work.ts";
 import type { Outcome, Visit, Work } from "./work-state.ts";
 
 const LONGEST_TEXT = 200;
@@ -27,8 +27,7 @@ function waitingSince(ctx: StepContext, visit: Visit): number {
 export function restartClock(ctx: StepContext, visit: Visit, others: string[] = []): void {
   delete visit.since;
   forget(ctx, visit, ["deadline", "timeout", ...others]);
-  for (const tag of Object.keys({ ...visit.results, ...visit.waiting }))
-    if (tag.startsWith(TEXT) || tag.startsWith(INSTANT)) forget(ctx, visit, [tag]);
+  for (const tag of tagsOf(visit)) if (tag.startsWith(TEXT) || tag.startsWith(INSTANT)) forget(ctx, visit, [tag]);
 }
 
 /** The instant that a deadline's `text`, a template, comes to. Call it inside `once`, for it may wait. */

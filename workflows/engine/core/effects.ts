@@ -184,7 +184,7 @@ export interface RestoreRequest {
    * on a worker that can read today's snapshots.
    */
   backTo: Target;
-  /** Whether to load the context as the target left it, too. */
+  /** Whether to load `Restored.outcome` too. */
   withOutcome: boolean;
   /** For loops: also load these visits, and each one's `before` in turn, for as long as they lie in the spans. */
   turns?: { from: number[]; spans: Span[] };
@@ -201,6 +201,7 @@ export type Recovered = { snapshot: number; level: 1 | 2 | 3; overlay: Overlay }
 export interface Restored {
   /** Each join of `backTo.via`, and last the target itself. */
   stages: { checkpoint: Checkpoint; own: Recovered; siblings: Record<string, Recovered> }[];
+  /** How the target was left. Only engine 1 reads more of it than `output`. */
   outcome?: { snapshot: number; output: Json; vars: JsonObject };
   /** For each of `turns.from`, oldest first. */
   turns?: Turn[][];

@@ -88,6 +88,11 @@ export interface Extra {
 /** Where expressions are read from: a visit, or a node as if it were entered now. */
 export type Viewpoint = Pick<Visit, "branch" | "node" | "working" | "item">;
 
+/** A place at which no visit is open, so WORKING is empty. Without a node it is the branch as a whole. */
+export function viewpointAt(branch: string, node: string = ""): Viewpoint {
+  return { branch, node, working: { previous: null, data: {} } };
+}
+
 export function pathHashOf(overlays: readonly Overlay[]): string {
   return overlays.findLast(({ pathHash }) => pathHash)?.pathHash ?? "";
 }

@@ -4,7 +4,7 @@ import { nodeOf } from "../../definition/lookup.ts";
 import type { Branch } from "./branch-state.ts";
 import { overlaysOf } from "./branches.ts";
 import type { Person } from "./effects.ts";
-import type { Viewpoint } from "./layers.ts";
+import { type Viewpoint, viewpointAt } from "./layers.ts";
 import { behaviourOf } from "./node-behaviour.ts";
 import { barredStarterAt, requireNotExcluded } from "./rights.ts";
 import { peopleAhead } from "./seats.ts";
@@ -14,7 +14,7 @@ import type { StepContext } from "./step-context.ts";
 export function viewpointOf({ state }: StepContext, { id, at }: Branch): Viewpoint | undefined {
   if (at.kind === "entering") return { branch: id, node: at.node, working: at.working };
   const work = at.kind === "busy" ? state.works[at.work] : undefined;
-  if (work?.kind === "sendBack") return { branch: id, node: work.target.node, working: { previous: null, data: {} } };
+  if (work?.kind === "sendBack") return viewpointAt(id, work.target.node);
   return work?.kind === "visit" ? work : undefined;
 }
 

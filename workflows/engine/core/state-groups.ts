@@ -102,7 +102,7 @@ export interface CallState {
   hasStranded: boolean;
   /** Each node's latest call that cannot be undone, so that a send-back past it can be refused at once. */
   irreversible: Record<string, IrreversibleCall>;
-  /** By node, the label under which writes of its earlier visits were left standing. */
+  /** By node, the label under which writes of its earlier visits were left standing. Read it with `leftLabelsAt`. */
   left: Record<string, string>;
   /** The latest of those that have been taken over, which the database may not know yet. */
   takenOver: string[];

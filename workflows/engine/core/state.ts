@@ -207,6 +207,7 @@ export interface State {
 
   branches: Record<string, Branch>;
   works: Record<string, AnyWork>;
+  /** The work that the engine does for itself. `listing` is absent until it is first needed. */
   services: Record<Service, Work> & { listing?: Work };
   /** The last number given to each of these. */
   counters: { visit: number; effect: number; task: number; sendBack: number; message: number; child: number };

@@ -8,14 +8,10 @@ import { ROOT, type Span, type State } from "./state.ts";
 import { emit, type StepContext, warn } from "./step-context.ts";
 import { withdrawTasks } from "./tasks.ts";
 import { ALL_WRITES, spanOf } from "./undo.ts";
-import { dependentsOf, forget } from "./work.ts";
+import { dependentsOf, forget, isChangingWorld } from "./work.ts";
 import type { AnyWork, CancelMode, Ending, Visit } from "./work-state.ts";
 
 const HARSHEST_FIRST: CancelMode[] = ["awaitNothing", "awaitRunning", "awaitAll"];
-
-function isChangingWorld(work: AnyWork): boolean {
-  return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
-}
 
 /** Whether it stands at an incident that has to be answered before anybody knows what it did to the world. */
 function isInDoubt({ state }: StepContext, work: AnyWork): boolean {

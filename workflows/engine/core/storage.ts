@@ -63,8 +63,10 @@ export interface Origin {
 export interface StorageActivities {
   open(instance: Identity, start: Start, origin: Origin): Promise<Opened>;
   definition(instance: Identity, hash: string): Promise<Definition>;
-  /** Ordered and idempotent: the same batch again changes nothing, and gets the same receipt. */
-  /** `run` is the id of the run that sends it. Engine 1 gives none. */
+  /**
+   * Ordered and idempotent: the same batch again changes nothing, and gets the same receipt.
+   * `run` is the id of the run that sends it. Engine 1 gives none.
+   */
   sync(instance: Identity, batch: Batch, run?: string): Promise<Receipt>;
 }
 

@@ -65,6 +65,12 @@ export function awaitUndo(state: State, work: Work, tag: string, order: UndoOrde
   throw BLOCKED;
 }
 
+/** The writes of these abandoned visits have been dealt with, so no new visit can take them over. */
+export function noteUndone({ sendBack }: State, visits: number[]): void {
+  for (const earlier of Object.values(sendBack.earlier).flat())
+    if (visits.includes(earlier.visit)) delete earlier.mayStand;
+}
+
 /** Whether the writes of visits that the new route does not reach are still being dealt with. */
 export function isSweeping(state: State): boolean {
   return state.sendBack.walk !== undefined && Object.values(state.works).some((work) => "unreached" in work);

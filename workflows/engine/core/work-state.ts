@@ -115,7 +115,7 @@ export interface Child extends Work {
   node: string;
   /** Its caller's place on the live path. */
   place: { visit: number; branch: string };
-  /** A hash of its caller's node and its input, by which a second child for the same work is known. */
+  /** A hash of its caller's node, its process and its input, by which a second child for the same work is known. */
   purpose?: string;
   /** Present once it is to be cancelled. */
   cancelMode?: CancelMode;

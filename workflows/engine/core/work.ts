@@ -15,6 +15,11 @@ export const ASLEEP: unique symbol = Symbol("asleep");
 /** Thrown to wait for some other part of the state to change. The work is tried again in every step. */
 export const BLOCKED: unique symbol = Symbol("blocked");
 
+/** Whether what was thrown only says that the work has to wait. */
+export function isWaiting(signal: unknown): boolean {
+  return signal === ASLEEP || signal === BLOCKED;
+}
+
 export function newWork(key: string, branch: string = ROOT): Work {
   return { key, branch, results: {}, waiting: {} };
 }
@@ -46,6 +51,15 @@ export function isBusy({ waiting }: Work): boolean {
   return Object.values(waiting).some(({ isTimer }) => !isTimer);
 }
 
+export function isChangingWorld({ waiting }: Work): boolean {
+  return Object.values(waiting).some(({ changesWorld }) => changesWorld);
+}
+
+/** All that it has asked for, answered or not. */
+export function tagsOf({ results, waiting }: Work): string[] {
+  return Object.keys({ ...results, ...waiting });
+}
+
 /** A visit's place on the live path, which is its owner's if it is an item. */
 export function placeOf({ id, branch, item }: Visit): { visit: number; branch: string } {
   return { visit: item?.of ?? id, branch };
@@ -58,7 +72,7 @@ export function attempt(work: Work, advance: () => void): boolean {
     advance();
     return true;
   } catch (signal) {
-    if (signal !== ASLEEP && signal !== BLOCKED) throw signal;
+    if (!isWaiting(signal)) throw signal;
     work.asleep = signal === ASLEEP;
     return false;
   }
@@ -156,11 +170,7 @@ export function deliver(state: State, effectId: string, settled: Settled): void 
 }
 
 /** Drops what has come in under these tags, and cancels what has not. */
-export function forget(
-  ctx: StepContext,
-  work: Work,
-  tags: string[] = Object.keys({ ...work.results, ...work.waiting }),
-): void {
+export function forget(ctx: StepContext, work: Work, tags: string[] = tagsOf(work)): void {
   for (const tag of tags) {
     const id = work.waiting[tag]?.id;
     const unsent = ctx.effects.findIndex((effect) => effect.id === id);

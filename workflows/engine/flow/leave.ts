@@ -25,8 +25,8 @@ import { withdrawTasks } from "../core/tasks.ts";
 import { mayHaveWrites, strandWrites } from "../core/undo.ts";
 import { forget, leavingTag } from "../core/work.ts";
 import type { Outcome, Visit } from "../core/work-state.ts";
+import { planDeclaredBack, withinMax } from "../send-back/declared.ts";
 import { earlierOf } from "../send-back/earlier.ts";
-import { planDeclaredBack, withinMax } from "../send-back/plan.ts";
 import { notePassed } from "../send-back/walk.ts";
 import { planLessons } from "./learn.ts";
 

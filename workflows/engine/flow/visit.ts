@@ -105,7 +105,7 @@ export const PATH_VISIT: VisitRole = {
 
 function checkEntry(ctx: StepContext, visit: Visit, node: Node): void {
   if (visit.entryChecked) return;
-  const most = node.maxVisits ?? ctx.state.settings.limits.maxVisits;
+  const most = mostVisits(ctx, visit);
   if (countedVisits(ctx.state, visit.node) > most) {
     throw new StepwellError("MAX_VISITS", `"${visit.node}" has been entered more than ${most} times (maxVisits)`);
   }
@@ -130,6 +130,10 @@ function settleConflicts(ctx: StepContext, visit: Visit, node: Node): void {
   const record = emit(ctx, "context.resolved", { node: visit.node, visit: visit.id }, data);
   const pathHash = fingerprint([pathHashOf(overlays), change.vars]);
   commitChange(ctx, branchOf(ctx.state, visit.branch), record, { ...change, pathHash });
+}
+
+function mostVisits({ definition, state }: StepContext, { node }: Visit): number {
+  return nodeOf(definition, node).maxVisits ?? state.settings.limits.maxVisits;
 }
 
 function countedVisits(state: State, node: string): number {
@@ -159,6 +163,5 @@ function fail(ctx: StepContext, visit: Visit, node: Node, error: Failure): void 
 function mayLeaveByError(ctx: StepContext, visit: Visit, error: Failure): boolean {
   if (errorPolicy(ctx.definition, visit.node) === "fail") return true;
   if (visit.outcome && (visit.outcome.error || visit.hasWritten)) return false;
-  const most = nodeOf(ctx.definition, visit.node).maxVisits ?? ctx.state.settings.limits.maxVisits;
-  return error.code !== "MAX_VISITS" || countedVisits(ctx.state, visit.node) <= 2 * most;
+  return error.code !== "MAX_VISITS" || countedVisits(ctx.state, visit.node) <= 2 * mostVisits(ctx, visit);
 }

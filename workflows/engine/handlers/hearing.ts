@@ -4,14 +4,12 @@ import type { Handler } from "../../definition/common/handler-schema.ts";
 import { isEnd, onwardFrom, usualNodes } from "../../definition/graph.ts";
 import { duringOf, handlersOf } from "../../definition/handlers.ts";
 import { handlerStateOf } from "../core/handler-writes.ts";
-import type { Viewpoint } from "../core/layers.ts";
+import { type Viewpoint, viewpointAt } from "../core/layers.ts";
 import { ROOT, type State } from "../core/state.ts";
 import type { Instance } from "../core/step-context.ts";
 import { openVisits } from "../core/waiting.ts";
 import type { Visit } from "../core/work-state.ts";
 import { standingAt } from "../send-back/walk.ts";
-
-const WHOLE_INSTANCE: Viewpoint = { branch: ROOT, node: "", working: { previous: null, data: {} } };
 
 /** The open visits that its `during` names. */
 export function visitsUnder(state: State, handler: Handler): Visit[] {
@@ -25,7 +23,7 @@ export function isAboutToEnter({ branches }: State, node: string): boolean {
 }
 
 export function viewpointFor(during: Visit | undefined): Viewpoint {
-  return during ?? WHOLE_INSTANCE;
+  return during ?? viewpointAt(ROOT);
 }
 
 /** Whether it will never be heard again. Neither a send-back nor an upgrade opens it again. */

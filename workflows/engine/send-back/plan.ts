@@ -2,12 +2,10 @@
  * Deciding whether a send-back may happen, and beginning it. Planning changes nothing: it refuses, or gives an action.
  */
 
-import type { Overlay } from "../../context/overlay.ts";
-import { hasCode, StepwellError } from "../../contract/errors.ts";
+import { StepwellError } from "../../contract/errors.ts";
 import { type Json, type JsonObject, own } from "../../contract/json.ts";
 import { listed } from "../../contract/text.ts";
 import { onwardFrom } from "../../definition/graph.ts";
-import type { Edge } from "../../definition/schema.ts";
 import type { Branch } from "../core/branch-state.ts";
 import { branchOf, isInSpans, isWithin, lineage } from "../core/branches.ts";
 import { dropMessages, namesAwaitedBy } from "../core/inbox.ts";
@@ -17,10 +15,10 @@ import { emit, type StepContext } from "../core/step-context.ts";
 import { stopBranch, stopOwnWork, withdrawSweeps } from "../core/stop.ts";
 import { abandonedWithin, spanOf } from "../core/undo.ts";
 import { openVisits } from "../core/waiting.ts";
-import { BLOCKED, newWork } from "../core/work.ts";
+import { newWork } from "../core/work.ts";
 import type { CancelMode, SendBack, Visit } from "../core/work-state.ts";
 import { putAside, undecidedVisits } from "./earlier.ts";
-import { backTargets, holderOf, noSuchTarget, sendBacksUnderWay, spansAfter, targetOf } from "./targets.ts";
+import { holderOf, sendBacksUnderWay, spansAfter } from "./targets.ts";
 import { beginWalk, standingAt } from "./walk.ts";
 
 export interface SendBackOrder {
@@ -53,7 +51,7 @@ export function planSendBack(ctx: StepContext, order: SendBackOrder): () => void
   return () => begin(ctx, order, branch, spans, irreversible);
 }
 
-/** A step that is being redone has had its call compensated. It must not be left out, nor be run twice. */
+/** Another send-back may have compensated its target's call already. This one may overtake it only if it redoes that too. */
 function checkNothingIsRedone(state: State, branch: Branch, spans: Span[]): void {
   for (const other of sendBacksUnderWay(state).filter(({ abandoned }) => !abandoned)) {
     if (isWithin(other.branch, branch.id) && !isInSpans(spans, other.target))
@@ -136,63 +134,6 @@ function reopenAround(ctx: StepContext, branch: Branch, reason: string): void {
     .map((id) => branchOf(ctx.state, id))) {
     stopOwnWork(ctx, outer, reason, "awaitAll");
     outer.at = { kind: "parallel" };
-  }
-}
-
-type Sender = Pick<SendBackOrder, "by" | "comment">;
-/** The visits that a join is about to take in from its branches. Without them, those branches are being given up. */
-type LivePath = Overlay["livePath"];
-
-function countKey(node: string, edge: Edge): string {
-  return `${node}>${edge.back}`;
-}
-
-/** A declared send-back that has used up its `max` turns into its `else`, if it has one. */
-export function withinMax(state: State, node: string, edge: Edge): Edge {
-  const isSpent = edge.max !== undefined && (state.sendBack.counts[countKey(node, edge)] ?? 0) >= edge.max;
-  return isSpent && edge.else !== undefined ? { to: edge.else } : edge;
-}
-
-/** Refuses a declared send-back that cannot happen, or gives the action that begins it. */
-export function planEdgeBack(
-  ctx: StepContext,
-  visit: Visit,
-  edge: Edge,
-  sender: Sender,
-  merged: LivePath = {},
-): () => void {
-  const { state } = ctx;
-  const key = countKey(visit.node, edge);
-  if (edge.max !== undefined && (state.sendBack.counts[key] ?? 0) >= edge.max) {
-    throw new StepwellError(
-      "MAX_SEND_BACKS",
-      `"${visit.node}" has sent work back to "${edge.back}" ${edge.max} times, which is its max.`,
-    );
-  }
-  const { back = "" } = edge;
-  const coming = back === visit.node ? { visit: visit.id, branch: visit.branch } : own(merged, back);
-  const target = coming ? targetOf(back, coming) : backTargets(ctx, visit).find(({ node }) => node === back);
-  if (!target || (!coming && isWithin(holderOf(target), visit.branch) && holderOf(target) !== visit.branch))
-    throw noSuchTarget(ctx, visit, back);
-  const start = planSendBack(ctx, { target, from: visit, returns: edge.then === "return", ...sender });
-  return () => {
-    state.sendBack.counts[key] = (state.sendBack.counts[key] ?? 0) + 1;
-    start();
-  };
-}
-
-/** The same for a visit that is leaving. No sender could try again after `BUSY`, so the visit waits instead. */
-export function planDeclaredBack(
-  ctx: StepContext,
-  visit: Visit,
-  edge: Edge,
-  sender: Sender,
-  merged: LivePath,
-): () => void {
-  try {
-    return planEdgeBack(ctx, visit, edge, sender, merged);
-  } catch (error) {
-    throw hasCode(error, "BUSY") ? BLOCKED : error;
   }
 }
 

@@ -3,7 +3,7 @@ import { isEqual, type Json, type JsonObject, jsonBytes } from "../../contract/j
 import { onwardFrom } from "../../definition/graph.ts";
 import { ROOT, type State } from "../core/state.ts";
 import type { StepContext } from "../core/step-context.ts";
-import { beginUndo, isSweeping, mayHaveWrites, spanOf } from "../core/undo.ts";
+import { beginUndo, isSweeping, mayHaveWrites, noteUndone, spanOf } from "../core/undo.ts";
 import type { Visit } from "../core/work-state.ts";
 import { earlierOf, earlierVisits, undecidedVisits } from "./earlier.ts";
 
@@ -50,8 +50,7 @@ export function sweep({ state, definition }: StepContext): boolean {
   const unreached = behind.map(({ visit }) => visit);
   if (unreached.length === 0) return false;
   if (!mayHaveWrites(state)) {
-    for (const one of Object.values(state.sendBack.earlier).flat())
-      if (unreached.includes(one.visit)) delete one.mayStand;
+    noteUndone(state, unreached);
     return false;
   }
   const ifIrreversible = behind.every(({ wasForced }) => wasForced) ? "leave" : "ask";

@@ -8,7 +8,7 @@ import { type IndexValue, LISTING_CHARS } from "../../contract/listing.ts";
 import { excerpt } from "../../contract/text.ts";
 import { expressionsIn } from "../../definition/expressions/template.ts";
 import { compute } from "../core/compute.ts";
-import { scopeOf } from "../core/layers.ts";
+import { scopeOf, viewpointAt } from "../core/layers.ts";
 import { ROOT, type State } from "../core/state.ts";
 import { emit, type StepContext } from "../core/step-context.ts";
 import { asLine, LISTING_BYTES } from "../core/title.ts";
@@ -76,7 +76,7 @@ function currentScope(ctx: StepContext, cites: string[][]): JsonObject {
   const inner = Object.values(ctx.state.branches).filter(({ id }) => id !== ROOT);
   const outermostFirst = inner.sort((a, b) => a.id.split("/").length - b.id.split("/").length);
   const overlay = flatten(outermostFirst.map(({ overlay: { vars, nodes } }) => ({ vars, nodes })));
-  return scopeOf(ctx, { branch: ROOT, node: "", working: { previous: null, data: {} } }, cites, { overlay });
+  return scopeOf(ctx, viewpointAt(ROOT), cites, { overlay });
 }
 
 function renderValue(ctx: StepContext, work: Work, place: string, template: string, scope: JsonObject): IndexValue {
