@@ -102,7 +102,7 @@ export interface CallState {
   hasStranded: boolean;
   /** Each node's latest call that cannot be undone, so that a send-back past it can be refused at once. */
   irreversible: Record<string, IrreversibleCall>;
-  /** By node, the label under which writes of its earlier visits were left standing. */
+  /** By node, the label under which writes of its earlier visits were left standing. Read it with `leftLabelsAt`. */
   left: Record<string, string>;
   /** The latest of those that have been taken over, which the database may not know yet. */
   takenOver: string[];
@@ -144,7 +144,7 @@ export interface HandlerState {
   counts: Record<string, number>;
   /** Those whose `until` has been reached. */
   expired: string[];
-  /** How often each node has been entered again only because a handler changed what it shows. */
+  /** How often each node has been entered again only because a handler or an upgrade restarted its visit. */
   reopened: Record<string, number>;
   /** Each variable as a handler last wrote it, and the event that did. A send-back writes it again. */
   written: Record<string, { value: Json; seq: number }>;

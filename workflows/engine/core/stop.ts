@@ -1,5 +1,6 @@
 /** Taking work away: for a send-back, a jump, a join that has enough, or the end of the instance. */
 
+import { own, toJson } from "../../contract/json.ts";
 import type { Branch } from "./branch-state.ts";
 import { branchOf, childId, isWithin, lineage } from "./branches.ts";
 import type { CallScope } from "./journal.ts";
@@ -7,14 +8,10 @@ import { ROOT, type Span, type State } from "./state.ts";
 import { emit, type StepContext, warn } from "./step-context.ts";
 import { withdrawTasks } from "./tasks.ts";
 import { ALL_WRITES, spanOf } from "./undo.ts";
-import { dependentsOf, forget } from "./work.ts";
+import { dependentsOf, forget, isChangingWorld } from "./work.ts";
 import type { AnyWork, CancelMode, Ending, Visit } from "./work-state.ts";
 
 const HARSHEST_FIRST: CancelMode[] = ["awaitNothing", "awaitRunning", "awaitAll"];
-
-function isChangingWorld(work: AnyWork): boolean {
-  return Object.values(work.waiting).some(({ changesWorld }) => changesWorld);
-}
 
 /** Whether it stands at an incident that has to be answered before anybody knows what it did to the world. */
 function isInDoubt({ state }: StepContext, work: AnyWork): boolean {
@@ -74,6 +71,15 @@ export function stopOwnWork(ctx: StepContext, branch: Branch, reason: string, ca
   const work = branch.at.kind === "busy" ? ctx.state.works[branch.at.work] : undefined;
   if (work) stopWork(ctx, work, reason, cancelMode);
   branch.at = { kind: "stopped" };
+}
+
+/** Has a visit's node entered again. Its deadlines and the timers of handlers keep running. */
+export function restartVisit(ctx: StepContext, { branch: id, node, working, since }: Visit, reason: string): void {
+  const { handlers } = ctx.state;
+  if (handlers) handlers.reopened[node] = (own(handlers.reopened, node) ?? 0) + 1;
+  const branch = branchOf(ctx.state, id);
+  stopOwnWork(ctx, branch, reason, "awaitAll");
+  branch.at = { kind: "entering", node, working, ...toJson({ since }) };
 }
 
 /** Stops a branch and removes all that are open inside it. Its own overlay stays. */
