@@ -14,6 +14,7 @@ import { isAdmin } from "../../workflows/engine/core/rights.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { KnowledgeEditor } from "../knowledge/editor.ts";
 import { seatsOf } from "../rights/read-scope.ts";
+import { withSignIns } from "../rights/sign-ins.ts";
 import { untilAvailable } from "../runtime.ts";
 import { documentsOf } from "./documents.ts";
 import { knowledgeOf } from "./knowledge.ts";
@@ -39,7 +40,8 @@ async function viewerOf(database: Database, configuration: Configuration, instan
   const actor = await starterOf(database, instance);
   const isProven = configuration.auth !== undefined || configuration.signingKeys.length > 0;
   if (!isProven || actor === undefined) return { tenant, actor, instance };
-  const person = { id: actor, roles: (await configuration.directoryOf(tenant).get(actor))?.roles ?? [] };
+  const directory = withSignIns(configuration.directoryOf(tenant), configuration.auth, database, tenant);
+  const person = { id: actor, roles: (await directory.get(actor))?.roles ?? [] };
   return { tenant, actor, instance, seats: isAdmin(person) ? undefined : seatsOf(person) };
 }
 

@@ -11,11 +11,18 @@ const task = (name, more) => ({
     done: { type: "end", result: "{{ person(nodes.review.by).name }}" },
   },
 });
+const reading = {
+  name: "reading",
+  nodes: {
+    read: { type: "tool", tool: "readDocument", args: { document: "rates" }, next: "done" },
+    done: { type: "end", result: "{{ nodes.read.title }}" },
+  },
+};
 const engine = useEngine(async () => {
   issuer = await startIssuer();
   const oidc = { issuer: issuer.url, audience: "stepwell", rolesClaim: "groups", roles: { "g-fin": "finance" } };
   return {
-    processes: [task("one"), task("all", { rule: "all" })],
+    processes: [task("one"), task("all", { rule: "all" }), reading],
     people: { ops: { roles: ["admin"] } },
     auth: { oidc },
   };
@@ -91,6 +98,14 @@ test("a token's role lets its holder decide, until a newer token has lost it", a
   expect((await first.result()).result).toBe("Fay Finance");
   await callApi(engine.records.url, await issuer.token({ sub: "fay", groups: [], iat: 2000 }), "GET", "/me");
   expect(await approve(second)).toBe(403);
+});
+
+test("a tool reaches a document that is shared with a role from the starter's token", async () => {
+  const [ops, gil] = [await issuer.token({ sub: "ops" }), await issuer.token({ sub: "gil", groups: ["g-fin"] })];
+  const rates = { id: "rates", markdown: "# Rates", editors: ["role:finance"] };
+  await callApi(engine.records.url, ops, "POST", "/documents", rates);
+  expect((await callApi(engine.records.url, gil, "GET", "/documents/rates")).status).toBe(200);
+  expect((await (await engine.start("reading", {}, { actor: "gil" })).result()).result).toBe("Rates");
 });
 
 test("a vote of all in a role that comes from tokens does not pass with those who happen to have signed in", async () => {
