@@ -103,6 +103,11 @@ export class Definitions {
     return row.body;
   }
 
+  /** Throws `UNKNOWN_PROCESS`. */
+  async loadVersion(name: string, version: number): Promise<Definition> {
+    return this.load((await this.find(`${name}@${version}`)).hash);
+  }
+
   async list(): Promise<ProcessRow[]> {
     const rows = await this.#database.query<{ name: string; version: number; deployed_at: Date }>(
       "select distinct on (name) name, version, deployed_at from definitions where tenant = $1 order by name, version desc",

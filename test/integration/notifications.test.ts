@@ -28,10 +28,13 @@ const engine = useEngine({
     person("bob", { roles: ["finance"] }),
     person("li", { language: "zh-CN" }),
     ...["busy", "gone", "well"].map((id) => person(id, { roles: ["crew"] })),
+    person("ops", { roles: ["admin"] }),
     ...["audit", "kid", "slow"].map((id) => person(id)),
   ]),
   notify: { email: smtp.settings, slack: { url: `${slack.url}/hook`, processes: ["claim"] } },
+  tools: [{ name: "book", run: () => "booked", compensate: () => Promise.reject(new Error("It is too late.")) }],
   processes: [
+    { name: "booking", nodes: { book: { type: "tool", tool: "book", next: "done" }, done: { type: "end" } } },
     {
       ...asking("claim", ["role:finance", "li"], { title: "Pay {{ input.sum }}", rule: "sequence", cc: ["audit"] }),
       key: "{{ input.no }}",
@@ -96,6 +99,13 @@ test.concurrent("the link to a child's task names one that is there", async () =
   const [, , child, task] = new URL(linkIn(mailsTo("kid")[0])).pathname.split("/");
   const { json } = await callApi(engine.records.url, undefined, "GET", `/instances/${child}/tasks/${task}`);
   expect(json).toMatchObject({ state: "open", assignees: ["kid"] });
+});
+
+test.concurrent("the admins are told when the writes of an ended instance cannot be compensated", async () => {
+  const booking = await engine.start("booking");
+  await booking.result();
+  await engine.stepwell.compensate(booking.id, { actor: "ops" });
+  await eventually(subjects("ops")).toContainEqual(expect.stringMatching(/A problem needs attention.* compensation$/));
 });
 
 test.concurrent("what waits outlasts an outage and its worker, unless it is settled, erased or another tenant's", async () => {

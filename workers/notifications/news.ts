@@ -102,8 +102,9 @@ async function readTask(
   );
   if (!row) return undefined;
   const { node, details, ...task } = row;
-  const { nodes } = await definitions.load((await definitions.find(`${process}@${version}`)).hash);
-  const written = own(nodes, node ?? "")?.title;
+  // An instance that only compensates another's writes has incidents, but no definition.
+  const definition = version === null ? undefined : await definitions.loadVersion(process, version);
+  const written = own(definition?.nodes, node ?? "")?.title;
   return {
     ...task,
     title: typeof details.title === "string" ? details.title : undefined,
