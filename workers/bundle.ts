@@ -16,6 +16,9 @@ const BUNDLED = [
   "zod",
   "fastest-levenshtein",
   "re2js",
+  "decimal.js",
+  "lossless-json",
+  "luxon",
 ];
 
 export const ENCRYPTED_FAILURES: string = fileURLToPath(new URL(`./encrypted-failures${EXTENSION}`, import.meta.url));
