@@ -21,7 +21,7 @@ const BACKLOGS = [
   ],
   [
     "waiting_webhooks",
-    "Webhooks that have not been taken yet.",
+    "Webhooks and notifications that have not been taken yet.",
     "retrying",
     "select (attempts > 0)::text as label, count(*) from deliveries group by 1",
   ],

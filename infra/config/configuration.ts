@@ -20,7 +20,6 @@ import type { McpSettings } from "./mcp.ts";
 import { hasOwnProvider, type ModelSettings } from "./model.ts";
 import type { NotifySettings } from "./notify.ts";
 import { type Api, readApis, withApiPacks } from "./openapi.ts";
-import type { WebhookSettings } from "./operations.ts";
 import { directories, peopleProblems, type TenantDirectory } from "./people.ts";
 import { s3Of } from "./s3.ts";
 import { type Config, configSchema, type Hooks, type Quota } from "./schema.ts";
@@ -30,6 +29,7 @@ import type { Tool } from "./tool.ts";
 import { toolProblems } from "./tool-names.ts";
 import { type TraceSettings, tracesOf } from "./traces.ts";
 import type { TriggerSettings } from "./triggers.ts";
+import type { WebhookSettings } from "./webhooks.ts";
 
 export interface Configuration {
   /** Undefined when only the environment configures. */

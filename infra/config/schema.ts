@@ -14,11 +14,11 @@ import { mcpSchema } from "./mcp.ts";
 import { modelsSchema } from "./model.ts";
 import { notifySchema } from "./notify.ts";
 import { openApiSchema } from "./openapi-settings.ts";
-import { webhooksSchema } from "./operations.ts";
 import type { PeopleSetting } from "./people.ts";
 import { type Tool, toolSchema } from "./tool.ts";
 import { tracesSchema } from "./traces.ts";
 import { triggersSchema } from "./triggers.ts";
+import { webhooksSchema } from "./webhooks.ts";
 
 /** What a hook is told: an event, and the instance that it belongs to. It may be told more than once. */
 export type HookEvent<Name extends HookName = HookName> = EventOfHook<Name> & {
