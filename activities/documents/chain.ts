@@ -4,7 +4,7 @@ import type { Queryable } from "../../infra/database/database.ts";
 import type { DocumentContent, Version, VersionRef } from "../../workflows/contract/documents.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { contentHash, markdownOf, titleOf } from "../logic/documents/markdown.ts";
-import { json, storable } from "../sql/columns.ts";
+import { json, storable, storableOrNull } from "../sql/columns.ts";
 import { type Content, DocumentReader, type Viewer } from "./reader.ts";
 
 export interface Addition extends Content {
@@ -88,7 +88,7 @@ export class Chain {
        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
       [
         ...[...this.#key, version, contentHash(blocks), kind, restores ?? null, standsFor, json(blocks), json(sources)],
-        ...[actor, comment, request].map((text) => (text === undefined ? null : storable(text))),
+        ...[actor, comment, request].map(storableOrNull),
       ],
     );
     if (instance)

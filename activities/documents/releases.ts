@@ -14,7 +14,7 @@ import { listed, suggest } from "../../workflows/contract/text.ts";
 import { evaluate } from "../evaluators/evaluate.ts";
 import { pageOf } from "../logic/documents/html.ts";
 import { contentHash, markdownOf, plainText, titleOf } from "../logic/documents/markdown.ts";
-import { json, storable } from "../sql/columns.ts";
+import { json, storableOrNull } from "../sql/columns.ts";
 import { knowledgeOf } from "./knowledge.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";
 import { checked } from "./writer.ts";
@@ -56,7 +56,7 @@ export class Releases {
        where tenant = $1 and document = $2 and version = $3 and hash = $4 for key share
        on conflict (tenant, document, version) do update set report = excluded.report
        returning released_by as by, released_at as at`,
-      [tenant, id, version, hash, json(report), actor === undefined ? null : storable(actor)],
+      [tenant, id, version, hash, json(report), storableOrNull(actor)],
     );
     if (!row) throw new StepwellError("NOT_FOUND", `"${id}" was deleted while its gates ran.`);
     return { ...report, releasedBy: row.by, releasedAt: row.at.toISOString() };

@@ -28,7 +28,7 @@ import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
 import { patched, rewritten } from "../logic/documents/editing.ts";
 import { contentHash, markdownOf } from "../logic/documents/markdown.ts";
 import { merged } from "../logic/documents/merging.ts";
-import { storable } from "../sql/columns.ts";
+import { storable, storableOrNull } from "../sql/columns.ts";
 import { type Addition, Chain, versionIn } from "./chain.ts";
 import { DocumentReader, type Viewer } from "./reader.ts";
 
@@ -62,7 +62,7 @@ export class DocumentWriter {
       const [isNew] = await tx.query(
         `insert into documents (tenant, id, folder, owner, editors) values ($1, $2, $3, $4, $5)
          on conflict do nothing returning id`,
-        [tenant, id, folder, actor === undefined ? null : storable(actor), editors.map(storable)],
+        [tenant, id, folder, storableOrNull(actor), editors.map(storable)],
       );
       const chain = await Chain.lock(tx, { ...this.#viewer, seats: undefined }, this.#settings, id);
       if (isNew)

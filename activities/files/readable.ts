@@ -8,6 +8,7 @@ import type { FileRef } from "../../workflows/contract/files.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import { type FileSystem, sha256Of } from "./file-system.ts";
 import { readReferenced } from "./uploads.ts";
+import { parseBytes } from "./value-store.ts";
 
 /** Raise this when a reader gives other text than before, so that what is stored is made anew. */
 const READERS_VERSION = 1;
@@ -64,7 +65,7 @@ export class AttachmentReader {
     const key = `${files.instance.uid} ${sha256} ${form}`;
     const readOrMake = async (): Promise<Converted> => {
       const stored = await files.readConverted(sha256, form);
-      if (stored) return JSON.parse(new TextDecoder().decode(stored));
+      if (stored) return parseBytes(stored);
       const made = await this.#runJob("convert", { ...file, takesPdfs });
       await files.writeConverted(sha256, form, Buffer.from(JSON.stringify(made)));
       return made;

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { Queryable, SqlValue } from "../../infra/database/database.ts";
 import { type Entry, type EntryState, stateOf } from "../logic/knowledge/entry.ts";
 import { type Change, Flywheel } from "../logic/knowledge/flywheel.ts";
-import { json, storable } from "../sql/columns.ts";
+import { json, storable, storableOrNull } from "../sql/columns.ts";
 import { countWords, indexedWords } from "./word-index.ts";
 
 export const ENTRY =
@@ -117,11 +117,10 @@ async function writeEntries(
 }
 
 async function writeChanges(tx: Queryable, author: Author, changes: Change[]): Promise<void> {
-  const text = (given: string | undefined): string | null => (given === undefined ? null : storable(given));
   const by =
     "uid" in author
-      ? [author.uid, text(author.id), false, null, null]
-      : [null, null, true, text(author.actor), text(author.comment)];
+      ? [author.uid, storable(author.id), false, null, null]
+      : [null, null, true, storableOrNull(author.actor), storableOrNull(author.comment)];
   await tx.query(
     `insert into knowledge_changes (tenant, uid, instance, by_person, actor, comment, entry, change, hundredths, value, node, visit)
      select $1, $2, $3, $4, $5, $6, entry, change, hundredths, value::json, node, visit

@@ -9,15 +9,11 @@ import { FAILED, FAILED_VISIT } from "../../workflows/engine/core/undo.ts";
 import { STANDING_GROUPS } from "../logic/effects/calls.ts";
 import { CALLS_PER_PAGE, pageOfCalls } from "../logic/effects/restore.ts";
 import { json, storable } from "../sql/columns.ts";
+import { isUnder } from "../sql/trees.ts";
 import { inSpan, type Place } from "./rows.ts";
 
 const IS_DUE = `not compensated and (left_as is null or starts_with(left_as, '${FAILED}'))`;
 const IS_OF_FAILED_VISIT = `starts_with(left_as, '${FAILED_VISIT}')`;
-
-/** SQL for: the row of `instances` is the one with this uid, or a descendant of it. */
-export function isUnder(uid: string): string {
-  return `(instances.uid = ${uid} or (ancestors <> '{}' and ancestors @> array[${uid}]))`;
-}
 
 export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records: JournalRecord[]): Promise<void> {
   for (const { call, olderCalls = [], compensated, left, failed, strands, moves, child, event } of records) {
@@ -47,9 +43,10 @@ export async function writeCalls(tx: Queryable, { uid, tenant }: Place, records:
         [uid, strands],
       );
     }
-    for (const table of moves ? ["calls", "children"] : []) {
-      const values = [uid, moves?.from ?? 0, moves?.visit ?? 0, moves?.branch ?? ""];
-      await tx.query(`update ${table} set visit = $3, branch = $4 where uid = $1 and visit = $2`, values);
+    if (moves) {
+      const values = [uid, moves.from, moves.visit, moves.branch];
+      for (const table of ["calls", "children"])
+        await tx.query(`update ${table} set visit = $3, branch = $4 where uid = $1 and visit = $2`, values);
     }
     for (const one of call ? [...olderCalls, call] : olderCalls) {
       await tx.query(

@@ -29,7 +29,7 @@ import { valueStoreOf } from "../files/value-store.ts";
 import { type ChildStanding, endOf, listedTask } from "../logic/effects/tree.ts";
 import { PassingFault } from "../runtime.ts";
 import { storable } from "../sql/columns.ts";
-import { isUnder } from "./calls.ts";
+import { isUnder } from "../sql/trees.ts";
 import { isAlive } from "./liveness.ts";
 
 const SIGNATURE_MS = 600_000;

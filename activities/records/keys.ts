@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
 import type { Database } from "../../infra/database/database.ts";
 import { StepwellError } from "../../workflows/contract/errors.ts";
-import { storable } from "../sql/columns.ts";
+import { storable, storableOrNull } from "../sql/columns.ts";
 import { isAlive } from "./liveness.ts";
 
 /** Longer than a start may take. A reservation whose workflow has not appeared by then was left by a server that died. */
@@ -101,7 +101,7 @@ export class Keys {
       `select id from instances where ${AT} and ($4::text is null or exists (
          select from events where events.uid = instances.uid and command_id = $4 and type = 'command.accepted'
        )) order by number desc limit 1`,
-      [...valuesOf(address), commandId === undefined ? null : storable(commandId)],
+      [...valuesOf(address), storableOrNull(commandId)],
     );
     return row?.id;
   }

@@ -4,7 +4,7 @@ import { idSchema } from "../../workflows/contract/commands.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { httpUrl, isLoopback, secretKey } from "./forms.ts";
 
-/** Whoever could change the provider's keys on their way here could sign in as anybody. */
+/** For a sign-in provider, whose keys nobody must change on their way here, and for a chat, whose URL is a secret. */
 export const providerUrl = httpUrl.refine(
   (text) => !URL.canParse(text) || text.startsWith("https:") || isLoopback(new URL(text).hostname),
   "must be https, unless it is on loopback",

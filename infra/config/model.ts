@@ -4,6 +4,7 @@ import { type Json, type JsonObject, jsonObjectSchema, own } from "../../workflo
 import { suggest } from "../../workflows/contract/text.ts";
 import { modelParamsSchema } from "../../workflows/definition/common/model-params.ts";
 import { callable, duration, httpUrl } from "./forms.ts";
+import { headerName } from "./service-auth.ts";
 
 /** Gives the answer to a chat request. Anything but a string or `{ $reply }` is sent as its JSON. */
 export type Script = (request: {
@@ -34,7 +35,7 @@ const bodySchema = jsonObjectSchema.superRefine((body, context) => {
 const headersSchema = z.record(z.string(), z.string()).superRefine((headers, context) => {
   for (const [name, value] of Object.entries(headers)) {
     const refuse = (message: string): void => context.addIssue({ code: "custom", path: [name], message });
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || OWN_HEADERS.test(name)) refuse("is not a header that can be set");
+    if (!headerName.safeParse(name).success || OWN_HEADERS.test(name)) refuse("is not a header that can be set");
     if (/[^ -~]/.test(value)) refuse("has a character that HTTP cannot carry");
   }
 });

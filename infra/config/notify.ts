@@ -5,7 +5,7 @@ import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { providerUrl } from "./access.ts";
 import { hasNoCredentials, httpUrl, isLoopback } from "./forms.ts";
 
-export const CHAT_SERVICES = ["slack", "teams", "feishu"] as const;
+const CHAT_SERVICES = ["slack", "teams", "feishu"] as const;
 export type ChatService = (typeof CHAT_SERVICES)[number];
 
 const CHAT_OCCASIONS = ["assigned", "reminded", "ended"] as const;

@@ -9,7 +9,7 @@ import { callable, duration } from "./forms.ts";
 /** The working files that a visit sees. They flow along the process, and a send-back restores them. */
 export interface WorkingFiles {
   list(): Promise<{ name: string; file: FileRef }[]>;
-  /** By name, or by a reference to an upload or to a working file of this instance. */
+  /** By name, or by a reference to an upload or to a working file of this instance's tree. */
   read(file: string | FileRef): Promise<Uint8Array>;
   write(name: string, content: string | Uint8Array, mediaType?: string): Promise<FileRef>;
 }

@@ -15,7 +15,7 @@ const replySchema = z.object({
 });
 
 export interface Embedded {
-  /** One of length 1 for each text. */
+  /** A unit vector for each text. */
   vectors: number[][];
   /** As the provider counted them, if it says. */
   tokens: number | undefined;
