@@ -36,7 +36,7 @@ const REFUSALS = [
   "DAMAGED",
   "NOT_FOUND",
   "INSTANCE_OPEN",
-];
+] as const;
 
 interface Services {
   stores: Stores;
