@@ -1,4 +1,6 @@
 /** 1,000 instances run on Temporal, and are then read over HTTP and replayed through a changed definition. */
+
+import { mapAtOnce } from "../../client/sdk/map-at-once.ts";
 import { backtestRecent } from "../../client/testing/backtest/recent.ts";
 import { definitionFrom, stageOf } from "../../client/testing/simulator/simulate.ts";
 import type { DefinitionSource } from "../../workflows/definition/schema.ts";
@@ -27,16 +29,14 @@ export function backtest(count = 1000): Promise<Row[]> {
   return withRig(async ({ stepwell, records }) => {
     const [before, after] = [0.8 * count, 0.7 * count].map(Math.round) as [number, number];
     await records.deploy([definitionFrom(claimOver(before))]);
-    const amounts = Array.from({ length: count }, (_, amount) => amount).values();
-    async function work(): Promise<void> {
-      for (const amount of amounts) {
-        const instance = await stepwell.start("claim", { amount });
-        if (amount >= before)
-          await instance.decide({ task: (await instance.nextTask("approve")).id, decision: "yes", actor: "ann" });
-        await instance.result();
-      }
+    const amounts = Array.from({ length: count }, (_, amount) => amount);
+    async function runClaim(amount: number): Promise<void> {
+      const instance = await stepwell.start("claim", { amount });
+      if (amount >= before)
+        await instance.decide({ task: (await instance.nextTask("approve")).id, decision: "yes", actor: "ann" });
+      await instance.result();
     }
-    const running = await timed(() => Promise.all(Array.from({ length: AT_ONCE }, work)));
+    const running = await timed(() => mapAtOnce(amounts, AT_ONCE, runClaim));
     const { definition, fakes } = stageOf(claimOver(after), { tools: [{ name: "work", risk: "read" }] });
     let verdicts: string[] = [];
     const replaying = await timed(async () => {

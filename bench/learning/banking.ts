@@ -1,5 +1,6 @@
 /** How much of Banking77 goes unattended, and what a change of the right answers does. The chat model is scripted. */
 import type { Embedder } from "../../activities/logic/learning/search.ts";
+import { percent } from "../../client/testing/percent.ts";
 import { MemoryLearning } from "../../client/testing/simulator/memory-learning.ts";
 import { teamFor } from "../../examples/triage/scripted-model.ts";
 import { seeded } from "../knowledge-random.ts";
@@ -13,7 +14,6 @@ const MAX_ERROR = 0.05;
 const CHANGED_INTENTS = 10;
 const RECOVERY_CASES = 1000;
 
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const unattendedIn = (routed: Routed[]): Routed[] => routed.filter(({ isUnattended }) => isUnattended);
 const wrongIn = (routed: Routed[]): number => routed.filter(({ isWrong }) => isWrong).length;
 const errorOf = (routed: Routed[]): number => wrongIn(routed) / Math.max(1, routed.length);

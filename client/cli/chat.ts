@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Answer, Command } from "../../workflows/contract/commands.ts";
-import { hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
+import { errorOf, hasCode, messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
@@ -125,7 +125,7 @@ async function talk(
         ({ status, active }) => status !== "running" || active.length > 0,
       );
       if (isClosed(status)) return;
-      if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+      if (!answer.ok) throw errorOf(answer);
       // In a hand-over people write to each other, and nothing is owed to each message.
       if (tasks.some(({ details }) => details.conversation)) continue;
       if (answer.reply === undefined) remark("There is no reply yet.");

@@ -1,4 +1,4 @@
-import { StepwellError } from "../../workflows/contract/errors.ts";
+import { errorOf } from "../../workflows/contract/errors.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { type Options, recordsOf } from "./common/connect.ts";
 import { print } from "./common/output.ts";
@@ -9,6 +9,6 @@ type Sending = Options & { data?: Json; text?: string; actor?: string; tenant?: 
 export async function message(process: string, key: string, name: string | undefined, options: Sending): Promise<void> {
   const { config, json, ...flags } = options;
   const answer = await (await recordsOf(options)).message({ ...flags, process, key, name });
-  if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+  if (!answer.ok) throw errorOf(answer);
   print(options, answer, () => answer.reply ?? "ok");
 }

@@ -7,7 +7,7 @@ import {
   type CommandName,
   isCommandName,
 } from "../../workflows/contract/commands.ts";
-import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import { errorOf, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Task } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
@@ -34,7 +34,7 @@ export function start(name: string, options: Starting): Promise<void> {
     const opened = await instance
       .waitFor(({ version }) => version !== null, AbortSignal.timeout(FIRST_ANSWER_MS))
       .catch(() => undefined);
-    if (opened?.error) throw new StepwellError(opened.error.code, opened.error.message);
+    if (opened?.error) throw errorOf(opened.error);
     if (!opened) remark("It is started, but no worker has taken it up yet.");
     print(options, { id: instance.id }, () => instance.id);
   });
@@ -64,7 +64,7 @@ export function run(name: string, options: Starting): Promise<void> {
 function answered(id: string, options: Options, send: (instance: InstanceHandle) => Promise<Answer>): Promise<void> {
   return withStepwell(options, async (stepwell) => {
     const answer = await send(stepwell.instance(id));
-    if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+    if (!answer.ok) throw errorOf(answer);
     print(options, answer, () => "ok");
   });
 }
@@ -126,10 +126,10 @@ export function compensate(id: string, options: Commanding & { tenant?: string }
       .compensate({ actor, comment })
       .catch((error) => (hasCode(error, "NOT_FOUND") ? undefined : Promise.reject(error)));
     if (answer?.ok) return print(options, answer, () => "ok");
-    if (answer && answer.code !== "INSTANCE_CLOSED") throw new StepwellError(answer.code, answer.message);
+    if (answer && answer.code !== "INSTANCE_CLOSED") throw errorOf(answer);
     const instance = await stepwell.compensate(id, { actor, tenant });
     const status = await instance.waitFor(({ tasks }) => tasks.length > 0);
-    if (status.error) throw new StepwellError(status.error.code, status.error.message);
+    if (status.error) throw errorOf(status.error);
     const lines = [...status.warnings, ...status.tasks.map(({ details }) => details)].map(
       ({ code, message }) => `${code}: ${message}`,
     );
@@ -142,6 +142,6 @@ export async function cancel(id: string, options: Options & { actor?: string }):
   const { actor } = options;
   if (actor === undefined) return answered(id, options, (instance) => instance.cancel());
   const answer = await (await recordsOf(options)).send(id, "cancel", { actor });
-  if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+  if (!answer.ok) throw errorOf(answer);
   print(options, answer, () => "ok");
 }

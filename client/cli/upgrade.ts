@@ -2,6 +2,7 @@
 import { type Failure, failureOf, isStepwellError, StepwellError } from "../../workflows/contract/errors.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
 import { suggest } from "../../workflows/contract/text.ts";
+import { mapAtOnce } from "../sdk/map-at-once.ts";
 import type { Records } from "../sdk/records.ts";
 import { type Options, recordsFor, withStepwell } from "./common/connect.ts";
 import { print, table } from "./common/output.ts";
@@ -76,8 +77,7 @@ export function upgrade(target: string, ids: string[], options: Upgrading): Prom
     };
     for (const isTrial of dryRun ? [true] : [true, false]) {
       const movable = items.filter(({ refusal }) => !refusal);
-      for (let at = 0; at < movable.length; at += AT_ONCE)
-        await Promise.all(movable.slice(at, at + AT_ONCE).map((item) => send(item, isTrial)));
+      await mapAtOnce(movable, AT_ONCE, (item) => send(item, isTrial));
     }
 
     const stuck = items.filter(({ refusal }) => refusal).length;

@@ -13,9 +13,8 @@ import type { Role } from "../../workflows/contract/temporal.ts";
 import { Stepwell } from "../sdk/stepwell.ts";
 import { startHttpServer } from "../server/server.ts";
 import { serveScripts } from "./scripts.ts";
-import { serveMonitor } from "./stack.ts";
 import { Teardown } from "./teardown.ts";
-import { type MonitorFlags, startTelemetry } from "./telemetry.ts";
+import { type MonitorFlags, serveMonitor, startTelemetry } from "./telemetry.ts";
 
 export interface ServiceOptions extends MonitorFlags {
   roles: readonly Role[];

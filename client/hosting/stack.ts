@@ -1,7 +1,7 @@
 /** Everything that one process can run: for `stepwell dev`, live scenarios, the examples and the benchmarks. */
 import { join } from "node:path";
 import { Definitions } from "../../activities/records/definitions.ts";
-import { type Readiness, readinessOf } from "../../activities/telemetry/health.ts";
+import { readinessOf } from "../../activities/telemetry/health.ts";
 import { clientOptions } from "../../infra/config/client-options.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import { definitionsOf, loadProcesses } from "../../infra/config/processes.ts";
@@ -10,31 +10,14 @@ import { createLogger } from "../../infra/log.ts";
 import { openStores, type Stores } from "../../infra/stores.ts";
 import { workflowBundle } from "../../workers/bundle.ts";
 import { startWorkers } from "../../workers/workers.ts";
-import { StepwellError } from "../../workflows/contract/errors.ts";
 import type { Deployment } from "../../workflows/contract/records.ts";
 import { ROLES, SEARCH_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
 import { Records } from "../sdk/records.ts";
 import { Stepwell } from "../sdk/stepwell.ts";
-import { startMonitor } from "../server/monitor.ts";
 import { startHttpServer } from "../server/server.ts";
 import { serveScripts } from "./scripts.ts";
 import { Teardown } from "./teardown.ts";
-import { type MonitorFlags, startTelemetry, type Telemetry } from "./telemetry.ts";
-
-/** Serves health and metrics if a port is asked for, and gives the URL. */
-export async function serveMonitor(
-  { monitorPort: port, monitorHost: host }: MonitorFlags,
-  { registry }: Telemetry,
-  readiness: () => Promise<Readiness>,
-  teardown: Teardown,
-): Promise<string | undefined> {
-  if (port === undefined && host !== undefined)
-    throw new StepwellError("INVALID_CONFIG", "--monitor-host goes with --monitor-port.");
-  if (port === undefined || !registry) return undefined;
-  const monitor = await startMonitor({ port, host }, readiness, registry);
-  teardown.add(monitor.stop);
-  return monitor.url;
-}
+import { type MonitorFlags, serveMonitor, startTelemetry } from "./telemetry.ts";
 
 export interface StackOptions extends MonitorFlags {
   data: string;

@@ -1,8 +1,12 @@
 import type { Registry } from "prom-client";
+import type { Readiness } from "../../activities/telemetry/health.ts";
 import type { Instrument } from "../../activities/telemetry/instrument.ts";
 import type { Configuration } from "../../infra/config/configuration.ts";
 import type { Database } from "../../infra/database/database.ts";
 import { createLogger } from "../../infra/log.ts";
+import { StepwellError } from "../../workflows/contract/errors.ts";
+import { startMonitor } from "../server/monitor.ts";
+import type { Teardown } from "./teardown.ts";
 
 export interface MonitorFlags {
   monitorPort?: number | undefined;
@@ -42,4 +46,19 @@ export async function startTelemetry(
     registry: metrics?.registry,
     stop: async () => traces?.stop(),
   };
+}
+
+/** Serves health and metrics if a port is asked for, and gives the URL. */
+export async function serveMonitor(
+  { monitorPort: port, monitorHost: host }: MonitorFlags,
+  { registry }: Telemetry,
+  readiness: () => Promise<Readiness>,
+  teardown: Teardown,
+): Promise<string | undefined> {
+  if (port === undefined && host !== undefined)
+    throw new StepwellError("INVALID_CONFIG", "--monitor-host goes with --monitor-port.");
+  if (port === undefined || !registry) return undefined;
+  const monitor = await startMonitor({ port, host }, readiness, registry);
+  teardown.add(monitor.stop);
+  return monitor.url;
 }

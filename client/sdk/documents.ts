@@ -20,8 +20,7 @@ import type {
 } from "../../workflows/contract/documents.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import type { Records } from "./records.ts";
-
-type Claims = { tenant?: string | undefined; actor?: string | undefined };
+import { type Claims, jsonRequest } from "./requests.ts";
 
 /** Documents over HTTP. A version, or a document that was read, serves as a `base`. */
 export class Documents implements DocumentAccess {
@@ -94,9 +93,9 @@ export class Documents implements DocumentAccess {
   }
 
   #send<T>(method: string, path: string, body?: object, { idempotencyKey }: Once = {}): Promise<T> {
-    const key = idempotencyKey === undefined ? {} : { "idempotency-key": encodeURIComponent(idempotencyKey) };
-    const headers = { "content-type": "application/json", ...key } as Record<string, string>;
-    return this.#records.json(path, this.#caller, { method, headers, body: JSON.stringify(body) });
+    const headers =
+      idempotencyKey === undefined ? undefined : { "idempotency-key": encodeURIComponent(idempotencyKey) };
+    return this.#records.json(path, this.#caller, jsonRequest(method, body, headers));
   }
 }
 

@@ -10,6 +10,7 @@ import type {
 } from "../../workflows/contract/knowledge-entries.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import type { Records } from "./records.ts";
+import { type Claims, jsonRequest } from "./requests.ts";
 
 type Paging = { after?: string | undefined; limit?: number | undefined };
 
@@ -18,9 +19,9 @@ const PAGE_ENTRIES = 1000;
 /** A tenant's knowledge, over HTTP. */
 export class Knowledge {
   readonly #records: Records;
-  readonly #caller: { tenant?: string | undefined; actor?: string | undefined };
+  readonly #caller: Claims;
 
-  constructor(records: Records, caller: { tenant?: string | undefined; actor?: string | undefined } = {}) {
+  constructor(records: Records, caller: Claims = {}) {
     this.#records = records;
     this.#caller = caller;
   }
@@ -76,7 +77,6 @@ export class Knowledge {
   }
 
   #post<T>(path: string, body: object): Promise<T> {
-    const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-    return this.#records.json(`/knowledge${path}`, this.#caller, init);
+    return this.#records.json(`/knowledge${path}`, this.#caller, jsonRequest("POST", body));
   }
 }

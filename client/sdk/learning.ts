@@ -11,6 +11,7 @@ import type {
 } from "../../workflows/contract/learning-shapes.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 import type { Records } from "./records.ts";
+import { type Claims, jsonRequest } from "./requests.ts";
 
 /** A reviewed agent. */
 export type NodeName = { process: string; node: string };
@@ -23,15 +24,15 @@ const libraryPath = (library: string): string => `/libraries/${encodeURIComponen
 /** Reviewed cases, autonomy and libraries, through the HTTP server. `tenant` and `actor` are for one without sign-in. */
 export class Learning {
   readonly #records: Records;
-  readonly #who: { tenant?: string | undefined; actor?: string | undefined };
+  readonly #caller: Claims;
 
-  constructor(records: Records, { tenant, actor }: { tenant?: string | undefined; actor?: string | undefined } = {}) {
+  constructor(records: Records, { tenant, actor }: Claims = {}) {
     this.#records = records;
-    this.#who = { tenant, actor };
+    this.#caller = { tenant, actor };
   }
 
   reviews(process: string): Promise<Page<ReviewedNode>> {
-    return this.#records.json(`/processes/${encodeURIComponent(process)}/reviews`, this.#who);
+    return this.#records.json(`/processes/${encodeURIComponent(process)}/reviews`, this.#caller);
   }
 
   /** While it is stopped, every case goes to a person. */
@@ -43,15 +44,15 @@ export class Learning {
     of: NodeName,
     query: { outcome?: CaseOutcome; reviewed?: boolean; after?: string; limit?: number } = {},
   ): Promise<Page<CaseRow>> {
-    return this.#records.json(`${pathOf(of)}/cases`, { ...this.#who, ...query });
+    return this.#records.json(`${pathOf(of)}/cases`, { ...this.#caller, ...query });
   }
 
   case(of: NodeName, number: number): Promise<CaseDetail> {
-    return this.#records.json(`${pathOf(of)}/cases/${number}`, this.#who);
+    return this.#records.json(`${pathOf(of)}/cases/${number}`, this.#caller);
   }
 
   context(of: NodeName, number: number): Promise<CaseContext> {
-    return this.#records.json(`${pathOf(of)}/cases/${number}/context`, this.#who);
+    return this.#records.json(`${pathOf(of)}/cases/${number}/context`, this.#caller);
   }
 
   similar(
@@ -62,7 +63,7 @@ export class Learning {
   }
 
   documents(library?: string): Promise<Page<LibraryDocument>> {
-    return this.#records.json("/libraries", { ...this.#who, library });
+    return this.#records.json("/libraries", { ...this.#caller, library });
   }
 
   /** The media type goes by the name, unless it is given. */
@@ -72,12 +73,16 @@ export class Learning {
     { name, mediaType }: { name: string; mediaType?: string | undefined },
   ): Promise<AddedDocument> {
     const headers = { "content-type": mediaType ?? "application/octet-stream" };
-    return this.#records.json(libraryPath(library), { ...this.#who, name }, { method: "POST", headers, body: bytes });
+    return this.#records.json(
+      libraryPath(library),
+      { ...this.#caller, name },
+      { method: "POST", headers, body: bytes },
+    );
   }
 
   /** Without a name, the whole library. */
   remove(library: string, name?: string): Promise<{ removed: number }> {
-    return this.#records.json(libraryPath(library), { ...this.#who, name }, { method: "DELETE" });
+    return this.#records.json(libraryPath(library), { ...this.#caller, name }, { method: "DELETE" });
   }
 
   search(library: string, query: string, limit?: number): Promise<Page<PassageRow & { similarity: number }>> {
@@ -85,11 +90,10 @@ export class Learning {
   }
 
   passage(library: string, number: number): Promise<PassageRow & { isCurrent: boolean }> {
-    return this.#records.json(`${libraryPath(library)}/passages/${number}`, this.#who);
+    return this.#records.json(`${libraryPath(library)}/passages/${number}`, this.#caller);
   }
 
   #send<T>(method: string, path: string, body: object): Promise<T> {
-    const headers = { "content-type": "application/json" };
-    return this.#records.json(path, this.#who, { method, headers, body: JSON.stringify(body) });
+    return this.#records.json(path, this.#caller, jsonRequest(method, body));
   }
 }

@@ -19,6 +19,7 @@ import type { TreeRow } from "../../workflows/contract/tree.ts";
 import type { Definition } from "../../workflows/definition/schema.ts";
 import type { LiveText } from "./live-text.ts";
 import { nameOf, type ProcessRef, type StartArguments } from "./process/define.ts";
+import { jsonRequest } from "./requests.ts";
 import type { StartOptions } from "./stepwell.ts";
 
 export const DEFAULT_HTTP_PORT = 7280;
@@ -211,8 +212,7 @@ export class Records {
   }
 
   #post<T>(path: string, body: object): Promise<T> {
-    const headers = { "content-type": "application/json" };
-    return this.json(path, {}, { method: "POST", headers, body: JSON.stringify(body) });
+    return this.json(path, {}, jsonRequest("POST", body));
   }
 
   async #fetch(path: string, query: Query = {}, init: RequestInit = {}): Promise<Response> {

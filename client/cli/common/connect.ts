@@ -11,6 +11,9 @@ export interface Options extends Printing {
   config?: string;
 }
 
+/** The options of a command that calls the HTTP server in somebody's name. */
+export type Calling = Options & { tenant?: string; actor?: string };
+
 export function connect(configuration: Configuration): Promise<Stepwell> {
   return Stepwell.connect(clientOptions(configuration));
 }

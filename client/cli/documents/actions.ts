@@ -11,10 +11,9 @@ import type {
 } from "../../../workflows/contract/documents.ts";
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { Documents } from "../../sdk/documents.ts";
-import { type Options, recordsOf } from "../common/connect.ts";
+import { type Calling, type Options, recordsOf } from "../common/connect.ts";
 import { harmless, print, remark, table, withNext } from "../common/output.ts";
 
-type Calling = Options & { tenant?: string; actor?: string };
 type Versioned = Calling & { at?: number };
 type Writing = Calling & { base: number; comment?: string };
 

@@ -15,8 +15,9 @@ import { readBytes, readTextFile } from "../../../infra/config/text-file.ts";
 import { isStepwellError, messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { type EntryFilter, IMPORT_BYTES, type KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import { listed } from "../../../workflows/contract/text.ts";
+import type { Calling } from "../common/connect.ts";
 import { print, remark, table } from "../common/output.ts";
-import { type Calling, knowledgeFor, ownFlags } from "./managing.ts";
+import { knowledgeFor, ownFlags } from "./managing.ts";
 import { placeText } from "./views.ts";
 
 type Formatted = Calling & { format?: Format };

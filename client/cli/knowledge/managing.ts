@@ -13,11 +13,10 @@ import type {
 } from "../../../workflows/contract/knowledge-entries.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
 import { Knowledge } from "../../sdk/knowledge.ts";
-import { type Options, recordsOf } from "../common/connect.ts";
+import { type Calling, type Options, recordsOf } from "../common/connect.ts";
 import { print, remark } from "../common/output.ts";
 import { detailText, entryText, listText, queueText } from "./views.ts";
 
-export type Calling = Options & { tenant?: string; actor?: string };
 type Paging = { limit?: number; after?: string };
 type Judging = Calling & { value?: string; comment?: string };
 

@@ -7,10 +7,9 @@ import { counted, listed } from "../../../workflows/contract/text.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
 import type { Backtested } from "../../testing/backtest/backtest.ts";
 import { backtestRecent } from "../../testing/backtest/recent.ts";
-import { recordsFor } from "../common/connect.ts";
+import { type Calling, recordsFor } from "../common/connect.ts";
 import { loadNamed } from "../common/load-named.ts";
 import { print } from "../common/output.ts";
-import type { Calling } from "./common.ts";
 import { stageIn } from "./stage.ts";
 
 /** The agents whose recorded answers were given to another prompt or by another model. */

@@ -1,7 +1,7 @@
 import { counted, excerpt } from "../../../workflows/contract/text.ts";
 import type { CaseResult, VariantReport } from "../../testing/evaluation/evaluate.ts";
+import { percent } from "../../testing/percent.ts";
 import { brief, table } from "../common/output.ts";
-import { percent } from "./common.ts";
 
 /** `--json` has them all. */
 const LISTED_CASES = 20;

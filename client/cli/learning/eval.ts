@@ -12,11 +12,12 @@ import { Learning, type NodeName } from "../../sdk/learning.ts";
 import type { Records } from "../../sdk/records.ts";
 import { evaluate, type Variant, type VariantReport } from "../../testing/evaluation/evaluate.ts";
 import { fieldsToScore, type Scoring } from "../../testing/evaluation/scoring.ts";
-import { deployedDefinition, recordsFor } from "../common/connect.ts";
+import { percent } from "../../testing/percent.ts";
+import { type Calling, deployedDefinition, recordsFor } from "../common/connect.ts";
 import { loadNamed } from "../common/load-named.ts";
 import { print, remark } from "../common/output.ts";
 import { casesInFile, reviewedCases, type SourcedCase } from "./case-sources.ts";
-import { type Calling, nodeNamed, percent } from "./common.ts";
+import { nodeNamed } from "./common.ts";
 import { evalText } from "./eval-report.ts";
 import { chatWith, realPorts } from "./real-ports.ts";
 import { stageIn } from "./stage.ts";
@@ -159,12 +160,11 @@ export async function evalNode(target: string, flags: Flags): Promise<void> {
         : `${target} has no reviewed case with a right answer yet. Give some with --cases.`,
     );
 
-  const [{ serveScripts }, { Teardown }] = await Promise.all([
+  const [{ serveScripts }, { withTeardown }] = await Promise.all([
     import("../../hosting/scripts.ts"),
     import("../../hosting/teardown.ts"),
   ]);
-  const teardown = new Teardown();
-  try {
+  await withTeardown(async (teardown) => {
     const gateway = new Gateway((await serveScripts(loaded, teardown, remark)).models);
     const { fields, check, judge, rubric, concurrency = DEFAULT_CONCURRENCY } = flags;
     const scoring: Scoring = {
@@ -189,7 +189,5 @@ export async function evalNode(target: string, flags: Flags): Promise<void> {
       [evalText(reports), ...failures].join("\n\n"),
     );
     if (failures.length > 0) process.exitCode = 1;
-  } finally {
-    await teardown.run();
-  }
+  });
 }

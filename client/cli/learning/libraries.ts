@@ -5,8 +5,9 @@ import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts"
 import { citationsIn } from "../../../workflows/contract/learning.ts";
 import type { AddedDocument, PassageRow } from "../../../workflows/contract/learning-shapes.ts";
 import { counted } from "../../../workflows/contract/text.ts";
+import type { Calling } from "../common/connect.ts";
 import { print, remark, say, table } from "../common/output.ts";
-import { type Calling, learningOf } from "./common.ts";
+import { learningOf } from "./common.ts";
 
 export async function add(library: string, files: string[], options: Calling & { type?: string }): Promise<void> {
   const { fileBytes } = (await loadConfiguration(options.config)).limits;

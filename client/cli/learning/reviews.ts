@@ -1,9 +1,11 @@
 import type { Assessment } from "../../../workflows/contract/learning.ts";
 import type { CaseDetail, CaseRow, ReviewedNode } from "../../../workflows/contract/learning-shapes.ts";
 import { asText } from "../../../workflows/contract/text.ts";
+import { percent } from "../../testing/percent.ts";
+import type { Calling } from "../common/connect.ts";
 import { numberIn } from "../common/flags.ts";
 import { brief, print, table, withNext } from "../common/output.ts";
-import { type Calling, learningOf, nodeNamed, percent } from "./common.ts";
+import { learningOf, nodeNamed } from "./common.ts";
 
 const oneLine = (text: string): string => brief(text, 60);
 

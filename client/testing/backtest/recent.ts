@@ -4,6 +4,7 @@ import { ofType } from "../../../workflows/contract/events.ts";
 import type { Layers } from "../../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { mapAtOnce } from "../../sdk/map-at-once.ts";
 import type { Records } from "../../sdk/records.ts";
 import { wholeEvents } from "../scenarios/live.ts";
 import type { Fakes } from "../simulator/fakes.ts";
@@ -40,24 +41,20 @@ export async function backtestRecent(
       (await records.json<{ definition: Definition }>(path, { version: version ?? undefined })).definition,
     );
   }
-  const found = new Map<InstanceRow, Backtested>();
-  const queue = rows.values();
-  async function work(): Promise<void> {
-    for (const row of queue) {
-      const recording = await readRecording(records, row.id);
-      if (recording) found.set(row, await backtestOne(stage, recording, versions.get(row.version) ?? changed, changed));
-    }
-  }
-  await Promise.all(Array.from({ length: READ_AT_ONCE }, work));
-  return { instances: rows.flatMap((row) => found.get(row) ?? []), versions: [...versions.values()] };
+  const found = await mapAtOnce(rows, READ_AT_ONCE, async ({ id, version }) => {
+    const recording = await readRecording(records, id);
+    return recording ? backtestOne(stage, recording, versions.get(version) ?? changed, changed) : [];
+  });
+  return { instances: found.flat(), versions: [...versions.values()] };
 }
 
-/** Newest first. Somebody who may not inspect a process would get its events without their data. */
+/** Newest first. */
 async function recentRows(
   records: Records,
   process: string,
   { last, from, tenant }: Selection,
 ): Promise<InstanceRow[]> {
+  // This route refuses somebody who may not inspect the process, and so would get its events without their data.
   await records.json(`/processes/${encodeURIComponent(process)}/reviews`, { tenant });
   const rows = new Map<string, InstanceRow>();
   for (let after: string | undefined; rows.size < last; ) {

@@ -4,6 +4,7 @@ import { type Failure, failureOf, isStepwellError } from "../../../workflows/con
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
+import { mapAtOnce } from "../../sdk/map-at-once.ts";
 import type { Fakes } from "../simulator/fakes.ts";
 import { alone, type EvalCase, runNode } from "./run-node.ts";
 import { type Scored, type Scoring, score } from "./scoring.ts";
@@ -63,15 +64,11 @@ export async function evaluate<Case extends EvalCase>(evaluation: Evaluation<Cas
   let done = 0;
   for (const { name, definition, model } of variants) {
     const cut = alone(definition, node, model);
-    const results: CaseResult[] = [];
-    const queue = cases.entries();
-    async function work(): Promise<void> {
-      for (const [at, one] of queue) {
-        results[at] = await resultOf(evaluation, cut, one);
-        onProgress?.(++done, variants.length * cases.length);
-      }
-    }
-    await Promise.all(Array.from({ length: concurrency }, work));
+    const results = await mapAtOnce(cases, concurrency, async (one) => {
+      const result = await resultOf(evaluation, cut, one);
+      onProgress?.(++done, variants.length * cases.length);
+      return result;
+    });
     reports.push(reportOf(name, results, reports[0]?.cases));
   }
   return reports;

@@ -1,5 +1,6 @@
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
 import { counted } from "../../../workflows/contract/text.ts";
+import { percent } from "../percent.ts";
 import { pathOf } from "../simulator/simulation.ts";
 import { edgeCoverage, routingScore } from "./paths.ts";
 import type { Played } from "./play.ts";
@@ -86,8 +87,8 @@ export function reportOf(outcomes: readonly Outcome[], scripted: boolean, passRa
   };
 }
 
-function percent(share: number | null): string {
-  return share === null ? "n/a" : `${Math.round(share * 1000) / 10}%`;
+function shareText(share: number | null): string {
+  return share === null ? "n/a" : percent(share);
 }
 
 export function reportText(report: Report): string {
@@ -103,7 +104,7 @@ export function reportText(report: Report): string {
   return [
     ...scenarios,
     "",
-    `pass rate ${percent(report.passRate)}, routing accuracy ${percent(report.routingAccuracy)}`,
+    `pass rate ${shareText(report.passRate)}, routing accuracy ${shareText(report.routingAccuracy)}`,
     `${counted(usage.calls, "model call")}, ${counted(usage.inputTokens, "token")} in, ${usage.outputTokens} out, cost ${usage.cost}${report.scripted ? " (scripted model)" : ""}`,
     ...coverage,
     `${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`,
