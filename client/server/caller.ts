@@ -26,23 +26,24 @@ export interface Caller extends Viewer {
 /** The `actor` and `tenant` that a request names. */
 export type Claims = { actor?: string | undefined; tenant?: string | undefined };
 
-/** Somebody, and then those whom they stand in for. */
-export async function peopleFor(
-  configuration: Configuration,
-  tenant: string,
-  id: string,
-): Promise<[Person, ...Person[]]> {
+/** Throws `UNAVAILABLE` if the directory of people fails, or takes too long. */
+export async function askDirectory<T>(ask: () => Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
     timer = setTimeout(() => reject(new Error(`it took longer than ${LOOKUP_MS / 1000} s`)), LOOKUP_MS);
   });
   try {
-    return await Promise.race([withRepresented(configuration.directoryOf(tenant), id), late]);
+    return await Promise.race([ask(), late]);
   } catch (error) {
     throw new StepwellError("UNAVAILABLE", `The directory of people failed: ${messageOf(error)}`);
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Somebody, and then those whom they stand in for. */
+export function peopleFor(configuration: Configuration, tenant: string, id: string): Promise<[Person, ...Person[]]> {
+  return askDirectory(() => withRepresented(configuration.directoryOf(tenant), id));
 }
 
 export async function signedIn({ configuration, policies }: Services, identity: Identity): Promise<Caller> {

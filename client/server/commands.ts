@@ -3,8 +3,6 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { Eraser } from "../../activities/erasure/eraser.ts";
-import { keyOf } from "../../activities/logic/effects/key.ts";
-import { checkInput } from "../../activities/logic/effects/open.ts";
 import { keyInUse } from "../../activities/records/keys.ts";
 import {
   type Answer,
@@ -15,21 +13,20 @@ import {
   commandSchemas,
 } from "../../workflows/contract/commands.ts";
 import { failureOf, StepwellError } from "../../workflows/contract/errors.ts";
-import { DEFAULT_TENANT, startSchema } from "../../workflows/contract/instance.ts";
+import { startSchema } from "../../workflows/contract/instance.ts";
 import { isObject, withoutNulls } from "../../workflows/contract/json.ts";
 import { commandDigest } from "../../workflows/contract/signing.ts";
-import { translate } from "../sdk/failures.ts";
 import { ownerOf } from "../sdk/instance.ts";
 import { newId } from "../sdk/stepwell.ts";
 import { shownAnswer } from "./access/shown.ts";
 import type { View } from "./access/view.ts";
 import { actorOf, type Caller, tenantOf } from "./caller.ts";
 import { cancel } from "./cancel.ts";
-import { startUnderKey } from "./keyed-start.ts";
+import { checkStart, startUnderKey } from "./keyed-start.ts";
 import { jsonIn, parsed, refuse } from "./requests.ts";
 import { type Route, route } from "./route.ts";
 import type { Services } from "./services.ts";
-import { missing, qualified, type Subject, subjectOf, unlessGone } from "./subject.ts";
+import { missing, qualified, rethrowing, type Subject, subjectOf, unlessGone } from "./subject.ts";
 
 const ID_LENGTH = 255;
 const cancelSchema = commandSchemas.compensate.partial({ actor: true }).extend({ compensate: z.boolean().optional() });
@@ -42,7 +39,7 @@ function answering(context: Context, view: View, given: Answer): Response {
 }
 
 export function commandRoutes(services: Services): Route[] {
-  const { stepwell, definitions, policies, configuration } = services;
+  const { stepwell } = services;
   return [
     route({
       method: "post",
@@ -59,12 +56,9 @@ export function commandRoutes(services: Services): Route[] {
         const id = qualified(caller, body.id ?? newId(process));
         if (id.length > ID_LENGTH)
           throw new StepwellError("INVALID_INPUT", `With its tenant's prefix, the id is over ${ID_LENGTH} characters.`);
-        const definition = await definitions.load((await policies.requireStart(caller, process)).hash);
-        const key = keyOf(definition, checkInput(definition, input, configuration.limits), actor ?? null);
+        const address = await checkStart(services, caller, { process, input, actor, tenant });
         const proof = caller.signedIn ? { via: caller.via } : { via, signature };
         const start = (): Promise<unknown> => stepwell.start(process, input, { id, actor, tenant, ...proof });
-        if (key === undefined) return start().then(() => ({ id }));
-        const address = { tenant: tenant ?? DEFAULT_TENANT, process: definition.name, key };
         const holder = await startUnderKey(services, address, id, start);
         return holder === undefined ? { id } : context.json({ ...failureOf(keyInUse(holder)), instance: holder }, 409);
       },
@@ -126,9 +120,7 @@ export function commandRoutes(services: Services): Route[] {
       }),
       handle({ caller, instance }) {
         if (!caller.isAdmin) throw new StepwellError("FORBIDDEN", "Only an admin may erase an instance.");
-        return new Eraser(services.stores, stepwell.temporal)
-          .erase(instance)
-          .catch((error) => Promise.reject(translate(error, "its configured address", instance.id)));
+        return new Eraser(services.stores, stepwell.temporal).erase(instance).catch(rethrowing(instance.id));
       },
     }),
 

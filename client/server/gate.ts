@@ -9,6 +9,7 @@ import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import { type Json, valueAt, withoutNulls } from "../../workflows/contract/json.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
+import { onlyForInspectors } from "./access/processes.ts";
 import { type View, viewOf } from "./access/view.ts";
 import { Allowances } from "./allowances.ts";
 import { actingFor, type Caller, signedIn, tenantOf, unproven } from "./caller.ts";
@@ -93,10 +94,7 @@ export class Gate {
     const viewing = async (record: () => Promise<InstanceRow>): Promise<View> => {
       const view = await viewOf(services, caller, record);
       if (view === "all" || showsPart) return view;
-      throw new StepwellError(
-        "FORBIDDEN",
-        "That is for admins, auditors, and those whom the process's access.inspect names.",
-      );
+      throw onlyForInspectors();
     };
     if (access === "instance") {
       const instance = await recordOf(services, caller, id);

@@ -96,11 +96,7 @@ export function insightRoutes(services: Services): Route[] {
       returns: statisticsSchema,
       async handle({ caller, params, query: { version } }) {
         const { name } = await definitions.find(processNamed(params.name, version));
-        if (!(await policies.current()).mayInspect(caller, name))
-          throw new StepwellError(
-            "FORBIDDEN",
-            "That is for admins, auditors, and those whom the process's access.inspect names.",
-          );
+        await policies.requireInspect(caller, name);
         return statisticsOf(database, { tenant: caller.tenant, process: name, version });
       },
     }),

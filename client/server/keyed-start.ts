@@ -1,9 +1,22 @@
-import { WorkflowNotFoundError } from "@temporalio/client";
+/** Starting an instance whose process may have a `key`. */
+import { keyOf } from "../../activities/logic/effects/key.ts";
+import { checkInput } from "../../activities/logic/effects/open.ts";
 import { type KeyAddress, Keys } from "../../activities/records/keys.ts";
-import { translate } from "../sdk/failures.ts";
+import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
+import type { Caller } from "./caller.ts";
 import type { Services } from "./services.ts";
+import { describeWorkflow, rethrowing } from "./subject.ts";
 
-const DESCRIBE_MS = 10_000;
+/** Throws unless the caller may start this process with this input. Gives the key, if the instance will have one. */
+export async function checkStart(
+  { definitions, policies, configuration }: Services,
+  caller: Caller,
+  { process, input, actor, tenant }: Pick<Start, "process" | "input" | "actor" | "tenant">,
+): Promise<KeyAddress | undefined> {
+  const definition = await definitions.load((await policies.requireStart(caller, process)).hash);
+  const key = keyOf(definition, checkInput(definition, input, configuration.limits), actor ?? null);
+  return key === undefined ? undefined : { tenant: tenant ?? DEFAULT_TENANT, process: definition.name, key };
+}
 
 /**
  * Calls `start`, unless another open instance has the key: then it gives that one's id. The key is reserved first, so
@@ -11,19 +24,16 @@ const DESCRIBE_MS = 10_000;
  */
 export async function startUnderKey(
   { stores, stepwell: { temporal }, reader }: Services,
-  address: KeyAddress,
+  address: KeyAddress | undefined,
   id: string,
   start: () => Promise<unknown>,
 ): Promise<string | undefined> {
-  const failed = (error: unknown): Promise<never> => Promise.reject(translate(error, "its configured address", id));
-  const isKept = await temporal
-    .withDeadline(Date.now() + DESCRIBE_MS, () => temporal.workflow.getHandle(id).describe())
-    .then(
-      () => true,
-      (error) => (error instanceof WorkflowNotFoundError ? false : failed(error)),
-    );
+  if (!address) return start().then(() => undefined);
+  const failed = rethrowing(id);
   // An id that has been used starts nothing new, whoever has the key by now.
-  if (isKept || (await reader.instance(id, undefined, address.tenant))) return start().then(() => undefined);
+  const isUsed =
+    (await describeWorkflow(temporal, id, failed)) ?? (await reader.instance(id, undefined, address.tenant));
+  if (isUsed) return start().then(() => undefined);
   const keys = new Keys(stores.database, temporal);
   const holder = await keys.claim(address, { id }).catch(failed);
   if (holder !== undefined) return holder;

@@ -26,13 +26,13 @@ const keyedMessageSchema = commandSchemas.message
     ),
     tenant: idSchema.optional(),
   });
-export type KeyedMessage = z.infer<typeof keyedMessageSchema>;
+type KeyedMessage = z.infer<typeof keyedMessageSchema>;
 
 /**
  * Sends a message as `caller`, under the rules of `POST /instances/{id}/message`. A refusal is an answer. Throws
  * `NOT_FOUND` if no instance has the key, and also if the caller may neither see it nor send it this message.
  */
-export async function sendByKey(
+async function sendByKey(
   services: Services,
   caller: Caller,
   { process: named, key: given, tenant, ...message }: KeyedMessage,

@@ -2,8 +2,7 @@
 import { z } from "zod";
 import { withSignIns } from "../../activities/rights/sign-ins.ts";
 import { idSchema } from "../../workflows/contract/commands.ts";
-import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
-import type { Caller } from "./caller.ts";
+import { askDirectory, type Caller } from "./caller.ts";
 import { type Route, route } from "./route.ts";
 import { pageOf } from "./schemas.ts";
 import type { Services } from "./services.ts";
@@ -26,9 +25,8 @@ export function peopleRoute({ configuration, stores }: Services): Route {
     async handle({ caller, body: { ids } }) {
       const { tenant, actor = "" } = caller;
       const directory = withSignIns(configuration.directoryOf(tenant), configuration.auth, stores.database, tenant);
-      const [own, ...profiles] = await Promise.all([actor, ...ids].map(async (id) => directory.get(id))).catch(
-        (error) =>
-          Promise.reject(new StepwellError("UNAVAILABLE", `The directory of people failed: ${messageOf(error)}`)),
+      const [own, ...profiles] = await askDirectory(() =>
+        Promise.all([actor, ...ids].map(async (id) => directory.get(id))),
       );
       const items = ids.flatMap((id, at) => {
         const { name, roles = [] } = profiles[at] ?? {};

@@ -51,11 +51,8 @@ export function reviewRoutes(services: Services, learningFor: StoresFor): Route[
 
   async function inspected(caller: Caller, name: string): Promise<Definition> {
     const definition = await definitionOf(processNamed(name, undefined));
-    if ((await policies.current()).mayInspect(caller, name)) return definition;
-    throw new StepwellError(
-      "FORBIDDEN",
-      "That is for admins, auditors, and those whom the process's access.inspect names.",
-    );
+    await policies.requireInspect(caller, name);
+    return definition;
   }
 
   /** The path may name the agent or its review, in any version, since instances of an older one may still be running. */

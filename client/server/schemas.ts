@@ -1,7 +1,7 @@
 /** What the routes answer. The compiler holds each handler's result against its schema. */
 import { z } from "zod";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import { CLOSED_STATUSES, OPEN_STATUSES } from "../../workflows/contract/instance.ts";
+import { CLOSED_STATUSES, OPEN_STATUSES, TASK_KINDS } from "../../workflows/contract/instance.ts";
 import { jsonObjectSchema, jsonSchema } from "../../workflows/contract/json.ts";
 import type { Page } from "../../workflows/contract/records.ts";
 
@@ -20,7 +20,7 @@ const object = jsonObjectSchema.meta({ type: "object" });
 
 export const failureSchema = z.object({ code: text, message: text }).meta({ id: "Failure" });
 export const statusNameSchema = z.enum([...OPEN_STATUSES, ...CLOSED_STATUSES]);
-export const taskKindSchema = z.enum(["human", "tool", "incident", "conflict", "budget"]);
+export const taskKindSchema = z.enum(TASK_KINDS);
 
 const spending = { calls: number, inputTokens: number, outputTokens: number, cost: number };
 const usage = z.object({ ...spending, cachedTokens: number }).meta({ id: "Usage" });

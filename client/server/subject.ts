@@ -1,6 +1,6 @@
 /** The instance that a request is about, if the caller may see it. One that they may not looks like none at all. */
 import { setTimeout as delay } from "node:timers/promises";
-import { type WorkflowExecutionDescription, WorkflowNotFoundError } from "@temporalio/client";
+import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from "@temporalio/client";
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../workflows/contract/instance.ts";
 import type { InstanceRow } from "../../workflows/contract/records.ts";
@@ -34,15 +34,31 @@ export function missing(id: string): StepwellError {
   return new StepwellError("NOT_FOUND", `There is no instance "${id}".`);
 }
 
+/** Throws one of Temporal's errors about the instance `id` as one of ours. */
+export function rethrowing(id: string): (error: unknown) => never {
+  return (error) => {
+    throw translate(error, "its configured address", id);
+  };
+}
+
+/** Undefined if Temporal has no such workflow. */
+export function describeWorkflow(
+  temporal: Client,
+  id: string,
+  onOutage: (error: unknown) => undefined,
+): Promise<WorkflowExecutionDescription | undefined> {
+  return temporal
+    .withDeadline(Date.now() + DESCRIBE_MS, () => temporal.workflow.getHandle(id).describe())
+    .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : onOutage(error)));
+}
+
 /** `isExact`: the id comes from the records, so it gets no prefix. */
 type Naming = { isExact?: boolean };
 
 /** For a route that asks Temporal. Without sign-in it needs no database. */
 export async function subjectOf(services: Services, caller: Caller, id: string, naming: Naming = {}): Promise<Subject> {
   if (!caller.signedIn) return { id, tenant: undefined, isKept: true, record: () => recordOf(services, caller, id) };
-  const { row, isKept } = await find(services, caller, id, naming, (error) =>
-    Promise.reject(translate(error, "its configured address", id)),
-  );
+  const { row, isKept } = await find(services, caller, id, naming, rethrowing(id));
   return {
     id: row.id,
     tenant: row.tenant,
@@ -69,7 +85,7 @@ export async function addresseeOf(
 
 /** For a route that reads the records, which it can while Temporal is down. */
 export async function recordOf(services: Services, caller: Caller, id: string): Promise<InstanceRow> {
-  return (await find(services, caller, id, {}, async () => undefined)).row;
+  return (await find(services, caller, id, {}, () => undefined)).row;
 }
 
 async function find(
@@ -77,16 +93,13 @@ async function find(
   caller: Caller,
   given: string,
   { isExact }: Naming,
-  onOutage: (error: unknown) => Promise<undefined>,
+  onOutage: (error: unknown) => undefined,
 ): Promise<{ row: InstanceRow; isKept: boolean }> {
   const readScope = caller.signedIn ? caller.readScope : undefined;
   // Children, and instances that were started through Temporal, have no prefix.
   for (const id of new Set([isExact ? given : qualified(caller, given), given])) {
     if (!/^[^\0]{1,1000}$/u.test(id)) continue;
-    const describe = (): Promise<WorkflowExecutionDescription | undefined> =>
-      temporal
-        .withDeadline(Date.now() + DESCRIBE_MS, () => temporal.workflow.getHandle(id).describe())
-        .catch((error) => (error instanceof WorkflowNotFoundError ? undefined : onOutage(error)));
+    const describe = (): Promise<WorkflowExecutionDescription | undefined> => describeWorkflow(temporal, id, onOutage);
     const described = await describe();
     const uid = described?.raw.workflowExecutionInfo?.firstRunId || undefined;
     // Only for the caller's own tenant is a first record waited for: the wait itself would give another's away.

@@ -4,8 +4,7 @@
  */
 import { randomUUID } from "node:crypto";
 import { handIn } from "../../activities/files/attachments.ts";
-import { keyOf, normalKey } from "../../activities/logic/effects/key.ts";
-import { checkInput } from "../../activities/logic/effects/open.ts";
+import { normalKey } from "../../activities/logic/effects/key.ts";
 import { Keys, keyInUse } from "../../activities/records/keys.ts";
 import { noteSignIn } from "../../activities/rights/sign-ins.ts";
 import type { TriggerSettings } from "../../infra/config/triggers.ts";
@@ -19,7 +18,7 @@ import { shownAnswer } from "./access/shown.ts";
 import { viewOf } from "./access/view.ts";
 import { actingFor, type Caller, signedIn } from "./caller.ts";
 import { sendMessage } from "./commands.ts";
-import { startUnderKey } from "./keyed-start.ts";
+import { checkStart, startUnderKey } from "./keyed-start.ts";
 import type { Services } from "./services.ts";
 import { addresseeOf, qualified, recordOf } from "./subject.ts";
 import type { Content } from "./trigger-content.ts";
@@ -72,23 +71,18 @@ function repeated({ state, id }: Known): Receipt {
 }
 
 async function start(services: Services, taking: Taking, { process, input }: StartAction): Promise<Receipt> {
-  const { policies, definitions, configuration, stepwell, stores } = services;
+  const { stepwell, stores } = services;
   const { caller, receipt, storeFiles } = taking;
   const { actor, tenant, via } = caller;
-  const definition = await definitions.load((await policies.requireStart(caller, process)).hash);
-  const key = keyOf(definition, checkInput(definition, input, configuration.limits), actor ?? null);
+  const address = await checkStart(services, caller, { process, input, actor, tenant });
   const known = await receipt.begin(qualified(caller, newId(process)));
   if (known.state !== "pending") return repeated(known);
   const id = known.token;
 
   const begin = (): Promise<unknown> =>
     storeFiles().then(() => stepwell.start(process, input, { id, actor, tenant, via }));
-  const starting =
-    key === undefined
-      ? begin().then(() => undefined)
-      : startUnderKey(services, { tenant, process: definition.name, key }, id, begin);
   // Only a copy with another body can have used this id.
-  const holder = await starting.catch((error) =>
+  const holder = await startUnderKey(services, address, id, begin).catch((error) =>
     hasCode(error, "ALREADY_EXISTS") ? undefined : Promise.reject(error),
   );
   if (holder !== undefined) {

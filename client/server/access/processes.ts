@@ -11,6 +11,13 @@ import type { Viewer } from "./viewer.ts";
 type Rights = Record<Right, string[] | undefined>;
 type Who = Omit<Viewer, "readScope">;
 
+export function onlyForInspectors(): StepwellError {
+  return new StepwellError(
+    "FORBIDDEN",
+    "That is for admins, auditors, and those whom the process's access.inspect names.",
+  );
+}
+
 export class Policy {
   readonly #latest: Map<string, Rights>;
   /** Those that any version of another process calls. An instance of an old version may still be about to. */
@@ -82,6 +89,11 @@ export class Policies {
     const summary = { rights: { start, view, inspect }, calls: namesCalledBy(definition) };
     this.#byHash.set(hash, summary);
     return summary;
+  }
+
+  /** Throws `FORBIDDEN`. */
+  async requireInspect(who: Who, process: string): Promise<void> {
+    if (!(await this.current()).mayInspect(who, process)) throw onlyForInspectors();
   }
 
   /** Gives the version that `process`, which may name one, stands for. Throws `FORBIDDEN`. */

@@ -1,6 +1,7 @@
 /** A reviewed node's cases, and its figures over time. */
 import { IS_AUDIT, keyOf, OF_NODE, WAS_WITHDRAWN } from "../../../activities/learning/case-store.ts";
 import type { Reviewed } from "../../../activities/logic/learning/cases.ts";
+import { pageOf } from "../../../activities/sql/paging.ts";
 import type { Queryable } from "../../../infra/database/database.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
@@ -51,7 +52,7 @@ export async function listCases(database: Queryable, of: Reviewed, filter: CaseF
      order by number desc limit $7`,
     [...keyOf(of), outcome, reviewed, after, limit + 1],
   );
-  return { items: rows.slice(0, limit).map(rowOf), next: rows.length > limit ? String(rows[limit - 1]?.number) : null };
+  return pageOf(rows, limit, "number", rowOf);
 }
 
 export async function findCase(database: Queryable, of: Reviewed, number: number): Promise<Stored> {

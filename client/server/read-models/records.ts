@@ -123,7 +123,7 @@ export class RecordReader {
     });
   }
 
-  /** Those of these instances that may be seen. Without a sight, all that exist. */
+  /** Those of these instances that may be seen. Without a `readScope`, all that exist. */
   async visible(readScope: ReadScope | undefined, uids: readonly string[]): Promise<string[]> {
     const sql = new Conditions().given(uids, (all) => `uid = any(${all})`);
     if (readScope) sql.add(isVisible(sql, readScope));

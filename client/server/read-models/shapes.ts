@@ -1,5 +1,6 @@
 /** What the console reads besides the plain records. */
 import { z } from "zod";
+import { TASK_KINDS } from "../../../workflows/contract/instance.ts";
 import { jsonObjectSchema, jsonSchema } from "../../../workflows/contract/json.ts";
 
 const object = jsonObjectSchema.meta({ type: "object" });
@@ -85,7 +86,7 @@ export type TaskRights = z.infer<typeof rightsSchema>;
 
 export const taskViewSchema = z.object({
   id: z.string(),
-  kind: z.enum(["human", "tool", "incident", "conflict", "budget"]),
+  kind: z.enum(TASK_KINDS),
   node: z.string().nullable(),
   visit: z.int().nullable(),
   state: z.enum(["open", "decided", "withdrawn"]),
