@@ -1,6 +1,6 @@
 /**
- * Scenarios on Temporal with the configured models. They get a server and stores of their own, and touch no real
- * instance.
+ * Scenarios on Temporal with the configured models. They get a server and stores of their own, touch no real
+ * instance, and tell nobody of their tasks.
  */
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -49,7 +49,7 @@ export async function playLive(
   runs: number,
 ): Promise<Outcome[]> {
   const asksModels = simulated.some(({ suite }) =>
-    Object.values(suite.definition.nodes).some(({ type }) => type === "agent"),
+    Object.values(suite.definition.nodes).some(({ type }) => type === "agent" || type === "conversation"),
   );
   if (asksModels && Object.keys(given.models).length === 0) {
     throw new StepwellError(
@@ -64,6 +64,7 @@ export async function playLive(
     s3: undefined,
     hooks: {},
     webhooks: [],
+    notify: { language: given.notify.language },
     // Nobody else calls this server, and the test has no key of its own to sign in with.
     auth: undefined,
   };

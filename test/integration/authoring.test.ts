@@ -45,17 +45,19 @@ test("--live runs each scenario several times on Temporal, with the configured m
   expect(readFileSync(junit, "utf8")).toContain('<testsuites tests="2" failures="0"');
 }, 180_000);
 
-test("--live needs no sign-in, and tells no webhook", async () => {
+test("--live needs no sign-in, and tells no webhook and no chat channel", async () => {
   let deliveries = 0;
   const receiver = createServer((_request, response) => response.end(String(++deliveries))).listen(0, "127.0.0.1");
   onTestFinished(() => void receiver.close());
   await once(receiver, "listening");
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
   const ask = { type: "human", assignees: ["ann"], decisions: { ok: "done" } };
   const config = {
     processes: [{ name: "p", nodes: { ask, done: { type: "end" } } }],
     people: { ann: {} },
     auth: { apiKeys: [{ key: "a".repeat(32), actor: "ann" }] },
-    webhooks: [{ url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`, secret: "s".repeat(32) }],
+    webhooks: [{ url, secret: "s".repeat(32) }],
+    notify: { slack: { url: `${url}/channel` } },
   };
   const steps = [{ wait: "4s" }, { decide: { node: "ask", decision: "ok", actor: "ann" } }];
   const [file, suite] = [join(tempDir(), "stepwell.config.mjs"), join(tempDir(), "p.json")];
