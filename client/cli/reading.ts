@@ -2,7 +2,8 @@
 
 import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Page } from "../../workflows/contract/records.ts";
-import { type Options, recordsOf, withStepwell } from "./common/connect.ts";
+import { chargesOf } from "./charges.ts";
+import { type Options, recordsFor, recordsOf, withStepwell } from "./common/connect.ts";
 import { brief, harmless, print, say, table, withNext } from "./common/output.ts";
 import { eventText, layersText, modelCallText, statusText } from "./views.ts";
 
@@ -74,9 +75,12 @@ export async function tasks(
   );
 }
 
-export async function status(id: string, options: Options): Promise<void> {
-  const answer = await withStepwell(options, (stepwell) => stepwell.instance(id).status());
-  print(options, answer, () => statusText(id, answer));
+export function status(id: string, options: Options): Promise<void> {
+  return withStepwell(options, async (stepwell, configuration) => {
+    const answer = await stepwell.instance(id).status();
+    const charges = await chargesOf(await recordsFor(configuration), id);
+    print(options, { ...answer, charges }, () => statusText(id, answer, charges));
+  });
 }
 
 export async function context(id: string, options: Options & { branch?: string }): Promise<void> {

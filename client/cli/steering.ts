@@ -12,10 +12,10 @@ import type { Task } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
+import { chargesOf, costText } from "./charges.ts";
 import { type Options, recordsFor, recordsOf, withStepwell } from "./common/connect.ts";
 import { print, remark, say } from "./common/output.ts";
 import { askAtTerminal, type Decision, follow } from "./follow.ts";
-import { usageText } from "./views.ts";
 
 type Starting = Options & { input?: Json; id?: string; actor?: string; tenant?: string };
 type Commanding = Options & { actor: string; task?: string; comment?: string; commandId?: string };
@@ -53,10 +53,13 @@ export function run(name: string, options: Starting): Promise<void> {
       askAtTerminal(task, wasForbidden ? undefined : options.actor, signal);
     const outcome = await follow(instance, records, { write, ...(process.stdin.isTTY && { decide }) });
     const warnings = outcome.warnings.map(({ code, message }) => `Warning ${code}: ${message}`);
-    print(options, { id: instance.id, ...outcome }, () =>
-      [...warnings, `${outcome.status} (${usageText(outcome.usage)})`, JSON.stringify(outcome.result, null, 2)].join(
-        "\n",
-      ),
+    const charges = await chargesOf(records, instance.id);
+    print(options, { id: instance.id, ...outcome, charges }, () =>
+      [
+        ...warnings,
+        `${outcome.status} (${costText(charges, outcome.usage)})`,
+        JSON.stringify(outcome.result, null, 2),
+      ].join("\n"),
     );
   });
 }

@@ -1,6 +1,7 @@
 /** A tree's rows as the nested nodes that a person reads, and as text. */
 import type { StatusName } from "../../workflows/contract/instance.ts";
-import type { Progress, Spent, TreeItem, TreeRow, TreeStatus } from "../../workflows/contract/tree.ts";
+import type { Charges, Progress, TreeItem, TreeRow, TreeStatus } from "../../workflows/contract/tree.ts";
+import { knownTokens } from "./charges.ts";
 import { brief, harmless, table } from "./common/output.ts";
 
 const NAME_CHARS = 60;
@@ -15,7 +16,7 @@ export interface TreeNode {
   /** Of an item. */
   visit?: number;
   /** Of the whole subtree. Absent from a node that only counts items. */
-  usage?: Spent;
+  usage?: Charges;
   children: TreeNode[];
   /** How the nodes below it stand, if they are left out. */
   folded?: Partial<Record<TreeStatus, number>>;
@@ -113,6 +114,11 @@ export function adviceFor(rows: [TreeRow, ...TreeRow[]]): string {
   return isWaiting ? `\nTo see what is asked: stepwell status ${harmless(rows[0].id)}` : "";
 }
 
+function tokensText(usage: Charges): string {
+  const { input, output } = knownTokens(usage);
+  return (input + output).toLocaleString("en");
+}
+
 export function treeText(root: TreeNode): string {
   const oneLine = (text: string, chars: number): string => harmless(brief(text, chars));
   const rowsOf = (
@@ -123,7 +129,7 @@ export function treeText(root: TreeNode): string {
     [
       twig + oneLine(name, NAME_CHARS),
       status,
-      usage ? (usage.inputTokens + usage.outputTokens).toLocaleString("en") : "",
+      usage ? tokensText(usage) : "",
       [note && oneLine(note, NOTE_CHARS), folded && `below: ${countsText(folded)}`].filter(Boolean).join("; "),
     ],
     ...children.flatMap((child, at) =>

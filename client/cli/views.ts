@@ -2,10 +2,12 @@
 import { stringify } from "yaml";
 import type { Failure } from "../../workflows/contract/errors.ts";
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
-import type { Layers, Status, Task, Usage } from "../../workflows/contract/instance.ts";
+import type { Layers, Status, Task } from "../../workflows/contract/instance.ts";
 import { isObject } from "../../workflows/contract/json.ts";
 import type { ModelCallRow } from "../../workflows/contract/records.ts";
 import { counted } from "../../workflows/contract/text.ts";
+import type { Charges } from "../../workflows/contract/tree.ts";
+import { costText } from "./charges.ts";
 import { brief } from "./common/output.ts";
 
 function errorText({ code, message }: Failure): string {
@@ -14,10 +16,6 @@ function errorText({ code, message }: Failure): string {
 
 function indented(value: unknown): string {
   return stringify(value, { aliasDuplicateObjects: false, lineWidth: 110 }).trimEnd().replace(/^/gm, "    ");
-}
-
-export function usageText({ calls, inputTokens, outputTokens, cost }: Usage): string {
-  return `${counted(calls, "model call")}, ${counted(inputTokens, "token")} in, ${outputTokens} out${cost > 0 ? `, cost ${cost}` : ""}`;
 }
 
 export function layersText(layers: Layers): string {
@@ -32,7 +30,7 @@ export function taskText({ id, kind, node, assignees, decisions, details }: Task
   return Object.keys(details).length > 0 ? `${head}\n${indented(details)}` : head;
 }
 
-export function statusText(id: string, status: Status): string {
+export function statusText(id: string, status: Status, charges: Charges | undefined): string {
   const { active, backTargets, error, sync } = status;
   return [
     `${id}: ${status.status} (${status.process}${status.version === null ? "" : `@${status.version}`})`,
@@ -45,7 +43,7 @@ export function statusText(id: string, status: Status): string {
     ...status.tasks.map(taskText),
     backTargets.length > 0 && `Can go back to: ${backTargets.map(({ node }) => node).join(", ")}`,
     ...status.warnings.map(({ code, message }) => `Warning ${code}: ${message}`),
-    usageText(status.usage),
+    costText(charges, status.usage),
   ]
     .filter(Boolean)
     .join("\n");

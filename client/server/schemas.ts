@@ -122,7 +122,7 @@ export const treeRowSchema = z
         label: text.nullable(),
         status: z.enum(["pending", "in progress", "completed", "blocked"]),
         reason: text.nullable(),
-        usage: z.object(spending),
+        usage: chargesSchema,
       }),
     ),
     usage: chargesSchema,

@@ -1,10 +1,11 @@
 /** `npm start`: brings everything up, and takes one purchase through a send-back to its order. */
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { chargesText } from "../../client/cli/charges.ts";
 import { printError, say } from "../../client/cli/common/output.ts";
 import { askAtTerminal, type Decision, follow } from "../../client/cli/follow.ts";
 import { stopSignal } from "../../client/cli/stop-signal.ts";
-import { layersText, usageText } from "../../client/cli/views.ts";
+import { layersText } from "../../client/cli/views.ts";
 import { type Stack, startStack } from "../../client/hosting/stack.ts";
 import { DEFAULT_HTTP_PORT } from "../../client/sdk/records.ts";
 import { loadConfiguration } from "../../infra/config/load.ts";
@@ -53,7 +54,7 @@ async function purchase({ stepwell, records, uiUrl }: Stack): Promise<void> {
       sentBack = !(await instance.resume({ actor: "ops" })).ok;
     },
   });
-  say(`\n${outcome.status}: ${JSON.stringify(outcome.result)} (${usageText(outcome.usage)})\n${link}`);
+  say(`\n${outcome.status}: ${JSON.stringify(outcome.result)} (${chargesText(outcome.usage)})\n${link}`);
 }
 
 let stack: Stack | undefined;

@@ -64,6 +64,7 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
       succeeds("list", "--status", "interrupted"),
     ]);
     expect(status).toMatchObject({ status: "interrupted", process: "purchase", version: 1 });
+    expect(status.usage).toMatchObject(status.charges);
     expect(context).toMatch(/SYSTEM.*PROCESS.*KNOWLEDGE.*HISTORY.*WORKING.*EPHEMERAL/s);
     expect(tasks.items).toMatchObject(status.tasks);
     expect(list).toMatch(/^ours +purchase@1 +interrupted +review/m);

@@ -45,7 +45,7 @@ export interface TreeItem {
   /** Why it is blocked. */
   reason: string | null;
   /** With that of its earlier runs under the same label. */
-  usage: Spent;
+  usage: Charges;
 }
 
 export type { Progress };

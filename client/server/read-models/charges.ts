@@ -1,10 +1,11 @@
-/** The one account of what instances have cost. Every figure of the console comes from the ledger, through here. */
+/** The one account of what instances have cost. Every figure of the console and the command line comes from the ledger, through here. */
 import type { Queryable } from "../../../infra/database/database.ts";
 import type { Charges, Spent } from "../../../workflows/contract/tree.ts";
 
 const NOTHING: Spent = { calls: 0, inputTokens: 0, outputTokens: 0, cost: 0 };
 
-const AMOUNTS = `coalesce(sum(input_tokens), 0)::bigint as "inputTokens",
+/** SQL for the sums over rows of `model_calls` or `spending`. */
+export const AMOUNTS = `coalesce(sum(input_tokens), 0)::bigint as "inputTokens",
   coalesce(sum(output_tokens), 0)::bigint as "outputTokens", coalesce(sum(cost), 0)::float8 as cost`;
 
 function sumOf(all: Spent[]): Spent {

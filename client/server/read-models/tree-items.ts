@@ -2,8 +2,9 @@
 import type { Queryable } from "../../../infra/database/database.ts";
 import type { Failure } from "../../../workflows/contract/errors.ts";
 import type { EventData, EventType } from "../../../workflows/contract/events.ts";
-import { addUsage, isClosed, NO_USAGE } from "../../../workflows/contract/instance.ts";
+import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Spent, TreeItem, TreeRow } from "../../../workflows/contract/tree.ts";
+import { AMOUNTS, totalOf } from "./charges.ts";
 
 const MOST_ITEMS = 10_000;
 
@@ -20,6 +21,7 @@ interface Stored extends Spent {
   current: number;
   isWaiting: boolean;
   hadIncident: boolean;
+  estimated: Spent | null;
 }
 
 // An event's data may hold NUL, so SQL looks only at its text, in which a quote inside a string is escaped.
@@ -42,8 +44,12 @@ const ITEMS = `
       (select from children where children.uid = items.uid and children.visit = items.visit)
     order by array_position($1, uid), visit limit $2
   ) page, lateral (
-    select count(*) as calls, coalesce(sum(input_tokens), 0)::bigint as "inputTokens",
-      coalesce(sum(output_tokens), 0)::bigint as "outputTokens", coalesce(sum(cost), 0)::float8 as cost
+    select count(*) as calls, ${AMOUNTS}, (
+      select row_to_json(cut_off) from (
+        select count(*) as calls, ${AMOUNTS} from model_calls
+        where uid = page.uid and visit = page.visit and state = 'estimated' having count(*) > 0
+      ) cut_off
+    ) as estimated
     from model_calls where uid = page.uid and visit = page.visit and state in ('settled', 'estimated')
   ) spent order by visit`;
 
@@ -60,16 +66,14 @@ function itemsOf(owner: Owner, stored: Stored[]): TreeItem[] {
   const items = new Map<string, TreeItem>();
   const namesakes = new Map<string, number>();
   for (const one of stored) {
-    const { node, visit, started, calls, inputTokens, outputTokens, cost } = one;
+    const { node, visit, started, calls, inputTokens, outputTokens, cost, estimated } = one;
     const { of, index, label = null } = started;
     if (label === null && (of !== one.current || one.lastType !== "item.failed")) continue;
     const inVisit = JSON.stringify([of, label]);
     namesakes.set(inVisit, (namesakes.get(inVisit) ?? 0) + 1);
     const key = JSON.stringify([node, label, namesakes.get(inVisit)]);
-    const { cachedTokens: _, ...usage } = addUsage(
-      { ...NO_USAGE, ...items.get(key)?.usage },
-      { ...NO_USAGE, calls, inputTokens, outputTokens, cost },
-    );
+    const own = { calls, inputTokens, outputTokens, cost, ...(estimated && { estimated }) };
+    const usage = totalOf([items.get(key)?.usage ?? [], own].flat());
     items.set(key, { node, visit, index, label, ...standingOf(owner, one), usage });
   }
   return [...items.values()];
