@@ -163,8 +163,8 @@ function addReading(cli: Command): void {
     "show what the model was sent and answered in a visit, or in a node's latest",
   ).action(runs(reading, "prompt"));
   listing("tasks [id]", "list open tasks, or closed ones")
-    .addOption(new Option("--state <state>", "default: open").choices(["open", "closed"]))
-    .option("--decided-by <id>", "only the closed tasks that this person decided")
+    .addOption(new Option("--state <state>", "default: open, or with --decided-by closed").choices(["open", "closed"]))
+    .option("--decided-by <id>", "only those that this person decided, voted on or advised on")
     .option("--actor <id>", "only this person's")
     .option("--tenant <id>")
     .action(runs(reading, "tasks"));

@@ -47,13 +47,14 @@ export async function list(options: Listing & { where?: string[] }): Promise<voi
 
 export async function tasks(
   instance: string | undefined,
-  options: Listing & { state?: "open" | "closed" },
+  options: Listing & { state?: "open" | "closed"; decidedBy?: string },
 ): Promise<void> {
   const { config, json, csv, search, ...rest } = options;
-  const [records, query] = [await recordsOf(options), { ...rest, q: search, instance }];
+  const { state = options.decidedBy === undefined ? "open" : "closed" } = options;
+  const [records, query] = [await recordsOf(options), { ...rest, q: search, instance, state }];
   if (csv) return printBytes(await records.csv("tasks", query));
   const page = await records.tasks(query);
-  if (options.state === "closed") {
+  if (state === "closed") {
     return printPage(
       options,
       page,

@@ -22,6 +22,7 @@ test("--version prints the package's version", () => {
 test.each([
   [["decide", "r1", "approve"], "stepwell decide"],
   [["knowledge", "list", "--nothing"], "stepwell knowledge list"],
+  [["autonomy", "cases", "triage.classify", "first"], "stepwell autonomy cases"],
   [["nothing"], "stepwell"],
 ])("a mistake in %j points to the help of %s", (args, path) => {
   vi.stubEnv("STEPWELL_ACTOR", undefined);

@@ -75,12 +75,14 @@ describe("stepwell dev with the purchase example", { timeout: 120_000 }, () => {
     expect(await run.ended).toMatchObject({ code: 0, stdout: expect.stringContaining('"amount": 9000') });
 
     const recorded = join(tempDir(), "recorded.yaml");
-    const [events, files, file] = await Promise.all([
+    const [decided, events, files, file] = await Promise.all([
+      json("tasks", "ours", "--decided-by", "m1"),
       json("events", "ours"),
       json("files", "ours", "snapshots"),
       succeeds("files", "ours", "activities/1/snapshot"),
       succeeds("record", "ours", "--out", recorded),
     ]);
+    expect(decided.items[0]).toMatchObject({ reply: { decision: "approve" } });
     expectNoGap(events.items);
     expect(pathOf(events.items).slice(-3)).toEqual(["review", "order", "done"]);
     expect(files.items[0].$file).toMatch(/^\/process-inst\/ours\/snapshots\/\d+\/context$/);

@@ -16,9 +16,11 @@ import { stageIn } from "./stage.ts";
 function askedDifferently(changed: Definition, versions: Definition[]): string[] {
   const askOf = ({ system: shared }: Definition, node: Node | undefined): string | undefined => {
     if (node?.type !== "agent") return undefined;
-    const { prompt, system, model, params, reads, attach, tools, examples, retrieve } = node;
+    const { prompt, system, model, params, reads, trusted, attach, tools, examples, retrieve } = node;
     return canonicalJson(
-      [shared, prompt, system, model, params, reads, attach, tools, examples, retrieve].map((part) => part ?? null),
+      [shared, prompt, system, model, params, reads, trusted, attach, tools, examples, retrieve].map(
+        (part) => part ?? null,
+      ),
     );
   };
   return Object.entries(changed.nodes).flatMap(([id, node]) => {

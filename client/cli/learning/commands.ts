@@ -48,9 +48,9 @@ export function addLearning(cli: Command): void {
     "status <process>",
     "agreement, the share unattended and the error bound of each reviewed node",
   ).action(runs(reviews, "status"));
-  paged(below(autonomy, "cases <process.node> [number]", "list a node's cases, or show why one went as it did")).action(
-    runs(reviews, "cases"),
-  );
+  paged(below(autonomy, "cases <process.node>", "list a node's cases, or show why one went as it did"))
+    .argument("[number]", "a case's number", numberIn(1, Number.MAX_SAFE_INTEGER))
+    .action(runs(reviews, "cases"));
   below(autonomy, "stop <process.node>", "send every case to a person from now on").action(runs(reviews, "stop"));
   below(autonomy, "resume <process.node>", "let cases go unattended again, as far as that is earned").action(
     runs(reviews, "resume"),

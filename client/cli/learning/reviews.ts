@@ -3,7 +3,6 @@ import type { CaseDetail, CaseRow, ReviewedNode } from "../../../workflows/contr
 import { asText } from "../../../workflows/contract/text.ts";
 import { percent } from "../../testing/percent.ts";
 import type { Calling } from "../common/connect.ts";
-import { numberIn } from "../common/flags.ts";
 import { brief, print, table, withNext } from "../common/output.ts";
 import { learningOf, nodeNamed } from "./common.ts";
 
@@ -74,12 +73,12 @@ function caseText(one: CaseDetail): string {
 
 export async function cases(
   name: string,
-  number: string | undefined,
+  number: number | undefined,
   options: Calling & { after?: string; limit?: number },
 ): Promise<void> {
   const [of, learning] = [nodeNamed(name), await learningOf(options)];
   if (number !== undefined) {
-    const one = await learning.case(of, numberIn(1, Number.MAX_SAFE_INTEGER)(number));
+    const one = await learning.case(of, number);
     return print(options, one, () => caseText(one));
   }
   const { after, limit } = options;
