@@ -88,6 +88,20 @@ describe("on the embedded database", () => {
     );
   });
 
+  test("an item's charges have their estimated part apart", async () => {
+    const instance = await engine.start("collecting");
+    await instance.result();
+    const itemOf = async () => (await engine.records.tree(instance.id))[0].items[0];
+    await engine.sql(
+      `insert into model_calls select gen_random_uuid(), tenant, uid, '2030-01-01', 'e', 1, 'each', $2, 'm', 'estimated',
+         10, 4096, 0.5, now(), now(), null, array[uid] from instances where id = $1`,
+      instance.id,
+      (await itemOf()).visit,
+    );
+    const estimated = { calls: 1, inputTokens: 10, outputTokens: 4096, cost: 0.5 };
+    expect((await itemOf()).usage).toEqual({ ...estimated, estimated });
+  });
+
   test("an item is blocked while its incident is open, and stays so if the instance is cancelled", async () => {
     const instance = await engine.start("asking");
     await instance.nextTask("each");
