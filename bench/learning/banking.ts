@@ -1,6 +1,6 @@
 /** How much of Banking77 goes unattended, and what a change of the right answers does. The chat model is scripted. */
 import type { Embedder } from "../../activities/logic/learning/search.ts";
-import { percent } from "../../client/testing/percent.ts";
+import { percent } from "../../client/testing/scenarios/percent.ts";
 import { MemoryLearning } from "../../client/testing/simulator/memory-learning.ts";
 import { teamFor } from "../../examples/triage/scripted-model.ts";
 import { seeded } from "../knowledge-random.ts";

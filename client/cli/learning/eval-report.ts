@@ -1,6 +1,6 @@
 import { counted, excerpt } from "../../../workflows/contract/text.ts";
 import type { CaseResult, VariantReport } from "../../testing/evaluation/evaluate.ts";
-import { percent } from "../../testing/percent.ts";
+import { percent } from "../../testing/scenarios/percent.ts";
 import { brief, table } from "../common/output.ts";
 
 /** `--json` has them all. */

@@ -12,7 +12,7 @@ import { Learning, type NodeName } from "../../sdk/learning.ts";
 import type { Records } from "../../sdk/records.ts";
 import { evaluate, type Variant, type VariantReport } from "../../testing/evaluation/evaluate.ts";
 import { fieldsToScore, type Scoring } from "../../testing/evaluation/scoring.ts";
-import { percent } from "../../testing/percent.ts";
+import { percent } from "../../testing/scenarios/percent.ts";
 import { type Calling, deployedDefinition, recordsFor } from "../common/connect.ts";
 import { loadNamed } from "../common/load-named.ts";
 import { print, remark } from "../common/output.ts";

@@ -1,7 +1,7 @@
 import type { Assessment } from "../../../workflows/contract/learning.ts";
 import type { CaseDetail, CaseRow, ReviewedNode } from "../../../workflows/contract/learning-shapes.ts";
 import { asText } from "../../../workflows/contract/text.ts";
-import { percent } from "../../testing/percent.ts";
+import { percent } from "../../testing/scenarios/percent.ts";
 import type { Calling } from "../common/connect.ts";
 import { brief, print, table, withNext } from "../common/output.ts";
 import { learningOf, nodeNamed } from "./common.ts";

@@ -1,8 +1,8 @@
 import { addUsage, NO_USAGE, type Usage } from "../../../workflows/contract/instance.ts";
 import { counted } from "../../../workflows/contract/text.ts";
-import { percent } from "../percent.ts";
 import { pathOf } from "../simulator/simulation.ts";
 import { edgeCoverage, routingScore } from "./paths.ts";
+import { percent } from "./percent.ts";
 import type { Played } from "./play.ts";
 import type { Scenario, Suite } from "./schema.ts";
 
