@@ -7,15 +7,15 @@ import {
   type CommandName,
   isCommandName,
 } from "../../workflows/contract/commands.ts";
-import { hasCode, StepwellError } from "../../workflows/contract/errors.ts";
+import { errorOf, hasCode, StepwellError } from "../../workflows/contract/errors.ts";
 import type { Task } from "../../workflows/contract/instance.ts";
 import { isObject, type Json } from "../../workflows/contract/json.ts";
 import { listed, suggest } from "../../workflows/contract/text.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
+import { chargesOf, costText } from "./charges.ts";
 import { type Options, recordsFor, recordsOf, withStepwell } from "./common/connect.ts";
 import { print, remark, say } from "./common/output.ts";
 import { askAtTerminal, type Decision, follow } from "./follow.ts";
-import { usageText } from "./views.ts";
 
 type Starting = Options & { input?: Json; id?: string; actor?: string; tenant?: string };
 type Commanding = Options & { actor: string; task?: string; comment?: string; commandId?: string };
@@ -34,7 +34,7 @@ export function start(name: string, options: Starting): Promise<void> {
     const opened = await instance
       .waitFor(({ version }) => version !== null, AbortSignal.timeout(FIRST_ANSWER_MS))
       .catch(() => undefined);
-    if (opened?.error) throw new StepwellError(opened.error.code, opened.error.message);
+    if (opened?.error) throw errorOf(opened.error);
     if (!opened) remark("It is started, but no worker has taken it up yet.");
     print(options, { id: instance.id }, () => instance.id);
   });
@@ -53,10 +53,13 @@ export function run(name: string, options: Starting): Promise<void> {
       askAtTerminal(task, wasForbidden ? undefined : options.actor, signal);
     const outcome = await follow(instance, records, { write, ...(process.stdin.isTTY && { decide }) });
     const warnings = outcome.warnings.map(({ code, message }) => `Warning ${code}: ${message}`);
-    print(options, { id: instance.id, ...outcome }, () =>
-      [...warnings, `${outcome.status} (${usageText(outcome.usage)})`, JSON.stringify(outcome.result, null, 2)].join(
-        "\n",
-      ),
+    const charges = await chargesOf(records, instance.id);
+    print(options, { id: instance.id, ...outcome, charges }, () =>
+      [
+        ...warnings,
+        `${outcome.status} (${costText(charges, outcome.usage)})`,
+        JSON.stringify(outcome.result, null, 2),
+      ].join("\n"),
     );
   });
 }
@@ -64,7 +67,7 @@ export function run(name: string, options: Starting): Promise<void> {
 function answered(id: string, options: Options, send: (instance: InstanceHandle) => Promise<Answer>): Promise<void> {
   return withStepwell(options, async (stepwell) => {
     const answer = await send(stepwell.instance(id));
-    if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+    if (!answer.ok) throw errorOf(answer);
     print(options, answer, () => "ok");
   });
 }
@@ -126,10 +129,10 @@ export function compensate(id: string, options: Commanding & { tenant?: string }
       .compensate({ actor, comment })
       .catch((error) => (hasCode(error, "NOT_FOUND") ? undefined : Promise.reject(error)));
     if (answer?.ok) return print(options, answer, () => "ok");
-    if (answer && answer.code !== "INSTANCE_CLOSED") throw new StepwellError(answer.code, answer.message);
+    if (answer && answer.code !== "INSTANCE_CLOSED") throw errorOf(answer);
     const instance = await stepwell.compensate(id, { actor, tenant });
     const status = await instance.waitFor(({ tasks }) => tasks.length > 0);
-    if (status.error) throw new StepwellError(status.error.code, status.error.message);
+    if (status.error) throw errorOf(status.error);
     const lines = [...status.warnings, ...status.tasks.map(({ details }) => details)].map(
       ({ code, message }) => `${code}: ${message}`,
     );
@@ -142,6 +145,6 @@ export async function cancel(id: string, options: Options & { actor?: string }):
   const { actor } = options;
   if (actor === undefined) return answered(id, options, (instance) => instance.cancel());
   const answer = await (await recordsOf(options)).send(id, "cancel", { actor });
-  if (!answer.ok) throw new StepwellError(answer.code, answer.message);
+  if (!answer.ok) throw errorOf(answer);
   print(options, answer, () => "ok");
 }

@@ -45,5 +45,5 @@ export interface TreeItem {
   /** Why it is blocked. */
   reason: string | null;
   /** With that of its earlier runs under the same label. */
-  usage: Spent;
+  usage: Charges;
 }

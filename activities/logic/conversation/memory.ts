@@ -8,12 +8,11 @@ import type { FileRef } from "../../../workflows/contract/files.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
 import type { ChatMessage } from "../answers/chat.ts";
 import { harmless, oneMessage } from "../prompt/fence.ts";
-import { countTokens } from "../prompt/tokenizer.ts";
+import { countTokens, MESSAGE_TOKENS } from "../prompt/tokenizer.ts";
 import type { Exchange, RememberedCall, RoomFile } from "./room-index.ts";
 
 const SHRUNK_SHARE = 0.5;
 const PREVIEW_CHARS = 60;
-const MESSAGE_TOKENS = 4;
 
 /** The exchanges that left the prompt in one step. `earlier` chains these files. */
 type LeftOut = { earlier: FileRef | null; exchanges: Exchange[] };

@@ -7,19 +7,20 @@ import { counted, listed } from "../../../workflows/contract/text.ts";
 import type { Definition, Node } from "../../../workflows/definition/schema.ts";
 import type { Backtested } from "../../testing/backtest/backtest.ts";
 import { backtestRecent } from "../../testing/backtest/recent.ts";
-import { recordsFor } from "../common/connect.ts";
+import { type Calling, recordsFor } from "../common/connect.ts";
 import { loadNamed } from "../common/load-named.ts";
 import { print } from "../common/output.ts";
-import type { Calling } from "./common.ts";
 import { stageIn } from "./stage.ts";
 
 /** The agents whose recorded answers were given to another prompt or by another model. */
 function askedDifferently(changed: Definition, versions: Definition[]): string[] {
   const askOf = ({ system: shared }: Definition, node: Node | undefined): string | undefined => {
     if (node?.type !== "agent") return undefined;
-    const { prompt, system, model, params, reads, attach, tools, examples, retrieve } = node;
+    const { prompt, system, model, params, reads, trusted, attach, tools, examples, retrieve } = node;
     return canonicalJson(
-      [shared, prompt, system, model, params, reads, attach, tools, examples, retrieve].map((part) => part ?? null),
+      [shared, prompt, system, model, params, reads, trusted, attach, tools, examples, retrieve].map(
+        (part) => part ?? null,
+      ),
     );
   };
   return Object.entries(changed.nodes).flatMap(([id, node]) => {

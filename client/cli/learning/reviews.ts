@@ -1,9 +1,10 @@
 import type { Assessment } from "../../../workflows/contract/learning.ts";
 import type { CaseDetail, CaseRow, ReviewedNode } from "../../../workflows/contract/learning-shapes.ts";
 import { asText } from "../../../workflows/contract/text.ts";
-import { numberIn } from "../common/flags.ts";
+import { percent } from "../../testing/scenarios/percent.ts";
+import type { Calling } from "../common/connect.ts";
 import { brief, print, table, withNext } from "../common/output.ts";
-import { type Calling, learningOf, nodeNamed, percent } from "./common.ts";
+import { learningOf, nodeNamed } from "./common.ts";
 
 const oneLine = (text: string): string => brief(text, 60);
 
@@ -72,12 +73,12 @@ function caseText(one: CaseDetail): string {
 
 export async function cases(
   name: string,
-  number: string | undefined,
+  number: number | undefined,
   options: Calling & { after?: string; limit?: number },
 ): Promise<void> {
   const [of, learning] = [nodeNamed(name), await learningOf(options)];
   if (number !== undefined) {
-    const one = await learning.case(of, numberIn(1, Number.MAX_SAFE_INTEGER)(number));
+    const one = await learning.case(of, number);
     return print(options, one, () => caseText(one));
   }
   const { after, limit } = options;
