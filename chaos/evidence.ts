@@ -7,6 +7,7 @@ import type { PublicEvent } from "../workflows/contract/events.ts";
 import type { FileRef } from "../workflows/contract/files.ts";
 import type { Result, StatusName, Usage } from "../workflows/contract/instance.ts";
 import { isObject, type Json } from "../workflows/contract/json.ts";
+import type { Assessment } from "../workflows/contract/learning.ts";
 import type { Identity } from "../workflows/engine/core/state.ts";
 import type { Outage } from "./kills.ts";
 import type { Sent } from "./office.ts";
@@ -38,6 +39,17 @@ export interface ModelCall {
   tokens: number;
 }
 
+/** An answer of the reviewed agent, as it is stored. */
+export interface Case {
+  number: number;
+  visit: number;
+  answer: Json;
+  assessment: Assessment | null;
+  review: { decision: string | null; by: string | null; isRight: boolean | null; label: Json };
+  /** How many reviews, of any order, had agreed with the agent when this case was assessed. */
+  agreedBefore: number;
+}
+
 export interface Evidence {
   order: string;
   messages: Order["messages"];
@@ -51,6 +63,7 @@ export interface Evidence {
   references: FileRef[];
   /** By path, the hash of the bytes that were read, or why they could not be. */
   files: Map<string, string>;
+  cases: Case[];
   ledger: ModelCall[];
   spent: Charge;
   sent: Sent[];
@@ -117,6 +130,13 @@ export async function gather(
     tree,
     references: referencesIn([...others, ...tree.flatMap(({ events }) => events)]),
     files,
+    cases: await database.query(
+      `select number, visit, answer, assessment,
+         json_build_object('decision', decision, 'by', decided_by, 'isRight', is_right, 'label', label) as review,
+         (select count(*) from cases as other where other.is_right and other.reviewed_at <= cases.assessed_at) as "agreedBefore"
+       from cases where uid = any($1) order by number`,
+      [uids],
+    ),
     ledger: await database.query(
       `select uid, visit, attempt, started_at as "startedAt", state, input_tokens + output_tokens as tokens
        from model_calls where uid = any($1) order by started_at`,

@@ -1,9 +1,10 @@
 /** What must hold for each order after a run. Each check gives what it finds wrong. */
 import { isFinalEvent } from "../workflows/contract/events.ts";
 import { addUsage, isClosed, NO_USAGE, type Usage } from "../workflows/contract/instance.ts";
-import { isEqual, type Json, type JsonObject } from "../workflows/contract/json.ts";
-import { excerpt } from "../workflows/contract/text.ts";
+import type { JsonObject } from "../workflows/contract/json.ts";
+import { autonomyWasEarned, casesGotTheirReviews, casesWereRecordedOnce } from "./autonomy.ts";
 import type { Victim } from "./cluster.ts";
+import { differs, shown } from "./differs.ts";
 import type { Evidence, Member } from "./evidence.ts";
 import { ATTEMPTS } from "./orders.ts";
 import { everybodyWasTold, messagesActedOnce, moneyMovedAsApproved, olderOrdersCrossed } from "./promises.ts";
@@ -15,6 +16,9 @@ export const INVARIANTS = {
   "each message acted once": messagesActedOnce,
   "every webhook and notification arrived": everybodyWasTold,
   "the sealed engine handed it over": olderOrdersCrossed,
+  "each case was recorded once": casesWereRecordedOnce,
+  "only earned autonomy left a case unattended": autonomyWasEarned,
+  "every other case got its review": casesGotTheirReviews,
   "every incident was honest": incidentsWereHonest,
   "no accepted command was lost": commandsWereKept,
   "no side effect happened twice": nothingHappenedTwice,
@@ -23,12 +27,6 @@ export const INVARIANTS = {
   "usage adds up": usageAddsUp,
 } satisfies Record<string, (evidence: Evidence) => string[]>;
 export type Invariant = keyof typeof INVARIANTS;
-
-const shown = (value: unknown): string => excerpt(JSON.stringify(value) ?? "nothing", 300);
-
-function differs(what: string, found: unknown, wanted: unknown): string[] {
-  return isEqual(found as Json, wanted as Json) ? [] : [`${what}: ${shown(found)}, and not ${shown(wanted)}`];
-}
 
 function endedAsUndisturbed({ end, expected, tree, deeds }: Evidence): string[] {
   const open = tree.filter(({ status }) => !isClosed(status));

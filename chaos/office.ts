@@ -7,8 +7,9 @@ import type { Answer, Command } from "../workflows/contract/commands.ts";
 import { isStepwellError, messageOf } from "../workflows/contract/errors.ts";
 import type { Task } from "../workflows/contract/instance.ts";
 import { isObject, type Json } from "../workflows/contract/json.ts";
+import { REVIEWS_NEEDED } from "./autonomy.ts";
 import { Dice } from "./dice.ts";
-import { decisionOf, isWithdrawn, type Order, processOf, REQUESTER } from "./orders.ts";
+import { isWithdrawn, type Order, processOf, REQUESTER, replyOf } from "./orders.ts";
 import { SECRET } from "./receiver.ts";
 import { isOnThisEngine } from "./sealed.ts";
 import { deedsIn } from "./world.ts";
@@ -57,6 +58,8 @@ export class Office {
   readonly #orders = new Map<string, Order>();
   /** By order, its start and all that must reach it before its review. */
   readonly #preludes = new Map<string, Promise<void>>();
+  /** The first order's case earns autonomy. The others are not approved before that, so even a short run has cases on either side. */
+  #earning: { by: Order | undefined; done: Promise<void> } | undefined;
 
   constructor(stepwell: Stepwell, database: Database, world: string, serverUrl: string, signal: AbortSignal) {
     this.#serverUrl = serverUrl;
@@ -66,6 +69,7 @@ export class Office {
   /** Keeps `atOnce` orders open, until all have ended or the signal aborts. */
   async work(orders: readonly Order[], atOnce: number, seed: number): Promise<void> {
     const errands = new Map<string, Promise<unknown>>();
+    this.#earning = { by: orders[0], done: this.#untilEarned() };
     let started = 0;
     while (this.ended < orders.length && !this.#signal.aborted) {
       for (const order of orders.slice(started, this.ended + atOnce)) {
@@ -112,6 +116,11 @@ export class Office {
     });
   }
 
+  async #untilEarned(): Promise<void> {
+    const agreed = (): Promise<unknown[]> => this.#database.query("select from cases where is_right");
+    while (((await this.#insist(agreed))?.length ?? REVIEWS_NEEDED) < REVIEWS_NEEDED) await delay(LOOK_MS);
+  }
+
   #deliver(trigger: string, id: string, body: Json): ReturnType<typeof deliver> {
     return deliver(`${this.#serverUrl}/api/hooks/${trigger}`, { secret: SECRET, id, body });
   }
@@ -127,8 +136,9 @@ export class Office {
     }
     const reply =
       task.kind === "human"
-        ? { actor: "clerk", decision: decisionOf(order, String(node), earlier) }
+        ? { actor: "clerk", ...replyOf(order, String(node), earlier) }
         : { actor: "ops", ...this.#remedy(task, order.id) };
+    if (node === "review" && reply.decision === "approve" && order !== this.#earning?.by) await this.#earning?.done;
     const command = { ...reply, task: task.id, commandId: `${owner} ${task.id}` };
     const isIndirect = new Dice(seed, order.id, String(node), earlier).pick([true, false]);
     const { temporal } = this.#stepwell;

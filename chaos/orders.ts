@@ -27,6 +27,11 @@ export const PEOPLE = {
   ops: { roles: ["admin"] },
 };
 
+export const MODEL = "scripted";
+export const USUAL = { goods: "office chairs", account: "furniture" };
+/** The model always gets these wrong. No precedent bears its answer out, so they always reach the clerk. */
+const UNUSUAL = { goods: "forklifts", account: "machinery", mistaken: "sundries", every: 5, first: 2 };
+
 /** These come round in turn, so that a short run has them all. */
 const COURSES: Order["decisions"][] = [
   {},
@@ -62,9 +67,17 @@ export function ordersOf(seed: number, count: number): Order[] {
   return Array.from({ length: count }, (_, at): Order => {
     const dice = new Dice(seed, "order", at);
     const id = `o${at}`;
-    const decisions = COURSES[at % COURSES.length] ?? {};
+    const isUnusual = at % UNUSUAL.every === UNUSUAL.first;
+    const decisions = { ...COURSES[at % COURSES.length], ...(isUnusual && { check: ["correct"] }) };
+    const { goods } = isUnusual ? UNUSUAL : USUAL;
     const parts = [PARTS[at % PARTS.length] ?? "plain", ...dice.pick([[], [], [dice.pick(PARTS)]])];
-    const input = { order: id, parts, counsel: "counsel" in decisions, clauses: dice.pick([3, 3, MANY_CLAUSES]) };
+    const input = {
+      order: id,
+      goods,
+      parts,
+      counsel: "counsel" in decisions,
+      clauses: dice.pick([3, 3, MANY_CLAUSES]),
+    };
     const fault = (): ModelFault => dice.pick(MODEL_FAULTS);
     const modelFaults =
       at % UNLUCKY_EVERY === MODEL_FAULTS.length
@@ -80,13 +93,16 @@ export function ordersOf(seed: number, count: number): Order[] {
 }
 
 /** `earlier` is how many tasks the node has had before this one. */
-export function decisionOf({ decisions }: Order, node: string, earlier: number): string {
-  return decisions[node]?.[earlier] ?? "approve";
+export function replyOf({ decisions }: Order, node: string, earlier: number): { decision: string; data?: Json } {
+  const decision = decisions[node]?.[earlier] ?? "approve";
+  return decision === "correct" ? { decision, data: { account: UNUSUAL.account } } : { decision };
 }
 
 /** The scripted model. Its answer depends on the request alone, so that asking again changes nothing. */
 export function answerTo({ messages }: { messages: readonly { role: string; content?: unknown }[] }): Json {
   const text = messages.map(({ content }) => String(content)).join("\n");
+  const [, goods] = /Name the account for order o\d+: ([^.]+)/.exec(text) ?? [];
+  if (goods !== undefined) return { account: goods.includes(USUAL.goods) ? USUAL.account : UNUSUAL.mistaken };
   const [, part] = /Book a courier for order o\d+: ([^.]+)/.exec(text) ?? [];
   if (part !== undefined) {
     const hasBooked = messages.some(({ role }) => role === "tool");

@@ -1,4 +1,5 @@
 /** What a run has been through, and what it has found. */
+import type { CaseOutcome } from "../workflows/contract/learning.ts";
 import type { Evidence } from "./evidence.ts";
 import { INVARIANTS, type Invariant, incidentsOf } from "./invariants.ts";
 import type { Outage } from "./kills.ts";
@@ -7,6 +8,8 @@ import { REQUESTER } from "./orders.ts";
 const SHOWN_FINDINGS = 10;
 
 export class Report {
+  /** What became of each case. */
+  readonly outcomes: CaseOutcome[] = [];
   readonly #counts = new Map<string, number>();
   readonly #findings = new Map(Object.keys(INVARIANTS).map((name): [string, string[]] => [name, []]));
 
@@ -42,6 +45,10 @@ export class Report {
     this.#count("commands", sent.length);
     this.#count("files", files.size);
     this.#count("file references", references.length);
+    for (const outcome of evidence.cases.flatMap(({ assessment }) => assessment?.outcome ?? [])) {
+      this.outcomes.push(outcome);
+      this.#count(`cases: ${outcome}`);
+    }
     for (const { isUndo } of deeds) this.#count(isUndo ? "side effects undone" : "side effects");
     for (const { fault } of requests) this.#count(`model requests: ${fault ?? "answered"}`);
     for (const { code } of tree.flatMap(incidentsOf)) this.#count(`incidents: ${code}`);

@@ -10,6 +10,8 @@ import { definitionsOf, loadProcesses } from "../infra/config/processes.ts";
 import { poll } from "../infra/local/poll.ts";
 import { openStores } from "../infra/stores.ts";
 import { messageOf } from "../workflows/contract/errors.ts";
+import type { Definition } from "../workflows/definition/schema.ts";
+import { earnedDuringRun, seedReviews } from "./autonomy.ts";
 import { Cluster, VICTIMS } from "./cluster.ts";
 import { type Evidence, gather } from "./evidence.ts";
 import { type KillPlan, killInTurn, type Outage } from "./kills.ts";
@@ -19,7 +21,7 @@ import { startProvider } from "./provider.ts";
 import { startReceiver } from "./receiver.ts";
 import { Report } from "./report.ts";
 import { blindChecks } from "./sabotage.ts";
-import { olderOrder, onSealedEngine } from "./sealed.ts";
+import { bundleSealedEngine, olderOrder, onSealedEngine } from "./sealed.ts";
 import config from "./stepwell.config.ts";
 import { type Ending, undisturbed } from "./undisturbed.ts";
 import { deedsIn } from "./world.ts";
@@ -49,11 +51,12 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
     CHAOS_RECEIVER: receiver.url,
   });
   teardown.add(() => cluster.stop());
-  await cluster.start();
+  const [sealedEngine] = await Promise.all([bundleSealedEngine(), cluster.start()]);
 
   const configuration = configure(config, fileURLToPath(new URL(".", import.meta.url)), undefined, cluster.env);
   const definitions = definitionsOf(loadProcesses(configuration));
-  definitions.push(...definitions.filter(({ name }) => name === "order").map(olderOrder));
+  const orderDefinition = definitions.find(({ name }) => name === "order") as Definition;
+  definitions.push(olderOrder(orderDefinition));
   const expected = new Map<string, Ending>();
   let modelCalls = 0;
   for (const order of orders) {
@@ -64,6 +67,7 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
   const stores = await openStores(configuration);
   teardown.add(() => stores.database.close());
   await new Definitions(stores.database).deploy(definitions);
+  await seedReviews(stores.database, orderDefinition);
   const stepwell = await connect(configuration);
   teardown.add(() => stepwell.close());
 
@@ -72,7 +76,7 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
   teardown.add(() => over.abort());
   const office = new Office(stepwell, stores.database, world, cluster.serverUrl, over.signal);
   const sealed = orders.filter(({ begins }) => begins === "sealed");
-  await onSealedEngine(String(cluster.env.TEMPORAL_ADDRESS), async () => {
+  await onSealedEngine(String(cluster.env.TEMPORAL_ADDRESS), sealedEngine, async () => {
     await Promise.all(sealed.map((order) => office.start(order)));
     // Each is then in its parallel region, with its first write made.
     await poll(() => sealed.every(({ id }) => deedsIn(world).some(({ order }) => order === id)), PATIENCE_MS);
@@ -115,9 +119,10 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
     await Promise.all(orders.slice(at, at + LOOKS_AT_ONCE).map(async (order) => report.judge(await look(order))));
   const missed = plan.rounds * VICTIMS.length - outages.length;
   report.note("every kill struck while orders were open", missed > 0 ? [`${missed} did not`] : []);
+  report.note("autonomy was earned during the run", earnedDuringRun(report.outcomes));
   report.note("no process ended by itself", cluster.crashes());
   if (report.hasPassed) {
-    // The first order is approved and paid.
+    // The first order is approved, has its case reviewed, and is paid.
     const victim = orders[0] as Order;
     const blind = await blindChecks(sources, () => look(victim)).catch((error) => [messageOf(error)]);
     await cluster.kill("MinIO", false);

@@ -1,6 +1,8 @@
 /** Shows that each check can fail: once a run has passed, one order is damaged in the way that the check looks for. */
 import { NO_USAGE } from "../workflows/contract/instance.ts";
-import type { Evidence, Member, Sources } from "./evidence.ts";
+import type { Assessment } from "../workflows/contract/learning.ts";
+import { earnedDuringRun, REVIEW, REVIEWS_NEEDED } from "./autonomy.ts";
+import type { Case, Evidence, Member, Sources } from "./evidence.ts";
 import { INVARIANTS, type Invariant } from "./invariants.ts";
 import { ATTEMPTS, type ModelFault, REQUESTER } from "./orders.ts";
 import type { Deed } from "./world.ts";
@@ -13,6 +15,15 @@ function sql(statement: string): Damage {
 
 const DAMAGE: Partial<Record<Invariant, Damage>> = {
   "it ended as in the undisturbed run": ({ deeds }, _uid, deed) => deeds.push({ ...deed, what: "something else" }),
+  "every other case got its review": sql("update cases set decision = null, is_right = null where uid = $1"),
+  "only earned autonomy left a case unattended": sql(
+    `update events set data = jsonb_set(data::jsonb, '{output,by}', 'null')::json
+     where uid = $1 and node = '${REVIEW}' and type = 'node.completed'`,
+  ),
+  "each case was recorded once": sql(
+    `insert into cases (uid, tenant, process, node, visit, setup, answer, digest, precedents, text, words)
+     select uid, tenant, process, node, visit, setup, answer, digest, precedents, text, words from cases where uid = $1`,
+  ),
   "every incident was honest": sql(
     `update events set data = '{ "kind": "incident", "details": { "code": "INTERNAL" } }' where uid = $1 and type = 'task.opened'`,
   ),
@@ -59,6 +70,16 @@ function forgeModelFailure(evidence: Evidence, attempt: number, fault: ModelFaul
   evidence.requests = Array.from({ length: ATTEMPTS }, () => ({ order: evidence.order, fault, tokens: 0 }));
 }
 
+const caseOf = ({ cases }: Evidence): Case => cases[0] as Case;
+
+/** Lets the order's case go unattended, as autonomy that was just earned would, but for `fields` and `agreedBefore`. */
+function forgeUnattended(evidence: Evidence, fields: Partial<Assessment> = {}, agreedBefore = REVIEWS_NEEDED): void {
+  const completed = rootOf(evidence).events.filter(({ node, type }) => node === REVIEW && type === "node.completed");
+  change(completed, { data: { output: { by: null } } });
+  change([caseOf(evidence)], { agreedBefore });
+  change([caseOf(evidence).assessment ?? {}], { outcome: "unattended", score: 0.9, threshold: 0.6, ...fields });
+}
+
 /** For the other clauses of each check, a change to a copy of the evidence that the clause must notice. */
 const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknown>> = {
   "it ended as in the undisturbed run": {
@@ -87,6 +108,31 @@ const FORGERIES: Record<Invariant, Record<string, (evidence: Evidence) => unknow
   },
   "the sealed engine handed it over": {
     "an order that stayed there": (evidence) => change([evidence], { wasHandedOver: false }),
+  },
+  "each case was recorded once": {
+    "a lost case": ({ cases }) => cases.pop(),
+    "another answer": ({ cases }) => change(cases, { answer: "another" }),
+    "another assessment than the order acted on": ({ cases }) => change(cases, { assessment: { outcome: "audit" } }),
+  },
+  "only earned autonomy left a case unattended": {
+    "no threshold": (evidence) => forgeUnattended(evidence, { threshold: null }),
+    "a score under the threshold": (evidence) => forgeUnattended(evidence, { score: 0.5 }),
+    "a review too few": (evidence) => forgeUnattended(evidence, {}, REVIEWS_NEEDED - 1),
+    "a review that counted twice": (evidence) => {
+      forgeUnattended(evidence);
+      change([caseOf(evidence).assessment?.evidence ?? {}], { reviews: REVIEWS_NEEDED + 1 });
+    },
+  },
+  "every other case got its review": {
+    "an audit that nobody was asked for": (evidence) => {
+      change(evidence.cases, { assessment: { outcome: "audit" } });
+      change(
+        rootOf(evidence).events.filter(({ type }) => type === "task.opened"),
+        { node: "other" },
+      );
+    },
+    "another label": (evidence) => change([caseOf(evidence).review], { label: "another" }),
+    "a review of an unattended case": (evidence) => forgeUnattended(evidence),
   },
   "every incident was honest": {
     "OUTCOME_UNKNOWN with no outage": (evidence) => forgeIncident(evidence, "OUTCOME_UNKNOWN"),
@@ -125,6 +171,13 @@ export async function blindChecks(sources: Sources, look: () => Promise<Evidence
   const honest = structuredClone(sound);
   forgeModelFailure(honest, ATTEMPTS, "cut");
   if (INVARIANTS["every incident was honest"](honest).length > 0) blind.push("an honest MODEL_FAILED was refused");
+  // The same goes for the forged cases that went unattended.
+  const earned = structuredClone(sound);
+  forgeUnattended(earned);
+  if (INVARIANTS["only earned autonomy left a case unattended"](earned).length > 0)
+    blind.push("earned autonomy was refused");
+  if (earnedDuringRun(["unattended", "unattended"]).length === 0) blind.push("autonomy from the start");
+  if (earnedDuringRun(["notEarned", "belowThreshold"]).length === 0) blind.push("autonomy that no case reached");
   for (const name of Object.keys(FORGERIES) as Invariant[]) {
     for (const [what, forge] of Object.entries(FORGERIES[name])) {
       const copy = structuredClone(sound);
@@ -132,10 +185,12 @@ export async function blindChecks(sources: Sources, look: () => Promise<Evidence
       if (INVARIANTS[name](copy).length === 0) blind.push(`${name}, given ${what}`);
     }
   }
+  let before = sound;
   for (const name of Object.keys(DAMAGE) as Invariant[]) {
-    const before = await look();
     await DAMAGE[name]?.(sources, String(before.tree[0]?.uid), before.deeds[0] as Deed);
-    if (INVARIANTS[name](before).length > 0 || INVARIANTS[name](await look()).length === 0) blind.push(name);
+    const after = await look();
+    if (INVARIANTS[name](before).length > 0 || INVARIANTS[name](after).length === 0) blind.push(name);
+    before = after;
   }
   return blind;
 }

@@ -1,25 +1,39 @@
 /** Begins some orders on the workflow code of release 0.1.0, and leaves them midway for today's workers to take over. */
 import { fileURLToPath } from "node:url";
-import { bundleWorkflowCode, DefaultLogger, Worker } from "@temporalio/worker";
+import { bundleWorkflowCode, DefaultLogger, Worker, type WorkflowBundle } from "@temporalio/worker";
 import type { Stepwell } from "../client/sdk/stepwell.ts";
 import { createLogger } from "../infra/log.ts";
 import { connectWorker } from "../workers/connection.ts";
 import { installRuntime } from "../workers/runtime.ts";
 import { ENGINE, engineMark, TASK_QUEUES } from "../workflows/contract/temporal.ts";
-import type { Definition } from "../workflows/definition/schema.ts";
+import type { Definition, NodeOf } from "../workflows/definition/schema.ts";
 
-/** The order as that release could have run it: without a key and without handlers. */
-export function olderOrder({ key, on, nodes: { withdrawn, ...nodes }, ...order }: Definition): Definition {
-  return { ...order, name: "older-order", nodes };
+/** The order as that release could have run it: without a key, handlers and the reviewed agent. */
+export function olderOrder({
+  key,
+  on,
+  nodes: { withdrawn, classify, check, ...nodes },
+  ...order
+}: Definition): Definition {
+  const review = nodes.review as NodeOf<"human">;
+  const decisions = { ...review.decisions, approve: "pay" };
+  return { ...order, name: "older-order", nodes: { ...nodes, review: { ...review, decisions } } };
 }
 
-/** Runs a workflow worker that has only the sealed engine, for as long as `work` takes. */
-export async function onSealedEngine(address: string, work: () => Promise<void>): Promise<void> {
-  installRuntime(createLogger((line) => line, "error"));
-  const workflowBundle = await bundleWorkflowCode({
+export function bundleSealedEngine(): Promise<WorkflowBundle> {
+  return bundleWorkflowCode({
     workflowsPath: fileURLToPath(new URL("../test/fixtures/engine-1-workflow.ts", import.meta.url)),
     logger: new DefaultLogger("ERROR"),
   });
+}
+
+/** Runs a workflow worker that has only the sealed engine, for as long as `work` takes. */
+export async function onSealedEngine(
+  address: string,
+  workflowBundle: WorkflowBundle,
+  work: () => Promise<void>,
+): Promise<void> {
+  installRuntime(createLogger((line) => line, "error"));
   const connection = await connectWorker(address);
   const options = { connection, workflowBundle, taskQueue: TASK_QUEUES.workflow };
   const worker = await Worker.create({ ...options, stickyQueueScheduleToStartTimeout: "1s" });

@@ -1,7 +1,7 @@
 /** The configuration of a chaos run's workers. Its services and the log of the world come from the environment. */
 import { setTimeout as delay } from "node:timers/promises";
 import type { Config } from "../client/index.ts";
-import { PEOPLE, REQUESTER } from "./orders.ts";
+import { MODEL, PEOPLE, REQUESTER } from "./orders.ts";
 import { SECRET } from "./receiver.ts";
 import { logDeed, toolsFor } from "./world.ts";
 
@@ -14,7 +14,7 @@ const receiver = process.env.CHAOS_RECEIVER;
 const config: Config = {
   processes: "processes",
   people: PEOPLE,
-  models: { default: { model: "scripted", stream: true, idleTimeout: "3s", price: { input: 1, output: 4 } } },
+  models: { default: { model: MODEL, stream: true, idleTimeout: "3s", price: { input: 1, output: 4 } } },
   // Long orders then continue as new, with children and tasks open.
   limits: { eventsPerRun: 200 },
   // On a busy machine, more at once would all run past their 10 s, and be replayed again and again.

@@ -1,4 +1,4 @@
-/** How an order ends when nothing goes wrong, from the pure core with the same processes, tools, model and people. */
+/** How an order ends when nothing goes wrong, from the pure core with the same processes, tools, model and people. Every case is reviewed here. */
 import { sha256Of } from "../activities/files/file-system.ts";
 import type { SimulatedTool } from "../client/testing/simulator/fakes.ts";
 import { simulate } from "../client/testing/simulator/simulate.ts";
@@ -6,7 +6,7 @@ import type { ToolContext, WorkingFiles } from "../infra/config/tool.ts";
 import type { FileRef } from "../workflows/contract/files.ts";
 import type { Json } from "../workflows/contract/json.ts";
 import type { Definition } from "../workflows/definition/schema.ts";
-import { answerTo, decisionOf, isWithdrawn, type Order, PEOPLE, processOf, REQUESTER } from "./orders.ts";
+import { answerTo, isWithdrawn, type Order, PEOPLE, processOf, REQUESTER, replyOf } from "./orders.ts";
 import { type Deed, standing, toolsFor } from "./world.ts";
 
 export interface Ending {
@@ -44,9 +44,9 @@ export async function undisturbed(order: Order, definitions: Definition[]): Prom
   const asked: string[] = [];
   for (let [task] = simulation.status().tasks; task; [task] = simulation.status().tasks) {
     const node = String(task.node);
-    const decision = decisionOf(order, node, asked.filter((earlier) => earlier === node).length);
+    const reply = replyOf(order, node, asked.filter((earlier) => earlier === node).length);
     asked.push(node);
-    const answer = await simulation.send("decide", { task: task.id, decision, actor: "clerk" });
+    const answer = await simulation.send("decide", { task: task.id, ...reply, actor: "clerk" });
     if (!answer?.ok)
       throw new Error(`${order.id} does not get through undisturbed: ${JSON.stringify({ task, answer })}`);
   }

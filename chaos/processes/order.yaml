@@ -1,8 +1,9 @@
 name: order
-description: An order with a parallel region, subagents, approvals, send-backs, files and writes.
+description: An order with a parallel region, subagents, approvals, send-backs, files, writes and a review that earns autonomy.
 key: "{{ input.order }}"
 vars:
   notes: { initial: 0 }
+  account: { initial: none }
 on:
   note: { from: portal, set: { notes: "{{ vars.notes + 1 }}" } }
   withdraw: { from: portal, until: pay, compensate: true, to: withdrawn }
@@ -48,7 +49,22 @@ nodes:
     type: human
     assignees: ["role:finance"]
     show: [nodes.terms]
-    decisions: { approve: pay, revise: { back: extract }, reorder: { back: parts }, reject: refused }
+    decisions: { approve: classify, revise: { back: extract }, reorder: { back: parts }, reject: refused }
+  classify:
+    type: agent
+    reads: []
+    prompt: "Name the account for order {{ input.order }}: {{ input.goods }}."
+    output: &account { type: object, required: [account], properties: { account: { type: string } } }
+    # No two orders have the same text, so an open audit sends no other order to a person.
+    examples: { like: "{{ input.goods }} {{ input.order }}" }
+    set: { account: "{{ output.account }}" }
+    next: check
+  check:
+    type: human
+    assignees: ["role:finance"]
+    reviews: classify
+    decisions: { approve: pay, correct: { to: pay, form: *account } }
+    autonomy: { maxError: 0.1, audit: 0.2 }
   pay:
     type: tool
     tool: pay
@@ -61,6 +77,7 @@ nodes:
     type: end
     result:
       paid: "{{ nodes.pay }}"
+      account: "{{ vars.account }}"
       terms: "{{ nodes.terms }}"
       heard: "{{ vars.notes }}"
       notes: "{{ nodes.parts.map(part, part.note) }}"
