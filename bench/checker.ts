@@ -1,9 +1,7 @@
 import { stringify } from "yaml";
 import { definitionFrom } from "../client/testing/simulator/simulate.ts";
 import type { WholeSource } from "../workflows/definition/schema.ts";
-import { median, type Row, timed } from "./measure.ts";
-
-const RUNS = 5;
+import { median, type Row, RUNS, timed } from "./measure.ts";
 
 /** Blocks of five: an agent, a split of two branches, and a join that may send work back. `tag` defeats the caches. */
 function definitionOf(size: number, tag: number): string {

@@ -1,12 +1,11 @@
 /** The size of prompts in a long run, on the pure core with a scripted model and the default settings for context. */
 
-import { countTokens } from "../activities/logic/prompt/tokenizer.ts";
 import { simulate } from "../client/testing/simulator/simulate.ts";
 import type { Row } from "./measure.ts";
+import { tokensOf } from "./tokens.ts";
 
 const OUTPUT_TOKENS = 500;
 const SUMMARY_TOKENS = 300;
-const MESSAGE_TOKENS = 4;
 const STEPS = { total: 200, early: 50, late: 1000, around: 25 };
 const INSTRUCTION = "Write the next part of the report.";
 const PRESERVED = "ORD-7731/β: 不要拆箱, 1 249,50 €";
@@ -22,10 +21,6 @@ function prose(tokens: number, seed: number): string {
     state = (state * 48_271) % 2_147_483_647;
     return WORDS[state % WORDS.length];
   }).join(" ");
-}
-
-function tokensOf(texts: string[]): number {
-  return texts.reduce((sum, text) => sum + countTokens(text) + MESSAGE_TOKENS, 0);
 }
 
 interface Step {

@@ -7,8 +7,8 @@ import { queryWords } from "../activities/logic/knowledge/words.ts";
 import type { Database, SqlValue } from "../infra/database/database.ts";
 import type { KnowledgeQuery } from "../workflows/contract/knowledge.ts";
 import type { Statement } from "../workflows/contract/knowledge-entries.ts";
-import { seeded, zipf } from "./knowledge-random.ts";
 import { median, percentile, type Row, timed } from "./measure.ts";
+import { seeded, zipf } from "./random.ts";
 
 const ENTRIES = 100_000;
 const VOCABULARY = 30_000;

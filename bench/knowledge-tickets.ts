@@ -4,8 +4,8 @@ import { MemoryKnowledge } from "../client/testing/simulator/memory-knowledge.ts
 import { definitionFrom, simulate } from "../client/testing/simulator/simulate.ts";
 import { scriptedModel } from "../examples/topics/scripted-model.ts";
 import { INJECTED_FROM } from "../workflows/contract/knowledge.ts";
-import { seeded, zipf } from "./knowledge-random.ts";
 import type { Row } from "./measure.ts";
+import { seeded, zipf } from "./random.ts";
 
 const TICKETS = 500;
 const WINDOW = 100;

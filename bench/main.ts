@@ -66,6 +66,11 @@ const BENCHMARKS: Record<string, (...sizes: number[]) => Promise<Row[]>> = {
   checker,
   attachments,
 };
+/** Those that take numbers, as in `tree=6,4`. */
+const SIZED = [
+  ...["bytes", "back", "waiting", "tree", "batch", "search", "dialogues", "quality"],
+  ...["autonomy", "words", "drift", "examples", "backtest"],
+];
 
 const isMet = ({ ratio, goal }: Row): boolean => ratio >= goal[0] && ratio <= goal[1];
 
@@ -78,25 +83,7 @@ const asked = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
   const [name = "", sizes] = argument.split("=");
   const [run, numbers] = [BENCHMARKS[name], sizes?.split(",").map(Number) ?? []];
   if (!run) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
-  if (
-    numbers.length > 0 &&
-    ![
-      "bytes",
-      "back",
-      "waiting",
-      "tree",
-      "batch",
-      "autonomy",
-      "words",
-      "drift",
-      "examples",
-      "backtest",
-      "dialogues",
-      "quality",
-      "search",
-    ].includes(name)
-  )
-    throw new Error(`${name} takes no size.`);
+  if (numbers.length > 0 && !SIZED.includes(name)) throw new Error(`${name} takes no size.`);
   if (!numbers.every((size) => Number.isInteger(size) && size > 0))
     throw new Error(`${argument}: a size is a whole number.`);
   return { name, run: (): Promise<Row[]> => run(...numbers) };

@@ -5,18 +5,18 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ChatMessage } from "../activities/logic/answers/chat.ts";
-import { countTokens } from "../activities/logic/prompt/tokenizer.ts";
+import { say } from "../client/cli/common/output.ts";
 import { ANY, type Row } from "./measure.ts";
+import { tokensOf } from "./tokens.ts";
 import { LISTEN, type RecordedRun, replay, type Turn } from "./transcripts-replay.ts";
 
 const RECORDING = "tau-bench/gpt-4o-airline.trials-0-1.jsonl";
-const MESSAGE_TOKENS = 4;
 const CACHED_PRICE = 0.1;
 
 export async function transcripts(): Promise<Row[]> {
   const folder = process.env.STEPWELL_DATA;
   if (!folder) {
-    console.error(`skipped: set STEPWELL_DATA to the folder that holds ${RECORDING}`);
+    say(`Set STEPWELL_DATA to a folder that holds ${RECORDING}.`);
     return [];
   }
   const lines = (await readFile(join(folder, RECORDING), "utf8")).trim().split("\n");
@@ -96,10 +96,6 @@ function textOf(message: ChatMessage): string {
 function blocksOf({ tools, messages }: Turn["sent"]): string[] {
   const ours = tools.filter(({ name }) => name === LISTEN || name === "recall");
   return [JSON.stringify(ours), ...messages.map(textOf)];
-}
-
-function tokensOf(blocks: string[]): number {
-  return blocks.reduce((sum, text) => sum + countTokens(text) + MESSAGE_TOKENS, 0);
 }
 
 /** A provider's cache serves the whole messages at the start that the previous call had too. */

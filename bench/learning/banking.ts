@@ -2,8 +2,8 @@
 import type { Embedder } from "../../activities/logic/learning/search.ts";
 import { MemoryLearning } from "../../client/testing/simulator/memory-learning.ts";
 import { teamFor } from "../../examples/triage/scripted-model.ts";
-import { seeded } from "../knowledge-random.ts";
 import { ANY, type Row } from "../measure.ts";
+import { seeded } from "../random.ts";
 import { type Routed, streamTickets } from "./stream.ts";
 import { embedderFor, readTickets, shuffled, type Ticket } from "./tickets.ts";
 

@@ -4,8 +4,8 @@ import { setupOf } from "../../activities/logic/learning/setup.ts";
 import { MemoryCases } from "../../client/testing/simulator/memory-cases.ts";
 import { definitionFrom } from "../../client/testing/simulator/simulate.ts";
 import { fingerprint } from "../../workflows/contract/hash.ts";
-import { seeded } from "../knowledge-random.ts";
 import { ANY, type Row } from "../measure.ts";
+import { seeded } from "../random.ts";
 import { TRIAGE } from "./tickets.ts";
 
 const STREAMS = 200;

@@ -5,8 +5,8 @@ import { learningPort } from "../../activities/logic/learning/learning.ts";
 import { Search, wordsIn } from "../../activities/logic/learning/search.ts";
 import { cosine, pack } from "../../activities/logic/learning/vectors.ts";
 import type { Database } from "../../infra/database/database.ts";
-import { seeded } from "../knowledge-random.ts";
 import { ANY, compared, median, percentile, type Row, timed } from "../measure.ts";
+import { seeded } from "../random.ts";
 import { withRig } from "../rig.ts";
 import { embedderFor, readTickets, shuffled } from "./tickets.ts";
 

@@ -9,8 +9,8 @@ import { MemoryLearning } from "../../client/testing/simulator/memory-learning.t
 import { stageOf } from "../../client/testing/simulator/simulate.ts";
 import { configure } from "../../infra/config/configuration.ts";
 import type { NodeOf } from "../../workflows/definition/schema.ts";
-import { seeded } from "../knowledge-random.ts";
 import type { Row } from "../measure.ts";
+import { seeded } from "../random.ts";
 import { embedderFor, readTickets, shuffled, TRIAGE } from "./tickets.ts";
 
 const REVIEWED = 2000;
