@@ -168,7 +168,7 @@ test("a graph with loops, send-backs and an arc to itself is laid out from the t
 test("each Chinese phrase is used, and fills in what the English does", () => {
   const folder = new URL("../../client/console/", import.meta.url);
   const source = readdirSync(folder, { recursive: true })
-    .filter((name) => /\.tsx?$/.test(name) && !name.endsWith("chinese.ts"))
+    .filter((name) => /\.tsx?$/.test(name) && !name.includes("chinese"))
     .map((name) => readFileSync(new URL(name, folder), "utf8"))
     .join();
   const holes = (text) => [...new Set(text.match(/\{\w+\}/g))].sort().join();

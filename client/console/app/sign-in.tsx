@@ -1,14 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { hasCode } from "../../../workflows/contract/errors.ts";
 import { t } from "../language/language.ts";
+import { Labelled } from "../parts/fields.tsx";
 import { Refusal } from "../parts/states.tsx";
 import { type Me, signIn } from "../server/session.ts";
 
 export function SignIn({ me }: { me: Me }): ReactNode {
   const { apiKey, oidc } = me.signIn;
   const [key, setKey] = useState("");
-  const id = useId();
   const withKey = useMutation({ mutationFn: () => signIn(key.trim()) });
   const redirect = useMutation({
     mutationFn: async () => oidc && (await import("../server/oidc.ts")).leaveToSignIn(oidc),
@@ -35,26 +35,23 @@ export function SignIn({ me }: { me: Me }): ReactNode {
             withKey.mutate();
           }}
         >
-          <div className="field">
-            <label htmlFor={id}>{t(apiKey ? "API key" : "Access token")}</label>
-            <input
-              id={id}
-              type="password"
-              required
-              aria-invalid={isWrong}
-              aria-describedby={`${id}problem`}
-              value={key}
-              onChange={(event) => {
-                setKey(event.target.value);
-                withKey.reset();
-              }}
-            />
-            {isWrong && (
-              <small id={`${id}problem`} className="problem" role="alert">
-                {t(key.trim() ? wrongText : "This is required.")}
-              </small>
+          <Labelled
+            label={t(apiKey ? "API key" : "Access token")}
+            problem={isWrong && t(key.trim() ? wrongText : "This is required.")}
+          >
+            {(control) => (
+              <input
+                {...control}
+                type="password"
+                required
+                value={key}
+                onChange={(event) => {
+                  setKey(event.target.value);
+                  withKey.reset();
+                }}
+              />
             )}
-          </div>
+          </Labelled>
           <button type="submit" className={oidc?.clientId ? "button" : "button primary"}>
             {t("Sign in")}
           </button>

@@ -10,10 +10,12 @@ import type { Typed } from "../forms/drafts.ts";
 import { useForm } from "../forms/form.tsx";
 import { t } from "../language/language.ts";
 import { ChoosePerson } from "../parts/choose-person.tsx";
-import { Ask, Dialog } from "../parts/dialog.tsx";
-import { DraftNote, FilePicker, Opens } from "../parts/editing.tsx";
+import { Ask, Dialog, Opens } from "../parts/dialog.tsx";
+import { UnsavedNote } from "../parts/draft-note.tsx";
+import { FilePicker } from "../parts/fields.tsx";
 import { fieldOf, isRequired, itemOf, keysOf, kindOf, listIn, objectIn, titleOf } from "../parts/json-schema.ts";
-import { get, post, randomId, request } from "../server/request.ts";
+import { newInstanceId } from "../server/commands.ts";
+import { get, post, postFile } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
 import { useUnsaved } from "../server/unsaved.ts";
 import { go, pathTo } from "../shell/address.tsx";
@@ -68,10 +70,7 @@ function filledIn({ fields }: DocumentAction, target: Target | undefined): JsonO
 /** The tool that gets them reads them, and says what is wrong with one. */
 async function uploaded(files: File[]): Promise<Json[]> {
   const refs: Json[] = [];
-  for (const file of files)
-    refs.push(
-      await (await request(["files"], { name: file.name, check: false }, { method: "POST", body: file })).json(),
-    );
+  for (const file of files) refs.push(await postFile(["files"], file, { check: false }));
   return refs;
 }
 
@@ -105,7 +104,7 @@ function Start({ action, target, onClose }: { action: DocumentAction; target?: T
       const input = { ...objectIn(answer), ...filledIn(action, target) };
       for (const [key, chosen] of Object.entries(files)) input[key] = await uploaded(chosen);
       const [earlier, text] = [unsaved.get()?.sent, JSON.stringify(input)];
-      const sent = earlier?.input === text ? earlier : { id: `${process}-${randomId(5)}`, input: text };
+      const sent = earlier?.input === text ? earlier : { id: newInstanceId(process), input: text };
       unsaved.set({ ...unsaved.get(), sent });
       const { id } = await post<{ id: string }>(["instances"], { id: sent.id, process, input, actor });
       unsaved.set(undefined);
@@ -140,7 +139,7 @@ function Start({ action, target, onClose }: { action: DocumentAction; target?: T
           />
         ))}
         {asked.length > 0 && form.fields}
-        <DraftNote draft={unsaved} onDiscard={onClose} />
+        <UnsavedNote unsaved={unsaved} onDiscard={onClose} />
       </fieldset>
     </Ask>
   );

@@ -1,9 +1,9 @@
 /** The passages that two people have both changed. Everything else has been merged already. */
 import { type ReactNode, useState } from "react";
 import type { Conflict } from "../../../workflows/contract/documents.ts";
-import { Options } from "../forms/inputs.tsx";
 import { t } from "../language/language.ts";
 import { Ask } from "../parts/dialog.tsx";
+import { Options } from "../parts/fields.tsx";
 import { WordChanges } from "../parts/word-changes.tsx";
 import { personName } from "../server/people.ts";
 import { type Clash, isConflict, joined } from "./saving.ts";

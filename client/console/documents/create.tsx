@@ -4,10 +4,11 @@ import { type ReactNode, useId, useState } from "react";
 import { type DocumentRow, documentName, type Version } from "../../../workflows/contract/documents.ts";
 import { t } from "../language/language.ts";
 import { Ask } from "../parts/dialog.tsx";
-import { DraftNote, FilePicker, Labelled } from "../parts/editing.tsx";
+import { UnsavedNote } from "../parts/draft-note.tsx";
+import { FilePicker, Labelled } from "../parts/fields.tsx";
 import { Refusal } from "../parts/states.tsx";
 import { useList } from "../server/reads.ts";
-import { randomId, request } from "../server/request.ts";
+import { postFile, randomId } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
 import { useUnsaved, useUnsavedBy } from "../server/unsaved.ts";
 import { go, pathTo } from "../shell/address.tsx";
@@ -104,7 +105,7 @@ export function Create({ onClose }: { onClose(): void }): ReactNode {
           />
         )}
       </Labelled>
-      <DraftNote draft={unsaved} onDiscard={onClose} />
+      <UnsavedNote unsaved={unsaved} onDiscard={onClose} />
     </Ask>
   );
 }
@@ -125,13 +126,13 @@ export function Import({ onClose }: { onClose(): void }): ReactNode {
       const made: Version[] = [];
       const failed: typeof waiting = [];
       for (const { file, key } of waiting) {
-        const query = { name: file.name, folder: folderIn(folder), actor };
-        await request(["documents", "import"], query, {
-          method: "POST",
-          headers: { "idempotency-key": key },
-          body: file,
-        })
-          .then(async (answer) => made.push(await answer.json()))
+        await postFile<Version>(
+          ["documents", "import"],
+          file,
+          { folder: folderIn(folder), actor },
+          { "idempotency-key": key },
+        )
+          .then((version) => made.push(version))
           .catch((error) => failed.push({ file, key, error }));
       }
       setWaiting(failed);

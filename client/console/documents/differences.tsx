@@ -25,7 +25,7 @@ export function Differences({ id, to, versions }: { id: string; to: number; vers
   const since = (version: number): string => t("Since v{version}", { version: String(version) });
   const earlier = versions.filter(({ version }) => version < to - 1);
   return (
-    <div className="stack differences">
+    <div className="stack">
       {to > 1 && (
         <div className="row">
           <Filter

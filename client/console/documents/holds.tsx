@@ -1,11 +1,12 @@
 /** Why a version cannot be released, at the top of its page, with a way to each paragraph at fault. */
 import { ShieldAlert } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { flushSync } from "react-dom";
 import type { Block, Finding } from "../../../workflows/contract/documents.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
+import { useFirst } from "../parts/states.tsx";
 import { useAddress } from "../shell/address.tsx";
 
 const SHOWN = 5;
@@ -38,8 +39,8 @@ export function ToBlock({ blocks, id }: { blocks: Block[]; id: string | null }):
 }
 
 export function Holds({ blocks, findings }: { blocks: Block[]; findings: Finding[] }): ReactNode {
-  const [shown, setShown] = useState(SHOWN);
   const holds = findings.filter(({ severity }) => severity === "block");
+  const [shown, more] = useFirst(holds.length, SHOWN);
   if (holds.length === 0) return null;
   return (
     <section className="notice bad holds" aria-label={t("A gate blocks this version")}>
@@ -53,11 +54,7 @@ export function Holds({ blocks, findings }: { blocks: Block[]; findings: Finding
             </li>
           ))}
         </ul>
-        {holds.length > shown && (
-          <button type="button" className="link" onClick={() => setShown(shown * 10)}>
-            {t("Show more")}
-          </button>
-        )}
+        {more}
       </div>
     </section>
   );

@@ -5,10 +5,10 @@ import { type ReactNode, useId, useState } from "react";
 import type { DocumentRow } from "../../../workflows/contract/documents.ts";
 import { t } from "../language/language.ts";
 import { seatName } from "../language/names.ts";
-import { Ask } from "../parts/dialog.tsx";
-import { Choose, Labelled, Opens } from "../parts/editing.tsx";
+import { Ask, Opens } from "../parts/dialog.tsx";
+import { Choose, Labelled } from "../parts/fields.tsx";
 import { cache } from "../server/cache.ts";
-import { request } from "../server/request.ts";
+import { put, request } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
 import { useUnsaved } from "../server/unsaved.ts";
 import { go, pathTo, useAddress } from "../shell/address.tsx";
@@ -43,12 +43,7 @@ function Share({ document: { id, owner, editors: stored }, onClose }: Props): Re
   const sharing = useMutation({
     async mutationFn() {
       const all = new Set([...editors, ...typed.split(/[,，\s]+/).filter(Boolean)]);
-      const body = JSON.stringify({ editors: [...all], actor: actor ?? undefined });
-      await request(
-        ["documents", id, "editors"],
-        {},
-        { method: "PUT", headers: { "content-type": "application/json" }, body },
-      );
+      await put(["documents", id, "editors"], { editors: [...all], actor: actor ?? undefined });
       await refreshDocuments();
     },
     onSuccess: onClose,

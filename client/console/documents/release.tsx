@@ -8,11 +8,10 @@ import { percentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Badge, Bar } from "../parts/marks.tsx";
-import { Loaded, Refusal } from "../parts/states.tsx";
+import { Loaded, Refusal, useFirst } from "../parts/states.tsx";
 import { cache } from "../server/cache.ts";
 import { get, post } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
-
 import { ToBlock } from "./holds.tsx";
 
 const SHOWN = 8;
@@ -75,7 +74,7 @@ export function ReleaseCard(props: ReleaseProps): ReactNode {
 
 /** The findings that block stand at the top of the page. */
 function Warnings({ blocks, findings }: { blocks: Block[]; findings: Finding[] }): ReactNode {
-  const [shown, setShown] = useState(SHOWN);
+  const [shown, more] = useFirst(findings.length, SHOWN);
   if (findings.length === 0) return null;
   return (
     <>
@@ -91,11 +90,7 @@ function Warnings({ blocks, findings }: { blocks: Block[]; findings: Finding[] }
           </li>
         ))}
       </ul>
-      {findings.length > shown && (
-        <button type="button" className="link" onClick={() => setShown(shown * 10)}>
-          {t("Show more")}
-        </button>
-      )}
+      {more}
     </>
   );
 }

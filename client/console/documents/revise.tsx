@@ -3,10 +3,10 @@ import { useMutation } from "@tanstack/react-query";
 import { History, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { DocumentContent, Version } from "../../../workflows/contract/documents.ts";
-import { CommentField } from "../forms/inputs.tsx";
 import { t } from "../language/language.ts";
-import { Ask } from "../parts/dialog.tsx";
-import { DraftNote, Opens } from "../parts/editing.tsx";
+import { Ask, Opens } from "../parts/dialog.tsx";
+import { UnsavedNote } from "../parts/draft-note.tsx";
+import { CommentField } from "../parts/fields.tsx";
 import { cache } from "../server/cache.ts";
 import { randomId } from "../server/request.ts";
 import { useMe } from "../server/session.ts";
@@ -93,7 +93,7 @@ function Edit({ content, onClose }: { content: DocumentContent; onClose(): void 
         value={draft.markdown}
         onChange={(event) => change({ markdown: event.target.value })}
       />
-      <DraftNote draft={unsaved} onDiscard={onClose} />
+      <UnsavedNote unsaved={unsaved} onDiscard={onClose} />
       {saving.isSuccess && unsaved.value && (
         <div className="notice wait" role="status">
           <div>{t(wasSaved ? "Saved. What you have typed since is not saved yet." : "Nothing is saved yet.")}</div>

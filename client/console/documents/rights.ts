@@ -1,5 +1,5 @@
 import type { DocumentRow } from "../../../workflows/contract/documents.ts";
-import { type Me, mayChangeAll } from "../server/session.ts";
+import { type Me, mayChangeAll, seatsOf } from "../server/session.ts";
 
 /** Sharing and deleting. */
 export function mayManage(me: Me, { owner }: DocumentRow): boolean {
@@ -8,6 +8,5 @@ export function mayManage(me: Me, { owner }: DocumentRow): boolean {
 
 /** Writing and releasing. An auditor sees every document, and may edit only those that name them. */
 export function mayEdit(me: Me, document: DocumentRow): boolean {
-  const seats = [me.actor, "anyone", ...me.roles.map((role) => `role:${role}`)];
-  return mayManage(me, document) || document.editors.some((editor) => seats.includes(editor));
+  return mayManage(me, document) || document.editors.some((editor) => seatsOf(me).includes(editor));
 }

@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowUpRight, X } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import type { DocumentAction } from "../../../workflows/contract/documents.ts";
-import type { Status } from "../../../workflows/contract/instance.ts";
+import { isClosed, type Status } from "../../../workflows/contract/instance.ts";
 import type { Json } from "../../../workflows/contract/json.ts";
 import { TaskPane } from "../inbox/task-pane.tsx";
 import { language, t } from "../language/language.ts";
@@ -20,7 +20,6 @@ import { refreshDocuments } from "./revise.tsx";
 /** A document shows only its latest run, since that stands above its text. */
 const KEPT_RUNS = { page: 3, document: 1 };
 const POLL_MS = 700;
-const OPEN = ["queued", "running", "interrupted", "paused"];
 
 export interface Started {
   id: string;
@@ -47,10 +46,10 @@ export function Run({ run, document, onDismiss }: { run: Started; document?: str
   const query = useQuery({
     queryKey: ["instance", id, "status"],
     queryFn: () => get<Status & { result?: Json }>(["instances", id]),
-    refetchInterval: ({ state }) => (state.data ? OPEN.includes(state.data.status) : !state.error) && POLL_MS,
+    refetchInterval: ({ state }) => (state.data ? !isClosed(state.data.status) : !state.error) && POLL_MS,
   });
   const status = query.data?.status;
-  const hasEnded = status !== undefined && !OPEN.includes(status);
+  const hasEnded = status !== undefined && isClosed(status);
   useEffect(() => {
     if (hasEnded) void refreshDocuments();
   }, [hasEnded]);

@@ -2,7 +2,7 @@
 import type { Block, Conflict, Merge, Version } from "../../../workflows/contract/documents.ts";
 import { hasCode, isStepwellError } from "../../../workflows/contract/errors.ts";
 import { isPassing } from "../server/cache.ts";
-import { post, randomId, request } from "../server/request.ts";
+import { post, randomId } from "../server/request.ts";
 import type { Unsaved } from "../server/unsaved.ts";
 
 /** How often a save merges anew, when others keep writing between its merge and its write. */
@@ -39,9 +39,8 @@ export function isConflict(part: string | Conflict): part is Conflict {
   return typeof part !== "string";
 }
 
-export async function writeOnce(segments: string[], { key, body }: Omit<Sent, "typed">): Promise<Version> {
-  const headers = { "content-type": "application/json", "idempotency-key": key };
-  return (await request(segments, {}, { method: "POST", headers, body: JSON.stringify(body) })).json();
+export function writeOnce(segments: string[], { key, body }: Omit<Sent, "typed">): Promise<Version> {
+  return post(segments, body, {}, { "idempotency-key": key });
 }
 
 /** Whether the server has said no. After any other failure, the write may have happened. */

@@ -3,6 +3,7 @@ import { Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { isEqual, isObject, type JsonObject, own, toJson } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
+import { Tick } from "../parts/fields.tsx";
 import {
   choicesOf,
   fieldOf,
@@ -143,14 +144,12 @@ function Several({ schema, value, onChange }: FieldProps): ReactNode {
   return choicesOf(itemOf(schema))?.map((choice) => {
     const others = chosen.filter((one) => !isEqual(one, choice.value));
     return (
-      <label key={JSON.stringify(choice.value)} className="tick">
-        <input
-          type="checkbox"
-          checked={others.length < chosen.length}
-          onChange={(event) => onChange(event.target.checked ? [...others, choice.value] : others)}
-        />
-        {choiceName(choice)}
-      </label>
+      <Tick
+        key={JSON.stringify(choice.value)}
+        label={choiceName(choice)}
+        checked={others.length < chosen.length}
+        onChange={(isTicked) => onChange(isTicked ? [...others, choice.value] : others)}
+      />
     );
   });
 }

@@ -1,7 +1,7 @@
 /** The control for each kind of single value. */
 import { useMutation } from "@tanstack/react-query";
 import { Paperclip, Upload } from "lucide-react";
-import { type AriaAttributes, type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { type AriaAttributes, type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { FileRef } from "../../../workflows/contract/files.ts";
 import { isEqual, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { sizeText } from "../language/format.ts";
@@ -9,7 +9,7 @@ import { t } from "../language/language.ts";
 import { choicesOf, fieldOf, type Kind } from "../parts/json-schema.ts";
 import { choiceName, fileName, isFile } from "../parts/plain-text.ts";
 import { Refusal } from "../parts/states.tsx";
-import { request } from "../server/request.ts";
+import { postFile } from "../server/request.ts";
 import { type Answer, anythingFrom, numberFrom } from "./answers.ts";
 
 const TYPES: Record<string, string> = { date: "date", email: "email", uri: "url", password: "password" };
@@ -106,8 +106,7 @@ function FileInput({ schema, control, value, onChange }: InputProps): ReactNode 
   });
   const upload = useMutation({
     mutationKey: ["upload"],
-    mutationFn: async (file: File): Promise<FileRef> =>
-      (await request(["files"], { name: file.name }, { method: "POST", body: file })).json(),
+    mutationFn: (file: File) => postFile<FileRef>(["files"], file),
     onSuccess: (file) => latest.current(file),
   });
   const accept = choicesOf(fieldOf(schema, "mediaType"))?.map((choice) => choice.value);
@@ -137,48 +136,5 @@ function FileInput({ schema, control, value, onChange }: InputProps): ReactNode 
       </div>
       <Refusal error={upload.error} />
     </>
-  );
-}
-
-export function CommentField(props: { label: string; value: string; onChange(text: string): void }): ReactNode {
-  const id = useId();
-  return (
-    <div className="field">
-      <label htmlFor={id}>
-        {props.label}
-        <small> {t("optional")}</small>
-      </label>
-      <textarea id={id} value={props.value} onChange={(event) => props.onChange(event.target.value)} />
-    </div>
-  );
-}
-
-interface OptionsProps<Key> {
-  legend: string;
-  options: { key: Key; title: ReactNode; text?: string }[];
-  chosen: Key | undefined;
-  onChoose(key: NoInfer<Key>): void;
-}
-
-export function Options<Key extends string | number>({
-  legend,
-  options,
-  chosen,
-  onChoose,
-}: OptionsProps<Key>): ReactNode {
-  const name = useId();
-  return (
-    <fieldset className="field options">
-      <legend>{legend}</legend>
-      {options.map(({ key, title, text }) => (
-        <label key={key}>
-          <input type="radio" name={name} checked={key === chosen} onChange={() => onChoose(key)} />
-          <span>
-            <b>{title}</b>
-            {text && <small>{text}</small>}
-          </span>
-        </label>
-      ))}
-    </fieldset>
   );
 }

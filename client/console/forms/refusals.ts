@@ -1,7 +1,6 @@
 /** What the server has found wrong with a form, put beside the fields that it is about. */
 import { hasCode } from "../../../workflows/contract/errors.ts";
-import type { JsonObject } from "../../../workflows/contract/json.ts";
-import { own } from "../../../workflows/contract/json.ts";
+import { type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { type Path, pathText } from "../../../workflows/contract/problems.ts";
 import { language, t } from "../language/language.ts";
 import { fieldOf, itemOf, keysOf, kindOf, listIn, objectIn } from "../parts/json-schema.ts";

@@ -17,7 +17,7 @@ import {
   ReactFlow,
   type ReactFlowProps,
 } from "@xyflow/react";
-import { Maximize2, Minimize2 } from "lucide-react";
+import { type LucideIcon, Maximize2, Minimize2 } from "lucide-react";
 import { type ReactNode, type RefObject, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { t } from "../language/language.ts";
 import { type Arc, arrange, type Layout, type Size } from "./layout.ts";
@@ -88,28 +88,8 @@ export function Canvas({ nodes, arcs, focus }: CanvasProps): ReactNode {
   return (
     <>
       <div className="row tight zoom">
-        {zoom > whole && (
-          <button
-            type="button"
-            className="button icon"
-            aria-label={t("Fit to the width")}
-            title={t("Fit to the width")}
-            onClick={() => choose("whole")}
-          >
-            <Minimize2 />
-          </button>
-        )}
-        {zoom < 1 && (
-          <button
-            type="button"
-            className="button icon"
-            aria-label={t("Show at full size")}
-            title={t("Show at full size")}
-            onClick={() => choose("full")}
-          >
-            <Maximize2 />
-          </button>
-        )}
+        {zoom > whole && <ZoomButton label={t("Fit to the width")} icon={Minimize2} onClick={() => choose("whole")} />}
+        {zoom < 1 && <ZoomButton label={t("Show at full size")} icon={Maximize2} onClick={() => choose("full")} />}
       </div>
       <div className="viewport" ref={box}>
         <div style={{ width, height: layout.height * zoom + FOOT_PIXELS }}>
@@ -123,6 +103,14 @@ export function Canvas({ nodes, arcs, focus }: CanvasProps): ReactNode {
         </div>
       </div>
     </>
+  );
+}
+
+function ZoomButton({ label, icon: Icon, onClick }: { label: string; icon: LucideIcon; onClick(): void }): ReactNode {
+  return (
+    <button type="button" className="button icon" aria-label={label} title={label} onClick={onClick}>
+      <Icon />
+    </button>
   );
 }
 

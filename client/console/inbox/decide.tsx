@@ -2,13 +2,13 @@
 import { Undo2, UsersRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Answer } from "../forms/answers.ts";
-import { DraftNote } from "../forms/draft-note.tsx";
 import { type Drafting, taskDraftKey, useDraft } from "../forms/drafts.ts";
 import { useForm } from "../forms/form.tsx";
-import { CommentField } from "../forms/inputs.tsx";
 import { listText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { decisionName, nodeName } from "../language/names.ts";
+import { DraftNote } from "../parts/draft-note.tsx";
+import { CommentField } from "../parts/fields.tsx";
 import { listIn, objectIn } from "../parts/json-schema.ts";
 import { Refusal } from "../parts/states.tsx";
 import { useCommand } from "../server/commands.ts";
@@ -101,7 +101,7 @@ function Answering({ drafting, onDone, ...props }: ActionProps & { drafting: Dra
       {isInDoubt && <WasItDone task={task} onChoose={choose} />}
       {form.fields}
       <CommentField label={t("Comment")} {...comment} />
-      <DraftNote drafting={drafting} />
+      {drafting.draft && <DraftNote {...drafting} />}
       <div className="decisions">
         {task.may.decisions
           .filter((decision) => !isInDoubt || decision === "fail")

@@ -5,6 +5,7 @@ import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Filter, Search } from "../parts/filters.tsx";
 import { PageHead } from "../parts/marks.tsx";
+import { RailList, Split } from "../parts/split.tsx";
 import { Empty, Listed } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { type List, useList, useProcesses } from "../server/reads.ts";
@@ -48,41 +49,38 @@ export function InboxPage({ instance, task }: { instance?: string; task?: string
   const list = useList<TaskRow>(["tasks"], tab === "decided" ? { ...answered, state: "closed" } : filter);
   const chosen = instance && task ? taskPath({ instance, id: task }) : undefined;
   const next = useNext(tab === "decided" ? [] : (list.data ?? []), chosen);
+  const pane =
+    instance && task ? (
+      <TaskPane
+        key={`${chosen} ${me.actor}`}
+        instance={instance}
+        id={task}
+        next={next && taskPath(next, query)}
+        back={pathTo([], query)}
+      />
+    ) : (
+      next && (
+        <Empty icon={MousePointerClick} title={t("Pick a task to see what it asks")}>
+          <Link to={taskPath(next, query)} className="button">
+            {t("Open the first")}
+          </Link>
+        </Empty>
+      )
+    );
   return (
-    <div className={task ? "split chosen" : "split"}>
-      <div className="rail">
-        <PageHead title={t("Inbox")} below={!me.actor && t("Everybody's tasks. Choose a person to see theirs.")} />
-        <Tabs
-          label={t("Whose tasks")}
-          tabs={tabs}
-          chosen={tab}
-          onChoose={(key) => refine({ tab: key === "mine" ? "" : key, order: "" })}
-        >
-          <TaskFilters tab={tab} rows={list.data ?? []} />
-          {tab === "decided" && me.actor && <StillOpen filter={answered} chosen={chosen} />}
-          <Tasks key={tab} {...{ list, tab, chosen }} isNarrowed={Boolean(query.q || query.only)} />
-        </Tabs>
-      </div>
-      <div className="pane" tabIndex={-1} data-start={task}>
-        {instance && task ? (
-          <TaskPane
-            key={`${chosen} ${me.actor}`}
-            instance={instance}
-            id={task}
-            next={next && taskPath(next, query)}
-            back={pathTo([], query)}
-          />
-        ) : (
-          next && (
-            <Empty icon={MousePointerClick} title={t("Pick a task to see what it asks")}>
-              <Link to={taskPath(next, query)} className="button">
-                {t("Open the first")}
-              </Link>
-            </Empty>
-          )
-        )}
-      </div>
-    </div>
+    <Split chosen={task} pane={pane}>
+      <PageHead title={t("Inbox")} below={!me.actor && t("Everybody's tasks. Choose a person to see theirs.")} />
+      <Tabs
+        label={t("Whose tasks")}
+        tabs={tabs}
+        chosen={tab}
+        onChoose={(key) => refine({ tab: key === "mine" ? "" : key, order: "" })}
+      >
+        <TaskFilters tab={tab} rows={list.data ?? []} />
+        {tab === "decided" && me.actor && <StillOpen filter={answered} chosen={chosen} />}
+        <Tasks key={tab} {...{ list, tab, chosen }} isNarrowed={Boolean(query.q || query.only)} />
+      </Tabs>
+    </Split>
   );
 }
 
@@ -174,14 +172,8 @@ function Links({
 }): ReactNode {
   const { query } = useAddress();
   return (
-    <ul className="rail-list">
-      {rows.map((row) => (
-        <li key={taskPath(row)}>
-          <Link to={taskPath(row, query)} aria-current={taskPath(row) === chosen || undefined}>
-            <Entry task={row} isAnswered={isAnswered} />
-          </Link>
-        </li>
-      ))}
-    </ul>
+    <RailList rows={rows} linkOf={(row) => taskPath(row, query)} isChosen={(row) => taskPath(row) === chosen}>
+      {(row) => <Entry task={row} isAnswered={isAnswered} />}
+    </RailList>
   );
 }

@@ -1,8 +1,8 @@
 import { type ReactNode, useId, useState } from "react";
-import { CommentField, Options } from "../forms/inputs.tsx";
 import { type Phrase, t } from "../language/language.ts";
 import { seatName } from "../language/names.ts";
 import { Ask } from "../parts/dialog.tsx";
+import { CommentField, Labelled, Options } from "../parts/fields.tsx";
 import { listIn } from "../parts/json-schema.ts";
 import { useCommand } from "../server/commands.ts";
 import { useMe } from "../server/session.ts";
@@ -38,7 +38,7 @@ export function Reassign({ task, drafting, onDone, onClose }: AsideProps): React
   const [isMissing, setMissing] = useState(false);
   const seats = task.details.voters ? listIn(task.details.voters).map(String) : task.assignees;
   const [from, setFrom] = useState(task.assignees[0]);
-  const id = useId();
+  const list = useId();
   const isSeated = seatOf(task, me) !== undefined;
   const asksWhose = mode === "transfer" && !isSeated && task.assignees.length > 1;
   const refused = PROBLEMS.find(([pattern]) => pattern.test(sender.error?.message ?? ""))?.[1];
@@ -87,32 +87,27 @@ export function Reassign({ task, drafting, onDone, onClose }: AsideProps): React
           onChoose={setFrom}
         />
       )}
-      <div className="field">
-        <label htmlFor={id}>{t("Who?")}</label>
-        <input
-          id={id}
-          list={`${id}people`}
-          placeholder={t("User id")}
-          aria-invalid={problem !== undefined}
-          autoComplete="off"
-          value={to}
-          onChange={({ target }) => {
-            setTo(target.value);
-            setMissing(false);
-            if (refused) sender.reset();
-          }}
-        />
-        <datalist id={`${id}people`}>
-          {suggested.map((one) => (
-            <option key={one} value={one} label={seatName(one)} />
-          ))}
-        </datalist>
-        {problem && (
-          <small className="problem" role="alert">
-            {t(problem)}
-          </small>
+      <Labelled label={t("Who?")} problem={problem && t(problem)}>
+        {(control) => (
+          <input
+            {...control}
+            list={list}
+            placeholder={t("User id")}
+            autoComplete="off"
+            value={to}
+            onChange={({ target }) => {
+              setTo(target.value);
+              setMissing(false);
+              if (refused) sender.reset();
+            }}
+          />
         )}
-      </div>
+      </Labelled>
+      <datalist id={list}>
+        {suggested.map((one) => (
+          <option key={one} value={one} label={seatName(one)} />
+        ))}
+      </datalist>
       <CommentField label={t("A note for them")} {...note} />
     </Ask>
   );

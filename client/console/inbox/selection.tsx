@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { TaskRow } from "../../../workflows/contract/records.ts";
 import { t } from "../language/language.ts";
 import { decisionName } from "../language/names.ts";
+import { Tick } from "../parts/fields.tsx";
 import { DecideSeveral } from "./decide-several.tsx";
 import { Entry } from "./entry.tsx";
 import { NEGATIVE, plainDecisionsOf, taskPath } from "./tasks.ts";
@@ -21,14 +22,11 @@ export function Selection({ rows, onClose }: { rows: TaskRow[]; onClose(): void 
     <>
       <div className="selection stack close">
         <div className="row apart">
-          <label className="tick">
-            <input
-              type="checkbox"
-              checked={tasks.length > 0 && tasks.length === eligible.length}
-              onChange={({ target }) => setTicked(target.checked ? eligible.map((row) => taskPath(row)) : [])}
-            />
-            {t("Select all {n}", { n: eligible.length })}
-          </label>
+          <Tick
+            label={t("Select all {n}", { n: eligible.length })}
+            checked={tasks.length > 0 && tasks.length === eligible.length}
+            onChange={(isAll) => setTicked(isAll ? eligible.map((row) => taskPath(row)) : [])}
+          />
           <button type="button" className="link" onClick={onClose}>
             {t("Stop selecting")}
           </button>

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from "react";
 import { hasCode } from "../../../workflows/contract/errors.ts";
-import { CommentField, Options } from "../forms/inputs.tsx";
 import { nodeTypeOf } from "../graph/node-types.ts";
 import { t } from "../language/language.ts";
 import { nodeIn, nodeName } from "../language/names.ts";
 import { Ask } from "../parts/dialog.tsx";
+import { CommentField, Options, Tick } from "../parts/fields.tsx";
 import { useCommand } from "../server/commands.ts";
 import { isAdmin, useMe } from "../server/session.ts";
 import type { AsideProps } from "./decide.tsx";
@@ -75,10 +75,11 @@ export function SendBack({ task, process, drafting, onDone, onClose }: AsideProp
         onChoose={setThen}
       />
       {force !== undefined && (
-        <label className="tick">
-          <input type="checkbox" checked={force} onChange={(event) => setForce(event.target.checked)} />
-          {t("Send it back anyway, and leave done what cannot be undone")}
-        </label>
+        <Tick
+          label={t("Send it back anyway, and leave done what cannot be undone")}
+          checked={force}
+          onChange={setForce}
+        />
       )}
     </Ask>
   );

@@ -9,15 +9,15 @@ import { awaitedText, conditionText, decisionName, nodeIn, seatName } from "../l
 import { listIn, objectIn } from "../parts/json-schema.ts";
 import { personName } from "../server/people.ts";
 import { useLayers } from "../server/reads.ts";
-import { type Me, useMe } from "../server/session.ts";
+import { type Me, seatsOf, useMe } from "../server/session.ts";
 
 export interface TaskProps {
   task: TaskView;
   process: ProcessView | undefined;
 }
 
-export function seatOf({ assignees }: TaskView, { actor, roles }: Me): string | undefined {
-  return [actor ?? "", ...roles.map((role) => `role:${role}`), "anyone"].find((seat) => assignees.includes(seat));
+export function seatOf({ assignees }: TaskView, me: Me): string | undefined {
+  return seatsOf(me).find((seat) => assignees.includes(seat));
 }
 
 function groundOf(task: TaskView, me: Me): string {

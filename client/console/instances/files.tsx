@@ -4,6 +4,7 @@ import { type FileRef, instanceFolder } from "../../../workflows/contract/files.
 import type { Json } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
 import { nodeName } from "../language/names.ts";
+import { Tick } from "../parts/fields.tsx";
 import { FileLink } from "../parts/file.tsx";
 import { isFile } from "../parts/plain-text.ts";
 import { Empty, Listed } from "../parts/states.tsx";
@@ -52,10 +53,7 @@ export function Files({ id, process, stream, visits }: ProgressProps): ReactNode
   };
   return (
     <div className="stack">
-      <label className="tick">
-        <input type="checkbox" checked={showsAll} onChange={(event) => setShowsAll(event.target.checked)} />
-        {t("Also show the engine's own records")}
-      </label>
+      <Tick label={t("Also show the engine's own records")} checked={showsAll} onChange={setShowsAll} />
       <Listed list={list} empty={rowsOf([])}>
         {rowsOf}
       </Listed>

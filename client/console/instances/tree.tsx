@@ -2,14 +2,14 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Network } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import type { Page } from "../../../workflows/contract/records.ts";
 import type { Progress, TreeRow } from "../../../workflows/contract/tree.ts";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Bar, StatusBadge } from "../parts/marks.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
+import { Empty, Loaded, useFirst } from "../parts/states.tsx";
 import { REFRESH_MS } from "../server/reads.ts";
 import { get } from "../server/request.ts";
 import { Link, pathTo } from "../shell/address.tsx";
@@ -42,8 +42,8 @@ export function Tree({ id }: { id: string }): ReactNode {
 }
 
 function Branches({ rows, parent }: { rows: TreeRow[]; parent: string | null }): ReactNode {
-  const [shown, setShown] = useState(SHOWN);
   const children = rows.filter((row) => row.parent === parent);
+  const [shown, more] = useFirst(children.length, SHOWN);
   if (children.length === 0) return null;
   return (
     <ul className="tree">
@@ -78,13 +78,7 @@ function Branches({ rows, parent }: { rows: TreeRow[]; parent: string | null }):
           <Branches rows={rows} parent={id} />
         </li>
       ))}
-      {children.length > shown && (
-        <li>
-          <button type="button" className="link" onClick={() => setShown(shown * 4)}>
-            {t("Show more")}
-          </button>
-        </li>
-      )}
+      {more && <li>{more}</li>}
     </ul>
   );
 }

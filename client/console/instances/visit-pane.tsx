@@ -102,7 +102,7 @@ export function VisitPane({
         </section>
       )}
       <Citations instance={id} value={output} />
-      {visit.assessed && process && <VisitReasons process={process.name} assessed={visit.assessed} />}
+      {visit.assessed && <VisitReasons process={process.name} assessed={visit.assessed} />}
       {ruling && (
         <section>
           <h3>{ruling.rules.length > 0 ? t("Rule {n} held", { n: ruling.rules.join(", ") }) : t("No rule held")}</h3>

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { Visibility } from "../../../workflows/contract/knowledge.ts";
 import type { FileImport } from "../../../workflows/contract/knowledge-entries.ts";
 import { t } from "../language/language.ts";
-import { Choose, Tick } from "../parts/editing.tsx";
+import { Choose, Tick } from "../parts/fields.tsx";
 import { ProcessField, VisibilityField } from "./stating.tsx";
 
 type Chosen = "process" | "keyColumn" | "valueColumn" | "decimal" | "dates" | "layout";

@@ -7,7 +7,7 @@ import { asText } from "../../../workflows/contract/text.ts";
 import { numberText } from "../language/format.ts";
 import { type Phrase, t } from "../language/language.ts";
 import { Ask, Dialog } from "../parts/dialog.tsx";
-import { FilePicker, Tick } from "../parts/editing.tsx";
+import { FilePicker, Tick } from "../parts/fields.tsx";
 import { Facts } from "../parts/marks.tsx";
 import { Loading, Refusal } from "../parts/states.tsx";
 import { cache } from "../server/cache.ts";

@@ -2,15 +2,16 @@ import { BookOpen, CircleCheckBig, MousePointerClick, Plus, Upload } from "lucid
 import type { ReactNode } from "react";
 import type { KnowledgeEntry } from "../../../workflows/contract/knowledge-entries.ts";
 import { t } from "../language/language.ts";
-import { Opens } from "../parts/editing.tsx";
+import { Opens } from "../parts/dialog.tsx";
 import { Search } from "../parts/filters.tsx";
 import { Bar, PageHead } from "../parts/marks.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
+import { RailList, Split } from "../parts/split.tsx";
 import { Empty, Listed } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { useList } from "../server/reads.ts";
 import { mayChangeAll, useMe } from "../server/session.ts";
-import { Link, pathTo, useAddress } from "../shell/address.tsx";
+import { pathTo, useAddress } from "../shell/address.tsx";
 import { EntryPane } from "./entry-pane.tsx";
 import { Import } from "./import.tsx";
 import { confidenceText, Standing, scopeText } from "./standing.tsx";
@@ -34,67 +35,67 @@ export function KnowledgePage({ id }: { id?: string }): ReactNode {
         text={t("What completed instances find out is kept here.")}
       />
     );
+  const pane = id ? (
+    <EntryPane key={id} id={id} />
+  ) : (
+    Boolean(list.data?.length) && <Empty icon={MousePointerClick} title={t("Pick an entry to see how it has fared")} />
+  );
   return (
-    <div className={id ? "split chosen" : "split"}>
-      <div className="rail">
-        <PageHead title={t("Knowledge")}>
-          <Search name="search" label={t("Search")} />
-        </PageHead>
-        {mayChangeAll(me) && (
-          <div className="rail-actions">
-            <Opens dialog={(close) => <Add onClose={close} />}>
-              <Plus />
-              {t("Add…")}
-            </Opens>
-            <Opens dialog={(close) => <Import onClose={close} />}>
-              <Upload />
-              {t("Import…")}
-            </Opens>
-          </div>
-        )}
-        <Tabs
-          label={t("Which entries")}
-          tabs={[
-            ["all", t("Current")],
-            ["review", t("To review")],
-            ["retired", t("Retired")],
-          ]}
-          chosen={view}
-          onChoose={(key) => refine({ view: key })}
-        >
-          <Listed list={list} empty={empty}>
-            {(entries) => (
-              <ul className="rail-list">
-                {entries.map((entry) => (
-                  <li key={entry.id}>
-                    <Link to={pathTo(["knowledge", entry.id], query)} aria-current={entry.id === id || undefined}>
-                      <small className="row apart">
-                        <span>{scopeText(entry)}</span>
-                        <span className="confidence">
-                          <Bar share={entry.confidence} />
-                          {confidenceText(entry.confidence)}
-                        </span>
-                      </small>
-                      <b>{entry.key}</b>
-                      <span className="gist">{summaryOf(entry.value)}</span>
-                      <Standing entry={entry} />
-                    </Link>
-                  </li>
-                ))}
-              </ul>
-            )}
-          </Listed>
-        </Tabs>
-      </div>
-      <div className="pane" tabIndex={-1} data-start={id}>
-        {id ? (
-          <EntryPane key={id} id={id} />
-        ) : (
-          Boolean(list.data?.length) && (
-            <Empty icon={MousePointerClick} title={t("Pick an entry to see how it has fared")} />
-          )
-        )}
-      </div>
-    </div>
+    <Split chosen={id} pane={pane}>
+      <PageHead title={t("Knowledge")}>
+        <Search name="search" label={t("Search")} />
+      </PageHead>
+      {mayChangeAll(me) && (
+        <div className="rail-actions">
+          <Opens dialog={(close) => <Add onClose={close} />}>
+            <Plus />
+            {t("Add…")}
+          </Opens>
+          <Opens dialog={(close) => <Import onClose={close} />}>
+            <Upload />
+            {t("Import…")}
+          </Opens>
+        </div>
+      )}
+      <Tabs
+        label={t("Which entries")}
+        tabs={[
+          ["all", t("Current")],
+          ["review", t("To review")],
+          ["retired", t("Retired")],
+        ]}
+        chosen={view}
+        onChoose={(key) => refine({ view: key })}
+      >
+        <Listed list={list} empty={empty}>
+          {(entries) => (
+            <RailList
+              rows={entries}
+              linkOf={(entry) => pathTo(["knowledge", entry.id], query)}
+              isChosen={(entry) => entry.id === id}
+            >
+              {(entry) => <Row entry={entry} />}
+            </RailList>
+          )}
+        </Listed>
+      </Tabs>
+    </Split>
+  );
+}
+
+function Row({ entry }: { entry: KnowledgeEntry }): ReactNode {
+  return (
+    <>
+      <small className="row apart">
+        <span>{scopeText(entry)}</span>
+        <span className="confidence">
+          <Bar share={entry.confidence} />
+          {confidenceText(entry.confidence)}
+        </span>
+      </small>
+      <b>{entry.key}</b>
+      <span className="gist">{summaryOf(entry.value)}</span>
+      <Standing entry={entry} />
+    </>
   );
 }

@@ -2,10 +2,9 @@
 import { Pencil, Undo2 } from "lucide-react";
 import type { MouseEvent, ReactNode } from "react";
 import type { KnowledgeDetail, Undo, Review as Verdict } from "../../../workflows/contract/knowledge-entries.ts";
-import { CommentField } from "../forms/inputs.tsx";
 import { type Phrase, t } from "../language/language.ts";
-import { Ask } from "../parts/dialog.tsx";
-import { Opens } from "../parts/editing.tsx";
+import { Ask, Opens } from "../parts/dialog.tsx";
+import { CommentField } from "../parts/fields.tsx";
 import { Refusal } from "../parts/states.tsx";
 import { personName } from "../server/people.ts";
 import { useUnsaved } from "../server/unsaved.ts";

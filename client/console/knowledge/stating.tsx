@@ -4,11 +4,11 @@ import { readJson } from "../../../workflows/contract/exact-numbers.ts";
 import { isEqual, type Json } from "../../../workflows/contract/json.ts";
 import { KEY_CHARS, type Visibility } from "../../../workflows/contract/knowledge.ts";
 import type { KnowledgeEntry, Review, Statement } from "../../../workflows/contract/knowledge-entries.ts";
-import { CommentField } from "../forms/inputs.tsx";
 import { t } from "../language/language.ts";
 import { labelOf } from "../language/names.ts";
 import { Ask } from "../parts/dialog.tsx";
-import { Choose, DraftNote, Labelled, Tick } from "../parts/editing.tsx";
+import { UnsavedNote } from "../parts/draft-note.tsx";
+import { Choose, CommentField, Labelled, Tick } from "../parts/fields.tsx";
 import { summaryOf } from "../parts/plain-text.ts";
 import { useList, useProcesses } from "../server/reads.ts";
 import { type Unsaved, useUnsaved } from "../server/unsaved.ts";
@@ -146,7 +146,7 @@ export function Add({ onClose }: { onClose(): void }): ReactNode {
         <ProcessField value={typed.process} onChange={(process) => change({ process })} />
         <VisibilityField value={typed.visibility} onChange={(visibility) => change({ visibility })} />
         {key && !adding.isPending && <Displaced typed={typed} />}
-        <DraftNote draft={draft} onDiscard={onClose} />
+        <UnsavedNote unsaved={draft} onDiscard={onClose} />
       </fieldset>
     </Ask>
   );
@@ -187,7 +187,7 @@ export function Correct({ entry, onClose }: { entry: KnowledgeEntry; onClose(): 
         <ValueField {...typing} />
         <VisibilityField value={typed.visibility} onChange={(chosen) => change({ visibility: chosen })} />
         <CommentField label={t("Comment")} value={typed.comment} onChange={(comment) => change({ comment })} />
-        <DraftNote draft={draft} onDiscard={onClose} />
+        <UnsavedNote unsaved={draft} onDiscard={onClose} />
       </fieldset>
     </Ask>
   );

@@ -1,5 +1,8 @@
 import { locale, t } from "./language.ts";
 
+/** Stands for a figure that there is not. */
+export const NOTHING = "–";
+
 const UNITS = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
@@ -33,6 +36,16 @@ export function chargedText(cost: number, estimated = 0): string {
 
 export function percentText(share: number): string {
   return share.toLocaleString(locale(), { style: "percent" });
+}
+
+/** Like `percentText`, with one decimal, since an error bound is a few percent. */
+export function shareText(share: number): string {
+  return share.toLocaleString(locale(), { style: "percent", maximumFractionDigits: 1 });
+}
+
+/** Rounded down, so that a score never reads as a certainty. */
+export function scoreText(score: number): string {
+  return (Math.floor(score * 1000) / 1000).toLocaleString(locale(), { minimumFractionDigits: 3 });
 }
 
 export function durationText(ms: number): string {

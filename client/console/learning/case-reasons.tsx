@@ -5,7 +5,8 @@ import type { EventData } from "../../../workflows/contract/events.ts";
 import type { Assessment, CaseOutcome } from "../../../workflows/contract/learning.ts";
 import type { CaseDetail } from "../../../workflows/contract/learning-shapes.ts";
 import { excerpt } from "../../../workflows/contract/text.ts";
-import { locale, type Phrase, t } from "../language/language.ts";
+import { scoreText, shareText } from "../language/format.ts";
+import { type Phrase, t } from "../language/language.ts";
 import { Badge, Facts } from "../parts/marks.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { Text, Value } from "../parts/value.tsx";
@@ -23,15 +24,6 @@ export const OUTCOMES: Record<CaseOutcome, [name: Phrase, why: Phrase]> = {
   sentBack: ["Sent back", "Work that has been sent back always goes to a person."],
   noModelAnswer: ["Always reviewed", "The answer was not a model's, so it went to a person."],
 };
-
-export function shareText(share: number): string {
-  return share.toLocaleString(locale(), { style: "percent", maximumFractionDigits: 1 });
-}
-
-/** Rounded down, so that a score never reads as a certainty. */
-export function scoreText(score: number): string {
-  return (Math.floor(score * 1000) / 1000).toLocaleString(locale(), { minimumFractionDigits: 3 });
-}
 
 /** In the pane of a review's visit. */
 export function VisitReasons({

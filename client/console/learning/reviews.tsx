@@ -5,22 +5,20 @@ import type { CaseRow, ReviewedNode } from "../../../workflows/contract/learning
 import type { Page } from "../../../workflows/contract/records.ts";
 import { asText, excerpt } from "../../../workflows/contract/text.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
-import { momentText } from "../language/format.ts";
+import { momentText, NOTHING, scoreText, shareText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { nodeName } from "../language/names.ts";
-import { Dialog } from "../parts/dialog.tsx";
+import { Ask, Dialog } from "../parts/dialog.tsx";
 import { Ago, Badge, Facts, Scrolls } from "../parts/marks.tsx";
 import { Listed, Refusal } from "../parts/states.tsx";
 import { cache } from "../server/cache.ts";
 import { personName } from "../server/people.ts";
 import { REFRESH_MS, useList } from "../server/reads.ts";
-import { get, request } from "../server/request.ts";
+import { get, put } from "../server/request.ts";
 import { mayChangeAll, useMe } from "../server/session.ts";
 import { useAddress } from "../shell/address.tsx";
-import { CaseReasons, OUTCOMES, scoreText, shareText } from "./case-reasons.tsx";
+import { CaseReasons, OUTCOMES } from "./case-reasons.tsx";
 import { Trends } from "./trends.tsx";
-
-const NOTHING = "–";
 
 export function Reviews({ process }: { process: ProcessView }): ReactNode {
   const { data } = useQuery({
@@ -96,12 +94,7 @@ function AutonomySwitch({
   const close = (): void => refine({ resume: undefined });
   const { mutate, isPending, error } = useMutation({
     async mutationFn(stop: boolean) {
-      const init = {
-        method: "PUT",
-        headers: { "content-type": "application/json" },
-        body: JSON.stringify({ stopped: stop }),
-      };
-      await request(["processes", process, "reviews", node, "autonomy"], { actor: me.actor }, init);
+      await put(["processes", process, "reviews", node, "autonomy"], { stopped: stop }, { actor: me.actor });
       await cache.invalidateQueries({ queryKey: ["reviews", process] });
       close();
     },
@@ -117,16 +110,18 @@ function AutonomySwitch({
       >
         {t(stopped ? "Resume autonomy" : "Stop autonomy")}
       </button>
-      <Refusal error={error} />
-      {query.resume === node && (
-        <Dialog title={t("Resume autonomy")} onClose={close}>
-          <div className="stack">
-            <p>{t("Cases will go unattended again, as far as the reviews allow.")}</p>
-            <button type="button" className="button primary" disabled={isPending} onClick={() => mutate(false)}>
-              {t("Let them go unattended")}
-            </button>
-          </div>
-        </Dialog>
+      {query.resume === node ? (
+        <Ask
+          title={t("Resume autonomy")}
+          action={t("Let them go unattended")}
+          sending={{ isPending, error }}
+          onSubmit={() => mutate(false)}
+          onClose={close}
+        >
+          <p>{t("Cases will go unattended again, as far as the reviews allow.")}</p>
+        </Ask>
+      ) : (
+        <Refusal error={error} />
       )}
     </>
   );

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import type { ReviewedNode } from "../../../workflows/contract/learning-shapes.ts";
-import { momentText } from "../language/format.ts";
+import { momentText, shareText } from "../language/format.ts";
 import { t } from "../language/language.ts";
-import { shareText } from "./case-reasons.tsx";
+import { LineChart } from "../parts/line-chart.tsx";
 
 type Period = ReviewedNode["periods"][number];
 
@@ -15,7 +15,7 @@ interface TrendProps {
   most: number;
 }
 
-/** Each point stands for as many cases, oldest first. On a true time axis, a day's burst would be one blot. */
+/** Each point stands for as many cases, oldest first. */
 export function Trends({ reviewed: { periods, autonomy } }: { reviewed: ReviewedNode }): ReactNode {
   const [first, second, last] = [periods[0], periods[1], periods.at(-1)];
   if (!first || !second || !last) return null;
@@ -52,35 +52,18 @@ export function Trends({ reviewed: { periods, autonomy } }: { reviewed: Reviewed
 }
 
 function Trend({ name, periods, shareOf, most }: TrendProps): ReactNode {
-  const shares = periods.map(shareOf);
-  const x = (at: number): string => `${20 + (at / (periods.length - 1)) * 77}%`;
-  const y = (share: number): string => `${6 + (1 - share / most) * 88}%`;
-  const known = shares.filter((share) => share !== null).map(shareText);
+  const points = periods.map((period) => ({ value: shareOf(period), time: period.to }));
+  const known = points.flatMap(({ value }) => (value === null ? [] : shareText(value)));
   return (
-    <figure className="chart">
+    <figure>
       <figcaption>{name}</figcaption>
-      <svg role="img" aria-label={`${name}: ${known.join(", ")}`}>
-        {[0, most / 2, most].map((level) => (
-          <g key={level} className="grid">
-            <line x1="18%" x2="100%" y1={y(level)} y2={y(level)} />
-            <text x="0" y={y(level)} dy="4">
-              {shareText(level)}
-            </text>
-          </g>
-        ))}
-        {[...periods.entries()].map(([at, { to }]) => {
-          const [share = null, next = null] = shares.slice(at);
-          return (
-            share !== null && (
-              <g key={at}>
-                <title>{`${shareText(share)} · ${momentText(to)}`}</title>
-                {next !== null && <line x1={x(at)} y1={y(share)} x2={x(at + 1)} y2={y(next)} />}
-                <circle cx={x(at)} cy={y(share)} r="3" />
-              </g>
-            )
-          );
-        })}
-      </svg>
+      <LineChart
+        label={`${name}: ${known.join(", ")}`}
+        points={points}
+        scale={[0, most]}
+        grid={[0, most / 2, most]}
+        textOf={shareText}
+      />
     </figure>
   );
 }

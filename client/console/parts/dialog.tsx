@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { t } from "../language/language.ts";
 import { Refusal } from "./states.tsx";
@@ -72,5 +72,24 @@ export function Ask({ action, danger, sending, onSubmit, children, ...dialog }: 
         </div>
       </form>
     </Dialog>
+  );
+}
+
+interface OpensProps {
+  className?: string;
+  dialog(close: () => void): ReactNode;
+  children: ReactNode;
+}
+
+/** A button, and the dialog that it opens. */
+export function Opens({ className = "button", dialog, children }: OpensProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" className={className} onClick={() => setOpen(true)}>
+        {children}
+      </button>
+      {isOpen && dialog(() => setOpen(false))}
+    </>
   );
 }

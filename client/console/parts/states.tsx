@@ -1,6 +1,6 @@
 /** What stands in for content that is not there: yet, at all, or because something went wrong. */
 import { CircleAlert, CloudOff, type LucideIcon, SearchX } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { type Failure, failureOf } from "../../../workflows/contract/errors.ts";
 import { own } from "../../../workflows/contract/json.ts";
 import { language, type Phrase, t } from "../language/language.ts";
@@ -147,4 +147,15 @@ export function Listed<Item>({ list, empty, children }: ListedProps<Item>): Reac
       )}
     </Loaded>
   );
+}
+
+/** The start of something long, with a way to more of it. */
+export function useFirst(total: number, first: number): [number, ReactNode] {
+  const [shown, setShown] = useState(first);
+  const more = shown < total && (
+    <button type="button" className="link" onClick={() => setShown(shown * 10)}>
+      {t("Show more")}
+    </button>
+  );
+  return [shown, more];
 }

@@ -1,5 +1,5 @@
 /** JSON as people read it: labelled fields, lists and tables. Text is only ever a text node. */
-import { createContext, type ReactNode, use, useState } from "react";
+import { createContext, type ReactNode, use } from "react";
 import { type FileRef, VALUE_MEDIA_TYPE } from "../../../workflows/contract/files.ts";
 import { isObject, type Json, type JsonObject, own } from "../../../workflows/contract/json.ts";
 import { t } from "../language/language.ts";
@@ -7,7 +7,7 @@ import { FileLink, useFile } from "./file.tsx";
 import { choicesOf, fieldOf, itemOf, titleOf } from "./json-schema.ts";
 import { Scrolls } from "./marks.tsx";
 import { choiceName, isFile, scalarText } from "./plain-text.ts";
-import { Loaded } from "./states.tsx";
+import { Loaded, useFirst } from "./states.tsx";
 
 const SHOWN = { entries: 25, characters: 1500, columns: 6, valueBytes: 256 * 1024 };
 const SHORT_CHARS = 20;
@@ -37,17 +37,6 @@ export function Value({ value, schema = {}, name = "" }: ValueProps): ReactNode 
   if (isObject(value)) return <Fields fields={value} schema={schema} />;
   const choice = choicesOf(schema)?.find((one) => one.value === value);
   return <Text text={choice ? choiceName(choice) : scalarText(value, name)} />;
-}
-
-/** The start of something long, with a way to more of it. */
-function useFirst(total: number, first: number): [number, ReactNode] {
-  const [shown, setShown] = useState(first);
-  const more = shown < total && (
-    <button type="button" className="link" onClick={() => setShown(shown * 10)}>
-      {t("Show more")}
-    </button>
-  );
-  return [shown, more];
 }
 
 export function Text({ text, code }: { text: string; code?: boolean }): ReactNode {

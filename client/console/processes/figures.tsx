@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ChartNoAxesColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ProcessView, Statistics } from "../../server/read-models/shapes.ts";
-import { chargedText, costText, durationText, numberText, percentText } from "../language/format.ts";
+import { chargedText, costText, durationText, NOTHING, numberText, percentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { nodeName } from "../language/names.ts";
 import { Filter } from "../parts/filters.tsx";
@@ -12,8 +12,6 @@ import { Bar, Facts, Scrolls } from "../parts/marks.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { get } from "../server/request.ts";
 import { useAddress } from "../shell/address.tsx";
-
-const NOTHING = "–";
 
 export function Figures({ process }: { process: ProcessView }): ReactNode {
   const version = useAddress().query.figures === "all" ? undefined : process.version;

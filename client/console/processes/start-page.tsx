@@ -4,12 +4,12 @@ import type { ReactNode } from "react";
 import { hasCode } from "../../../workflows/contract/errors.ts";
 import type { InstanceRow } from "../../../workflows/contract/records.ts";
 import type { ProcessView } from "../../server/read-models/shapes.ts";
-import { DraftNote } from "../forms/draft-note.tsx";
 import { useDraft } from "../forms/drafts.ts";
 import { useForm } from "../forms/form.tsx";
 import { momentText } from "../language/format.ts";
 import { t } from "../language/language.ts";
 import { instanceName, labelOf } from "../language/names.ts";
+import { DraftNote } from "../parts/draft-note.tsx";
 import { objectIn } from "../parts/json-schema.ts";
 import { Badge, PageHead } from "../parts/marks.tsx";
 import { Empty, Loaded, Refusal } from "../parts/states.tsx";
@@ -85,7 +85,7 @@ function Start({ process, version }: { process: ProcessView; version: number | u
       }}
     >
       {form.fields}
-      <DraftNote drafting={drafting} />
+      {drafting.draft && <DraftNote {...drafting} />}
       {arrived ? (
         <div className="notice good" role="status">
           <CircleCheckBig />

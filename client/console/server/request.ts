@@ -21,9 +21,31 @@ export async function get<T>(segments: string[], query?: Query): Promise<T> {
   return (await request(segments, query)).json();
 }
 
-export async function post<T>(segments: string[], body: object, query: Query = {}): Promise<T> {
-  const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  return (await request(segments, query, init)).json();
+function withJson(method: string, body: object, headers: Record<string, string> = {}): RequestInit {
+  return { method, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(body) };
+}
+
+export async function post<T>(
+  segments: string[],
+  body: object,
+  query?: Query,
+  headers?: Record<string, string>,
+): Promise<T> {
+  return (await request(segments, query, withJson("POST", body, headers))).json();
+}
+
+export async function put(segments: string[], body: object, query?: Query): Promise<void> {
+  await request(segments, query, withJson("PUT", body));
+}
+
+/** The file's name goes with it, in the query. */
+export async function postFile<T>(
+  segments: string[],
+  file: File,
+  query?: Query,
+  headers?: Record<string, string>,
+): Promise<T> {
+  return (await request(segments, { ...query, name: file.name }, { method: "POST", headers, body: file })).json();
 }
 
 /** `randomUUID` is missing on a page that is served over plain HTTP. */

@@ -35,6 +35,11 @@ export function isAdmin({ roles }: Me): boolean {
   return roles.includes("admin");
 }
 
+/** Each way in which a list of assignees or editors can name this person, the most direct first. */
+export function seatsOf({ actor, roles }: Me): string[] {
+  return [...(actor ? [actor] : []), ...roles.map((role) => `role:${role}`), "anyone"];
+}
+
 /** Without sign-in everybody may read everything. */
 export function seesAll(me: Me): boolean {
   return mayChangeAll(me) || me.roles.includes("auditor");

@@ -1,49 +1,30 @@
-/** The pieces of the dialogs in which people write and import documents and knowledge. */
+/** Labelled controls for the console's own dialogs. The fields of a process's forms are in `forms/`. */
 import { Paperclip, Upload } from "lucide-react";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useId } from "react";
 import { sizeText } from "../language/format.ts";
 import { t } from "../language/language.ts";
-import type { Unsaved } from "../server/unsaved.ts";
-
-interface OpensProps {
-  className?: string;
-  dialog(close: () => void): ReactNode;
-  children: ReactNode;
-}
-
-/** A button, and the dialog that it opens. */
-export function Opens({ className = "button", dialog, children }: OpensProps): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  return (
-    <>
-      <button type="button" className={className} onClick={() => setOpen(true)}>
-        {children}
-      </button>
-      {isOpen && dialog(() => setOpen(false))}
-    </>
-  );
-}
 
 interface LabelledProps {
   label: string;
   hint?: string;
   optional?: boolean;
   problem?: string | false;
-  children(control: { id: string; "aria-describedby": string; "aria-invalid": boolean }): ReactNode;
+  children(control: { id: string; "aria-describedby": string | undefined; "aria-invalid": boolean }): ReactNode;
 }
 
 export function Labelled({ label, hint, optional, problem, children }: LabelledProps): ReactNode {
   const id = useId();
+  const note = problem || hint;
   return (
     <div className="field">
       <label htmlFor={id}>
         {label}
         {optional && <small> {t("optional")}</small>}
       </label>
-      {children({ id, "aria-describedby": `${id}note`, "aria-invalid": Boolean(problem) })}
-      {(problem || hint) && (
+      {children({ id, "aria-describedby": note ? `${id}note` : undefined, "aria-invalid": Boolean(problem) })}
+      {note && (
         <small id={`${id}note`} className={problem ? "problem" : undefined} role={problem ? "alert" : undefined}>
-          {problem || hint}
+          {note}
         </small>
       )}
     </div>
@@ -120,18 +101,40 @@ export function FilePicker({ accept, multiple, files, onChange, ...words }: Pick
   );
 }
 
-export function DraftNote({ draft, onDiscard }: { draft: Unsaved<unknown>; onDiscard(): void }): ReactNode {
-  if (draft.value === undefined) return null;
-  const discard = (): void => {
-    draft.set(undefined);
-    onDiscard();
-  };
+export function CommentField(props: { label: string; value: string; onChange(text: string): void }): ReactNode {
   return (
-    <small className="row apart">
-      {t(draft.isLasting ? "Draft saved on this device" : "This browser cannot keep the draft")}
-      <button type="button" className="link" onClick={discard}>
-        {t("Discard")}
-      </button>
-    </small>
+    <Labelled label={props.label} optional>
+      {(control) => <textarea {...control} value={props.value} onChange={(e) => props.onChange(e.target.value)} />}
+    </Labelled>
+  );
+}
+
+interface OptionsProps<Key> {
+  legend: string;
+  options: { key: Key; title: ReactNode; text?: string }[];
+  chosen: Key | undefined;
+  onChoose(key: NoInfer<Key>): void;
+}
+
+export function Options<Key extends string | number>({
+  legend,
+  options,
+  chosen,
+  onChoose,
+}: OptionsProps<Key>): ReactNode {
+  const name = useId();
+  return (
+    <fieldset className="field options">
+      <legend>{legend}</legend>
+      {options.map(({ key, title, text }) => (
+        <label key={key}>
+          <input type="radio" name={name} checked={key === chosen} onChange={() => onChoose(key)} />
+          <span>
+            <b>{title}</b>
+            {text && <small>{text}</small>}
+          </span>
+        </label>
+      ))}
+    </fieldset>
   );
 }
