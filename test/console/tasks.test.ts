@@ -5,10 +5,11 @@ import { checkInput } from "../../activities/logic/effects/open.ts";
 import { summaryOf } from "../../activities/search/summary.ts";
 import { resumed } from "../../client/console/forms/drafts.ts";
 import { refusedFields } from "../../client/console/forms/refusals.ts";
-import { plainDecisionsOf } from "../../client/console/inbox/tasks.ts";
+import { plainDecisionsOf, tallyOf } from "../../client/console/inbox/tasks.ts";
 import { simplified } from "../../client/console/parts/json-schema.ts";
 import { scalarText } from "../../client/console/parts/plain-text.ts";
 import { skipFormOf } from "../../client/server/read-models/skip-form.ts";
+import { simulate } from "../../client/testing/simulator/simulate.ts";
 
 const limits = { nestingLevels: 20, inputBytes: 10_000 };
 
@@ -84,3 +85,12 @@ test.each([
 ])("a %s task with %j can be decided along with others by %j", (kind, details, plain) =>
   expect(plainDecisionsOf({ kind, details, decisions: ["a", "b"] })).toEqual(plain),
 );
+
+test("a vote's tally counts the decisions that pass together, wherever they are listed", async () => {
+  const decisions = { reject: "done", approve: "done", remarks: "done" };
+  const vote = { type: "human", assignees: ["a", "b", "c"], rule: "all", passes: ["approve", "remarks"], decisions };
+  const run = await simulate({ name: "board", nodes: { vote, done: { type: "end" } } });
+  await run.decide("vote", "approve", "a");
+  await run.decide("vote", "remarks", "b");
+  expect(tallyOf(run.status().tasks[0])).toEqual({ passing: ["approve", "remarks"], inFavour: 2 });
+});

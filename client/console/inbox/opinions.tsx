@@ -11,7 +11,7 @@ import { Bar } from "../parts/marks.tsx";
 import { Remark } from "../parts/people.tsx";
 import { Value } from "../parts/value.tsx";
 import { personName } from "../server/people.ts";
-import { ownFormOf, sharedFormOf } from "./tasks.ts";
+import { ownFormOf, sharedFormOf, tallyOf } from "./tasks.ts";
 
 const HANDOVERS: Record<string, Phrase> = {
   transfer: "{name} handed it over to {other}",
@@ -45,7 +45,7 @@ export function Said({ task, answer }: { task: TaskView; answer: JsonObject }): 
 }
 
 export function Opinions({ task }: { task: TaskView }): ReactNode {
-  const { details, handovers, decisions } = task;
+  const { details, handovers } = task;
   const votes = listIn(details.votes).map(objectIn);
   const said = [
     ...handovers.map((one) => ({ one, did: handoverText(personName(String(one.by)), one) })),
@@ -56,7 +56,7 @@ export function Opinions({ task }: { task: TaskView }): ReactNode {
   ];
   const needed = Number(details.needed ?? 0);
   if (said.length === 0 && !needed) return null;
-  const inFavour = votes.filter(({ decision }) => decision === decisions[0]).length;
+  const { passing, inFavour } = tallyOf(task);
   const awaited = listIn(details.voters).filter((voter) => !votes.some(({ seat }) => seat === voter));
   return (
     <section className="card stack">
@@ -65,7 +65,7 @@ export function Opinions({ task }: { task: TaskView }): ReactNode {
         <div className="tally">
           <p>
             {t("“{decision}” has {n} of the {needed} votes that it needs.", {
-              decision: decisionName(decisions[0] ?? ""),
+              decision: passing.map(decisionName).join(" / "),
               n: inFavour,
               needed,
             })}

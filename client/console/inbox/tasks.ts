@@ -1,7 +1,7 @@
 /** What can be told of a task from its own details. */
 import type { Task } from "../../../workflows/contract/instance.ts";
 import { isObject, type JsonObject, own } from "../../../workflows/contract/json.ts";
-import { asksNothing, objectIn, simplified } from "../parts/json-schema.ts";
+import { asksNothing, listIn, objectIn, simplified } from "../parts/json-schema.ts";
 import { pathTo, type Query } from "../shell/address.tsx";
 
 export const NEGATIVE = /^(reject|refuse|deny|decline|fail|cancel|拒绝|驳回)$/;
@@ -37,6 +37,16 @@ export function sharedFormOf({ details }: Pick<Task, "details">): JsonObject | u
 export function ownFormOf({ details }: Pick<Task, "details">, decision: string): JsonObject | null | undefined {
   const form = own(objectIn(details.forms), decision);
   return form === undefined ? undefined : (withFields(form) ?? null);
+}
+
+/** The decisions that need the votes, and how many they have together. */
+export function tallyOf({ details, decisions }: Pick<Task, "details" | "decisions">): {
+  passing: string[];
+  inFavour: number;
+} {
+  const passing = details.passes ? listIn(details.passes).map(String) : decisions.slice(0, 1);
+  const cast = listIn(details.votes).map((vote) => String(objectIn(vote).decision));
+  return { passing, inFavour: cast.filter((decision) => passing.includes(decision)).length };
 }
 
 /** The decisions that need no form and no second look, and so can be made for several tasks at once. */

@@ -181,6 +181,7 @@ function orderOf(ctx: StepContext, visit: Visit<HumanData>, node: Human): TaskOr
     cc: cc.length > 0 ? cc : undefined,
     feedback: visit.working.data._feedback,
     changes,
+    passes: node.passes,
     ...ballot?.details,
   });
   return {
