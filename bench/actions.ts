@@ -8,13 +8,14 @@ import { Worker } from "@temporalio/worker";
 import { type Stack, startStack } from "../client/hosting/stack.ts";
 import { type Teardown, withTeardown } from "../client/hosting/teardown.ts";
 import type { Config, DefinitionSource } from "../client/index.ts";
+import { startScriptedModel } from "../client/testing/scripted/scripted-model.ts";
 import { configure } from "../infra/config/configuration.ts";
 import { freePort } from "../infra/local/ports.ts";
 import { startTemporal } from "../infra/local/temporal.ts";
 import { connectWorker } from "../workers/connection.ts";
 import { SEARCH_ATTRIBUTES } from "../workflows/contract/temporal.ts";
 import type { HandwrittenActivities } from "./handwritten-workflow.ts";
-import { ANY, compared, type Row } from "./measure.ts";
+import { ANY, compared, type Row, RUNS, timed } from "./measure.ts";
 import { startStores } from "./stores.ts";
 
 type Nodes = Extract<DefinitionSource, { nodes: unknown }>["nodes"];
@@ -124,17 +125,38 @@ function rowsOf(
   ];
 }
 
+/** A worker asks about a cancel once a second, so each round cancels at another point of that second. */
+async function cancelRow({ stepwell }: Stack, calls: EventEmitter): Promise<Row> {
+  const times: number[] = [];
+  for (let round = 0; round < RUNS; round++) {
+    const called = once(calls, "call");
+    const instance = await stepwell.start(nameOf(LONG_CALL));
+    const [signal]: AbortSignal[] = await called;
+    if (!signal) throw new Error("The scripted model got no signal.");
+    await delay(2000 + (1000 * round) / RUNS);
+    times.push(await timed(() => Promise.all([once(signal, "abort"), instance.cancel()])));
+  }
+  const what = `from a cancel until the model's connection closes, slowest of ${RUNS}`;
+  return compared(what, "ms", Math.max(...times), ["the goal", 2000], [0, 1]);
+}
+
 export function actions(): Promise<Row[]> {
   return withTeardown(async (teardown) => {
     const [{ data, postgres, minio }, metricsPort] = [await startStores(teardown), await freePort()];
     const dir = join(data, "temporal");
     const temporal = await startTemporal({ dir, ui: false, metricsPort, searchAttributes: SEARCH_ATTRIBUTES });
     teardown.add(temporal.stop);
+    const calls = new EventEmitter();
+    const model = await startScriptedModel(({ prompt, signal }) => {
+      calls.emit("call", signal);
+      return delay(Number(/Take (\d+) ms/.exec(prompt)?.[1]), "done", { signal }).catch(() => "");
+    });
+    teardown.add(model.stop);
     const config: Config = {
       processes: PLANS.map(processOf),
       people: { ann: {} },
       tools: [{ name: "work", risk: "read", run: () => "done" }],
-      models: { default: { script: (call) => delay(Number(/Take (\d+) ms/.exec(JSON.stringify(call))?.[1]), "done") } },
+      models: { default: { baseURL: model.baseURL, apiKey: "none" } },
       temporal: { address: temporal.address },
       database: { url: postgres.url },
       s3: minio.settings,
@@ -161,6 +183,6 @@ export function actions(): Promise<Row[]> {
         ...rowsOf(`an approval, ${name}`, ours, ["written by hand", total(theirs)], { without: [0, 1.5], with: ANY }),
       );
     }
-    return rows;
+    return [...rows, await cancelRow(stack, calls)];
   });
 }
