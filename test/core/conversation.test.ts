@@ -54,6 +54,12 @@ describe("a fields room", () => {
     expect(run.result.fields.amount).toBe(2);
   });
 
+  it("keeps a finished entry when the model spells one of its values another way", async () => {
+    const { say } = await start(process({ rooms: { books: { ...books, confirm: false } } }));
+    await say("3 for oolong", given({ item: "Oolong", amount: 3 }));
+    expect(await say("see you", given({ item: "oolong", amount: 3 }))).toContain("amount: 3");
+  });
+
   it("forgets a value, or all of them, when told to", async () => {
     const { say } = await start(process());
     await say("tea 3", to("books"), TEA);
@@ -145,7 +151,7 @@ describe("rooms", () => {
     expect(run.trace.modelCalls.at(-2).output.properties.intent.enum).toEqual(["poems", "none"]);
   });
 
-  it("have the intent named when one between entries finds nothing in a message", async () => {
+  it("have the intent named when one finds nothing in a message", async () => {
     const { say, prompt } = await start(process({ rooms: { books: { ...books, confirm: false }, poems } }));
     await say("tea for 3", to("books"), TEA);
     expect(await say("ok, thanks", given({}))).toBe("Is there anything else?");

@@ -59,14 +59,15 @@ interface Sources extends Keeping {
   timeZone: string | undefined;
 }
 
+type IntentTalk = Extract<Talk, { kind: "intent" }>;
 type RoomTalk = Extract<Talk, { kind: "room" }>;
 
 export async function briefFor(talk: Talk, sources: Sources): Promise<Brief> {
   const message = asText(await resolve(talk.message, sources.store));
-  return talk.kind === "intent" ? intentBrief(talk.rooms, message, sources) : roomBrief(talk, message, sources);
+  return talk.kind === "intent" ? intentBrief(talk, message, sources) : roomBrief(talk, message, sources);
 }
 
-function intentBrief(rooms: string[], message: string, { node }: Sources): Brief {
+function intentBrief({ rooms, current }: IntentTalk, message: string, { node }: Sources): Brief {
   const intent = { type: "string", enum: [...rooms, NO_ROOM] };
   // What a room collects says more of it than one line does: "directed by" is for the room that has a director.
   const purposes = rooms.map((name) => {
@@ -81,6 +82,7 @@ function intentBrief(rooms: string[], message: string, { node }: Sources): Brief
       ...purposes,
       `${NO_ROOM}: only if the message has nothing to do with any of these`,
       'Answer with JSON alone, on one line: {"intent":"NAME"}',
+      ...(current ? [`The talk so far was about ${current}. A message that goes on with it has that intent.`] : []),
     ].join("\n"),
     chat: { earlier: [], message },
     shown: {},

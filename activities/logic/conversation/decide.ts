@@ -91,7 +91,6 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
   // Values that have been handed on cannot be amended here, so the next entry starts empty.
   const isHandedOn = decision.product !== undefined && room.next !== undefined;
   const tookNothing = !hasNews && before.stage !== "confirming";
-  const isBetweenEntries = room.topic === undefined && (before.stage === "done" || !hasValues(before.fields));
   return {
     ...decision,
     change: {
@@ -107,7 +106,7 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
     ),
     ...((isHandedOn || isFresh) && { entry: isHandedOn ? "ends" : "begins" }),
     tookNothing,
-    isIdle: tookNothing && isBetweenEntries && !aside && (reading === "other" || reading === "yesAndMore"),
+    isIdle: tookNothing && room.topic === undefined && !aside && (reading === "other" || reading === "yesAndMore"),
   };
 }
 

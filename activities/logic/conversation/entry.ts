@@ -26,12 +26,15 @@ export function valuesAfter(setting: Setting, answer: RoomAnswer): Filled & { is
   ]);
   const given = givenValues(room, values, before.fields, { message, earlier, facts: [...facts, ...offered], clock });
   const filled = fill(room, before.fields, given, answer.clear ?? []);
-  if (!answer.startOver && !isNextEntry(setting, answer, filled)) return { ...filled, isFresh: false };
-  return { ...fill(room, {}, givenValues(room, values, {}, { message, earlier: [], facts, clock })), isFresh: true };
+  const fresh = fill(room, {}, givenValues(room, values, {}, { message, earlier: [], facts, clock }));
+  // A model may spell an earlier value another way. Only what this message gives can begin an entry.
+  const changed = filled.changed.filter((field) => Object.hasOwn(fresh.fields, field));
+  const isFresh = Boolean(answer.startOver) || isNextEntry(setting, answer, changed);
+  return { ...(isFresh ? fresh : filled), isFresh };
 }
 
 /** After a finished entry, another value for what it needs begins the next, unless the user says that it corrects. */
-function isNextEntry({ room, before, message }: Setting, answer: RoomAnswer, { changed }: Filled): boolean {
+function isNextEntry({ room, before, message }: Setting, answer: RoomAnswer, changed: string[]): boolean {
   if (before.stage !== "done" || room.topic !== undefined || answer.amends || CORRECTS.test(message)) return false;
   const { required }: JsonObject = room.fields ?? {};
   const needed = Array.isArray(required) && required.length > 0 ? required : Object.keys(propertiesOf(room));

@@ -24,7 +24,8 @@ function answerIn(output: Json): Json | undefined {
 /** The room for a message, if there is one. */
 export function askIntent({ ctx, visit, node }: Scene, { message, served }: Turn): string | undefined {
   const rooms = Object.keys(node.rooms).filter((name) => name !== served?.room || served.isIdle);
-  const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms };
+  const current = served?.isIdle ? { current: served.room } : {};
+  const talk: Talk = { kind: "intent", message: message.text ?? message.data, rooms, ...current };
   const question = { talk, reads: [], ...toJson({ model: node.model, minConfidence: node.minConfidence }) };
   const intent = valueAt(converse(ctx, visit, { question, answerIn, known: [], retry: node.retry }), [
     "answer",

@@ -6,7 +6,13 @@ import type { Question } from "../../definition/question.ts";
 
 /** `message` may be a reference. */
 export type Talk =
-  | { kind: "intent"; message: Json; rooms: string[] }
+  | {
+      kind: "intent";
+      message: Json;
+      rooms: string[];
+      /** The room that keeps the message unless it is for another. */
+      current?: string;
+    }
   | {
       kind: "room";
       message: Json;
@@ -40,7 +46,7 @@ export type RoomResult = {
   isPartly: boolean;
   /** The room took no value from the message, and had asked for no yes. */
   tookNothing?: boolean;
-  /** Nor has it an entry under way or anything to tell, though the message said something. It may be another room's. */
+  /** Nor has it anything to tell, though the message said something. It may be another room's. */
   isIdle?: boolean;
   /** With a product of a room that has `next`: what to say in place of `done` if a write is ahead, and after it. */
   receipt?: { pending: string; done: string; failed: string };
