@@ -160,6 +160,17 @@ describe("rooms", () => {
     expect(await say("rhyme on rain", given({}), to("poems"), poem("rain", "Rain again."))).toBe("Rain again.");
   });
 
+  it("let the user leave a confirmation, and say so if a yes with a question did not count", async () => {
+    const { say } = await start(process());
+    await say("tea for 3", to("books"), TEA);
+    const partly = given({}, { confirmed: true, partlyOffTopic: true });
+    expect(await say("Yes. What rhymes with rain?", partly, to("poems"), poem("rain", "Again."))).toMatch(
+      /yes or no\.\nAgain\.$/,
+    );
+    await say("the tea", OFF, to("books"), given({}));
+    expect(await say("rhyme on snow", given({}), to("poems"), poem("snow", "Slow."))).toBe("Slow.");
+  });
+
   it("share only what `shared` lists", async () => {
     const tips = { purpose: "Tip", fields: { required: ["amount"], properties: { amount: { type: "number" } } } };
     const chat = { rooms: { books, tips }, shared: ["amount", "input.name"] };
@@ -269,12 +280,24 @@ describe("confirm: user", () => {
     expect(run.trace.toolCalls).toEqual([]);
   });
 
-  it("has the last word on a write that failed, unless the model has put it right", async () => {
+  it("has the last word on a write that failed", async () => {
     const refuse = ({ sum }) => (sum > 5 ? Promise.reject(new StepwellError("TOOL_FAILED", "Too much.")) : "paid");
     const free = { poems: { ...poems, tools: ["pay"] } };
     const { say } = await start(process({ rooms: free }), { tools: [{ ...tools[0], run: refuse }] });
     expect(await say("pay 9", pay(9), poem("pay", "Paid!"))).toBe("Paid!\nI did not pay, with sum 9.");
-    expect(await say("pay what you can", pay(9), pay(5), poem("pay", "Paid 5."))).toBe("Paid 5.");
+    expect(await say("pay what you can", pay(9), pay(5), poem("pay", "Both paid."))).toBe(
+      "Both paid.\nI did not pay, with sum 9.",
+    );
+    const garbled = { $reply: { toolCalls: [{ name: "pay", arguments: [] }] } };
+    expect(await say("pay 5", garbled, pay(5), poem("pay", "Paid 5."))).toBe("Paid 5.");
+  });
+
+  it("says how a write came out though the model gives no usable answer", async () => {
+    const refuse = ({ sum }) => (sum > 5 ? Promise.reject(new StepwellError("TOOL_FAILED", "Too much.")) : "paid");
+    const free = { poems: { ...poems, tools: ["pay"] } };
+    const { say } = await start(process({ rooms: free }), { tools: [{ ...tools[0], run: refuse }] });
+    expect(await say("pay 5", pay(5), OFF, OFF, OFF)).toMatch(/^I have made a change for you/);
+    expect(await say("pay 9", pay(9), OFF, OFF, OFF)).toMatch(/was not completed/);
   });
 
   it("lets the user ask for a person in place of an answer", async () => {
@@ -282,7 +305,7 @@ describe("confirm: user", () => {
       tools,
     });
     await say("pay", to("poems"), pay(1));
-    await say("Person!", poem("pay", "Paid!"), OFF, to("person"));
+    await say("Person!", OFF, OFF, to("person"));
     expect([run.status().status, run.trace.toolCalls]).toEqual(["completed", []]);
   });
 

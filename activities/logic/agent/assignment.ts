@@ -10,7 +10,6 @@ import type { Talk, TalkQuestion } from "../../../workflows/nodes/conversation/t
 import { checkAnswer, type Verdict } from "../answers/answer.ts";
 import type { ChatReply } from "../answers/chat.ts";
 import { briefFor } from "../conversation/brief.ts";
-import { writesIn } from "../conversation/not-done.ts";
 import type { MadeCall } from "../conversation/room-index.ts";
 import { needsGrounds } from "../learning/grounds.ts";
 import { latestOutputs, roundsOf } from "../prompt/past.ts";
@@ -19,6 +18,7 @@ import type { Material } from "./compose.ts";
 import { grounded } from "./grounded.ts";
 import type { Listed } from "./offer.ts";
 import { BUILT_IN, type Planning } from "./plan-calls.ts";
+import { writesIn } from "./room-writes.ts";
 import type { Transcript } from "./transcript.ts";
 import type { Setting } from "./turn.ts";
 

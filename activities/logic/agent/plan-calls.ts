@@ -50,7 +50,7 @@ export async function planCalls(calls: Turn["calls"], planning: Planning): Promi
     } catch (error) {
       if (!isStepwellError(error) || error.code === "UNAVAILABLE") throw error;
       const mistake = excerpt(error.message, 500);
-      plan.results.push(errorResult(number, mistake, "failed"));
+      plan.results.push(errorResult(number, mistake, error.code === "INVALID_INPUT" ? "malformed" : "failed"));
       if (at <= CALLS_PER_TURN) plan.mistakes.push(mistake);
     }
   }

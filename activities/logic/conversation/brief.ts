@@ -19,10 +19,10 @@ import { fence, harmless } from "../prompt/fence.ts";
 import { isEmpty } from "../prompt/pieces.ts";
 import type { ToolPolicy } from "../tools/policy.ts";
 import { consentNames } from "./consent-text.ts";
-import { decide, isOffTopic, type Setting } from "./decide.ts";
+import type { Setting } from "./decide.ts";
 import { fill, spaced } from "./fields.ts";
 import { messagesOf, type Recallable, recallable } from "./memory.ts";
-import { type Writes, withNotDone } from "./not-done.ts";
+import { decideAfter, type Writes } from "./not-done.ts";
 import { type Exchange, type MadeCall, readRoom, readRoomIndex } from "./room-index.ts";
 import { answerSchema, envelopeOf, isSaidUnchecked, type RoomAnswer, roomSystem } from "./room-prompt.ts";
 import { type Keeping, record } from "./room-record.ts";
@@ -179,9 +179,8 @@ async function roomBrief(talk: RoomTalk, message: string, sources: Sources): Pro
         ...calls.map(({ text }) => text),
         ...[Object.values(shared), taught, knowledge.map(({ value }) => value), summary ?? "", note].map(asText),
       ];
-      const decided = isOffTopic(setting, answer) ? undefined : decide({ ...setting, facts }, answer);
-      if (decided && "problem" in decided) return decided;
-      const decision = decided && withNotDone(setting, decided, answer.text?.trim() ?? "", writes);
+      const decision = decideAfter(writes, { ...setting, facts }, answer);
+      if (decision && "problem" in decision) return decision;
       const result = await record({ ...setting, before: decision ? before : stored }, house, decision, calls, sources);
       const held = await offload(given, store, sources.inlineBytes);
       const isPartly = answer.partlyOffTopic === true && !["yes", "no", "cancel"].includes(setting.reading);

@@ -55,6 +55,7 @@ export interface Decision {
   receipt?: RoomResult["receipt"];
   tookNothing?: boolean;
   isIdle?: boolean;
+  isYesUncounted?: boolean;
 }
 
 export function isOffTopic({ room, before, reading, isRouted }: Setting, answer: RoomAnswer): boolean {
@@ -90,7 +91,8 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
   const aside = isAside ? excerpt(answer.text?.trim() ?? "", TEXT_CHARS) : "";
   // Values that have been handed on cannot be amended here, so the next entry starts empty.
   const isHandedOn = decision.product !== undefined && room.next !== undefined;
-  const tookNothing = !hasNews && before.stage !== "confirming";
+  const isAsked = before.stage === "confirming";
+  const isUnanswered = room.topic === undefined && !hasNews && !aside && !decision.product;
   return {
     ...decision,
     change: {
@@ -105,8 +107,11 @@ export function decide(setting: Setting, answer: RoomAnswer): Decision | { probl
       ({ value }) => jsonBytes(value) <= CORRECTION_BYTES,
     ),
     ...((isHandedOn || isFresh) && { entry: isHandedOn ? "ends" : "begins" }),
-    tookNothing,
-    isIdle: tookNothing && room.topic === undefined && !aside && (reading === "other" || reading === "yesAndMore"),
+    tookNothing: !hasNews && !isAsked,
+    // At a confirmation, a message that the model takes for a yes is this room's.
+    isIdle:
+      isUnanswered && (isAsked ? reading === "other" && !answer.confirmed : ["other", "yesAndMore"].includes(reading)),
+    isYesUncounted: isAsked && answer.confirmed === true && !decision.product,
   };
 }
 

@@ -1,52 +1,35 @@
 /** A model may say "Refunded!" of a call that never went through, so code has the last word on each such write. */
-import { isObject, type Json } from "../../../workflows/contract/json.ts";
-import type { Listed } from "../agent/offer.ts";
-import type { Transcript } from "../agent/transcript.ts";
+import type { Json } from "../../../workflows/contract/json.ts";
 import type { ToolPolicy } from "../tools/policy.ts";
 import { consentNames } from "./consent-text.ts";
-import type { Decision, Setting } from "./decide.ts";
+import { decide, isOffTopic, type Setting } from "./decide.ts";
+import type { RoomAnswer } from "./room-prompt.ts";
 
 export interface Writes {
+  count: number;
   /** Those that were refused or have failed, less any that the model has since put right. */
   missed: { tool: ToolPolicy; args: Json }[];
   /** Somebody has said no to every one, so the model has nothing to report. */
   areAllRejected: boolean;
 }
 
-/** How the writes that one message has led to came out. */
-export function writesIn({ turns, results }: Transcript, listed: Listed[]): Writes {
-  const writes = turns.flatMap(({ calls }, turn) =>
-    calls.flatMap(({ name, number, arguments: text }) => {
-      const tool = listed.find(({ spec }) => spec.name === name)?.tool;
-      return tool && tool.risk !== "read" ? [{ tool, text, turn, miss: results.get(number)?.miss }] : [];
-    }),
-  );
-  const missed = writes.filter(({ tool, text, turn, miss }) => {
-    const later = writes.filter((other) => other.tool === tool && other.turn > turn);
-    return miss === "rejected" ? !later.some((other) => other.text === text) : miss && later.length === 0;
-  });
-  return {
-    missed: missed.map(({ tool, text }) => ({ tool, args: argumentsIn(text) })),
-    areAllRejected: writes.length > 0 && writes.every(({ miss }) => miss === "rejected"),
-  };
-}
-
-function argumentsIn(text: string): Json {
-  try {
-    const args: Json = JSON.parse(text);
-    return isObject(args) ? args : {};
-  } catch {
-    return {};
-  }
-}
-
-/** `text` is the model's own part of the reply. */
-export function withNotDone({ say, language }: Setting, decision: Decision, text: string, writes: Writes): Decision {
+/** What a room makes of an answer, given how its writes came out. Undefined if the message was off topic. */
+export function decideAfter(
+  writes: Writes,
+  setting: Setting,
+  answer: RoomAnswer,
+): ReturnType<typeof decide> | undefined {
   const notes = writes.missed.map(({ tool, args }) =>
-    say("notDone", { tool: tool.name, args, ...consentNames(tool, args, language) }),
+    setting.say("notDone", { tool: tool.name, args, ...consentNames(tool, args, setting.language) }),
   );
-  const lines = decision.lines.flatMap((line) =>
-    line !== text ? line : writes.areAllRejected ? notes : [line, ...notes],
-  );
-  return { ...decision, lines: decision.lines.includes(text) ? lines : [...notes, ...lines] };
+  if (writes.areAllRejected) return { change: {}, lines: notes };
+  if (isOffTopic(setting, answer))
+    return writes.count === 0
+      ? undefined
+      : { problem: "You have acted on this message, so it is not off topic. Tell the user how that came out." };
+  const decision = decide(setting, answer);
+  if ("problem" in decision) return decision;
+  // The room's own question, if it has one, stays last.
+  const at = decision.lines.indexOf(answer.text?.trim() ?? "") + 1;
+  return { ...decision, lines: decision.lines.toSpliced(at, 0, ...notes) };
 }

@@ -71,6 +71,7 @@ export async function record(
     topic,
     ...(decision?.tookNothing && { tookNothing: true }),
     ...(decision?.isIdle && calls.length === 0 && { isIdle: true }),
+    ...(decision?.isYesUncounted && { isYesUncounted: true }),
     ...(decision?.receipt && { receipt: decision.receipt }),
     ...(isCleared && { isCleared }),
     ...(after.leftOut && after.leftOut.sha256 !== before.leftOut?.sha256 && { leftOut: after.leftOut }),

@@ -232,6 +232,7 @@ export const DESCRIPTIONS: Record<`${NodeType}.type`, string> & Record<string, s
   "replies.idle": "Asks whether there is anything else.",
   "replies.dropped": "Says that the room's work was dropped.",
   "replies.consent": "Asks for consent to a tool call.",
+  "replies.unreported": "Said when the model gives no usable answer after a write.",
   "replies.notDone": "Says that a write was refused or has failed.",
   "replies.yesOrNo": "Asks for a clear answer.",
   "replies.handedOver": "Says that a person takes over.",

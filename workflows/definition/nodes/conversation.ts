@@ -42,6 +42,7 @@ export const REPLY_NAMES = {
   unclear: ["purposes"],
   tooLong: [],
   fallback: [],
+  unreported: [],
 } as const satisfies Record<string, string[]>;
 export type ReplyName = keyof typeof REPLY_NAMES;
 

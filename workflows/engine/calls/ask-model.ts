@@ -15,7 +15,7 @@ import { awaitRaise, capsOf, promptBudget } from "../core/budget.ts";
 import { evaluate } from "../core/compute.ts";
 import { callTimeoutMs } from "../core/deadline.ts";
 import { DEFAULT_ATTEMPTS, DEFAULT_MODEL_TIMEOUT_MS } from "../core/defaults.ts";
-import type { ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
+import type { CallResult, ModelReply, ModelRequest, Order, PlannedCall } from "../core/effects.ts";
 import { historyOf, promptKnowledgeOf, scopeOf, varsOf, workingLayer } from "../core/layers.ts";
 import { emit, type StepContext, warn } from "../core/step-context.ts";
 import { ask, awaitStored, forget, waitIfPaused } from "../core/work.ts";
@@ -35,6 +35,8 @@ export interface Asking extends Question {
   answerIn?(output: Json): Json | undefined;
   /** For a call under `confirm: user`. It gives their answer, or throws `ASLEEP` until there is one. */
   confirmWithUser?(call: PlannedCall): { approved: boolean; comment?: string };
+  /** Hears how each call that was planned has come out. */
+  afterCall?(call: PlannedCall, result: CallResult): void;
 }
 
 type Conversation = Pick<ModelRequest, "transcript" | "results" | "summary" | "callsBefore">;

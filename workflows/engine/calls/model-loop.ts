@@ -142,6 +142,7 @@ function runCalls(ctx: StepContext, visit: Visit, loop: Loop, asking: Asking): v
     try {
       const result = resultOf(ctx, visit, loop, call, asking);
       loop.results.push(result);
+      asking.afterCall?.(call, result);
       loop.calls = loop.calls.filter((other) => other !== call);
       if ("error" in result) Object.assign(loop, { errors: loop.errors + 1, lastError: result.error });
       forget(

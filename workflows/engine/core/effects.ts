@@ -45,7 +45,7 @@ export type PlannedCall = {
 };
 
 /** Why a call was not carried out. An error without one leaves open whether it was. */
-export type Miss = "rejected" | "failed";
+export type Miss = "malformed" | "rejected" | "failed";
 export type CallResult = { number: number; result: Json } | { number: number; error: string; miss?: Miss };
 
 /** What the ledger needs to know of a model call. */

@@ -73,6 +73,9 @@ export function askRoom(scene: Scene, turn: Turn, name: string): RoomResult {
     maxToolErrors,
     retry: node.retry,
     confirmWithUser: (call) => askConsent(scene, turn, call),
+    afterCall({ facts }, result) {
+      if (facts.risk !== "read") turn.hasWritten ||= !("miss" in result);
+    },
   }) as RoomResult;
 }
 

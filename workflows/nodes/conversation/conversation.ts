@@ -138,7 +138,7 @@ function advance(scene: Scene, turn: Turn): Outcome | undefined {
   if (typeof content === "string" && content.trim() === "") turn.ending = "unclear";
   if (turn.ending) {
     const { served } = turn;
-    const names = { purposes: purposesOf(node, scene.at.language) };
+    const names = { purposes: purposesOf(node, scene.at.language), summary: "", fields: {} };
     const text = served?.reply ?? (turn.isCarried ? "" : fixedReply(scene, turn.room, turn.ending, names));
     if (turn.ending === "unclear" && !served) keepWish(scene, turn);
     endTurn(scene, turn, text, served?.room ?? turn.room);
@@ -158,7 +158,8 @@ function advance(scene: Scene, turn: Turn): Outcome | undefined {
   } catch (error) {
     if (!isStepwellError(error) || !UNANSWERABLE.some((code) => hasCode(error, code))) throw error;
     warn(ctx, { code: error.code, message: `The fixed reply was used. ${error.message}`, node: visit.node });
-    turn.ending = "fallback";
+    // "Put it another way" after a write would invite the user to order it twice.
+    turn.ending = turn.hasWritten === undefined ? "fallback" : turn.hasWritten ? "unreported" : "failed";
   }
   restartConversation(ctx, visit);
   forget(ctx, visit, ["corrections"]);
@@ -180,9 +181,10 @@ function takeResult(scene: Scene, turn: Turn, name: string, result: RoomResult):
   // A room's model often misses a change of topic that the one which names intents sees.
   const isIdle = result.isIdle === true && !result.isPartly;
   if ((result.isPartly || isIdle) && !turn.isRouted && hasOthers) {
-    // A room that still has a question keeps it for when the user comes back.
-    if (isFinished && text) reply(scene, turn.replyTo, text, name);
-    Object.assign(turn, { room: null, served: { room: name, reply: isFinished ? "" : text, isIdle } });
+    // A room that still has a question keeps it for when the user comes back, unless they think it answered.
+    const isSaid = isFinished || result.isYesUncounted === true;
+    if (isSaid && text) reply(scene, turn.replyTo, text, name);
+    Object.assign(turn, { room: null, served: { room: name, reply: isSaid ? "" : text, isIdle } });
   } else {
     const mayHoldWish = !hasOthers && roomOf(node, name).topic === undefined && !turn.isCarried;
     if (result.isPartly || (mayHoldWish && (result.tookNothing || asksForSomething(turn)))) keepWish(scene, turn);

@@ -16,7 +16,9 @@ export type Turn = {
   /** A room that has taken its part of the message, and what it has yet to reply. With `isIdle` it found none. */
   served?: { room: string; reply: string; isIdle?: boolean };
   /** Set once it is clear that no room will answer. */
-  ending?: "unclear" | "tooLong" | "fallback";
+  ending?: "unclear" | "tooLong" | "fallback" | "unreported" | "failed";
+  /** Set once a room has called a tool that writes: whether any such call may have gone through. */
+  hasWritten?: boolean;
   /** The message that gets the reply. Once a tool's call has been put to the user, it is their answer. */
   replyTo: number;
   /** The call that the user has been asked about, and the latest message at that time (0 until it is asked). */

@@ -46,8 +46,10 @@ export type RoomResult = {
   isPartly: boolean;
   /** The room took no value from the message, and had asked for no yes. */
   tookNothing?: boolean;
-  /** Nor has it anything to tell, though the message said something. It may be another room's. */
+  /** The message said something, and the room has neither taken a value nor anything to tell. It may be another's. */
   isIdle?: boolean;
+  /** The model has read a yes that code does not count, such as one that is followed by a question. */
+  isYesUncounted?: boolean;
   /** With a product of a room that has `next`: what to say in place of `done` if a write is ahead, and after it. */
   receipt?: { pending: string; done: string; failed: string };
   /** The exchanges that have just left the room's prompt. */

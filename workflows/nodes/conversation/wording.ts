@@ -33,6 +33,10 @@ const REPLIES: Record<ReplyName, Record<Language, string>> = {
     en: "Sorry, I could not answer that. Please put it another way.",
     zh: "抱歉，我没能回答这个问题，请换个说法。",
   },
+  unreported: {
+    en: "I have made a change for you, but could not write my answer. Please ask how things stand before you ask for it again.",
+    zh: "我已为您办理了一项操作，但没能写出答复。再次申请之前，请先向我确认当前状态。",
+  },
 };
 
 export function inLanguage(wording: Wording | Json | undefined, language: Language): string | undefined {
