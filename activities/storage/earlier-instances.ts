@@ -5,6 +5,7 @@ import { resolve, resolvedBytes, type ValueStore } from "../../workflows/context
 import { type Failure, StepwellError } from "../../workflows/contract/errors.ts";
 import { NO_USAGE, type Start, type StatusName, type Usage, type Warning } from "../../workflows/contract/instance.ts";
 import { isEqual, type Json, type JsonObject } from "../../workflows/contract/json.ts";
+import { withoutVersion } from "../../workflows/contract/process-name.ts";
 import { fitted } from "../../workflows/definition/json-schema.ts";
 import type { Identity } from "../../workflows/engine/core/state.ts";
 import type { Opened } from "../../workflows/engine/core/storage.ts";
@@ -49,7 +50,7 @@ export async function repeatOf(
   inlineResultBytes: number,
 ): Promise<Extract<Opened, { repeats: object }>["repeats"] | undefined> {
   const { process, startedBy, status, outcome, usage, warnings, started } = earlier;
-  if (process !== start.process.replace(/@.*/, "") || startedBy !== (start.actor ?? null)) return undefined;
+  if (process !== withoutVersion(start.process) || startedBy !== (start.actor ?? null)) return undefined;
   // The instance holds its input with the defaults that were filled in when it started.
   const [held, given] = [await resolve(started.input, store), start.input ?? {}];
   if (!isEqual(held, given) && !isEqual(held, fitted(inputSchema, given).value)) return undefined;

@@ -9,6 +9,7 @@ import type { HookName } from "../../workflows/contract/events.ts";
 import { NO_USAGE, type Start } from "../../workflows/contract/instance.ts";
 import type { JsonObject } from "../../workflows/contract/json.ts";
 import type { Directory } from "../../workflows/contract/people.ts";
+import { withoutVersion } from "../../workflows/contract/process-name.ts";
 import { scheduleClaim, scheduleOf } from "../../workflows/contract/schedules.ts";
 import { claimOf, verify } from "../../workflows/contract/signing.ts";
 import { LISTING_ATTRIBUTES } from "../../workflows/contract/temporal.ts";
@@ -89,7 +90,7 @@ export function openActivity(services: Services): StorageActivities["open"] {
       searchAttributes: await hasSearchAttributes(),
       ...(called && { child: { ancestry: called.ancestry, startedBy: called.startedBy } }),
     };
-    let process: State["process"] = { name: start.process.replace(/@.*/, ""), version: null, hash: "" };
+    let process: State["process"] = { name: withoutVersion(start.process), version: null, hash: "" };
     try {
       if (!called) verifyStart(configuration.signingKeys, instance, start, at);
       if (!called && start.compensates !== undefined) {

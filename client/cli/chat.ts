@@ -1,4 +1,5 @@
 /** `stepwell chat`. Replies go to standard output and all else to standard error, so that it can stand in a pipe. */
+
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
@@ -7,6 +8,7 @@ import { errorOf, hasCode, messageOf, StepwellError } from "../../workflows/cont
 import type { InstanceEvent } from "../../workflows/contract/events.ts";
 import { isClosed } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
+import { withoutVersion } from "../../workflows/contract/process-name.ts";
 import { asText } from "../../workflows/contract/text.ts";
 import { isTimeZone } from "../../workflows/definition/time/zone.ts";
 import type { InstanceHandle } from "../sdk/instance.ts";
@@ -46,7 +48,7 @@ async function existing(instance: InstanceHandle, process: string | undefined): 
   if (!status) return undefined;
   if (isClosed(status.status))
     throw new StepwellError("INSTANCE_CLOSED", `"${instance.id}" has ended as ${status.status}.`);
-  if (process && process.replace(/@.*/, "") !== status.process)
+  if (process && withoutVersion(process) !== status.process)
     throw new StepwellError("ALREADY_EXISTS", `"${instance.id}" is an instance of ${status.process}.`);
   return instance;
 }

@@ -1,4 +1,5 @@
 /** Starting a process again and again, on a Temporal Schedule. */
+
 import {
   ScheduleAlreadyRunning,
   type ScheduleHandle,
@@ -10,6 +11,7 @@ import { messageOf, StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, startSchema } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
 import { parseWith, problemsText } from "../../workflows/contract/problems.ts";
+import { withoutVersion } from "../../workflows/contract/process-name.ts";
 import { scheduleClaim } from "../../workflows/contract/schedules.ts";
 import { sign } from "../../workflows/contract/signing.ts";
 import { TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
@@ -50,7 +52,7 @@ export async function allowForClockChanges(handle: ScheduleHandle, spec: Schedul
 }
 
 export function schedule(process: string, options: Scheduling): Promise<void> {
-  const { input = {}, actor, tenant, id = process.replace(/@.*/, "") } = options;
+  const { input = {}, actor, tenant, id = withoutVersion(process) } = options;
   const spec = specOf(options);
   const parsed = parseWith(startSchema, { process, input, actor, tenant });
   if ("problems" in parsed) throw new StepwellError("INVALID_INPUT", problemsText(parsed.problems, "The start"));

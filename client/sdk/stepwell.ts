@@ -8,6 +8,7 @@ import {
 import { StepwellError } from "../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT, type Start } from "../../workflows/contract/instance.ts";
 import type { Json } from "../../workflows/contract/json.ts";
+import { withoutVersion } from "../../workflows/contract/process-name.ts";
 import { DEFAULT_TEMPORAL_ADDRESS, TASK_QUEUES, WORKFLOW_TYPE } from "../../workflows/contract/temporal.ts";
 import { openConnection, temporalEnvironment } from "./connection.ts";
 import { PayloadCipher } from "./encryption.ts";
@@ -39,7 +40,7 @@ function keysIn(variable: string): string[] {
 }
 
 export function newId(process: string): string {
-  return `${process.replace(/@.*/, "")}-${randomUUID().slice(0, 13)}`;
+  return `${withoutVersion(process)}-${randomUUID().slice(0, 13)}`;
 }
 
 /** A typed face on a stock Temporal client. It holds no database credentials. */

@@ -1,5 +1,6 @@
 /** Whom a definition's `access` names, and which processes it may call. */
 
+import { withoutVersion } from "../contract/process-name.ts";
 import { toolEntriesOf } from "./common/tools-and-checks.ts";
 import { processesCalledByHandlers } from "./handlers.ts";
 import { toolHoldersOf } from "./lookup.ts";
@@ -23,5 +24,5 @@ export function namesCalledBy(definition: Definition): string[] {
             .map(({ name }) => name),
     )
     .concat(processesCalledByHandlers(definition))
-    .map((name) => name.replace(/@.*/, ""));
+    .map(withoutVersion);
 }

@@ -1,5 +1,6 @@
 import { StepwellError } from "../contract/errors.ts";
 import { own, toJson } from "../contract/json.ts";
+import { withoutVersion } from "../contract/process-name.ts";
 import { asText } from "../contract/text.ts";
 import type { NodeOf } from "../definition/schema.ts";
 import {
@@ -40,7 +41,7 @@ export const call: NodeBehaviour<NodeOf<"call">> = {
   labelsItself: true,
   basisOf: (_instance, { process, input, forEach }) => ({
     kind: "write",
-    fixed: [process.replace(/@.*/, "")],
+    fixed: [withoutVersion(process)],
     templates: { input: input ?? (forEach === undefined ? {} : "{{ item }}") },
   }),
   approvalOf: ({ state }, node) => (own(state.settings.processes, node.process)?.needsOthers ? {} : undefined),

@@ -30,5 +30,6 @@ export async function resultOf(reply: CallToolResult, tool: string, working: Wor
   if (structured === undefined) return files.length > 0 ? { text, files } : text;
   // The library has rounded any long id. By the protocol, the text should hold the same JSON.
   const exact = (inexactNumbers(structured).length > 0 ? unquoted(text) : undefined) ?? structured;
-  return files.length > 0 && isObject(exact) ? { files, ...exact } : exact;
+  if (files.length === 0) return exact;
+  return isObject(exact) ? { files, ...exact } : { value: exact, files };
 }

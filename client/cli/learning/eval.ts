@@ -5,6 +5,7 @@ import { definitionsOf, loadProcesses } from "../../../infra/config/processes.ts
 import { messageOf, StepwellError } from "../../../workflows/contract/errors.ts";
 import { DEFAULT_TENANT } from "../../../workflows/contract/instance.ts";
 import { isObject, own, valueAt } from "../../../workflows/contract/json.ts";
+import { withoutVersion } from "../../../workflows/contract/process-name.ts";
 import { suggest } from "../../../workflows/contract/text.ts";
 import { expression } from "../../../workflows/definition/expressions/expression.ts";
 import type { Definition, NodeOf } from "../../../workflows/definition/schema.ts";
@@ -134,7 +135,7 @@ function failuresOf(
 
 export async function evalNode(target: string, flags: Flags): Promise<void> {
   const { process: given, node } = nodeNamed(target);
-  const of: NodeName = { process: given.replace(/@.*/, ""), node };
+  const of: NodeName = { process: withoutVersion(given), node };
   const loaded = await loadConfiguration(flags.config);
   let connecting: Promise<Records> | undefined;
   const records = (): Promise<Records> => {

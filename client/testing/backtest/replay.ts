@@ -1,10 +1,12 @@
 /** Runs a recording through a definition on the pure core. No model, tool or person is asked. */
+
 import { resolve } from "../../../workflows/context/values.ts";
 import { StepwellError } from "../../../workflows/contract/errors.ts";
 import { type InstanceEvent, ofType } from "../../../workflows/contract/events.ts";
 import { isClosed } from "../../../workflows/contract/instance.ts";
 import { type Json, own } from "../../../workflows/contract/json.ts";
 import type { Directory } from "../../../workflows/contract/people.ts";
+import { withoutVersion } from "../../../workflows/contract/process-name.ts";
 import { namesCalledBy } from "../../../workflows/definition/access.ts";
 import type { Definition } from "../../../workflows/definition/schema.ts";
 import { openVisits } from "../../../workflows/engine/core/waiting.ts";
@@ -65,7 +67,7 @@ export async function replay(stage: Fakes, definition: Definition, recording: Re
   const catalogue = catalogueOf([rest, ...children], () => true);
   const fakes: Fakes = {
     ...stage,
-    catalogue: { ...catalogue, find: (process) => catalogue.find(process.replace(/@.*/, "")) },
+    catalogue: { ...catalogue, find: (process) => catalogue.find(withoutVersion(process)) },
     knowledge: recordedKnowledge(recording.knowledge),
     learning: new MemoryLearning(),
     directory: withRecordedRoles(stage.directory, recording.roles),

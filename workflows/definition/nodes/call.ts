@@ -1,8 +1,10 @@
 /** `call`: runs another process as a child instance. */
+
 import { z } from "zod";
 import { budgetSchema } from "../../contract/budget.ts";
 import { PROCESS_FORM } from "../../contract/instance.ts";
 import { jsonSchema } from "../../contract/json.ts";
+import { withoutVersion } from "../../contract/process-name.ts";
 import { checkForEach } from "../common/for-each.ts";
 import type { Keys, NodeFormat } from "../common/node-format.ts";
 
@@ -26,7 +28,7 @@ export const call: NodeFormat<typeof callSchema> = {
   routes: ({ next }) => [{ path: ["next"], route: next }],
   startsChild: true,
   check(node, checker) {
-    checker.process(node.process.replace(/@.*/, ""), ["process"]);
+    checker.process(withoutVersion(node.process), ["process"]);
     checkForEach(node, checker, { labelsItself: true });
   },
 };

@@ -13,7 +13,6 @@ import io.temporal.common.converter.RawValue;
 import io.temporal.failure.ApplicationFailure;
 import io.temporal.failure.CanceledFailure;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
@@ -46,11 +45,9 @@ public final class Instance {
         if (!isTerminated) return query("status", Status.class);
         // A terminated run's own state, if it can be read at all, still says that it is waiting.
         try {
-            Status last = query("status", Status.class);
-            return Status.terminated(last.process(), last.version(), last.usage(), last.warnings());
+            return query("status", Status.class).terminated();
         } catch (StepwellException unreadable) {
-            return Status.terminated(
-                    Link.memo(described, "process").orElse(""), null, new Usage(0, 0, 0, 0, 0), List.of());
+            return Status.terminated(Link.memo(described, "process").orElse(""));
         }
     }
 

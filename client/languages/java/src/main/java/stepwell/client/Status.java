@@ -65,7 +65,24 @@ public record Status(
 
     public record SyncTrouble(String error, int waitingEvents) {}
 
-    static Status terminated(String process, @Nullable Integer version, Usage usage, List<Warning> warnings) {
+    /** What still holds of this status once the run has been terminated. */
+    Status terminated() {
+        return terminated(process, version, usage, warnings, key, title, index);
+    }
+
+    /** For a run whose state cannot be read. */
+    static Status terminated(String process) {
+        return terminated(process, null, new Usage(0, 0, 0, 0, 0), List.of(), null, null, null);
+    }
+
+    private static Status terminated(
+            String process,
+            @Nullable Integer version,
+            Usage usage,
+            List<Warning> warnings,
+            @Nullable String key,
+            @Nullable String title,
+            @Nullable Map<String, JsonNode> index) {
         return new Status(
                 Name.TERMINATED,
                 process,
@@ -79,8 +96,8 @@ public record Status(
                 null,
                 null,
                 null,
-                null,
-                null,
-                null);
+                key,
+                title,
+                index);
     }
 }
