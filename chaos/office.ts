@@ -70,12 +70,10 @@ export class Office {
   async work(orders: readonly Order[], atOnce: number, seed: number): Promise<void> {
     const errands = new Map<string, Promise<unknown>>();
     this.#earning = { by: orders[0], done: this.#untilEarned() };
-    let started = 0;
     while (this.ended < orders.length && !this.#signal.aborted) {
-      for (const order of orders.slice(started, this.ended + atOnce)) {
-        this.#preludes.set(order.id, this.#prelude(order));
-        started++;
-      }
+      // Those on the sealed engine are open already, and must not be reviewed before they have been handed over.
+      const due = orders.filter(({ begins }, at) => begins === "sealed" || at < this.ended + atOnce);
+      for (const order of due) if (!this.#preludes.has(order.id)) this.#preludes.set(order.id, this.#prelude(order));
       await this.#insist(async () => {
         for (const task of await this.#database.query<OpenTask>(OPEN_TASKS)) {
           const [key, order] = [`${task.owner} ${task.id}`, this.#orders.get(task.root)];

@@ -78,8 +78,15 @@ export async function runChaos(plan: Plan, dir: string, teardown: Teardown): Pro
   const sealed = orders.filter(({ begins }) => begins === "sealed");
   await onSealedEngine(String(cluster.env.TEMPORAL_ADDRESS), sealedEngine, async () => {
     await Promise.all(sealed.map((order) => office.start(order)));
-    // Each is then in its parallel region, with its first write made.
-    await poll(() => sealed.every(({ id }) => deedsIn(world).some(({ order }) => order === id)), PATIENCE_MS);
+    // Each is then in its parallel region with its first write made, or waits at an incident.
+    const areUnderWay = async (): Promise<boolean> => {
+      const waiting = await stores.database.query<{ id: string }>(
+        "select id from instances where status = 'interrupted'",
+      );
+      const reached = new Set([...waiting.map(({ id }) => id), ...deedsIn(world).map(({ order }) => order)]);
+      return sealed.every(({ id }) => reached.has(id));
+    };
+    await poll(areUnderWay, PATIENCE_MS);
   });
   await cluster.revive("workflow worker");
   const outages: Outage[] = [];
