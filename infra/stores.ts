@@ -4,10 +4,8 @@ import type { Configuration } from "./config/configuration.ts";
 import type { Database } from "./database/database.ts";
 import { migrate } from "./database/migrate.ts";
 import { openPglite } from "./database/pglite.ts";
-import { openPostgres } from "./database/postgres.ts";
 import { openFolder } from "./objects/folder.ts";
 import type { ObjectStore } from "./objects/object-store.ts";
-import { openS3 } from "./objects/s3.ts";
 
 export interface Stores {
   database: Database;
@@ -27,7 +25,8 @@ export async function openDatabase(
   dataFolder?: string,
 ): Promise<{ database: Database; applied: string[] }> {
   let database: Database;
-  if (databaseUrl !== undefined) database = openPostgres(databaseUrl);
+  // The clients of PostgreSQL and S3 take a while to load, and `stepwell dev` needs neither.
+  if (databaseUrl !== undefined) database = (await import("./database/postgres.ts")).openPostgres(databaseUrl);
   else if (dataFolder !== undefined) database = await openPglite(join(dataFolder, "database"));
   else throw notSet("DATABASE_URL");
   try {
@@ -41,7 +40,10 @@ export async function openDatabase(
 export async function openStores(configuration: Configuration, dataFolder?: string): Promise<Stores> {
   const { database } = await openDatabase(configuration, dataFolder);
   try {
-    if (configuration.s3) return { database, objects: await openS3(configuration.s3) };
+    if (configuration.s3) {
+      const { openS3 } = await import("./objects/s3.ts");
+      return { database, objects: await openS3(configuration.s3) };
+    }
     if (dataFolder === undefined) throw notSet("S3_ENDPOINT");
     return { database, objects: openFolder(join(dataFolder, "objects")) };
   } catch (error) {

@@ -44,10 +44,7 @@ export async function dev(options: Serving & { data?: string; temporalPort?: num
   const signalled = stopSignal();
   for (const { name, version, changed } of stack.deployed)
     say(`${changed ? "deployed" : "unchanged"} ${name}@${version}`);
-  if (!configuration.databaseUrl)
-    say(
-      `The database is PGlite, in ${data}. It does not fsync: set DATABASE_URL for data that must survive a power cut.`,
-    );
+  if (!configuration.databaseUrl) say(`The database is PGlite, in ${data}. Set DATABASE_URL to use PostgreSQL.`);
   if (Object.keys(configuration.models).length === 0)
     say("No model is configured, so agent nodes will fail. Set OPENAI_API_KEY or OPENAI_BASE_URL.");
   say(`The console is at ${stack.records.url}`);

@@ -1,5 +1,7 @@
 /** Days as a user names them, such as "yesterday" or "上周五", in the user's own zone. */
-import { en, type ParsedResult, zh } from "chrono-node";
+import type { ParsedResult } from "chrono-node";
+import * as en from "chrono-node/en";
+import * as zh from "chrono-node/zh";
 import { DateTime } from "luxon";
 import { zoneOf } from "../../../workflows/definition/time/zone.ts";
 import { countedDays } from "./counted-days.ts";

@@ -1,5 +1,5 @@
 /** Real token counts, for workers. The workflow never loads this: it has `estimateTokens`. */
-import { countTokens as count } from "gpt-tokenizer/encoding/o200k_base";
+import { createRequire } from "node:module";
 import { LRUCache } from "lru-cache";
 
 /** A token is rarely more than this many bytes. So a stored value can be known not to fit without being read. */
@@ -11,6 +11,15 @@ export const MESSAGE_TOKENS = 4;
 const PIECE_CHARS = 2000;
 const CACHED_CHARS = 8_000_000;
 const AS_PLAIN_TEXT = { disallowedSpecial: new Set<string>() };
+
+type Vocabulary = typeof import("gpt-tokenizer/encoding/o200k_base");
+let vocabulary: Vocabulary | undefined;
+
+/** The vocabulary is loaded on first use. That takes a moment, which most commands and workers need not spend. */
+function count(text: string, options: typeof AS_PLAIN_TEXT): number {
+  vocabulary ??= createRequire(import.meta.url)("gpt-tokenizer/encoding/o200k_base") as Vocabulary;
+  return vocabulary.countTokens(text, options);
+}
 
 /** Most of a prompt was in the previous one too. */
 const counted = new LRUCache<string, number>({ maxSize: CACHED_CHARS, sizeCalculation: (_, text) => text.length + 50 });
