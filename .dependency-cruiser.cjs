@@ -84,7 +84,8 @@ module.exports = {
     {
       name: "logic-uses-only-pure-libraries",
       severity: "error",
-      from: { path: LOGIC },
+      // The tokenizer loads its vocabulary on first use, through `node:module`.
+      from: { path: LOGIC, pathNot: "^activities/logic/prompt/tokenizer\\.ts$" },
       to: { pathNot: [OURS, PURE_LIBRARIES] },
     },
     only("workers", "^workers/", ["^(workers|activities|infra|client/sdk)/", PURE]),
