@@ -23,7 +23,8 @@ async function heavyPartsOf(entry) {
 
 test.concurrent.for([
   ["client/index.ts", []],
-  ["client/hosting/index.ts", Object.keys(HEAVY)],
+  ["client/hosting/index.ts", ["worker", "native", "engine"]],
+  ["infra/database/postgres.ts", ["database", "engine"]],
 ])("importing %s loads these heavy parts: %j", { timeout: 90_000 }, async ([entry, parts], { expect }) => {
   expect(await heavyPartsOf(entry)).toEqual(parts);
 });
