@@ -60,9 +60,7 @@ export function emptyFolder(name) {
   return join(scratch, name);
 }
 
-/** `STEPWELL_TEST_PACK` names a file that has just been packed from this source. */
 export async function packedFile() {
-  if (process.env.STEPWELL_TEST_PACK) return process.env.STEPWELL_TEST_PACK;
   const folder = emptyFolder("packed");
   const printed = await run(ROOT, ["npm", "pack", "--silent", "--pack-destination", folder]);
   return join(folder, printed.trim().split("\n").at(-1));
